@@ -1,0 +1,212 @@
+package kinds
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Kind is the kind of an item. Kinds sort in the order in which they are applied.
+type Kind uint8
+
+// The seven kinds, and the two settings that travel as items.
+const (
+	KindEntityType Kind = iota + 1
+	KindSecret
+	KindCell
+	KindRelationshipType
+	KindAction
+	KindEntity
+	KindRelationship
+	KindDriftSource
+	KindBlueprint
+)
+
+var (
+	wireNames  = []string{"", "EntityType", "Secret", "Cell", "RelationshipType", "Action", "Entity", "Relationship", "DriftSource", "Blueprint"}
+	blockNames = []string{"", "entity_type", "secret", "cell", "relationship_type", "action", "entity", "relationship", "drift_source", "blueprint"}
+)
+
+// ItemKinds returns the wire names of the kinds that a request's items may have.
+func ItemKinds() []string { return slices.Clone(wireNames[KindEntityType:KindBlueprint]) }
+
+// KindNamed returns the kind with this wire name, or 0.
+func KindNamed(name string) Kind { return kindAt(slices.Index(wireNames, name)) }
+
+// KindOfBlock returns the kind with this HCL block type, or 0.
+func KindOfBlock(block string) Kind { return kindAt(slices.Index(blockNames, block)) }
+
+func kindAt(index int) Kind { return Kind(max(index, 0)) }
+
+// String returns the wire name: "EntityType".
+func (k Kind) String() string { return wireNames[k] }
+
+// Block returns the HCL block type, which is also an address's first step: "entity_type".
+func (k Kind) Block() string { return blockNames[k] }
+
+// Noun names the kind in a sentence: "entity type".
+func (k Kind) Noun() string { return strings.ReplaceAll(k.Block(), "_", " ") }
+
+// IsSchema reports whether items of this kind belong to a project, not to one environment.
+func (k Kind) IsSchema() bool { return k >= KindEntityType && k <= KindAction }
+
+// IsData reports whether this is Entity or Relationship.
+func (k Kind) IsData() bool { return k == KindEntity || k == KindRelationship }
+
+// Steps returns how many names follow the block type in an address.
+func (k Kind) Steps() int {
+	switch k {
+	case KindEntity:
+		return 2
+	case KindRelationship:
+		return 3
+	default:
+		return 1
+	}
+}
+
+// MarshalText writes the wire name.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads a wire name.
+func (k *Kind) UnmarshalText(text []byte) error {
+	if *k = KindNamed(string(text)); *k == 0 && len(text) > 0 {
+		return fmt.Errorf("unknown kind %q", text)
+	}
+	return nil
+}
+
+// Address identifies an item within a project and environment.
+type Address struct {
+	Kind Kind
+	Type string // of an entity or relationship
+	Name string // for a relationship, the name of its source
+	To   string // the name of a relationship's target
+}
+
+// Named returns the address of an item that has only a name.
+func Named(kind Kind, name string) Address { return Address{Kind: kind, Name: name} }
+
+// EntityAddress returns the address of an entity.
+func EntityAddress(entityType, name string) Address {
+	return Address{Kind: KindEntity, Type: entityType, Name: name}
+}
+
+// RelationshipAddress returns the address of a relationship.
+func RelationshipAddress(relationshipType, from, to string) Address {
+	return Address{Kind: KindRelationship, Type: relationshipType, Name: from, To: to}
+}
+
+// AddressOf builds an address from the names that follow its block type, and
+// reports whether they are as many as the kind takes.
+func AddressOf(kind Kind, steps []string) (Address, bool) {
+	switch {
+	case kind == 0 || len(steps) != kind.Steps():
+		return Address{}, false
+	case kind == KindEntity:
+		return EntityAddress(steps[0], steps[1]), true
+	case kind == KindRelationship:
+		return RelationshipAddress(steps[0], steps[1], steps[2]), true
+	}
+	return Named(kind, steps[0]), true
+}
+
+// Steps returns the names that follow the block type.
+func (a Address) Steps() []string {
+	if a.Kind.IsData() {
+		return []string{a.Type, a.Name, a.To}[:a.Kind.Steps()]
+	}
+	return []string{a.Name}
+}
+
+// ItemName returns the item's name, which for a relationship is "FROM->TO".
+func (a Address) ItemName() string {
+	if a.Kind == KindRelationship {
+		return a.Name + "->" + a.To
+	}
+	return a.Name
+}
+
+// String returns the address as an HCL traversal: entity.Tenant["a.b"].
+func (a Address) String() string {
+	text, _ := a.MarshalText()
+	return string(text)
+}
+
+// MarshalText writes the address as an HCL traversal.
+func (a Address) MarshalText() ([]byte, error) {
+	if a.Kind == 0 {
+		return nil, nil
+	}
+	out := append(make([]byte, 0, 64), a.Kind.Block()...)
+	for _, step := range a.Steps() {
+		if IsIdentifier(step) {
+			out = append(append(out, '.'), step...)
+		} else {
+			out = append(AppendQuote(append(out, '['), step), ']')
+		}
+	}
+	return out, nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (a *Address) UnmarshalText(text []byte) (err error) {
+	if *a = (Address{}); len(text) > 0 {
+		*a, err = ParseAddress(string(text))
+	}
+	return err
+}
+
+// ParseAddress reads an address such as entity.Tenant.acme.
+func ParseAddress(text string) (Address, error) {
+	steps := strings.Split(Normalize(text), ".")
+	if slices.ContainsFunc(steps, func(step string) bool { return !IsIdentifier(step) }) {
+		steps = traversalSteps(text)
+	}
+	if len(steps) > 0 {
+		if address, ok := AddressOf(KindOfBlock(steps[0]), steps[1:]); ok {
+			return address, nil
+		}
+	}
+	return Address{}, fmt.Errorf(`%s is not an address; one looks like cell.prod, entity.Tenant.acme, entity.Tenant["a.b"] or relationship.runs_on.acme.use1`,
+		Brief(Text(text)))
+}
+
+func traversalSteps(text string) []string {
+	traversal, diagnostics := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return nil
+	}
+	steps := []string{traversal.RootName()}
+	for _, step := range traversal[1:] {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			steps = append(steps, Normalize(step.Name))
+		case hcl.TraverseIndex:
+			if step.Key.Type() != cty.String {
+				return nil
+			}
+			steps = append(steps, step.Key.AsString())
+		}
+	}
+	return steps
+}
+
+// Compare orders addresses by kind, then by their steps in byte order.
+func (a Address) Compare(b Address) int {
+	if a.Kind != b.Kind {
+		return cmp.Compare(a.Kind, b.Kind)
+	}
+	if a.Type != b.Type {
+		return strings.Compare(a.Type, b.Type)
+	}
+	if a.Name != b.Name {
+		return strings.Compare(a.Name, b.Name)
+	}
+	return strings.Compare(a.To, b.To)
+}

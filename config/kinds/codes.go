@@ -1,0 +1,66 @@
+package kinds
+
+// Code is the stable name of a kind of finding. Scripts depend on these.
+type Code string
+
+// Errors in reading a blueprint.
+const (
+	CodeSyntax         Code = "syntax"
+	CodeUnreadableFile Code = "unreadable-file"
+	CodeNoBlueprint    Code = "no-blueprint"
+	CodeLimit          Code = "limit"
+	CodeExpression     Code = "expression"
+	CodeUnknownBlock   Code = "unknown-block"
+	CodeUnknownField   Code = "unknown-field"
+	CodeMissingField   Code = "missing-field"
+	CodeInvalidField   Code = "invalid-field"
+	CodeSecretValue    Code = "secret-value"
+	CodeDuplicate      Code = "duplicate"
+)
+
+// Errors in judging a request against the catalog.
+const (
+	CodeUnknownReference Code = "unknown-reference"
+	CodeInvalidReference Code = "invalid-reference"
+	CodeCycle            Code = "cycle"
+	CodeUnknownProperty  Code = "unknown-property"
+	CodeMissingProperty  Code = "missing-property"
+	CodeInvalidProperty  Code = "invalid-property"
+	CodeInvalidState     Code = "invalid-state"
+	CodeCardinality      Code = "cardinality"
+	CodeConstraint       Code = "constraint"
+	CodeImmutable        Code = "immutable"
+	CodeInvalidDeletion  Code = "invalid-deletion"
+	CodeStillReferenced  Code = "still-referenced"
+	CodePreventDestroy   Code = "prevent-destroy"
+)
+
+// Destructive edits.
+const (
+	CodeStateInUse        Code = "state-in-use"
+	CodePropertyHasValues Code = "property-has-values"
+)
+
+// Warnings.
+const (
+	CodeNewCatalog           Code = "new-catalog"
+	CodeNewEnvironment       Code = "new-environment"
+	CodeNonconforming        Code = "nonconforming"
+	CodeRevertsAcceptedDrift Code = "reverts-accepted-drift"
+	CodeRevertsAction        Code = "reverts-action"
+	CodeDeletesDriftEvents   Code = "deletes-drift-events"
+	CodeForwardReference     Code = "forward-reference"
+	CodeNotEnforced          Code = "not-enforced"
+	CodeNotRunnable          Code = "not-runnable"
+	CodeUnknownActionState   Code = "unknown-action-state"
+	CodePassedOver           Code = "passed-over"
+	CodeLocationCredentials  Code = "location-credentials"
+)
+
+// Findings of a drift scan or an import.
+const (
+	CodeSourceFailed    Code = "source-failed"
+	CodeNoMatch         Code = "no-match"
+	CodeSerialDecreased Code = "serial-decreased"
+	CodeSourcesDisagree Code = "sources-disagree"
+)

@@ -1,0 +1,183 @@
+package kinds
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Origin says who wrote a value, which decides how far it may be converted.
+type Origin bool
+
+// The origins.
+const (
+	// Declared values were typed by a person. A number never becomes text,
+	// because 1.10 would become "1.1".
+	Declared Origin = false
+	// Observed values were written by a program, which spelled them as it meant to.
+	Observed Origin = true
+)
+
+// ConversionError says which part of a value does not fit its type.
+type ConversionError struct {
+	Steps  []string
+	Reason string
+}
+
+func (e *ConversionError) Error() string {
+	if len(e.Steps) == 0 {
+		return e.Reason
+	}
+	return "at " + Visible(Pointer(e.Steps...)) + ", " + e.Reason
+}
+
+func misfit(format string, args ...any) *ConversionError {
+	return &ConversionError{Reason: fmt.Sprintf(format, args...)}
+}
+
+// Convert returns v in the canonical form of the type: sets are sorted, and the
+// null members of maps and objects are gone. Empty text is null unless text is wanted.
+func (t Type) Convert(v Value, origin Origin) (Value, *ConversionError) {
+	if v.IsNull() || t.Base == AnyType {
+		return v, nil
+	}
+	if t.Base != StringType && v.shape == TextShape && v.scalar == "" {
+		return Value{}, nil
+	}
+	switch t.Base {
+	case StringType:
+		return toText(v, origin)
+	case NumberType, IntegerType:
+		return toNumber(v, t.Base == IntegerType)
+	case BoolType:
+		return toBool(v)
+	case JSONType:
+		return toJSONText(v, origin)
+	default:
+		return t.convertMembers(v, origin)
+	}
+}
+
+func toText(v Value, origin Origin) (Value, *ConversionError) {
+	switch {
+	case v.shape == TextShape:
+		return v, nil
+	case v.shape >= ListShape:
+		return v, misfit("text is required, not %s", v.shape)
+	case origin == Declared:
+		return v, misfit("text is required, not %s; put it in quotes, so that it is kept exactly as written", v.shape)
+	}
+	return Text(v.scalar), nil
+}
+
+func toNumber(v Value, whole bool) (Value, *ConversionError) {
+	number := v
+	if v.shape == TextShape {
+		var err error
+		if number, err = Number(strings.TrimSpace(v.scalar)); errors.Is(err, ErrNumberLimit) {
+			return v, misfit("%s", err)
+		} else if err != nil {
+			return v, misfit("a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
+		}
+	}
+	if number.shape != NumberShape {
+		return v, misfit("a number is required, not %s", v.shape)
+	}
+	if whole && strings.Contains(number.scalar, ".") {
+		return v, misfit("a whole number is required, not %s", Brief(v))
+	}
+	return number, nil
+}
+
+func toBool(v Value) (Value, *ConversionError) {
+	if v.shape == BoolShape {
+		return v, nil
+	}
+	if v.shape == TextShape {
+		switch strings.ToLower(strings.TrimSpace(v.scalar)) {
+		case "true", "yes", "on", "1":
+			return Bool(true), nil
+		case "false", "no", "off", "0":
+			return Bool(false), nil
+		}
+	}
+	return v, misfit("true or false is required, not %s", Brief(v))
+}
+
+func toJSONText(v Value, origin Origin) (Value, *ConversionError) {
+	if v.shape >= ListShape {
+		return Text(v.String()), nil
+	}
+	text, failure := toText(v, origin)
+	if failure != nil {
+		return v, failure
+	}
+	if _, err := ParseJSON(text.scalar); err != nil {
+		return v, misfit("text that holds a JSON document is required: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
+	}
+	return text, nil
+}
+
+func (t Type) convertMembers(v Value, origin Origin) (Value, *ConversionError) {
+	shape := ListShape
+	if t.Base >= MapOf {
+		shape = ObjectShape
+	}
+	if v.shape != shape {
+		return v, misfit("%s is required, not %s", shape, v.shape)
+	}
+	members := make([]Member, 0, len(v.members))
+	for i, member := range v.members {
+		value, failure := t.convertMember(member, origin)
+		if failure != nil {
+			step := member.Key
+			if shape == ListShape {
+				step = strconv.Itoa(i)
+			}
+			failure.Steps = slices.Insert(failure.Steps, 0, step)
+			return v, failure
+		}
+		if !value.IsNull() || t.Base == ListOf {
+			members = append(members, Member{member.Key, value})
+		}
+	}
+	if t.Base == SetOf {
+		slices.SortFunc(members, func(a, b Member) int { return Compare(a.Value, b.Value) })
+		members = slices.CompactFunc(members, func(a, b Member) bool { return a.Value.Equal(b.Value) })
+	}
+	// Handing back the original lets the copy go, which halves what a large plan holds.
+	if converted := (Value{shape: shape, members: members}); !converted.Equal(v) {
+		return converted, nil
+	}
+	return v, nil
+}
+
+func (t Type) convertMember(member Member, origin Origin) (Value, *ConversionError) {
+	if _, known := t.attribute(member.Key); t.Base == ObjectOf && !known && !member.Value.IsNull() {
+		names := make([]string, len(t.attributes))
+		for i, a := range t.attributes {
+			names[i] = a.name
+		}
+		return Value{}, misfit("the type has no attribute %s.%s", Quote(member.Key), Choices(member.Key, names))
+	}
+	return t.Child(member.Key).Convert(member.Value, origin)
+}
+
+// Same reports whether two converted values mean the same. It differs from
+// Equal only for json, where layout and key order do not count.
+func (t Type) Same(a, b Value) bool {
+	if a.Equal(b) {
+		return true
+	}
+	if t.Base == JSONType && a.shape == TextShape && b.shape == TextShape {
+		x, errA := ParseJSON(a.scalar)
+		y, errB := ParseJSON(b.scalar)
+		return errA == nil && errB == nil && x.Equal(y)
+	}
+	return t.Base >= ListOf && a.shape == b.shape && a.shape >= ListShape &&
+		slices.EqualFunc(a.members, b.members, func(x, y Member) bool {
+			return x.Key == y.Key && t.Child(x.Key).Same(x.Value, y.Value)
+		})
+}

@@ -1,0 +1,159 @@
+package kinds
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// ErrTooDeep is returned for a value that nests past MaxDepth.
+var ErrTooDeep = fmt.Errorf("the limit for nesting is %d levels", MaxDepth)
+
+// envelopeDepth is what records and replies may add around a value that was
+// within MaxDepth when it came in, so that whatever was stored can be read.
+const envelopeDepth = 10
+
+// ParseJSON reads exactly one JSON document.
+func ParseJSON(text string) (Value, error) {
+	decoder := jsontext.NewDecoder(strings.NewReader(text))
+	value, err := ReadJSON(decoder)
+	if errors.Is(err, io.EOF) {
+		return Value{}, io.ErrUnexpectedEOF
+	} else if err != nil {
+		return Value{}, err
+	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return Value{}, errors.New("more text follows the JSON document")
+	}
+	return value, nil
+}
+
+// ReadJSON reads the decoder's next value, which may nest MaxDepth levels.
+func ReadJSON(decoder *jsontext.Decoder) (Value, error) {
+	return readJSON(decoder, MaxDepth)
+}
+
+func readJSON(decoder *jsontext.Decoder, depthLeft int) (Value, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return Value{}, err
+	}
+	switch token.Kind() {
+	case 't', 'f':
+		return Bool(token.Bool()), nil
+	case '"':
+		return Text(token.String()), nil
+	case '0':
+		return Number(token.String())
+	case '[':
+		members, err := readMembers(decoder, ']', depthLeft)
+		return Value{shape: ListShape, members: members}, err
+	case '{':
+		members, err := readMembers(decoder, '}', depthLeft)
+		return Object(members...), err
+	default:
+		return Value{}, nil
+	}
+}
+
+func readMembers(decoder *jsontext.Decoder, end jsontext.Kind, depthLeft int) ([]Member, error) {
+	if depthLeft == 0 {
+		return nil, ErrTooDeep
+	}
+	// Gathering on the stack and copying once leaves no spare capacity on the heap.
+	var gathered [16]Member
+	members := gathered[:0]
+	for decoder.PeekKind() != end {
+		var member Member
+		if end == '}' {
+			key, err := decoder.ReadToken()
+			if err != nil {
+				return nil, err
+			}
+			member.Key = key.String()
+		}
+		var err error
+		if member.Value, err = readJSON(decoder, depthLeft-1); err != nil {
+			return nil, err
+		}
+		members = append(members, member)
+	}
+	_, err := decoder.ReadToken()
+	return slices.Clone(members), err
+}
+
+// UnmarshalJSONFrom reads a Value inside a record.
+func (v *Value) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
+	*v, err = readJSON(decoder, MaxDepth+envelopeDepth)
+	return err
+}
+
+// MarshalJSON writes v as compact JSON.
+func (v Value) MarshalJSON() ([]byte, error) {
+	return v.AppendJSON(make([]byte, 0, v.Size()+v.Size()/4)), nil
+}
+
+// String returns v as compact JSON.
+func (v Value) String() string { return string(v.AppendJSON(nil)) }
+
+// AppendJSON appends v as compact JSON. Equal values give equal bytes.
+func (v Value) AppendJSON(out []byte) []byte {
+	switch v.shape {
+	case NullShape:
+		return append(out, "null"...)
+	case TextShape:
+		return appendQuoted(out, v.scalar)
+	case ListShape:
+		return append(v.appendMembers(append(out, '[')), ']')
+	case ObjectShape:
+		return append(v.appendMembers(append(out, '{')), '}')
+	default:
+		return append(out, v.scalar...)
+	}
+}
+
+func (v Value) appendMembers(out []byte) []byte {
+	for i := range v.members {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if v.shape == ObjectShape {
+			out = append(appendQuoted(out, v.members[i].Key), ':')
+		}
+		out = v.members[i].Value.AppendJSON(out)
+	}
+	return out
+}
+
+func appendQuoted(out []byte, text string) []byte {
+	// The only error is invalid UTF-8, which is still written, as U+FFFD.
+	out, _ = jsontext.AppendQuote(out, text)
+	return out
+}
+
+var (
+	pointerEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
+	pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+// Pointer returns the JSON pointer that is made of the steps.
+func Pointer(steps ...string) string {
+	var pointer strings.Builder
+	for _, step := range steps {
+		pointer.WriteString("/" + pointerEscaper.Replace(step))
+	}
+	return pointer.String()
+}
+
+// PointerSteps is the inverse of Pointer.
+func PointerSteps(pointer string) []string {
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		steps[i] = pointerUnescaper.Replace(step)
+	}
+	return steps
+}
