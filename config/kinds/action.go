@@ -1,0 +1,210 @@
+package kinds
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Action is a named operation on the fleet. Its operation, trigger and
+// recommendations stay Values, because keys that we do not know are kept as given.
+type Action struct {
+	Meta
+	AssociatedWith struct {
+		EntityType string `json:"entityType"`
+		Scope      string `json:"scope"`
+	} `json:"associatedWith"`
+	Timeout         int         `json:"timeout"` // minutes
+	Parameters      Properties  `json:"parameters,omitempty"`
+	Conditions      []Condition `json:"conditions,omitempty"`
+	Recommendations []Value     `json:"recommendations,omitempty"`
+	Operation       Value       `json:"operation"`
+	Trigger         Value       `json:"trigger"`
+	EnvOverrides    Value       `json:"envOverrides,omitzero"`
+	DependsOn       Value       `json:"dependsOn,omitzero"`
+}
+
+// The scopes of an Action.
+const (
+	CollectionScope = "collection"
+	InstanceScope   = "instance"
+)
+
+// Condition must hold for an Action to run.
+type Condition struct {
+	Field    string `json:"field"`
+	Operator string `json:"operator"`
+	Value    Value  `json:"value,omitzero"`
+}
+
+// The keys that a run understands, by the type of their operation or trigger.
+var (
+	operationKeys = map[string][]string{
+		"create-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "name", "properties", "createRelationship"},
+		"transition-entity": {"type", "onTrigger", "onSuccess", "onFailure"},
+		"update-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "properties"},
+		"delete-entity":     {"type", "onTrigger", "onFailure"},
+	}
+	triggerKeys = map[string][]string{
+		"noop":         {"type"},
+		"webhook":      {"type", "url", "method", "headers", "payload", "auth", "retry"},
+		"pull-request": {"type", "repo", "forge", "apiUrl", "base", "branch", "title", "body", "auth", "files"},
+	}
+	storedTriggers     = []string{"terraform-cloud", "atmos-workflow", "atlantis"}
+	relationshipKeys   = []string{"relationshipType", "to", "properties", "onTrigger", "onSuccess"}
+	recommendationKeys = []string{"name", "cell", "sortBy", "order", "where"}
+)
+
+// Address implements Item.
+func (a *Action) Address() Address { return Named(KindAction, a.Name) }
+
+// Wire implements Item.
+func (a *Action) Wire() Value { return wireOf(a) }
+
+// References implements Definition.
+func (a *Action) References() []Reference {
+	references := []Reference{referenceTo(KindEntityType, a.AssociatedWith.EntityType, "associatedWith", "entityType")}
+	for i, recommendation := range a.Recommendations {
+		references = append(references, referenceTo(KindCell, recommendation.Get("cell").Scalar(), "recommendations", strconv.Itoa(i), "cell"))
+	}
+	if name := a.Operation.Get("createRelationship").Get("relationshipType").Scalar(); name != "" {
+		references = append(references, referenceTo(KindRelationshipType, name, "operation", "createRelationship", "relationshipType"))
+	}
+	for path, pointer := range Placeholders(a.Wire()) {
+		if name, ok := strings.CutPrefix(path, "secrets."); ok && !strings.HasPrefix(pointer, "/description") {
+			references = append(references, Reference{Named(KindSecret, name), pointer})
+		}
+	}
+	return references
+}
+
+// Unrunnable returns a warning for each part of the Action that is stored but cannot be run.
+func (a *Action) Unrunnable() Findings {
+	var findings Findings
+	warn := func(what, hint string, steps ...string) {
+		findings = append(findings, Warningf(CodeNotRunnable, "Action is stored but cannot run",
+			"Terrantula does not act on %s, so running %s will be refused.%s", what, a.Address(), hint).In(steps...))
+	}
+	checkKeys := func(object Value, known []string, steps ...string) {
+		for key := range object.Members() {
+			if !slices.Contains(known, key) {
+				warn("the key "+Quote(key), DidYouMean(key, known), slices.Concat(steps, []string{key})...)
+			}
+		}
+	}
+	checkPart := func(part string, object Value, keys map[string][]string) {
+		if known, ok := keys[object.Get("type").Scalar()]; ok {
+			checkKeys(object, known, part)
+		} else {
+			warn("the "+part+" "+Brief(object.Get("type")), "", part)
+		}
+	}
+	checkPart("operation", a.Operation, operationKeys)
+	checkKeys(a.Operation.Get("createRelationship"), relationshipKeys, "operation", "createRelationship")
+	checkPart("trigger", a.Trigger, triggerKeys)
+	if known, ok := triggerKeys[a.Trigger.Get("type").Scalar()]; ok {
+		for env, override := range a.EnvOverrides.Members() {
+			checkKeys(override, known, "envOverrides", env)
+		}
+	}
+	for i, recommendation := range a.Recommendations {
+		checkKeys(recommendation, recommendationKeys, "recommendations", strconv.Itoa(i))
+	}
+	if !a.DependsOn.IsNull() {
+		warn(`"dependsOn"`, "", "dependsOn")
+	}
+	return findings
+}
+
+func decodeAction(f *fields) Item {
+	a := &Action{
+		Meta: f.meta(), Timeout: f.count("timeout", 1, 60), Parameters: f.properties("parameters", "parameter"),
+		EnvOverrides: f.typed("envOverrides", Type{Base: MapOf, element: &Type{Base: MapOf}}), DependsOn: f.value("dependsOn"),
+	}
+	f.required().nested("operation", "operation", func(f *fields) { a.Operation = f.operation() })
+	f.required().nested("trigger", "trigger", func(f *fields) { a.Trigger = f.trigger(a.EnvOverrides) })
+	scope := InstanceScope
+	if a.Operation.Get("type").Scalar() == "create-entity" {
+		scope = CollectionScope
+	}
+	f.required().nested("associatedWith", "action", func(f *fields) {
+		a.AssociatedWith.EntityType = f.name("entityType")
+		a.AssociatedWith.Scope = cmp.Or(f.oneOf("scope", CollectionScope, InstanceScope), scope)
+		f.rejectRest()
+	})
+	f.each("conditions", "condition", func(f *fields) { a.Conditions = append(a.Conditions, f.condition()) })
+	seen := map[string]bool{}
+	f.each("recommendations", "recommendation", func(f *fields) {
+		f.uniqueName(seen)
+		f.name("cell")
+		f.optionalName("sortBy")
+		f.oneOf("order", "asc", "desc")
+		f.freeObject("where")
+		a.Recommendations = append(a.Recommendations, f.object)
+	})
+	return a
+}
+
+func (f *fields) condition() Condition {
+	condition := Condition{
+		Field:    f.name("field"),
+		Operator: f.required().oneOf("operator", "eq", "neq", "in", "gt", "gte", "lt", "lte", "exists"),
+	}
+	switch condition.Operator {
+	case "exists", "":
+		condition.Value = f.value("value")
+	case "in":
+		condition.Value = f.required().typed("value", Type{Base: ListOf})
+	default:
+		condition.Value = f.required().value("value")
+	}
+	f.rejectRest()
+	return condition
+}
+
+func (f *fields) operation() Value {
+	if f.name("type") == "create-entity" {
+		f.required().text("name")
+	}
+	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
+		f.optionalName(key)
+	}
+	f.freeObject("properties")
+	f.nested("createRelationship", "relationship", func(f *fields) {
+		f.name("relationshipType")
+		f.required().text("to")
+		f.optionalName("onTrigger")
+		f.optionalName("onSuccess")
+		f.freeObject("properties")
+	})
+	return f.object
+}
+
+func (f *fields) trigger(overrides Value) Value {
+	// A field may be left to the environments, if any of them sets it.
+	need := func(key string) {
+		for _, override := range overrides.Members() {
+			if !override.Get(key).IsNull() {
+				return
+			}
+		}
+		f.required().text(key)
+	}
+	switch f.required().oneOf("type", append([]string{"noop", "webhook", "pull-request"}, storedTriggers...)...) {
+	case "webhook":
+		need("url")
+		f.freeObject("headers")
+		f.freeObject("auth")
+		f.freeObject("retry")
+	case "pull-request":
+		need("repo")
+		f.oneOf("forge", "github", "gitea")
+		f.freeObject("auth")
+		f.each("files", "file", func(f *fields) {
+			f.required().text("path")
+			f.required().value("content")
+		})
+	}
+	return f.object
+}

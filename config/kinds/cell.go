@@ -1,0 +1,87 @@
+package kinds
+
+import "cmp"
+
+// Cell is a pool of entities of one type, with shared ceilings and a placement policy.
+type Cell struct {
+	Meta
+	EntityType      string        `json:"entityType"`
+	PlacementPolicy string        `json:"placementPolicy"`
+	Constraints     []CellCeiling `json:"constraints,omitempty"`
+	ParentCells     []string      `json:"parentCells,omitempty"`
+	Membership      *Membership   `json:"membership,omitzero"` // nil: members list the cell themselves
+}
+
+// The placement policies.
+const (
+	LeastLoaded = "least-loaded"
+	RoundRobin  = "round-robin"
+	Random      = "random"
+)
+
+// CellCeiling limits an aggregate of one metric over a cell's members.
+type CellCeiling struct {
+	Metric    string `json:"metric"`
+	Aggregate string `json:"aggregate"`
+	Max       Value  `json:"max"`
+}
+
+// The aggregates.
+const (
+	Sum = "sum"
+	Avg = "avg"
+	Min = "min"
+	Max = "max"
+)
+
+// Membership makes members of the entities whose property has a value.
+type Membership struct {
+	DerivedFrom struct {
+		Property string `json:"property"`
+		Equals   Value  `json:"equals"`
+	} `json:"derivedFrom"`
+}
+
+// Address implements Item.
+func (c *Cell) Address() Address { return Named(KindCell, c.Name) }
+
+// Wire implements Item.
+func (c *Cell) Wire() Value { return wireOf(c) }
+
+// References implements Definition.
+func (c *Cell) References() []Reference {
+	references := []Reference{referenceTo(KindEntityType, c.EntityType, "entityType")}
+	for _, parent := range c.ParentCells {
+		references = append(references, referenceTo(KindCell, parent, "parentCells"))
+	}
+	return references
+}
+
+func decodeCell(f *fields) Item {
+	cell := &Cell{
+		Meta:            f.meta(),
+		EntityType:      f.name("entityType"),
+		PlacementPolicy: cmp.Or(f.oneOf("placementPolicy", LeastLoaded, RoundRobin, Random), LeastLoaded),
+		ParentCells:     f.sortedNames("parentCells"),
+	}
+	f.each("constraints", "constraint", func(f *fields) {
+		cell.Constraints = append(cell.Constraints, CellCeiling{
+			Metric:    f.name("metric"),
+			Aggregate: f.required().oneOf("aggregate", Sum, Avg, Min, Max),
+			Max:       f.required().number("max"),
+		})
+		f.rejectRest()
+	})
+	f.nested("membership", "membership", func(f *fields) {
+		f.required().nested("derivedFrom", "membership", func(f *fields) {
+			cell.Membership = &Membership{}
+			rule := &cell.Membership.DerivedFrom
+			if rule.Property, rule.Equals = f.name("property"), f.value("equals"); rule.Equals.IsNull() {
+				rule.Equals = Text(cell.Name)
+			}
+			f.rejectRest()
+		})
+		f.rejectRest()
+	})
+	return cell
+}

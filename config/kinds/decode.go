@@ -1,0 +1,292 @@
+package kinds
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Spelling is how the user writes field names, so that messages can do the same.
+type Spelling bool
+
+// The spellings.
+const (
+	WireSpelling Spelling = false
+	HCLSpelling  Spelling = true
+)
+
+// Declaration is an item as a request carries it.
+type Declaration struct {
+	Item  Item // nil if not even the kind is known
+	Range Range
+	// Problems were found in reading the item. With an error among them the item
+	// is only good for its address, so that what depends on it can be skipped.
+	Problems Findings
+}
+
+// Address returns the item's address, or the zero Address if it has no kind.
+func (d *Declaration) Address() Address {
+	if d.Item == nil {
+		return Address{}
+	}
+	return d.Item.Address()
+}
+
+// Declare reads an item from its flat wire form. Every syntax comes through
+// here, so all have the same fields, defaults and messages.
+func Declare(wire Value, at Range, spelling Spelling) Declaration {
+	declaration := Declaration{Range: at}
+	f := &fields{object: wire, spelling: spelling, problems: &declaration.Problems, owner: "An item"}
+	if wire.shape != ObjectShape {
+		f.fail(Errorf(CodeInvalidField, "Invalid item", "An item must be an object, not %s.", wire.shape))
+	} else if kind := KindNamed(f.required().oneOf("kind", ItemKinds()...)); kind != 0 {
+		f.owner = article(kind.Noun())
+		declaration.Item = itemDecoders[kind](f)
+		f.rejectRest()
+	}
+	if wire.Size() > MaxItemBytes {
+		f.fail(Errorf(CodeLimit, "Item too large", "The limit for one item is 1 MiB. Keep large documents elsewhere and store a link."))
+	}
+	for i, problem := range declaration.Problems {
+		if declaration.Problems[i] = problem.At(at); declaration.Item != nil {
+			declaration.Problems[i].Addresses = []Address{declaration.Address()}
+		}
+	}
+	return declaration
+}
+
+var itemDecoders = [...]func(*fields) Item{
+	KindEntityType:       decodeEntityType,
+	KindSecret:           decodeSecret,
+	KindCell:             decodeCell,
+	KindRelationshipType: decodeRelationshipType,
+	KindAction:           decodeAction,
+	KindEntity:           decodeEntity,
+	KindRelationship:     decodeRelationship,
+	KindDriftSource:      decodeDriftSource,
+}
+
+func article(noun string) string {
+	if strings.ContainsRune("aeiou", rune(noun[0])) {
+		return "An " + noun
+	}
+	return "A " + noun
+}
+
+// fields reads one wire object. A read never fails: it notes a problem and
+// gives the zero value, so that one pass finds everything.
+type fields struct {
+	object   Value
+	owner    string // starts a sentence: "An entity type"
+	steps    []string
+	spelling Spelling
+	problems *Findings
+	known    []string
+	mustHave bool
+}
+
+func (f *fields) fail(problem Finding, steps ...string) {
+	*f.problems = append(*f.problems, problem.In(steps...).In(f.steps...))
+}
+
+func (f *fields) invalid(key, detail string, args ...any) {
+	f.fail(Errorf(CodeInvalidField, "Invalid value", detail, args...), key)
+}
+
+// hclBlocks are the wire fields that HCL writes as a repeated block in the singular.
+var hclBlocks = []string{"constraints", "metrics", "parameters", "recommendations", "conditions", "maps"}
+
+func (f *fields) spell(key string) string {
+	switch {
+	case f.spelling == WireSpelling:
+		return key
+	case slices.Contains(hclBlocks, key):
+		return strings.TrimSuffix(key, "s")
+	}
+	return SnakeCase(key)
+}
+
+func (f *fields) quote(key string) string { return Quote(f.spell(key)) }
+
+// required makes the next read a problem if its field is absent.
+func (f *fields) required() *fields {
+	f.mustHave = true
+	return f
+}
+
+func (f *fields) value(key string) Value {
+	if f.known == nil {
+		f.known = make([]string, 0, 12)
+	}
+	f.known = append(f.known, key)
+	value := f.object.Get(key)
+	if f.mustHave && value.IsNull() {
+		f.fail(Errorf(CodeMissingField, "Missing required field", "%s needs %s.", f.owner, f.quote(key)))
+	}
+	f.mustHave = false
+	return value
+}
+
+func (f *fields) typed(key string, t Type) Value {
+	mustHave := f.mustHave
+	given := f.value(key)
+	value, failure := t.Convert(given, Declared)
+	if failure != nil {
+		f.fail(Errorf(CodeInvalidField, "Invalid value", "The value of %s does not fit: %s", f.quote(key), endSentence(failure.Error())),
+			append([]string{key}, failure.Steps...)...)
+		return Value{}
+	}
+	if mustHave && value.IsNull() && !given.IsNull() {
+		f.invalid(key, "The value of %s cannot be empty.", f.quote(key))
+	}
+	return value
+}
+
+func endSentence(text string) string {
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+var (
+	textType     = Type{Base: StringType}
+	textListType = Type{Base: ListOf, element: &textType}
+	textMapType  = Type{Base: MapOf, element: &textType}
+)
+
+func (f *fields) text(key string) string { return f.typed(key, textType).scalar }
+
+func (f *fields) flag(key string) bool { return f.typed(key, Type{Base: BoolType}).IsTrue() }
+
+func (f *fields) number(key string) Value { return f.typed(key, Type{Base: NumberType}) }
+
+// count reads a whole number of at least `least`, and gives fallback if it is absent.
+func (f *fields) count(key string, least, fallback int) int {
+	const most = 1_000_000_000
+	value := f.typed(key, Type{Base: IntegerType})
+	n, ok := value.AsInt()
+	if ok && least <= n && n <= most {
+		return n
+	}
+	if !value.IsNull() {
+		f.invalid(key, "The value of %s must be between %d and %d.", f.quote(key), least, most)
+	}
+	return fallback
+}
+
+func (f *fields) name(key string) string { return f.required().optionalName(key) }
+
+func (f *fields) optionalName(key string) string {
+	value := f.typed(key, textType)
+	if !value.IsNull() {
+		f.checkName(value.scalar, key)
+	}
+	return value.scalar
+}
+
+func (f *fields) checkName(name string, steps ...string) {
+	if err := CheckName(name); err != nil {
+		f.fail(Errorf(CodeInvalidField, "Invalid name", "%s is not a valid name: %s.", Brief(Text(name)), err), steps...)
+	}
+}
+
+// names reads a list of names, dropping repeats.
+func (f *fields) names(key string) []string {
+	var names []string
+	var seen map[string]bool
+	for i, element := range f.typed(key, textListType).Elements() {
+		if seen == nil {
+			seen = map[string]bool{}
+		}
+		if f.checkName(element.scalar, key, strconv.Itoa(i)); !seen[element.scalar] {
+			seen[element.scalar] = true
+			names = append(names, element.scalar)
+		}
+	}
+	return names
+}
+
+func (f *fields) sortedNames(key string) []string {
+	names := f.names(key)
+	slices.Sort(names)
+	return names
+}
+
+// oneOf reads one of the choices, or "" if the field is absent or holds another.
+func (f *fields) oneOf(key string, choices ...string) string {
+	value := f.typed(key, textType)
+	if value.IsNull() || slices.Contains(choices, value.scalar) {
+		return value.scalar
+	}
+	f.invalid(key, "%s is not a valid %s.%s", Brief(value), f.quote(key), Choices(value.scalar, choices))
+	return ""
+}
+
+// freeObject reads an object whose keys are the user's own, nulls kept.
+func (f *fields) freeObject(key string) Value {
+	value := f.value(key)
+	if !value.IsNull() && value.shape != ObjectShape {
+		f.invalid(key, "The value of %s must be an object, not %s.", f.quote(key), value.shape)
+		return Value{}
+	}
+	return value
+}
+
+func (f *fields) labels() Value {
+	labels := f.typed("labels", textMapType)
+	for key := range labels.Members() {
+		f.checkName(key, "labels", key)
+	}
+	return labels
+}
+
+func (f *fields) child(object Value, noun string, steps ...string) *fields {
+	return &fields{object: object, owner: article(noun), steps: slices.Concat(f.steps, steps), spelling: f.spelling, problems: f.problems}
+}
+
+// nested reads the object under key, if there is one.
+func (f *fields) nested(key, noun string, read func(*fields)) {
+	if object := f.freeObject(key); !object.IsNull() {
+		read(f.child(object, noun, key))
+	}
+}
+
+// each reads every object of the list under key.
+func (f *fields) each(key, noun string, read func(*fields)) {
+	for i, element := range f.typed(key, Type{Base: ListOf}).Elements() {
+		if element.shape == ObjectShape {
+			read(f.child(element, noun, key, strconv.Itoa(i)))
+		} else {
+			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun), element.shape), key, strconv.Itoa(i))
+		}
+	}
+}
+
+// uniqueName reads "name", which none of the earlier siblings in seen may have.
+func (f *fields) uniqueName(seen map[string]bool) string {
+	name := f.name("name")
+	if seen[name] && name != "" {
+		f.fail(Errorf(CodeDuplicate, "Duplicate name", "%s named %s is already declared above. Remove or rename one.", f.owner, Quote(name)))
+	}
+	seen[name] = true
+	return name
+}
+
+// rejectRest notes every field that nothing has read.
+func (f *fields) rejectRest() {
+	for key := range f.object.Members() {
+		if slices.Contains(f.known, key) {
+			continue
+		}
+		candidates := make([]string, len(f.known))
+		for i, known := range f.known {
+			candidates[i] = f.spell(known)
+		}
+		hint := DidYouMean(key, candidates)
+		if hint == "" && slices.Contains(f.known, "entityType") && slices.Contains(f.known, "cells") {
+			hint = ` Your own values go inside "properties".`
+		}
+		f.fail(Errorf(CodeUnknownField, "Unknown field", "%s has no field %s.%s", f.owner, Brief(Text(key)), hint), key)
+	}
+}

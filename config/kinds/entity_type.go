@@ -1,0 +1,86 @@
+package kinds
+
+import (
+	"cmp"
+	"slices"
+)
+
+// EntityType declares the states, properties and capacity of one type of entity.
+type EntityType struct {
+	Meta
+	Model
+	InitialState  string    `json:"initialState"`
+	Metrics       []Metric  `json:"metrics,omitempty"`
+	Constraints   []Ceiling `json:"constraints,omitempty"`
+	Applier       string    `json:"applier,omitzero"`
+	SyncTracked   Value     `json:"syncTracked,omitzero"`
+	SyncFreshness Value     `json:"syncFreshness,omitzero"`
+}
+
+// Ceiling limits one metric of each entity.
+type Ceiling struct {
+	Metric string `json:"metric"`
+	Max    Value  `json:"max"`
+}
+
+// Address implements Item.
+func (t *EntityType) Address() Address { return Named(KindEntityType, t.Name) }
+
+// Wire implements Item.
+func (t *EntityType) Wire() Value { return wireOf(t) }
+
+// References is empty: a metric's relationship type and the applier may point forward.
+func (*EntityType) References() []Reference { return nil }
+
+// Initial implements Modeled.
+func (t *EntityType) Initial() string { return t.InitialState }
+
+// ValidStates implements Modeled.
+func (t *EntityType) ValidStates() []string {
+	states := slices.Clip(t.States)
+	for _, implicit := range []string{StateActive, StateFailed} {
+		if !slices.Contains(states, implicit) {
+			states = append(states, implicit)
+		}
+	}
+	return states
+}
+
+// Metric returns the metric with this name, or nil.
+func (t *EntityType) Metric(name string) *Metric {
+	if i := slices.IndexFunc(t.Metrics, func(m Metric) bool { return m.Name == name }); i >= 0 {
+		return &t.Metrics[i]
+	}
+	return nil
+}
+
+// MetricNames returns the names of the metrics as declared.
+func (t *EntityType) MetricNames() []string {
+	names := make([]string, len(t.Metrics))
+	for i := range t.Metrics {
+		names[i] = t.Metrics[i].Name
+	}
+	return names
+}
+
+func decodeEntityType(f *fields) Item {
+	t := &EntityType{
+		Meta: f.meta(), Model: f.model(),
+		Applier: f.optionalName("applier"), SyncTracked: f.value("syncTracked"), SyncFreshness: f.value("syncFreshness"),
+	}
+	t.InitialState = cmp.Or(f.text("initialState"), t.States[0])
+	if !slices.Contains(t.ValidStates(), t.InitialState) {
+		f.invalid("initialState", "The initial state %s is not one of the type's states.%s", Quote(t.InitialState), Choices(t.InitialState, t.States))
+	}
+	seen := map[string]bool{}
+	f.each("metrics", "metric", func(f *fields) { t.Metrics = append(t.Metrics, f.metric(&t.Model, seen)) })
+	f.each("constraints", "constraint", func(f *fields) {
+		ceiling := Ceiling{Metric: f.name("metric"), Max: f.required().number("max")}
+		if ceiling.Metric != "" && t.Metric(ceiling.Metric) == nil {
+			f.invalid("metric", "The type has no metric %s.%s", Quote(ceiling.Metric), Choices(ceiling.Metric, t.MetricNames()))
+		}
+		f.rejectRest()
+		t.Constraints = append(t.Constraints, ceiling)
+	})
+	return t
+}

@@ -1,0 +1,96 @@
+package kinds
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Item is anything that a blueprint declares.
+type Item interface {
+	Address() Address
+	// Wire returns the item as YAML, JSON and the API spell it, defaults filled in.
+	Wire() Value
+}
+
+// Definition is an item that is stored and replaced whole: schema or a setting.
+type Definition interface {
+	Item
+	Common() *Meta
+	// References returns the items that must exist for this one to be valid.
+	References() []Reference
+}
+
+// Reference is one item's use of another.
+type Reference struct {
+	Target Address
+	Path   string // where in the referring item
+}
+
+func referenceTo(kind Kind, name string, steps ...string) Reference {
+	return Reference{Named(kind, name), Pointer(steps...)}
+}
+
+// Meta is what every Definition has.
+type Meta struct {
+	Name           string `json:"name"`
+	DisplayName    string `json:"displayName,omitzero"`
+	Description    string `json:"description,omitzero"`
+	Labels         Value  `json:"labels,omitzero"`
+	PreventDestroy bool   `json:"preventDestroy,omitzero"`
+}
+
+// Common returns the shared fields.
+func (m *Meta) Common() *Meta { return m }
+
+func (f *fields) meta() Meta {
+	meta := Meta{
+		Name:           f.name("name"),
+		DisplayName:    f.text("displayName"),
+		Description:    f.text("description"),
+		PreventDestroy: f.flag("preventDestroy"),
+	}
+	if labels := f.labels(); labels.Len() > 0 {
+		meta.Labels = labels
+	}
+	return meta
+}
+
+// wireOf spells a definition by its struct tags. Definitions are few, so the
+// detour through text costs nothing, and the tags stay the one description.
+func wireOf(definition Definition) Value {
+	var wire Value
+	text, err := json.Marshal(definition)
+	if err == nil {
+		err = json.Unmarshal(text, &wire)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("%s does not round-trip through JSON: %v", definition.Address(), err))
+	}
+	return wire.With("kind", Text(definition.Address().Kind.String()))
+}
+
+// LoadDefinition reads back what Wire wrote. It judges nothing, so that a
+// stored catalog opens whatever rules are added later.
+func LoadDefinition(wire Value) (Definition, error) {
+	var definition Definition
+	switch KindNamed(wire.Get("kind").Scalar()) {
+	case KindEntityType:
+		definition = &EntityType{}
+	case KindSecret:
+		definition = &Secret{}
+	case KindCell:
+		definition = &Cell{}
+	case KindRelationshipType:
+		definition = &RelationshipType{}
+	case KindAction:
+		definition = &Action{}
+	case KindDriftSource:
+		definition = &DriftSource{}
+	case KindBlueprint:
+		definition = &Blueprint{}
+	default:
+		return nil, fmt.Errorf("%s is not a kind of definition", Brief(wire.Get("kind")))
+	}
+	return definition, json.Unmarshal(wire.AppendJSON(nil), definition)
+}

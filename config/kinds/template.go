@@ -1,0 +1,48 @@
+package kinds
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+)
+
+// CutPlaceholder splits text around its first {{ path }}.
+func CutPlaceholder(text string) (before, path, after string, found bool) {
+	before, rest, opened := strings.Cut(text, "{{")
+	path, after, closed := strings.Cut(rest, "}}")
+	if !opened || !closed {
+		return text, "", "", false
+	}
+	return before, strings.TrimSpace(path), after, true
+}
+
+// LonePlaceholder returns the path if text is one placeholder and nothing else.
+func LonePlaceholder(text string) (path string, ok bool) {
+	before, path, after, found := CutPlaceholder(text)
+	if !found || before != "" || after != "" {
+		return "", false
+	}
+	return path, true
+}
+
+// Placeholders yields the path of every placeholder in v, with a pointer to the text that holds it.
+func Placeholders(v Value) iter.Seq2[string, string] {
+	return func(yield func(path, pointer string) bool) { yieldPlaceholders(v, "", yield) }
+}
+
+func yieldPlaceholders(v Value, pointer string, yield func(path, pointer string) bool) bool {
+	for _, path, rest, found := CutPlaceholder(v.scalar); found; _, path, rest, found = CutPlaceholder(rest) {
+		if !yield(path, pointer) {
+			return false
+		}
+	}
+	for i, member := range v.members {
+		if v.shape == ListShape {
+			member.Key = strconv.Itoa(i)
+		}
+		if !yieldPlaceholders(member.Value, pointer+Pointer(member.Key), yield) {
+			return false
+		}
+	}
+	return true
+}

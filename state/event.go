@@ -1,0 +1,59 @@
+package state
+
+import (
+	"time"
+
+	"terrantula/config/kinds"
+)
+
+// EventStatus is where a drift event is in its life.
+type EventStatus string
+
+// The statuses. Open and snoozed events are live: an entity has at most one per field.
+const (
+	Open      EventStatus = "open"
+	Snoozed   EventStatus = "snoozed"
+	Accepted  EventStatus = "accepted"
+	Reapplied EventStatus = "reapplied"
+)
+
+// Event says that one property of one entity differs from a Terraform state.
+type Event struct {
+	ID           string       `json:"id"`
+	Env          string       `json:"env"`
+	EntityID     string       `json:"entityId"`
+	Field        string       `json:"field"`
+	CatalogValue kinds.Value  `json:"catalogValue,omitzero"`
+	ActualValue  kinds.Value  `json:"actualValue,omitzero"`
+	Differences  []Difference `json:"differences"`
+	Ignore       []string     `json:"ignore,omitempty"` // the mapping's pointers, whose parts an accept leaves alone
+	Witness
+
+	Status          EventStatus `json:"status"`
+	SnoozedUntil    time.Time   `json:"snoozedUntil,omitzero"`
+	DetectedAt      time.Time   `json:"detectedAt"`
+	FirstDetectedAt time.Time   `json:"firstDetectedAt"`
+	UpdatedAt       time.Time   `json:"updatedAt"`
+	ResolvedBy      string      `json:"resolvedBy,omitzero"`
+}
+
+// Difference is one differing leaf of a property.
+type Difference struct {
+	Pointer      string      `json:"pointer"`
+	CatalogValue kinds.Value `json:"catalogValue"`
+	ActualValue  kinds.Value `json:"actualValue"`
+}
+
+// IsLive reports whether the event is open or snoozed.
+func (e *Event) IsLive() bool { return e.Status == Open || e.Status == Snoozed }
+
+// StatusAt returns the status at a time: a snooze runs out without a write.
+func (e *Event) StatusAt(now time.Time) EventStatus {
+	if e.Status == Snoozed && !now.Before(e.SnoozedUntil) {
+		return Open
+	}
+	return e.Status
+}
+
+// Cursor returns the event's position in a list.
+func (e *Event) Cursor() EventCursor { return EventCursor{e.DetectedAt, e.ID} }

@@ -1,0 +1,45 @@
+package state
+
+import (
+	"time"
+
+	"terrantula/config/kinds"
+)
+
+// Revision is one write that changed a project.
+type Revision struct {
+	Number    uint64    `json:"revision"`
+	Time      time.Time `json:"time"`
+	Actor     string    `json:"actor"`
+	Cause     string    `json:"cause"`
+	Env       string    `json:"env"` // where it was run; its edits may reach others
+	Added     int       `json:"added"`
+	Changed   int       `json:"changed"`
+	Destroyed int       `json:"destroyed"`
+}
+
+// Edit is one record as it was before and after a revision.
+type Edit struct {
+	Env     string        `json:"env,omitzero"` // "" for schema
+	Address kinds.Address `json:"address"`      // afterwards, unless it was deleted
+	Cause   string        `json:"cause"`
+	Before  Record        `json:"before,omitzero"`
+	After   Record        `json:"after,omitzero"`
+}
+
+// Record holds one whole record of any type, or none.
+type Record struct {
+	Definition   *Definition   `json:"definition,omitzero"`
+	Entity       *Entity       `json:"entity,omitzero"`
+	Relationship *Relationship `json:"relationship,omitzero"`
+}
+
+// EntityID returns the id of the entity that was edited, or "".
+func (e *Edit) EntityID() string {
+	for _, entity := range []*Entity{e.Before.Entity, e.After.Entity} {
+		if entity != nil {
+			return entity.ID
+		}
+	}
+	return ""
+}

@@ -1,0 +1,35 @@
+package state
+
+import "time"
+
+// StateKey identifies a Terraform state. The lineage tells apart states that
+// share a tag, as all those on standard input do.
+type StateKey struct {
+	Tag     string `json:"tag"`
+	Lineage string `json:"lineage,omitzero"`
+}
+
+// StateRead is the last complete read of a Terraform state.
+type StateRead struct {
+	Env string `json:"env"`
+	StateKey
+	Serial uint64    `json:"serial,omitzero"`
+	ReadAt time.Time `json:"readAt"`
+}
+
+// Witness says which resource instance of which state showed an entity.
+type Witness struct {
+	StateKey
+	Source          string `json:"source,omitzero"` // the drift source's name; "" for a one-off
+	ResourceAddress string `json:"resourceAddress"`
+}
+
+// Sighting is the last state that held an entity. It has no time of its own
+// while the entity is there, so that a quiet scan need not rewrite it.
+type Sighting struct {
+	Env      string `json:"env"`
+	EntityID string `json:"entityId"`
+	Witness
+	Missing    bool      `json:"missing,omitzero"`
+	LastSeenAt time.Time `json:"lastSeenAt,omitzero"` // only while missing
+}

@@ -1,0 +1,168 @@
+// Package state defines the catalog: its records, and the Store that keeps them.
+package state
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"terrantula/config/kinds"
+)
+
+// ProjectKey names a project.
+type ProjectKey struct{ Org, Name string }
+
+// DefaultProject is the project when none is named.
+var DefaultProject = ProjectKey{kinds.Default, kinds.Default}
+
+// String returns "ORG/NAME".
+func (k ProjectKey) String() string { return k.Org + "/" + k.Name }
+
+// Store keeps a catalog. It is safe for concurrent use.
+type Store interface {
+	// View calls read with one snapshot of the project. A catalog or project that
+	// does not exist is an empty Reader, and is not created.
+	View(ctx context.Context, project ProjectKey, read func(Reader) error) error
+
+	// Update calls change in a transaction, serially per project. All of its writes
+	// are kept if it returns nil and ctx is still live, and none otherwise; one that
+	// writes nothing creates nothing. A store that loses a race may call change again,
+	// so change must have no effects beyond the Tx and its own results.
+	Update(ctx context.Context, project ProjectKey, change func(Tx) error) error
+
+	// Projects lists the projects in byte order.
+	Projects(ctx context.Context) ([]*Project, error)
+
+	Close() error
+}
+
+// Reader reads one snapshot of one project, and is valid until its callback returns.
+// What it returns belongs to the caller. A record that does not exist is nil, not an
+// error. Lookups take many keys, so that a store over a network needs one round trip;
+// their results line up with their keys. A sequence ends after yielding an error, and
+// its loop may call the Reader but not Write.
+type Reader interface {
+	// CatalogID identifies the catalog, and is "" if there is none yet.
+	CatalogID() string
+	Project() (*Project, error)
+	// Environments lists the stored environments by name.
+	Environments() ([]*Environment, error)
+	// Definitions lists the schema and every environment's settings, by environment, kind and name.
+	Definitions() ([]*Definition, error)
+
+	EntitiesByKey(env string, keys []EntityKey) ([]*Entity, error)
+	EntitiesByID(ids []string) ([]*Entity, error)
+	// Entities lists by type and name.
+	Entities(query EntityQuery) iter.Seq2[*Entity, error]
+	// CountEntities returns the number of entities of each type that has any.
+	CountEntities(env string) (map[string]int, error)
+	// OwnedEntities lists, in order, the entities that a blueprint owns.
+	OwnedEntities(env, owner string) ([]EntityKey, error)
+
+	RelationshipByID(id string) (*Relationship, error)
+	// RelationshipsFrom returns the edges of a type that leave any of the entities, by source and target id.
+	RelationshipsFrom(env, relationshipType string, entityIDs []string) ([]*Relationship, error)
+	// RelationshipsInto returns the edges of a type that arrive at any of the entities, by target and source id.
+	RelationshipsInto(env, relationshipType string, entityIDs []string) ([]*Relationship, error)
+	// CountRelationshipsInto counts each entity's arriving edges by their state, without reading them.
+	CountRelationshipsInto(env, relationshipType string, entityIDs []string) ([]map[string]int, error)
+	// Relationships lists by type, source id and target id.
+	Relationships(query RelationshipQuery) iter.Seq2[*Relationship, error]
+	// OwnedRelationships lists, in order, the relationships that a blueprint owns.
+	OwnedRelationships(env, owner string) ([]RelationshipKey, error)
+
+	// EventsByPrefix returns up to limit events whose id starts with prefix, by id.
+	EventsByPrefix(env, prefix string, limit int) ([]*Event, error)
+	// EventsOf returns the events of the entities, closed ones too, by entity id and id.
+	EventsOf(entityIDs []string) ([]*Event, error)
+	// Events lists newest first by DetectedAt, then by id.
+	Events(query EventQuery) iter.Seq2[*Event, error]
+	// CountOpenEvents counts the events whose StatusAt(now) is open, without reading them all.
+	CountOpenEvents(env string, now time.Time) (int, error)
+
+	// StateReads lists the last read of each Terraform state, by tag and lineage.
+	StateReads(env string) ([]*StateRead, error)
+	// Sightings lists where entities were last seen, by entity id.
+	Sightings(env string) iter.Seq2[*Sighting, error]
+	SightingsOf(env string, entityIDs []string) ([]*Sighting, error)
+
+	// Revisions lists newest first, starting below `before`; 0 starts at the newest.
+	Revisions(before uint64) iter.Seq2[*Revision, error]
+	// Edits lists what one revision changed, in the order written.
+	Edits(revision uint64) iter.Seq2[*Edit, error]
+	// RevisionsOf lists, newest first, the revisions that edited an entity.
+	RevisionsOf(entityID string) ([]uint64, error)
+}
+
+// Tx is a Reader that also writes, and that sees its own writes.
+type Tx interface {
+	Reader
+	// Write stores a batch. The first one for a project must hold its Project.
+	Write(batch *Batch) error
+}
+
+// Batch is a set of writes. Deletions happen before puts, and a put replaces the
+// record with the same identity. A store cascades nothing: keeping references
+// whole is the caller's job, and Verify's to check.
+type Batch struct {
+	Project      *Project
+	Environments []*Environment
+
+	Definitions   Writes[Definition]   // identity: environment and address
+	Entities      Writes[Entity]       // identity: ID; a put may rename, and two may swap names
+	Relationships Writes[Relationship] // identity: ID; its key never changes
+	Events        Writes[Event]        // identity: ID
+	StateReads    Writes[StateRead]    // identity: environment and StateKey
+	Sightings     Writes[Sighting]     // identity: environment and EntityID
+
+	// Revision, if set, is appended with its Edits.
+	Revision *Revision
+	Edits    []*Edit
+	// ForgetRevisionsBefore, if set, drops the revisions with a lower number, and their edits.
+	ForgetRevisionsBefore uint64
+}
+
+// Writes are the puts and deletions of one type of record. Each identity appears
+// at most once in either list. Deleting what is not there does nothing.
+type Writes[Record any] struct{ Put, Delete []*Record }
+
+// EntityQuery selects entities of one environment. Empty fields select all.
+type EntityQuery struct {
+	Env   string
+	Type  string
+	Cell  string    // those that list this cell
+	After EntityKey // the cursor: start past this key
+}
+
+// RelationshipQuery selects relationships of one environment. Empty fields select all.
+type RelationshipQuery struct {
+	Env   string
+	Type  string
+	After RelationshipKey // the cursor: start past this key
+}
+
+// EventQuery selects drift events of one environment. Empty fields select all.
+type EventQuery struct {
+	Env   string
+	Live  bool        // only open and snoozed ones
+	Since time.Time   // detected at or after
+	After EventCursor // start past this position
+}
+
+// EventCursor is a position in the order of Reader.Events.
+type EventCursor struct {
+	DetectedAt time.Time
+	ID         string
+}
+
+// Collect gathers a Reader's sequence.
+func Collect[Record any](records iter.Seq2[*Record, error]) ([]*Record, error) {
+	var all []*Record
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, record)
+	}
+	return all, nil
+}
