@@ -1,0 +1,69 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - forbidigo
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - usetesting
+  settings:
+    depguard:
+      # Imports point one way: command -> drift -> planner -> state -> config/kinds.
+      rules:
+        kinds:
+          files: ["**/config/kinds/*.go", "!$test"]
+          deny: [{ pkg: terrantula/, desc: kinds imports nothing of ours }]
+        config:
+          files: ["**/config/**", "!$test"]
+          deny:
+            - { pkg: terrantula/state, desc: config knows no catalog }
+            - { pkg: terrantula/planner, desc: imports point one way }
+            - { pkg: terrantula/drift, desc: imports point one way }
+            - { pkg: terrantula/command, desc: imports point one way }
+        state:
+          files: ["**/state/**", "!$test"]
+          deny:
+            - { pkg: terrantula/config$, desc: only config/kinds is below state }
+            - { pkg: terrantula/planner, desc: imports point one way }
+            - { pkg: terrantula/drift, desc: imports point one way }
+            - { pkg: terrantula/command, desc: imports point one way }
+        planner:
+          files: ["**/planner/**", "!$test"]
+          deny:
+            - { pkg: terrantula/config$, desc: the planner reads no files }
+            - { pkg: terrantula/drift, desc: imports point one way }
+            - { pkg: terrantula/command, desc: imports point one way }
+        drift:
+          files: ["**/drift/**", "!$test"]
+          deny: [{ pkg: terrantula/command, desc: imports point one way }]
+    forbidigo:
+      forbid:
+        - pattern: ^(fmt\.Print.*|os\.(Exit|Getenv|LookupEnv|Environ|Stdin|Stdout|Stderr))$
+          msg: nothing below command prints, exits or reads the environment
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path: ^(main\.go|command/|fixtures/)|_test\.go$
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [terrantula]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
