@@ -1,0 +1,115 @@
+package tfstate
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"terrantula/config/kinds"
+)
+
+// resource is what the instances of one resource have in common.
+type resource struct {
+	mode                   tfjson.ResourceMode
+	module, typeName, name string
+
+	// complete derives these.
+	address    string // without an instance key
+	modulePath string // without keys, ending in a dot; "" in the root
+	moduleKey  string // the innermost for_each key, still quoted; "" if none
+	local      string // type.name
+}
+
+func (r *resource) isManaged() bool { return r.mode == tfjson.ManagedResourceMode }
+
+func (r *resource) complete() error {
+	if r.mode == "" || r.typeName == "" || r.name == "" {
+		return errors.New(`a resource lacks its "mode", "type" or "name"`)
+	}
+	r.local = r.typeName + "." + r.name
+	r.address = r.local
+	if r.module != "" {
+		var rest string
+		if r.modulePath, r.moduleKey, rest = cutModule(r.module); rest != "" {
+			return errors.New(`a resource's "module" is not a module address`)
+		}
+		r.address = r.module + "." + r.local
+	}
+	if strings.ContainsFunc(r.address, unicode.IsControl) {
+		return errors.New("a resource's address has a control character")
+	}
+	return nil
+}
+
+// instanceAddress returns the key of an instance and its full address.
+func (r *resource) instanceAddress(indexKey node) (kinds.Value, string, error) {
+	switch indexKey.kind() {
+	case 'n':
+		return kinds.Value{}, r.address, nil
+	case '"':
+		key := kinds.Text(string(indexKey.text()))
+		return key, r.address + "[" + kinds.Quote(key.Scalar()) + "]", nil
+	case '0':
+		key, err := kinds.Number(string(indexKey))
+		if _, isWhole := key.AsInt(); err == nil && isWhole {
+			return key, r.address + "[" + key.Scalar() + "]", nil
+		}
+	}
+	return kinds.Value{}, "", errors.New("an instance's key is neither text nor a whole number")
+}
+
+// cutStep cuts `name`, `name[0]` or `name["key"]` and the dot after it from an
+// address. A quoted key can hold dots and brackets.
+func cutStep(address string) (name, key, rest string) {
+	end := strings.IndexAny(address, ".[")
+	if end < 0 {
+		return address, "", ""
+	}
+	name, rest = address[:end], address[end+1:]
+	if address[end] == '.' {
+		return name, "", rest
+	}
+	for at, quoted := 0, false; at < len(rest); at++ {
+		switch c := rest[at]; {
+		case quoted && c == '\\':
+			at++
+		case c == '"':
+			quoted = !quoted
+		case c == ']' && !quoted:
+			return name, rest[:at], strings.TrimPrefix(rest[at+1:], ".")
+		}
+	}
+	return name, "", address[end:]
+}
+
+// cutModule cuts the module steps from an address. It returns them without
+// keys, each followed by a dot, and the innermost of their quoted keys.
+func cutModule(address string) (path, quotedKey, rest string) {
+	var steps strings.Builder
+	for strings.HasPrefix(address, "module.") {
+		var name, key string
+		name, key, address = cutStep(address[len("module."):])
+		steps.WriteString("module." + name + ".")
+		if strings.HasPrefix(key, `"`) {
+			quotedKey = key
+		}
+	}
+	return steps.String(), quotedKey, address
+}
+
+// moduleOf returns the module of a resource's address, as it is rendered there.
+func moduleOf(address string) string {
+	_, _, rest := cutModule(address)
+	return strings.TrimSuffix(address[:len(address)-len(rest)], ".")
+}
+
+var templateUnescaper = strings.NewReplacer("$${", "${", "%%{", "%{")
+
+// unquoteKey is the inverse of kinds.Quote.
+func unquoteKey(quoted string) (string, bool) {
+	key, err := strconv.Unquote(templateUnescaper.Replace(quoted))
+	return kinds.Normalize(key), err == nil
+}

@@ -1,0 +1,150 @@
+package tfstate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/text/unicode/norm"
+
+	"terrantula/config/kinds"
+)
+
+// Instance is one current instance of a managed resource. It is valid only
+// during the visit call and is not safe for concurrent use. The values, strings
+// and slices obtained from it stay valid.
+type Instance struct {
+	// Address is exactly as `tofu state list` prints it.
+	Address string
+	// Module is "" in the root, else rendered: module.a["x"].module.b.
+	Module, Type, Name string
+	// Key is null, a number (count) or text (for_each).
+	Key kinds.Value
+	// Dependencies are absolute resource addresses without instance or module
+	// keys, sorted. Instances may share the slice, so it must not be changed.
+	Dependencies []string
+
+	resource resource
+	content  content
+
+	// The rest is worked out when it is first needed.
+	indexed, searched bool
+	fields            []field // sorted by name
+	secrets           secretSet
+}
+
+// Attribute is the value of a top-level attribute.
+type Attribute struct {
+	Value kinds.Value
+	// Marks is nil when nothing in Value is sensitive.
+	Marks *Marks
+}
+
+type format uint8
+
+const (
+	rawFormat format = iota
+	flatFormat
+	showFormat
+)
+
+// content is an instance's attributes and marks as the file has them.
+type content struct {
+	format            format
+	attributes, marks node
+}
+
+// field is a top-level attribute that is not decoded yet.
+type field struct {
+	name  []byte
+	value node
+
+	// findSecrets sets these.
+	scope     scope
+	hasSecret bool // leaving copies aside
+}
+
+func (i *Instance) reset(of *resource, indexKey node, dependencies []string, held content) error {
+	if !held.attributes.isOrNull('{') {
+		return errors.New("an instance's attributes are not an object")
+	}
+	key, address, err := of.instanceAddress(indexKey)
+	*i = Instance{
+		Address: address, Module: of.module, Type: of.typeName, Name: of.name, Key: key, Dependencies: dependencies,
+		resource: *of, content: held, fields: i.fields[:0], secrets: i.secrets.emptied(),
+	}
+	return err
+}
+
+// Resource returns the instance's address in the form that Dependencies use.
+func (i *Instance) Resource() string { return i.resource.modulePath + i.resource.local }
+
+// ForEachKey returns the innermost for_each key: the instance's own, else that
+// of the nearest enclosing module that has one.
+func (i *Instance) ForEachKey() (string, bool) {
+	switch {
+	case i.Key.Shape() == kinds.TextShape:
+		return i.Key.Scalar(), true
+	case i.resource.moduleKey == "":
+		return "", false
+	}
+	return unquoteKey(i.resource.moduleKey)
+}
+
+// Names returns the names of the top-level attributes, sorted.
+func (i *Instance) Names() []string {
+	i.index()
+	names := make([]string, 0, len(i.fields))
+	for at := range i.fields {
+		if name := i.fields[at].name; i.isObserved(name) {
+			names = append(names, string(name))
+		}
+	}
+	return slices.Compact(names)
+}
+
+// Attribute decodes one top-level attribute. It returns false if the resource
+// lacks it, and an error that wraps kinds.ErrTooDeep or kinds.ErrNumberLimit if
+// the value is past a limit.
+func (i *Instance) Attribute(name string) (Attribute, bool, error) {
+	i.index()
+	wanted := []byte(kinds.Normalize(name))
+	at, found := slices.BinarySearchFunc(i.fields, wanted, func(f field, name []byte) int { return bytes.Compare(f.name, name) })
+	if !found || !i.isObserved(wanted) {
+		return Attribute{}, false, nil
+	}
+	f := &i.fields[at]
+	if f.value.kind() == 'n' {
+		return Attribute{}, true, nil
+	}
+	value, err := decode(f.value, i.content.format == rawFormat, kinds.MaxDepth)
+	if err != nil {
+		return Attribute{}, true, fmt.Errorf("attribute %s: %w", kinds.Quote(name), err)
+	}
+	return Attribute{Value: value, Marks: i.marksOf(f)}, true, nil
+}
+
+// isObserved leaves out the nested keys of attributes_flat, whose structure
+// only the provider's schema could restore.
+func (i *Instance) isObserved(name []byte) bool {
+	return i.content.format != flatFormat || bytes.IndexByte(name, '.') < 0
+}
+
+func (i *Instance) index() {
+	if i.indexed {
+		return
+	}
+	i.indexed = true
+	sorted := true
+	for name, value := range i.content.attributes.members() {
+		name = norm.NFC.Bytes(name)
+		sorted = sorted && (len(i.fields) == 0 || bytes.Compare(i.fields[len(i.fields)-1].name, name) < 0)
+		i.fields = append(i.fields, field{name: name, value: value})
+	}
+	if !sorted {
+		// Of two fields with one name, a search must find the later.
+		slices.Reverse(i.fields)
+		slices.SortStableFunc(i.fields, func(a, b field) int { return bytes.Compare(a.name, b.name) })
+	}
+}

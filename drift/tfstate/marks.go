@@ -1,0 +1,119 @@
+package tfstate
+
+import (
+	"strconv"
+
+	"terrantula/config/kinds"
+)
+
+// Marks says which parts of a value are sensitive. A nil *Marks says that none is.
+type Marks struct {
+	// Whole covers the value and everything in it, an object's keys too.
+	Whole bool
+	// Children go by object key or decimal list index.
+	Children map[string]*Marks
+}
+
+// Child returns the marks of a member or element. Everything under a Whole mark
+// is Whole, and everything under nil is nil.
+func (m *Marks) Child(step string) *Marks {
+	if m == nil || m.Whole {
+		return m
+	}
+	return m.Children[step]
+}
+
+func (m *Marks) isWhole() bool { return m != nil && m.Whole }
+
+// with returns m, which may have been nil, with the child set.
+func (m *Marks) with(step string, child *Marks) *Marks {
+	if m == nil {
+		m = &Marks{}
+	}
+	if m.Children == nil {
+		m.Children = map[string]*Marks{}
+	}
+	m.Children[step] = child
+	return m
+}
+
+// declaredMarks returns what the state itself marks in an instance's attributes.
+func (c content) declaredMarks() *Marks {
+	if c.format == showFormat {
+		return marksFromMirror(c.marks, kinds.MaxDepth+1)
+	}
+	return marksFromPaths(c.marks)
+}
+
+// marksFromMirror reads sensitive_values, which has the shape of the values,
+// with true in place of each sensitive one.
+func marksFromMirror(mirror node, depthLeft int) (marks *Marks) {
+	if mirror.kind() == 't' || depthLeft < 0 {
+		return &Marks{Whole: true}
+	}
+	for key, member := range mirror.members() {
+		if child := marksFromMirror(member, depthLeft-1); child != nil {
+			marks = marks.with(kinds.Normalize(string(key)), child)
+		}
+	}
+	for index, element := range mirror.elements() {
+		if child := marksFromMirror(element, depthLeft-1); child != nil {
+			marks = marks.with(strconv.Itoa(index), child)
+		}
+	}
+	return marks
+}
+
+// marksFromPaths reads sensitive_attributes. Where a path cannot be followed
+// further, everything below that point is marked.
+func marksFromPaths(paths node) *Marks {
+	if paths.isEmpty() {
+		return nil
+	}
+	root := &Marks{Whole: paths.kind() != '['}
+	for _, path := range paths.elements() {
+		reached := root
+		for _, step := range path.elements() {
+			name, ok := stepName(step)
+			if !ok {
+				break
+			}
+			if reached.Child(name) == nil {
+				reached.with(name, &Marks{})
+			}
+			reached = reached.Child(name)
+		}
+		*reached = Marks{Whole: true}
+	}
+	return root
+}
+
+// stepName returns the key or index of a get_attr or index step.
+func stepName(step node) (string, bool) {
+	name := step.get("value")
+	if name.kind() == '{' {
+		name = name.get("value")
+	}
+	switch name.kind() {
+	case '"':
+		return kinds.Normalize(string(name.text())), true
+	case '0':
+		index, err := kinds.Number(string(name))
+		return index.Scalar(), err == nil
+	}
+	return "", false
+}
+
+// fits reports whether the steps of declared marks can address the parts of n.
+// Those into a set, which JSON shows as a list, or into a scalar cannot.
+func (m *Marks) fits(n node) bool {
+	if n.kind() != '[' {
+		return n.kind() == '{'
+	}
+	for step := range m.Children {
+		if index, err := strconv.Atoi(step); err != nil || index < 0 {
+			return false
+		}
+	}
+	return true
+}

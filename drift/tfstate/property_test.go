@@ -1,0 +1,110 @@
+package tfstate
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"terrantula/config/kinds"
+)
+
+// TestMain fixes rapid's seed; -rapid.seed on the command line still wins.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+var fixtures = []string{"raw.json", "show.json"}
+
+// shuffled writes value as JSON with its keys in a drawn order.
+func shuffled(t *rapid.T, value kinds.Value, space string) string {
+	var parts []string
+	switch value.Shape() {
+	case kinds.ListShape:
+		for _, element := range value.Elements() {
+			parts = append(parts, shuffled(t, element, space))
+		}
+		return "[" + space + strings.Join(parts, space+","+space) + space + "]"
+	case kinds.ObjectShape:
+		for _, key := range rapid.Permutation(value.Keys()).Draw(t, "keys") {
+			parts = append(parts, kinds.Text(key).String()+space+":"+space+shuffled(t, value.Get(key), space))
+		}
+		return "{" + space + strings.Join(parts, space+","+space) + space + "}"
+	default:
+		return value.String()
+	}
+}
+
+func TestKeyOrderAndLayoutDoNotMatter(t *testing.T) {
+	byAddress := cmpopts.SortSlices(func(a, b seen) bool { return a.Address < b.Address })
+	for _, name := range fixtures {
+		want := mustRead(t, fixture(t, name))
+		state, err := kinds.ParseJSON(fixture(t, name))
+		expectEqual(t, nil, err)
+		rapid.Check(t, func(t *rapid.T) {
+			got, _, err := readAll(strings.NewReader(shuffled(t, state, rapid.SampledFrom([]string{"", " ", "\r\n\t"}).Draw(t, "space"))))
+			if diff := cmp.Diff(want, got, byAddress); err != nil || diff != "" {
+				t.Fatal(err, diff)
+			}
+		})
+	}
+}
+
+func TestEveryTruncationFails(t *testing.T) {
+	for _, name := range fixtures {
+		state := strings.TrimSpace(fixture(t, name))
+		for length := range len(state) {
+			_, err := Read(strings.NewReader(state[:length]), func(*Instance) error { return nil })
+			if err == nil || !strings.Contains(err.Error(), "a write may be in progress") {
+				t.Fatalf("%s cut at %d: got %v", name, length, err)
+			}
+		}
+	}
+}
+
+func TestModuleKeysRoundTrip(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		key := rapid.StringOf(rapid.RuneFrom([]rune("$%{}\"\\.[]a\n\u00a0é\U000e0001"))).Draw(t, "key")
+		path, quoted, rest := cutModule("module.a[" + kinds.Quote(key) + "].module.b[0].x.y")
+		if got, ok := unquoteKey(quoted); !ok || got != key || path != "module.a.module.b." || rest != "x.y" {
+			t.Fatalf("got %q, %q, %q", path, got, rest)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	for _, name := range fixtures {
+		f.Add(fixture(f, name))
+	}
+	f.Add(rawInstance("a", `"attributes_flat":{"a.0.token":"x"},"depends_on":["a.b[0]"]`))
+	f.Add(`{"version":3,"backend":{},"modules":[{"resources":{}}]}`)
+	f.Fuzz(func(t *testing.T, state string) {
+		_, _, err := readAll(strings.NewReader(state))
+		if err == nil && state[0] == '{' && !jsontext.Value(state).IsValid(jsontext.AllowDuplicateNames(true)) {
+			t.Error("invalid JSON was taken for a state")
+		}
+	})
+}
+
+// FuzzAttribute holds the decoder of this package to that of kinds.
+func FuzzAttribute(f *testing.F) {
+	f.Add(`{"a":["\\\"",1e2,{ }],"token":"x://u:p%41@h?token=1","b":"{\"name\":\"secret\",\"value\":\"12345678\"}"}`)
+	f.Add(`{"value":[1],"type":["tuple",["number"]]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		want, err := kinds.ParseJSON(text)
+		if err != nil {
+			return
+		}
+		mustRead(t, rawInstance("a", `"attributes":{"a":`+text+`}`))
+		got := mustRead(t, shownState(`"resources":[{"mode":"managed","type":"a","name":"b","values":{"a":`+text+`}}]`))
+		expectEqual(t, want.String(), got[0].Values["a"])
+	})
+}

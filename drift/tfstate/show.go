@@ -1,0 +1,101 @@
+package tfstate
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// shownResource is terraform-json's resource with its untyped fields left as
+// JSON, which keeps numbers exact and attributes undecoded until they are asked for.
+type shownResource struct {
+	tfjson.StateResource
+	Index           jsontext.Value `json:"index"`
+	AttributeValues jsontext.Value `json:"values"`
+	DependsOn       jsontext.Value `json:"depends_on"`
+	IdentityValues  jsontext.Value `json:"identity"`
+}
+
+// terraform-json has a struct tag that only the lenient rules of encoding/json
+// accept.
+var shownOptions = json.JoinOptions(jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
+
+// readShowValues reads the "values" of `show -json`.
+func (r *reader) readShowValues() error {
+	return r.eachMember(`"values"`, func(key string) error {
+		if key != "root_module" {
+			return r.SkipValue()
+		}
+		return r.readShownModule(true)
+	})
+}
+
+// readShownModule reads a module and those below it. A module's "address"
+// follows its resources, and before Terraform 0.13 their own addresses leave
+// the module out; such resources wait for it.
+func (r *reader) readShownModule(isRoot bool) error {
+	var (
+		address string
+		waiting backlog
+	)
+	emit := func(shown node) error { return r.emitShown(address, shown) }
+	readResource := func() error {
+		shown, err := r.readNode()
+		switch {
+		case err != nil:
+			return err
+		case isRoot || address != "" || waiting.isEmpty() && strings.HasPrefix(string(shown.get("address").text()), "module."):
+			return emit(shown)
+		}
+		return waiting.add(shown)
+	}
+	err := r.eachMember("a module", func(key string) (err error) {
+		switch key {
+		case "resources":
+			return r.eachElement(`"resources"`, readResource)
+		case "child_modules":
+			return r.eachElement(`"child_modules"`, func() error { return r.readShownModule(false) })
+		case "address":
+			if address, err = r.readText(key); err != nil || address == "" {
+				return err
+			}
+			return waiting.drain(emit)
+		}
+		return r.SkipValue()
+	})
+	if err == nil && !waiting.isEmpty() {
+		return r.malformed(`a child module has no "address"`)
+	}
+	return err
+}
+
+func (r *reader) emitShown(module string, text node) error {
+	var shown shownResource
+	if json.Unmarshal(text, &shown, shownOptions) != nil {
+		return r.malformed("a resource is not as `show -json` prints it")
+	}
+	ownModule := moduleOf(shown.Address)
+	of := resource{mode: shown.Mode, module: cmp.Or(module, ownModule), typeName: shown.Type, name: shown.Name}
+	var relative node
+	if ownModule == "" && module != "" {
+		// Terraform 0.12 changed from relative to absolute dependencies without
+		// changing this format, so both readings are kept.
+		relative = node(shown.DependsOn)
+	}
+	if err := of.complete(); err != nil {
+		return r.malformed(err.Error())
+	}
+	if !of.isManaged() || shown.DeposedKey != "" {
+		return nil
+	}
+	dependencies, err := r.dependencies.resolve(of.modulePath, node(shown.DependsOn), relative)
+	if err != nil {
+		return r.malformed(err.Error())
+	}
+	held := content{format: showFormat, attributes: node(shown.AttributeValues), marks: node(shown.SensitiveValues)}
+	return r.emit(&of, node(shown.Index), dependencies, held)
+}
