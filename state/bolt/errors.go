@@ -1,0 +1,90 @@
+package bolt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+)
+
+var (
+	errEnded    = errors.New("the catalog transaction has ended")
+	errLostRace = errors.New("another process created the catalog first")
+)
+
+// LockedError says that another process held the file for the whole lock timeout.
+type LockedError struct {
+	Path   string
+	Waited time.Duration
+}
+
+func (e *LockedError) Error() string {
+	return fmt.Sprintf("the catalog %s is locked by another process (waited %s); try again when it is done, or raise the lock timeout",
+		e.Path, e.Waited.Round(10*time.Millisecond))
+}
+
+// RefusedError says that a file is damaged, foreign or too new. It was left as it is.
+type RefusedError struct {
+	Path   string
+	Cause  string // continues a sentence that starts with the path
+	Remedy string
+}
+
+func (e *RefusedError) Error() string { return e.Path + " " + e.Cause + "; " + e.Remedy }
+
+func damaged(path, format string, arguments ...any) error {
+	return &RefusedError{
+		Path:   path,
+		Cause:  "is damaged: " + fmt.Sprintf(format, arguments...),
+		Remedy: "restore it from a backup, or move it aside and apply the blueprints again",
+	}
+}
+
+func foreign(path, why string) error {
+	return &RefusedError{
+		Path:   path,
+		Cause:  "is not a Terrantula catalog: " + why,
+		Remedy: "check the path; if it is right, restore the catalog from a backup, or move this aside to start a new one",
+	}
+}
+
+// guard runs code that touches the mapped file, where damage makes bbolt panic
+// or fault. A caller's callback must never run inside it.
+func guard(path string, touch func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = damaged(path, "a page lies outside the file or cannot be read")
+		default:
+			err = damaged(path, "%.200s", fmt.Sprint(cause))
+		}
+	}()
+	return touch()
+}
+
+// failedTo describes a failure of the operating system to act on the catalog.
+func failedTo(verb, path string, err error) error {
+	var remedy string
+	switch {
+	case isOutOfSpace(err):
+		remedy = "; the disk or a quota is full, so nothing was saved: free some space and try again"
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		remedy = "; check the owner and permissions of the file and its directory"
+	}
+	return fmt.Errorf("cannot %s the catalog %s: %w%s", verb, path, err, remedy)
+}
+
+// isOutOfSpace goes by the text, because bbolt flattens some errors.
+func isOutOfSpace(err error) bool {
+	for _, errno := range outOfSpace {
+		if strings.Contains(err.Error(), errno.Error()) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,248 @@
+package bolt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"terrantula/state"
+)
+
+// reader implements state.Reader, for one goroutine at a time.
+type reader struct {
+	ctx       context.Context
+	path      string
+	catalogID string
+	project   state.ProjectKey
+	root      *bbolt.Bucket // the project's; nil if it does not exist
+	buckets   map[string]*bucket
+	// failure ends the transaction, so that a caller that ignores damage or a
+	// half-done Write still cannot commit.
+	failure error
+}
+
+func (r *reader) usable() error { return cmp.Or(r.failure, r.ctx.Err()) }
+
+// guard runs code that touches buckets.
+func (r *reader) guard(touch func() error) error {
+	if err := r.usable(); err != nil {
+		return err
+	}
+	err := guard(r.path, touch)
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		r.failure = refused
+	}
+	return err
+}
+
+func (r *reader) bucket(name string) *bucket {
+	b := r.buckets[name]
+	if b == nil {
+		b = &bucket{}
+		if r.root != nil {
+			b.stored = r.root.Bucket([]byte(name))
+		}
+		r.buckets[name] = b
+	}
+	return b
+}
+
+func (r *reader) CatalogID() string { return r.catalogID }
+
+func (r *reader) Project() (*state.Project, error) { return projects.in(r).get(projectKey) }
+
+func (r *reader) Environments() ([]*state.Environment, error) {
+	return state.Collect(environments.in(r).list(span{}))
+}
+
+func (r *reader) Definitions() ([]*state.Definition, error) {
+	all, err := state.Collect(definitions.in(r).list(span{}))
+	// Keys spell a kind by name, so that adding a kind does not change the format.
+	slices.SortFunc(all, func(a, b *state.Definition) int {
+		return cmp.Or(strings.Compare(a.Env, b.Env), a.Address.Compare(b.Address))
+	})
+	return all, err
+}
+
+func (r *reader) EntitiesByKey(env string, keys []state.EntityKey) ([]*state.Entity, error) {
+	return getEach(entities.in(r), keys, func(k state.EntityKey) key { return keyOf(env, k.Type, k.Name) })
+}
+
+func (r *reader) EntitiesByID(ids []string) ([]*state.Entity, error) {
+	return getEach(entities.in(r).by(entitiesByID), ids, func(id string) key { return keyOf(id) })
+}
+
+func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, error] {
+	from, base := entities.in(r), keyOf(query.Env)
+	if query.Cell != "" {
+		from, base = from.by(entitiesByCell), keyOf(query.Env, query.Cell)
+	}
+	return from.list(typeSpan(base, query.Type, keyOf(query.After.Type, query.After.Name)))
+}
+
+// typeSpan returns the keys below base that have the type, if any, and lie past the cursor.
+func typeSpan(base key, itemType string, after key) span {
+	within := span{prefix: base, from: base + after.next()}
+	if itemType != "" {
+		within.prefix += keyOf(itemType)
+	}
+	return within
+}
+
+func (r *reader) CountEntities(env string) (counts map[string]int, err error) {
+	err = r.guard(func() error {
+		counts, err = r.countsUnder(entityCounts.name, keyOf(env))
+		return err
+	})
+	return counts, err
+}
+
+func (r *reader) OwnedEntities(env, owner string) ([]state.EntityKey, error) {
+	return listed(r, entitiesByOwner.name, under(env, owner), func(target []string) state.EntityKey {
+		return state.EntityKey{Type: target[1], Name: target[2]}
+	})
+}
+
+// listed returns the keys of the records in a span of an index, without reading the records.
+func listed[K any](r *reader, indexName string, within span, fromParts func([]string) K) (keys []K, err error) {
+	err = r.guard(func() error {
+		for _, target := range r.bucket(indexName).scan(within) {
+			keys = append(keys, fromParts(key(target).parts()))
+		}
+		return nil
+	})
+	return keys, err
+}
+
+func (r *reader) RelationshipByID(id string) (*state.Relationship, error) {
+	return relationships.in(r).by(relationshipsByID).get(keyOf(id))
+}
+
+func (r *reader) RelationshipsFrom(env, relationshipType string, entityIDs []string) ([]*state.Relationship, error) {
+	return relationships.in(r).withPrefixes(keyOf(env, relationshipType), entityIDs)
+}
+
+func (r *reader) RelationshipsInto(env, relationshipType string, entityIDs []string) ([]*state.Relationship, error) {
+	return relationships.in(r).by(relationshipsByTarget).withPrefixes(keyOf(env, relationshipType), entityIDs)
+}
+
+func (r *reader) CountRelationshipsInto(env, relationshipType string, entityIDs []string) ([]map[string]int, error) {
+	counts := make([]map[string]int, len(entityIDs))
+	err := r.guard(func() (err error) {
+		for i := 0; err == nil && i < len(entityIDs); i++ {
+			counts[i], err = r.countsUnder(arrivalCounts.name, keyOf(env, relationshipType, entityIDs[i]))
+		}
+		return err
+	})
+	return counts, err
+}
+
+func (r *reader) Relationships(query state.RelationshipQuery) iter.Seq2[*state.Relationship, error] {
+	after := keyOf(query.After.Type, query.After.FromID, query.After.ToID)
+	return relationships.in(r).list(typeSpan(keyOf(query.Env), query.Type, after))
+}
+
+func (r *reader) OwnedRelationships(env, owner string) ([]state.RelationshipKey, error) {
+	return listed(r, relationshipsByOwner.name, under(env, owner), func(target []string) state.RelationshipKey {
+		return state.RelationshipKey{Type: target[1], FromID: target[2], ToID: target[3]}
+	})
+}
+
+func (r *reader) EventsByPrefix(env, prefix string, limit int) ([]*state.Event, error) {
+	whole := keyOf(env, prefix)
+	found, _, err := events.in(r).by(eventsByEnv).first(limit, span{prefix: whole[:len(whole)-1]})
+	return found, err
+}
+
+func (r *reader) EventsOf(entityIDs []string) ([]*state.Event, error) {
+	return events.in(r).by(eventsByEntity).withPrefixes("", entityIDs)
+}
+
+func (r *reader) Events(query state.EventQuery) iter.Seq2[*state.Event, error] {
+	order, within := eventsByTime, under(query.Env)
+	if query.Live {
+		order = liveEventsByTime
+	}
+	if after := query.After; after.ID != "" || !after.DetectedAt.IsZero() {
+		within.from = keyOf(query.Env, descending(instant(after.DetectedAt)), after.ID).next()
+	}
+	return func(yield func(*state.Event, error) bool) {
+		for event, err := range events.in(r).by(order).list(within) {
+			if err == nil && event.DetectedAt.Before(query.Since) || !yield(event, err) {
+				return
+			}
+		}
+	}
+}
+
+func (r *reader) CountOpenEvents(env string, now time.Time) (open int, err error) {
+	last := keyOf(env, ascending(instant(now)))
+	err = r.guard(func() error {
+		for k, value := range r.bucket(openingCounts.name).scan(under(env)) {
+			count, err := r.parseCount(value)
+			if err != nil || k > last {
+				return err
+			}
+			open += count
+		}
+		return nil
+	})
+	return open, err
+}
+
+func (r *reader) StateReads(env string) ([]*state.StateRead, error) {
+	return state.Collect(stateReads.in(r).list(under(env)))
+}
+
+func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
+	return sightings.in(r).list(under(env))
+}
+
+func (r *reader) SightingsOf(env string, entityIDs []string) ([]*state.Sighting, error) {
+	return getEach(sightings.in(r), entityIDs, func(id string) key { return keyOf(env, id) })
+}
+
+func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {
+	return revisions.in(r).list(revisionsBelow(before))
+}
+
+// revisionsBelow wraps around at 0, to span every revision.
+func revisionsBelow(number uint64) span { return span{from: keyOf(descending(number - 1))} }
+
+func (r *reader) Edits(revision uint64) iter.Seq2[*state.Edit, error] {
+	return func(yield func(*state.Edit, error) bool) {
+		for placed, err := range edits.in(r).list(under(ascending(revision))) {
+			if err == nil && placed.Edit == nil {
+				err = damaged(r.path, "an edit of revision %d is empty", revision)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(placed.Edit, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (r *reader) RevisionsOf(entityID string) (numbers []uint64, err error) {
+	err = r.guard(func() error {
+		for _, target := range r.bucket(editsByEntity.name).scan(under(entityID)) {
+			number, err := strconv.ParseUint(key(target).parts()[0], 16, 64)
+			if err != nil {
+				return damaged(r.path, "the index %s holds %.40q", editsByEntity.name, target)
+			}
+			numbers = append(numbers, number)
+		}
+		return nil
+	})
+	return slices.Compact(numbers), err
+}

@@ -1,0 +1,185 @@
+// Package bolt keeps a catalog in one bbolt file. docs/catalog.md describes the file.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/semaphore"
+
+	"terrantula/state"
+)
+
+// Options configure a Store.
+type Options struct {
+	// LockTimeout is how long to wait for another process's lock. 0 tries once.
+	LockTimeout time.Duration
+	// NewID gives a new catalog its id. If nil, the id is a random UUID.
+	NewID func() string
+	// Logger may be nil.
+	Logger hclog.Logger
+}
+
+// Store is a state.Store in a file, which is open and locked only during a
+// transaction. Readers run together and a writer runs alone, so a callback must
+// not start another transaction on the same Store.
+type Store struct {
+	path    string
+	options Options
+
+	// turns queues this process's transactions. File locks have no queue, so
+	// without it a steady stream of readers would starve a writer.
+	turns *semaphore.Weighted
+	// walked is the file as it was when its page tree was last found sound.
+	walked atomic.Pointer[fs.FileInfo]
+	swept  sync.Once
+}
+
+var _ state.Store = (*Store)(nil)
+
+// access is what a transaction may do, as its share of Store.turns.
+type access int64
+
+const (
+	reading access = 1
+	writing access = math.MaxInt32
+)
+
+// New returns the store for the catalog at path. It touches no file.
+func New(path string, options Options) *Store {
+	if options.NewID == nil {
+		options.NewID = uuid.NewString
+	}
+	if options.Logger == nil {
+		options.Logger = hclog.NewNullLogger()
+	}
+	return &Store{path: path, options: options, turns: semaphore.NewWeighted(int64(writing))}
+}
+
+// View implements state.Store.
+func (s *Store) View(ctx context.Context, project state.ProjectKey, read func(state.Reader) error) error {
+	return s.withFile(ctx, reading, func(f *file) error {
+		return s.withReader(ctx, f, project, func(r *reader) error { return read(r) })
+	})
+}
+
+// Update implements state.Store. It calls change again only if the catalog did
+// not exist and another process created it meanwhile.
+func (s *Store) Update(ctx context.Context, project state.ProjectKey, change func(state.Tx) error) error {
+	for {
+		err := s.withFile(ctx, writing, func(f *file) error {
+			return s.withReader(ctx, f, project, func(r *reader) error {
+				w := &writer{reader: r, newID: s.options.NewID}
+				if err := change(w); err != nil {
+					return err
+				}
+				return s.save(ctx, f, w)
+			})
+		})
+		if !errors.Is(err, errLostRace) {
+			return err
+		}
+		s.options.Logger.Debug("another process created the catalog first; starting again", "path", s.path)
+	}
+}
+
+// save commits what w holds, to f or to a new file if f is nil.
+func (s *Store) save(ctx context.Context, f *file, w *writer) error {
+	if err := w.usable(); err != nil || !w.hasWrites() {
+		return err
+	}
+	if f == nil {
+		return s.create(ctx, w)
+	}
+	if err := w.commit(f.tx); err != nil {
+		return err
+	}
+	if info, err := f.handle.Stat(); err == nil {
+		s.walked.Store(&info)
+	}
+	s.swept.Do(s.sweepDrafts)
+	return nil
+}
+
+// Projects implements state.Store.
+func (s *Store) Projects(ctx context.Context) ([]*state.Project, error) {
+	var all []*state.Project
+	err := s.withFile(ctx, reading, func(f *file) error {
+		return s.eachProject(ctx, f, func(r *reader) error {
+			project, err := r.Project()
+			if err == nil && project == nil {
+				err = damaged(s.path, "project %s has no record", r.project)
+			}
+			all = append(all, project)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// Close implements state.Store. Nothing is open between transactions.
+func (s *Store) Close() error { return nil }
+
+// withFile calls use with the locked file, or with nil if there is none.
+func (s *Store) withFile(ctx context.Context, mode access, use func(*file) error) error {
+	began := time.Now()
+	if err := s.turns.Acquire(ctx, int64(mode)); err != nil {
+		return err
+	}
+	defer s.turns.Release(int64(mode))
+
+	f, err := s.open(ctx, mode, began)
+	if err != nil {
+		return err
+	}
+	if f != nil {
+		defer f.close()
+	}
+	return use(f)
+}
+
+// withReader calls use with a reader of the project in f, which may be nil.
+func (s *Store) withReader(ctx context.Context, f *file, project state.ProjectKey, use func(*reader) error) error {
+	r := &reader{ctx: ctx, path: s.path, project: project, buckets: map[string]*bucket{}}
+	defer func() { r.failure = errEnded }()
+	if f != nil {
+		r.catalogID = f.catalogID
+		err := r.guard(func() error {
+			r.root = f.tx.Bucket(projectsBucket).Bucket(projectBucket(project))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return use(r)
+}
+
+// eachProject calls use with a reader of each project in f, which may be nil.
+func (s *Store) eachProject(ctx context.Context, f *file, use func(*reader) error) error {
+	if f == nil {
+		return nil
+	}
+	var keys []state.ProjectKey
+	err := guard(s.path, func() error {
+		return f.tx.Bucket(projectsBucket).ForEach(func(name, _ []byte) error {
+			parts := key(name).parts()
+			keys = append(keys, state.ProjectKey{Org: parts[0], Name: parts[1]})
+			return nil
+		})
+	})
+	for i := 0; err == nil && i < len(keys); i++ {
+		err = s.withReader(ctx, f, keys[i], use)
+	}
+	return err
+}

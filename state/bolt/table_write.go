@@ -1,0 +1,207 @@
+package bolt
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"go.etcd.io/bbolt"
+
+	"terrantula/state"
+)
+
+// row is a record with its key. The zero row is no record.
+type row[R any] struct {
+	record *R
+	key    key
+}
+
+// replacement is one record before and after a write.
+type replacement[R any] struct {
+	before, after row[R]
+	encoded       []byte // after, as stored
+}
+
+func (t *table[R]) row(record *R) row[R] {
+	if record == nil {
+		return row[R]{}
+	}
+	return row[R]{record, t.key(record)}
+}
+
+func (t *table[R]) identityOf(record *R) key {
+	if t.identity != nil {
+		return t.identity.keys(record)[0]
+	}
+	return t.key(record)
+}
+
+// write deletes and then puts, keeping every index and counter in step.
+func (t *table[R]) write(w *writer, writes state.Writes[R]) error {
+	gone, err := t.stored(w, writes.Delete)
+	if err != nil {
+		return err
+	}
+	if err := t.remove(w, gone); err != nil {
+		return err
+	}
+	replaced, err := t.stored(w, writes.Put)
+	if err != nil {
+		return err
+	}
+	replacements, err := mapAll(w.path, writes.Put, func(record *R) (replacement[R], error) {
+		encoded, err := json.Marshal(record, jsonOptions)
+		if err != nil {
+			err = fmt.Errorf("cannot store %q in %s: %w", t.key(record).parts(), t.name, err)
+		}
+		return replacement[R]{after: t.row(record), encoded: encoded}, err
+	})
+	if err != nil {
+		return err
+	}
+	for i, record := range replaced {
+		replacements[i].before = t.row(record)
+	}
+	return t.replace(w, replacements)
+}
+
+// stored returns, for each record, the stored one with its identity, or nil.
+func (t *table[R]) stored(w *writer, records []*R) ([]*R, error) {
+	identities := make([]key, len(records))
+	seen := make(map[key]struct{}, len(records))
+	for i, record := range records {
+		identities[i] = t.identityOf(record)
+		if seen[identities[i]] = struct{}{}; len(seen) == i {
+			return nil, fmt.Errorf("cannot write %q to %s twice in one batch", identities[i].parts(), t.name)
+		}
+	}
+	return getEach(t.in(w.reader).by(t.identity), identities, func(k key) key { return k })
+}
+
+// remove deletes records, given as they are stored. It passes over nil.
+func (t *table[R]) remove(w *writer, records []*R) error {
+	replacements := make([]replacement[R], len(records))
+	for i, record := range records {
+		replacements[i].before = t.row(record)
+	}
+	return t.replace(w, replacements)
+}
+
+// removeFirst deletes records from the start of a span, for as long as they are doomed.
+func (t *table[R]) removeFirst(w *writer, within span, doomed func(*R) bool) error {
+	const run = 1024
+	for {
+		records, rest, err := t.in(w.reader).first(run, within)
+		if err != nil {
+			return err
+		}
+		if spared := slices.IndexFunc(records, func(record *R) bool { return !doomed(record) }); spared >= 0 {
+			records = records[:spared]
+		}
+		if err := t.remove(w, records); err != nil || len(records) < run {
+			return err
+		}
+		within = rest
+	}
+}
+
+func (t *table[R]) replace(w *writer, replacements []replacement[R]) error {
+	return w.guard(func() error {
+		err := t.replaceRecords(w, replacements)
+		for i := 0; err == nil && i < len(t.indexes); i++ {
+			err = t.indexes[i].reindex(w, replacements)
+		}
+		for i := 0; err == nil && i < len(t.counters); i++ {
+			err = t.counters[i].recount(w, replacements)
+		}
+		return err
+	})
+}
+
+// replaceRecords frees all old keys before it takes new ones, so that two records may swap.
+func (t *table[R]) replaceRecords(w *writer, replacements []replacement[R]) error {
+	records := w.bucket(t.name)
+	for _, r := range replacements {
+		if r.before.record != nil && r.before.key != r.after.key {
+			records.delete(r.before.key)
+		}
+	}
+	for _, r := range replacements {
+		if r.after.record == nil {
+			continue
+		}
+		if err := checkKey(t.name, r.after.key); err != nil {
+			return err
+		}
+		if t.identity != nil && r.before.key != r.after.key && records.get(r.after.key) != nil {
+			return fmt.Errorf("cannot store %q in %s: a record with another id has that key", r.after.key.parts(), t.name)
+		}
+		records.put(r.after.key, r.encoded)
+	}
+	return nil
+}
+
+func (x *index[R]) reindex(w *writer, replacements []replacement[R]) error {
+	type entry struct{ key, target key }
+	var added []entry
+	entries := w.bucket(x.name)
+	for _, r := range replacements {
+		before, after := x.keysOf(r.before.record), x.keysOf(r.after.record)
+		if r.before.key == r.after.key && slices.Equal(before, after) {
+			continue
+		}
+		for _, k := range before {
+			entries.delete(k)
+		}
+		for _, k := range after {
+			added = append(added, entry{k, r.after.key})
+		}
+	}
+	for _, e := range added {
+		if err := checkKey(x.name, e.key); err != nil {
+			return err
+		}
+		entries.put(e.key, []byte(e.target))
+	}
+	return nil
+}
+
+func (x *index[R]) recount(w *writer, replacements []replacement[R]) error {
+	differences := map[key]int{}
+	for _, r := range replacements {
+		for _, k := range x.keysOf(r.before.record) {
+			differences[k]--
+		}
+		for _, k := range x.keysOf(r.after.record) {
+			differences[k]++
+		}
+	}
+	counts := w.bucket(x.name)
+	for k, difference := range differences {
+		if err := checkKey(x.name, k); err != nil {
+			return err
+		}
+		switch count, err := w.parseCount(counts.get(k)); {
+		case err != nil:
+			return err
+		case difference == 0:
+		case count+difference < 0:
+			return damaged(w.path, "the counter %q of %s is too low", k.parts(), x.name)
+		case count+difference == 0:
+			counts.delete(k)
+		default:
+			counts.put(k, []byte(strconv.Itoa(count+difference)))
+		}
+	}
+	return nil
+}
+
+// checkKey refuses a key that bbolt cannot hold, or that its record's JSON would not give back.
+func checkKey(bucketName string, k key) error {
+	if len(k) > bbolt.MaxKeySize || !utf8.ValidString(string(k)) {
+		return fmt.Errorf("cannot store %.60q in %s: a key must be UTF-8 and at most %d bytes long", k.parts(), bucketName, bbolt.MaxKeySize)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package bolt
+
+import (
+	"slices"
+
+	"terrantula/state"
+)
+
+// tables are all the tables of a project. Their names and keys are the file's
+// format: see docs/catalog.md before changing any.
+var tables = []checkable{
+	projects, environments, definitions, entities, relationships, events, stateReads, sightings, revisions, edits,
+}
+
+// projectKey is the key of the only record in projects.
+var projectKey = keyOf("project")
+
+var (
+	projects = &table[state.Project]{
+		name: "project",
+		key:  func(*state.Project) key { return projectKey },
+	}
+	environments = &table[state.Environment]{
+		name: "environments",
+		key:  func(e *state.Environment) key { return keyOf(e.Name) },
+	}
+	definitions = &table[state.Definition]{
+		name: "definitions",
+		key:  func(d *state.Definition) key { return keyOf(d.Env, d.Address.Kind.String(), d.Address.Name) },
+	}
+	stateReads = &table[state.StateRead]{
+		name: "state-reads",
+		key:  func(r *state.StateRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
+	}
+	sightings = &table[state.Sighting]{
+		name: "sightings",
+		key:  func(s *state.Sighting) key { return keyOf(s.Env, s.EntityID) },
+	}
+)
+
+// Entities are kept by name, not id, since that is how every plan asks for them.
+var (
+	entities = &table[state.Entity]{
+		name:     "entities",
+		key:      func(e *state.Entity) key { return keyOf(e.Env, e.Type, e.Name) },
+		identity: entitiesByID,
+		indexes:  []*index[state.Entity]{entitiesByID, entitiesByCell, entitiesByOwner},
+		counters: []*index[state.Entity]{entityCounts},
+	}
+	entitiesByID   = &index[state.Entity]{"entities.id", func(e *state.Entity) []key { return one(e.ID) }}
+	entitiesByCell = &index[state.Entity]{"entities.cell", func(e *state.Entity) (keys []key) {
+		for _, cell := range e.Cells {
+			keys = append(keys, keyOf(e.Env, cell, e.Type, e.Name))
+		}
+		return slices.Compact(keys)
+	}}
+	entitiesByOwner = &index[state.Entity]{"entities.owner", func(e *state.Entity) []key {
+		return oneIf(e.Owner != "", e.Env, e.Owner, e.Type, e.Name)
+	}}
+	entityCounts = &index[state.Entity]{"entities.count", func(e *state.Entity) []key { return one(e.Env, e.Type) }}
+)
+
+var (
+	relationships = &table[state.Relationship]{
+		name:     "relationships",
+		key:      func(r *state.Relationship) key { return keyOf(r.Env, r.Type, r.FromID, r.ToID) },
+		identity: relationshipsByID,
+		indexes:  []*index[state.Relationship]{relationshipsByID, relationshipsByTarget, relationshipsByOwner},
+		counters: []*index[state.Relationship]{arrivalCounts},
+	}
+	relationshipsByID     = &index[state.Relationship]{"relationships.id", func(r *state.Relationship) []key { return one(r.ID) }}
+	relationshipsByTarget = &index[state.Relationship]{"relationships.target", func(r *state.Relationship) []key {
+		return one(r.Env, r.Type, r.ToID, r.FromID)
+	}}
+	relationshipsByOwner = &index[state.Relationship]{"relationships.owner", func(r *state.Relationship) []key {
+		return oneIf(r.Owner != "", r.Env, r.Owner, r.Type, r.FromID, r.ToID)
+	}}
+	arrivalCounts = &index[state.Relationship]{"relationships.count", func(r *state.Relationship) []key {
+		return one(r.Env, r.Type, r.ToID, r.State)
+	}}
+)
+
+var (
+	events = &table[state.Event]{
+		name:     "events",
+		key:      func(e *state.Event) key { return keyOf(e.ID) },
+		indexes:  []*index[state.Event]{eventsByEnv, eventsByEntity, eventsByTime, liveEventsByTime},
+		counters: []*index[state.Event]{openingCounts},
+	}
+	eventsByEnv    = &index[state.Event]{"events.env", func(e *state.Event) []key { return one(e.Env, e.ID) }}
+	eventsByEntity = &index[state.Event]{"events.entity", func(e *state.Event) []key { return one(e.EntityID, e.ID) }}
+	eventsByTime   = &index[state.Event]{"events.time", func(e *state.Event) []key {
+		return one(e.Env, descending(instant(e.DetectedAt)), e.ID)
+	}}
+	liveEventsByTime = &index[state.Event]{"events.live", func(e *state.Event) []key {
+		return oneIf(e.IsLive(), e.Env, descending(instant(e.DetectedAt)), e.ID)
+	}}
+	// openingCounts counts live events by the time from which they are open.
+	openingCounts = &index[state.Event]{"events.count", func(e *state.Event) []key {
+		var opens uint64
+		if e.Status == state.Snoozed {
+			opens = instant(e.SnoozedUntil)
+		}
+		return oneIf(e.IsLive(), e.Env, ascending(opens))
+	}}
+)
+
+// placedEdit is an edit with its place in the history.
+type placedEdit struct {
+	Revision uint64      `json:"revision"`
+	Position uint64      `json:"position"`
+	Edit     *state.Edit `json:"edit"`
+}
+
+var (
+	revisions = &table[state.Revision]{
+		name: "revisions",
+		key:  func(r *state.Revision) key { return keyOf(descending(r.Number)) },
+	}
+	edits = &table[placedEdit]{
+		name:    "edits",
+		key:     func(e *placedEdit) key { return keyOf(ascending(e.Revision), ascending(e.Position)) },
+		indexes: []*index[placedEdit]{editsByEntity},
+	}
+	editsByEntity = &index[placedEdit]{"edits.entity", func(e *placedEdit) []key {
+		id := e.Edit.EntityID()
+		return oneIf(id != "", id, descending(e.Revision), ascending(e.Position))
+	}}
+)
+
+func one(parts ...string) []key { return []key{keyOf(parts...)} }
+
+func oneIf(listed bool, parts ...string) []key {
+	if !listed {
+		return nil
+	}
+	return one(parts...)
+}

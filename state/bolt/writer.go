@@ -1,0 +1,121 @@
+package bolt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.etcd.io/bbolt"
+
+	"terrantula/state"
+)
+
+// writer implements state.Tx. Its writes stay in its buckets until commit.
+type writer struct {
+	*reader
+	newID func() string
+}
+
+func (w *writer) Write(batch *state.Batch) error {
+	if err := w.write(batch); err != nil {
+		w.failure = err
+		return err
+	}
+	if w.catalogID == "" && w.hasWrites() {
+		w.catalogID = w.newID()
+	}
+	return nil
+}
+
+func (w *writer) write(batch *state.Batch) error {
+	if batch.Project != nil {
+		if batch.Project.Key() != w.project {
+			return fmt.Errorf("cannot write project %s in a transaction on %s", batch.Project.Key(), w.project)
+		}
+		if err := projects.write(w, put(batch.Project)); err != nil {
+			return err
+		}
+	}
+	err := cmp.Or(
+		environments.write(w, put(batch.Environments...)),
+		definitions.write(w, batch.Definitions),
+		entities.write(w, batch.Entities),
+		relationships.write(w, batch.Relationships),
+		events.write(w, batch.Events),
+		stateReads.write(w, batch.StateReads),
+		sightings.write(w, batch.Sightings),
+		w.forgetRevisions(batch.ForgetRevisionsBefore),
+		w.appendRevision(batch.Revision, batch.Edits),
+	)
+	if err != nil {
+		return err
+	}
+	project, err := w.Project()
+	if err == nil && project == nil && w.hasWrites() {
+		return fmt.Errorf("the first write to project %s must hold its Project", w.project)
+	}
+	return err
+}
+
+func put[R any](records ...*R) state.Writes[R] { return state.Writes[R]{Put: records} }
+
+func (w *writer) forgetRevisions(before uint64) error {
+	if before == 0 {
+		return nil
+	}
+	return cmp.Or(
+		revisions.removeFirst(w, revisionsBelow(before), func(*state.Revision) bool { return true }),
+		edits.removeFirst(w, span{}, func(edit *placedEdit) bool { return edit.Revision < before }),
+	)
+}
+
+func (w *writer) appendRevision(revision *state.Revision, made []*state.Edit) error {
+	if revision == nil && len(made) > 0 {
+		return errors.New("cannot write edits without their revision")
+	} else if revision == nil {
+		return nil
+	}
+	if taken, err := revisions.in(w.reader).get(revisions.key(revision)); err != nil {
+		return err
+	} else if taken != nil {
+		return fmt.Errorf("project %s already has a revision %d", w.project, revision.Number)
+	}
+	placed := make([]*placedEdit, len(made))
+	for i, edit := range made {
+		placed[i] = &placedEdit{Revision: revision.Number, Position: uint64(i), Edit: edit}
+	}
+	return cmp.Or(revisions.write(w, put(revision)), edits.write(w, put(placed...)))
+}
+
+func (w *writer) hasWrites() bool {
+	for _, b := range w.buckets {
+		if b.pending.Len() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// commit makes the writes durable in tx's file.
+func (w *writer) commit(tx *bbolt.Tx) error {
+	return w.guard(func() error {
+		root, err := tx.Bucket(projectsBucket).CreateBucketIfNotExists(projectBucket(w.project))
+		if err != nil {
+			return failedTo("write", w.path, err)
+		}
+		for _, name := range slices.Sorted(maps.Keys(w.buckets)) {
+			if err := w.buckets[name].flush(root, name); err != nil {
+				return failedTo("write", w.path, err)
+			}
+		}
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
+		if err := tx.Commit(); err != nil {
+			return failedTo("write", w.path, err)
+		}
+		return nil
+	})
+}
