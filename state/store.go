@@ -122,9 +122,18 @@ type Batch struct {
 	ForgetRevisionsBefore uint64
 }
 
+// IsEmpty reports whether the batch holds no write.
+func (b *Batch) IsEmpty() bool {
+	return b.Project == nil && len(b.Environments) == 0 && b.Revision == nil && b.ForgetRevisionsBefore == 0 &&
+		b.Definitions.isEmpty() && b.Entities.isEmpty() && b.Relationships.isEmpty() &&
+		b.Events.isEmpty() && b.StateReads.isEmpty() && b.Sightings.isEmpty()
+}
+
 // Writes are the puts and deletions of one type of record. Each identity appears
 // at most once in either list. Deleting what is not there does nothing.
 type Writes[Record any] struct{ Put, Delete []*Record }
+
+func (w Writes[Record]) isEmpty() bool { return len(w.Put)+len(w.Delete) == 0 }
 
 // EntityQuery selects entities of one environment. Empty fields select all.
 type EntityQuery struct {

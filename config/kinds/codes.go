@@ -33,6 +33,8 @@ const (
 	CodeInvalidDeletion  Code = "invalid-deletion"
 	CodeStillReferenced  Code = "still-referenced"
 	CodePreventDestroy   Code = "prevent-destroy"
+	CodeForceRequired    Code = "force-required"
+	CodeStalePlan        Code = "stale-plan"
 )
 
 // Destructive edits.

@@ -1,0 +1,111 @@
+package planner
+
+import (
+	"fmt"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// misfit is a stored item that a schema edit leaves out of line.
+type misfit struct {
+	who  located
+	what string
+}
+
+func (m misfit) String() string { return fmt.Sprintf("%s (%s)", m.who, m.what) }
+
+// auditStoredItems warns of the stored items, in any environment, that edited
+// schema items leave out of line. They are not rejected: the request does not mention them.
+func (r *run) auditStoredItems() {
+	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindCell, kinds.KindRelationshipType) {
+		if edit.is == nil || edit.by == nil || !edit.by.ok() || !edit.changesRules() {
+			continue
+		}
+		misfits := r.auditDependents(edit)
+		for _, env := range r.envs {
+			misfits = append(misfits, r.audit(env, edit.is)...)
+		}
+		if len(misfits) == 0 {
+			continue
+		}
+		addresses := []kinds.Address{edit.Address}
+		for _, m := range misfits {
+			addresses = append(addresses, m.who.Address)
+		}
+		edit.by.report(kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
+			"This edit of %s leaves %s out of line: %s. They stay as they are, but must be corrected when next declared.",
+			edit.Address, kinds.Count(len(misfits), "stored item"), kinds.Some(misfits, 5)).About(addresses...))
+	}
+}
+
+// changesRules reports whether an edit does more than reword. A new cell can
+// find members already stored; a new type cannot.
+func (e *definitionEdit) changesRules() bool {
+	if e.before == nil {
+		return e.Kind == kinds.KindCell
+	}
+	change := Change{Before: e.before.Spec, After: e.after.Spec}
+	return len(filter(change.ChangedFields(), func(field string) bool {
+		return field != "description" && field != "displayName" && field != "labels" && field != "preventDestroy"
+	})) > 0
+}
+
+// auditDependents finds the stored definitions that ask for what the edit takes away.
+func (r *run) auditDependents(edited *definitionEdit) []misfit {
+	var misfits []misfit
+	for _, edit := range r.sortedDefinitions() {
+		if edit.is == nil || edit.by != nil || !refersTo(edit.is, edited.Address) {
+			continue
+		}
+		if findings := r.misfits(edit.is); len(findings) > 0 {
+			misfits = append(misfits, misfit{r.locate(edit.env, edit.Address), strings.ToLower(findings[0].Summary)})
+		}
+	}
+	return misfits
+}
+
+func refersTo(definition kinds.Definition, target kinds.Address) bool {
+	return len(filter(definition.References(), func(reference kinds.Reference) bool { return reference.Target == target })) > 0
+}
+
+func (r *run) audit(env string, definition kinds.Definition) []misfit {
+	var misfits []misfit
+	var violations []violation
+	check := func(t kinds.Modeled, address kinds.Address, properties kinds.Value) {
+		if env == r.Env && r.declared[address] != nil {
+			return // it was judged as an item
+		}
+		if what := nonconformity(t, properties); what != "" {
+			misfits = append(misfits, misfit{r.locate(env, address), what})
+		}
+	}
+	staying := func(entityType string) []*entityEdit {
+		return filter(r.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
+	}
+	switch t := definition.(type) {
+	case *kinds.EntityType:
+		for _, entity := range staying(t.Name) {
+			check(t, entity.after.Address(), entity.after.Properties)
+		}
+		violations = r.ceilingViolations(t, staying(t.Name))
+	case *kinds.RelationshipType:
+		for _, edge := range r.storedEdges(env, t.Name) {
+			if edge.after != nil {
+				check(t, edge.address(), edge.after.Properties)
+			}
+		}
+		violations = r.edgeViolations(env, t, staying(t.From), staying(t.To))
+	case *kinds.Cell:
+		m := r.membership(env)
+		for _, cell := range m.withAncestors(t) {
+			violations = append(violations, m.violations(cell)...)
+		}
+	}
+	for _, v := range violations {
+		if len(v.culprits) == 0 {
+			misfits = append(misfits, misfit{r.locate(env, v.subject), v.fact})
+		}
+	}
+	return misfits
+}

@@ -1,0 +1,155 @@
+package planner
+
+import (
+	"math/big"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// membership answers who is in which cell, in one environment of a finished draft.
+type membership struct {
+	*draft
+	env      string
+	cells    []*kinds.Cell
+	children map[string][]*kinds.Cell
+	derived  map[string][]derivedCell // by entity type
+	joining  map[string][]*entityEdit // the changed entities in each cell, directly
+	direct   map[string][]*entityEdit
+}
+
+type derivedCell struct {
+	name, property string
+	equals         kinds.Value
+}
+
+func (d *draft) membership(env string) *membership {
+	m := &membership{
+		draft: d, env: env, cells: remaining[*kinds.Cell](d),
+		children: map[string][]*kinds.Cell{}, derived: map[string][]derivedCell{},
+		joining: map[string][]*entityEdit{}, direct: map[string][]*entityEdit{},
+	}
+	for _, cell := range m.cells {
+		for _, parent := range cell.ParentCells {
+			m.children[parent] = append(m.children[parent], cell)
+		}
+		if cell.Membership != nil {
+			rule := cell.Membership.DerivedFrom
+			// The default for `equals` is the cell's name, which is text even if the property is not.
+			if converted, failure := d.entityType(cell.EntityType).TypeOf(rule.Property).Convert(rule.Equals, kinds.Observed); failure == nil {
+				m.derived[cell.EntityType] = append(m.derived[cell.EntityType], derivedCell{cell.Name, rule.Property, converted})
+			}
+		}
+	}
+	for _, entity := range d.entities {
+		if len(m.cells) > 0 && entity.before != entity.after && entity.latest().Env == env {
+			for _, name := range m.directCells(entity.after) {
+				m.joining[name] = append(m.joining[name], entity)
+			}
+		}
+	}
+	return m
+}
+
+// directCells returns the cells that hold an entity without a child in between.
+func (m *membership) directCells(entity *state.Entity) []string {
+	if entity == nil {
+		return nil
+	}
+	names := filter(entity.Cells, func(name string) bool { return m.cell(name) != nil && m.cell(name).Membership == nil })
+	for _, cell := range m.derived[entity.Type] {
+		if value := entity.Properties.Get(cell.property); !value.IsNull() && value.Equal(cell.equals) {
+			names = append(names, cell.name)
+		}
+	}
+	return names
+}
+
+// cellsOf returns every cell that holds an entity, parents included.
+func (m *membership) cellsOf(entity *state.Entity) []string {
+	var names []string
+	for _, name := range m.directCells(entity) {
+		for _, cell := range m.withAncestors(m.cell(name)) {
+			names = append(names, cell.Name)
+		}
+	}
+	return names
+}
+
+// members returns the entities that are in a cell before or after, by name.
+func (m *membership) members(cell *kinds.Cell) []*entityEdit {
+	var members []*entityEdit
+	family := []*kinds.Cell{cell}
+	for i := 0; i < len(family); i++ {
+		members = slices.Concat(members, m.storedMembers(family[i]), m.joining[family[i].Name])
+		for _, child := range m.children[family[i].Name] {
+			if child.EntityType == cell.EntityType && !slices.Contains(family, child) {
+				family = append(family, child)
+			}
+		}
+	}
+	slices.SortFunc(members, func(a, b *entityEdit) int { return a.latest().Key().Compare(b.latest().Key()) })
+	return slices.Compact(members)
+}
+
+func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
+	members, loaded := m.direct[cell.Name]
+	if loaded {
+		return members
+	}
+	if cell.Membership == nil {
+		members = m.queryEntities(state.EntityQuery{Env: m.env, Cell: cell.Name})
+	} else {
+		members = filter(m.storedEntities(m.env, cell.EntityType), func(entity *entityEdit) bool {
+			return slices.Contains(m.directCells(entity.before), cell.Name)
+		})
+	}
+	m.direct[cell.Name] = members
+	return members
+}
+
+// usage returns a cell's aggregate under one of its ceilings.
+func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellCeiling, members []*entityEdit) figure {
+	var total figure
+	var before, after []*big.Rat
+	limit := ceiling.Max.Rat()
+	for i, f := range m.measure(m.entityType(cell.EntityType).Metric(ceiling.Metric), members) {
+		member := members[i]
+		if !slices.Contains(m.cellsOf(member.before), cell.Name) {
+			f.before = nil
+			if f.after != nil && (f.after.Sign() > 0 || ceiling.Aggregate != kinds.Sum) {
+				f.blame(member.why)
+			}
+		}
+		if !slices.Contains(m.cellsOf(member.after), cell.Name) {
+			// Leaving can raise an average or a minimum.
+			if f.after = nil; ceiling.Aggregate == kinds.Avg || ceiling.Aggregate == kinds.Min {
+				total.blame(member.why)
+			}
+		}
+		if f.rose() && (ceiling.Aggregate != kinds.Max || f.exceeds(limit)) {
+			total.raisedBy = append(total.raisedBy, f.raisedBy...)
+		}
+		before, after = append(before, f.before), append(after, f.after)
+	}
+	total.after = aggregate(ceiling.Aggregate, after)
+	// Under a maximum each member answers for itself, however high another one already is.
+	if ceiling.Aggregate != kinds.Max {
+		total.before = aggregate(ceiling.Aggregate, before)
+	}
+	return total
+}
+
+// withAncestors returns a cell and the cells that hold its members through it.
+func (m *membership) withAncestors(cell *kinds.Cell) []*kinds.Cell {
+	cells := []*kinds.Cell{cell}
+	for i := 0; i < len(cells); i++ {
+		for _, name := range cells[i].ParentCells {
+			if parent := m.cell(name); parent.EntityType == cell.EntityType && !slices.Contains(cells, parent) {
+				cells = append(cells, parent)
+			}
+		}
+	}
+	return cells
+}

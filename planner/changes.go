@@ -1,0 +1,127 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// step is a visible edit of the draft, on its way to a Change and to history.
+type step struct {
+	scoped
+	why
+	before, after state.Record
+	depth         int // a cell's generations of parents
+}
+
+func (s *step) isDeletion() bool { return s.after == state.Record{} }
+
+// steps returns the visible edits in the order in which they count as happening.
+func (d *draft) steps() []*step {
+	var steps []*step
+	ancestry := newAncestry(func(name string) []string {
+		if edit := d.definitions[scoped{Address: kinds.Named(kinds.KindCell, name)}]; edit != nil {
+			if cell, ok := cmp.Or(edit.is, edit.was).(*kinds.Cell); ok {
+				return cell.ParentCells
+			}
+		}
+		return nil
+	})
+	for _, e := range d.definitions {
+		if e.changed() {
+			s := &step{scoped: e.scoped, why: e.why, before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after}}
+			if e.Kind == kinds.KindCell {
+				s.depth = ancestry.depth(e.Name)
+			}
+			steps = append(steps, s)
+		}
+	}
+	for _, e := range d.entities {
+		if e.changed() {
+			steps = append(steps, &step{
+				scoped: scoped{e.latest().Env, e.latest().Address()}, why: e.why,
+				before: state.Record{Entity: e.before}, after: state.Record{Entity: e.after},
+			})
+		}
+	}
+	for _, e := range d.edges {
+		if e.changed() {
+			steps = append(steps, &step{
+				scoped: scoped{e.latest().Env, e.address()}, why: e.why,
+				before: state.Record{Relationship: e.before}, after: state.Record{Relationship: e.after},
+			})
+		}
+	}
+	slices.SortFunc(steps, applyOrder)
+	return steps
+}
+
+// applyOrder has dependencies first, then deletions with dependents first.
+func applyOrder(a, b *step) int {
+	switch aGoes, bGoes := a.isDeletion(), b.isDeletion(); {
+	case aGoes != bGoes && aGoes:
+		return 1
+	case aGoes != bGoes:
+		return -1
+	case a.Kind == b.Kind && a.depth == b.depth:
+		return inOrder(a.scoped, b.scoped)
+	case aGoes:
+		a, b = b, a
+	}
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.depth, b.depth))
+}
+
+func inOrder(a, b scoped) int {
+	if order := a.Compare(b.Address); order != 0 {
+		return order
+	}
+	return strings.Compare(a.env, b.env)
+}
+
+func (s *step) edit() *state.Edit {
+	return &state.Edit{Env: s.env, Address: s.Address, Cause: string(s.cause), Before: s.before, After: s.after}
+}
+
+func (s *step) change() Change {
+	change := ChangeOf(s.edit())
+	if s.by != nil && s.cause != Declared && s.by.address != s.Address {
+		change.Because = s.by.address
+	}
+	return change
+}
+
+// ChangeOf shows an edit from history as a plan showed it.
+func ChangeOf(edit *state.Edit) Change {
+	change := Change{
+		Kind: edit.Address.Kind, Name: edit.Address.ItemName(), Address: edit.Address, Env: Env(edit.Env),
+		Action: Update, Cause: Cause(edit.Cause), Before: shown(edit.Before, edit.Address), After: shown(edit.After, edit.Address),
+	}
+	switch {
+	case change.Before.IsNull():
+		change.Action = Create
+	case change.After.IsNull():
+		change.Action = Delete
+	case edit.Before.Entity != nil && edit.Before.Entity.Name != edit.After.Entity.Name:
+		change.Action = Move
+	}
+	return change
+}
+
+// shown returns a record's wire form, less any credentials.
+func shown(record state.Record, address kinds.Address) kinds.Value {
+	switch {
+	case record.Entity != nil:
+		return record.Entity.Item().Wire()
+	case record.Relationship != nil:
+		return record.Relationship.Item(address.Name, address.To).Wire()
+	case record.Definition == nil:
+		return kinds.Value{}
+	case address.Kind == kinds.KindDriftSource:
+		spec := record.Definition.Spec
+		return spec.With("state", kinds.Text(kinds.PublicLocation(spec.Get("state").Scalar())))
+	}
+	return record.Definition.Spec
+}

@@ -1,0 +1,144 @@
+package planner
+
+import (
+	"slices"
+	"time"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// Stamp is what a write takes from the world outside.
+type Stamp struct {
+	Now   time.Time
+	Actor string
+	Cause string // the command, as history shows it
+	NewID func() string
+}
+
+func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
+	plan := r.plan()
+	if r.refuse(plan) {
+		return plan, nil
+	}
+	batch := r.batch(stamp)
+	if r.err != nil {
+		return nil, r.err
+	}
+	if counts := Count(plan.Changes); len(plan.Changes) > 0 {
+		plan.Revision++
+		batch.Revision = &state.Revision{
+			Number: plan.Revision, Time: stamp.Now, Actor: stamp.Actor, Cause: stamp.Cause, Env: r.Env,
+			Added: counts.Add, Changed: counts.Change, Destroyed: counts.Destroy,
+		}
+		for _, s := range r.visible {
+			batch.Edits = append(batch.Edits, s.edit())
+		}
+	}
+	if err := EnsureScope(tx, batch, r.Project, r.Env, stamp); err != nil {
+		return nil, err
+	}
+	if !batch.IsEmpty() {
+		if err := tx.Write(batch); err != nil {
+			return nil, err
+		}
+	}
+	plan.Applied, plan.Succeeded = true, r.succeeded()
+	return plan, nil
+}
+
+// refuse reports whether nothing may be written, and adds the reason if the plan lacks it.
+func (r *run) refuse(plan *Plan) bool {
+	var reason kinds.Finding
+	switch {
+	case r.Digest != "" && r.Digest != plan.Digest():
+		reason = kinds.Errorf(kinds.CodeStalePlan, "Plan is stale",
+			"The catalog has changed since the plan was made, so the apply would not do what the plan showed. Nothing was written. Plan again.")
+	case r.requiresForce && !r.Force:
+		reason = ForceRequired()
+	default:
+		return r.Findings.Has(kinds.Error) || r.notes.Has(kinds.Error) || plan.HasErrors() && (r.allOrNothing() || !r.anyOK())
+	}
+	plan.Findings = append(plan.Findings, reason)
+	return true
+}
+
+func (r *run) anyOK() bool {
+	return slices.ContainsFunc(r.items, (*item).ok) || slices.ContainsFunc(r.deletions, (*item).ok)
+}
+
+// ForceRequired is the finding for an apply that needs force and lacks it.
+func ForceRequired() kinds.Finding {
+	return kinds.Errorf(kinds.CodeForceRequired, "Destructive edits need -force",
+		"The request removes a state or property that stored data uses, so nothing was written. Review the plan, then apply again with -force.")
+}
+
+// EnsureScope adds to a batch the project and the environment, if they are new,
+// and keeps the project's revision number in step with the batch.
+func EnsureScope(reader state.Reader, batch *state.Batch, key state.ProjectKey, env string, stamp Stamp) error {
+	project, err := reader.Project()
+	if err != nil {
+		return err
+	}
+	envs, err := reader.Environments()
+	if err != nil {
+		return err
+	}
+	if project == nil {
+		project = &state.Project{ID: stamp.NewID(), Org: key.Org, Name: key.Name, CreatedAt: stamp.Now}
+		batch.Project = project
+	}
+	if batch.Revision != nil {
+		project.Revision, batch.Project = batch.Revision.Number, project
+	}
+	for _, name := range slices.Compact([]string{kinds.Default, env}) {
+		if !slices.ContainsFunc(envs, func(stored *state.Environment) bool { return stored.Name == name }) {
+			batch.Environments = append(batch.Environments, &state.Environment{ID: stamp.NewID(), Name: name, CreatedAt: stamp.Now})
+		}
+	}
+	return nil
+}
+
+// batch gives new records their ids and times, and gathers every edit, changes of ownership included.
+func (d *draft) batch(stamp Stamp) *state.Batch {
+	batch := &state.Batch{}
+	touch := func(id *string, content *state.Content, changed bool) {
+		if content.CreatedAt.IsZero() {
+			*id, content.CreatedAt = stamp.NewID(), stamp.Now
+		}
+		if changed {
+			content.UpdatedAt = stamp.Now
+		}
+	}
+	for _, e := range d.sortedDefinitions() {
+		gather(&batch.Definitions, e.before, e.after)
+	}
+	for _, e := range d.entities {
+		if gather(&batch.Entities, e.before, e.after) {
+			touch(&e.after.ID, &e.after.Content, e.changed())
+		}
+	}
+	for _, e := range d.edges {
+		if gather(&batch.Relationships, e.before, e.after) {
+			e.after.FromID, e.after.ToID = e.from.after.ID, e.to.after.ID
+			touch(&e.after.ID, &e.after.Content, e.changed())
+		}
+	}
+	batch.Events.Delete = d.eventsOfDeleted()
+	for _, e := range d.deletedEntities() {
+		batch.Sightings.Delete = append(batch.Sightings.Delete, &state.Sighting{Env: e.before.Env, EntityID: e.before.ID})
+	}
+	return batch
+}
+
+// gather adds an edit to the writes, and reports whether it is a put.
+func gather[Record any](writes *state.Writes[Record], before, after *Record) (isPut bool) {
+	switch {
+	case before == after:
+	case after == nil:
+		writes.Delete = append(writes.Delete, before)
+	default:
+		writes.Put, isPut = append(writes.Put, after), true
+	}
+	return isPut
+}

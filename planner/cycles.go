@@ -1,0 +1,91 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// orderCells puts parents before their children, and fails the cells on a cycle.
+// Cells are the only kind that can refer to its own.
+func (r *run) orderCells(items []*item) {
+	ancestry := newAncestry(func(name string) []string {
+		if it := r.declared[kinds.Named(kinds.KindCell, name)]; it != nil {
+			return it.Item.(*kinds.Cell).ParentCells
+		}
+		if cell := r.cell(name); cell != nil {
+			return cell.ParentCells
+		}
+		return nil
+	})
+	slices.SortFunc(items, byAddress)
+	for _, it := range items {
+		ancestry.depth(it.address.Name)
+	}
+	for _, cycle := range ancestry.cycles {
+		r.failCycle(cycle)
+	}
+	slices.SortStableFunc(items, func(a, b *item) int {
+		return cmp.Compare(ancestry.depth(a.address.Name), ancestry.depth(b.address.Name))
+	})
+}
+
+func (r *run) failCycle(names []string) {
+	var steps []string
+	var culprits []*item
+	for _, name := range names {
+		address := kinds.Named(kinds.KindCell, name)
+		steps = append(steps, address.String())
+		if it := r.declared[address]; it != nil {
+			culprits = append(culprits, it)
+		}
+	}
+	failTogether(culprits, kinds.Errorf(kinds.CodeCycle, "Cycle among cells",
+		"These cells are their own ancestors: %s -> %s. Remove one of the parents to break the cycle.",
+		strings.Join(steps, " -> "), steps[0]).In("parentCells"))
+}
+
+// failTogether fails items with one finding, which is shown at the first of them.
+func failTogether(culprits []*item, finding kinds.Finding) {
+	culprits = filter(culprits, func(it *item) bool { return it.failure == "" })
+	if len(culprits) == 0 {
+		return
+	}
+	slices.SortFunc(culprits, byAddress)
+	for _, it := range slices.Compact(culprits) {
+		finding.Addresses = append(finding.Addresses, it.address)
+		it.failure = finding.Detail
+	}
+	culprits[0].report(finding)
+}
+
+// ancestry measures how many generations of parents each cell has.
+type ancestry struct {
+	parents func(name string) []string
+	depths  map[string]int
+	path    []string
+	cycles  [][]string
+}
+
+func newAncestry(parents func(name string) []string) *ancestry {
+	return &ancestry{parents: parents, depths: map[string]int{}}
+}
+
+func (a *ancestry) depth(name string) int {
+	const onPath = -1
+	depth, seen := a.depths[name]
+	if depth == onPath {
+		a.cycles = append(a.cycles, slices.Clone(a.path[slices.Index(a.path, name):]))
+		return 0
+	}
+	if !seen {
+		a.depths[name], a.path = onPath, append(a.path, name)
+		for _, parent := range a.parents(name) {
+			depth = max(depth, a.depth(parent)+1)
+		}
+		a.depths[name], a.path = depth, a.path[:len(a.path)-1]
+	}
+	return depth
+}

@@ -1,0 +1,125 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// declareDefinitions puts the request's schema items and settings into the draft.
+func (r *run) declareDefinitions() {
+	r.orderCells(r.itemsOfKind(kinds.KindCell))
+	items := filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
+	for _, it := range items {
+		definition := it.Item.(kinds.Definition)
+		if !it.ok() || !r.resolve(it, definition.References()...) {
+			continue
+		}
+		it.report(r.misfits(definition)...)
+		if it.report(r.forbiddenEdits(definition)...); it.ok() {
+			r.define(definition, it)
+		}
+	}
+	// What may point forward can only be looked at once all are in.
+	for _, it := range filter(items, (*item).ok) {
+		it.report(r.advice(it.Item.(kinds.Definition))...)
+	}
+	if blueprint := r.Blueprint; blueprint != nil && (blueprint.DriftIntervalSeconds > 0 || r.definition(blueprint.Address()) != nil) {
+		r.define(blueprint, nil)
+	}
+}
+
+func (r *run) define(definition kinds.Definition, it *item) {
+	edit := r.editDefinition(scopeOf(r.Env, definition.Address()))
+	record := state.Definition{Env: edit.env, Address: edit.Address, Spec: definition.Wire()}
+	if edit.before != nil {
+		record.Owner = edit.before.Owner
+	}
+	if it != nil {
+		record.Owner = r.claim(it, record.Owner)
+	}
+	if edit.Kind == kinds.KindDriftSource {
+		record.Range = it.at
+	}
+	edit.is, edit.why = definition, why{Declared, it}
+	if was := edit.before; was == nil || !was.Spec.Equal(record.Spec) || was.Owner != record.Owner || was.Range != record.Range {
+		edit.after = &record
+	}
+}
+
+// claim returns who owns a declared item afterwards.
+func (r *run) claim(_ *item, owner string) string {
+	if r.Blueprint == nil {
+		return owner
+	}
+	return r.Blueprint.Name
+}
+
+// resolve reports whether every schema item that the item refers to will exist.
+// If not, the item has failed or is skipped.
+func (r *run) resolve(it *item, references ...kinds.Reference) bool {
+	for _, reference := range references {
+		if target := reference.Target; !r.waitsFor(it, target) && r.definition(target) == nil {
+			finding := r.unknown(target, func() []string { return r.knownNames(target.Kind) })
+			finding.Path = reference.Path
+			it.report(finding)
+		}
+	}
+	return it.ok()
+}
+
+func (r *run) knownNames(kind kinds.Kind) []string {
+	names := r.definitionNames(kind)
+	for _, it := range r.itemsOfKind(kind) {
+		names = append(names, it.address.Name)
+	}
+	return names
+}
+
+// unknown words a reference to nothing. Only the first few get a suggestion,
+// since each one looks through every name.
+func (r *run) unknown(target kinds.Address, candidates func() []string) kinds.Finding {
+	const maxSuggestions = 50
+	hint := ""
+	if r.suggestions++; r.suggestions <= maxSuggestions {
+		hint = kinds.DidYouMean(target.Name, candidates())
+	}
+	what := target.Kind.Noun() + " " + kinds.Quote(target.Name)
+	if target.Kind == kinds.KindEntity {
+		what += " of type " + kinds.Quote(target.Type)
+	}
+	return kinds.Errorf(kinds.CodeUnknownReference, "Unknown "+target.Kind.Noun(),
+		"There is no %s in the blueprint or in the catalog.%s", what, cmp.Or(hint, " Declare it, or correct the name."))
+}
+
+// forbiddenEdits returns the edits that stored data rules out, with or without force.
+func (r *run) forbiddenEdits(definition kinds.Definition) kinds.Findings {
+	var findings kinds.Findings
+	forbid := func(field, users string, unused func(env string) bool) {
+		if used := slices.DeleteFunc(slices.Clone(r.envs), unused); len(used) > 0 {
+			findings = append(findings, kinds.Errorf(kinds.CodeImmutable, "Entity type cannot change",
+				"%s has %s in environment %s, so the entity type that it refers to cannot change, even with -force. Remove them first, or declare a new %s.",
+				definition.Address(), users, kinds.Quote(used[0]), definition.Address().Kind.Noun()).In(field))
+		}
+	}
+	switch is := definition.(type) {
+	case *kinds.RelationshipType:
+		unused := func(env string) bool {
+			return isEmpty(r.draft, r.reader.Relationships(state.RelationshipQuery{Env: env, Type: is.Name}))
+		}
+		if was := r.relationshipType(is.Name); was != nil && was.From != is.From {
+			forbid("from", "relationships", unused)
+		} else if was != nil && was.To != is.To {
+			forbid("to", "relationships", unused)
+		}
+	case *kinds.Cell:
+		if was := r.cell(is.Name); was != nil && was.EntityType != is.EntityType {
+			forbid("entityType", "listed members", func(env string) bool {
+				return isEmpty(r.draft, r.reader.Entities(state.EntityQuery{Env: env, Cell: is.Name}))
+			})
+		}
+	}
+	return findings
+}

@@ -1,0 +1,291 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+const (
+	skippedAfterFailure = "Deletions run only if no item fails."
+	skippedAsAbsent     = "It is not in the catalog."
+)
+
+func deletionsOf(input Input) []*item {
+	var deletions []*item
+	for _, deletion := range input.Deletions {
+		it := &item{address: deletion.Address, at: deletion.Range}
+		if kind := it.address.Kind; !kind.IsSchema() && kind != kinds.KindDriftSource {
+			it.report(NotDeletable(it.address))
+		}
+		deletions = append(deletions, it)
+	}
+	for _, address := range input.Destroy {
+		deletions = append(deletions, &item{address: address})
+	}
+	slices.SortStableFunc(deletions, func(a, b *item) int { return dependentsFirst(a.address, b.address) })
+	return slices.CompactFunc(deletions, func(a, b *item) bool { return a.address == b.address })
+}
+
+// NotDeletable is the finding for a deletion that names data.
+func NotDeletable(address kinds.Address) kinds.Finding {
+	return kinds.Errorf(kinds.CodeInvalidDeletion, "Only schema can be removed this way",
+		`%s is not a schema item or drift source. Use "terrantula entities delete" or "terrantula relationships delete", or name the blueprint and let pruning remove what it no longer declares.`,
+		address)
+}
+
+func dependentsFirst(a, b kinds.Address) int {
+	if a.Kind != b.Kind {
+		return b.Compare(a)
+	}
+	return a.Compare(b)
+}
+
+func (r *run) runDeletions() {
+	// When nothing will be written anyway, deletions are still tried, to show their errors too.
+	if r.anyItemFailed() && !r.allOrNothing() {
+		return
+	}
+	r.deleteData(filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
+	for _, it := range r.deletable(filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() })) {
+		r.deleteDefinition(r.definitions[scopeOf(r.Env, it.address)], why{Requested, it})
+	}
+	r.guardProtected()
+	r.announceLostEvents()
+}
+
+// deletable returns the deletions that can go ahead; the others fail or are skipped.
+func (r *run) deletable(deletions []*item) []*item {
+	if len(deletions) == 0 {
+		return nil
+	}
+	going := map[scoped]bool{}
+	for _, it := range deletions {
+		key := scopeOf(r.Env, it.address)
+		if declaration := r.declared[it.address]; declaration != nil {
+			it.report(kinds.Errorf(kinds.CodeInvalidDeletion, "Item is both declared and removed",
+				"%s is removed here and declared%s. Take out one of the two.", it.address, declaredAt(declaration)))
+		} else if edit := r.definitions[key]; edit == nil || edit.is == nil {
+			it.skipped = skippedAsAbsent
+		} else {
+			going[key] = true
+		}
+	}
+	users := r.users()
+	// One that has to stay holds on to what it refers to, so go round until none is added.
+	for stayed := true; stayed; {
+		stayed = false
+		for _, it := range filter(deletions, (*item).ok) {
+			if staying := filter(users[it.address], func(user scoped) bool { return !going[user] }); len(staying) > 0 {
+				it.report(r.stillReferenced(it.address, staying))
+				going[scopeOf(r.Env, it.address)], stayed = false, true
+			}
+		}
+	}
+	return filter(deletions, (*item).ok)
+}
+
+func declaredAt(it *item) string {
+	if it.at.File == "" {
+		return " in the same request"
+	}
+	return " on " + it.at.String()
+}
+
+// users maps each schema item to the definitions, and the declared data, that refer to it.
+func (r *run) users() map[kinds.Address][]scoped {
+	users := map[kinds.Address][]scoped{}
+	use := func(target kinds.Address, user scoped) {
+		if known := users[target]; len(known) == 0 || known[len(known)-1] != user {
+			users[target] = append(known, user)
+		}
+	}
+	for _, edit := range r.sortedDefinitions() {
+		// A failed declaration leaves the stored one, whose references may be the very thing it drops.
+		if it := r.declared[edit.Address]; edit.is != nil && (it == nil || it.ok()) {
+			for _, reference := range edit.is.References() {
+				use(reference.Target, edit.scoped)
+			}
+		}
+	}
+	for _, it := range r.items {
+		switch data := it.Item.(type) {
+		case *kinds.Entity:
+			use(kinds.Named(kinds.KindEntityType, data.Type), scoped{r.Env, it.address})
+			for _, cell := range data.Cells {
+				use(kinds.Named(kinds.KindCell, cell), scoped{r.Env, it.address})
+			}
+		case *kinds.Relationship:
+			use(kinds.Named(kinds.KindRelationshipType, data.Type), scoped{r.Env, it.address})
+		}
+	}
+	return users
+}
+
+func (r *run) stillReferenced(address kinds.Address, users []scoped) kinds.Finding {
+	named := make([]located, len(users))
+	for i, user := range users {
+		named[i] = r.locate(user.env, user.Address)
+	}
+	return kinds.Errorf(kinds.CodeStillReferenced, "Item is still in use",
+		"%s cannot be deleted while it is used by %s. Remove or change what uses it, in the same request or before.", address, kinds.Some(named, 5))
+}
+
+func (r *run) deleteDefinition(edit *definitionEdit, reason why) {
+	cascade := why{Cascade, reason.by}
+	for _, env := range r.envs {
+		switch edit.Kind {
+		case kinds.KindEntityType:
+			r.deleteEntities(env, r.storedEntities(env, edit.Name), cascade)
+		case kinds.KindRelationshipType:
+			deleteEdges(r.storedEdges(env, edit.Name), cascade)
+		case kinds.KindCell:
+			for _, member := range r.queryEntities(state.EntityQuery{Env: env, Cell: edit.Name}) {
+				leaveCell(member, edit.Name, cascade)
+			}
+		}
+	}
+	edit.after, edit.is, edit.why = nil, nil, reason
+}
+
+func leaveCell(member *entityEdit, cell string, reason why) {
+	if member.after == nil || !slices.Contains(member.after.Cells, cell) {
+		return
+	}
+	if !member.changed() {
+		member.why = reason
+	}
+	left := *member.after
+	left.Cells = filter(left.Cells, func(name string) bool { return name != cell })
+	left.Provenance = without(left.Provenance, state.CellPrefix+cell)
+	member.after = &left
+}
+
+// deleteEntities deletes entities of one environment with their relationships.
+func (r *run) deleteEntities(env string, entities []*entityEdit, reason why) {
+	r.loadAllEdges(env, entities)
+	for _, entity := range entities {
+		if entity.after != nil {
+			entity.after, entity.why = nil, reason
+			deleteEdges(entity.in, why{Cascade, reason.by})
+			deleteEdges(entity.out, why{Cascade, reason.by})
+		}
+	}
+}
+
+func (d *draft) loadAllEdges(env string, entities []*entityEdit) {
+	ofType := map[string][]*entityEdit{}
+	for _, entity := range entities {
+		ofType[entity.latest().Type] = append(ofType[entity.latest().Type], entity)
+	}
+	for _, edit := range d.sortedDefinitions(kinds.KindRelationshipType) {
+		if t, stored := edit.was.(*kinds.RelationshipType); stored {
+			d.loadEdgesFrom(env, t.Name, ofType[t.From])
+			d.loadEdgesInto(env, t.Name, ofType[t.To])
+		}
+	}
+}
+
+func deleteEdges(edges []*edgeEdit, reason why) {
+	for _, edge := range edges {
+		if edge.after != nil {
+			edge.after, edge.why = nil, reason
+		}
+	}
+}
+
+// deleteData deletes the entities and relationships that a command names.
+func (r *run) deleteData(deletions []*item) {
+	ends := func(address kinds.Address) []state.EntityKey {
+		if address.Kind == kinds.KindEntity {
+			return []state.EntityKey{keyOf(address)}
+		}
+		if t := r.relationshipType(address.Type); t != nil {
+			return []state.EntityKey{{Type: t.From, Name: address.Name}, {Type: t.To, Name: address.To}}
+		}
+		return nil
+	}
+	var keys []state.EntityKey
+	for _, it := range deletions {
+		keys = append(keys, ends(it.address)...)
+	}
+	r.loadEntities(r.Env, keys)
+	var involved []*entityEdit
+	for _, it := range deletions {
+		if keys := ends(it.address); len(keys) > 0 && r.entity(r.Env, keys[0]) != nil {
+			involved = append(involved, r.entity(r.Env, keys[0]))
+		}
+	}
+	r.loadAllEdges(r.Env, involved)
+	for _, it := range deletions {
+		if !r.deleteDatum(it, ends(it.address)) {
+			it.report(kinds.Errorf(kinds.CodeUnknownReference, "Unknown "+it.address.Kind.Noun(),
+				"Environment %s has no %s.", kinds.Quote(r.Env), it.address))
+		}
+	}
+}
+
+func (r *run) deleteDatum(it *item, ends []state.EntityKey) (found bool) {
+	if len(ends) == 0 || slices.ContainsFunc(ends, func(key state.EntityKey) bool { return r.entity(r.Env, key) == nil }) {
+		return false
+	}
+	first := r.entity(r.Env, ends[0])
+	if it.address.Kind == kinds.KindEntity {
+		first.after, first.why = nil, why{Requested, it}
+		deleteEdges(slices.Concat(first.in, first.out), why{Cascade, it})
+		return true
+	}
+	edge := r.edge(it.address.Type, first, r.entity(r.Env, ends[1]))
+	if edge != nil {
+		deleteEdges([]*edgeEdit{edge}, why{Requested, it})
+	}
+	return edge != nil
+}
+
+// guardProtected fails the deletions that would take something with preventDestroy.
+func (r *run) guardProtected() {
+	protected := map[*item][]located{}
+	for _, edit := range r.sortedDefinitions() {
+		if edit.was != nil && edit.is == nil && edit.was.Common().PreventDestroy {
+			protected[edit.by] = append(protected[edit.by], r.locate(edit.env, edit.Address))
+		}
+	}
+	for _, edit := range r.entities {
+		if edit.before != nil && edit.after == nil && edit.before.PreventDestroy {
+			protected[edit.by] = append(protected[edit.by], r.locate(edit.before.Env, edit.before.Address()))
+		}
+	}
+	for deletion, who := range protected {
+		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
+		deletion.report(kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
+			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
+			kinds.Some(who, 5)).About(addressesOf(who)...))
+		r.spoiled = true
+	}
+}
+
+// announceLostEvents says which drift events go with their entities, since they are no items.
+func (r *run) announceLostEvents() {
+	events := r.eventsOfDeleted()
+	if len(events) == 0 {
+		return
+	}
+	live := len(filter(events, (*state.Event).IsLive))
+	r.note(kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
+		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", kinds.Count(len(events), "drift event"), live))
+}
+
+func (d *draft) deletedEntities() []*entityEdit {
+	return filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
+}
+
+func (d *draft) eventsOfDeleted() []*state.Event {
+	ids := storedIDs(d.deletedEntities())
+	if len(ids) == 0 {
+		return nil
+	}
+	events, err := d.reader.EventsOf(ids)
+	d.keep(err)
+	return events
+}

@@ -1,0 +1,108 @@
+package planner
+
+import (
+	"iter"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// draft is a working copy of the records that have been looked at, each as it
+// is stored and as it will be. It grows with the request, not with the catalog.
+//
+// The first failure to read is kept in err, and reads then find nothing. That
+// keeps error handling out of the rules; a draft with an error must be dropped.
+type draft struct {
+	reader  state.Reader
+	err     error
+	project *state.Project // nil if it is new
+	envs    []string
+
+	definitions map[scoped]*definitionEdit
+	entities    []*entityEdit
+	entityByID  map[string]*entityEdit
+	entityByKey map[scopedKey]*entityEdit // by the name that it will have
+	edges       []*edgeEdit
+	edgeByKey   map[state.RelationshipKey]*edgeEdit
+
+	entitiesOfType map[scoped][]*entityEdit
+	edgesOfType    map[scoped][]*edgeEdit
+	arrivals       map[arrivalKey]map[string]int
+}
+
+type scoped struct {
+	env string
+	kinds.Address
+}
+
+type scopedKey struct {
+	env string
+	state.EntityKey
+}
+
+// why is the reason for an edit.
+type why struct {
+	cause Cause
+	by    *item // the declaration or deletion behind it
+}
+
+func newDraft(reader state.Reader) *draft {
+	d := &draft{
+		reader:         reader,
+		definitions:    map[scoped]*definitionEdit{},
+		entityByID:     map[string]*entityEdit{},
+		entityByKey:    map[scopedKey]*entityEdit{},
+		edgeByKey:      map[state.RelationshipKey]*edgeEdit{},
+		entitiesOfType: map[scoped][]*entityEdit{},
+		edgesOfType:    map[scoped][]*edgeEdit{},
+		arrivals:       map[arrivalKey]map[string]int{},
+	}
+	var err error
+	d.project, err = reader.Project()
+	d.keep(err)
+	envs, err := reader.Environments()
+	d.keep(err)
+	for _, env := range envs {
+		d.envs = append(d.envs, env.Name)
+	}
+	if !slices.Contains(d.envs, kinds.Default) {
+		d.envs = append(d.envs, kinds.Default)
+	}
+	d.loadDefinitions()
+	return d
+}
+
+func (d *draft) keep(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+// records turns one of a Reader's sequences into one that keeps its error in the draft.
+func records[Record any](d *draft, stored iter.Seq2[*Record, error]) iter.Seq[*Record] {
+	return func(yield func(*Record) bool) {
+		for record, err := range stored {
+			if d.keep(err); err != nil || !yield(record) {
+				return
+			}
+		}
+	}
+}
+
+func isEmpty[Record any](d *draft, stored iter.Seq2[*Record, error]) bool {
+	for range records(d, stored) {
+		return false
+	}
+	return true
+}
+
+func filter[T any](all []T, keep func(T) bool) []T {
+	var kept []T
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,108 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// definitionEdit is a schema item or setting before and after; nil means absent.
+type definitionEdit struct {
+	scoped
+	before, after *state.Definition
+	was, is       kinds.Definition
+	why
+}
+
+func (e *definitionEdit) changed() bool {
+	return e.before != e.after && (e.before == nil || e.after == nil || !e.before.Spec.Equal(e.after.Spec))
+}
+
+func (d *draft) loadDefinitions() {
+	stored, err := d.reader.Definitions()
+	d.keep(err)
+	for _, record := range stored {
+		definition, err := kinds.LoadDefinition(record.Spec)
+		if err != nil {
+			d.keep(fmt.Errorf("the catalog's record of %s is damaged: %w", record.Address, err))
+			return
+		}
+		key := scoped{record.Env, record.Address}
+		d.definitions[key] = &definitionEdit{scoped: key, before: record, after: record, was: definition, is: definition}
+	}
+}
+
+// scopeOf returns the key of a definition that a request for env names.
+func scopeOf(env string, address kinds.Address) scoped {
+	if address.Kind != kinds.KindDriftSource {
+		env = ""
+	}
+	return scoped{env, address}
+}
+
+func (d *draft) editDefinition(key scoped) *definitionEdit {
+	if d.definitions[key] == nil {
+		d.definitions[key] = &definitionEdit{scoped: key}
+	}
+	return d.definitions[key]
+}
+
+// sortedDefinitions returns the edits of the given kinds, or of all, by address and environment.
+func (d *draft) sortedDefinitions(only ...kinds.Kind) []*definitionEdit {
+	edits := filter(slices.Collect(maps.Values(d.definitions)), func(e *definitionEdit) bool {
+		return len(only) == 0 || slices.Contains(only, e.Kind)
+	})
+	slices.SortFunc(edits, func(a, b *definitionEdit) int {
+		return cmp.Or(a.Compare(b.Address), strings.Compare(a.env, b.env))
+	})
+	return edits
+}
+
+// definition returns a schema item as it will be, or nil.
+func (d *draft) definition(address kinds.Address) kinds.Definition {
+	if edit := d.definitions[scoped{Address: address}]; edit != nil {
+		return edit.is
+	}
+	return nil
+}
+
+func (d *draft) entityType(name string) *kinds.EntityType {
+	t, _ := d.definition(kinds.Named(kinds.KindEntityType, name)).(*kinds.EntityType)
+	return t
+}
+
+func (d *draft) relationshipType(name string) *kinds.RelationshipType {
+	t, _ := d.definition(kinds.Named(kinds.KindRelationshipType, name)).(*kinds.RelationshipType)
+	return t
+}
+
+func (d *draft) cell(name string) *kinds.Cell {
+	cell, _ := d.definition(kinds.Named(kinds.KindCell, name)).(*kinds.Cell)
+	return cell
+}
+
+// remaining returns the definitions of one Go type that will exist, by address.
+func remaining[T kinds.Definition](d *draft) []T {
+	var all []T
+	for _, edit := range d.sortedDefinitions() {
+		if definition, ok := edit.is.(T); ok {
+			all = append(all, definition)
+		}
+	}
+	return all
+}
+
+func (d *draft) definitionNames(kind kinds.Kind) []string {
+	var names []string
+	for _, edit := range d.sortedDefinitions(kind) {
+		if edit.is != nil {
+			names = append(names, edit.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,99 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// batchSize is how many stored entities are read at a time. Those that turn out
+// unchanged share the request's values, so a large plan holds each value once.
+const batchSize = 4096
+
+func (r *run) upsertEntities(items []*item) {
+	for batch := range slices.Chunk(items, batchSize) {
+		keys := make([]state.EntityKey, 0, len(batch))
+		for _, it := range batch {
+			if it.ok() {
+				keys = append(keys, keyOf(it.address))
+			}
+		}
+		r.loadEntities(r.Env, keys)
+		for _, it := range batch {
+			if it.ok() {
+				r.upsertEntity(it, it.Item.(*kinds.Entity))
+			}
+		}
+	}
+}
+
+func keyOf(address kinds.Address) state.EntityKey {
+	return state.EntityKey{Type: address.Type, Name: address.Name}
+}
+
+func (r *run) upsertEntity(it *item, given *kinds.Entity) {
+	if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindEntityType, given.Type), Path: "/entityType"}) {
+		return
+	}
+	edit := r.entity(r.Env, keyOf(it.address))
+	entity := &state.Entity{Env: r.Env, Type: given.Type, Name: given.Name}
+	var stored *state.Content
+	if edit != nil {
+		*entity, stored = *edit.after, &edit.after.Content
+	}
+	r.checkCells(it, given, entity.Cells)
+	m := r.newMerger(it, r.entityType(given.Type), stored)
+	entity.Content = m.content(given.State, given.Properties, given.Labels)
+	entity.Cells = m.cells(entity.Cells, given.Cells)
+	entity.Provenance = m.provenance()
+	if r.Patch == nil {
+		entity.PreventDestroy, entity.Owner = given.PreventDestroy, r.claim(it, entity.Owner)
+	}
+	switch {
+	case !it.ok():
+		return
+	case edit == nil:
+		edit = r.createEntity(entity)
+		edit.why = why{Declared, it}
+	case !sameEntity(edit.after, entity):
+		edit.after, edit.why = entity, why{Declared, it}
+	case !sameOwnership(&edit.after.Content, &entity.Content):
+		edit.after = entity
+	default:
+		edit.after.Properties = entity.Properties // equal; see batchSize
+	}
+	edit.mention = it
+}
+
+func (r *run) checkCells(it *item, given *kinds.Entity, listed []string) {
+	for _, name := range given.Cells {
+		if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindCell, name), Path: "/cells"}) {
+			continue
+		}
+		switch cell := r.cell(name); {
+		case cell.EntityType != given.Type:
+			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell of another type", "%s holds entities of type %s, not %s. Choose a cell of this type.",
+				cell.Address(), kinds.Quote(cell.EntityType), kinds.Quote(given.Type)).In("cells"))
+		case cell.Membership != nil && !slices.Contains(listed, name):
+			rule := cell.Membership.DerivedFrom
+			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell has derived members",
+				"The members of %s are the entities whose property %s is %s, so it cannot be listed. Set that property instead.",
+				cell.Address(), kinds.Quote(rule.Property), kinds.Brief(rule.Equals)).In("cells"))
+		}
+	}
+}
+
+func (m *merger) cells(stored, given []string) []string {
+	if m.patch == nil && len(m.marks) == 0 {
+		return given
+	}
+	asObject := func(names []string) kinds.Value {
+		members := make([]kinds.Member, len(names))
+		for i, name := range names {
+			members[i] = kinds.Member{Key: name, Value: kinds.Bool(true)}
+		}
+		return kinds.Object(members...)
+	}
+	return m.keys(state.CellPrefix, asObject(stored), asObject(given)).Keys()
+}

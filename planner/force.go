@@ -1,0 +1,156 @@
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// forceDestructiveEdits finds the states and properties that edited types lose,
+// and takes them out of the stored data of every environment. It does so with or
+// without force, so that a plan shows what force would do.
+func (r *run) forceDestructiveEdits() {
+	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType) {
+		if edit.was == nil || !edit.changed() {
+			continue
+		}
+		loss := newLoss(edit.was.(kinds.Modeled), edit.is.(kinds.Modeled))
+		if !loss.isPossible() {
+			continue
+		}
+		for _, env := range r.envs {
+			r.strip(loss, env, edit)
+		}
+		findings := loss.findings()
+		edit.by.report(findings...)
+		r.requiresForce = r.requiresForce || len(findings) > 0
+	}
+}
+
+func (r *run) strip(loss *loss, env string, edit *definitionEdit) {
+	if edit.Kind == kinds.KindEntityType {
+		for _, entity := range r.storedEntities(env, edit.Name) {
+			if stripped := *entity.after; loss.strip(&stripped.Content, r.locate(env, stripped.Address())) {
+				entity.after, entity.why = &stripped, why{Force, edit.by}
+			}
+		}
+		return
+	}
+	for _, edge := range r.storedEdges(env, edit.Name) {
+		if stripped := *edge.after; loss.strip(&stripped.Content, r.locate(env, edge.address())) {
+			edge.after, edge.why = &stripped, why{Force, edit.by}
+		}
+	}
+}
+
+// located is an address in a message, with its environment if that is not the request's.
+type located scoped
+
+func (r *run) locate(env string, address kinds.Address) located {
+	if env == r.Env {
+		env = ""
+	}
+	return located{env, address}
+}
+
+func (l located) String() string {
+	if l.env == "" {
+		return l.Address.String()
+	}
+	return fmt.Sprintf("%s (environment %s)", l.Address, l.env)
+}
+
+func addressesOf(all []located) []kinds.Address {
+	addresses := make([]kinds.Address, len(all))
+	for i, one := range all {
+		addresses[i] = one.Address
+	}
+	return addresses
+}
+
+// loss is what an edit of a type takes from its items.
+type loss struct {
+	was, is    kinds.Modeled
+	lostStates []string
+	inState    map[string][]located
+	withValue  map[string][]located
+}
+
+func newLoss(was, is kinds.Modeled) *loss {
+	return &loss{
+		was: was, is: is, inState: map[string][]located{}, withValue: map[string][]located{},
+		lostStates: filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
+	}
+}
+
+func (l *loss) isPossible() bool {
+	was := l.was.ItemModel()
+	return len(l.lostStates) > 0 || was.IsOpen() && !l.is.ItemModel().IsOpen() || slices.ContainsFunc(was.Properties.Names(), l.drops)
+}
+
+func (l *loss) drops(property string) bool {
+	was, is := l.was.ItemModel(), l.is.ItemModel()
+	return is.Properties.Find(property) == nil && (was.Properties.Find(property) != nil || was.IsOpen() && !is.IsOpen())
+}
+
+// strip takes what is lost out of a copy of a record, and reports whether there was any.
+func (l *loss) strip(content *state.Content, who located) bool {
+	var keys []string
+	if slices.Contains(l.lostStates, content.State) {
+		l.inState[content.State] = append(l.inState[content.State], who)
+		content.State, keys = l.is.Initial(), append(keys, state.StateKeyName)
+	}
+	var dropped []kinds.Member
+	for name := range content.Properties.Members() {
+		if l.drops(name) {
+			l.withValue[name] = append(l.withValue[name], who)
+			dropped, keys = append(dropped, kinds.Member{Key: name}), append(keys, state.PropertyPrefix+name)
+		}
+	}
+	if len(keys) == 0 {
+		return false
+	}
+	if content.Properties = overlay(content.Properties, dropped); content.Properties.Len() == 0 {
+		content.Properties = kinds.Value{}
+	}
+	content.Provenance = without(content.Provenance, keys...)
+	return true
+}
+
+func without(marks state.Provenance, keys ...string) state.Provenance {
+	marks = maps.Clone(marks)
+	for _, key := range keys {
+		delete(marks, key)
+	}
+	return marks
+}
+
+func (l *loss) findings() kinds.Findings {
+	noun := "entity"
+	if l.is.Address().Kind == kinds.KindRelationshipType {
+		noun = "relationship"
+	}
+	var findings kinds.Findings
+	add := func(code kinds.Code, summary, detail string, who []located, path ...string) {
+		findings = append(findings, kinds.Finding{
+			Code: code, Severity: kinds.Destructive, Summary: summary, Detail: detail, Path: kinds.Pointer(path...),
+			Addresses: append([]kinds.Address{l.is.Address()}, addressesOf(who)...),
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.inState)) {
+		who := l.inState[name]
+		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
+			"%s loses state %s, which holds %s: %s. With -force, each moves to %s unless the request gives it another state.",
+			describe(l.is), kinds.Quote(name), kinds.Count(len(who), noun), kinds.Some(who, 5), kinds.Quote(l.is.Initial())), who, "states")
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
+		who := l.withValue[name]
+		add(kinds.CodePropertyHasValues, "Removed property has values", fmt.Sprintf(
+			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped.",
+			describe(l.is), kinds.Quote(name), kinds.Count(len(who), noun), kinds.Some(who, 5)), who)
+	}
+	return findings
+}

@@ -1,0 +1,218 @@
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// violation is one cardinality or ceiling that the end result breaks.
+type violation struct {
+	code     kinds.Code
+	subject  kinds.Address
+	fact     string  // the limit and the figure reached; follows the subject
+	culprits []*item // the items that make it worse; none if it is no worse than before
+}
+
+func over(subject kinds.Address, f figure, fact string, args ...any) violation {
+	v := violation{code: kinds.CodeConstraint, subject: subject, fact: fmt.Sprintf(fact, args...)}
+	if f.rose() {
+		v.culprits = f.raisedBy
+	}
+	return v
+}
+
+// enforceLimits judges what the request touches on the end result, so that the
+// order of its items does not matter and two tenants may swap clusters.
+func (r *run) enforceLimits() {
+	touched := map[string][]*entityEdit{}
+	for _, entity := range r.entities {
+		if entity.after != nil && entity.after.Env == r.Env && entity.isTouched() {
+			touched[entity.after.Type] = append(touched[entity.after.Type], entity)
+		}
+	}
+	var violations []violation
+	for _, t := range remaining[*kinds.RelationshipType](r.draft) {
+		violations = append(violations, r.edgeViolations(r.Env, t, touched[t.From], touched[t.To])...)
+	}
+	for _, t := range remaining[*kinds.EntityType](r.draft) {
+		violations = append(violations, r.ceilingViolations(t, touched[t.Name])...)
+	}
+	violations = append(violations, r.touchedCellViolations(touched)...)
+	slices.SortStableFunc(violations, func(a, b violation) int { return a.subject.Compare(b.subject) })
+	for _, v := range violations {
+		if len(v.culprits) > 0 {
+			failTogether(v.culprits, v.finding())
+			r.spoiled = true
+		}
+	}
+}
+
+func (e *entityEdit) isTouched() bool {
+	return e.changed() || slices.ContainsFunc(e.in, (*edgeEdit).changed) || slices.ContainsFunc(e.out, (*edgeEdit).changed)
+}
+
+func (v violation) finding() kinds.Finding {
+	slices.SortFunc(v.culprits, byAddress)
+	var addresses []kinds.Address
+	for _, it := range slices.Compact(slices.Clone(v.culprits)) {
+		addresses = append(addresses, it.address)
+	}
+	if v.code == kinds.CodeCardinality {
+		return kinds.Errorf(v.code, "Too many relationships", "%s would have %s. Declare only one of them as active; this request adds %s.",
+			v.subject, v.fact, kinds.Some(addresses, 5))
+	}
+	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or take back what adds to it: %s.",
+		v.subject, v.fact, kinds.Some(addresses, 5))
+}
+
+func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
+	var violations []violation
+	for _, ceiling := range t.Constraints {
+		limit := ceiling.Max.Rat()
+		for i, f := range d.measure(t.Metric(ceiling.Metric), entities) {
+			if f.exceeds(limit) {
+				violations = append(violations, over(entities[i].after.Address(), f,
+					"%s at %s, over the limit of %s", kinds.Quote(ceiling.Metric), kinds.FromRat(f.after), ceiling.Max))
+			}
+		}
+	}
+	return violations
+}
+
+func (r *run) touchedCellViolations(touched map[string][]*entityEdit) []violation {
+	limited := map[string]bool{}
+	for _, cell := range remaining[*kinds.Cell](r.draft) {
+		limited[cell.EntityType] = limited[cell.EntityType] || len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
+	}
+	maps.DeleteFunc(limited, func(_ string, is bool) bool { return !is })
+	if len(limited) == 0 {
+		return nil
+	}
+	m := r.membership(r.Env)
+	affected := map[string]bool{}
+	for entityType := range limited {
+		for _, entity := range touched[entityType] {
+			for _, name := range slices.Concat(m.cellsOf(entity.before), m.cellsOf(entity.after)) {
+				affected[name] = true
+			}
+		}
+	}
+	var violations []violation
+	for _, cell := range m.cells {
+		if affected[cell.Name] {
+			violations = append(violations, m.violations(cell)...)
+		}
+	}
+	return violations
+}
+
+func (m *membership) violations(cell *kinds.Cell) []violation {
+	if len(cell.Constraints) == 0 {
+		return nil
+	}
+	var violations []violation
+	members := m.members(cell)
+	for _, ceiling := range cell.Constraints {
+		if f := m.usage(cell, ceiling, members); f.exceeds(ceiling.Max.Rat()) {
+			violations = append(violations, over(cell.Address(), f, "the %s of %s at %s, over the limit of %s",
+				ceiling.Aggregate, kinds.Quote(ceiling.Metric), kinds.FromRat(f.after), ceiling.Max))
+		}
+	}
+	return violations
+}
+
+// edgeViolations judges a relationship type's rules at some of its sources and
+// targets. Sources are judged on the edges in the draft, which are all of them
+// for a source whose edges were declared or audited.
+func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, targets []*entityEdit) []violation {
+	var violations []violation
+	one := big.NewRat(1, 1)
+	tooMany := func(entity *entityEdit, f figure, direction string) {
+		if f.exceeds(one) {
+			violations = append(violations, violation{
+				code: kinds.CodeCardinality, subject: entity.after.Address(), culprits: f.raisedBy,
+				fact: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1", kinds.FromRat(f.after), direction, kinds.Quote(t.Name), t.Cardinality),
+			})
+		}
+	}
+	if t.HasOneTarget() {
+		for _, source := range sources {
+			if len(source.out) > 1 {
+				tooMany(source, sumOver(t, source.out, func(*state.Relationship) *big.Rat { return one }), "outgoing")
+			}
+		}
+	}
+	if t.HasOneSource() {
+		d.loadArrivals(t.Name, targets)
+		for _, target := range targets {
+			tooMany(target, d.countArrivals(target, t.Name, t.Counts), "incoming")
+		}
+	}
+	if len(t.Constraints) > 0 {
+		d.loadEdgesInto(env, t.Name, targets)
+	}
+	for _, sum := range t.Constraints {
+		violations = append(violations, d.sumViolations(t, sum, targets)...)
+	}
+	return violations
+}
+
+// sumOver totals a weight over those of the edges that count.
+func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Relationship) *big.Rat) figure {
+	zero := new(big.Rat)
+	weigh := func(edge *state.Relationship) *big.Rat {
+		if counts(t, edge) {
+			if w := weight(edge); w != nil {
+				return w
+			}
+		}
+		return zero
+	}
+	total := figure{before: new(big.Rat), after: new(big.Rat)}
+	for _, edge := range edges {
+		was, is := weigh(edge.before), weigh(edge.after)
+		total.before.Add(total.before, was)
+		total.after.Add(total.after, is)
+		if is.Cmp(was) > 0 {
+			total.blame(edge.why)
+		}
+	}
+	return total
+}
+
+func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, targets []*entityEdit) []violation {
+	metric, property := sum.Limit()
+	limits, source := d.measure(d.entityType(t.To).Metric(metric), targets), ""
+	if metric != "" || property != "" {
+		source = " (" + kinds.Visible(strings.Trim(sum.Leq.Scalar(), "{} ")) + ")"
+	}
+	var violations []violation
+	for i, target := range targets {
+		limit := limits[i]
+		if property != "" {
+			limit = propertyFigure(target, property)
+		} else if metric == "" {
+			limit = figure{before: sum.Leq.Rat(), after: sum.Leq.Rat()}
+		}
+		if limit.after == nil { // a target that states no limit has none
+			continue
+		}
+		total := sumOver(t, target.in, func(edge *state.Relationship) *big.Rat { return numberIn(edge.Properties, sum.Property) })
+		if !total.exceeds(limit.after) {
+			continue
+		}
+		v := over(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
+			kinds.Quote(sum.Property), kinds.Quote(t.Name), kinds.FromRat(total.after), kinds.FromRat(limit.after), source)
+		if lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0); lowered && target.cause == Declared {
+			v.culprits = append(v.culprits, target.by)
+		}
+		violations = append(violations, v)
+	}
+	return violations
+}

@@ -1,0 +1,178 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// merger lays one item over its stored record, keeping track of who set what.
+type merger struct {
+	it     *item
+	model  kinds.Modeled
+	patch  *Patch
+	isNew  bool
+	stored state.Content
+	marks  state.Provenance // afterwards
+}
+
+func (r *run) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
+	m := merger{it: it, model: model, patch: r.Patch, isNew: stored == nil}
+	if stored != nil {
+		m.stored, m.marks = *stored, maps.Clone(stored.Provenance)
+	}
+	if m.patch == nil {
+		delete(m.marks, state.ExistenceKey)
+	} else if m.isNew {
+		m.markPatched(state.ExistenceKey, false)
+	}
+	return m
+}
+
+func (m *merger) mark(key string, mark state.Mark) {
+	if m.marks == nil {
+		m.marks = state.Provenance{}
+	}
+	m.marks[key] = mark
+}
+
+func (m *merger) markPatched(key string, declared bool) {
+	mark := state.Mark{By: m.patch.By, Declared: declared}
+	if m.patch.Ref != nil {
+		mark.Ref = m.patch.Ref(m.it.address, key)
+	}
+	m.mark(key, mark)
+}
+
+// content merges what entities and relationships share. Trouble fails the item.
+func (m *merger) content(itemState string, properties, labels kinds.Value) state.Content {
+	content := m.stored
+	content.State = m.state(itemState)
+	content.Labels = m.keys(state.LabelPrefix, m.stored.Labels, labels)
+	given, refused := m.convert(properties)
+	content.Properties = m.complete(m.keys(state.PropertyPrefix, m.stored.Properties, given), given, refused)
+	return content
+}
+
+func (m *merger) state(given string) string {
+	switch valid := m.model.ValidStates; {
+	case given == "" && m.isNew:
+		return m.model.Initial()
+	case given == "":
+		return m.stored.State
+	case !slices.Contains(m.model.ItemModel().States, given) && !slices.Contains(valid(), given):
+		m.it.report(kinds.Errorf(kinds.CodeInvalidState, "Unknown state", "%s has no state %s.%s",
+			describe(m.model), kinds.Brief(kinds.Text(given)), kinds.Choices(given, valid())).In("state"))
+	case m.patch != nil:
+		m.markPatched(state.StateKeyName, false)
+	default:
+		m.takeOver(state.StateKeyName, kinds.Text(m.stored.State), kinds.Text(given))
+	}
+	return given
+}
+
+// keys merges one keyed field: the properties, the labels or the cells. It
+// returns null for none.
+func (m *merger) keys(prefix string, stored, given kinds.Value) kinds.Value {
+	merged := given
+	if m.patch != nil {
+		merged = m.patchKeys(prefix, stored, given)
+	} else if len(m.marks) > 0 {
+		merged = m.declareKeys(prefix, stored, given)
+	}
+	if merged.Len() == 0 {
+		return kinds.Value{}
+	}
+	return merged
+}
+
+// declareKeys adds to what is given the stored values that apply did not set.
+// Those are exactly the ones with a mark.
+func (m *merger) declareKeys(prefix string, stored, given kinds.Value) kinds.Value {
+	var kept []kinds.Member
+	for _, key := range slices.Sorted(maps.Keys(m.marks)) {
+		name, ours := strings.CutPrefix(key, prefix)
+		if !ours {
+			continue
+		}
+		if value, declared := given.Lookup(name); declared {
+			m.takeOver(key, stored.Get(name), value)
+			continue
+		}
+		mark := m.marks[key]
+		mark.Declared = false
+		m.marks[key] = mark
+		kept = append(kept, kinds.Member{Key: name, Value: stored.Get(name)})
+	}
+	return overlay(given, kept)
+}
+
+func (m *merger) patchKeys(prefix string, stored, given kinds.Value) kinds.Value {
+	var set []kinds.Member
+	for name, value := range given.Members() {
+		old, held := stored.Lookup(name)
+		mark, marked := m.marks[prefix+name]
+		declared := mark.Declared || held && !marked
+		if old.Equal(value) || declared && m.patch.By == state.ByImport {
+			continue
+		}
+		m.markPatched(prefix+name, declared)
+		set = append(set, kinds.Member{Key: name, Value: value})
+	}
+	return overlay(stored, set)
+}
+
+// overlay returns the object with the members set, and those that are null removed.
+func overlay(object kinds.Value, members []kinds.Member) kinds.Value {
+	if len(members) == 0 {
+		return object
+	}
+	top := kinds.Object(members...)
+	merged := make([]kinds.Member, 0, object.Len()+top.Len())
+	for name, value := range object.Members() {
+		if _, replaced := top.Lookup(name); !replaced {
+			merged = append(merged, kinds.Member{Key: name, Value: value})
+		}
+	}
+	for name, value := range top.Members() {
+		if !value.IsNull() {
+			merged = append(merged, kinds.Member{Key: name, Value: value})
+		}
+	}
+	return kinds.Object(merged...)
+}
+
+// takeOver makes apply the setter of a key, and warns if that undoes someone's work.
+func (m *merger) takeOver(key string, stored, declared kinds.Value) {
+	mark, marked := m.marks[key]
+	delete(m.marks, key)
+	if !marked || stored.Equal(declared) {
+		return
+	}
+	field, name, _ := strings.Cut(key, "/")
+	what, steps := "the state", []string{field}
+	if name != "" {
+		what, steps = kinds.Quote(name), append(steps, name)
+	}
+	switch mark.By {
+	case state.ByAccept:
+		m.it.report(kinds.Warningf(kinds.CodeRevertsAcceptedDrift, "Apply reverts accepted drift",
+			`Accepting drift event %s set %s of %s to %s, and the blueprint declares %s. To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
+			mark.Ref, what, m.it.address, kinds.Brief(stored), kinds.Brief(declared)).In(steps...))
+	case state.ByAction:
+		m.it.report(kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action",
+			"Run %s set %s of %s to %s, and the blueprint declares %s. To keep the Action's value, leave it out of the blueprint or declare the same.",
+			mark.Ref, what, m.it.address, kinds.Brief(stored), kinds.Brief(declared)).In(steps...))
+	}
+}
+
+// provenance returns the marks to store.
+func (m *merger) provenance() state.Provenance {
+	if len(m.marks) == 0 {
+		return nil
+	}
+	return m.marks
+}

@@ -1,0 +1,142 @@
+package planner
+
+import (
+	"math/big"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// figure is a quantity before and after a request. Nil means that there is
+// none: no entity, no value, or a metric that we cannot compute.
+type figure struct {
+	before, after *big.Rat
+	raisedBy      []*item
+}
+
+func (f figure) exceeds(limit *big.Rat) bool { return f.after != nil && f.after.Cmp(limit) > 0 }
+
+func (f figure) rose() bool { return f.after != nil && (f.before == nil || f.after.Cmp(f.before) > 0) }
+
+func (f *figure) blame(reason why) {
+	if reason.cause == Declared && reason.by != nil {
+		f.raisedBy = append(f.raisedBy, reason.by)
+	}
+}
+
+type arrivalKey struct{ relationshipType, entityID string }
+
+// loadArrivals reads how many stored edges of a type arrive at entities of one environment.
+func (d *draft) loadArrivals(relationshipType string, entities []*entityEdit) {
+	ids := filter(storedIDs(entities), func(id string) bool {
+		_, loaded := d.arrivals[arrivalKey{relationshipType, id}]
+		return !loaded
+	})
+	if len(ids) == 0 {
+		return
+	}
+	counts, err := d.reader.CountRelationshipsInto(entities[0].latest().Env, relationshipType, ids)
+	d.keep(err)
+	for i := range counts {
+		d.arrivals[arrivalKey{relationshipType, ids[i]}] = counts[i]
+	}
+}
+
+// countArrivals counts the edges that arrive at an entity in a state that counts.
+func (d *draft) countArrivals(entity *entityEdit, relationshipType string, counts func(state string) bool) figure {
+	var before int64
+	for edgeState, n := range d.arrivals[arrivalKey{relationshipType, entity.latest().ID}] {
+		if counts(edgeState) {
+			before += int64(n)
+		}
+	}
+	counted := func(edge *state.Relationship) bool {
+		return edge != nil && edge.Type == relationshipType && counts(edge.State)
+	}
+	var f figure
+	after := before
+	for _, edge := range entity.in {
+		switch was, is := counted(edge.before), counted(edge.after); {
+		case is && !was:
+			after++
+			f.blame(edge.why)
+		case was && !is:
+			after--
+		}
+	}
+	if entity.before != nil {
+		f.before = new(big.Rat).SetInt64(before)
+	}
+	if entity.after != nil {
+		f.after = new(big.Rat).SetInt64(after)
+	}
+	return f
+}
+
+// measure returns one metric of each of the entities, which share an environment.
+// A nil metric has no figures.
+func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []figure {
+	figures := make([]figure, len(entities))
+	if metric == nil {
+		return figures
+	}
+	if relationshipType, states := metric.Counts(); relationshipType != "" {
+		d.loadArrivals(relationshipType, entities)
+		for i, entity := range entities {
+			figures[i] = d.countArrivals(entity, relationshipType, func(state string) bool {
+				return len(states) == 0 || slices.Contains(states, state)
+			})
+		}
+	} else if property := metric.Reads(); property != "" {
+		for i, entity := range entities {
+			figures[i] = propertyFigure(entity, property)
+		}
+	}
+	return figures
+}
+
+func propertyFigure(entity *entityEdit, property string) figure {
+	var f figure
+	if entity.before != nil {
+		f.before = numberIn(entity.before.Properties, property)
+	}
+	if entity.after != nil {
+		f.after = numberIn(entity.after.Properties, property)
+	}
+	if f.rose() {
+		f.blame(entity.why)
+	}
+	return f
+}
+
+// numberIn returns a property's number, or nil. Text counts if it spells one,
+// as it will after a spreadsheet or a change of type.
+func numberIn(properties kinds.Value, name string) *big.Rat {
+	number, failure := kinds.Type{Base: kinds.NumberType}.Convert(properties.Get(name), kinds.Observed)
+	if failure != nil || number.IsNull() {
+		return nil
+	}
+	return number.Rat()
+}
+
+// aggregate folds the numbers that are not nil; with none, it is nil.
+func aggregate(how string, numbers []*big.Rat) *big.Rat {
+	numbers = filter(numbers, func(n *big.Rat) bool { return n != nil })
+	switch {
+	case len(numbers) == 0:
+		return nil
+	case how == kinds.Min:
+		return slices.MinFunc(numbers, (*big.Rat).Cmp)
+	case how == kinds.Max:
+		return slices.MaxFunc(numbers, (*big.Rat).Cmp)
+	}
+	total := new(big.Rat)
+	for _, n := range numbers {
+		total.Add(total, n)
+	}
+	if how == kinds.Avg {
+		total.Quo(total, big.NewRat(int64(len(numbers)), 1))
+	}
+	return total
+}

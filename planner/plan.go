@@ -1,0 +1,155 @@
+package planner
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"terrantula/config/kinds"
+)
+
+// FormatVersion is the version of a Plan's JSON.
+const FormatVersion = "1.0"
+
+// Plan is what a request would do or has done. It is plain data: text, JSON,
+// Markdown and the exit code all derive from it.
+type Plan struct {
+	FormatVersion string         `json:"formatVersion"`
+	Succeeded     []Entry        `json:"succeeded"`
+	Failed        []Entry        `json:"failed"`
+	Skipped       []Entry        `json:"skipped"`
+	Diff          *Diff          `json:"diff,omitzero"` // dry runs only
+	Changes       []Change       `json:"changes"`
+	Findings      kinds.Findings `json:"findings"`
+	RequiresForce bool           `json:"requiresForce"`
+	Applied       bool           `json:"applied"` // the changes are in the catalog
+	Revision      uint64         `json:"revision"`
+}
+
+// Entry names one item.
+type Entry struct {
+	Kind          kinds.Kind    `json:"kind"`
+	Name          string        `json:"name"`
+	Address       kinds.Address `json:"address"`
+	Env           string        `json:"env,omitzero"` // only if it is not the request's
+	Error         string        `json:"error,omitzero"`
+	Reason        string        `json:"reason,omitzero"`
+	ChangedFields []string      `json:"changedFields,omitzero"`
+}
+
+func entryOf(address kinds.Address) Entry {
+	return Entry{Kind: address.Kind, Name: address.ItemName(), Address: address}
+}
+
+// Diff sorts a dry run's items by what would happen to them.
+type Diff struct {
+	Created   []Entry `json:"created"`
+	Updated   []Entry `json:"updated"`
+	Unchanged []Entry `json:"unchanged"`
+	Deleted   []Entry `json:"deleted"`  // as requested
+	Cascaded  []Entry `json:"cascaded"` // all else that goes
+}
+
+// Change is one record that is different afterwards.
+type Change struct {
+	Kind    kinds.Kind    `json:"kind"`
+	Name    string        `json:"name"`
+	Address kinds.Address `json:"address"`
+	Env     Env           `json:"env"`
+	Action  Action        `json:"action"`
+	Cause   Cause         `json:"cause"`
+	// Because is the item whose edit or deletion brought this change about, if it is another.
+	Because kinds.Address `json:"because,omitzero"`
+	Before  kinds.Value   `json:"before"` // wire forms; null if there is none
+	After   kinds.Value   `json:"after"`
+}
+
+// Env is an environment's name. It is "" for schema, which JSON spells null.
+type Env string
+
+// MarshalJSON writes the name, or null.
+func (e Env) MarshalJSON() ([]byte, error) {
+	if e == "" {
+		return []byte("null"), nil
+	}
+	return kinds.Text(string(e)).MarshalJSON()
+}
+
+// Action is what happens to a record.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Move   Action = "move"
+	Delete Action = "delete"
+)
+
+// Cause is why it happens.
+type Cause string
+
+// The causes.
+const (
+	Declared  Cause = "declared"
+	Requested Cause = "requested"
+	Cascade   Cause = "cascade"
+	Replace   Cause = "replace"
+	Prune     Cause = "prune"
+	Force     Cause = "force"
+)
+
+// ChangedFields returns the top-level wire fields that differ.
+func (c *Change) ChangedFields() []string {
+	fields := []string{}
+	for _, key := range kinds.UnionKeys(c.Before, c.After) {
+		if !c.Before.Get(key).Equal(c.After.Get(key)) {
+			fields = append(fields, key)
+		}
+	}
+	return fields
+}
+
+// Counts are the figures of a summary line. A move counts as a change.
+type Counts struct{ Add, Change, Destroy int }
+
+// Count tallies changes.
+func Count(changes []Change) Counts {
+	var counts Counts
+	for i := range changes {
+		switch changes[i].Action {
+		case Create:
+			counts.Add++
+		case Delete:
+			counts.Destroy++
+		default:
+			counts.Change++
+		}
+	}
+	return counts
+}
+
+// HasErrors reports whether anything failed.
+func (p *Plan) HasErrors() bool { return p.Findings.Has(kinds.Error) }
+
+// Digest identifies the changes, so that an apply can be held to what a plan showed.
+func (p *Plan) Digest() string {
+	hash := sha256.New()
+	var line []byte
+	for i := range p.Changes {
+		c := &p.Changes[i]
+		line = fmt.Appendf(line[:0], "%s %s %s %s ", c.Action, c.Cause, c.Env, c.Address)
+		line = append(c.After.AppendJSON(append(c.Before.AppendJSON(line), ' ')), '\n')
+		hash.Write(line)
+	}
+	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
+}
+
+// Rejected returns the plan of a request that could not even be read.
+func Rejected(findings kinds.Findings, dryRun bool) *Plan {
+	plan := &Plan{FormatVersion: FormatVersion, Findings: findings}
+	if dryRun {
+		plan.Diff = &Diff{}
+	}
+	return plan
+}

@@ -1,0 +1,122 @@
+// Package planner works out what a request does to a catalog, and does it.
+//
+// Every write goes through here, so validation, constraints and history exist
+// once. A run copies the records that the request touches into a draft, edits
+// them there, judges the end result, and reads the Plan off the draft.
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// Input is a request, and what only our own callers may add to one.
+type Input struct {
+	*kinds.Request
+	Project state.ProjectKey
+	Env     string
+
+	// Patch, if set, makes the entities and relationships among the items patches:
+	// they set the keys that they give, remove those they give as null, and leave
+	// the rest, and the record of what blueprints declare, alone.
+	Patch *Patch
+	// Destroy lists entities and relationships to delete.
+	Destroy []kinds.Address
+}
+
+// Patch says who is changing values outside a blueprint.
+type Patch struct {
+	By state.Setter
+	// Ref returns the Mark.Ref for one of an item's provenance keys. It may be nil.
+	Ref func(address kinds.Address, key string) string
+}
+
+// Make plans a request without writing anything. Whatever is wrong with the
+// request is in the Plan; an error means that the catalog could not be read.
+func Make(reader state.Reader, input Input) (*Plan, error) {
+	r, err := judge(reader, input)
+	if err != nil {
+		return nil, err
+	}
+	plan := r.plan()
+	plan.Diff = r.diff(plan.Changes)
+	return plan, nil
+}
+
+// Apply plans a request inside the transaction and, if it may go ahead, writes it.
+func Apply(tx state.Tx, input Input, stamp Stamp) (*Plan, error) {
+	r, err := judge(tx, input)
+	if err != nil {
+		return nil, err
+	}
+	return r.apply(tx, stamp)
+}
+
+// run is one pass over a request.
+type run struct {
+	*draft
+	Input
+	items     []*item // in apply order
+	deletions []*item
+	declared  map[kinds.Address]*item
+
+	notes         kinds.Findings // findings that belong to no item
+	requiresForce bool
+	visible       []*step // the Plan's changes, once it is made
+	// spoiled says that an item failed after its edits were made, so that the
+	// draft no longer shows what the valid items alone would do.
+	spoiled     bool
+	suggestions int
+}
+
+// judge runs the request, and again without what failed for as long as the rest may be written.
+func judge(reader state.Reader, input Input) (*run, error) {
+	items, declared := itemsOf(input.Items)
+	deletions := deletionsOf(input)
+	for {
+		r := &run{draft: newDraft(reader), Input: input, items: items, deletions: deletions, declared: declared}
+		if r.err == nil {
+			r.pass()
+		}
+		if r.err != nil {
+			return nil, r.err
+		}
+		if !r.spoiled || r.allOrNothing() {
+			return r, nil
+		}
+	}
+}
+
+func (r *run) pass() {
+	for _, it := range slices.Concat(r.items, r.deletions) {
+		it.warnings, it.skipped = nil, ""
+	}
+	r.announceScope()
+	r.declareDefinitions()
+	r.forceDestructiveEdits()
+	r.upsertEntities(r.itemsOfKind(kinds.KindEntity))
+	r.upsertRelationships(r.itemsOfKind(kinds.KindRelationship))
+	r.runDeletions()
+	r.enforceLimits()
+	r.auditStoredItems()
+}
+
+func (r *run) allOrNothing() bool { return r.Atomic || r.requiresForce }
+
+func (r *run) announceScope() {
+	switch {
+	case r.reader.CatalogID() == "":
+		r.note(kinds.Warningf(kinds.CodeNewCatalog, "New catalog",
+			"There is no catalog here yet, so an apply creates one. If you expected one, check the catalog's location."))
+	case r.project == nil:
+		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New project",
+			"The catalog has no project %s, so an apply creates it, with environment %s.", kinds.Quote(r.Project.String()), kinds.Quote(r.Env)))
+	case !slices.Contains(r.envs, r.Env):
+		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New environment",
+			"The project has no environment %s, so an apply creates it.%s", kinds.Quote(r.Env), kinds.DidYouMean(r.Env, r.envs)))
+	}
+}
+
+func (r *run) note(finding kinds.Finding) { r.notes = append(r.notes, finding) }

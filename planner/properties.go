@@ -1,0 +1,133 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// convert brings given properties to their declared types, and names those that
+// it had to refuse. Nulls stay only in a patch, where they remove.
+func (m *merger) convert(given kinds.Value) (converted kinds.Value, refused []string) {
+	origin := kinds.Origin(m.patch != nil)
+	members := make([]kinds.Member, 0, given.Len())
+	untouched := true
+	for name, value := range given.Members() {
+		accepted, problem := acceptProperty(m.model, name, value, origin)
+		if problem != nil {
+			m.it.report(*problem)
+			refused, untouched = append(refused, name), false
+			continue
+		}
+		// A json property keeps its stored text while that means the same.
+		if stored := m.stored.Properties.Get(name); !stored.Equal(accepted) && m.model.ItemModel().TypeOf(name).Same(stored, accepted) {
+			accepted = stored
+		}
+		if accepted.IsNull() && m.patch == nil {
+			untouched = false
+			continue
+		}
+		untouched = untouched && accepted.Equal(value)
+		members = append(members, kinds.Member{Key: name, Value: accepted})
+	}
+	if untouched {
+		return given, nil
+	}
+	return kinds.Object(members...), refused
+}
+
+func acceptProperty(t kinds.Modeled, name string, value kinds.Value, origin kinds.Origin) (kinds.Value, *kinds.Finding) {
+	model := t.ItemModel()
+	if property := model.Properties.Find(name); property != nil {
+		accepted, failure := property.Accept(value, origin)
+		if failure != nil {
+			return value, new(property.Misfit(failure))
+		}
+		return accepted, nil
+	}
+	if !model.IsOpen() && !value.IsNull() {
+		return value, new(unknownProperty(t, name).In("properties", name))
+	}
+	if err := kinds.CheckName(name); err != nil {
+		return value, new(kinds.Errorf(kinds.CodeInvalidProperty, "Invalid property name",
+			"%s is not a valid name: %s.", kinds.Brief(kinds.Text(name)), err).In("properties", name))
+	}
+	return value, nil
+}
+
+// complete fills defaults and validates what the item did not give. A patch to
+// a stored record answers only for the keys that it gives.
+func (m *merger) complete(merged, given kinds.Value, refused []string) kinds.Value {
+	whole := m.patch == nil || m.isNew
+	var amended []kinds.Member
+	if m.patch == nil && merged.Len() > given.Len() {
+		amended = m.recheckKept(merged, given)
+	}
+	properties := m.model.ItemModel().Properties
+	for i := range properties {
+		property := &properties[i]
+		_, mentioned := given.Lookup(property.Name)
+		if !merged.Get(property.Name).IsNull() || !whole && !mentioned || slices.Contains(refused, property.Name) {
+			continue
+		}
+		if whole && m.takesDefault(property, mentioned) {
+			m.mark(state.PropertyPrefix+property.Name, state.Mark{By: state.ByDefault})
+			amended = append(amended, kinds.Member{Key: property.Name, Value: property.Default})
+		} else if property.Required {
+			m.it.report(missingProperty(m.model, property.Name))
+		}
+	}
+	if merged = overlay(merged, amended); merged.Len() == 0 {
+		return kinds.Value{}
+	}
+	return merged
+}
+
+// takesDefault reports whether an absent property is filled. One that is known
+// to be absent, from an accept or an import, stays so unless it is required.
+func (m *merger) takesDefault(property *kinds.Property, mentioned bool) bool {
+	if property.Default.IsNull() {
+		return false
+	}
+	_, marked := m.marks[state.PropertyPrefix+property.Name]
+	return property.Required || !marked && !mentioned
+}
+
+// recheckKept holds the values that others set to the type as it is now.
+func (m *merger) recheckKept(merged, given kinds.Value) []kinds.Member {
+	var amended []kinds.Member
+	for name, value := range merged.Members() {
+		if _, declared := given.Lookup(name); declared {
+			continue
+		}
+		accepted, problem := acceptProperty(m.model, name, value, kinds.Observed)
+		if problem != nil {
+			problem.Detail += " That value is in the catalog, set by " + string(m.marks[state.PropertyPrefix+name].By) + "; declare a valid one to replace it."
+			m.it.report(*problem)
+		} else if !accepted.Equal(value) {
+			amended = append(amended, kinds.Member{Key: name, Value: accepted})
+		}
+	}
+	return amended
+}
+
+func missingProperty(t kinds.Modeled, name string) kinds.Finding {
+	return kinds.Errorf(kinds.CodeMissingProperty, "Missing required property",
+		"%s requires property %s. Give it a value, or give the property a default.", describe(t), kinds.Quote(name)).In("properties", name)
+}
+
+// nonconformity returns the first way in which stored properties break their type, or "".
+func nonconformity(t kinds.Modeled, properties kinds.Value) string {
+	for name, value := range properties.Members() {
+		if _, problem := acceptProperty(t, name, value, kinds.Declared); problem != nil {
+			return "property " + kinds.Quote(name) + " is " + kinds.Brief(value)
+		}
+	}
+	for _, property := range t.ItemModel().Properties {
+		if property.Required && properties.Get(property.Name).IsNull() {
+			return "required property " + kinds.Quote(property.Name) + " is missing"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,149 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/google/uuid"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+func (r *run) upsertRelationships(items []*item) {
+	for _, ofType := range byType(items) {
+		reference := kinds.Reference{Target: kinds.Named(kinds.KindRelationshipType, ofType[0].address.Type), Path: "/relationshipType"}
+		if valid := filter(ofType, func(it *item) bool { return it.ok() && r.resolve(it, reference) }); len(valid) > 0 {
+			r.upsertEdges(r.relationshipType(reference.Target.Name), valid)
+		}
+	}
+	slices.SortFunc(items, byAddress) // ends that were given by id now have names
+}
+
+func (r *run) upsertEdges(t *kinds.RelationshipType, items []*item) {
+	r.loadEnds(t, items)
+	sources, targets := make([]*entityEdit, len(items)), make([]*entityEdit, len(items))
+	for i, it := range items {
+		given := it.Item.(*kinds.Relationship)
+		sources[i] = r.findEnd(it, t, "from", t.From, given.From, given.FromType)
+		targets[i] = r.findEnd(it, t, "to", t.To, given.To, given.ToType)
+	}
+	r.loadEdgesFrom(r.Env, t.Name, filter(sources, func(source *entityEdit) bool { return source != nil }))
+	var declared []*edgeEdit
+	for i, it := range items {
+		if it.ok() {
+			it.address = kinds.RelationshipAddress(t.Name, sources[i].after.Name, targets[i].after.Name)
+			if edit := r.upsertEdge(it, t, sources[i], targets[i]); edit != nil {
+				declared = append(declared, edit)
+			}
+		}
+	}
+	if t.HasOneTarget() {
+		r.replaceEdges(t, declared)
+	}
+}
+
+func (r *run) loadEnds(t *kinds.RelationshipType, items []*item) {
+	keys := make([]state.EntityKey, 0, 2*len(items))
+	var ids []string
+	for _, it := range items {
+		given := it.Item.(*kinds.Relationship)
+		for _, key := range [...]state.EntityKey{{Type: t.From, Name: given.From}, {Type: t.To, Name: given.To}} {
+			if keys = append(keys, key); IsID(key.Name) {
+				ids = append(ids, key.Name)
+			}
+		}
+	}
+	r.loadEntities(r.Env, keys)
+	r.loadEntitiesByID(ids)
+}
+
+// IsID reports whether text has the form of a record's id.
+func IsID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
+
+// findEnd returns the entity at one end. If there is none, the item has failed or is skipped.
+func (r *run) findEnd(it *item, t *kinds.RelationshipType, field, entityType, nameOrID, givenType string) *entityEdit {
+	if givenType != "" && givenType != entityType {
+		it.report(kinds.Errorf(kinds.CodeInvalidReference, "Entity of another type", "%s goes from %s to %s, so %s cannot be %s.",
+			describe(t), kinds.Quote(t.From), kinds.Quote(t.To), kinds.Quote(field), kinds.EntityAddress(givenType, nameOrID)).In(field))
+		return nil
+	}
+	end := r.entity(r.Env, state.EntityKey{Type: entityType, Name: nameOrID})
+	if end == nil && IsID(nameOrID) {
+		if byID := r.entityByID[nameOrID]; byID != nil && byID.after.Env == r.Env && byID.after.Type == entityType {
+			end, nameOrID = byID, byID.after.Name
+		}
+	}
+	address := kinds.EntityAddress(entityType, nameOrID)
+	if !r.waitsFor(it, address) && end == nil {
+		it.report(r.unknownEntity(address).In(field))
+	}
+	return end
+}
+
+func (r *run) unknownEntity(address kinds.Address) kinds.Finding {
+	return r.unknown(address, func() []string {
+		r.storedEntities(r.Env, address.Type)
+		var names []string
+		for _, edit := range r.entities {
+			if entity := edit.after; entity != nil && entity.Env == r.Env && entity.Type == address.Type {
+				names = append(names, entity.Name)
+			}
+		}
+		return names
+	})
+}
+
+func (r *run) upsertEdge(it *item, t *kinds.RelationshipType, from, to *entityEdit) *edgeEdit {
+	edit := r.edge(t.Name, from, to)
+	edge := &state.Relationship{Env: r.Env, Type: t.Name, FromID: from.after.ID, ToID: to.after.ID}
+	var stored *state.Content
+	if edit != nil {
+		if edit.mention != nil { // once by name and once by id
+			failDuplicate(edit.mention, it)
+			r.spoiled = true
+			return nil
+		}
+		*edge, stored = *edit.after, &edit.after.Content
+	}
+	given := it.Item.(*kinds.Relationship)
+	m := r.newMerger(it, t, stored)
+	edge.Content = m.content(given.State, given.Properties, given.Labels)
+	edge.Provenance = m.provenance()
+	if r.Patch == nil {
+		edge.Owner = r.claim(it, edge.Owner)
+	}
+	switch {
+	case !it.ok():
+		return nil
+	case edit == nil:
+		edit = r.addEdge(&edgeEdit{after: edge, from: from, to: to, why: why{Declared, it}})
+	case !sameEdge(edit.after, edge):
+		edit.after, edit.why = edge, why{Declared, it}
+	case !sameOwnership(&edit.after.Content, &edge.Content):
+		edit.after = edge
+	}
+	edit.mention = it
+	return edit
+}
+
+// replaceEdges deletes the other counted edge of each source that declares one,
+// which is how editing `to` moves a tenant.
+func (r *run) replaceEdges(t *kinds.RelationshipType, declared []*edgeEdit) {
+	done := map[*entityEdit]bool{}
+	for _, edge := range declared {
+		if !t.Counts(edge.after.State) || len(edge.from.out) == 1 || done[edge.from] {
+			continue
+		}
+		done[edge.from] = true
+		for _, other := range edge.from.out {
+			if counts(t, other.after) && other.mention == nil && r.declared[other.address()] == nil {
+				other.after, other.why = nil, why{Replace, edge.mention}
+			}
+		}
+	}
+}
+
+// counts reports whether an edge is of the type and counts for its cardinality and sums.
+func counts(t *kinds.RelationshipType, edge *state.Relationship) bool {
+	return edge != nil && edge.Type == t.Name && t.Counts(edge.State)
+}

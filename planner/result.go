@@ -1,0 +1,86 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+)
+
+// plan reads the result off the draft, with nothing written yet.
+func (r *run) plan() *Plan {
+	plan := &Plan{FormatVersion: FormatVersion, RequiresForce: r.requiresForce}
+	if r.project != nil {
+		plan.Revision = r.project.Revision
+	}
+	itemFailed := r.anyItemFailed()
+	for _, it := range r.deletions {
+		if itemFailed && it.ok() {
+			it.skipped = skippedAfterFailure
+		}
+	}
+	plan.Findings = slices.Concat(r.notes, r.Findings)
+	for _, it := range slices.Concat(r.items, r.deletions) {
+		plan.Findings = append(append(plan.Findings, it.findings...), it.warnings...)
+		if entry := entryOf(it.address); it.failure != "" {
+			entry.Error = it.failure
+			plan.Failed = append(plan.Failed, entry)
+		} else if it.skipped != "" {
+			entry.Reason = it.skipped
+			plan.Skipped = append(plan.Skipped, entry)
+		}
+	}
+	plan.Findings.Sort()
+	// A protected deletion stays in view, with all that it would take.
+	r.visible = filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
+	plan.Changes = make([]Change, len(r.visible))
+	for i, s := range r.visible {
+		plan.Changes[i] = s.change()
+	}
+	return plan
+}
+
+func (r *run) diff(changes []Change) *Diff {
+	diff := &Diff{}
+	changed := make(map[kinds.Address]bool, len(changes))
+	for i := range changes {
+		change := &changes[i]
+		entry := entryOf(change.Address)
+		if change.Env != "" && change.Env != Env(r.Env) {
+			entry.Env = string(change.Env)
+		} else {
+			changed[change.Address] = true
+		}
+		switch {
+		case change.Action == Create:
+			diff.Created = append(diff.Created, entry)
+		case change.Action != Delete:
+			entry.ChangedFields = change.ChangedFields()
+			diff.Updated = append(diff.Updated, entry)
+		case change.Cause == Requested:
+			diff.Deleted = append(diff.Deleted, entry)
+		default:
+			diff.Cascaded = append(diff.Cascaded, entry)
+		}
+	}
+	for _, it := range r.items {
+		if it.ok() && !changed[it.address] {
+			diff.Unchanged = append(diff.Unchanged, entryOf(it.address))
+		}
+	}
+	return diff
+}
+
+func (r *run) succeeded() []Entry {
+	entries := make([]Entry, 0, len(r.items)+len(r.deletions))
+	for _, it := range r.items {
+		if it.ok() {
+			entries = append(entries, entryOf(it.address))
+		}
+	}
+	for _, s := range r.visible {
+		if s.cause == Requested && s.isDeletion() {
+			entries = append(entries, entryOf(s.Address))
+		}
+	}
+	return entries
+}

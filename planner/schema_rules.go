@@ -1,0 +1,152 @@
+package planner
+
+import (
+	"slices"
+	"strconv"
+
+	"terrantula/config/kinds"
+)
+
+// misfits returns what a definition asks of the schema items that it refers to
+// and they do not have. Those items must exist.
+func (d *draft) misfits(definition kinds.Definition) kinds.Findings {
+	var check schemaCheck
+	switch definition := definition.(type) {
+	case *kinds.Cell:
+		d.checkCell(&check, definition)
+	case *kinds.RelationshipType:
+		for i, sum := range definition.Constraints {
+			metric, property := sum.Limit()
+			check.metric(d.entityType(definition.To), metric, "constraints", strconv.Itoa(i), "leq")
+			check.property(d.entityType(definition.To), property, "constraints", strconv.Itoa(i), "leq")
+		}
+	case *kinds.Action:
+		d.checkAction(&check, definition)
+	case *kinds.DriftSource:
+		for i, mapping := range definition.Maps {
+			for name := range mapping.Properties.Members() {
+				check.property(d.entityType(mapping.EntityType), name, "maps", strconv.Itoa(i), "properties", name)
+			}
+		}
+	}
+	return kinds.Findings(check)
+}
+
+type schemaCheck kinds.Findings
+
+func (c *schemaCheck) add(finding kinds.Finding, steps ...string) {
+	*c = append(*c, finding.In(steps...))
+}
+
+func (c *schemaCheck) metric(t *kinds.EntityType, name string, steps ...string) {
+	if name != "" && t.Metric(name) == nil {
+		c.add(kinds.Errorf(kinds.CodeInvalidReference, "Unknown metric", "Entity type %s has no metric %s.%s",
+			kinds.Quote(t.Name), kinds.Quote(name), kinds.Choices(name, t.MetricNames())), steps...)
+	}
+}
+
+func (c *schemaCheck) property(t *kinds.EntityType, name string, steps ...string) {
+	if name != "" && !t.IsOpen() && t.Properties.Find(name) == nil {
+		c.add(unknownProperty(t, name), steps...)
+	}
+}
+
+func unknownProperty(t kinds.Modeled, name string) kinds.Finding {
+	return kinds.Errorf(kinds.CodeUnknownProperty, "Unknown property", "%s has no property %s.%s",
+		describe(t), kinds.Brief(kinds.Text(name)), kinds.Choices(name, t.ItemModel().Properties.Names()))
+}
+
+// describe starts a sentence about a definition: `Entity type "Tenant"`.
+func describe(definition kinds.Definition) string {
+	noun := kinds.Sentence(definition.Address().Kind.Noun())
+	return noun[:len(noun)-1] + " " + kinds.Quote(definition.Common().Name)
+}
+
+func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
+	t := d.entityType(cell.EntityType)
+	for i, ceiling := range cell.Constraints {
+		check.metric(t, ceiling.Metric, "constraints", strconv.Itoa(i), "metric")
+	}
+	if cell.Membership != nil {
+		check.property(t, cell.Membership.DerivedFrom.Property, "membership", "derivedFrom", "property")
+	}
+	for _, name := range cell.ParentCells {
+		if parent := d.cell(name); parent.EntityType != cell.EntityType {
+			check.add(kinds.Errorf(kinds.CodeInvalidReference, "Parent cell of another type",
+				"%s holds entities of type %s, but its parent %s holds %s. A cell and its parents must have the same entity type.",
+				cell.Address(), kinds.Quote(cell.EntityType), parent.Address(), kinds.Quote(parent.EntityType)), "parentCells")
+		}
+	}
+}
+
+func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
+	for i, recommendation := range action.Recommendations {
+		t := d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
+		check.metric(t, recommendation.Get("sortBy").Scalar(), "recommendations", strconv.Itoa(i), "sortBy")
+	}
+	for name := range action.Operation.Get("properties").Members() {
+		check.property(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
+	}
+}
+
+// advice returns the warnings about a definition that is valid.
+func (d *draft) advice(definition kinds.Definition) kinds.Findings {
+	var check schemaCheck
+	switch definition := definition.(type) {
+	case *kinds.EntityType:
+		for i := range definition.Metrics {
+			d.adviseOnMetric(&check, definition, i)
+		}
+	case *kinds.Action:
+		check = schemaCheck(definition.Unrunnable())
+		check.states(d.entityType(definition.AssociatedWith.EntityType), definition.Operation, "operation")
+		if edge := definition.Operation.Get("createRelationship"); !edge.IsNull() {
+			check.states(d.relationshipType(edge.Get("relationshipType").Scalar()), edge, "operation", "createRelationship")
+		}
+	case *kinds.DriftSource:
+		if kinds.PublicLocation(definition.State) != definition.State {
+			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
+				"The location has a user or a query. Plans and scans hide them, but the catalog and its export keep the location as written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD."), "state")
+		}
+	}
+	return kinds.Findings(check)
+}
+
+func (d *draft) adviseOnMetric(check *schemaCheck, t *kinds.EntityType, index int) {
+	metric := &t.Metrics[index]
+	steps := []string{"metrics", strconv.Itoa(index)}
+	name, states := metric.Counts()
+	counted := d.relationshipType(name)
+	readsZero := func(detail string, args ...any) {
+		finding := kinds.Warningf(kinds.CodeForwardReference, "Metric counts nothing", detail, args...)
+		check.add(finding.In("source", "filter"), steps...)
+	}
+	switch {
+	case !metric.IsComputed():
+		check.add(kinds.Warningf(kinds.CodeNotEnforced, "Metric is not computed",
+			"Metric %s neither counts relationships nor reads a property. It is stored, but constraints on it are not enforced.", kinds.Quote(metric.Name)), steps...)
+	case name == "":
+	case counted == nil:
+		readsZero("Metric %s counts relationship type %s, which does not exist yet, so it reads 0.%s",
+			kinds.Quote(metric.Name), kinds.Quote(name), kinds.DidYouMean(name, d.definitionNames(kinds.KindRelationshipType)))
+	case counted.To != t.Name:
+		readsZero("Metric %s counts arriving edges of type %s, but those arrive at %s, so it reads 0.",
+			kinds.Quote(metric.Name), kinds.Quote(name), kinds.Quote(counted.To))
+	default:
+		for _, state := range states {
+			if !slices.Contains(counted.States, state) {
+				readsZero("Metric %s counts edges in state %s, which relationship type %s does not have.%s",
+					kinds.Quote(metric.Name), kinds.Quote(state), kinds.Quote(name), kinds.Choices(state, counted.States))
+			}
+		}
+	}
+}
+
+func (c *schemaCheck) states(t kinds.Modeled, operation kinds.Value, steps ...string) {
+	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
+		if state := operation.Get(key).Scalar(); state != "" && !slices.Contains(t.ValidStates(), state) {
+			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action", "%s has no state %s, so a run would fail.%s",
+				describe(t), kinds.Quote(state), kinds.Choices(state, t.ValidStates())).In(key), steps...)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// Survey reads the schema, metrics and cells of one environment as it stands.
+// It measures with the planner's own rules, so a list and a plan cannot disagree.
+type Survey struct {
+	draft *draft
+	env   string
+}
+
+// NewSurvey loads the schema. The Survey lives as long as the reader does.
+func NewSurvey(reader state.Reader, env string) (*Survey, error) {
+	d := newDraft(reader)
+	return &Survey{d, env}, d.err
+}
+
+// EntityType returns the type with this name, or nil.
+func (s *Survey) EntityType(name string) *kinds.EntityType { return s.draft.entityType(name) }
+
+// RelationshipType returns the type with this name, or nil.
+func (s *Survey) RelationshipType(name string) *kinds.RelationshipType {
+	return s.draft.relationshipType(name)
+}
+
+// Cell returns the cell with this name, or nil.
+func (s *Survey) Cell(name string) *kinds.Cell { return s.draft.cell(name) }
+
+// Names returns the names of the schema items of one kind, in order.
+func (s *Survey) Names(kind kinds.Kind) []string { return s.draft.definitionNames(kind) }
+
+// Definitions returns the schema items of one kind, or the environment's drift sources, by name.
+func (s *Survey) Definitions(kind kinds.Kind) []kinds.Definition {
+	var definitions []kinds.Definition
+	for _, edit := range s.draft.sortedDefinitions(kind) {
+		if edit.env == "" || edit.env == s.env {
+			definitions = append(definitions, edit.is)
+		}
+	}
+	return definitions
+}
+
+// RangeOf returns where a drift source was last declared.
+func (s *Survey) RangeOf(address kinds.Address) kinds.Range {
+	if edit := s.draft.definitions[scopeOf(s.env, address)]; edit != nil {
+		return edit.before.Range
+	}
+	return kinds.Range{}
+}
+
+// Metrics returns, for each entity, an object of those of its metrics that have a figure.
+func (s *Survey) Metrics(entities []*state.Entity) ([]kinds.Value, error) {
+	ofType, positions := map[string][]*entityEdit{}, map[string][]int{}
+	for i, entity := range entities {
+		ofType[entity.Type] = append(ofType[entity.Type], &entityEdit{before: entity, after: entity})
+		positions[entity.Type] = append(positions[entity.Type], i)
+	}
+	metrics := slices.Repeat([]kinds.Value{kinds.Object()}, len(entities))
+	for name, edits := range ofType {
+		t := s.EntityType(name)
+		for m := 0; t != nil && m < len(t.Metrics); m++ {
+			for i, f := range s.draft.measure(&t.Metrics[m], edits) {
+				if at := positions[name][i]; f.after != nil {
+					metrics[at] = metrics[at].With(t.Metrics[m].Name, kinds.FromRat(f.after))
+				}
+			}
+		}
+	}
+	return metrics, s.draft.err
+}
+
+// Occupancy is a cell's members, and how much of each ceiling they use.
+type Occupancy struct {
+	Members []*state.Entity // by name; listed, derived and those of child cells
+	Used    []kinds.Value   // lined up with the cell's constraints; null if not computed
+}
+
+// Occupancy measures cells.
+func (s *Survey) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
+	m := s.draft.membership(s.env)
+	all := make([]Occupancy, len(cells))
+	for i, cell := range cells {
+		members := m.members(cell)
+		for _, member := range members {
+			all[i].Members = append(all[i].Members, member.after)
+		}
+		for _, ceiling := range cell.Constraints {
+			var used kinds.Value
+			if f := m.usage(cell, ceiling, members); f.after != nil {
+				used = kinds.FromRat(f.after)
+			} else if metric := s.EntityType(cell.EntityType).Metric(ceiling.Metric); metric != nil && metric.IsComputed() {
+				used = kinds.Int(0)
+			}
+			all[i].Used = append(all[i].Used, used)
+		}
+	}
+	return all, s.draft.err
+}
