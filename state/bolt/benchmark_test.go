@@ -3,7 +3,6 @@ package bolt
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -36,28 +35,6 @@ func fleet(revision uint64, count, from, step int) *state.Batch {
 		batch.Edits = append(batch.Edits, &state.Edit{Env: entity.Env, Address: entity.Address(), Cause: "declared", After: state.Record{Entity: entity}})
 	}
 	return batch
-}
-
-func newStore(t testing.TB) *Store {
-	return New(filepath.Join(t.TempDir(), ".terrantula", "catalog.db"), Options{})
-}
-
-func tryWrite(t testing.TB, store *Store, batches ...*state.Batch) error {
-	return store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
-		for _, batch := range batches {
-			if err := tx.Write(batch); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func BenchmarkWrite(b *testing.B) {

@@ -1,0 +1,215 @@
+package storetest
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// oneOfEach returns a record of each type, with every field set and values that are easy to spoil.
+func oneOfEach(f *fixture) *state.Batch {
+	deepest := strings.Repeat("[", kinds.MaxDepth-1) + strings.Repeat("]", kinds.MaxDepth-1)
+	value, err := kinds.ParseJSON(`{"big": 123456789012345678901234567890, "odd": 9007199254740993, "tenth": 0.1,
+		"tiny": -1e-400, "text": "\u0000\"<\u2028😀", "": [null, true, {}, [], "1"], "deep": ` + deepest + `}`)
+	f.must(err)
+	full := state.Content{
+		State: "draining", Properties: value, Labels: kinds.Object(), Owner: "fleet",
+		Provenance: state.Provenance{"properties/big": {By: state.ByAccept, Declared: true, Ref: id(5)}},
+		CreatedAt:  epoch, UpdatedAt: epoch.Add(time.Microsecond),
+	}
+	entity := &state.Entity{ID: id(1), Env: prod, Type: "T", Name: "a", Cells: []string{"x", "y"}, PreventDestroy: true, Content: full}
+	edge := &state.Relationship{ID: id(2), Env: prod, Type: "r", FromID: id(1), ToID: id(1), Content: full}
+	definition := &state.Definition{
+		Env: prod, Address: kinds.Named(kinds.KindDriftSource, `a."b"`), Spec: value, Owner: "fleet",
+		Range: kinds.Range{File: "main.hcl", Line: 3, Column: 4},
+	}
+	witness := state.Witness{StateKey: state.StateKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
+	return &state.Batch{
+		Definitions: put(definition), Entities: put(entity), Relationships: put(edge),
+		Events: put(&state.Event{
+			ID: id(5), Env: prod, EntityID: id(1), Field: "big", CatalogValue: value, ActualValue: kinds.Int(0),
+			Differences: []state.Difference{{Pointer: "/a", ActualValue: value}}, Ignore: []string{"/b"}, Witness: witness,
+			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), ResolvedBy: "ann",
+			DetectedAt: epoch, FirstDetectedAt: epoch.Add(-time.Hour), UpdatedAt: epoch.Add(time.Second),
+		}),
+		StateReads: put(&state.StateRead{Env: prod, StateKey: witness.StateKey, Serial: math.MaxUint64, ReadAt: epoch}),
+		Sightings:  put(&state.Sighting{Env: prod, EntityID: id(1), Witness: witness, Missing: true, LastSeenAt: epoch}),
+		Revision:   &state.Revision{Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3},
+		Edits: []*state.Edit{
+			{Env: prod, Address: kinds.RelationshipAddress("r", "a", "a"), Cause: "cascade", Before: state.Record{Relationship: edge}},
+			{Env: prod, Address: entity.Address(), Cause: "declared", Before: state.Record{Entity: entity}, After: state.Record{Entity: entity}},
+			{Env: prod, Address: definition.Address, Cause: "declared", After: state.Record{Definition: definition}},
+		},
+	}
+}
+
+func (f *fixture) holdsOneOfEach(r state.Reader) {
+	founding, batch := f.founding(), oneOfEach(f)
+	f.same("Project", got(r.Project()), want(founding.Project))
+	f.same("Environments", got(r.Environments()), wantList(founding.Environments[1], founding.Environments[0]))
+	f.same("Revisions", all(r.Revisions(0)), wantList(batch.Revision))
+	f.same("Edits", all(r.Edits(1)), want(batch.Edits))
+	m := newModel()
+	m.write(batch)
+	m.compare(f, r)
+}
+
+func testRoundTrip(f *fixture) {
+	f.must(f.store.Update(f.Context(), f.project, func(tx state.Tx) error {
+		f.must(tx.Write(f.founding()))
+		f.must(tx.Write(oneOfEach(f)))
+		f.holdsOneOfEach(tx)
+		return nil
+	}))
+	f.view(f.holdsOneOfEach)
+}
+
+func testOwnership(f *fixture) {
+	spoil := func(entity *state.Entity) {
+		entity.Name, entity.Cells[0] = "spoiled", "spoiled"
+		clear(entity.Provenance)
+	}
+	read := func(r state.Reader) *state.Entity {
+		found, err := r.EntitiesByID([]string{id(1)})
+		f.must(err)
+		return found[0]
+	}
+	f.must(f.store.Update(f.Context(), f.project, func(tx state.Tx) error {
+		f.must(tx.Write(f.founding()))
+		f.must(tx.Write(oneOfEach(f)))
+		spoil(read(tx))
+		return nil
+	}))
+	var kept *state.Entity
+	f.view(func(r state.Reader) {
+		spoil(read(r))
+		kept = read(r)
+	})
+	f.view(f.holdsOneOfEach)
+	f.write(putEntities(newEntity(1, "T", "other")))
+	f.same("an entity kept past its view", kept, oneOfEach(f).Entities.Put[0])
+}
+
+// testNameOrder uses names on which a collation, a separator or a pattern would show.
+func testNameOrder(f *fixture) {
+	names := []string{"%", "10", "9", "B", "_", "a", "a b", "a-b", "a.b", "a/b", `a\`, "ab", strings.Repeat("z", kinds.MaxNameBytes), "é", "ｚ", "😀"}
+	var entities []*state.Entity
+	var definitions []*state.Definition
+	for _, entityType := range names {
+		definitions = append(definitions, &state.Definition{Address: kinds.Named(kinds.KindEntityType, entityType), Spec: kinds.Object()})
+		for _, name := range names {
+			entities = append(entities, newEntity(1000-len(entities), entityType, name))
+		}
+	}
+	batch := &state.Batch{Entities: put(slices.Clone(entities)...), Definitions: put(slices.Clone(definitions)...)}
+	slices.Reverse(batch.Entities.Put)
+	slices.Reverse(batch.Definitions.Put)
+	f.write(f.founding(), batch)
+	f.view(func(r state.Reader) {
+		f.same("Definitions", got(r.Definitions()), want(definitions))
+		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod})), want(entities))
+		for i, name := range names {
+			ofType := entities[i*len(names):][:len(names)]
+			f.same("Entities of type "+name, all(r.Entities(state.EntityQuery{Env: prod, Type: name})), want(ofType))
+			f.same("Entities after "+name, all(r.Entities(state.EntityQuery{Env: prod, Type: name, After: ofType[i].Key()})), want(ofType[i+1:]))
+		}
+	})
+}
+
+func testRenames(f *fixture) {
+	named := func(n int, name string) *state.Entity {
+		entity := newEntity(n, "T", name)
+		entity.Cells, entity.Owner = []string{"x"}, "fleet"
+		return entity
+	}
+	m := newModel()
+	f.write(f.founding())
+	for _, writes := range []state.Writes[state.Entity]{
+		put(named(1, "a"), named(2, "b")),
+		put(named(1, "b"), named(2, "a")), // a swap
+		put(named(3, "a"), named(2, "c")), // a name that the same batch frees
+		{Put: []*state.Entity{named(4, "b")}, Delete: []*state.Entity{named(1, "b")}},
+		{Put: []*state.Entity{named(4, "a")}, Delete: []*state.Entity{named(4, "b"), named(3, "a")}},
+		{Delete: []*state.Entity{named(1, "a")}}, // gone already, and the name is another's
+	} {
+		batch := &state.Batch{Entities: writes}
+		f.write(batch)
+		m.write(batch)
+		f.view(func(r state.Reader) { m.compare(f, r) })
+	}
+}
+
+func testLongLists(f *fixture) {
+	const count, pageSize = 1500, 400
+	var entities []*state.Entity
+	var keys []state.EntityKey
+	for i := range count {
+		entities = append(entities, newEntity(count-i, "T", fmt.Sprintf("%04d", i)))
+		keys = append(keys, entities[i].Key())
+	}
+	f.write(f.founding(), putEntities(entities...))
+	f.view(func(r state.Reader) {
+		f.same("EntitiesByKey", got(r.EntitiesByKey(prod, keys)), want(entities))
+		var paged []*state.Entity
+		query := state.EntityQuery{Env: prod}
+		for range count/pageSize + 1 {
+			for entity, err := range r.Entities(query) {
+				f.must(err)
+				if paged, query.After = append(paged, entity), entity.Key(); len(paged)%pageSize == 0 {
+					break
+				}
+				if len(paged)%97 == 0 {
+					f.same("a read within a loop", got(r.EntitiesByID([]string{entity.ID})), wantList(entity))
+				}
+			}
+		}
+		f.same("the pages", paged, entities)
+	})
+}
+
+func testHistory(f *fixture) {
+	const long = 1100 // past one byte, and past any store's likely page
+	edit := func(n int) *state.Edit {
+		entity := newEntity(n, "T", fmt.Sprint(n))
+		return &state.Edit{Env: prod, Address: entity.Address(), Cause: "declared", After: state.Record{Entity: entity}}
+	}
+	made := map[uint64][]*state.Edit{2: {edit(2)}, 3: {edit(1), edit(1)}, 4: {edit(1)}}
+	made[4][0].Before, made[4][0].After = made[4][0].After, state.Record{}
+	for n := long; n > 0; n-- {
+		made[1] = append(made[1], edit(n))
+	}
+	var revisions []*state.Revision // newest first
+	f.write(f.founding())
+	for number := uint64(1); number <= 4; number++ {
+		revisions = slices.Insert(revisions, 0, &state.Revision{Number: number, Time: epoch, Env: prod})
+		f.write(&state.Batch{Revision: revisions[0], Edits: made[number]})
+	}
+	holds := func(oldest uint64, ofFirstEntity ...uint64) {
+		kept := revisions[:5-oldest]
+		f.view(func(r state.Reader) {
+			f.same("Revisions", all(r.Revisions(0)), want(kept))
+			f.same("Revisions below 99", all(r.Revisions(99)), want(kept))
+			f.same("Revisions below 4", all(r.Revisions(4)), want(kept[min(1, len(kept)):]))
+			f.same("Revisions below 1", all(r.Revisions(1)), wantList[*state.Revision]())
+			f.same("RevisionsOf", got(r.RevisionsOf(id(1))), want(ofFirstEntity))
+			for number, edits := range made {
+				if number < oldest {
+					edits = nil
+				}
+				f.same(fmt.Sprint("Edits of ", number), all(r.Edits(number)), want(edits))
+			}
+		})
+	}
+	holds(1, 4, 3, 1)
+	f.write(&state.Batch{ForgetRevisionsBefore: 1})
+	holds(1, 4, 3, 1)
+	f.write(&state.Batch{ForgetRevisionsBefore: 3})
+	holds(3, 4, 3)
+	f.write(&state.Batch{ForgetRevisionsBefore: 5})
+	holds(5)
+}

@@ -1,0 +1,319 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"terrantula/config/kinds"
+)
+
+// maxViolations is how many violations Verify spells out.
+const maxViolations = 20
+
+// Verify checks what must hold of a project in any store: references resolve,
+// states are valid, history has no gaps, and counts agree with the records. It
+// returns the violations joined, or the error that stopped it reading.
+//
+// Properties that do not conform and ceilings that are exceeded are no
+// violations, since a schema edit may leave them so.
+//
+// A Reader lists records by environment, so Verify can look only in those that
+// are stored, that a definition or revision names, and the default one.
+func Verify(r Reader) error {
+	v := &verifier{reader: r, environments: map[string]bool{kinds.Default: false}, definitions: map[scopedAddress]kinds.Definition{}}
+	if err := v.verifyProject(); err != nil {
+		return errors.Join(append(v.violations, err)...)
+	}
+	if v.untold > 0 {
+		v.violations = append(v.violations, fmt.Errorf("and %d more", v.untold))
+	}
+	return errors.Join(v.violations...)
+}
+
+type verifier struct {
+	reader       Reader
+	environments map[string]bool // whether each is stored
+	definitions  map[scopedAddress]kinds.Definition
+	violations   []error
+	untold       int
+}
+
+type scopedAddress struct {
+	env     string
+	address kinds.Address
+}
+
+func (v *verifier) report(env, format string, arguments ...any) {
+	switch {
+	case len(v.violations) == maxViolations:
+		v.untold++
+	case env == "":
+		v.violations = append(v.violations, fmt.Errorf(format, arguments...))
+	default:
+		v.violations = append(v.violations, fmt.Errorf("in environment %q, %w", env, fmt.Errorf(format, arguments...)))
+	}
+}
+
+// mention makes sure that an environment is looked in, and reports whether it is stored.
+func (v *verifier) mention(env string) bool {
+	stored := v.environments[env]
+	if env != "" {
+		v.environments[env] = stored
+	}
+	return stored
+}
+
+func (v *verifier) schema(kind kinds.Kind, name string) kinds.Definition {
+	return v.definitions[scopedAddress{"", kinds.Named(kind, name)}]
+}
+
+func (v *verifier) verifyProject() error {
+	environments, err := v.reader.Environments()
+	if err != nil {
+		return err
+	}
+	for _, environment := range environments {
+		v.environments[environment.Name] = true
+	}
+	if err := v.verifyDefinitions(); err != nil {
+		return err
+	}
+	if err := v.verifyHistory(); err != nil {
+		return err
+	}
+	for _, env := range slices.Sorted(maps.Keys(v.environments)) {
+		e := &environmentVerifier{verifier: v, env: env, entities: map[string]EntityKey{}}
+		for _, verify := range []func() error{e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyScans} {
+			if err := verify(); err != nil {
+				return err
+			}
+		}
+		if !v.environments[env] && e.records > 0 {
+			v.report("", "environment %q does not exist, but has records (%d)", env, e.records)
+		}
+	}
+	return nil
+}
+
+func (v *verifier) verifyDefinitions() error {
+	all, err := v.reader.Definitions()
+	if err != nil {
+		return err
+	}
+	for _, stored := range all {
+		if stored.Address.Kind.IsSchema() && stored.Env != "" {
+			v.report(stored.Env, "%s is schema, which belongs to no environment", stored.Address)
+		} else if !stored.Address.Kind.IsSchema() && !v.mention(stored.Env) {
+			v.report("", "%s belongs to environment %q, which does not exist", stored.Address, stored.Env)
+		}
+		switch definition, err := kinds.LoadDefinition(stored.Spec); {
+		case err != nil:
+			v.report(stored.Env, "%s does not load: %w", stored.Address, err)
+		case definition.Address() != stored.Address:
+			v.report(stored.Env, "%s holds the definition of %s", stored.Address, definition.Address())
+		default:
+			v.definitions[scopedAddress{stored.Env, stored.Address}] = definition
+		}
+	}
+	for _, stored := range all {
+		definition := v.definitions[scopedAddress{stored.Env, stored.Address}]
+		if definition == nil {
+			continue
+		}
+		for _, reference := range definition.References() {
+			if v.schema(reference.Target.Kind, reference.Target.Name) == nil {
+				v.report(stored.Env, "%s refers to %s, which does not exist", stored.Address, reference.Target)
+			}
+		}
+	}
+	return nil
+}
+
+func (v *verifier) verifyHistory() error {
+	project, err := v.reader.Project()
+	if err != nil {
+		return err
+	}
+	var newest, previous uint64
+	if project != nil {
+		newest = project.Revision
+	}
+	return each(v.reader.Revisions(0), func(revision *Revision) {
+		if previous == 0 && revision.Number != newest {
+			v.report("", "the project is at revision %d, but the newest is %d", newest, revision.Number)
+		} else if previous != 0 && revision.Number != previous-1 {
+			v.report("", "revision %d follows revision %d", previous, revision.Number)
+		}
+		previous = revision.Number
+		v.mention(revision.Env)
+	})
+}
+
+// environmentVerifier checks the data of one environment.
+type environmentVerifier struct {
+	*verifier
+	env      string
+	entities map[string]EntityKey // by id
+	records  int
+}
+
+func (e *environmentVerifier) verifyEntities() error {
+	counted := map[string]int{}
+	err := each(e.reader.Entities(EntityQuery{Env: e.env}), func(entity *Entity) {
+		e.records++
+		e.entities[entity.ID] = entity.Key()
+		counted[entity.Type]++
+		if entityType, ok := e.schema(kinds.KindEntityType, entity.Type).(*kinds.EntityType); !ok {
+			e.report(e.env, "the type of %s does not exist", entity.Address())
+		} else if !slices.Contains(entityType.ValidStates(), entity.State) {
+			e.report(e.env, "%s is in state %q, which its type lacks", entity.Address(), entity.State)
+		}
+		for _, name := range entity.Cells {
+			if cell, ok := e.schema(kinds.KindCell, name).(*kinds.Cell); !ok {
+				e.report(e.env, "%s lists cell %q, which does not exist", entity.Address(), name)
+			} else if cell.EntityType != entity.Type {
+				e.report(e.env, "%s lists cell %q, which is for type %q", entity.Address(), name, cell.EntityType)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	counts, err := e.reader.CountEntities(e.env)
+	if err == nil && !maps.Equal(counts, counted) {
+		e.report(e.env, "entities are counted as %v, but there are %v", counts, counted)
+	}
+	return err
+}
+
+// arrivals counts the edges of one type by their target's id and their state.
+type arrivals map[string]map[string]int
+
+func (e *environmentVerifier) verifyRelationships() error {
+	counted := map[string]arrivals{}
+	for scoped := range e.definitions {
+		if scoped.address.Kind == kinds.KindRelationshipType {
+			counted[scoped.address.Name] = arrivals{} // a type with no edges must count none
+		}
+	}
+	err := each(e.reader.Relationships(RelationshipQuery{Env: e.env}), func(edge *Relationship) {
+		e.records++
+		if counted[edge.Type] == nil {
+			counted[edge.Type] = arrivals{}
+		}
+		if counted[edge.Type][edge.ToID] == nil {
+			counted[edge.Type][edge.ToID] = map[string]int{}
+		}
+		counted[edge.Type][edge.ToID][edge.State]++
+
+		edgeType, ok := e.schema(kinds.KindRelationshipType, edge.Type).(*kinds.RelationshipType)
+		if !ok {
+			e.report(e.env, "relationship %s has type %q, which does not exist", edge.ID, edge.Type)
+			return
+		}
+		if !slices.Contains(edgeType.ValidStates(), edge.State) {
+			e.report(e.env, "relationship %s is in state %q, which type %q lacks", edge.ID, edge.State, edge.Type)
+		}
+		e.verifyEnd(edge, "source", edge.FromID, edgeType.From)
+		e.verifyEnd(edge, "target", edge.ToID, edgeType.To)
+	})
+	for _, name := range slices.Sorted(maps.Keys(counted)) {
+		if err == nil {
+			err = e.verifyArrivals(name, counted[name])
+		}
+	}
+	return err
+}
+
+func (e *environmentVerifier) verifyEnd(edge *Relationship, end, id, wantType string) {
+	if entity, ok := e.entities[id]; !ok {
+		e.report(e.env, "the %s of relationship %s is entity %s, which is not there", end, edge.ID, id)
+	} else if entity.Type != wantType {
+		e.report(e.env, "the %s of relationship %s is %s, but type %q needs a %q", end, edge.ID, entity.Address(), edge.Type, wantType)
+	}
+}
+
+func (e *environmentVerifier) verifyArrivals(typeName string, counted arrivals) error {
+	edgeType, ok := e.schema(kinds.KindRelationshipType, typeName).(*kinds.RelationshipType)
+	if !ok {
+		return nil
+	}
+	var targets []string
+	for id, entity := range e.entities {
+		if entity.Type == edgeType.To {
+			targets = append(targets, id)
+		}
+	}
+	slices.Sort(targets)
+	counts, err := e.reader.CountRelationshipsInto(e.env, typeName, targets)
+	if err != nil {
+		return err
+	}
+	for i, id := range targets {
+		if !maps.Equal(counts[i], counted[id]) {
+			e.report(e.env, "the %q relationships into %s are counted as %v, but there are %v", typeName, e.entities[id].Address(), counts[i], counted[id])
+		}
+	}
+	return nil
+}
+
+func (e *environmentVerifier) verifyEvents() error {
+	type subject struct{ entityID, field string }
+	live := map[subject]string{}
+	// One time before every snooze ends, and one after.
+	times := []time.Time{time.Unix(0, 0).UTC(), time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+	open := make([]int, len(times))
+	err := each(e.reader.Events(EventQuery{Env: e.env}), func(event *Event) {
+		e.records++
+		if _, ok := e.entities[event.EntityID]; !ok {
+			e.report(e.env, "event %s is about entity %s, which is not there", event.ID, event.EntityID)
+		}
+		if about := (subject{event.EntityID, event.Field}); event.IsLive() {
+			if other, ok := live[about]; ok {
+				e.report(e.env, "events %s and %s are both live for field %q of entity %s", other, event.ID, event.Field, event.EntityID)
+			}
+			live[about] = event.ID
+		}
+		for i, now := range times {
+			if event.StatusAt(now) == Open {
+				open[i]++
+			}
+		}
+	})
+	for i := 0; err == nil && i < len(times); i++ {
+		var count int
+		if count, err = e.reader.CountOpenEvents(e.env, times[i]); err == nil && count != open[i] {
+			e.report(e.env, "open events are counted as %d, but there are %d", count, open[i])
+			break
+		}
+	}
+	return err
+}
+
+func (e *environmentVerifier) verifyScans() error {
+	reads, err := e.reader.StateReads(e.env)
+	if err != nil {
+		return err
+	}
+	e.records += len(reads)
+	return each(e.reader.Sightings(e.env), func(sighting *Sighting) {
+		e.records++
+		if _, ok := e.entities[sighting.EntityID]; !ok {
+			e.report(e.env, "a sighting is of entity %s, which is not there", sighting.EntityID)
+		}
+	})
+}
+
+func each[Record any](records iter.Seq2[*Record, error], visit func(*Record)) error {
+	for record, err := range records {
+		if err != nil {
+			return err
+		}
+		visit(record)
+	}
+	return nil
+}
