@@ -126,7 +126,8 @@ func TestCallersPanicIsItsOwn(t *testing.T) {
 		}()
 		err := store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
 			must(t, tx.Write(fleet(2, 1, 9, 1)))
-			for range tx.Entities(state.EntityQuery{Env: kinds.Default}) {
+			for _, err := range tx.Entities(state.EntityQuery{Env: kinds.Default}) {
+				must(t, err)
 				panic("mine")
 			}
 			return nil
