@@ -1,0 +1,49 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"terrantula/config/expr"
+	"terrantula/config/kinds"
+)
+
+const maxDetailLength = 500
+
+// fromDiagnostics words HCL's errors as findings: the first of each line, up to limit.
+func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int) kinds.Findings {
+	var findings kinds.Findings
+	for _, diagnostic := range diagnostics {
+		var at kinds.Range
+		if diagnostic.Subject != nil {
+			at = startOf(*diagnostic.Subject)
+		}
+		if slices.ContainsFunc(findings, func(f kinds.Finding) bool { return f.Range.Line == at.Line }) {
+			continue
+		}
+		detail := strings.Join(strings.Fields(kinds.Clip(diagnostic.Detail, maxDetailLength)), " ")
+		finding := kinds.Errorf(codeOf(expr.Cause(diagnostic), code), kinds.Clip(diagnostic.Summary, 80), "%s", kinds.Visible(detail))
+		finding.Range = &at
+		if findings = append(findings, finding); len(findings) == limit {
+			break
+		}
+	}
+	findings.Sort()
+	return findings
+}
+
+func codeOf(err error, otherwise kinds.Code) kinds.Code {
+	if expr.IsLimit(err) {
+		return kinds.CodeLimit
+	}
+	return otherwise
+}
+
+func startOf(r hcl.Range) kinds.Range {
+	return kinds.Range{File: r.Filename, Line: r.Start.Line, Column: r.Start.Column}
+}
+
+// brief quotes a word of the user's for a message.
+func brief(word string) string { return kinds.Brief(kinds.Text(word)) }

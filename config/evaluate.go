@@ -1,0 +1,210 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/expr"
+	"terrantula/config/kinds"
+)
+
+// maxExpressionErrors is how many are shown for one expression; a loop repeats its own.
+const maxExpressionErrors = 3
+
+// ToCty converts v, lists to tuples and objects to objects.
+func ToCty(v kinds.Value) cty.Value { return expr.ToCty(v) }
+
+// FromCty converts a known, unmarked value. Infinity, and a value past the
+// limits of one item, are errors.
+func FromCty(v cty.Value) (kinds.Value, error) { return expr.FromCty(v, kinds.MaxDepth) }
+
+// value evaluates e. Literals, which are nearly all of a large blueprint, go
+// straight from the syntax tree to a Value, without cty.
+func (t *translator) value(e hclsyntax.Expression) (kinds.Value, bool) {
+	switch e := e.(type) {
+	case *hclsyntax.ObjectConsExpr:
+		return t.objectOf(e, t.value)
+	case *hclsyntax.TupleConsExpr:
+		return t.list(e)
+	}
+	if value, ok := t.literal(e); ok {
+		return value, true
+	}
+	return t.evaluate(e)
+}
+
+func (t *translator) literal(e hclsyntax.Expression) (kinds.Value, bool) {
+	if text, ok := textLiteral(e); ok {
+		return kinds.Text(text), true
+	}
+	switch e := e.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		if e.Val.Type() != cty.Number {
+			value, err := FromCty(e.Val)
+			return value, err == nil
+		}
+	case *hclsyntax.UnaryOpExpr: // perhaps a negative number
+	default:
+		return kinds.Value{}, false
+	}
+	number, err := kinds.Number(string(e.Range().SliceBytes(t.source)))
+	return number, err == nil
+}
+
+func textLiteral(e hclsyntax.Expression) (string, bool) {
+	if template, ok := e.(*hclsyntax.TemplateExpr); ok && template.IsStringLiteral() {
+		e = template.Parts[0]
+	}
+	if literal, ok := e.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
+		return literal.Val.AsString(), true
+	}
+	return "", false
+}
+
+// literalKey returns an object's key if it is a bare word or plain quoted text.
+func literalKey(e hclsyntax.Expression) (string, bool) {
+	key, ok := e.(*hclsyntax.ObjectConsKeyExpr)
+	if !ok || key.ForceNonLiteral {
+		return "", false
+	}
+	if text, ok := textLiteral(key.Wrapped); ok {
+		return text, true
+	}
+	word := hcl.ExprAsKeyword(key.Wrapped)
+	return kinds.Normalize(word), word != ""
+}
+
+// hasRoomToNest keeps the whole item within the depth at which it can be read back.
+func (t *translator) hasRoomToNest(e hclsyntax.Expression) bool {
+	if len(t.path) >= kinds.MaxDepth {
+		t.failWith(e, kinds.ErrTooDeep)
+	}
+	return len(t.path) < kinds.MaxDepth
+}
+
+func (t *translator) list(e *hclsyntax.TupleConsExpr) (kinds.Value, bool) {
+	if !t.hasRoomToNest(e) {
+		return kinds.Value{}, false
+	}
+	defer t.leave(t.enter(""))
+	elements, allOK := make([]kinds.Value, len(e.Exprs)), true
+	for i, element := range e.Exprs {
+		value, ok := t.value(element)
+		elements[i], allOK = value, allOK && ok
+	}
+	return kinds.List(elements...), allOK
+}
+
+// objectOf reads an object that is written out in braces, each value with read.
+func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expression) (kinds.Value, bool)) (kinds.Value, bool) {
+	written, ok := e.(*hclsyntax.ObjectConsExpr)
+	if !ok {
+		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "Write each property out in braces, as in { version = self.version }."))
+	}
+	if !ok || !t.hasRoomToNest(e) {
+		return kinds.Value{}, false
+	}
+	defer t.leave(t.enter(""))
+	members, allOK := make([]kinds.Member, len(written.Items)), true
+	for i, item := range written.Items {
+		key, keyOK := t.key(item.KeyExpr)
+		value, valueOK := read(item.ValueExpr)
+		members[i], allOK = kinds.Member{Key: key, Value: value}, allOK && keyOK && valueOK
+	}
+	object := kinds.Object(members...)
+	if allOK && object.Len() < len(written.Items) {
+		t.reportRepeatedKeys(written)
+		return object, false
+	}
+	return object, allOK
+}
+
+func (t *translator) key(e hclsyntax.Expression) (string, bool) {
+	if key, ok := literalKey(e); ok {
+		return key, true
+	}
+	key, ok := t.evaluate(e)
+	if ok && (key.IsNull() || key.Shape() > kinds.TextShape) {
+		t.fail(e.Range(), kinds.Errorf(kinds.CodeExpression, "Invalid key", "A key must be text, not %s.", key.Shape()))
+		return "", false
+	}
+	return key.Scalar(), ok
+}
+
+func (t *translator) reportRepeatedKeys(object *hclsyntax.ObjectConsExpr) {
+	lines := map[string]int{}
+	for _, item := range object.Items {
+		key, ok := t.key(item.KeyExpr)
+		if line, seen := lines[key]; ok && seen {
+			t.fail(item.KeyExpr.Range(), kinds.Errorf(kinds.CodeDuplicate, "Repeated key", "The key %s is already set on line %d. Remove one.", brief(key), line))
+		} else {
+			lines[key] = item.KeyExpr.Range().Start.Line
+		}
+	}
+}
+
+// evaluate hands e to HCL, within what the block has left of its time and size.
+func (t *translator) evaluate(e hclsyntax.Expression) (kinds.Value, bool) {
+	if t.bytesUsed > kinds.MaxItemBytes || t.ctx.Err() != nil && len(t.problems) > 0 {
+		return kinds.Value{}, false // already reported
+	}
+	if problems := blueprintVocabulary(t.scope).check(e); len(problems) > 0 {
+		t.problems = append(t.problems, problems...)
+		return kinds.Value{}, false
+	}
+	if t.stopClock == nil {
+		t.ctx, t.stopClock = expr.WithTimeLimit(t.ctx)
+	}
+	result, diagnostics := expr.Evaluate(t.ctx, e, t.scope)
+	if diagnostics.HasErrors() {
+		t.problems = append(t.problems, fromDiagnostics(kinds.CodeExpression, diagnostics, maxExpressionErrors)...)
+		return kinds.Value{}, false
+	}
+	value, err := expr.FromCty(result, kinds.MaxDepth-len(t.path))
+	if t.bytesUsed += value.Size(); err == nil && t.bytesUsed > kinds.MaxItemBytes {
+		err = expr.ErrItemTooLarge
+	}
+	if err != nil {
+		t.failWith(e, err)
+	}
+	return value, err == nil
+}
+
+func (t *translator) failWith(e hclsyntax.Expression, err error) {
+	t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Value cannot be stored", "%s", kinds.Sentence(err.Error())))
+}
+
+func (t *translator) release() {
+	if t.stopClock != nil {
+		t.stopClock()
+	}
+}
+
+// typeName reads a type that is written bare, or as text.
+func (t *translator) typeName(e hclsyntax.Expression) (kinds.Value, bool) {
+	if _, isCall := e.(*hclsyntax.FunctionCallExpr); isCall || hcl.ExprAsKeyword(e) != "" {
+		return kinds.Text(t.spellType(e)), true
+	}
+	return t.value(e)
+}
+
+// spellType writes a type without its comments, for kinds to parse.
+func (t *translator) spellType(e hclsyntax.Expression) string {
+	var parts []string
+	switch e := e.(type) {
+	case *hclsyntax.FunctionCallExpr:
+		for _, argument := range e.Args {
+			parts = append(parts, t.spellType(argument))
+		}
+		return e.Name + "(" + strings.Join(parts, ", ") + ")"
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range e.Items {
+			parts = append(parts, t.spellType(item.KeyExpr)+" = "+t.spellType(item.ValueExpr))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return string(e.Range().SliceBytes(t.source))
+}

@@ -1,0 +1,111 @@
+// Package expr evaluates HCL expressions within limits on time and memory. It
+// has the functions that they may call, and converts between cty and kinds.Value.
+package expr
+
+import (
+	"errors"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/kinds"
+)
+
+// ErrItemTooLarge is returned for a value that no item could hold.
+var ErrItemTooLarge = errors.New("the limit for one item is 1 MiB")
+
+// IsLimit reports whether err is about a limit, not about a mistake.
+func IsLimit(err error) bool {
+	for _, limit := range []error{ErrItemTooLarge, errTooLarge, errTooSlow, errFormatWidth, kinds.ErrTooDeep, kinds.ErrNumberLimit} {
+		if errors.Is(err, limit) {
+			return true
+		}
+	}
+	return false
+}
+
+// ToCty converts v, lists to tuples and objects to objects.
+func ToCty(v kinds.Value) cty.Value {
+	switch v.Shape() {
+	case kinds.BoolShape:
+		return cty.BoolVal(v.IsTrue())
+	case kinds.NumberShape:
+		return numberToCty(v)
+	case kinds.TextShape:
+		return cty.StringVal(v.Scalar())
+	case kinds.ListShape:
+		elements := make([]cty.Value, v.Len())
+		for i, element := range v.Elements() {
+			elements[i] = ToCty(element)
+		}
+		return cty.TupleVal(elements)
+	case kinds.ObjectShape:
+		attributes := make(map[string]cty.Value, v.Len())
+		for key, member := range v.Members() {
+			attributes[key] = ToCty(member)
+		}
+		return cty.ObjectVal(attributes)
+	}
+	return cty.NullVal(cty.DynamicPseudoType)
+}
+
+// FromCty converts a known, unmarked value that nests at most depth levels.
+func FromCty(v cty.Value, depth int) (kinds.Value, error) {
+	c := converter{bytesLeft: kinds.MaxItemBytes}
+	return c.convert(v, depth)
+}
+
+// converter counts as it goes: cty values share their parts, so a small one can be huge when written out.
+type converter struct{ bytesLeft int }
+
+func (c *converter) convert(v cty.Value, depthLeft int) (value kinds.Value, err error) {
+	switch ty := v.Type(); {
+	case v.IsMarked():
+		err = errors.New("the value is sensitive")
+	case !v.IsKnown():
+		err = errors.New("the value cannot be worked out; a function may have been given null")
+	case v.IsNull():
+	case ty == cty.String:
+		value = kinds.Text(v.AsString())
+	case ty == cty.Bool:
+		value = kinds.Bool(v.True())
+	case ty == cty.Number:
+		value, err = numberFromCty(v.AsBigFloat())
+	case !v.CanIterateElements():
+		err = errors.New("a value of type " + ty.FriendlyName() + " cannot be stored")
+	case depthLeft <= 0:
+		err = kinds.ErrTooDeep
+	case ty.IsObjectType() || ty.IsMapType():
+		value, err = c.object(v, depthLeft-1)
+	default:
+		value, err = c.list(v, depthLeft-1)
+	}
+	if c.bytesLeft -= len(value.Scalar()) + len(`""`); c.bytesLeft < 0 {
+		return kinds.Value{}, ErrItemTooLarge
+	}
+	return value, err
+}
+
+func (c *converter) object(v cty.Value, depthLeft int) (kinds.Value, error) {
+	members := make([]kinds.Member, 0, v.LengthInt())
+	for key, element := range v.Elements() {
+		c.bytesLeft -= len(key.AsString())
+		value, err := c.convert(element, depthLeft)
+		if err != nil {
+			return kinds.Value{}, err
+		}
+		members = append(members, kinds.Member{Key: key.AsString(), Value: value})
+	}
+	return kinds.Object(members...), nil
+}
+
+func (c *converter) list(v cty.Value, depthLeft int) (kinds.Value, error) {
+	elements := make([]kinds.Value, 0, v.LengthInt())
+	for _, element := range v.Elements() {
+		value, err := c.convert(element, depthLeft)
+		if err != nil {
+			return kinds.Value{}, err
+		}
+		elements = append(elements, value)
+	}
+	return kinds.List(elements...), nil
+}

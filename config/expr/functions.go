@@ -1,0 +1,147 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// Functions returns the pure functions, under Terraform's names. All keep
+// cty's marks. The map is shared: clone it before adding to it.
+func Functions() map[string]function.Function { return functions() }
+
+var functions = sync.OnceValue(func() map[string]function.Function {
+	table := map[string]function.Function{
+		"abs":             stdlib.AbsoluteFunc,
+		"ceil":            stdlib.CeilFunc,
+		"chomp":           stdlib.ChompFunc,
+		"chunklist":       stdlib.ChunklistFunc,
+		"coalesce":        coalesceFunc(),
+		"coalescelist":    stdlib.CoalesceListFunc,
+		"compact":         stdlib.CompactFunc,
+		"concat":          stdlib.ConcatFunc,
+		"contains":        stdlib.ContainsFunc,
+		"distinct":        stdlib.DistinctFunc,
+		"element":         stdlib.ElementFunc,
+		"endswith":        textTest("suffix", strings.HasSuffix),
+		"flatten":         stdlib.FlattenFunc,
+		"floor":           stdlib.FloorFunc,
+		"format":          stdlib.FormatFunc,
+		"formatdate":      stdlib.FormatDateFunc,
+		"formatlist":      stdlib.FormatListFunc,
+		"indent":          stdlib.IndentFunc,
+		"index":           indexFunc(),
+		"join":            stdlib.JoinFunc,
+		"jsondecode":      jsonDecodeFunc(),
+		"jsonencode":      stdlib.JSONEncodeFunc,
+		"keys":            stdlib.KeysFunc,
+		"log":             stdlib.LogFunc,
+		"lower":           stdlib.LowerFunc,
+		"max":             stdlib.MaxFunc,
+		"merge":           stdlib.MergeFunc,
+		"min":             stdlib.MinFunc,
+		"one":             oneFunc(),
+		"parseint":        stdlib.ParseIntFunc,
+		"pow":             stdlib.PowFunc,
+		"range":           stdlib.RangeFunc,
+		"regex":           stdlib.RegexFunc,
+		"regexall":        stdlib.RegexAllFunc,
+		"replace":         replaceFunc(),
+		"reverse":         stdlib.ReverseListFunc,
+		"setintersection": stdlib.SetIntersectionFunc,
+		"setsubtract":     stdlib.SetSubtractFunc,
+		"setunion":        stdlib.SetUnionFunc,
+		"signum":          stdlib.SignumFunc,
+		"slice":           stdlib.SliceFunc,
+		"sort":            stdlib.SortFunc,
+		"split":           stdlib.SplitFunc,
+		"startswith":      textTest("prefix", strings.HasPrefix),
+		"strcontains":     textTest("substr", strings.Contains),
+		"strrev":          stdlib.ReverseFunc,
+		"substr":          stdlib.SubstrFunc,
+		"sum":             sumFunc(),
+		"timeadd":         stdlib.TimeAddFunc,
+		"title":           stdlib.TitleFunc,
+		"tobool":          stdlib.MakeToFunc(cty.Bool),
+		"tolist":          stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
+		"tomap":           stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+		"tonumber":        stdlib.MakeToFunc(cty.Number),
+		"toset":           stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+		"tostring":        stdlib.MakeToFunc(cty.String),
+		"trim":            stdlib.TrimFunc,
+		"trimprefix":      stdlib.TrimPrefixFunc,
+		"trimspace":       stdlib.TrimSpaceFunc,
+		"trimsuffix":      stdlib.TrimSuffixFunc,
+		"upper":           stdlib.UpperFunc,
+		"values":          stdlib.ValuesFunc,
+		"zipmap":          stdlib.ZipmapFunc,
+	}
+	for name, f := range table {
+		table[name] = bounded(f, forecasts[name])
+	}
+	// These build nothing, so their arguments need no measuring.
+	table["can"], table["try"], table["length"], table["lookup"] = tryfunc.CanFunc, tryfunc.TryFunc, lengthFunc(), lookupFunc()
+	return table
+})
+
+// forecasts covers the functions whose result can be far larger than their arguments.
+var forecasts = map[string]forecast{
+	"format":     forecastFormat,
+	"formatlist": forecastFormatList,
+	"indent":     forecastIndent,
+	"join":       forecastJoin,
+	"jsondecode": forecastJSONDecode,
+	"parseint":   forecastNumeral,
+	"regex":      forecastRegex,
+	"regexall":   forecastRegexAll,
+	"replace":    forecastReplace,
+	"split":      forecastSplit,
+	"tonumber":   forecastNumeral,
+}
+
+// bounded refuses a call whose arguments or result would be too large.
+func bounded(f function.Function, resultSize forecast) function.Function {
+	// Marks, unknowns and the result's type are left to f.
+	passOn := func(p *function.Parameter) { p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true }
+	spec := &function.Spec{Params: f.Params(), VarParam: f.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType)}
+	for i := range spec.Params {
+		passOn(&spec.Params[i])
+	}
+	if spec.VarParam != nil {
+		passOn(spec.VarParam)
+	}
+	spec.Impl = func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		if err := checkCall(args, resultSize); err != nil {
+			return cty.NilVal, err
+		}
+		result, err := f.Call(args)
+		if failure, ok := errors.AsType[function.PanicError](err); ok {
+			err = fmt.Errorf("%v", failure.Value) // without the stack trace
+		}
+		return result, err
+	}
+	return function.New(spec)
+}
+
+func checkCall(args []cty.Value, resultSize forecast) error {
+	size, err := measure(maxBytes, args...)
+	if err != nil || resultSize == nil {
+		return err
+	}
+	plain := make([]cty.Value, len(args))
+	for i, arg := range args {
+		if plain[i], _ = arg.UnmarkDeep(); !plain[i].IsWhollyKnown() {
+			return nil
+		}
+	}
+	if size, err = resultSize(plain, size); err == nil && size > maxBytes {
+		return errTooLarge
+	}
+	return err
+}

@@ -1,0 +1,175 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// blockType says how one type of block spells an object of the wire form.
+type blockType struct {
+	labels []string // the wire field that each label fills
+	fields []field
+	open   bool // arguments that it does not list are kept as given
+}
+
+// field is an argument or a nested block.
+type field struct {
+	name   string   // in HCL
+	path   []string // in the wire form, from the block's object
+	form   form
+	target kinds.Kind // of a reference
+	inner  *blockType // of a nested block, or of an object whose keys are ours
+}
+
+// form is how a field is written.
+type form uint8
+
+const (
+	plainValue    form = iota
+	reference          // addresses or names: one, or a list
+	edgeEnd            // a reference that also gives the entity's type
+	anyAddress         // a whole address, of any kind
+	typeName           // list(string)
+	mappingSource      // an expression that is kept as text
+	mappingSources
+	keyedObject  // an object with inner's keys
+	keyedObjects // such objects, under the user's own keys
+	withheld     // never evaluated
+	singleBlock
+	repeatedBlock
+	sortedBlock // repeated, and listed by label as kinds keeps them, so that paths agree
+)
+
+func (f *field) isBlock() bool { return f.form >= singleBlock }
+
+func (b *blockType) field(name string) *field {
+	for i := range b.fields {
+		if b.fields[i].name == name {
+			return &b.fields[i]
+		}
+	}
+	return nil
+}
+
+func (b *blockType) names() []string {
+	var names []string
+	for _, f := range b.fields {
+		if f.form != withheld {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+// argument is named after the last step of its wire path.
+func argument(path string, form form) field {
+	steps := strings.Split(path, "/")
+	return field{name: kinds.SnakeCase(steps[len(steps)-1]), path: steps, form: form}
+}
+
+func refersTo(target kinds.Kind, path string) field {
+	f := argument(path, reference)
+	f.target = target
+	return f
+}
+
+func object(path string, form form, inner *blockType) field {
+	f := argument(path, form)
+	f.inner = inner
+	return f
+}
+
+func block(name, path string, form form, inner *blockType) field {
+	return field{name: name, path: strings.Split(path, "/"), form: form, inner: inner}
+}
+
+// define takes the labels' and the plain arguments' wire names as words.
+func define(labels, plain string, others ...field) *blockType {
+	b := &blockType{labels: strings.Fields(labels)}
+	for path := range strings.FieldsSeq(plain) {
+		b.fields = append(b.fields, argument(path, plainValue))
+	}
+	b.fields = append(b.fields, others...)
+	return b
+}
+
+func open(b *blockType) *blockType {
+	b.open = true
+	return b
+}
+
+const (
+	metaFields  = "displayName description labels preventDestroy "
+	modelFields = "states additionalProperties "
+)
+
+var (
+	propertyBlock = define("name", "title description required default enum", argument("type", typeName))
+
+	metricBlock = define("name", "unit source source/property source/filter/states",
+		refersTo(kinds.KindRelationshipType, "source/filter/relationshipType"))
+
+	triggerBlock = open(define("type", "url method headers payload auth repo forge apiUrl base branch title body files",
+		object("retry", keyedObject, open(define("", "maxAttempts backoff initialDelayMs")))))
+
+	operationBlock = open(define("type", "name properties onTrigger onSuccess onFailure",
+		block("create_relationship", "createRelationship", singleBlock, open(define("", "properties onTrigger onSuccess",
+			refersTo(kinds.KindRelationshipType, "relationshipType"),
+			refersTo(kinds.KindEntity, "to"))))))
+)
+
+var topLevel = map[string]*blockType{
+	"entity_type": define("name", metaFields+modelFields+"initialState syncTracked syncFreshness",
+		refersTo(kinds.KindAction, "applier"),
+		block("property", "properties", sortedBlock, propertyBlock),
+		block("metric", "metrics", repeatedBlock, metricBlock),
+		block("constraint", "constraints", repeatedBlock, define("", "metric max"))),
+
+	"secret": define("name", metaFields, argument("value", withheld)),
+
+	"cell": define("name", metaFields+"placementPolicy",
+		refersTo(kinds.KindEntityType, "entityType"),
+		refersTo(kinds.KindCell, "parentCells"),
+		block("constraint", "constraints", repeatedBlock, define("", "metric aggregate max")),
+		block("membership", "membership/derivedFrom", singleBlock, define("", "property equals"))),
+
+	"relationship_type": define("name", metaFields+modelFields+"cardinality",
+		refersTo(kinds.KindEntityType, "from"),
+		refersTo(kinds.KindEntityType, "to"),
+		block("property", "properties", sortedBlock, propertyBlock),
+		block("constraint", "constraints", repeatedBlock, define("", "type property leq"))),
+
+	"action": define("name", metaFields+"associatedWith/scope timeout",
+		refersTo(kinds.KindEntityType, "associatedWith/entityType"),
+		refersTo(kinds.KindAction, "dependsOn"),
+		object("envOverrides", keyedObjects, triggerBlock),
+		block("parameter", "parameters", sortedBlock, propertyBlock),
+		block("condition", "conditions", repeatedBlock, define("", "field operator value")),
+		block("recommendation", "recommendations", repeatedBlock, open(define("name", "sortBy order where", refersTo(kinds.KindCell, "cell")))),
+		block("operation", "operation", singleBlock, operationBlock),
+		block("trigger", "trigger", singleBlock, triggerBlock)),
+
+	"entity": define("entityType name", "properties state labels preventDestroy", refersTo(kinds.KindCell, "cells")),
+
+	"relationship": define("relationshipType", "properties state labels", argument("from", edgeEnd), argument("to", edgeEnd)),
+
+	"drift_source": define("name", metaFields+"state type",
+		block("map", "maps", repeatedBlock, define("resourceType", "ignore",
+			refersTo(kinds.KindEntityType, "entityType"),
+			argument("where", mappingSource),
+			argument("name", mappingSource),
+			argument("properties", mappingSources)))),
+
+	"blueprint": define("name", "driftIntervalSeconds"),
+
+	"removed": define("", "", argument("from", anyAddress)),
+}
+
+var topLevelNames = slices.Sorted(maps.Keys(topLevel))
+
+// judgedWith gives, for a field, another that kinds judges by it. When the first
+// cannot be evaluated, complaints about the second would be noise.
+var judgedWith = map[string]string{"/states": "/initialState", "/envOverrides": "/trigger"}

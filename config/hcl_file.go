@@ -1,0 +1,148 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"terrantula/config/kinds"
+	"terrantula/config/prescan"
+)
+
+const (
+	// chunkBytes is about how much is parsed at once. Tokens and tree take a
+	// hundred times the room of their source, and are fastest while they fit the cache.
+	chunkBytes = 4 << 10
+	// maxSyntaxErrors is how many are shown for a file; later ones tend to follow from the first.
+	maxSyntaxErrors = 10
+)
+
+// hclFile is a file that has been outlined, but not parsed.
+type hclFile struct {
+	input
+	source []byte
+	prescan.Outline
+	trouble kinds.Findings // why it cannot be parsed
+	ours    bool           // it has a block that we know
+	chunks  []*chunk
+	lines   *lineIndex // nil until one is asked for
+}
+
+// chunk is a run of statements that are parsed together.
+type chunk struct {
+	file       *hclFile
+	statements []prescan.Statement
+	syntax     kinds.Findings
+	contents
+}
+
+func openHCL(in input) *hclFile {
+	source, err := readText(in.path)
+	if err != nil {
+		return &hclFile{input: in, trouble: kinds.Findings{unreadable(in.path, err)}}
+	}
+	return outlineHCL(in, source, chunkBytes)
+}
+
+func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
+	outline, exceeded := prescan.File(source)
+	f := &hclFile{input: in, source: source, Outline: outline}
+	if exceeded != nil {
+		f.trouble = kinds.Findings{kinds.Errorf(kinds.CodeLimit, "File exceeds a limit", "%s", kinds.Sentence(exceeded.Error())).
+			At(kinds.Range{File: in.path, Line: exceeded.Line, Column: 1})}
+		return f
+	}
+	first := 0
+	for i, statement := range f.Statements {
+		f.ours = f.ours || topLevel[statement.Keyword] != nil
+		if statement.End-f.Statements[first].Start >= bytesPerChunk || i == len(f.Statements)-1 {
+			f.chunks = append(f.chunks, &chunk{file: f, statements: f.Statements[first : i+1]})
+			first = i + 1
+		}
+	}
+	return f
+}
+
+// parse parses the source from first to last. The tree's ranges are those of the whole file.
+func (f *hclFile) parse(first, last prescan.Statement) (body *hclsyntax.Body, diagnostics hcl.Diagnostics) {
+	start := hcl.Pos{Line: first.Line, Column: 1, Byte: first.Start}
+	unexplained := func(detail string) hcl.Diagnostics {
+		return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid syntax", Detail: detail, Subject: &hcl.Range{Filename: f.path, Start: start, End: start}}}
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			body, diagnostics = nil, unexplained(fmt.Sprintf("The parser failed on or after this line: %v.", cause))
+		}
+	}()
+	parsed, diagnostics := hclsyntax.ParseConfig(f.source[first.Start:last.End], f.path, start)
+	if f.Broken && last == f.Statements[len(f.Statements)-1] && !diagnostics.HasErrors() {
+		diagnostics = unexplained("The brackets or quotes after this line do not match.")
+	}
+	return parsed.Body.(*hclsyntax.Body), diagnostics
+}
+
+func (c *chunk) translate(ctx context.Context, scope *hcl.EvalContext) {
+	body, diagnostics := c.file.parse(c.statements[0], c.statements[len(c.statements)-1])
+	if diagnostics.HasErrors() {
+		c.syntax = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors)
+		return
+	}
+	if !c.file.ours {
+		return
+	}
+	for _, attribute := range inSourceOrder(body.Attributes) {
+		c.report(kinds.Errorf(kinds.CodeUnknownField, "Argument outside a block",
+			"Only blocks go at the top of a file. Move %s into the block that it belongs to.", brief(attribute.Name)).At(startOf(attribute.NameRange)))
+	}
+	for _, block := range body.Blocks {
+		t := translator{ctx: ctx, source: c.file.source, scope: scope}
+		t.topLevelBlock(block, &c.contents)
+	}
+	c.findings.Sort()
+}
+
+// addTo adds what the file declares, or else why it declares nothing.
+func (f *hclFile) addTo(all *contents) {
+	switch syntax := f.syntaxErrors(); {
+	case len(f.trouble)+len(syntax) > 0:
+		all.report(slices.Concat(f.trouble, syntax)...)
+	case !f.ours:
+		all.report(f.nothingOfOurs())
+	default:
+		for _, c := range f.chunks {
+			all.add(&c.contents)
+		}
+	}
+}
+
+func (f *hclFile) syntaxErrors() kinds.Findings {
+	var findings kinds.Findings
+	for _, c := range f.chunks {
+		findings = append(findings, c.syntax...)
+	}
+	findings = findings[:min(len(findings), maxSyntaxErrors)]
+	for i, finding := range findings {
+		// The parser's details quote what they stumble on.
+		if _, ok := f.line(finding.Range.Line); !ok {
+			findings[i].Detail = "The line is not shown, because it may hold a secret. Check its quotes, escapes and brackets."
+		}
+	}
+	return findings
+}
+
+func (f *hclFile) nothingOfOurs() kinds.Finding {
+	hint, at := "", kinds.Range{File: f.path, Line: 1, Column: 1}
+	for _, statement := range f.Statements {
+		if closest := kinds.Closest(statement.Keyword, topLevelNames); closest != "" {
+			hint = fmt.Sprintf(" Did you mean %q for %s?", closest, brief(statement.Keyword))
+			break
+		}
+	}
+	if f.named {
+		return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no block of a blueprint, such as entity_type or entity.%s", kinds.Quote(f.path), hint).At(at)
+	}
+	return kinds.Warningf(kinds.CodePassedOver, "File passed over", "%s has no block of a blueprint, so it is not read.%s", kinds.Quote(f.path), hint).At(at)
+}

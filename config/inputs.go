@@ -1,0 +1,105 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// input is a file to read.
+type input struct {
+	path  string // as a user would type it
+	named bool   // directly, not through its directory
+}
+
+// inputList gathers files, each once however many paths lead to it.
+type inputList struct {
+	inputs   []input
+	seen     map[string]int
+	findings kinds.Findings
+}
+
+func findInputs(paths []string) ([]input, kinds.Findings) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	list := inputList{seen: map[string]int{}}
+	for _, path := range paths {
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			list.findings = append(list.findings, unreadable(path, err))
+		case info.IsDir():
+			list.addDirectory(path)
+		case !info.Mode().IsRegular() || !isBlueprintName(path):
+			list.findings = append(list.findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file",
+				"%s is not a file whose name ends in .hcl. Name one, or a directory that holds some.", kinds.Quote(path)))
+		default:
+			list.add(input{path: filepath.Clean(path), named: true})
+		}
+	}
+	return list.inputs, list.findings
+}
+
+func isBlueprintName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".hcl") }
+
+func (l *inputList) addDirectory(directory string) {
+	entries, err := os.ReadDir(directory)
+	if err != nil {
+		l.findings = append(l.findings, unreadable(directory, err))
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") || !isBlueprintName(entry.Name()) {
+			continue
+		}
+		path := filepath.Join(directory, entry.Name())
+		if info, err := os.Stat(path); err != nil {
+			l.findings = append(l.findings, unreadable(path, err))
+		} else if info.Mode().IsRegular() {
+			l.add(input{path: path})
+		}
+	}
+}
+
+func (l *inputList) add(file input) {
+	identity, err := filepath.Abs(file.path)
+	if err == nil {
+		identity, err = filepath.EvalSymlinks(identity)
+	}
+	if err != nil {
+		identity = file.path // reading it will say what is wrong
+	}
+	if i, ok := l.seen[identity]; ok {
+		l.inputs[i].named = l.inputs[i].named || file.named
+		return
+	}
+	l.seen[identity] = len(l.inputs)
+	l.inputs = append(l.inputs, file)
+}
+
+func unreadable(path string, err error) kinds.Finding {
+	code := kinds.CodeUnreadableFile
+	if errors.Is(err, errFileTooLarge) {
+		code = kinds.CodeLimit
+	}
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = withPath.Err
+	}
+	finding := kinds.Errorf(code, "Cannot read file", "%s cannot be read: %v.", kinds.Quote(path), err)
+	if encoding, ok := errors.AsType[*encodingError](err); ok {
+		return finding.At(kinds.Range{File: path, Line: encoding.line, Column: 1})
+	}
+	return finding
+}
+
+func noBlueprint(paths []string) kinds.Finding {
+	where := "the working directory"
+	if len(paths) > 1 || len(paths) == 1 && paths[0] != "." {
+		where = kinds.Visible(kinds.Some(paths, 5))
+	}
+	return kinds.Errorf(kinds.CodeNoBlueprint, "No blueprint",
+		"No .hcl file in %s declares anything; sub-directories are not searched. Write one, or name the file or directory to read.", where)
+}

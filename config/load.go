@@ -1,0 +1,119 @@
+// Package config reads blueprint files into a kinds.Request.
+//
+// HCL is only a spelling of the wire form: each block is translated, as the
+// table in grammar.go says, and kinds.Declare judges the result. No syntax tree
+// is kept. An item remembers where its block starts, and Files finds the exact
+// place of a finding when there is one to show.
+package config
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/expr"
+	"terrantula/config/kinds"
+)
+
+// Options says what to load.
+type Options struct {
+	Paths []string // files or directories; none means "."
+	Env   string   // the value of terrantula.env
+}
+
+// Load reads a blueprint. The request is never nil: trouble is in its Findings
+// and in its items' Problems. A file that does not parse contributes no items.
+func Load(ctx context.Context, options Options) *kinds.Request {
+	inputs, findings := findInputs(options.Paths)
+	files := make([]*hclFile, len(inputs))
+	inParallel(ctx, len(inputs), func(i int) { files[i] = openHCL(inputs[i]) })
+	return load(ctx, files, options, findings)
+}
+
+// load runs once every file is outlined, so what the blocks share can be settled before any is evaluated.
+func load(ctx context.Context, files []*hclFile, options Options, findings kinds.Findings) *kinds.Request {
+	if ctx.Err() == nil {
+		scope := blueprintScope(options)
+		var chunks []*chunk
+		for _, file := range files {
+			chunks = append(chunks, file.chunks...)
+		}
+		inParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, scope) })
+	}
+	if ctx.Err() != nil {
+		return &kinds.Request{Findings: kinds.Findings{kinds.Errorf(kinds.CodeUnreadableFile, "Reading was interrupted",
+			"The blueprint was not read to its end: %v.", context.Cause(ctx))}}
+	}
+	all := contents{findings: findings}
+	for _, file := range files {
+		file.addTo(&all)
+	}
+	return all.request(options.Paths)
+}
+
+func blueprintScope(options Options) *hcl.EvalContext {
+	return &hcl.EvalContext{
+		Functions: expr.Functions(),
+		Variables: map[string]cty.Value{
+			"terrantula": cty.ObjectVal(map[string]cty.Value{"env": cty.StringVal(cmp.Or(options.Env, kinds.Default))}),
+		},
+	}
+}
+
+// contents is what some blocks declare, in file order.
+type contents struct {
+	items      []kinds.Declaration
+	deletions  []kinds.Deletion
+	blueprints []kinds.Declaration
+	findings   kinds.Findings
+}
+
+func (c *contents) add(more *contents) {
+	c.items = append(c.items, more.items...)
+	c.deletions = append(c.deletions, more.deletions...)
+	c.blueprints = append(c.blueprints, more.blueprints...)
+	c.report(more.findings...)
+}
+
+func (c *contents) report(findings ...kinds.Finding) { c.findings = append(c.findings, findings...) }
+
+func (c *contents) request(paths []string) *kinds.Request {
+	for _, extra := range c.blueprints[min(1, len(c.blueprints)):] {
+		c.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate blueprint block",
+			"There is already one on %s. Files that are applied together have one owner: remove one of the blocks.",
+			c.blueprints[0].Range).At(extra.Range))
+	}
+	if len(c.items) > kinds.MaxItems {
+		c.report(kinds.Errorf(kinds.CodeLimit, "Too many items",
+			"The limit for one apply is 1,000,000 items, and there are %d. Split the blueprint.", len(c.items)))
+		c.items = nil
+	}
+	if len(c.items)+len(c.deletions)+len(c.blueprints) == 0 && !c.findings.Has(kinds.Error) {
+		c.report(noBlueprint(paths))
+	}
+	request := &kinds.Request{Items: slices.Clip(c.items), Deletions: c.deletions, Findings: c.findings}
+	if len(c.blueprints) > 0 {
+		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
+	}
+	return request
+}
+
+// inParallel calls work for 0 to n-1 on all cores, and stops early if ctx ends.
+func inParallel(ctx context.Context, n int, work func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}

@@ -1,0 +1,85 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"terrantula/config/kinds"
+)
+
+// keeps reports whether an argument that the block does not list is kept as given.
+func (b *blockType) keeps(name string) bool {
+	return b.open && !b.isLabel(name) && b.wireSpelled(name) == nil
+}
+
+func (b *blockType) isLabel(name string) bool {
+	return slices.ContainsFunc(b.labels, func(label string) bool { return label == name || kinds.SnakeCase(label) == name })
+}
+
+// wireSpelled returns the field that has name in its wire path, or nil.
+func (b *blockType) wireSpelled(name string) *field {
+	for i, f := range b.fields {
+		if slices.ContainsFunc(f.path, func(step string) bool { return step == name || kinds.SnakeCase(step) == name }) {
+			return &b.fields[i]
+		}
+	}
+	return nil
+}
+
+// misplaced reports an argument or block that its parent does not take. The
+// field that it was meant to be gets a stand-in, and so is not missed as well.
+func (t *translator) misplaced(parent *hclsyntax.Block, grammar *blockType, name string, at hcl.Range, isBlock bool, members *wireObject) {
+	problem := kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "A block of type %q has no argument %s.", parent.Type, brief(name))
+	if isBlock {
+		problem = kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A block of type %q holds no block %s.", parent.Type, brief(name))
+	}
+	meant, hint := guessField(parent, grammar, name, isBlock)
+	problem.Detail += hint
+	t.fail(at, problem)
+	if meant != nil && (meant.isBlock() || parent.Body.Attributes[meant.name] == nil) {
+		members.set(meant.path, t.standIn(at, meant.path...))
+	}
+}
+
+func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBlock bool) (*field, string) {
+	if grammar.isLabel(name) {
+		return nil, " It is given by a label: " + header(parent.Type, grammar) + "."
+	}
+	meant := grammar.field(name)
+	if meant == nil {
+		meant = grammar.wireSpelled(name)
+	}
+	if meant == nil {
+		meant = grammar.field(kinds.Closest(name, grammar.names()))
+	}
+	switch {
+	case meant == nil && parent.Type == "entity":
+		return nil, ` Your own values go inside "properties".`
+	case meant == nil:
+		return nil, kinds.Choices(name, grammar.names())
+	case meant.form == withheld:
+		return nil, " " + kinds.SecretValueError().Detail
+	case meant.isBlock() == isBlock:
+		return meant, fmt.Sprintf(" Did you mean %q?", meant.name)
+	case meant.isBlock():
+		return meant, " Write it as a block, without an equals sign: " + header(meant.name, meant.inner) + "."
+	}
+	return meant, " Write it as an argument, with an equals sign: " + meant.name + " = { ... }."
+}
+
+func wrongLabels(block *hclsyntax.Block, grammar *blockType) kinds.Finding {
+	return kinds.Errorf(kinds.CodeInvalidField, "Wrong number of labels", "A block of type %q takes %s, and this one has %d. Write it as %s.",
+		block.Type, kinds.Count(len(grammar.labels), "label"), len(block.Labels), header(block.Type, grammar))
+}
+
+// header shows how a block is written: entity "ENTITY_TYPE" "NAME" { ... }.
+func header(name string, grammar *blockType) string {
+	for _, label := range grammar.labels {
+		name += ` "` + strings.ToUpper(kinds.SnakeCase(label)) + `"`
+	}
+	return name + " { ... }"
+}

@@ -1,0 +1,108 @@
+// Package prescan makes one cheap pass over HCL source before the real parser
+// sees it. The parser recurses, and overflowing the stack is beyond recover, so
+// the limits are checked here. The same pass finds where top-level blocks end,
+// which lets a large file be parsed a piece at a time.
+package prescan
+
+import (
+	"bytes"
+	"fmt"
+
+	"terrantula/config/kinds"
+)
+
+// MaxOperators is the most operators that one expression may chain.
+const MaxOperators = 1000
+
+// unclosedBytes is how much of a block that never closes is left for the parser to explain.
+const unclosedBytes = 1 << 20
+
+var (
+	errOperators  = fmt.Errorf("the limit for one expression is %d chained operators", MaxOperators)
+	byteOrderMark = []byte("\uFEFF")
+)
+
+// Statement is a top-level block or argument, with the comments and blank lines
+// before it. Each starts at the start of a line, where the one before it ends.
+type Statement struct {
+	Start, End int    // byte offsets
+	Line       int    // of Start
+	Keyword    string // its first word, if any
+}
+
+// Outline is the top level of a file.
+type Outline struct {
+	Statements []Statement
+	// Broken means that the last statement has a syntax error past which nesting
+	// cannot be followed. It ends there, and what comes after it must not be parsed.
+	Broken bool
+}
+
+// LimitError is a limit that the source exceeds.
+type LimitError struct {
+	Line int
+	Err  error
+}
+
+// Error names the limit.
+func (e *LimitError) Error() string { return e.Err.Error() }
+
+// File outlines a file of valid UTF-8. Past a limit, the outline holds the
+// statements before the offending one.
+func File(source []byte) (Outline, *LimitError) {
+	s := scanner{source: source, frames: []frame{{kind: inFile}}, open: Statement{Line: 1}}
+	if err := s.run(); err != nil {
+		return Outline{Statements: s.statements}, err
+	}
+	if !s.broken && len(s.frames) > 1 {
+		s.broken = true
+		s.at = s.lineEnd(min(s.open.Start+unclosedBytes, len(source)))
+	}
+	if s.at > s.open.Start {
+		s.endStatement()
+	}
+	return Outline{Statements: s.statements, Broken: s.broken}, nil
+}
+
+// Expression checks a lone expression, and returns the part of it that is safe
+// to parse: all of it, unless that part already has a syntax error.
+func Expression(source []byte) ([]byte, *LimitError) {
+	s := scanner{source: source, frames: []frame{{kind: inExpression}}}
+	err := s.run()
+	return source[:s.at], err
+}
+
+func (s *scanner) run() *LimitError {
+	for s.at < len(s.source) && !s.broken && s.exceeded == nil {
+		switch s.top().kind {
+		case inQuotes:
+			s.quoted()
+		case inHeredoc:
+			s.heredocLine()
+		default:
+			s.token()
+		}
+	}
+	if s.exceeded != nil {
+		return &LimitError{Line: 1 + bytes.Count(s.source[:s.at], []byte("\n")), Err: s.exceeded}
+	}
+	return nil
+}
+
+func (s *scanner) endStatement() {
+	s.open.End = s.at
+	s.statements = append(s.statements, s.open)
+	s.open = Statement{Start: s.at, Line: s.open.Line + bytes.Count(s.source[s.open.Start:s.at], []byte("\n"))}
+}
+
+func (s *scanner) nest(levels int) {
+	if s.top().depth += levels; s.top().depth > kinds.MaxDepth {
+		s.exceeded = kinds.ErrTooDeep
+	}
+}
+
+func (s *scanner) chain() {
+	if s.top().operators++; s.top().operators > MaxOperators {
+		s.exceeded = errOperators
+	}
+}

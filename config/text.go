@@ -1,0 +1,84 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const maxFileBytes = 64 << 20
+
+var errFileTooLarge = errors.New("the limit for a file is 64 MiB; split it into several")
+
+// encodingError is text in an encoding that is not read.
+type encodingError struct{ line int }
+
+func (*encodingError) Error() string {
+	return "its encoding is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8"
+}
+
+// readText returns a file's text as UTF-8 without a byte order mark.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxFileBytes {
+		return nil, errFileTooLarge
+	}
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
+		return nil, err
+	}
+	if content.Len() > maxFileBytes {
+		return nil, errFileTooLarge
+	}
+	return decodeText(content.Bytes())
+}
+
+func decodeText(content []byte) ([]byte, error) {
+	if bytes.HasPrefix(content, []byte{0xFF, 0xFE}) || bytes.HasPrefix(content, []byte{0xFE, 0xFF}) {
+		return decodeUTF16(content)
+	}
+	text := bytes.TrimPrefix(content, []byte("\uFEFF"))
+	return text, checkText(text)
+}
+
+func decodeUTF16(content []byte) ([]byte, error) {
+	order := unicode.LittleEndian
+	if content[0] == 0xFE {
+		order = unicode.BigEndian
+	}
+	encoding := unicode.UTF16(order, unicode.ExpectBOM)
+	text, err := encoding.NewDecoder().Bytes(content)
+	if err != nil {
+		return nil, &encodingError{line: 1}
+	}
+	// The decoder writes U+FFFD for damage; only the way back tells that from a real one.
+	if before, _, found := bytes.Cut(text, []byte("\uFFFD")); found {
+		if again, err := encoding.NewEncoder().Bytes(text); err != nil || !bytes.Equal(again, content) {
+			return nil, &encodingError{line: 1 + bytes.Count(before, []byte("\n"))}
+		}
+	}
+	return text, checkText(text)
+}
+
+// checkText also refuses NUL, which betrays UTF-32, and UTF-16 without a mark.
+func checkText(text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return &encodingError{line: number}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,241 @@
+package config
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"terrantula/config/kinds"
+)
+
+// translator turns one top-level block into its wire form. It never stops at
+// an error: a field that fails gets a stand-in, so that the rest can be judged.
+type translator struct {
+	ctx    context.Context
+	source []byte
+	scope  *hcl.EvalContext
+
+	path     []string // in the wire form, of what is being translated
+	problems kinds.Findings
+	failed   map[string]bool // the paths of the stand-ins
+
+	bytesUsed int                // by evaluated values
+	stopClock context.CancelFunc // nil until something is evaluated
+}
+
+func (t *translator) fail(at hcl.Range, problem kinds.Finding) {
+	t.problems = append(t.problems, problem.At(startOf(at)))
+}
+
+// standIn takes the place of a field that failed. It differs from place to
+// place, so that two broken relationships do not look like duplicates.
+func (t *translator) standIn(at hcl.Range, path ...string) kinds.Value {
+	if t.failed == nil {
+		t.failed = map[string]bool{}
+	}
+	pointer := kinds.Pointer(slices.Concat(t.path, path)...)
+	t.failed[pointer], t.failed[judgedWith[pointer]] = true, true
+	return kinds.Text("(" + startOf(at).String() + ")")
+}
+
+// enter extends the path, and returns its length before, for leave.
+func (t *translator) enter(steps ...string) int {
+	t.path = append(t.path, steps...)
+	return len(t.path) - len(steps)
+}
+
+func (t *translator) leave(length int) { t.path = t.path[:length] }
+
+func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject {
+	members := make(wireObject, 0, len(grammar.labels)+len(block.Body.Attributes)+3)
+	if len(block.Labels) != len(grammar.labels) {
+		t.fail(block.TypeRange, wrongLabels(block, grammar))
+	}
+	for i, key := range grammar.labels {
+		if i < len(block.Labels) {
+			members.set([]string{key}, kinds.Text(block.Labels[i]))
+		} else {
+			members.set([]string{key}, t.standIn(block.TypeRange, key))
+		}
+	}
+	for _, attribute := range inSourceOrder(block.Body.Attributes) {
+		switch f := grammar.field(attribute.Name); {
+		case f != nil && !f.isBlock():
+			t.argument(f, attribute.Expr, &members)
+		case f == nil && grammar.keeps(attribute.Name):
+			t.argument(&field{path: []string{attribute.Name}}, attribute.Expr, &members)
+		default:
+			t.misplaced(block, grammar, attribute.Name, attribute.NameRange, false, &members)
+		}
+	}
+	t.nestedBlocks(block, grammar, &members)
+	if grammar == metricBlock {
+		t.completeMetric(block, &members)
+	}
+	return members
+}
+
+func inSourceOrder(attributes hclsyntax.Attributes) []*hclsyntax.Attribute {
+	list := slices.AppendSeq(make([]*hclsyntax.Attribute, 0, len(attributes)), maps.Values(attributes))
+	slices.SortFunc(list, func(a, b *hclsyntax.Attribute) int { return a.NameRange.Start.Byte - b.NameRange.Start.Byte })
+	return list
+}
+
+func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObject) {
+	defer t.leave(t.enter(f.path...))
+	var value kinds.Value
+	ok := true
+	switch f.form {
+	case reference:
+		value, ok = t.names(e, f.target)
+	case edgeEnd:
+		var entityType kinds.Value
+		value, entityType, ok = t.entity(e)
+		members.set([]string{f.name + "Type"}, entityType)
+	case anyAddress:
+		value, ok = t.address(e)
+	case typeName:
+		value, ok = t.typeName(e)
+	case mappingSource:
+		value, ok = t.mappingSource(e)
+	case mappingSources:
+		value, ok = t.objectOf(e, t.mappingSource)
+	case withheld:
+		value = kinds.Bool(true) // kinds refuses any value here
+	default:
+		if value, ok = t.value(e); ok {
+			value = t.respell(value, f, e.Range())
+		}
+	}
+	if !ok {
+		value = t.standIn(e.Range())
+	}
+	members.set(f.path, value)
+}
+
+// respell gives our own keys in an evaluated object their wire names.
+func (t *translator) respell(value kinds.Value, f *field, at hcl.Range) kinds.Value {
+	if f.inner == nil || value.Shape() != kinds.ObjectShape {
+		return value
+	}
+	members := make([]kinds.Member, 0, value.Len())
+	for key, member := range value.Members() {
+		if f.form == keyedObjects {
+			member = t.respell(member, &field{form: keyedObject, inner: f.inner}, at)
+		} else if known := f.inner.field(key); known != nil {
+			key, member = known.path[0], t.respell(member, known, at)
+		} else if meant := f.inner.wireSpelled(key); meant != nil {
+			t.fail(at, kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "In HCL, %s is written %q.", brief(key), meant.name))
+		}
+		members = append(members, kinds.Member{Key: key, Value: member})
+	}
+	return kinds.Object(members...)
+}
+
+func (t *translator) nestedBlocks(parent *hclsyntax.Block, grammar *blockType, members *wireObject) {
+	for _, block := range parent.Body.Blocks {
+		if f := grammar.field(block.Type); f == nil || !f.isBlock() {
+			t.misplaced(parent, grammar, block.Type, block.TypeRange, true, members)
+		}
+	}
+	for i := range grammar.fields {
+		f := &grammar.fields[i]
+		switch blocks := blocksOf(parent, f); {
+		case len(blocks) == 0:
+		case f.form == singleBlock:
+			members.set(f.path, t.nested(blocks[0], f, f.path...))
+			for _, extra := range blocks[1:] {
+				t.fail(extra.TypeRange, kinds.Errorf(kinds.CodeDuplicate, "Duplicate block",
+					"There is already a %q block on line %d, and only one is allowed. Remove one.", f.name, blocks[0].TypeRange.Start.Line))
+			}
+		default:
+			elements := make([]kinds.Value, len(blocks))
+			for i, block := range blocks {
+				elements[i] = t.nested(block, f, f.path[0], strconv.Itoa(i))
+			}
+			members.set(f.path, kinds.List(elements...))
+		}
+	}
+}
+
+func (t *translator) nested(block *hclsyntax.Block, f *field, steps ...string) kinds.Value {
+	defer t.leave(t.enter(steps...))
+	return kinds.Object(t.body(block, f.inner)...)
+}
+
+// blocksOf returns the blocks that spell f, in the order of the wire form.
+func blocksOf(parent *hclsyntax.Block, f *field) []*hclsyntax.Block {
+	var blocks []*hclsyntax.Block
+	for _, block := range parent.Body.Blocks {
+		if f.isBlock() && block.Type == f.name {
+			blocks = append(blocks, block)
+		}
+	}
+	if f.form == sortedBlock {
+		slices.SortStableFunc(blocks, func(a, b *hclsyntax.Block) int { return strings.Compare(firstLabel(a), firstLabel(b)) })
+	}
+	return blocks
+}
+
+func firstLabel(block *hclsyntax.Block) string {
+	if len(block.Labels) == 0 {
+		return ""
+	}
+	return kinds.Normalize(block.Labels[0])
+}
+
+// completeMetric adds the type of source that a metric's arguments imply.
+func (t *translator) completeMetric(block *hclsyntax.Block, members *wireObject) {
+	has := func(name string) bool { return block.Body.Attributes[name] != nil }
+	counts := has("relationship_type") || has("states")
+	switch source := members.get("source"); {
+	case has("property") && counts, has("source") && (has("property") || counts):
+		t.fail(block.TypeRange, kinds.Errorf(kinds.CodeInvalidField, "Conflicting arguments",
+			`A metric has one source: "relationship_type" with "states", or "property", or "source". Remove the others.`))
+		members.set([]string{"source"}, t.standIn(block.TypeRange, "source"))
+	case has("source"):
+	case !source.Get("property").IsNull():
+		members.set([]string{"source", "type"}, kinds.Text("property"))
+	case !source.Get("filter").IsNull():
+		members.set([]string{"source", "type"}, kinds.Text("derived"))
+		members.set([]string{"source", "derivedFrom"}, kinds.Text("relationship-count"))
+	}
+}
+
+// wireObject is an object of the wire form in the making.
+type wireObject []kinds.Member
+
+func (o wireObject) index(key string) int {
+	return slices.IndexFunc(o, func(m kinds.Member) bool { return m.Key == key })
+}
+
+func (o wireObject) get(key string) kinds.Value {
+	if i := o.index(key); i >= 0 {
+		return o[i].Value
+	}
+	return kinds.Value{}
+}
+
+// set puts value at path, unless it is null, which means absent.
+func (o *wireObject) set(path []string, value kinds.Value) {
+	if value.IsNull() {
+		return
+	}
+	i := o.index(path[0])
+	if i < 0 {
+		i, *o = len(*o), append(*o, kinds.Member{Key: path[0]})
+	}
+	(*o)[i].Value = withPath((*o)[i].Value, path[1:], value)
+}
+
+func withPath(object kinds.Value, path []string, value kinds.Value) kinds.Value {
+	if len(path) == 0 {
+		return value
+	}
+	return object.With(path[0], withPath(object.Get(path[0]), path[1:], value))
+}
