@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"terrantula/config/kinds"
 )
@@ -145,10 +146,13 @@ func (p *Plan) Digest() string {
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
 }
 
-// Rejected returns the plan of a request that could not even be read.
-func Rejected(findings kinds.Findings, dryRun bool) *Plan {
-	plan := &Plan{FormatVersion: FormatVersion, Findings: findings}
-	if dryRun {
+// Rejected returns the plan of a request that could not be read whole, and so was not judged.
+func Rejected(request *kinds.Request, dryRun bool) *Plan {
+	plan := &Plan{FormatVersion: FormatVersion, Findings: slices.Clone(request.Findings)}
+	for i := range request.Items {
+		plan.Findings = append(plan.Findings, request.Items[i].Problems...)
+	}
+	if plan.Findings.Sort(); dryRun {
 		plan.Diff = &Diff{}
 	}
 	return plan

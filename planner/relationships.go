@@ -3,8 +3,6 @@ package planner
 import (
 	"slices"
 
-	"github.com/google/uuid"
-
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
@@ -56,9 +54,6 @@ func (r *run) loadEnds(t *kinds.RelationshipType, items []*item) {
 	r.loadEntities(r.Env, keys)
 	r.loadEntitiesByID(ids)
 }
-
-// IsID reports whether text has the form of a record's id.
-func IsID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
 
 // findEnd returns the entity at one end. If there is none, the item has failed or is skipped.
 func (r *run) findEnd(it *item, t *kinds.RelationshipType, field, entityType, nameOrID, givenType string) *entityEdit {

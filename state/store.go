@@ -3,7 +3,9 @@ package state
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"terrantula/config/kinds"
@@ -174,4 +176,13 @@ func Collect[Record any](records iter.Seq2[*Record, error]) ([]*Record, error) {
 		all = append(all, record)
 	}
 	return all, nil
+}
+
+// ExistingEntities reads entities that other records refer to, so that one that is absent is an error.
+func ExistingEntities(reader Reader, ids []string) ([]*Entity, error) {
+	entities, err := reader.EntitiesByID(ids)
+	if i := slices.Index(entities, nil); err == nil && i >= 0 {
+		return nil, fmt.Errorf("the catalog is damaged: a record refers to entity %s, which does not exist", ids[i])
+	}
+	return entities, err
 }

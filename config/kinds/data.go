@@ -19,12 +19,12 @@ func (e *Entity) Wire() Value {
 		Member{"cells", TextList(e.Cells)},
 		Member{"entityType", Text(e.Type)},
 		Member{"kind", Text(KindEntity.String())},
-		Member{"labels", orEmptyObject(e.Labels)},
+		Member{"labels", e.Labels.OrEmptyObject()},
 		Member{"name", Text(e.Name)})
 	if e.PreventDestroy {
 		members = append(members, Member{"preventDestroy", Bool(true)})
 	}
-	members = append(members, Member{"properties", orEmptyObject(e.Properties)})
+	members = append(members, Member{"properties", e.Properties.OrEmptyObject()})
 	return Value{shape: ObjectShape, members: appendText(members, "state", e.State)}
 }
 
@@ -56,8 +56,8 @@ func (r *Relationship) Wire() Value {
 	members := append(make([]Member, 0, 7), Member{"from", Text(r.From)})
 	members = append(appendText(members, "fromType", r.FromType),
 		Member{"kind", Text(KindRelationship.String())},
-		Member{"labels", orEmptyObject(r.Labels)},
-		Member{"properties", orEmptyObject(r.Properties)},
+		Member{"labels", r.Labels.OrEmptyObject()},
+		Member{"properties", r.Properties.OrEmptyObject()},
 		Member{"relationshipType", Text(r.Type)})
 	members = append(appendText(members, "state", r.State), Member{"to", Text(r.To)})
 	return Value{shape: ObjectShape, members: appendText(members, "toType", r.ToType)}
@@ -69,13 +69,6 @@ func decodeRelationship(f *fields) Item {
 		FromType: f.text("fromType"), ToType: f.text("toType"), State: f.text("state"),
 		Properties: f.freeObject("properties"), Labels: f.labels(),
 	}
-}
-
-func orEmptyObject(v Value) Value {
-	if v.IsNull() {
-		return Object()
-	}
-	return v
 }
 
 func appendText(members []Member, key, text string) []Member {

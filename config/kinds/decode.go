@@ -132,7 +132,7 @@ func (f *fields) typed(key string, t Type) Value {
 	given := f.value(key)
 	value, failure := t.Convert(given, Declared)
 	if failure != nil {
-		f.fail(Errorf(CodeInvalidField, "Invalid value", "The value of %s does not fit: %s", f.quote(key), endSentence(failure.Error())),
+		f.fail(Errorf(CodeInvalidField, "Invalid value", "The value of %s does not fit: %s", f.quote(key), EndSentence(failure.Error())),
 			append([]string{key}, failure.Steps...)...)
 		return Value{}
 	}
@@ -140,13 +140,6 @@ func (f *fields) typed(key string, t Type) Value {
 		f.invalid(key, "The value of %s cannot be empty.", f.quote(key))
 	}
 	return value
-}
-
-func endSentence(text string) string {
-	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
 }
 
 var (

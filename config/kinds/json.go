@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -30,6 +31,13 @@ func ParseJSON(text string) (Value, error) {
 		return Value{}, errors.New("more text follows the JSON document")
 	}
 	return value, nil
+}
+
+// ParseStoredJSON reads a document that we wrote ourselves.
+func ParseStoredJSON(text []byte) (Value, error) {
+	var value Value
+	err := json.Unmarshal(text, &value, jsontext.AllowDuplicateNames(true)) // there are none, and looking costs
+	return value, err
 }
 
 // ReadJSON reads the decoder's next value, which may nest MaxDepth levels.

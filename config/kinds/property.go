@@ -44,7 +44,7 @@ func (p *Property) Accept(v Value, origin Origin) (Value, *ConversionError) {
 // Misfit words a failure of Accept as a finding about the property.
 func (p *Property) Misfit(failure *ConversionError) Finding {
 	return Errorf(CodeInvalidProperty, "Invalid property value", "Property %s is of type %s: %s",
-		Quote(p.Name), Clip(Visible(p.Type.String()), 80), endSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)
+		Quote(p.Name), Clip(Visible(p.Type.String()), 80), EndSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)
 }
 
 // Properties is a list of properties, sorted by name.
@@ -94,14 +94,14 @@ func (f *fields) property(seen map[string]bool) Property {
 	}
 	for i, element := range f.typed("enum", Type{Base: ListOf}).Elements() {
 		if allowed, failure := p.Type.Convert(element, Declared); failure != nil {
-			f.fail(Errorf(CodeInvalidField, "Invalid value", "A choice does not fit the type: %s", endSentence(failure.Error())), "enum", strconv.Itoa(i))
+			f.fail(Errorf(CodeInvalidField, "Invalid value", "A choice does not fit the type: %s", EndSentence(failure.Error())), "enum", strconv.Itoa(i))
 		} else if !allowed.IsNull() {
 			p.Enum = append(p.Enum, allowed)
 		}
 	}
 	var failure *ConversionError
 	if p.Default, failure = p.Accept(f.value("default"), Declared); failure != nil {
-		f.invalid("default", "The default does not fit: %s", endSentence(failure.Error()))
+		f.invalid("default", "The default does not fit: %s", EndSentence(failure.Error()))
 	}
 	f.rejectRest()
 	return p

@@ -102,6 +102,14 @@ func (v Value) IsZero() bool { return v.IsNull() }
 // IsTrue reports whether v is the bool true.
 func (v Value) IsTrue() bool { return v.shape == BoolShape && v.scalar == "true" }
 
+// OrEmptyObject returns v, or {} in place of null.
+func (v Value) OrEmptyObject() Value {
+	if v.IsNull() {
+		return Object()
+	}
+	return v
+}
+
 // Scalar returns text as it is, a number or bool as JSON spells it, and "" for the rest.
 func (v Value) Scalar() string { return v.scalar }
 

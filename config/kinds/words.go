@@ -75,10 +75,15 @@ func Sentence(text string) string {
 	if 'a' <= text[0] && text[0] <= 'z' {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
-	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {
-		text += "."
+	return EndSentence(text)
+}
+
+// EndSentence adds a full stop, unless text ends a sentence already.
+func EndSentence(text string) string {
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
 	}
-	return text
+	return text + "."
 }
 
 // SnakeCase turns a wire field into an HCL argument: initialState into initial_state.

@@ -1,0 +1,99 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"terrantula/config/kinds"
+	"terrantula/drift"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// DriftSetup returns the environment's sources. States are read between this and Scan, with no lock held.
+func (l *Local) DriftSetup(ctx context.Context) (*drift.Setup, error) {
+	return read(ctx, l, func(reader state.Reader) (*drift.Setup, error) { return drift.LoadSetup(reader, l.Scope.Env) })
+}
+
+// Scan compares readings with the catalog.
+func (l *Local) Scan(ctx context.Context, readings []*drift.Reading) (*drift.Report, error) {
+	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
+		return drift.Scan(tx, l.Scope.Env, readings, l.stamp(""))
+	})
+}
+
+// Events lists drift events, newest first.
+func (l *Local) Events(ctx context.Context, filter drift.Filter) (drift.Page, error) {
+	return read(ctx, l, func(reader state.Reader) (drift.Page, error) {
+		return drift.List(reader, l.Scope.Env, filter, l.now())
+	})
+}
+
+// Event returns the event whose id starts with prefix.
+func (l *Local) Event(ctx context.Context, prefix string) (drift.Event, error) {
+	return read(ctx, l, func(reader state.Reader) (drift.Event, error) { return drift.Get(reader, l.Scope.Env, prefix, l.now()) })
+}
+
+// CountEvents counts the open events.
+func (l *Local) CountEvents(ctx context.Context) (int, error) {
+	return read(ctx, l, func(reader state.Reader) (int, error) { return reader.CountOpenEvents(l.Scope.Env, l.now()) })
+}
+
+// Accept writes the events' actual values into the catalog.
+func (l *Local) Accept(ctx context.Context, selection drift.Selection) (*drift.Acceptance, error) {
+	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) {
+		return drift.Accept(tx, l.Scope.Project, l.Scope.Env, selection, l.stamp("drift accept"))
+	})
+}
+
+// Snooze hides events for a time.
+func (l *Local) Snooze(ctx context.Context, selection drift.Selection, duration time.Duration) ([]drift.Event, error) {
+	return write(ctx, l, func(tx state.Tx) ([]drift.Event, error) {
+		return drift.Snooze(tx, l.Scope.Env, selection, duration, l.stamp(""))
+	})
+}
+
+// Reapplication is a reapplied event, with what the operator needs to act on it.
+type Reapplication struct {
+	Event   drift.Event `json:"event"`
+	Entity  Entity      `json:"entity"`
+	Actions []string    `json:"actions"` // the instance Actions of the entity's type
+}
+
+// Reapply records that the infrastructure should go back to the catalog's values.
+func (l *Local) Reapply(ctx context.Context, selection drift.Selection) ([]Reapplication, error) {
+	return write(ctx, l, func(tx state.Tx) ([]Reapplication, error) {
+		events, err := drift.Reapply(tx, l.Scope.Env, selection, l.stamp(""))
+		if err != nil {
+			return nil, err
+		}
+		return l.withRemedies(tx, events)
+	})
+}
+
+func (l *Local) withRemedies(reader state.Reader, events []drift.Event) ([]Reapplication, error) {
+	survey, err := planner.NewSurvey(reader, l.Scope.Env)
+	if err != nil {
+		return nil, err
+	}
+	actions := map[string][]string{}
+	for _, definition := range survey.Definitions(kinds.KindAction) {
+		if action := definition.(*kinds.Action); action.AssociatedWith.Scope == kinds.InstanceScope {
+			actions[action.AssociatedWith.EntityType] = append(actions[action.AssociatedWith.EntityType], action.Name)
+		}
+	}
+	ids := make([]string, len(events))
+	for i := range events {
+		ids[i] = events[i].EntityID
+	}
+	stored, err := state.ExistingEntities(reader, ids)
+	if err != nil {
+		return nil, err
+	}
+	entities, err := presentEntities(survey, stored)
+	results := make([]Reapplication, len(events))
+	for i, event := range events {
+		results[i] = Reapplication{event, entities[i], actions[event.EntityTypeName]}
+	}
+	return results, err
+}

@@ -1,0 +1,177 @@
+package backend
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Entity is an entity's wire form, with its id and metrics.
+type Entity struct {
+	Kind           kinds.Kind  `json:"kind"`
+	ID             string      `json:"id"`
+	EntityType     string      `json:"entityType"`
+	Name           string      `json:"name"`
+	State          string      `json:"state"`
+	Properties     kinds.Value `json:"properties"`
+	Labels         kinds.Value `json:"labels"`
+	Cells          []string    `json:"cells"`
+	PreventDestroy bool        `json:"preventDestroy,omitzero"`
+	Metrics        kinds.Value `json:"metrics"`
+}
+
+// Address returns the entity's address.
+func (e *Entity) Address() kinds.Address { return kinds.EntityAddress(e.EntityType, e.Name) }
+
+// EntityFilter selects entities. Empty fields select all.
+type EntityFilter struct {
+	EntityType string
+	State      string
+	Cell       string // its members: listed, derived, and those of its children
+	Labels     map[string]string
+}
+
+func (f *EntityFilter) matches(entity *state.Entity) bool {
+	for key, value := range f.Labels {
+		if !entity.Labels.Get(kinds.Normalize(key)).Equal(kinds.Text(value)) {
+			return false
+		}
+	}
+	return (f.EntityType == "" || entity.Type == f.EntityType) && (f.State == "" || entity.State == f.State)
+}
+
+// Entities lists entities by type and name.
+func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, error) {
+	return read(ctx, l, func(reader state.Reader) ([]Entity, error) {
+		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		if err != nil {
+			return nil, err
+		}
+		candidates, err := l.candidates(reader, survey, filter)
+		if err != nil {
+			return nil, err
+		}
+		var selected []*state.Entity
+		for entity, err := range candidates {
+			if err != nil {
+				return nil, err
+			}
+			if filter.matches(entity) {
+				selected = append(selected, entity)
+			}
+		}
+		return presentEntities(survey, selected)
+	})
+}
+
+func (l *Local) candidates(reader state.Reader, survey *planner.Survey, filter EntityFilter) (iter.Seq2[*state.Entity, error], error) {
+	if err := mustExist(survey, kinds.KindEntityType, filter.EntityType); err != nil {
+		return nil, err
+	}
+	if err := mustExist(survey, kinds.KindCell, filter.Cell); err != nil {
+		return nil, err
+	}
+	if filter.Cell == "" {
+		return reader.Entities(state.EntityQuery{Env: l.Scope.Env, Type: filter.EntityType}), nil
+	}
+	cells, err := survey.Occupancy(survey.Cell(filter.Cell))
+	return func(yield func(*state.Entity, error) bool) {
+		for _, member := range cells[0].Members {
+			if !yield(member, nil) {
+				return
+			}
+		}
+	}, err
+}
+
+// mustExist refuses a filter by a schema item that is not there, since an empty list would hide the typo.
+func mustExist(survey *planner.Survey, kind kinds.Kind, name string) error {
+	if names := survey.Names(kind); name != "" && !slices.Contains(names, name) {
+		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), kinds.Quote(name), kinds.Choices(name, names))
+	}
+	return nil
+}
+
+func presentEntities(survey *planner.Survey, stored []*state.Entity) ([]Entity, error) {
+	metrics, err := survey.Metrics(stored)
+	entities := make([]Entity, len(stored))
+	for i, e := range stored {
+		entities[i] = Entity{
+			Kind: kinds.KindEntity, ID: e.ID, EntityType: e.Type, Name: e.Name, State: e.State,
+			Properties: e.Properties.OrEmptyObject(), Labels: e.Labels.OrEmptyObject(), Cells: e.Cells,
+			PreventDestroy: e.PreventDestroy, Metrics: metrics[i],
+		}
+	}
+	return entities, err
+}
+
+// Entity returns one entity by name or id. The type may be "" unless two share the name.
+func (l *Local) Entity(ctx context.Context, entityType, nameOrID string) (Entity, error) {
+	return read(ctx, l, func(reader state.Reader) (Entity, error) {
+		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		if err != nil {
+			return Entity{}, err
+		}
+		stored, err := l.findEntity(reader, entityType, nameOrID)
+		if err != nil {
+			return Entity{}, err
+		}
+		entities, err := presentEntities(survey, []*state.Entity{stored})
+		return entities[0], err
+	})
+}
+
+func (l *Local) findEntity(reader state.Reader, entityType, nameOrID string) (*state.Entity, error) {
+	found, err := planner.FindEntities(reader, l.Scope.Env, entityType, nameOrID)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, kinds.Refuse(kinds.Conflict, "both %s and %s have that name; say which entity type you mean", found[0].Address(), found[1].Address())
+	}
+	survey, err := planner.NewSurvey(reader, l.Scope.Env)
+	if err == nil {
+		err = mustExist(survey, kinds.KindEntityType, entityType)
+	}
+	if err != nil {
+		return nil, err
+	}
+	names, err := similarNames(reader, state.EntityQuery{Env: l.Scope.Env, Type: entityType})
+	if err != nil {
+		return nil, err
+	}
+	return nil, kinds.Refuse(kinds.NotFound, "environment %s has no entity %s.%s",
+		kinds.Quote(l.Scope.Env), kinds.Brief(kinds.Text(nameOrID)), kinds.Choices(nameOrID, names))
+}
+
+// similarNames returns candidates for a suggestion, but not so many that a miss costs a scan of the fleet.
+func similarNames(reader state.Reader, query state.EntityQuery) ([]string, error) {
+	const most = 2000
+	var names []string
+	for entity, err := range reader.Entities(query) {
+		if err != nil {
+			return nil, err
+		}
+		if names = append(names, entity.Name); len(names) > most {
+			return nil, nil
+		}
+	}
+	return names, nil
+}
+
+// DeleteEntity deletes an entity with its relationships and drift events.
+func (l *Local) DeleteEntity(ctx context.Context, entityType, nameOrID string, control Control) (*planner.Plan, error) {
+	return l.destroy(ctx, control, func(reader state.Reader) (kinds.Address, error) {
+		entity, err := l.findEntity(reader, entityType, nameOrID)
+		if err != nil {
+			return kinds.Address{}, err
+		}
+		return entity.Address(), nil
+	})
+}

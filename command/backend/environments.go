@@ -1,0 +1,43 @@
+package backend
+
+import (
+	"context"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// wholeProject returns the backend with the one environment that every project has.
+func (l *Local) wholeProject() *Local {
+	project := *l
+	project.Scope.Env = kinds.Default
+	return &project
+}
+
+// Environments lists the project's environments by name.
+func (l *Local) Environments(ctx context.Context) ([]*state.Environment, error) {
+	return read(ctx, l.wholeProject(), state.Reader.Environments)
+}
+
+// CreateEnvironment adds an empty environment to the project.
+func (l *Local) CreateEnvironment(ctx context.Context, name string) (*state.Environment, error) {
+	if err := kinds.CheckScopeName(name); err != nil {
+		return nil, kinds.Refuse(kinds.Malformed, "%s", err)
+	}
+	return write(ctx, l.wholeProject(), func(tx state.Tx) (*state.Environment, error) {
+		names, err := environmentNames(tx)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(names, name) {
+			return nil, kinds.Refuse(kinds.Conflict, "environment %s already exists", kinds.Quote(name))
+		}
+		var batch state.Batch
+		if err := planner.EnsureScope(tx, &batch, l.Scope.Project, name, l.stamp("")); err != nil {
+			return nil, err
+		}
+		return batch.Environments[0], tx.Write(&batch)
+	})
+}

@@ -1,0 +1,102 @@
+// Package backend is what can be done to a catalog. Each method is one
+// transaction, and takes and returns plain data.
+package backend
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Scope is the environment that a call is about.
+type Scope struct {
+	Project state.ProjectKey
+	Env     string
+}
+
+// Local works on a Store in this process.
+type Local struct {
+	Store    state.Store
+	Location string // of the catalog, for messages
+	Scope    Scope
+	Actor    string
+	Now      func() time.Time
+	NewID    func() string
+}
+
+// now is cut to microseconds, which every store keeps exactly.
+func (l *Local) now() time.Time { return l.Now().UTC().Truncate(time.Microsecond) }
+
+func (l *Local) stamp(cause string) planner.Stamp {
+	return planner.Stamp{Now: l.now(), Actor: l.Actor, Cause: cause, NewID: l.NewID}
+}
+
+// read answers from one snapshot of an environment that must exist.
+func read[T any](ctx context.Context, l *Local, answer func(state.Reader) (T, error)) (result T, err error) {
+	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) (err error) {
+		if err = l.checkScope(reader); err == nil {
+			result, err = answer(reader)
+		}
+		return err
+	})
+	return result, l.explain(ctx, err)
+}
+
+// write changes, in one transaction, an environment that must exist.
+func write[T any](ctx context.Context, l *Local, change func(state.Tx) (T, error)) (result T, err error) {
+	err = l.Store.Update(ctx, l.Scope.Project, func(tx state.Tx) (err error) {
+		if err = l.checkScope(tx); err == nil {
+			result, err = change(tx)
+		}
+		return err
+	})
+	return result, l.explain(ctx, err)
+}
+
+var errNoProject = errors.New("no such project")
+
+func (l *Local) checkScope(reader state.Reader) error {
+	if reader.CatalogID() == "" {
+		return kinds.Refuse(kinds.NotFound, `there is no catalog at %s; check the location, or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
+	}
+	names, err := environmentNames(reader)
+	switch {
+	case err != nil:
+		return err
+	case len(names) == 0:
+		return errNoProject
+	case !slices.Contains(names, l.Scope.Env):
+		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, kinds.Quote(l.Scope.Env), kinds.Some(names, 20))
+	}
+	return nil
+}
+
+func environmentNames(reader state.Reader) ([]string, error) {
+	envs, err := reader.Environments()
+	names := make([]string, len(envs))
+	for i, env := range envs {
+		names[i] = env.Name
+	}
+	return names, err
+}
+
+// explain lists the projects that do exist, which takes a transaction of its own.
+func (l *Local) explain(ctx context.Context, err error) error {
+	if !errors.Is(err, errNoProject) {
+		return err
+	}
+	projects, err := l.Store.Projects(ctx)
+	if err != nil {
+		return err
+	}
+	keys := make([]state.ProjectKey, len(projects))
+	for i, project := range projects {
+		keys[i] = project.Key()
+	}
+	return kinds.Refuse(kinds.NotFound, "the catalog has no project %s; it has %s", l.Scope.Project, kinds.Some(keys, 20))
+}

@@ -1,0 +1,183 @@
+// Package command is the command line: flags, one call to a backend, one view.
+package command
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mitchellh/cli"
+	"github.com/posener/complete"
+
+	"terrantula/config/kinds"
+)
+
+// Process is the world outside a command.
+type Process struct {
+	Args           []string // without the program's name
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+}
+
+// The exit codes.
+const (
+	exitOK      = 0
+	exitError   = 1
+	exitChanges = 2 // only under -detailed-exitcode
+)
+
+// definition is one command. One with no setup is a group of others.
+type definition struct {
+	name     string
+	args     string // as its usage line shows them
+	synopsis string
+	details  string
+	example  string
+	hidden   bool
+	// setup declares the command's own flags, and returns what to do once they are parsed.
+	setup func(*flags) action
+}
+
+type action func(s *session, args []string) error
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, process Process) int {
+	args, directory, err := takeChdir(process.Args)
+	if err == nil {
+		err = checkCommand(args)
+	}
+	if err == nil && directory != "" {
+		if err = os.Chdir(directory); err != nil {
+			err = fmt.Errorf("-chdir: %w", err)
+		}
+	}
+	if err != nil {
+		return newSession(ctx, process, &flags{json: wantsJSON(args)}).finish(err)
+	}
+	app := &cli.CLI{
+		Name: "terrantula", Args: args, Commands: map[string]cli.CommandFactory{},
+		Autocomplete: true, AutocompleteInstall: "install-autocomplete", AutocompleteUninstall: "uninstall-autocomplete",
+		HelpFunc: func(map[string]cli.CommandFactory) string { return overview() }, HelpWriter: process.Stdout, ErrorWriter: process.Stderr,
+	}
+	for _, d := range definitions() {
+		app.Commands[d.name] = func() (cli.Command, error) { return &runner{d, ctx, process, directory}, nil }
+		if d.hidden {
+			app.HiddenCommands = append(app.HiddenCommands, d.name)
+		}
+	}
+	code, err := app.Run()
+	if err != nil {
+		return newSession(ctx, process, &flags{}).finish(err)
+	}
+	if code > exitChanges { // the library's own codes for a missing command
+		return exitError
+	}
+	return code
+}
+
+// takeChdir removes the one flag that comes before the command, and turns -version into a command.
+func takeChdir(args []string) (rest []string, directory string, err error) {
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		switch name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "="); {
+		case name == "version" || name == "v":
+			return append([]string{"version"}, args[1:]...), directory, nil
+		case slices.Contains([]string{"h", "help", "install-autocomplete", "uninstall-autocomplete"}, name):
+			return args, directory, nil
+		case name != "chdir":
+			return args, "", fmt.Errorf("only -chdir goes before the command; put -%s after it", name)
+		case hasValue && value != "":
+			directory, args = value, args[1:]
+		case !hasValue && len(args) > 1:
+			directory, args = args[1], args[2:]
+		default:
+			return args, "", fmt.Errorf("-chdir needs a directory, as in -chdir=fleet")
+		}
+	}
+	if len(args) > 0 && args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "-help")
+	}
+	return args, directory, nil
+}
+
+// checkCommand finds a mistyped command before the library answers it with all of the help.
+func checkCommand(args []string) error {
+	group := ""
+	for _, word := range args {
+		if strings.HasPrefix(word, "-") {
+			break
+		}
+		children := childrenOf(group)
+		if len(children) == 0 {
+			break
+		}
+		if _, known := children[word]; !known {
+			return fmt.Errorf("%s is not a command.%s", kinds.Quote(strings.TrimSpace("terrantula "+group+word)), kinds.Choices(word, slices.Sorted(maps.Keys(children))))
+		}
+		group += word + " "
+	}
+	return nil
+}
+
+// childrenOf returns the commands one word below a group such as "drift ", or "" for the top.
+func childrenOf(group string) map[string]definition {
+	children := map[string]definition{}
+	for _, d := range definitions() {
+		if word, inside := strings.CutPrefix(d.name, group); inside && !strings.Contains(word, " ") {
+			children[word] = d
+		}
+	}
+	return children
+}
+
+// runner adapts a definition to the cli library.
+type runner struct {
+	definition
+	ctx       context.Context
+	process   Process
+	directory string
+}
+
+func (r *runner) Synopsis() string { return r.synopsis }
+
+func (r *runner) Help() string { return r.help() }
+
+// HelpTemplate leaves out the library's own list of subcommands.
+func (*runner) HelpTemplate() string { return "{{.Help}}" }
+
+func (r *runner) Run(args []string) int {
+	if r.setup == nil {
+		return cli.RunResultHelp
+	}
+	f, run := r.flags()
+	f.directory = r.directory
+	args, err := f.parse(args, r.definition)
+	s := newSession(r.ctx, r.process, f)
+	if err == nil {
+		err = s.configure()
+	}
+	if err == nil {
+		err = run(s, args)
+	}
+	return s.finish(err)
+}
+
+func (r *runner) AutocompleteArgs() complete.Predictor {
+	if strings.Contains(r.args, "PATH") || strings.Contains(r.args, "FILE") || strings.Contains(r.args, "DIR") {
+		return complete.PredictFiles("*")
+	}
+	return complete.PredictNothing
+}
+
+func (r *runner) AutocompleteFlags() complete.Flags {
+	if r.setup == nil {
+		return nil
+	}
+	f, _ := r.flags()
+	return f.completions()
+}
+

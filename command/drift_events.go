@@ -1,0 +1,62 @@
+package command
+
+import (
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/drift"
+	"terrantula/state"
+)
+
+var driftListCommand = definition{
+	name:     "drift list",
+	synopsis: "List drift events, newest first",
+	example:  "terrantula drift list -kind Cluster -since 24h",
+	setup: func(f *flags) action {
+		filter, status := drift.Filter{Limit: drift.DefaultLimit}, string(state.Open)
+		f.choice(&status, "status", "Only events with this `STATUS`.", "open", "snoozed", "accepted", "reapplied", "all")
+		eventFilterFlags(f, &filter)
+		f.integer(&filter.Limit, "limit", "List at most `N` events, from 1 to 500. Default: 100.", 1, drift.MaxLimit)
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			if status != "all" {
+				filter.Status = state.EventStatus(status)
+			}
+			page, err := catalog.Events(s.ctx, filter)
+			return present(s, page.Events, err, func(t *views.Text, _ []drift.Event) { t.Events(page, filter.Status) })
+		})
+	},
+}
+
+func eventFilterFlags(f *flags, filter *drift.Filter) {
+	f.text(&filter.EntityType, "kind", "Only events of entities of this `TYPE`.")
+	f.text(&filter.Entity, "entity", "Only events of the entity with this `NAME` or id.")
+	f.moment(&filter.Since, "since", "Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
+}
+
+var driftCountCommand = definition{
+	name:     "drift count",
+	synopsis: "Count the open drift events",
+	example:  "terrantula drift count -json",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			count, err := catalog.CountEvents(s.ctx)
+			return present(s, map[string]int{"count": count}, err, func(t *views.Text, _ map[string]int) { t.Linef("%d", count) })
+		})
+	},
+}
+
+var driftShowCommand = definition{
+	name:     "drift show",
+	args:     "ID",
+	synopsis: "Show one drift event as a diff",
+	details:  "Any unique start of the id will do.",
+	example:  "terrantula drift show 3f9c2a1e",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			event, err := catalog.Event(s.ctx, args[0])
+			return present(s, event, err, func(t *views.Text, event drift.Event) { t.Event(event, s.commands()) })
+		})
+	},
+}

@@ -1,0 +1,84 @@
+package command
+
+import (
+	"errors"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/drift"
+)
+
+var driftAcceptCommand = definition{
+	name:     "drift accept",
+	args:     "[ID...]",
+	synopsis: "Take the state's value into the catalog",
+	details:  "Several events are accepted together, as one revision, or not at all.",
+	example:  "terrantula drift accept 3f9c2a1e",
+	setup: func(f *flags) action {
+		return resolving(f, func(s *session, catalog *backend.Local, selection drift.Selection) error {
+			acceptance, err := catalog.Accept(s.ctx, selection)
+			if err != nil {
+				return err
+			}
+			return showResolved(s, selection, acceptance.Events, nil, (*views.Text).Accepted)
+		})
+	},
+}
+
+var driftReapplyCommand = definition{
+	name:     "drift reapply",
+	args:     "[ID...]",
+	synopsis: "Record that the infrastructure should go back to the catalog's value",
+	details:  "It changes no entity and runs nothing. If the next scan still sees the difference, it opens a new event.",
+	example:  "terrantula drift reapply 3f9c2a1e",
+	setup: func(f *flags) action {
+		return resolving(f, func(s *session, catalog *backend.Local, selection drift.Selection) error {
+			results, err := catalog.Reapply(s.ctx, selection)
+			return showResolved(s, selection, results, err, (*views.Text).Reapplied)
+		})
+	},
+}
+
+var driftSnoozeCommand = definition{
+	name:     "drift snooze",
+	args:     "[ID...]",
+	synopsis: "Hide drift events for a time",
+	details:  "When the time is up they are open again, scan or no scan.",
+	example:  "terrantula drift snooze -all -kind Cluster -for 7d",
+	setup: func(f *flags) action {
+		duration := drift.DefaultSnooze
+		f.duration(&duration, "for", "The `TIME` to hide them for, such as 6h or 7d; 30d at most. Default: 1d.")
+		return resolving(f, func(s *session, catalog *backend.Local, selection drift.Selection) error {
+			events, err := catalog.Snooze(s.ctx, selection, duration)
+			return showResolved(s, selection, events, err, (*views.Text).Snoozed)
+		})
+	},
+}
+
+// resolving declares the flags that select events, and turns them and the arguments into a Selection.
+func resolving(f *flags, resolve func(*session, *backend.Local, drift.Selection) error) action {
+	var all bool
+	var filter drift.Filter
+	f.toggle(&all, "all", "Every open event that -kind, -entity and -since leave, instead of IDs.")
+	eventFilterFlags(f, &filter)
+	f.jsonFlag()
+	return withBackend(func(s *session, catalog *backend.Local, ids []string) error {
+		switch {
+		case all == (len(ids) > 0):
+			return errors.New(`give either the ids of events or -all; "terrantula drift list" shows the ids`)
+		case all:
+			return resolve(s, catalog, drift.Selection{All: &filter})
+		case filter != drift.Filter{}:
+			return errors.New("-kind, -entity and -since go with -all, not with ids")
+		}
+		return resolve(s, catalog, drift.Selection{IDs: ids})
+	})
+}
+
+// showResolved gives one id's result as an object, and any other selection's as an array.
+func showResolved[T any](s *session, selection drift.Selection, results []T, err error, text func(*views.Text, []T)) error {
+	if err == nil && len(selection.IDs) == 1 {
+		return s.show(results[0], func(t *views.Text) { text(t, results) })
+	}
+	return present(s, results, err, text)
+}

@@ -1,0 +1,54 @@
+package command
+
+import (
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+)
+
+var driftScanCommand = definition{
+	name:     "drift scan",
+	synopsis: "Compare the catalog with Terraform state",
+	details: "It opens an event for each property that differs, and closes those that no longer do. " +
+		"A state that cannot be read whole changes nothing; the others go on, and the exit code is 1.",
+	example: "terrantula drift scan\ntofu state pull | terrantula drift scan -state - -map aws_eks_cluster=Cluster",
+	setup: func(f *flags) action {
+		scan := &scanning{}
+		scan.states.declare(f)
+		f.toggle(&scan.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are open events or missing entities.")
+		f.jsonFlag()
+		return withBackend(scan.run)
+	},
+}
+
+type scanning struct {
+	states           stateFlags
+	detailedExitCode bool
+}
+
+func (sc *scanning) run(s *session, catalog *backend.Local, _ []string) error {
+	setup, err := catalog.DriftSetup(s.ctx)
+	if err != nil {
+		return err
+	}
+	readings, err := sc.states.observe(s, setup, false)
+	if err != nil {
+		return err
+	}
+	report, err := catalog.Scan(s.ctx, readings)
+	if err != nil {
+		return err
+	}
+	s.files.Narrow(report.Findings)
+	err = s.show(report, func(t *views.Text) { t.Scan(report, s.commands()) })
+	s.report(report.Findings)
+	switch {
+	case err != nil:
+		return err
+	case report.Findings.Has(kinds.Error):
+		return exitCode(exitError)
+	case sc.detailedExitCode && report.HasDrift():
+		return exitCode(exitChanges)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package command
+
+import (
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/planner"
+)
+
+var entitiesListCommand = definition{
+	name:     "entities list",
+	synopsis: "List the environment's entities",
+	example:  "terrantula entities list -entity-type Cluster -label team=platform",
+	setup: func(f *flags) action {
+		filter := backend.EntityFilter{Labels: map[string]string{}}
+		f.text(&filter.EntityType, "entity-type", "Only entities of this `TYPE`.")
+		f.text(&filter.State, "state", "Only entities in this `STATE`.")
+		f.text(&filter.Cell, "cell", "Only the members of this `CELL` and of its children.")
+		f.pairs("label", "Only entities with the label `KEY=VALUE`.", func(key, value string) { filter.Labels[key] = value })
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			entities, err := catalog.Entities(s.ctx, filter)
+			return present(s, entities, err, (*views.Text).Entities)
+		})
+	},
+}
+
+var entitiesGetCommand = definition{
+	name:     "entities get",
+	args:     "TYPE NAME",
+	synopsis: "Show one entity with its metrics",
+	details:  "Its id will do in place of its name.",
+	example:  "terrantula entities get Tenant acme",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			entity, err := catalog.Entity(s.ctx, args[0], args[1])
+			return present(s, entity, err, (*views.Text).Entity)
+		})
+	},
+}
+
+var entitiesDeleteCommand = definition{
+	name:     "entities delete",
+	args:     "TYPE NAME",
+	synopsis: "Delete an entity with its relationships and drift events",
+	details:  "It shows the plan and asks first. A blueprint that still declares the entity creates it again.",
+	example:  "terrantula entities delete Tenant acme",
+	setup: func(f *flags) action {
+		r := reviewed(f)
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			_, err := r.run(s, func(control backend.Control) (*planner.Plan, error) {
+				return catalog.DeleteEntity(s.ctx, args[0], args[1], control)
+			})
+			return err
+		})
+	},
+}

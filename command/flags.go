@@ -1,0 +1,198 @@
+package command
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/posener/complete"
+
+	"terrantula/config/kinds"
+)
+
+// flags is a command's flag set, with the values of those that every command has.
+// In a usage text, the word in backquotes names the flag's value.
+type flags struct {
+	set     *flag.FlagSet
+	order   []string
+	shared  map[string]bool
+	choices map[string][]string
+
+	directory                  string
+	catalog, org, project, env string
+	lockTimeout                time.Duration
+	noColor, json              bool
+}
+
+func (d definition) flags() (*flags, action) {
+	f := &flags{set: flag.NewFlagSet(d.name, flag.ContinueOnError), shared: map[string]bool{}, choices: map[string][]string{}, lockTimeout: 10 * time.Second}
+	f.set.SetOutput(io.Discard)
+	f.text(&f.catalog, "catalog", "The catalog's `LOCATION`. Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
+	f.text(&f.org, "org", "The organisation's `NAME`. Default: $TERRANTULA_ORG_ID, or default.")
+	f.text(&f.project, "project", "The project's `NAME`. Default: $TERRANTULA_PROJECT_ID, or default.")
+	f.text(&f.env, "env", "The environment's `NAME`. Default: $TERRANTULA_ENV_NAME, or default.")
+	f.duration(&f.lockTimeout, "lock-timeout", "The `TIME` to wait for a lock; 0 tries once. Default: 10s.")
+	f.toggle(&f.noColor, "no-color", "Write no colour, as with $NO_COLOR.")
+	for _, name := range f.order {
+		f.shared[name] = true
+	}
+	return f, d.setup(f)
+}
+
+func (f *flags) toggle(target *bool, name, usage string) {
+	f.order = append(f.order, name)
+	f.set.BoolVar(target, name, false, usage)
+}
+
+func (f *flags) value(name, usage string, set func(string) error) {
+	f.order = append(f.order, name)
+	f.set.Func(name, usage, set)
+}
+
+func (f *flags) text(target *string, name, usage string) {
+	f.value(name, usage, func(value string) error {
+		*target = value
+		return nil
+	})
+}
+
+func (f *flags) list(target *[]string, name, usage string) {
+	f.value(name, usage+" Repeatable.", func(value string) error {
+		*target = append(*target, value)
+		return nil
+	})
+}
+
+// pairs declares a repeatable KEY=VALUE flag.
+func (f *flags) pairs(name, usage string, add func(key, value string)) {
+	f.value(name, usage+" Repeatable.", func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return errors.New("it takes two parts, joined by =")
+		}
+		add(key, value)
+		return nil
+	})
+}
+
+func (f *flags) choice(target *string, name, usage string, choices ...string) {
+	f.choices[name] = choices
+	f.value(name, fmt.Sprintf("%s One of %s. Default: %s.", usage, strings.Join(choices, ", "), *target), func(value string) error {
+		if !slices.Contains(choices, value) {
+			return fmt.Errorf("%s is not a choice.%s", kinds.Quote(value), kinds.Choices(value, choices))
+		}
+		*target = value
+		return nil
+	})
+}
+
+func (f *flags) integer(target *int, name, usage string, least, most int) {
+	f.value(name, usage, func(value string) (err error) {
+		if *target, err = strconv.Atoi(value); err != nil || *target < least || *target > most {
+			return fmt.Errorf("it takes a whole number from %d to %d", least, most)
+		}
+		return nil
+	})
+}
+
+func (f *flags) duration(target *time.Duration, name, usage string) {
+	f.value(name, usage, func(value string) (err error) {
+		*target, err = parseDuration(value)
+		return err
+	})
+}
+
+func (f *flags) jsonFlag() { f.toggle(&f.json, "json", "Print the result as one JSON value.") }
+
+// parse reads flags from anywhere among the arguments, and returns the rest.
+func (f *flags) parse(args []string, d definition) (rest []string, err error) {
+	defer func() {
+		if err != nil {
+			f.json = wantsJSON(args) // it may come after the flag that failed
+			err = fmt.Errorf(`%s See "terrantula %s -help"`, kinds.EndSentence(err.Error()), d.name)
+		}
+	}()
+	for i := 0; i < len(args); i++ {
+		if args[i] == "--" {
+			rest = append(rest, args[i+1:]...)
+			break
+		}
+		if len(args[i]) < 2 || args[i][0] != '-' {
+			rest = append(rest, args[i])
+			continue
+		}
+		name, value, hasValue := strings.Cut(strings.TrimPrefix(args[i][1:], "-"), "=")
+		switch known := f.set.Lookup(name); {
+		case name == "chdir":
+			return nil, errors.New("-chdir goes before the command")
+		case known == nil:
+			return nil, fmt.Errorf("there is no flag -%s.%s", name, strings.ReplaceAll(kinds.DidYouMean(name, f.order), ` "`, ` "-`))
+		case hasValue:
+		case isToggle(known):
+			value = "true"
+		case i+1 < len(args):
+			i++
+			value = args[i]
+		default:
+			return nil, fmt.Errorf("-%s needs a value", name)
+		}
+		if err := f.set.Set(name, value); err != nil {
+			return nil, fmt.Errorf("invalid -%s: %w", name, err)
+		}
+	}
+	return rest, checkArgs(d.args, rest)
+}
+
+func isToggle(f *flag.Flag) bool {
+	_, is := f.Value.(interface{ IsBoolFlag() bool })
+	return is
+}
+
+// checkArgs holds arguments to a usage such as "TYPE NAME", "[DIR]" or "[PATH...]".
+func checkArgs(usage string, args []string) error {
+	required, optional, _ := strings.Cut(usage, "[")
+	least := len(strings.Fields(required))
+	switch {
+	case len(args) < least:
+		return fmt.Errorf("the command needs %s", strings.TrimSpace(required))
+	case !strings.Contains(usage, "...") && len(args) > least+len(strings.Fields(optional)):
+		return fmt.Errorf("the argument %s is one too many", kinds.Quote(args[len(args)-1]))
+	}
+	return nil
+}
+
+func wantsJSON(args []string) bool {
+	for i, arg := range args {
+		switch strings.TrimLeft(arg, "-") {
+		case "json=true", "format=json":
+			return true
+		case "json":
+			if arg[0] == '-' || i > 0 && strings.TrimLeft(args[i-1], "-") == "format" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (f *flags) completions() complete.Flags {
+	completions := complete.Flags{}
+	for _, name := range f.order {
+		switch value, _ := flag.UnquoteUsage(f.set.Lookup(name)); {
+		case isToggle(f.set.Lookup(name)):
+			completions["-"+name] = complete.PredictNothing
+		case f.choices[name] != nil:
+			completions["-"+name] = complete.PredictSet(f.choices[name]...)
+		case value == "PATH" || value == "FILE" || value == "LOCATION":
+			completions["-"+name] = complete.PredictFiles("*")
+		default:
+			completions["-"+name] = complete.PredictAnything
+		}
+	}
+	return completions
+}

@@ -1,0 +1,41 @@
+package command
+
+import (
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+var relationshipsListCommand = definition{
+	name:     "relationships list",
+	synopsis: "List the environment's relationships",
+	example:  "terrantula relationships list -type runs_on",
+	setup: func(f *flags) action {
+		var relationshipType string
+		f.text(&relationshipType, "type", "Only relationships of this `TYPE`.")
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			relationships, err := catalog.Relationships(s.ctx, relationshipType)
+			return present(s, relationships, err, (*views.Text).Relationships)
+		})
+	},
+}
+
+var relationshipsDeleteCommand = definition{
+	name:     "relationships delete",
+	args:     "TYPE FROM TO",
+	synopsis: "Delete a relationship",
+	details:  "FROM and TO are the names of its entities. It shows the plan and asks first.",
+	example:  "terrantula relationships delete runs_on acme use1",
+	setup: func(f *flags) action {
+		r := reviewed(f)
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			address := kinds.RelationshipAddress(kinds.Normalize(args[0]), kinds.Normalize(args[1]), kinds.Normalize(args[2]))
+			_, err := r.run(s, func(control backend.Control) (*planner.Plan, error) {
+				return catalog.DeleteRelationship(s.ctx, address, control)
+			})
+			return err
+		})
+	},
+}

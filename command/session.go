@@ -1,0 +1,151 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/term"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// session is one run of one command: its streams, its settings and its way out.
+type session struct {
+	ctx     context.Context
+	process Process
+	flags   *flags
+
+	out, diagnostics *views.Text
+	logger           hclog.Logger
+	scope            backend.Scope
+	files            config.Files
+	store            state.Store // once opened
+	wroteJSON        bool
+}
+
+// exitCode is an error for a command that has already said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func newSession(ctx context.Context, process Process, f *flags) *session {
+	text := func(stream io.Writer) *views.Text {
+		return views.NewText(stream, isTerminal(stream) && !f.noColor && process.Getenv("NO_COLOR") == "" && process.Getenv("TERM") != "dumb")
+	}
+	return &session{
+		ctx: ctx, process: process, flags: f,
+		out: text(process.Stdout), diagnostics: text(process.Stderr), logger: hclog.NewNullLogger(),
+	}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// configure settles what flags and the environment decide together.
+func (s *session) configure() error {
+	var err error
+	name := func(flag, value, variable string) string {
+		name := cmp.Or(value, s.process.Getenv(variable), kinds.Default)
+		if invalid := kinds.CheckScopeName(name); invalid != nil && err == nil {
+			err = fmt.Errorf("-%s or %s: %w", flag, variable, invalid)
+		}
+		return name
+	}
+	s.scope.Project.Org = name("org", s.flags.org, "TERRANTULA_ORG_ID")
+	s.scope.Project.Name = name("project", s.flags.project, "TERRANTULA_PROJECT_ID")
+	s.scope.Env = name("env", s.flags.env, "TERRANTULA_ENV_NAME")
+	if level := s.process.Getenv("TERRANTULA_LOG"); level != "" {
+		if hclog.LevelFromString(level) == hclog.NoLevel {
+			return fmt.Errorf("TERRANTULA_LOG is %s; set it to trace, debug, info, warn, error or off", kinds.Quote(level))
+		}
+		s.logger = hclog.New(&hclog.LoggerOptions{Name: "terrantula", Level: hclog.LevelFromString(level), Output: s.process.Stderr})
+	}
+	return err
+}
+
+// show prints a result as JSON or as text, as the flags ask.
+func (s *session) show(result any, text func(*views.Text)) error {
+	if s.flags.json {
+		s.wroteJSON = true
+		return views.JSON(s.out, result)
+	}
+	text(s.out)
+	return nil
+}
+
+// report prints findings to standard error, after what has been printed so far.
+func (s *session) report(findings kinds.Findings) {
+	if s.flags.json { // they are in the JSON; a log still gets the reason for a failure
+		findings = filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
+	}
+	_ = s.out.Flush() // finish reports it
+	s.diagnostics.Findings(findings, s.files.Line)
+	_ = s.diagnostics.Flush()
+}
+
+// commands spells suggested commands so that they reach the same catalog and environment.
+func (s *session) commands() views.Commands {
+	var commands views.Commands
+	if s.flags.directory != "" {
+		commands.Before = []string{"-chdir=" + s.flags.directory}
+	}
+	for _, flag := range [][2]string{{"-catalog", kinds.PublicLocation(s.flags.catalog)}, {"-org", s.flags.org}, {"-project", s.flags.project}, {"-env", s.flags.env}} {
+		if flag[1] != "" {
+			commands.After = append(commands.After, flag[:]...)
+		}
+	}
+	return commands
+}
+
+// finish reports how the command ended, and returns its exit code.
+func (s *session) finish(err error) int {
+	if s.store != nil {
+		err = cmp.Or(err, s.store.Close())
+	}
+	code, said := errors.AsType[exitCode](err)
+	if err != nil && !said {
+		if code = exitError; s.ctx.Err() != nil && errors.Is(err, s.ctx.Err()) {
+			err = errors.New("interrupted; what was not finished was not written")
+		}
+		if s.flags.json && !s.wroteJSON {
+			_ = views.JSON(s.out, map[string]string{"error": kinds.EndSentence(err.Error())}) // the flush below reports it
+		}
+		_ = s.out.Flush()
+		s.diagnostics.Error(err)
+	}
+	if err := s.out.Flush(); err != nil {
+		code = exitError
+		s.diagnostics.Error(fmt.Errorf("cannot write the result: %w", err))
+	}
+	_ = s.diagnostics.Flush() // there is nowhere left to say so
+	return int(code)
+}
+
+func filter[T any](all []T, keep func(T) bool) []T {
+	var kept []T
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+// present shows the result of a backend call, unless that failed.
+func present[T any](s *session, result T, err error, text func(*views.Text, T)) error {
+	if err != nil {
+		return err
+	}
+	return s.show(result, func(t *views.Text) { text(t, result) })
+}

@@ -1,0 +1,116 @@
+package views
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// block is an item's wire form arranged as its HCL is written, so that a diff
+// reads like the blueprint.
+type block struct {
+	header     string
+	id         string // pairs a block with its other self: the header, and its place among equals
+	attributes kinds.Value
+	blocks     []block
+}
+
+func blockHeader(address kinds.Address) string {
+	steps := address.Steps()
+	if address.Kind == kinds.KindRelationship {
+		steps = steps[:1]
+	}
+	header := []byte(address.Kind.Block())
+	for _, step := range steps {
+		header = kinds.AppendQuote(append(header, ' '), step)
+	}
+	return string(header)
+}
+
+// nestedBlocks are the wire fields of definitions that HCL writes as blocks,
+// with the block's type and the field that becomes its label.
+var nestedBlocks = map[string][2]string{
+	"properties":      {"property", "name"},
+	"metrics":         {"metric", "name"},
+	"parameters":      {"parameter", "name"},
+	"recommendations": {"recommendation", "name"},
+	"maps":            {"map", "resourceType"},
+	"constraints":     {"constraint"},
+	"conditions":      {"condition"},
+	"operation":       {"operation", "type"},
+	"trigger":         {"trigger", "type"},
+}
+
+// blockOf arranges an item. What its header already says is left out.
+func blockOf(address kinds.Address, wire kinds.Value, keepName bool) block {
+	b := block{header: blockHeader(address)}
+	attributes := make([]kinds.Member, 0, wire.Len())
+	for key, value := range wire.Members() {
+		nested, isBlock := nestedBlocks[key]
+		switch {
+		case key == "kind" || key == "name" && !keepName || value.Shape() >= kinds.ListShape && value.Len() == 0:
+		case address.Kind.IsData() && (key == "entityType" || key == "relationshipType"):
+		case isBlock && !address.Kind.IsData():
+			b.nest(nested[0], nested[1], value)
+		default:
+			attributes = appendAttribute(attributes, key, value)
+		}
+	}
+	if !wire.IsNull() {
+		b.attributes = kinds.Object(attributes...)
+	}
+	return b
+}
+
+func (b *block) nest(blockType, label string, value kinds.Value) {
+	if value.Shape() != kinds.ListShape {
+		value = kinds.List(value)
+	}
+	seen := map[string]int{}
+	for _, body := range value.Elements() {
+		header := blockType
+		if label != "" {
+			header += " " + kinds.Quote(body.Get(label).Scalar())
+		}
+		var attributes []kinds.Member
+		for key, value := range body.With(label, kinds.Value{}).Members() {
+			attributes = appendAttribute(attributes, key, value)
+		}
+		seen[header]++
+		b.blocks = append(b.blocks, block{header: header, id: header + strconv.Itoa(seen[header]), attributes: kinds.Object(attributes...)})
+	}
+}
+
+// appendAttribute renames a field, and unfolds the wrappers that only the wire form has.
+func appendAttribute(attributes []kinds.Member, key string, value kinds.Value) []kinds.Member {
+	if key == "source" {
+		metric := kinds.Metric{Source: value}
+		if metric.Reads() != "" {
+			return appendAttribute(attributes, "property", value.Get("property"))
+		} else if metric.IsComputed() {
+			key, value = "associatedWith", value.Get("filter")
+		}
+	}
+	if key == "membership" {
+		value = value.Get("derivedFrom")
+	}
+	if key != "associatedWith" {
+		if strings.ToLower(key) != key {
+			key = kinds.SnakeCase(key)
+		}
+		return append(attributes, kinds.Member{Key: key, Value: value})
+	}
+	for key, value := range value.Members() {
+		attributes = appendAttribute(attributes, key, value)
+	}
+	return attributes
+}
+
+func (b *block) find(id string) block {
+	if i := slices.IndexFunc(b.blocks, func(nested block) bool { return nested.id == id }); i >= 0 {
+		return b.blocks[i]
+	}
+	return block{}
+}

@@ -1,0 +1,316 @@
+package views
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"terrantula/config/kinds"
+)
+
+// mark is the symbol in front of a line of a diff.
+type mark byte
+
+const (
+	added     mark = '+'
+	removed   mark = '-'
+	changed   mark = '~'
+	unchanged mark = ' '
+)
+
+var markStyles = map[mark]style{added: green, removed: red, changed: yellow}
+
+func markOf(before, after kinds.Value) mark {
+	switch {
+	case before.IsNull():
+		return added
+	case after.IsNull():
+		return removed
+	}
+	return changed
+}
+
+// differ writes Terraform-style diffs.
+type differ struct {
+	*Text
+	// marksFirst puts marks in the first column, where a Markdown diff fence looks for them.
+	marksFirst bool
+	// flush drops the marks and their margin, to show a value on its own.
+	flush bool
+}
+
+const indentation = "                                                                "
+
+func (d differ) line(depth int, m mark, parts ...string) {
+	indent := indentation[:min(2+4*depth, len(indentation))]
+	switch {
+	case d.flush:
+		d.write(indentation[:min(2*depth, len(indentation))])
+	case d.marksFirst && m == changed:
+		d.write("!", indent, " ")
+	case d.marksFirst:
+		d.write(string(m), indent, " ")
+	case d.color:
+		d.write(indent, d.paint(markStyles[m], string(m)), " ")
+	default:
+		d.write(indent, string(m), " ")
+	}
+	d.write(parts...)
+	d.write("\n")
+}
+
+func (d differ) hidden(depth, count int, noun string) {
+	if count > 0 {
+		d.line(depth, unchanged, d.paint(faint, "# ("+kinds.Count(count, "unchanged "+noun)+" hidden)"))
+	}
+}
+
+// block diffs two arrangements of an item; one that is absent has null attributes.
+// With no noun, unchanged attributes are left out without a count.
+func (d differ) block(depth int, header string, before, after block, noun string) {
+	m := markOf(before.attributes, after.attributes)
+	if before.attributes.Len()+after.attributes.Len()+len(before.blocks)+len(after.blocks) == 0 {
+		d.line(depth, m, header, " {}")
+		return
+	}
+	d.line(depth, m, header, " {")
+	d.members(depth+1, before.attributes, after.attributes, noun)
+	same := 0
+	for _, old := range before.blocks {
+		if after.find(old.id).id == "" {
+			d.block(depth+1, old.header, old, block{}, "attribute")
+		}
+	}
+	for _, nested := range after.blocks {
+		if old := before.find(nested.id); old.attributes.Equal(nested.attributes) {
+			same++
+		} else {
+			d.block(depth+1, nested.header, old, nested, "attribute")
+		}
+	}
+	d.hidden(depth+1, same, "block")
+	d.line(depth, unchanged, "}")
+}
+
+// members diffs two objects by key.
+func (d differ) members(depth int, before, after kinds.Value, noun string) {
+	var keys []string
+	same, width := 0, 0
+	for _, key := range kinds.UnionKeys(before, after) {
+		old, had := before.Lookup(key)
+		if now, has := after.Lookup(key); had == has && old.Equal(now) {
+			same++
+			continue
+		}
+		keys, width = append(keys, key), max(width, utf8.RuneCountInString(spellKey(key)))
+	}
+	for _, key := range keys {
+		prefix := pad(spellKey(key), min(width, 40)) + " = "
+		switch old, had := before.Lookup(key); {
+		case !had:
+			d.whole(depth, added, prefix, after.Get(key), "")
+		case after.Get(key).IsNull():
+			d.whole(depth, removed, prefix, old, "")
+		default:
+			d.value(depth, prefix, old, after.Get(key), "", nounFor(key))
+		}
+	}
+	if noun != "" {
+		d.hidden(depth, same, noun)
+	}
+}
+
+func nounFor(key string) string {
+	switch key {
+	case "properties":
+		return "property"
+	case "labels":
+		return "label"
+	}
+	return "element"
+}
+
+func spellKey(key string) string {
+	if kinds.IsIdentifier(key) {
+		return key
+	}
+	return kinds.Quote(key)
+}
+
+// value diffs two values that differ.
+func (d differ) value(depth int, prefix string, before, after kinds.Value, suffix, noun string) {
+	shape := before.Shape()
+	old, oldFits := inline(before)
+	now, nowFits := inline(after)
+	switch alike := shape == after.Shape(); {
+	case alike && shape == kinds.ObjectShape:
+		d.line(depth, changed, prefix, "{")
+		d.members(depth+1, before, after, noun)
+		d.line(depth, unchanged, "}", suffix)
+	case alike && shape == kinds.ListShape:
+		d.line(depth, changed, prefix, "[")
+		d.elements(depth+1, before, after)
+		d.line(depth, unchanged, "]", suffix)
+	case alike && shape == kinds.TextShape && d.document(depth, prefix, before, after, suffix):
+	case alike && shape == kinds.TextShape && (!oldFits || !nowFits):
+		d.line(depth, changed, prefix, "<<-EOT")
+		d.lines(depth+1, linesOf(before), linesOf(after))
+		d.line(depth, unchanged, "EOT", suffix)
+	case oldFits && nowFits:
+		d.line(depth, changed, prefix, old, d.paint(yellow, " -> "), now, suffix)
+	default:
+		d.whole(depth, removed, prefix, before, suffix)
+		d.whole(depth, added, prefix, after, suffix)
+	}
+}
+
+// document diffs two texts by the JSON that they hold, if both do and it differs.
+func (d differ) document(depth int, prefix string, before, after kinds.Value, suffix string) bool {
+	if !strings.ContainsAny(before.Scalar(), "{[") {
+		return false
+	}
+	old, errOld := kinds.ParseJSON(before.Scalar())
+	now, errNow := kinds.ParseJSON(after.Scalar())
+	if errOld != nil || errNow != nil || old.Shape() < kinds.ListShape || old.Shape() != now.Shape() || old.Equal(now) {
+		return false
+	}
+	d.value(depth, prefix+"jsonencode(", old, now, ")"+suffix, "element")
+	return true
+}
+
+// whole writes all of a value under one mark.
+func (d differ) whole(depth int, m mark, prefix string, value kinds.Value, suffix string) {
+	if text, fits := inline(value); fits {
+		d.line(depth, m, prefix, text, suffix)
+		return
+	}
+	switch value.Shape() {
+	case kinds.TextShape:
+		d.line(depth, m, prefix, "<<-EOT")
+		for _, line := range linesOf(value) {
+			d.line(depth+1, m, line)
+		}
+		d.line(depth, unchanged, "EOT", suffix)
+	case kinds.ListShape:
+		d.line(depth, m, prefix, "[")
+		for _, element := range value.Elements() {
+			d.whole(depth+1, m, "", element, ",")
+		}
+		d.line(depth, unchanged, "]", suffix)
+	default:
+		d.line(depth, m, prefix, "{")
+		width := 0
+		for key := range value.Members() {
+			width = max(width, utf8.RuneCountInString(spellKey(key)))
+		}
+		for key, member := range value.Members() {
+			d.whole(depth+1, m, pad(spellKey(key), min(width, 40))+" = ", member, "")
+		}
+		d.line(depth, unchanged, "}", suffix)
+	}
+}
+
+// inline spells a value that reads well on one line: a scalar or a short list of them.
+func inline(value kinds.Value) (text string, fits bool) {
+	const maxList = 60
+	switch value.Shape() {
+	case kinds.TextShape:
+		return kinds.Quote(value.Scalar()), !strings.Contains(strings.TrimSuffix(value.Scalar(), "\n"), "\n")
+	case kinds.ObjectShape:
+		return "{}", value.Len() == 0
+	case kinds.ListShape:
+		for i, element := range value.Elements() {
+			part, fits := inline(element)
+			if i > 0 {
+				text += ", "
+			}
+			if text += part; !fits || len(text) > maxList {
+				return "", false
+			}
+		}
+		return "[" + text + "]", true
+	default:
+		return value.String(), true
+	}
+}
+
+func linesOf(text kinds.Value) []string {
+	body, ended := strings.CutSuffix(text.Scalar(), "\n")
+	lines := strings.Split(body, "\n")
+	for i, line := range lines {
+		lines[i] = kinds.Visible(line)
+	}
+	if !ended {
+		lines = append(lines, `\ no line break at the end`)
+	}
+	return lines
+}
+
+// align walks two sequences by their longest common subsequence.
+func align(before, after []string, same func(start, end int), differ func(lcs.Diff)) {
+	next := 0
+	for _, edit := range lcs.DiffLines(before, after) {
+		same(next, edit.Start)
+		differ(edit)
+		next = edit.End
+	}
+	same(next, len(before))
+}
+
+// fold shows the ends of an unchanged run that touch a change, and counts the rest.
+func (d differ) fold(depth, start, end, total int, noun string, show func(int)) {
+	head, tail := min(start, 1), min(total-end, 1)
+	if end-start <= head+tail+1 {
+		head, tail = end-start, 0
+	}
+	for i := start; i < start+head; i++ {
+		show(i)
+	}
+	d.hidden(depth, end-start-head-tail, noun)
+	for i := end - tail; i < end; i++ {
+		show(i)
+	}
+}
+
+func (d differ) lines(depth int, before, after []string) {
+	align(before, after, func(start, end int) {
+		d.fold(depth, start, end, len(before), "line", func(i int) { d.line(depth, unchanged, before[i]) })
+	}, func(edit lcs.Diff) {
+		for _, line := range before[edit.Start:edit.End] {
+			d.line(depth, removed, line)
+		}
+		for _, line := range after[edit.ReplStart:edit.ReplEnd] {
+			d.line(depth, added, line)
+		}
+	})
+}
+
+func (d differ) elements(depth int, before, after kinds.Value) {
+	spell := func(list kinds.Value) []string {
+		texts := make([]string, list.Len())
+		for i, element := range list.Elements() {
+			texts[i] = element.String()
+		}
+		return texts
+	}
+	align(spell(before), spell(after), func(start, end int) {
+		if _, fits := inline(before.Index(start)); !fits {
+			d.hidden(depth, end-start, "element")
+			return
+		}
+		d.fold(depth, start, end, before.Len(), "element", func(i int) { d.whole(depth, unchanged, "", before.Index(i), ",") })
+	}, func(edit lcs.Diff) {
+		i, j := edit.Start, edit.ReplStart
+		// An object that takes another's place is the same one, edited.
+		for ; i < edit.End && j < edit.ReplEnd && before.Index(i).Shape() == kinds.ObjectShape && after.Index(j).Shape() == kinds.ObjectShape; i, j = i+1, j+1 {
+			d.value(depth, "", before.Index(i), after.Index(j), ",", "element")
+		}
+		for ; i < edit.End; i++ {
+			d.whole(depth, removed, "", before.Index(i), ",")
+		}
+		for ; j < edit.ReplEnd; j++ {
+			d.whole(depth, added, "", after.Index(j), ",")
+		}
+	})
+}

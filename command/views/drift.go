@@ -1,0 +1,199 @@
+package views
+
+import (
+	"fmt"
+	"strings"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/drift"
+	"terrantula/state"
+)
+
+// maxListed is how much of a long list a scan's text shows; its JSON has all.
+const maxListed = 100
+
+// Scan writes what a scan read and what it leaves to act on.
+func (t *Text) Scan(report *drift.Report, commands Commands) {
+	for _, source := range report.Sources {
+		if source.Error != nil {
+			t.Linef("%s: %s", kinds.Visible(source.Source), t.paint(red, "failed"))
+			continue
+		}
+		t.Linef("%s: compared %s", kinds.Visible(source.Source), kinds.Count(source.Observed, "entity"))
+		if len(source.Withheld) > 0 {
+			t.Linef("  withheld as sensitive: %s", kinds.Visible(kinds.Some(source.Withheld, maxListed)))
+		}
+	}
+	if len(report.Events) > 0 {
+		t.Linef("")
+		t.eventTable(report.Events[:min(maxListed, len(report.Events))], false)
+		t.andMore(len(report.Events))
+	}
+	listSome(t, "Missing (in the catalog, but no longer in their state):", report.Missing)
+	listSome(t, "Unmanaged (in a state, but not in the catalog):", report.Unmanaged)
+	t.Linef("\n%s", t.paint(bold, scanVerdict(report)))
+	if len(report.Events) > 0 {
+		t.Linef("See one with %s", commands.Line("drift show", report.Events[0].ShortID()))
+	}
+}
+
+// scanVerdict never says "No drift" of what was not compared.
+func scanVerdict(report *drift.Report) string {
+	failed, compared := 0, 0
+	for _, source := range report.Sources {
+		if compared += source.Observed; source.Error != nil {
+			failed++
+		}
+	}
+	var parts []string
+	if report.HasDrift() {
+		parts = append(parts, fmt.Sprintf("Drift: %d open (%d new), %d missing.", len(report.Events), report.Opened, len(report.Missing)))
+	}
+	switch {
+	case failed > 0:
+		parts = append(parts, fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, kinds.Count(len(report.Sources), "state")))
+	case len(parts) == 0 && compared == 0:
+		parts = append(parts, "Nothing was compared.")
+	case len(parts) == 0 && report.Refreshed > 0:
+		parts = append(parts, fmt.Sprintf("No open drift; %d snoozed.", report.Refreshed))
+	case len(parts) == 0:
+		parts = append(parts, "No drift.")
+	}
+	if report.Closed > 0 {
+		parts = append(parts, kinds.Count(report.Closed, "event")+" closed.")
+	}
+	return strings.Join(parts, " ")
+}
+
+func listSome[T any](t *Text, heading string, things []T) {
+	if len(things) > 0 {
+		t.Linef("\n%s", heading)
+	}
+	for _, thing := range things[:min(maxListed, len(things))] {
+		t.Linef("  %s", kinds.Visible(fmt.Sprint(thing)))
+	}
+	t.andMore(len(things))
+}
+
+func (t *Text) andMore(total int) {
+	if total > maxListed {
+		t.Linef("  ... and %d more; -json lists all", total-maxListed)
+	}
+}
+
+// Events writes a table of drift events.
+func (t *Text) Events(page drift.Page, status state.EventStatus) {
+	if len(page.Events) == 0 {
+		t.Linef("No %s.", strings.TrimSpace(string(status)+" drift events"))
+		return
+	}
+	t.eventTable(page.Events, status == "")
+	if page.More {
+		t.Linef("\nThere are more than these %d. Raise -limit (up to 500), or narrow with -kind, -entity or -since.", len(page.Events))
+	}
+}
+
+func (t *Text) eventTable(events []drift.Event, withStatus bool) {
+	header := []string{"ID", "ENTITY", "FIELD", "CATALOG", "ACTUAL", "FIRST SEEN"}
+	if withStatus {
+		header = append(header, "STATUS")
+	}
+	rows := make([][]string, len(events))
+	for i := range events {
+		event := &events[i]
+		field, catalog, actual := gist(event)
+		rows[i] = []string{event.ShortID(), event.EntityTypeName + " " + event.EntityName, field, catalog, actual, timestamp(event.FirstDetectedAt), string(event.Status)}[:len(header)]
+	}
+	t.Table(header, rows)
+}
+
+// gist picks an event's first differing leaf, which says more in a row than the start of a large value.
+func gist(event *drift.Event) (field, catalog, actual string) {
+	const width = 32
+	first := state.Difference{Pointer: "/" + event.FieldPath, CatalogValue: event.CatalogValue, ActualValue: event.ActualValue}
+	if len(event.Differences) > 0 {
+		first = event.Differences[0]
+	}
+	field = strings.Join(kinds.PointerSteps(first.Pointer), ".")
+	if more := len(event.Differences) - 1; more > 0 {
+		field += fmt.Sprintf(" (+%d)", more)
+	}
+	a, b := []rune(first.CatalogValue.String()), []rune(first.ActualValue.String())
+	// Two long values that start alike are shown from near where they part.
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	if skip := shared - width/3; max(len(a), len(b)) > width && skip > 1 {
+		return field, kinds.Clip("…"+string(a[skip:]), width), kinds.Clip("…"+string(b[skip:]), width)
+	}
+	return field, kinds.Clip(string(a), width), kinds.Clip(string(b), width)
+}
+
+// Event writes one event as a diff from the catalog to the state, with the ways to resolve it.
+func (t *Text) Event(event drift.Event, commands Commands) {
+	status := string(event.Status)
+	if event.SnoozedUntil != nil {
+		status += " until " + timestamp(*event.SnoozedUntil)
+	} else if event.ResolvedBy != nil {
+		status += " by " + kinds.Visible(*event.ResolvedBy) + " at " + timestamp(event.UpdatedAt)
+	}
+	t.Linef("Event:     %s\nStatus:    %s", event.ID, status)
+	t.Linef("Source:    %s\nResource:  %s", kinds.Visible(event.Source), kinds.Visible(event.ResourceAddress))
+	t.Linef("Seen:      first %s, last %s\n", timestamp(event.FirstDetectedAt), timestamp(event.DetectedAt))
+	differ{Text: t}.event(&event)
+	if event.Status == state.Open {
+		id := event.ShortID()
+		t.Linef("To take the state's value into the catalog and the blueprint:\n  %s", commands.Line("drift accept", id, "-write"))
+		t.Linef("To keep the catalog's value, and put the infrastructure back yourself:\n  %s", commands.Line("drift reapply", id))
+		t.Linef("To decide later:\n  %s", commands.Line("drift snooze", id, "-for", "1d"))
+	}
+}
+
+func (d differ) event(event *drift.Event) {
+	d.write("  ", d.paint(bold, "# "+event.Entity().String()), " has drifted (catalog -> state)\n")
+	catalog, actual := event.Contrast()
+	side := func(value kinds.Value) block {
+		return block{attributes: kinds.Object(kinds.Member{Key: "properties", Value: kinds.Object().With(event.FieldPath, value)})}
+	}
+	d.block(0, blockHeader(event.Entity()), side(catalog), side(actual), "")
+	d.write("\n")
+}
+
+// Accepted writes what an accept did.
+func (t *Text) Accepted(events []drift.Event) {
+	resolved(t, events, func(event *drift.Event) {
+		field, catalog, actual := gist(event)
+		t.Linef("Accepted %s: %s %s", event.ShortID(), event.Entity(), kinds.Visible(field+" = "+catalog+" -> "+actual))
+	})
+}
+
+// Snoozed writes what a snooze did.
+func (t *Text) Snoozed(events []drift.Event) {
+	resolved(t, events, func(event *drift.Event) {
+		t.Linef("Snoozed %s until %s: %s %s", event.ShortID(), timestamp(*event.SnoozedUntil), event.Entity(), kinds.Visible(event.FieldPath))
+	})
+}
+
+// Reapplied writes what is left for the operator to do.
+func (t *Text) Reapplied(results []backend.Reapplication) {
+	resolved(t, results, func(result *backend.Reapplication) {
+		event := &result.Event
+		t.Linef("Marked %s as reapplied: %s keeps %s = %s.", event.ShortID(), event.Entity(), kinds.Visible(event.FieldPath), kinds.Brief(event.CatalogValue))
+		t.Linef("  Nothing was run. Bring %s back to that value, or the next scan opens a new event.", kinds.Visible(event.ResourceAddress))
+		if len(result.Actions) > 0 {
+			t.Linef("  Actions of its type: %s", kinds.Visible(strings.Join(result.Actions, ", ")))
+		}
+	})
+}
+
+func resolved[T any](t *Text, results []T, show func(*T)) {
+	if len(results) == 0 {
+		t.Linef("No open drift events match.")
+	}
+	for i := range results[:min(maxListed, len(results))] {
+		show(&results[i])
+	}
+	t.andMore(len(results))
+}

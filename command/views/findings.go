@@ -1,0 +1,119 @@
+package views
+
+import (
+	"fmt"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// MaxFindings is how many findings are shown; the rest are counted.
+const MaxFindings = 50
+
+const maxSnippet = 160
+
+// SourceLines gives the line of a file for a snippet, if it may be shown.
+type SourceLines func(file string, line int) (string, bool)
+
+// Findings writes diagnostics in order. If there are too many, warnings give way to errors.
+func (t *Text) Findings(findings kinds.Findings, lines SourceLines) {
+	shown, hidden := mostPressing(findings, MaxFindings)
+	for _, finding := range shown {
+		t.finding(finding, lines)
+	}
+	if len(hidden) > 0 {
+		t.Linef("\n%s not shown.", countBySeverity(hidden))
+	}
+}
+
+func mostPressing(findings kinds.Findings, limit int) (shown, hidden kinds.Findings) {
+	roomForWarnings := limit
+	for _, finding := range findings {
+		if finding.Severity != kinds.Warning {
+			roomForWarnings--
+		}
+	}
+	for _, finding := range findings {
+		if finding.Severity == kinds.Warning {
+			roomForWarnings--
+		}
+		if len(shown) < limit && (finding.Severity != kinds.Warning || roomForWarnings >= 0) {
+			shown = append(shown, finding)
+		} else {
+			hidden = append(hidden, finding)
+		}
+	}
+	return shown, hidden
+}
+
+func countBySeverity(findings kinds.Findings) string {
+	counts := map[kinds.Severity]int{}
+	for _, finding := range findings {
+		counts[finding.Severity]++
+	}
+	var parts []string
+	for _, severity := range []kinds.Severity{kinds.Error, kinds.Destructive, kinds.Warning} {
+		if counts[severity] > 0 {
+			parts = append(parts, kinds.Count(counts[severity], "more "+strings.ToLower(labels[severity])))
+		}
+	}
+	return strings.Join(parts, " and ")
+}
+
+var labels = map[kinds.Severity]string{kinds.Error: "Error", kinds.Destructive: "Destructive edit", kinds.Warning: "Warning"}
+
+func (t *Text) finding(finding kinds.Finding, lines SourceLines) {
+	color := red
+	if finding.Severity == kinds.Warning {
+		color = yellow
+	}
+	t.Linef("\n%s %s\n", t.paint(color, labels[finding.Severity]+":"), t.paint(bold, kinds.Visible(finding.Summary)))
+	if place := placeOf(finding); place != "" {
+		t.Linef("  %s", place)
+		if snippet := snippetOf(finding, lines); snippet != "" {
+			t.Linef("%s", snippet)
+		}
+		t.Linef("")
+	}
+	t.Linef("%s", kinds.Visible(finding.Detail))
+}
+
+func placeOf(finding kinds.Finding) string {
+	if finding.Range == nil {
+		return ""
+	}
+	place := "on " + kinds.Visible(finding.Range.String())
+	if finding.Range.Line == 0 {
+		place = "on " + kinds.Visible(finding.Range.File)
+	}
+	if len(finding.Addresses) > 0 {
+		place += ", in " + kinds.Clip(blockHeader(finding.Addresses[0]), maxSnippet)
+	}
+	return place + ":"
+}
+
+func snippetOf(finding kinds.Finding, lines SourceLines) string {
+	if finding.Range == nil || finding.Range.Line == 0 || lines == nil {
+		return ""
+	}
+	line, ok := lines(finding.Range.File, finding.Range.Line)
+	if !ok {
+		return ""
+	}
+	// A long line, as in minified JSON, is shown from just before the place.
+	if skip := finding.Range.Column - maxSnippet/4; len(line) > maxSnippet && skip > 0 {
+		for i := range line {
+			if skip--; skip < 0 {
+				line = "…" + line[i:]
+				break
+			}
+		}
+	}
+	line = kinds.Visible(strings.ReplaceAll(kinds.Clip(line, maxSnippet), "\t", "  "))
+	return fmt.Sprintf("%4d: %s", finding.Range.Line, line)
+}
+
+// Error writes an error that has no finding.
+func (t *Text) Error(err error) {
+	t.Linef("%s %s", t.paint(red, "Error:"), kinds.Visible(kinds.EndSentence(err.Error())))
+}

@@ -1,0 +1,72 @@
+package views
+
+import (
+	"strings"
+	"time"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// maxCell is the width at which a value in a table is clipped.
+const maxCell = 48
+
+// Entities writes a table of entities.
+func (t *Text) Entities(entities []backend.Entity) {
+	if len(entities) == 0 {
+		t.Linef("No entities.")
+		return
+	}
+	rows := make([][]string, len(entities))
+	for i, e := range entities {
+		rows[i] = []string{e.EntityType, e.Name, e.State, strings.Join(e.Cells, ", "), pairs(e.Labels), pairs(e.Metrics)}
+	}
+	t.Table([]string{"TYPE", "NAME", "STATE", "CELLS", "LABELS", "METRICS"}, rows)
+}
+
+func pairs(object kinds.Value) string {
+	var parts []string
+	for key, value := range object.Members() {
+		if value.Shape() == kinds.TextShape {
+			parts = append(parts, key+"="+value.Scalar())
+		} else {
+			parts = append(parts, key+"="+value.String())
+		}
+	}
+	return kinds.Clip(strings.Join(parts, ", "), maxCell)
+}
+
+// Entity writes one entity in the manner of a blueprint.
+func (t *Text) Entity(e backend.Entity) {
+	item := kinds.Entity{
+		Type: e.EntityType, Name: e.Name, State: e.State, Properties: e.Properties,
+		Labels: e.Labels, Cells: e.Cells, PreventDestroy: e.PreventDestroy,
+	}
+	b := blockOf(e.Address(), item.Wire().With("id", kinds.Text(e.ID)).With("metrics", e.Metrics), false)
+	differ{Text: t, flush: true}.whole(0, unchanged, b.header+" ", b.attributes, "")
+}
+
+// Relationships writes a table of relationships.
+func (t *Text) Relationships(relationships []backend.Relationship) {
+	if len(relationships) == 0 {
+		t.Linef("No relationships.")
+		return
+	}
+	rows := make([][]string, len(relationships))
+	for i, r := range relationships {
+		rows[i] = []string{r.RelationshipType, r.From, r.To, r.State, pairs(r.Properties)}
+	}
+	t.Table([]string{"TYPE", "FROM", "TO", "STATE", "PROPERTIES"}, rows)
+}
+
+// Environments writes a table of environments.
+func (t *Text) Environments(envs []*state.Environment) {
+	rows := make([][]string, len(envs))
+	for i, env := range envs {
+		rows[i] = []string{env.Name, timestamp(env.CreatedAt)}
+	}
+	t.Table([]string{"NAME", "CREATED"}, rows)
+}
+
+func timestamp(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") }

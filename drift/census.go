@@ -1,0 +1,230 @@
+package drift
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// batchSize is how many entities are in memory at a time.
+const batchSize = 2048
+
+// census matches readings with the catalog's entities: which are there, and which have gone.
+type census struct {
+	reader    state.Reader
+	env       string
+	survey    *planner.Survey
+	states    []*readState
+	sightings map[string]*state.Sighting // by entity id
+	lastReads map[state.StateKey]state.StateRead
+	seen      map[string]bool // the ids that eachEntity has met
+}
+
+// readState is a Reading with what a census learns about it.
+type readState struct {
+	*Reading
+	ignores  []ignored // by rule
+	observed int
+	withheld map[string]bool
+	holds    map[string]presence // by address; built on first need
+}
+
+type presence uint8
+
+const (
+	absent presence = iota
+	present
+	unidentified // there, but its name is withheld
+)
+
+// sight is one observation in its state.
+type sight struct {
+	*readState
+	*Observation
+	values kinds.Value
+}
+
+func (s sight) rule() *Rule      { return &s.Rules[s.Rule] }
+func (s sight) ignored() ignored { return s.ignores[s.Rule] }
+
+// concerns reports whether a scan compares this property of the entity.
+func (s sight) concerns(entity *state.Entity, property string) bool {
+	if !s.rule().Open {
+		return true
+	}
+	_, holdsOrHeld := entity.OfProperty(property)
+	return holdsOrHeld
+}
+
+func newCensus(reader state.Reader, env string, readings []*Reading) (*census, error) {
+	c := &census{
+		reader: reader, env: env,
+		sightings: map[string]*state.Sighting{}, lastReads: map[state.StateKey]state.StateRead{}, seen: map[string]bool{},
+	}
+	for _, reading := range readings {
+		st := &readState{Reading: reading, withheld: map[string]bool{}}
+		for _, rule := range reading.Rules {
+			st.ignores = append(st.ignores, parseIgnore(rule.Ignore))
+		}
+		for _, observation := range reading.Nameless {
+			st.withheld[reading.Rules[observation.Rule].EntityType+".name"] = true
+		}
+		c.states = append(c.states, st)
+	}
+	for sighting, err := range reader.Sightings(env) {
+		if err != nil {
+			return nil, err
+		}
+		c.sightings[sighting.EntityID] = sighting
+	}
+	reads, err := reader.StateReads(env)
+	if err != nil {
+		return nil, err
+	}
+	for _, read := range reads {
+		c.lastReads[read.StateKey] = *read
+	}
+	c.survey, err = planner.NewSurvey(reader, env)
+	return c, err
+}
+
+func (c *census) typeOf(entityType, property string) kinds.Type {
+	if t := c.survey.EntityType(entityType); t != nil {
+		return t.TypeOf(property)
+	}
+	return kinds.Type{}
+}
+
+// eachEntity visits each observed entity once, in order, with its sights in the
+// order of the states. The entity is nil if the catalog lacks it.
+func (c *census) eachEntity(visit func(*state.Entity, []sight) error) error {
+	for groups := range slices.Chunk(c.sightsByEntity(), batchSize) {
+		keys := make([]state.EntityKey, len(groups))
+		for i, sights := range groups {
+			keys[i] = sights[0].keyOf(sights[0].Observation)
+		}
+		entities, err := c.reader.EntitiesByKey(c.env, keys)
+		if err != nil {
+			return err
+		}
+		for i, sights := range groups {
+			sights = slices.Clone(sights) // so that the decoded values go with the batch
+			for j := range sights {
+				if sights[j].values, err = sights[j].properties(); err != nil {
+					return fmt.Errorf("the observation of %s is invalid: %w", sights[j].Address, err)
+				}
+			}
+			if entities[i] != nil {
+				c.seen[entities[i].ID] = true
+			}
+			if err := visit(entities[i], sights); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *census) sightsByEntity() [][]sight {
+	var sights []sight
+	for _, st := range c.states {
+		for i := range st.Observations {
+			sights = append(sights, sight{readState: st, Observation: &st.Observations[i]})
+		}
+	}
+	order := func(a, b sight) int { return a.keyOf(a.Observation).Compare(b.keyOf(b.Observation)) }
+	slices.SortFunc(sights, func(a, b sight) int {
+		if byEntity := order(a, b); byEntity != 0 {
+			return byEntity
+		}
+		return slices.Index(c.states, a.readState) - slices.Index(c.states, b.readState)
+	})
+	var groups [][]sight
+	for start, end := 0, 0; start < len(sights); start = end {
+		for end < len(sights) && order(sights[start], sights[end]) == 0 {
+			end++
+		}
+		groups = append(groups, sights[start:end])
+	}
+	return groups
+}
+
+// missing returns, in order, the entities that their last state no longer holds.
+// It follows eachEntity.
+func (c *census) missing() ([]*state.Entity, error) {
+	byKey := map[state.StateKey][]*readState{}
+	for _, st := range c.states {
+		byKey[st.StateKey] = append(byKey[st.StateKey], st)
+	}
+	var ids []string
+	for id, sighting := range c.sightings {
+		if !c.seen[id] && len(byKey[sighting.StateKey]) > 0 {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	entities, err := c.reader.EntitiesByID(ids)
+	entities = filter(entities, func(entity *state.Entity) bool {
+		if entity == nil {
+			return false
+		}
+		witness := c.sightings[entity.ID].Witness
+		return slices.ContainsFunc(byKey[witness.StateKey], func(st *readState) bool { return st.lacks(entity, witness) })
+	})
+	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
+	return entities, err
+}
+
+// isOwnSourceOf reports whether this is the state that a witness came from. A
+// state that was made anew at the same place counts; a piped one needs its lineage.
+func (st *readState) isOwnSourceOf(witness state.Witness) bool {
+	return st.Failure == nil && st.Tag == witness.Tag && (!st.isPiped() || st.Lineage == witness.Lineage)
+}
+
+// lacks reports whether this reading shows that an entity which it did not observe
+// is gone. Another mapping of the same state shows that only if the resource is.
+func (st *readState) lacks(entity *state.Entity, witness state.Witness) bool {
+	if st.Failure != nil || st.isAnonymous() {
+		return false
+	}
+	switch st.presenceOf(witness.ResourceAddress) {
+	case absent:
+		return true
+	case unidentified:
+		return false
+	default:
+		return st.Source == witness.Source &&
+			slices.ContainsFunc(st.Rules, func(rule Rule) bool { return rule.EntityType == entity.Type && !rule.Implied }) &&
+			(st.Source != "" || entity.Name != witness.ResourceAddress)
+	}
+}
+
+func (st *readState) presenceOf(address string) presence {
+	if st.holds == nil {
+		st.holds = make(map[string]presence, len(st.Observations)+len(st.Unmapped))
+		for i := range st.Observations {
+			st.holds[st.Observations[i].Address] = present
+		}
+		for _, address := range st.Unmapped {
+			st.holds[address] = present
+		}
+		for i := range st.Nameless {
+			st.holds[st.Nameless[i].Address] = unidentified
+		}
+	}
+	return st.holds[address]
+}
+
+func (c *census) serialWarning(st *readState) *kinds.Finding {
+	last := c.lastReads[st.StateKey].Serial
+	if st.Serial == nil || *st.Serial >= last || st.isAnonymous() {
+		return nil
+	}
+	return new(kinds.Warningf(kinds.CodeSerialDecreased, "State is older than before",
+		"%s has serial %d, and had %d when it was last read. It may be an old copy; check that it is the state you mean.",
+		strings.TrimPrefix(st.Tag, tagPrefix), *st.Serial, last))
+}

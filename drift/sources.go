@@ -1,0 +1,89 @@
+// Package drift compares the catalog with Terraform state.
+//
+// Observing reads states and maps their instances to Readings, with no catalog
+// open. Scanning and importing then take those Readings into one transaction.
+package drift
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Setup is what observing needs to know of the catalog.
+type Setup struct {
+	Sources []Source `json:"sources"`
+	// Declared lists the declared properties of every entity type, by its name.
+	Declared map[string][]string `json:"declared"`
+}
+
+// Source is a drift source with the place where it was declared. A one-off has no name.
+type Source struct {
+	kinds.DriftSource
+	Range kinds.Range `json:"range,omitzero"`
+}
+
+// LoadSetup reads an environment's sources and the schema that they map to.
+func LoadSetup(reader state.Reader, env string) (*Setup, error) {
+	survey, err := planner.NewSurvey(reader, env)
+	if err != nil {
+		return nil, err
+	}
+	setup := &Setup{Declared: map[string][]string{}}
+	for _, name := range survey.Names(kinds.KindEntityType) {
+		setup.Declared[name] = survey.EntityType(name).Properties.Names()
+	}
+	for _, definition := range survey.Definitions(kinds.KindDriftSource) {
+		setup.Sources = append(setup.Sources, Source{*definition.(*kinds.DriftSource), survey.RangeOf(definition.Address())})
+	}
+	return setup, nil
+}
+
+// Choice is what the user said about which states to read.
+type Choice struct {
+	States []string        // locations
+	Maps   []kinds.Mapping // for a one-off source
+	Source string          // the name of one configured source
+}
+
+// Choose returns the sources that a choice comes to.
+func (s *Setup) Choose(choice Choice) ([]Source, error) {
+	sources, names := s.Sources, make([]string, len(s.Sources))
+	for i := range s.Sources {
+		names[i] = s.Sources[i].Name
+	}
+	if choice.Source != "" {
+		i := slices.Index(names, choice.Source)
+		if i < 0 {
+			return nil, fmt.Errorf("this environment has no drift source %s; declare and apply it first.%s", kinds.Quote(choice.Source), kinds.Choices(choice.Source, names))
+		}
+		sources = s.Sources[i : i+1]
+	}
+	var template Source
+	switch {
+	case len(choice.Maps) > 0 && (len(choice.States) == 0 || choice.Source != ""):
+		return nil, errors.New("a one-off mapping goes with a state of its own, not with a configured source; name the state, or edit the source's map blocks")
+	case len(choice.States) == 0 && len(sources) == 0:
+		return nil, errors.New("there is no state to read; name one, or declare a drift_source in the blueprint and apply it")
+	case len(choice.States) == 0:
+		return sources, nil
+	case len(choice.Maps) > 0 || len(sources) == 0:
+		template.Maps = choice.Maps
+	case len(sources) > 1:
+		return nil, fmt.Errorf("this environment has several drift sources (%s); say which one the state stands in for, or give a mapping", strings.Join(names, ", "))
+	default:
+		template = sources[0]
+	}
+	var chosen []Source
+	for i, location := range choice.States {
+		if template.State = location; !slices.Contains(choice.States[:i], location) {
+			chosen = append(chosen, template)
+		}
+	}
+	return chosen, nil
+}

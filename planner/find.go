@@ -1,0 +1,37 @@
+package planner
+
+import (
+	"github.com/google/uuid"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// IsID reports whether text has the form of a record's id.
+func IsID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
+
+// FindEntities returns the entities with a name or, failing that, the one with
+// that id. With no entity type it looks in all.
+func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*state.Entity, error) {
+	if nameOrID = kinds.Normalize(nameOrID); kinds.CheckName(nameOrID) != nil {
+		return nil, nil //nolint:nilerr // nothing can have such a name
+	}
+	definitions, err := reader.Definitions()
+	if err != nil {
+		return nil, err
+	}
+	var keys []state.EntityKey
+	for _, definition := range definitions {
+		if name := definition.Address.Name; definition.Address.Kind == kinds.KindEntityType && (entityType == "" || entityType == name) {
+			keys = append(keys, state.EntityKey{Type: name, Name: nameOrID})
+		}
+	}
+	found, err := reader.EntitiesByKey(env, keys)
+	if found = filter(found, func(e *state.Entity) bool { return e != nil }); err != nil || len(found) > 0 || !IsID(nameOrID) {
+		return found, err
+	}
+	found, err = reader.EntitiesByID([]string{nameOrID})
+	return filter(found, func(e *state.Entity) bool {
+		return e != nil && e.Env == env && (entityType == "" || e.Type == entityType)
+	}), err
+}
