@@ -27,7 +27,8 @@ func (b *bucket) get(k key) []byte {
 	return b.stored.Get([]byte(k))
 }
 
-func (b *bucket) put(k key, value []byte) { b.pending.Set(k, value) }
+// put uses Load, which is Set with a short cut for keys that come in order.
+func (b *bucket) put(k key, value []byte) { b.pending.Load(k, value) }
 
 func (b *bucket) delete(k key) { b.pending.Set(k, nil) }
 

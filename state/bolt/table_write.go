@@ -155,6 +155,9 @@ func (x *index[R]) reindex(w *writer, replacements []replacement[R]) error {
 		for _, k := range before {
 			entries.delete(k)
 		}
+		if added == nil && len(after) > 0 {
+			added = make([]entry, 0, len(replacements))
+		}
 		for _, k := range after {
 			added = append(added, entry{k, r.after.key})
 		}
