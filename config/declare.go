@@ -48,7 +48,7 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 		t.problems[i].Addresses = []kinds.Address{declaration.Address()}
 	}
 	t.problems.Sort()
-	declaration.Problems = append(t.problems, slices.DeleteFunc(declaration.Problems, t.followsFromFailure)...)
+	declaration.Problems = slices.Concat(t.problems, slices.DeleteFunc(declaration.Problems, t.followsFromFailure))
 	return declaration
 }
 

@@ -38,7 +38,7 @@ func (t *translator) value(e hclsyntax.Expression) (kinds.Value, bool) {
 
 func (t *translator) literal(e hclsyntax.Expression) (kinds.Value, bool) {
 	if text, ok := textLiteral(e); ok {
-		return kinds.Text(text), true
+		return kinds.Text(t.texts.share(text)), true
 	}
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
@@ -50,7 +50,7 @@ func (t *translator) literal(e hclsyntax.Expression) (kinds.Value, bool) {
 	default:
 		return kinds.Value{}, false
 	}
-	number, err := kinds.Number(string(e.Range().SliceBytes(t.source)))
+	number, err := kinds.Number(t.texts.share(string(e.Range().SliceBytes(t.source))))
 	return number, err == nil
 }
 
@@ -124,7 +124,7 @@ func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expres
 
 func (t *translator) key(e hclsyntax.Expression) (string, bool) {
 	if key, ok := literalKey(e); ok {
-		return key, true
+		return t.texts.share(key), true
 	}
 	key, ok := t.evaluate(e)
 	if ok && (key.IsNull() || key.Shape() > kinds.TextShape) {

@@ -97,8 +97,10 @@ func (c *chunk) translate(ctx context.Context, scope *hcl.EvalContext) {
 		c.report(kinds.Errorf(kinds.CodeUnknownField, "Argument outside a block",
 			"Only blocks go at the top of a file. Move %s into the block that it belongs to.", brief(attribute.Name)).At(startOf(attribute.NameRange)))
 	}
+	texts := textCaches.Get().(*textCache)
+	defer textCaches.Put(texts)
 	for _, block := range body.Blocks {
-		t := translator{ctx: ctx, source: c.file.source, scope: scope}
+		t := translator{ctx: ctx, source: c.file.source, scope: scope, texts: texts}
 		t.topLevelBlock(block, &c.contents)
 	}
 	c.findings.Sort()

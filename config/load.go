@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -38,11 +37,12 @@ func Load(ctx context.Context, options Options) *kinds.Request {
 
 // load runs once every file is outlined, so what the blocks share can be settled before any is evaluated.
 func load(ctx context.Context, files []*hclFile, options Options, findings kinds.Findings) *kinds.Request {
+	blocks := 0
 	if ctx.Err() == nil {
 		scope := blueprintScope(options)
 		var chunks []*chunk
 		for _, file := range files {
-			chunks = append(chunks, file.chunks...)
+			chunks, blocks = append(chunks, file.chunks...), blocks+len(file.Statements)
 		}
 		inParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, scope) })
 	}
@@ -50,7 +50,7 @@ func load(ctx context.Context, files []*hclFile, options Options, findings kinds
 		return &kinds.Request{Findings: kinds.Findings{kinds.Errorf(kinds.CodeUnreadableFile, "Reading was interrupted",
 			"The blueprint was not read to its end: %v.", context.Cause(ctx))}}
 	}
-	all := contents{findings: findings}
+	all := contents{findings: findings, items: make([]kinds.Declaration, 0, blocks)}
 	for _, file := range files {
 		file.addTo(&all)
 	}
@@ -97,7 +97,7 @@ func (c *contents) request(paths []string) *kinds.Request {
 	if len(c.items)+len(c.deletions)+len(c.blueprints) == 0 && !c.findings.Has(kinds.Error) {
 		c.report(noBlueprint(paths))
 	}
-	request := &kinds.Request{Items: slices.Clip(c.items), Deletions: c.deletions, Findings: c.findings}
+	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Findings: c.findings}
 	if len(c.blueprints) > 0 {
 		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
 	}

@@ -19,6 +19,7 @@ type translator struct {
 	ctx    context.Context
 	source []byte
 	scope  *hcl.EvalContext
+	texts  *textCache
 
 	path     []string // in the wire form, of what is being translated
 	problems kinds.Findings
@@ -58,7 +59,7 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 	}
 	for i, key := range grammar.labels {
 		if i < len(block.Labels) {
-			members.set([]string{key}, kinds.Text(block.Labels[i]))
+			members.set([]string{key}, kinds.Text(t.texts.share(block.Labels[i])))
 		} else {
 			members.set([]string{key}, t.standIn(block.TypeRange, key))
 		}

@@ -85,6 +85,13 @@ type budget struct {
 	spent     error
 }
 
+func (b *budget) isSpent() bool {
+	if b.spent == nil {
+		b.spent = context.Cause(b.ctx)
+	}
+	return b.spent != nil
+}
+
 func evaluateWithin(ctx context.Context, e hclsyntax.Expression, scope *hcl.EvalContext) (value cty.Value, diagnostics hcl.Diagnostics) {
 	defer func() {
 		if cause := recover(); cause != nil { // cty panics at values that it does not expect
@@ -128,11 +135,8 @@ type metered struct{ hclsyntax.ParenthesesExpr }
 
 func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	left := budgetOf(scope)
-	if left.spent == nil {
-		left.spent = context.Cause(left.ctx)
-	}
-	if left.spent != nil {
-		return cty.DynamicVal, nil
+	if left.isSpent() {
+		return cty.DynamicVal, nil // reported once, for the whole expression
 	}
 	value, diagnostics := m.Expression.Value(scope)
 	size, err := measure(left.bytesLeft, value)
