@@ -32,6 +32,8 @@ type session struct {
 	wroteJSON        bool
 }
 
+const maxProseWidth = 100
+
 // exitCode is an error for a command that has already said all there is to say.
 type exitCode int
 
@@ -39,7 +41,11 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func newSession(ctx context.Context, process Process, f *flags) *session {
 	text := func(stream io.Writer) *views.Text {
-		return views.NewText(stream, isTerminal(stream) && !f.noColor && process.Getenv("NO_COLOR") == "" && process.Getenv("TERM") != "dumb")
+		if !isTerminal(stream) {
+			return views.NewText(stream, false, 0)
+		}
+		width, _, _ := term.GetSize(int(stream.(*os.File).Fd())) // 0 if it is unknown
+		return views.NewText(stream, !f.noColor && process.Getenv("NO_COLOR") == "" && process.Getenv("TERM") != "dumb", min(width-1, maxProseWidth))
 	}
 	return &session{
 		ctx: ctx, process: process, flags: f,

@@ -20,7 +20,7 @@ type census struct {
 	survey    *planner.Survey
 	states    []*readState
 	sightings map[string]*state.Sighting // by entity id
-	lastReads map[state.StateKey]state.StateRead
+	lastReads map[state.TerraformKey]state.TerraformRead
 	seen      map[string]bool // the ids that eachEntity has met
 }
 
@@ -63,7 +63,7 @@ func (s sight) concerns(entity *state.Entity, property string) bool {
 func newCensus(reader state.Reader, env string, readings []*Reading) (*census, error) {
 	c := &census{
 		reader: reader, env: env,
-		sightings: map[string]*state.Sighting{}, lastReads: map[state.StateKey]state.StateRead{}, seen: map[string]bool{},
+		sightings: map[string]*state.Sighting{}, lastReads: map[state.TerraformKey]state.TerraformRead{}, seen: map[string]bool{},
 	}
 	for _, reading := range readings {
 		st := &readState{Reading: reading, withheld: map[string]bool{}}
@@ -81,12 +81,12 @@ func newCensus(reader state.Reader, env string, readings []*Reading) (*census, e
 		}
 		c.sightings[sighting.EntityID] = sighting
 	}
-	reads, err := reader.StateReads(env)
+	reads, err := reader.TerraformReads(env)
 	if err != nil {
 		return nil, err
 	}
 	for _, read := range reads {
-		c.lastReads[read.StateKey] = *read
+		c.lastReads[read.TerraformKey] = *read
 	}
 	c.survey, err = planner.NewSurvey(reader, env)
 	return c, err
@@ -156,13 +156,13 @@ func (c *census) sightsByEntity() [][]sight {
 // missing returns, in order, the entities that their last state no longer holds.
 // It follows eachEntity.
 func (c *census) missing() ([]*state.Entity, error) {
-	byKey := map[state.StateKey][]*readState{}
+	byKey := map[state.TerraformKey][]*readState{}
 	for _, st := range c.states {
-		byKey[st.StateKey] = append(byKey[st.StateKey], st)
+		byKey[st.TerraformKey] = append(byKey[st.TerraformKey], st)
 	}
 	var ids []string
 	for id, sighting := range c.sightings {
-		if !c.seen[id] && len(byKey[sighting.StateKey]) > 0 {
+		if !c.seen[id] && len(byKey[sighting.TerraformKey]) > 0 {
 			ids = append(ids, id)
 		}
 	}
@@ -173,7 +173,7 @@ func (c *census) missing() ([]*state.Entity, error) {
 			return false
 		}
 		witness := c.sightings[entity.ID].Witness
-		return slices.ContainsFunc(byKey[witness.StateKey], func(st *readState) bool { return st.lacks(entity, witness) })
+		return slices.ContainsFunc(byKey[witness.TerraformKey], func(st *readState) bool { return st.lacks(entity, witness) })
 	})
 	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
 	return entities, err
@@ -220,7 +220,7 @@ func (st *readState) presenceOf(address string) presence {
 }
 
 func (c *census) serialWarning(st *readState) *kinds.Finding {
-	last := c.lastReads[st.StateKey].Serial
+	last := c.lastReads[st.TerraformKey].Serial
 	if st.Serial == nil || *st.Serial >= last || st.isAnonymous() {
 		return nil
 	}

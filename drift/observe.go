@@ -72,7 +72,7 @@ func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found 
 		return failed(from, found.Location, err)
 	}
 	reading := c.finish()
-	reading.Source, reading.StateKey = from.Name, state.StateKey{Tag: tagPrefix + found.Location, Lineage: kinds.Clip(kinds.Visible(header.Lineage), 200)}
+	reading.Source, reading.TerraformKey = from.Name, state.TerraformKey{Tag: tagPrefix + found.Location, Lineage: kinds.Clip(kinds.Visible(header.Lineage), 200)}
 	if header.HasSerial {
 		reading.Serial = &header.Serial
 	}
@@ -93,7 +93,7 @@ func failed(from Source, location string, err error) *Reading {
 	if from.Name != "" {
 		finding = finding.About(from.Address())
 	}
-	return &Reading{StateKey: state.StateKey{Tag: tagPrefix + location}, Source: from.Name, Failure: &finding}
+	return &Reading{TerraformKey: state.TerraformKey{Tag: tagPrefix + location}, Source: from.Name, Failure: &finding}
 }
 
 // collector builds the Reading of one pass over a state.

@@ -10,7 +10,7 @@ import (
 
 // Reading is what one source's mapping made of one state. It holds nothing sensitive.
 type Reading struct {
-	state.StateKey
+	state.TerraformKey
 	Source string  `json:"source,omitzero"`
 	Serial *uint64 `json:"serial,omitzero"`
 	// Failure says why the state could not be read whole. Such a Reading holds nothing else.
@@ -57,7 +57,7 @@ func (r *Reading) keyOf(observation *Observation) state.EntityKey {
 }
 
 func (r *Reading) witness(observation *Observation) state.Witness {
-	return state.Witness{StateKey: r.StateKey, Source: r.Source, ResourceAddress: observation.Address}
+	return state.Witness{TerraformKey: r.TerraformKey, Source: r.Source, ResourceAddress: observation.Address}
 }
 
 func (r *Reading) isPiped() bool { return r.Tag == tagPrefix+source.Stdin }

@@ -218,7 +218,7 @@ func (s *scan) markMissing() error {
 	for _, entity := range missing {
 		s.report.Missing = append(s.report.Missing, entity.Address())
 		if sighting := s.sightings[entity.ID]; !sighting.Missing {
-			sighting.Missing, sighting.LastSeenAt = true, s.lastReads[sighting.StateKey].ReadAt
+			sighting.Missing, sighting.LastSeenAt = true, s.lastReads[sighting.TerraformKey].ReadAt
 			s.batch.Sightings.Put = append(s.batch.Sightings.Put, sighting)
 		}
 	}
@@ -226,18 +226,18 @@ func (s *scan) markMissing() error {
 }
 
 func (s *scan) summarize() {
-	recorded := map[state.StateKey]bool{}
+	recorded := map[state.TerraformKey]bool{}
 	for _, st := range s.states {
 		report := SourceReport{Source: st.Tag, Status: "ok", Observed: st.observed, Withheld: slices.Sorted(maps.Keys(st.withheld))}
 		if st.Failure != nil {
 			report.Status, report.Error = "failed", &st.Failure.Detail
 			s.report.Findings = append(s.report.Findings, *st.Failure)
-		} else if s.warnAbout(st); !recorded[st.StateKey] {
-			read := &state.StateRead{Env: s.env, StateKey: st.StateKey, ReadAt: s.stamp.Now}
+		} else if s.warnAbout(st); !recorded[st.TerraformKey] {
+			read := &state.TerraformRead{Env: s.env, TerraformKey: st.TerraformKey, ReadAt: s.stamp.Now}
 			if st.Serial != nil {
 				read.Serial = *st.Serial
 			}
-			recorded[st.StateKey], s.batch.StateReads.Put = true, append(s.batch.StateReads.Put, read)
+			recorded[st.TerraformKey], s.batch.TerraformReads.Put = true, append(s.batch.TerraformReads.Put, read)
 		}
 		s.report.Sources = append(s.report.Sources, report)
 	}

@@ -101,7 +101,7 @@ func (l *loss) strip(content *state.Content, who located) bool {
 	var keys []string
 	if slices.Contains(l.lostStates, content.State) {
 		l.inState[content.State] = append(l.inState[content.State], who)
-		content.State, keys = l.is.Initial(), append(keys, state.StateKeyName)
+		content.State, keys = l.is.Initial(), append(keys, state.LifecycleKey)
 	}
 	var dropped []kinds.Member
 	for name := range content.Properties.Members() {

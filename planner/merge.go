@@ -67,9 +67,9 @@ func (m *merger) state(given string) string {
 		m.it.report(kinds.Errorf(kinds.CodeInvalidState, "Unknown state", "%s has no state %s.%s",
 			describe(m.model), kinds.Brief(kinds.Text(given)), kinds.Choices(given, valid())).In("state"))
 	case m.patch != nil:
-		m.markPatched(state.StateKeyName, false)
+		m.markPatched(state.LifecycleKey, false)
 	default:
-		m.takeOver(state.StateKeyName, kinds.Text(m.stored.State), kinds.Text(given))
+		m.takeOver(state.LifecycleKey, kinds.Text(m.stored.State), kinds.Text(given))
 	}
 	return given
 }

@@ -32,7 +32,7 @@ const (
 	PropertyPrefix = "properties/"
 	LabelPrefix    = "labels/"
 	CellPrefix     = "cells/"
-	StateKeyName   = "state"
+	LifecycleKey   = "state"
 	// ExistenceKey marks a record that no apply has declared with what created it.
 	ExistenceKey = "item"
 )

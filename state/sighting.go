@@ -2,24 +2,24 @@ package state
 
 import "time"
 
-// StateKey identifies a Terraform state. The lineage tells apart states that
+// TerraformKey identifies a Terraform state. The lineage tells apart states that
 // share a tag, as all those on standard input do.
-type StateKey struct {
+type TerraformKey struct {
 	Tag     string `json:"tag"`
 	Lineage string `json:"lineage,omitzero"`
 }
 
-// StateRead is the last complete read of a Terraform state.
-type StateRead struct {
+// TerraformRead is the last complete read of a Terraform state.
+type TerraformRead struct {
 	Env string `json:"env"`
-	StateKey
+	TerraformKey
 	Serial uint64    `json:"serial,omitzero"`
 	ReadAt time.Time `json:"readAt"`
 }
 
 // Witness says which resource instance of which state showed an entity.
 type Witness struct {
-	StateKey
+	TerraformKey
 	Source          string `json:"source,omitzero"` // the drift source's name; "" for a one-off
 	ResourceAddress string `json:"resourceAddress"`
 }

@@ -82,8 +82,8 @@ type Reader interface {
 	// CountOpenEvents counts the events whose StatusAt(now) is open, without reading them all.
 	CountOpenEvents(env string, now time.Time) (int, error)
 
-	// StateReads lists the last read of each Terraform state, by tag and lineage.
-	StateReads(env string) ([]*StateRead, error)
+	// TerraformReads lists the last read of each Terraform state, by tag and lineage.
+	TerraformReads(env string) ([]*TerraformRead, error)
 	// Sightings lists where entities were last seen, by entity id.
 	Sightings(env string) iter.Seq2[*Sighting, error]
 	SightingsOf(env string, entityIDs []string) ([]*Sighting, error)
@@ -110,12 +110,12 @@ type Batch struct {
 	Project      *Project
 	Environments []*Environment
 
-	Definitions   Writes[Definition]   // identity: environment and address
-	Entities      Writes[Entity]       // identity: ID; a put may rename, and two may swap names
-	Relationships Writes[Relationship] // identity: ID; its key never changes
-	Events        Writes[Event]        // identity: ID
-	StateReads    Writes[StateRead]    // identity: environment and StateKey
-	Sightings     Writes[Sighting]     // identity: environment and EntityID
+	Definitions    Writes[Definition]    // identity: environment and address
+	Entities       Writes[Entity]        // identity: ID; a put may rename, and two may swap names
+	Relationships  Writes[Relationship]  // identity: ID; its key never changes
+	Events         Writes[Event]         // identity: ID
+	TerraformReads Writes[TerraformRead] // identity: environment and TerraformKey
+	Sightings      Writes[Sighting]      // identity: environment and EntityID
 
 	// Revision, if set, is appended with its Edits.
 	Revision *Revision
@@ -128,7 +128,7 @@ type Batch struct {
 func (b *Batch) IsEmpty() bool {
 	return b.Project == nil && len(b.Environments) == 0 && b.Revision == nil && b.ForgetRevisionsBefore == 0 &&
 		b.Definitions.isEmpty() && b.Entities.isEmpty() && b.Relationships.isEmpty() &&
-		b.Events.isEmpty() && b.StateReads.isEmpty() && b.Sightings.isEmpty()
+		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.Sightings.isEmpty()
 }
 
 // Writes are the puts and deletions of one type of record. Each identity appears
@@ -137,7 +137,7 @@ type Writes[Record any] struct{ Put, Delete []*Record }
 
 func (w Writes[Record]) isEmpty() bool { return len(w.Put)+len(w.Delete) == 0 }
 
-// EntityQuery selects entities of one environment. Empty fields select all.
+// EntityQuery selects entities of the environment Env. Its other fields select all if empty.
 type EntityQuery struct {
 	Env   string
 	Type  string
@@ -145,14 +145,14 @@ type EntityQuery struct {
 	After EntityKey // the cursor: start past this key
 }
 
-// RelationshipQuery selects relationships of one environment. Empty fields select all.
+// RelationshipQuery selects relationships of the environment Env. Its other fields select all if empty.
 type RelationshipQuery struct {
 	Env   string
 	Type  string
 	After RelationshipKey // the cursor: start past this key
 }
 
-// EventQuery selects drift events of one environment. Empty fields select all.
+// EventQuery selects drift events of the environment Env. Its other fields select all if empty.
 type EventQuery struct {
 	Env   string
 	Live  bool        // only open and snoozed ones

@@ -295,7 +295,7 @@ func (e *environmentVerifier) verifyEvents() error {
 }
 
 func (e *environmentVerifier) verifyScans() error {
-	reads, err := e.reader.StateReads(e.env)
+	reads, err := e.reader.TerraformReads(e.env)
 	if err != nil {
 		return err
 	}

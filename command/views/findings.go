@@ -75,7 +75,7 @@ func (t *Text) finding(finding kinds.Finding, lines SourceLines) {
 		}
 		t.Linef("")
 	}
-	t.Linef("%s", kinds.Visible(finding.Detail))
+	t.Linef("%s", t.prose(finding.Detail))
 }
 
 func placeOf(finding kinds.Finding) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mitchellh/go-wordwrap"
 
 	"terrantula/config/kinds"
 )
@@ -19,11 +20,20 @@ import (
 type Text struct {
 	out   *bufio.Writer
 	color bool
+	width int
 }
 
-// NewText returns a Text that writes to out.
-func NewText(out io.Writer, color bool) *Text {
-	return &Text{bufio.NewWriterSize(out, 64<<10), color}
+// NewText returns a Text that writes to out. Prose is wrapped at width; with 0
+// it is not, so that a message in a log can be searched for.
+func NewText(out io.Writer, color bool, width int) *Text {
+	return &Text{bufio.NewWriterSize(out, 64<<10), color, width}
+}
+
+func (t *Text) prose(text string) string {
+	if text = kinds.Visible(text); t.width > 0 {
+		return wordwrap.WrapString(text, uint(t.width))
+	}
+	return text
 }
 
 // Flush writes out what is buffered.

@@ -197,8 +197,8 @@ func (r *reader) CountOpenEvents(env string, now time.Time) (open int, err error
 	return open, err
 }
 
-func (r *reader) StateReads(env string) ([]*state.StateRead, error) {
-	return state.Collect(stateReads.in(r).list(under(env)))
+func (r *reader) TerraformReads(env string) ([]*state.TerraformRead, error) {
+	return state.Collect(terraformReads.in(r).list(under(env)))
 }
 
 func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {

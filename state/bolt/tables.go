@@ -9,7 +9,7 @@ import (
 // tables are all the tables of a project. Their names and keys are the file's
 // format: see docs/catalog.md before changing any.
 var tables = []checkable{
-	projects, environments, definitions, entities, relationships, events, stateReads, sightings, revisions, edits,
+	projects, environments, definitions, entities, relationships, events, terraformReads, sightings, revisions, edits,
 }
 
 // projectKey is the key of the only record in projects.
@@ -28,9 +28,9 @@ var (
 		name: "definitions",
 		key:  func(d *state.Definition) key { return keyOf(d.Env, d.Address.Kind.String(), d.Address.Name) },
 	}
-	stateReads = &table[state.StateRead]{
+	terraformReads = &table[state.TerraformRead]{
 		name: "state-reads",
-		key:  func(r *state.StateRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
+		key:  func(r *state.TerraformRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
 	}
 	sightings = &table[state.Sighting]{
 		name: "sightings",

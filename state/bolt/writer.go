@@ -44,7 +44,7 @@ func (w *writer) write(batch *state.Batch) error {
 		entities.write(w, batch.Entities),
 		relationships.write(w, batch.Relationships),
 		events.write(w, batch.Events),
-		stateReads.write(w, batch.StateReads),
+		terraformReads.write(w, batch.TerraformReads),
 		sightings.write(w, batch.Sightings),
 		w.forgetRevisions(batch.ForgetRevisionsBefore),
 		w.appendRevision(batch.Revision, batch.Edits),

@@ -13,12 +13,12 @@ import (
 
 // model is what a store should hold, kept in the plainest way: by identity.
 type model struct {
-	definitions   map[string]*state.Definition
-	entities      map[string]*state.Entity
-	relationships map[string]*state.Relationship
-	events        map[string]*state.Event
-	stateReads    map[string]*state.StateRead
-	sightings     map[string]*state.Sighting
+	definitions    map[string]*state.Definition
+	entities       map[string]*state.Entity
+	relationships  map[string]*state.Relationship
+	events         map[string]*state.Event
+	terraformReads map[string]*state.TerraformRead
+	sightings      map[string]*state.Sighting
 }
 
 func newModel() *model { return &model{} }
@@ -28,7 +28,7 @@ func entityIdentity(e *state.Entity) string             { return e.ID }
 func relationshipIdentity(r *state.Relationship) string { return r.ID }
 func eventIdentity(e *state.Event) string               { return e.ID }
 func sightingIdentity(s *state.Sighting) string         { return s.Env + " " + s.EntityID }
-func stateReadIdentity(r *state.StateRead) string {
+func terraformReadIdentity(r *state.TerraformRead) string {
 	return fmt.Sprintf("%q", []string{r.Env, r.Tag, r.Lineage})
 }
 
@@ -38,7 +38,7 @@ func (m *model) write(batch *state.Batch) {
 	m.entities = written(m.entities, batch.Entities, entityIdentity)
 	m.relationships = written(m.relationships, batch.Relationships, relationshipIdentity)
 	m.events = written(m.events, batch.Events, eventIdentity)
-	m.stateReads = written(m.stateReads, batch.StateReads, stateReadIdentity)
+	m.terraformReads = written(m.terraformReads, batch.TerraformReads, terraformReadIdentity)
 	m.sightings = written(m.sightings, batch.Sightings, sightingIdentity)
 }
 
@@ -189,8 +189,8 @@ func (m *model) compareEvents(f *fixture, r state.Reader, env string) {
 }
 
 func (m *model) compareScans(f *fixture, r state.Reader, env string) {
-	reads := sortedBy(m.stateReads, func(s *state.StateRead) []string { return []string{s.Tag, s.Lineage} })
-	f.same("StateReads", got(r.StateReads(env)), want(where(reads, func(s *state.StateRead) bool { return s.Env == env })))
+	reads := sortedBy(m.terraformReads, func(s *state.TerraformRead) []string { return []string{s.Tag, s.Lineage} })
+	f.same("TerraformReads", got(r.TerraformReads(env)), want(where(reads, func(s *state.TerraformRead) bool { return s.Env == env })))
 	here := where(sortedBy(m.sightings, func(s *state.Sighting) []string { return []string{s.EntityID} }),
 		func(s *state.Sighting) bool { return s.Env == env })
 	f.same("Sightings", all(r.Sightings(env)), want(here))

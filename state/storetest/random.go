@@ -99,9 +99,9 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 				Status: pick(t, state.Snoozed, state.Open, state.Accepted, state.Reapplied), SnoozedUntil: pick(t, times...),
 			}
 		}),
-		StateReads: drawWrites(t, stateReadIdentity, func(t *rapid.T) *state.StateRead {
-			key := state.StateKey{Tag: pick(t, "a", "ab"), Lineage: pick(t, "", "b")}
-			return &state.StateRead{Env: pick(t, environments...), StateKey: key, ReadAt: pick(t, times...)}
+		TerraformReads: drawWrites(t, terraformReadIdentity, func(t *rapid.T) *state.TerraformRead {
+			key := state.TerraformKey{Tag: pick(t, "a", "ab"), Lineage: pick(t, "", "b")}
+			return &state.TerraformRead{Env: pick(t, environments...), TerraformKey: key, ReadAt: pick(t, times...)}
 		}),
 		Sightings: drawWrites(t, sightingIdentity, func(t *rapid.T) *state.Sighting {
 			return &state.Sighting{Env: pick(t, environments...), EntityID: drawID(t), Missing: pick(t, false, true)}

@@ -28,7 +28,7 @@ func oneOfEach(f *fixture) *state.Batch {
 		Env: prod, Address: kinds.Named(kinds.KindDriftSource, `a."b"`), Spec: value, Owner: "fleet",
 		Range: kinds.Range{File: "main.hcl", Line: 3, Column: 4},
 	}
-	witness := state.Witness{StateKey: state.StateKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
+	witness := state.Witness{TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
 	return &state.Batch{
 		Definitions: put(definition), Entities: put(entity), Relationships: put(edge),
 		Events: put(&state.Event{
@@ -37,9 +37,9 @@ func oneOfEach(f *fixture) *state.Batch {
 			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), ResolvedBy: "ann",
 			DetectedAt: epoch, FirstDetectedAt: epoch.Add(-time.Hour), UpdatedAt: epoch.Add(time.Second),
 		}),
-		StateReads: put(&state.StateRead{Env: prod, StateKey: witness.StateKey, Serial: math.MaxUint64, ReadAt: epoch}),
-		Sightings:  put(&state.Sighting{Env: prod, EntityID: id(1), Witness: witness, Missing: true, LastSeenAt: epoch}),
-		Revision:   &state.Revision{Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3},
+		TerraformReads: put(&state.TerraformRead{Env: prod, TerraformKey: witness.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch}),
+		Sightings:      put(&state.Sighting{Env: prod, EntityID: id(1), Witness: witness, Missing: true, LastSeenAt: epoch}),
+		Revision:       &state.Revision{Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3},
 		Edits: []*state.Edit{
 			{Env: prod, Address: kinds.RelationshipAddress("r", "a", "a"), Cause: "cascade", Before: state.Record{Relationship: edge}},
 			{Env: prod, Address: entity.Address(), Cause: "declared", Before: state.Record{Entity: entity}, After: state.Record{Entity: entity}},

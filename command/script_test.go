@@ -1,0 +1,137 @@
+package command_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"terrantula/command"
+	"terrantula/config/kinds"
+	"terrantula/state/bolt"
+	"terrantula/state/storetest"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in scripts")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"terrantula": func() {
+			os.Exit(command.Run(context.Background(), command.Process{
+				Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
+			}))
+		},
+	})
+}
+
+// TestScripts runs the scenarios in fixtures/scripts, whose README lists the extra commands.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, scriptParams(t, "../fixtures/scripts"))
+}
+
+func scriptParams(t *testing.T, dir string) testscript.Params {
+	fixtures, err := filepath.Abs("../fixtures")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return testscript.Params{
+		Dir: dir, UpdateScripts: *update, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("TERRANTULA_ACTOR", "tester")
+			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+			env.Setenv("FIXTURES", fixtures)
+			env.Defer(func() { verifyCatalogs(env.T().(testing.TB), env.WorkDir) })
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": scriptExits, "json": scriptJSON, "capture": scriptCapture, "replace": scriptReplace, "fleet": scriptFleet,
+		},
+	}
+}
+
+// verifyCatalogs checks the invariants of every catalog under dir, but for those named damaged*.
+func verifyCatalogs(t testing.TB, dir string) {
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, ".db") && !strings.HasPrefix(entry.Name(), "damaged") {
+			storetest.Verify(t, bolt.New(path, bolt.Options{}))
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
+	want, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	got := 0
+	err = ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if got != want || strings.Contains(ts.ReadFile("stderr"), "goroutine ") {
+		ts.Fatalf("exit code %d, want %d and no panic", got, want)
+	}
+}
+
+func scriptJSON(ts *testscript.TestScript, negated bool, args []string) {
+	got, err := kinds.ParseJSON(ts.ReadFile("stdout"))
+	ts.Check(err)
+	want, err := kinds.ParseJSON(args[1])
+	ts.Check(err)
+	if got = pick(got, strings.FieldsFunc(args[0], func(r rune) bool { return r == '.' })); got.Equal(want) == negated {
+		ts.Fatalf("%s is %s", args[0], got)
+	}
+}
+
+func pick(value kinds.Value, path []string) kinds.Value {
+	if len(path) == 0 {
+		return value
+	}
+	switch index, err := strconv.Atoi(path[0]); {
+	case path[0] == "length":
+		return kinds.Int(value.Len())
+	case path[0] == "*":
+		var all []kinds.Value
+		for _, element := range value.Elements() {
+			all = append(all, pick(element, path[1:]))
+		}
+		return kinds.List(all...)
+	case err == nil:
+		return pick(value.Index(index), path[1:])
+	}
+	return pick(value.Get(path[0]), path[1:])
+}
+
+func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if len(match) != 2 {
+		ts.Fatalf("stdout has no match with one group for %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+func scriptReplace(ts *testscript.TestScript, _ bool, args []string) {
+	lineBreaks := strings.NewReplacer(`\n`, "\n")
+	content, old := ts.ReadFile(args[0]), lineBreaks.Replace(args[1])
+	if !strings.Contains(content, old) {
+		ts.Fatalf("%s does not contain %q", args[0], old)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(content, old, lineBreaks.Replace(args[2]), 1)), 0o600))
+}
+
+func scriptFleet(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(ts.Getenv("FIXTURES"), "fleet"))))
+}
