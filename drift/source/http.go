@@ -1,0 +1,111 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+const maxRedirects = 10
+
+const errDowngrade problem = "the server points from https to an address without TLS, which would expose the state; correct the server's external address"
+
+// To Terraform's http backend, 204 and 404 are an empty state. Here that would mark
+// every entity missing over a typing error.
+var httpRemedies = remedies{
+	http.StatusNoContent:    "it holds no state there yet, so check the address or run Terraform first",
+	http.StatusNotFound:     "it holds no state there, so check the address, and that the credentials may see it",
+	http.StatusUnauthorized: "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to valid credentials, which are not sent on to a host that it redirects to",
+	http.StatusForbidden:    "check that TF_HTTP_USERNAME may read the state, or that a signed URL has not expired",
+}
+
+func (f *Finder) findURL(location string) ([]State, error) {
+	address, err := url.Parse(location)
+	if err != nil || address.Hostname() == "" {
+		return nil, errors.New("it is not a valid URL; write https://HOST/PATH, and percent-encode any special characters in a password")
+	}
+	server := origin{finder: f, address: address}
+	if user := cmp.Or(address.User, f.BasicAuth); user != nil {
+		password, _ := user.Password()
+		server.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+	}
+	address.User = nil
+	return []State{{kinds.PublicLocation(location), func(ctx context.Context, consume func(io.Reader) error) error {
+		return f.Patience.startOver(ctx, func() error {
+			return server.download(ctx, address, httpRemedies, consume)
+		})
+	}}}, nil
+}
+
+// origin is a server, and the credentials that it alone is sent.
+type origin struct {
+	finder        *Finder
+	address       *url.URL
+	authorization string
+}
+
+func (o origin) download(ctx context.Context, target *url.URL, advice remedies, consume func(io.Reader) error) error {
+	body, err := o.get(ctx, target, nil, advice)
+	if err != nil {
+		return err
+	}
+	return deliver(body, consume)
+}
+
+// get returns the body of a 200 answer, or a problem.
+func (o origin) get(ctx context.Context, target *url.URL, header http.Header, advice remedies) (io.ReadCloser, error) {
+	request := &http.Request{Method: http.MethodGet, URL: target, Header: header}
+	client := http.Client{Transport: sender(o.send), CheckRedirect: checkRedirect}
+	response, err := client.Do(request.WithContext(ctx))
+	if err != nil {
+		return nil, explainNetwork(err)
+	}
+	if response.StatusCode != http.StatusOK {
+		response.Body.Close()
+		return nil, advice.explain(response.StatusCode)
+	}
+	return response.Body, nil
+}
+
+// send decides anew at each redirect what a request may carry. Left to itself, net/http
+// passes credentials on to subdomains and other ports, and the query in a Referer.
+func (o origin) send(request *http.Request) (*http.Response, error) {
+	if isDowngrade(o.address, request.URL) {
+		return nil, errDowngrade
+	}
+	request = request.Clone(request.Context())
+	request.Header.Del("Referer")
+	request.Header.Set("User-Agent", "terrantula")
+	if o.authorization != "" && strings.EqualFold(hostOf(request.URL), hostOf(o.address)) {
+		request.Header.Set("Authorization", o.authorization)
+	}
+	transport := cmp.Or(o.finder.Transport, http.DefaultTransport)
+	return o.finder.Patience.persist(transport.RoundTrip)(request)
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) > maxRedirects {
+		return problem("the server keeps redirecting; check that the address is not that of a sign-in page")
+	}
+	if isDowngrade(earlier[len(earlier)-1].URL, next.URL) {
+		return errDowngrade
+	}
+	return nil
+}
+
+func isDowngrade(from, to *url.URL) bool { return from.Scheme == "https" && to.Scheme != "https" }
+
+// hostOf leaves out a default port, so that a move from http to https stays on one host.
+func hostOf(address *url.URL) string {
+	if address.Scheme == "https" {
+		return strings.TrimSuffix(address.Host, ":443")
+	}
+	return strings.TrimSuffix(address.Host, ":80")
+}

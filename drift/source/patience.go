@@ -1,0 +1,112 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+// Patience bounds the time spent on a server that does not deliver. Nothing bounds
+// one that does, so a large state on a slow link finishes. A zero field takes its default.
+type Patience struct {
+	Silence  time.Duration // the wait for an answer's header, and then for each part of its body
+	Attempts int           // of each request, and of a download that is cut off
+	MinWait  time.Duration // before the second attempt; it doubles from there
+	MaxWait  time.Duration // between attempts, whatever Retry-After asks
+}
+
+func (p Patience) withDefaults() Patience {
+	return Patience{
+		Silence:  cmp.Or(p.Silence, 30*time.Second),
+		Attempts: cmp.Or(p.Attempts, 4),
+		MinWait:  cmp.Or(p.MinWait, 250*time.Millisecond),
+		MaxWait:  cmp.Or(p.MaxWait, 15*time.Second),
+	}
+}
+
+// sender is an http.RoundTripper, and an HTTP client as the AWS SDK sees one.
+type sender func(*http.Request) (*http.Response, error)
+
+func (s sender) RoundTrip(request *http.Request) (*http.Response, error) { return s(request) }
+func (s sender) Do(request *http.Request) (*http.Response, error)        { return s(request) }
+
+// persist adds timeouts to send, and repeats a request after a network error, 429 or 5xx.
+// When the attempts are used up, it returns the last answer.
+func (p Patience) persist(send sender) sender {
+	p = p.withDefaults()
+	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
+		HTTPClient: &http.Client{
+			Transport:     watch(send, p.Silence),
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		RetryMax: p.Attempts - 1, RetryWaitMin: p.MinWait, RetryWaitMax: p.MaxWait,
+		CheckRetry: retryablehttp.DefaultRetryPolicy,
+		Backoff:    backoff,
+		ErrorHandler: func(response *http.Response, err error, _ int) (*http.Response, error) {
+			if err != nil && response != nil { // net/http logs a transport that returns both
+				response.Body.Close()
+				response = nil
+			}
+			return response, err
+		},
+	}}
+	return retrying.RoundTrip
+}
+
+// backoff caps Retry-After, which retryablehttp obeys without limit.
+func backoff(least, most time.Duration, attempt int, response *http.Response) time.Duration {
+	return min(max(retryablehttp.DefaultBackoff(least, most, attempt, response), least), most)
+}
+
+// startOver repeats an attempt whose answer was cut off, which persist cannot see.
+// Any failure after ctx has ended is reported as that.
+func (p Patience) startOver(ctx context.Context, attempt func() error) error {
+	p = p.withDefaults()
+	for done := 1; ; done++ {
+		err := attempt()
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !errors.Is(err, errCutOff) || done >= p.Attempts {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(backoff(p.MinWait, p.MaxWait, done-1, nil)):
+		}
+	}
+}
+
+// deliver passes a body to consume, and closes it. A failure to read outranks whatever
+// the consumer made of the part that it got.
+func deliver(body io.ReadCloser, consume func(io.Reader) error) error {
+	defer body.Close()
+	reader := &recordingReader{source: body}
+	err := consume(reader)
+	if err == nil { // only the end shows that the length and the checksum were right
+		_, _ = io.Copy(io.Discard, reader) // the reader keeps the failure
+	}
+	return cmp.Or(reader.failure, err)
+}
+
+type recordingReader struct {
+	source  io.Reader
+	failure error
+}
+
+func (r *recordingReader) Read(buffer []byte) (int, error) {
+	n, err := r.source.Read(buffer)
+	if err != nil && err != io.EOF {
+		if !errors.Is(err, errCutOff) { // as when a checksum does not match
+			err = errCutOff
+		}
+		r.failure = err
+	}
+	return n, err
+}
