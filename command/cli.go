@@ -180,4 +180,3 @@ func (r *runner) AutocompleteFlags() complete.Flags {
 	f, _ := r.flags()
 	return f.completions()
 }
-

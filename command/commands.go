@@ -7,7 +7,11 @@ func definitions() []definition {
 
 		{name: "drift", synopsis: "Compare the catalog with Terraform state, and resolve what differs"},
 		driftScanCommand, driftListCommand, driftCountCommand, driftShowCommand,
-		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand,
+		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWritebackCommand, driftStatusCommand,
+
+		importCommand,
+		{name: "import", synopsis: "Fill the catalog from elsewhere", hidden: true},
+		importCommand.renamed("import terraform"),
 
 		{name: "entities", synopsis: "List, show and delete entities"},
 		entitiesListCommand, entitiesGetCommand, entitiesDeleteCommand,
@@ -20,4 +24,9 @@ func definitions() []definition {
 
 		versionCommand,
 	}
+}
+
+func (d definition) renamed(name string) definition {
+	d.name = name
+	return d
 }

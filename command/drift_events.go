@@ -60,3 +60,17 @@ var driftShowCommand = definition{
 		})
 	},
 }
+
+var driftStatusCommand = definition{
+	name:     "drift status",
+	synopsis: "Say which state holds each entity, and how fresh that is",
+	details:  "An entity is current, stale if its state has not been read for 24 hours, or missing if that state no longer holds it.",
+	example:  "terrantula drift status",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			tracked, err := catalog.DriftStatus(s.ctx)
+			return present(s, tracked, err, (*views.Text).Tracked)
+		})
+	},
+}

@@ -13,14 +13,26 @@ var driftAcceptCommand = definition{
 	args:     "[ID...]",
 	synopsis: "Take the state's value into the catalog",
 	details:  "Several events are accepted together, as one revision, or not at all.",
-	example:  "terrantula drift accept 3f9c2a1e",
+	example:  "terrantula drift accept 3f9c2a1e -write",
 	setup: func(f *flags) action {
+		var write bool
+		var blueprint blueprintFlags
+		f.toggle(&write, "write", "Also put the value into the blueprint, so that the next apply keeps it.")
+		blueprint.declare(f)
 		return resolving(f, func(s *session, catalog *backend.Local, selection drift.Selection) error {
 			acceptance, err := catalog.Accept(s.ctx, selection)
 			if err != nil {
 				return err
 			}
-			return showResolved(s, selection, acceptance.Events, nil, (*views.Text).Accepted)
+			if err := showResolved(s, selection, acceptance.Events, nil, (*views.Text).Accepted); err != nil || len(acceptance.Declared) == 0 {
+				return err
+			}
+			if write {
+				return writeAccepted(s, &blueprint, acceptance.Declared)
+			}
+			_ = s.out.Flush() // finish reports it
+			s.diagnostics.LeftBehind(acceptance.Declared, s.commands())
+			return nil
 		})
 	},
 }

@@ -3,7 +3,6 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
 )
 
 var driftScanCommand = definition{
@@ -27,11 +26,7 @@ type scanning struct {
 }
 
 func (sc *scanning) run(s *session, catalog *backend.Local, _ []string) error {
-	setup, err := catalog.DriftSetup(s.ctx)
-	if err != nil {
-		return err
-	}
-	readings, err := sc.states.observe(s, setup, false)
+	readings, err := sc.states.observe(s, catalog, false)
 	if err != nil {
 		return err
 	}
@@ -40,15 +35,9 @@ func (sc *scanning) run(s *session, catalog *backend.Local, _ []string) error {
 		return err
 	}
 	s.files.Narrow(report.Findings)
-	err = s.show(report, func(t *views.Text) { t.Scan(report, s.commands()) })
-	s.report(report.Findings)
-	switch {
-	case err != nil:
-		return err
-	case report.Findings.Has(kinds.Error):
-		return exitCode(exitError)
-	case sc.detailedExitCode && report.HasDrift():
+	err = s.conclude(report.Findings, s.show(report, func(t *views.Text) { t.Scan(report, s.commands()) }))
+	if err == nil && sc.detailedExitCode && report.HasDrift() {
 		return exitCode(exitChanges)
 	}
-	return nil
+	return err
 }

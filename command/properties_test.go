@@ -49,6 +49,14 @@ func (w *workspace) write(name, content string) string {
 	return path
 }
 
+func (w *workspace) read(name string) string {
+	content, err := os.ReadFile(filepath.Join(w.dir, name))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return string(content)
+}
+
 func (w *workspace) try(args ...string) (stdout, stderr string, code int) {
 	var out, diagnostics bytes.Buffer
 	environment := map[string]string{"TERRANTULA_CATALOG": filepath.Join(w.dir, "catalog.db"), "TERRANTULA_ACTOR": "tester"}

@@ -78,7 +78,7 @@ func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
 		t.Outcome(plan)
 	})
 	if s.flags.json || !withPlan && !plan.Applied {
-		s.report(filter(plan.Findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error }))
+		s.report(errorsAmong(plan.Findings))
 	}
 	switch {
 	case err != nil:
@@ -99,7 +99,9 @@ func (s *session) narrow(findings kinds.Findings) {
 
 func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	s.narrow(plan.Findings)
-	isNews := func(f kinds.Finding) bool { return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment }
+	isNews := func(f kinds.Finding) bool {
+		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
+	}
 	shown := r.partial && len(plan.Changes) > 0 || !slices.ContainsFunc(plan.Findings, hidesPlan)
 	if news := filter(plan.Findings, isNews); len(news) > 0 {
 		s.diagnostics.Findings(news, nil)

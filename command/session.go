@@ -93,7 +93,7 @@ func (s *session) show(result any, text func(*views.Text)) error {
 // report prints findings to standard error, after what has been printed so far.
 func (s *session) report(findings kinds.Findings) {
 	if s.flags.json { // they are in the JSON; a log still gets the reason for a failure
-		findings = filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
+		findings = errorsAmong(findings)
 	}
 	_ = s.out.Flush() // finish reports it
 	s.diagnostics.Findings(findings, s.files.Line)
@@ -154,4 +154,16 @@ func present[T any](s *session, result T, err error, text func(*views.Text, T)) 
 		return err
 	}
 	return s.show(result, func(t *views.Text) { text(t, result) })
+}
+
+// conclude reports findings once the result has been shown, and fails if any is an error.
+func (s *session) conclude(findings kinds.Findings, showErr error) error {
+	if s.report(findings); showErr == nil && findings.Has(kinds.Error) {
+		return exitCode(exitError)
+	}
+	return showErr
+}
+
+func errorsAmong(findings kinds.Findings) kinds.Findings {
+	return filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/drift/source"
@@ -10,7 +11,7 @@ import (
 type stateFlags struct{ choice drift.Choice }
 
 func (sf *stateFlags) declare(f *flags) {
-	f.list(&sf.choice.States, "state", "Read the state at `LOCATION`: a path or pattern, or - for standard input. Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
+	f.list(&sf.choice.States, "state", "Read the state at `LOCATION`: a path, s3://bucket/key (both take *), https://..., tfc://org/workspace, or - for standard input. Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
 	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.", func(resourceType, entityType string) {
 		sf.choice.Maps = append(sf.choice.Maps, kinds.Mapping{ResourceType: resourceType, EntityType: kinds.Normalize(entityType)})
 	})
@@ -18,7 +19,11 @@ func (sf *stateFlags) declare(f *flags) {
 }
 
 // observe reads the chosen states. The catalog is not open meanwhile.
-func (sf *stateFlags) observe(s *session, setup *drift.Setup, links bool) ([]*drift.Reading, error) {
+func (sf *stateFlags) observe(s *session, catalog *backend.Local, forImport bool) ([]*drift.Reading, error) {
+	setup, err := catalog.DriftSetup(s.ctx, forImport)
+	if err != nil {
+		return nil, err
+	}
 	choice := sf.choice
 	if path := s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"); len(choice.States) == 0 && path != "" {
 		choice.States = []string{path}
@@ -29,7 +34,22 @@ func (sf *stateFlags) observe(s *session, setup *drift.Setup, links bool) ([]*dr
 	}
 	observer := drift.Observer{
 		Finder: &source.Finder{Stdin: s.process.Stdin, LockTimeout: s.flags.lockTimeout},
-		Setup:  setup, Links: links, Logger: s.logger,
+		Setup:  setup, Links: forImport, Logger: s.logger,
 	}
 	return observer.Observe(s.ctx, sources), s.ctx.Err()
+}
+
+// args spells the flags again, less any credentials, for a suggested command.
+func (sf *stateFlags) args() []string {
+	var args []string
+	for _, location := range sf.choice.States {
+		args = append(args, "-state", kinds.PublicLocation(location))
+	}
+	for _, mapping := range sf.choice.Maps {
+		args = append(args, "-map", mapping.ResourceType+"="+mapping.EntityType)
+	}
+	if sf.choice.Source != "" {
+		args = append(args, "-source", sf.choice.Source)
+	}
+	return args
 }

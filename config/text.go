@@ -7,10 +7,14 @@ import (
 	"os"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
 
-const maxFileBytes = 64 << 20
+const (
+	maxFileBytes  = 64 << 20
+	byteOrderMark = "\uFEFF"
+)
 
 var errFileTooLarge = errors.New("the limit for a file is 64 MiB; split it into several")
 
@@ -46,19 +50,35 @@ func readText(path string) ([]byte, error) {
 }
 
 func decodeText(content []byte) ([]byte, error) {
-	if bytes.HasPrefix(content, []byte{0xFF, 0xFE}) || bytes.HasPrefix(content, []byte{0xFE, 0xFF}) {
-		return decodeUTF16(content)
+	if encoding := utf16Of(content); encoding != nil {
+		return decodeUTF16(content, encoding)
 	}
-	text := bytes.TrimPrefix(content, []byte("\uFEFF"))
+	text := bytes.TrimPrefix(content, []byte(byteOrderMark))
 	return text, checkText(text)
 }
 
-func decodeUTF16(content []byte) ([]byte, error) {
-	order := unicode.LittleEndian
-	if content[0] == 0xFE {
-		order = unicode.BigEndian
+// encodeLike encodes text as content is encoded.
+func encodeLike(content, text []byte) ([]byte, error) {
+	if encoding := utf16Of(content); encoding != nil {
+		return encoding.NewEncoder().Bytes(text)
 	}
-	encoding := unicode.UTF16(order, unicode.ExpectBOM)
+	if bytes.HasPrefix(content, []byte(byteOrderMark)) {
+		return append([]byte(byteOrderMark), text...), nil
+	}
+	return text, nil
+}
+
+func utf16Of(content []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(content, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+	case bytes.HasPrefix(content, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+	}
+	return nil
+}
+
+func decodeUTF16(content []byte, encoding encoding.Encoding) ([]byte, error) {
 	text, err := encoding.NewDecoder().Bytes(content)
 	if err != nil {
 		return nil, &encodingError{line: 1}

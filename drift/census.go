@@ -63,7 +63,7 @@ func (s sight) concerns(entity *state.Entity, property string) bool {
 func newCensus(reader state.Reader, env string, readings []*Reading) (*census, error) {
 	c := &census{
 		reader: reader, env: env,
-		sightings: map[string]*state.Sighting{}, lastReads: map[state.TerraformKey]state.TerraformRead{}, seen: map[string]bool{},
+		sightings: map[string]*state.Sighting{}, seen: map[string]bool{},
 	}
 	for _, reading := range readings {
 		st := &readState{Reading: reading, withheld: map[string]bool{}}
@@ -81,12 +81,9 @@ func newCensus(reader state.Reader, env string, readings []*Reading) (*census, e
 		}
 		c.sightings[sighting.EntityID] = sighting
 	}
-	reads, err := reader.TerraformReads(env)
-	if err != nil {
+	var err error
+	if c.lastReads, err = lastReads(reader, env); err != nil {
 		return nil, err
-	}
-	for _, read := range reads {
-		c.lastReads[read.TerraformKey] = *read
 	}
 	c.survey, err = planner.NewSurvey(reader, env)
 	return c, err

@@ -25,7 +25,7 @@ type handle struct {
 
 type user struct {
 	observation  int
-	dependencies []string // sorted
+	dependencies []string
 	mentions     []handle
 }
 
@@ -47,7 +47,7 @@ func (l *linker) add(observation int, s *subject) error {
 	if len(s.Dependencies) == 0 {
 		return nil
 	}
-	u := user{observation: observation, dependencies: slices.Sorted(slices.Values(s.Dependencies))}
+	u := user{observation: observation, dependencies: s.Dependencies}
 	for _, name := range s.Names() {
 		attribute, _, err := s.attribute(name)
 		if err != nil {

@@ -17,7 +17,7 @@ func deletionsOf(input Input) []*item {
 	for _, deletion := range input.Deletions {
 		it := &item{address: deletion.Address, at: deletion.Range}
 		if kind := it.address.Kind; !kind.IsSchema() && kind != kinds.KindDriftSource {
-			it.report(NotDeletable(it.address))
+			it.report(kinds.NotDeletable(it.address.String()))
 		}
 		deletions = append(deletions, it)
 	}
@@ -26,13 +26,6 @@ func deletionsOf(input Input) []*item {
 	}
 	slices.SortStableFunc(deletions, func(a, b *item) int { return dependentsFirst(a.address, b.address) })
 	return slices.CompactFunc(deletions, func(a, b *item) bool { return a.address == b.address })
-}
-
-// NotDeletable is the finding for a deletion that names data.
-func NotDeletable(address kinds.Address) kinds.Finding {
-	return kinds.Errorf(kinds.CodeInvalidDeletion, "Only schema can be removed this way",
-		`%s is not a schema item or drift source. Use "terrantula entities delete" or "terrantula relationships delete", or name the blueprint and let pruning remove what it no longer declares.`,
-		address)
 }
 
 func dependentsFirst(a, b kinds.Address) int {
@@ -232,13 +225,13 @@ func (r *run) deleteDatum(it *item, ends []state.EntityKey) (found bool) {
 	}
 	first := r.entity(r.Env, ends[0])
 	if it.address.Kind == kinds.KindEntity {
-		first.after, first.why = nil, why{Requested, it}
+		first.after, first.why = nil, why{r.DestroyCause, it}
 		deleteEdges(slices.Concat(first.in, first.out), why{Cascade, it})
 		return true
 	}
 	edge := r.edge(it.address.Type, first, r.entity(r.Env, ends[1]))
 	if edge != nil {
-		deleteEdges([]*edgeEdit{edge}, why{Requested, it})
+		deleteEdges([]*edgeEdit{edge}, why{r.DestroyCause, it})
 	}
 	return edge != nil
 }

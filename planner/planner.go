@@ -22,8 +22,9 @@ type Input struct {
 	// they set the keys that they give, remove those they give as null, and leave
 	// the rest, and the record of what blueprints declare, alone.
 	Patch *Patch
-	// Destroy lists entities and relationships to delete.
-	Destroy []kinds.Address
+	// Destroy lists entities and relationships to delete, for DestroyCause.
+	Destroy      []kinds.Address
+	DestroyCause Cause
 }
 
 // Patch says who is changing values outside a blueprint.

@@ -27,25 +27,43 @@ func (l *Local) Apply(ctx context.Context, request *kinds.Request) (*planner.Pla
 }
 
 // change runs the planner on an input that is built inside the transaction.
-func (l *Local) change(ctx context.Context, cause string, dryRun bool, build func(state.Reader) (planner.Input, error)) (plan *planner.Plan, err error) {
-	run := func(reader state.Reader, finish func(planner.Input) (*planner.Plan, error)) error {
+func (l *Local) change(ctx context.Context, cause string, dryRun bool, build func(state.Reader) (planner.Input, error)) (*planner.Plan, error) {
+	scoped := func(reader state.Reader) (planner.Input, error) {
 		input, err := build(reader)
-		if err == nil {
-			input.Project, input.Env = l.Scope.Project, l.Scope.Env
-			plan, err = finish(input)
-		}
-		return err
+		input.Project, input.Env = l.Scope.Project, l.Scope.Env
+		return input, err
 	}
+	return l.planOrApply(ctx, dryRun, func(reader state.Reader) (*planner.Plan, error) {
+		input, err := scoped(reader)
+		if err != nil {
+			return nil, err
+		}
+		return planner.Make(reader, input)
+	}, func(tx state.Tx) (*planner.Plan, error) {
+		input, err := scoped(tx)
+		if err != nil {
+			return nil, err
+		}
+		return planner.Apply(tx, input, l.stamp(cause))
+	})
+}
+
+// planOrApply takes only a snapshot for a dry run, so that a plan needs no right to write.
+func (l *Local) planOrApply(ctx context.Context, dryRun bool,
+	plan func(state.Reader) (*planner.Plan, error), apply func(state.Tx) (*planner.Plan, error),
+) (result *planner.Plan, err error) {
 	if dryRun {
-		err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) error {
-			return run(reader, func(input planner.Input) (*planner.Plan, error) { return planner.Make(reader, input) })
+		err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) (err error) {
+			result, err = plan(reader)
+			return err
 		})
 	} else {
-		err = l.Store.Update(ctx, l.Scope.Project, func(tx state.Tx) error {
-			return run(tx, func(input planner.Input) (*planner.Plan, error) { return planner.Apply(tx, input, l.stamp(cause)) })
+		err = l.Store.Update(ctx, l.Scope.Project, func(tx state.Tx) (err error) {
+			result, err = apply(tx)
+			return err
 		})
 	}
-	return plan, l.explain(ctx, err)
+	return result, l.explain(ctx, err)
 }
 
 // destroy deletes the one entity or relationship that find names.
@@ -55,6 +73,6 @@ func (l *Local) destroy(ctx context.Context, control Control, find func(state.Re
 			return planner.Input{}, err
 		}
 		address, err := find(reader)
-		return planner.Input{Request: control.request(), Destroy: []kinds.Address{address}}, err
+		return planner.Input{Request: control.request(), Destroy: []kinds.Address{address}, DestroyCause: planner.Requested}, err
 	})
 }

@@ -10,9 +10,29 @@ import (
 	"terrantula/state"
 )
 
-// DriftSetup returns the environment's sources. States are read between this and Scan, with no lock held.
-func (l *Local) DriftSetup(ctx context.Context) (*drift.Setup, error) {
-	return read(ctx, l, func(reader state.Reader) (*drift.Setup, error) { return drift.LoadSetup(reader, l.Scope.Env) })
+// DriftSetup returns the environment's sources. States are read between this and
+// Scan or Import, with no lock held. For an import the environment need not exist.
+func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Setup, err error) {
+	load := func(reader state.Reader) (*drift.Setup, error) { return drift.LoadSetup(reader, l.Scope.Env) }
+	if !forImport {
+		return read(ctx, l, load)
+	}
+	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) (err error) {
+		setup, err = load(reader)
+		return err
+	})
+	return setup, err
+}
+
+// Import writes what the readings hold to the catalog, and creates that if need be.
+func (l *Local) Import(ctx context.Context, readings []*drift.Reading, replace bool, control Control) (*planner.Plan, error) {
+	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, Readings: readings, Replace: replace, Digest: control.Digest}
+	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
+}
+
+// DriftStatus says of each entity that a state has held how things stand with it.
+func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
+	return read(ctx, l, func(reader state.Reader) ([]drift.Tracked, error) { return drift.Status(reader, l.Scope.Env, l.now()) })
 }
 
 // Scan compares readings with the catalog.

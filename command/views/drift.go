@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"terrantula/command/backend"
+	"terrantula/config"
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/state"
@@ -196,4 +197,43 @@ func resolved[T any](t *Text, results []T, show func(*T)) {
 		show(&results[i])
 	}
 	t.andMore(len(results))
+}
+
+// LeftBehind warns that a blueprint still declares what was accepted over.
+func (t *Text) LeftBehind(declared []drift.Accepted, commands Commands) {
+	fields := make([]string, len(declared))
+	for i, field := range declared {
+		fields[i] = kinds.Quote(field.Property) + " of " + field.Entity.String()
+	}
+	t.Linef("\n%s", t.prose("A blueprint declares "+kinds.Some(fields, 3)+", so its next apply would undo this. To update the blueprint:"))
+	t.Linef("  %s", commands.Line("drift writeback"))
+}
+
+// WrittenBack lists the edits that were made to a blueprint.
+func (t *Text) WrittenBack(edits []config.Edit) {
+	for _, edit := range edits {
+		t.Linef("Wrote %s: %s %s = %s", kinds.Visible(edit.Range.String()), edit.Entity, kinds.Visible(edit.Property), kinds.Brief(edit.Value))
+	}
+}
+
+// Tracked writes a table of entities with the states that hold them.
+func (t *Text) Tracked(tracked []drift.Tracked) {
+	if len(tracked) == 0 {
+		t.Linef("No scan or import has seen an entity yet.")
+		return
+	}
+	rows := make([][]string, len(tracked))
+	for i, one := range tracked {
+		rows[i] = []string{one.Address.Type + " " + one.Address.Name, one.Status, one.Source, timestamp(one.LastSeenAt)}
+	}
+	t.Table([]string{"ENTITY", "STATUS", "SOURCE", "LAST SEEN"}, rows)
+}
+
+// AfterImport says what to do next.
+func (t *Text) AfterImport(foundAny bool, commands Commands, stateArgs []string) {
+	if !foundAny {
+		return
+	}
+	t.Linef("\nTo look at the catalog:\n  %s", commands.Line("entities list"))
+	t.Linef("After Terraform has run again, to see what has changed:\n  %s", commands.Line("drift scan", stateArgs...))
 }

@@ -102,7 +102,7 @@ func reasonFor(change *planner.Change) string {
 	case change.Cause == planner.Replace && known:
 		return "because " + change.Because.String() + " replaces it"
 	case change.Cause == planner.Replace:
-		return "because what replaces it no longer has it"
+		return "because it was imported, and the state no longer has it"
 	case change.Cause == planner.Prune:
 		return "because the blueprint no longer declares it"
 	case change.Cause == planner.Force && known:

@@ -9,6 +9,7 @@ const (
 	CodeUnreadableFile Code = "unreadable-file"
 	CodeNoBlueprint    Code = "no-blueprint"
 	CodeLimit          Code = "limit"
+	CodeVariable       Code = "variable"
 	CodeExpression     Code = "expression"
 	CodeUnknownBlock   Code = "unknown-block"
 	CodeUnknownField   Code = "unknown-field"
@@ -34,6 +35,11 @@ const (
 	CodeStillReferenced  Code = "still-referenced"
 	CodePreventDestroy   Code = "prevent-destroy"
 	CodeForceRequired    Code = "force-required"
+	CodeInvalidMove      Code = "invalid-move"
+	CodeInvalidTarget    Code = "invalid-target"
+	CodeCannotPrune      Code = "cannot-prune"
+	CodePruneLimit       Code = "prune-limit"
+	CodeCannotRollBack   Code = "cannot-roll-back"
 	CodeStalePlan        Code = "stale-plan"
 )
 
@@ -55,14 +61,21 @@ const (
 	CodeNotEnforced          Code = "not-enforced"
 	CodeNotRunnable          Code = "not-runnable"
 	CodeUnknownActionState   Code = "unknown-action-state"
+	CodeOrphaned             Code = "orphaned"
+	CodeMovedSource          Code = "moved-tracked-entity"
+	CodeTargeted             Code = "targeted"
+	CodeNotRestored          Code = "not-restored"
+	CodeTakesOver            Code = "takes-over"
 	CodePassedOver           Code = "passed-over"
 	CodeLocationCredentials  Code = "location-credentials"
 )
 
-// Findings of a drift scan or an import.
+// Findings of a drift scan, an import or a write-back.
 const (
 	CodeSourceFailed    Code = "source-failed"
 	CodeNoMatch         Code = "no-match"
 	CodeSerialDecreased Code = "serial-decreased"
 	CodeSourcesDisagree Code = "sources-disagree"
+	CodeWithheld        Code = "withheld"
+	CodeWriteBack       Code = "write-back"
 )

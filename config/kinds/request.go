@@ -5,14 +5,22 @@ package kinds
 type Request struct {
 	Items     []Declaration
 	Deletions []Deletion
+	Moves     []Move
 	Blueprint *Blueprint
 
-	Force  bool // allows destructive schema edits
-	DryRun bool
-	Atomic bool // one failed item means that nothing is written
+	Force   bool // allows destructive schema edits
+	Prune   bool // prunes whatever the blueprint says, and past its limit
+	DryRun  bool
+	Atomic  bool      // one failed item means that nothing is written
+	Targets []Address // if any, only these and what they depend on
+	FailOn  []Code    // warnings that count as errors
+	Digest  string    // if set, the request is refused unless its changes have this digest
 
-	// Digest, if set, refuses the request unless its changes have this digest.
-	Digest string
+	// Excerpt says that files were named one by one, so that what they leave out
+	// may be declared beside them. It rules out pruning.
+	Excerpt bool
+	// PassedOver lists the files with a blueprint's extension that held nothing of ours.
+	PassedOver []string
 	// Findings arose in reading the request and belong to no item. An error among them fails it.
 	Findings Findings
 }
@@ -23,10 +31,22 @@ type Deletion struct {
 	Range   Range
 }
 
-// Blueprint names the owner of a request's items, and holds its settings.
+// Move renames an entity within its type.
+type Move struct {
+	From, To Address
+	Range    Range
+}
+
+// DefaultPruneLimit is how many entities a blueprint may prune without being asked to.
+const DefaultPruneLimit = 10
+
+// Blueprint names the owner of a request's items, and holds its settings. Only
+// those that matter between applies are stored.
 type Blueprint struct {
 	Meta
-	DriftIntervalSeconds int `json:"driftIntervalSeconds,omitzero"`
+	DriftIntervalSeconds int  `json:"driftIntervalSeconds,omitzero"`
+	Prune                bool `json:"-"`
+	PruneLimit           int  `json:"-"`
 }
 
 // Address implements Item.
@@ -37,3 +57,73 @@ func (b *Blueprint) Wire() Value { return wireOf(b) }
 
 // References implements Definition.
 func (*Blueprint) References() []Reference { return nil }
+
+// decodePart reads a part of a request that is not an item. Its problems are placed at `at`.
+func decodePart(wire Value, noun string, at Range, spelling Spelling, read func(*fields)) Findings {
+	var problems Findings
+	f := &fields{object: wire, spelling: spelling, problems: &problems, owner: article(noun)}
+	if wire.shape == ObjectShape {
+		read(f)
+		f.rejectRest()
+	} else {
+		f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", f.owner, wire.shape))
+	}
+	for i := range problems {
+		problems[i] = problems[i].At(at)
+	}
+	return problems
+}
+
+// DeclareBlueprint reads {name, prune, pruneLimit, driftIntervalSeconds}.
+func DeclareBlueprint(wire Value, at Range, spelling Spelling) (*Blueprint, Findings) {
+	b := &Blueprint{}
+	return b, decodePart(wire, "blueprint", at, spelling, func(f *fields) {
+		b.Name, b.Prune = f.name("name"), f.flag("prune")
+		b.PruneLimit, b.DriftIntervalSeconds = f.count("pruneLimit", 0, DefaultPruneLimit), f.count("driftIntervalSeconds", 1, 0)
+	})
+}
+
+// DeclareDeletion reads {kind, name}. One that names data is refused here, with the way to delete that.
+func DeclareDeletion(wire Value, at Range) (Deletion, Findings) {
+	deletion := Deletion{Range: at}
+	if kind := KindNamed(wire.Get("kind").Scalar()); kind.IsData() {
+		return deletion, Findings{NotDeletable(article(kind.Noun())).At(at)}
+	}
+	problems := decodePart(wire, "deletion", at, WireSpelling, func(f *fields) {
+		deletion.Address = Named(KindNamed(f.required().oneOf("kind", ItemKinds()...)), f.name("name"))
+	})
+	return deletion, problems
+}
+
+// NotDeletable is the finding for a deletion that names data.
+func NotDeletable(what string) Finding {
+	return Errorf(CodeInvalidDeletion, "Only schema can be removed this way",
+		`%s is not a schema item or drift source. Use "terrantula entities delete" or "terrantula relationships delete" (over HTTP, the DELETE routes), or name the blueprint and let pruning remove what it no longer declares.`,
+		what)
+}
+
+// DeclareMove reads {from, to} with two addresses, or {entityType, from, to} with two names.
+// Whether they are entities of one type is for the planner to judge.
+func DeclareMove(wire Value, at Range) (Move, Findings) {
+	move := Move{Range: at}
+	problems := decodePart(wire, "move", at, WireSpelling, func(f *fields) {
+		entityType := f.optionalName("entityType")
+		end := func(key string) Address {
+			if entityType != "" {
+				return EntityAddress(entityType, f.name(key))
+			}
+			return f.required().address(key)
+		}
+		move.From, move.To = end("from"), end("to")
+	})
+	return move, problems
+}
+
+func (f *fields) address(key string) Address {
+	text := f.typed(key, textType)
+	address, err := ParseAddress(text.scalar)
+	if err != nil && !text.IsNull() {
+		f.invalid(key, "%s.", err)
+	}
+	return address
+}

@@ -1,0 +1,99 @@
+package command
+
+import (
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config"
+	"terrantula/config/kinds"
+	"terrantula/drift"
+	"terrantula/planner"
+)
+
+var driftWritebackCommand = definition{
+	name:     "drift writeback",
+	args:     "[PATH...]",
+	synopsis: "Put accepted values into the blueprint",
+	details: "Only the literals that an apply would revert change; every other byte stays. " +
+		"For a value that is an expression, it says what to put where and exits with 1.",
+	example: "terrantula drift writeback -file fleet/",
+	setup: func(f *flags) action {
+		var blueprint blueprintFlags
+		blueprint.declare(f)
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, paths []string) error {
+			request, err := blueprint.load(s, paths)
+			if err != nil {
+				return err
+			}
+			plan := planner.Rejected(request, true)
+			if !plan.HasErrors() {
+				if _, err := catalog.CountEvents(s.ctx); err != nil { // a plan would pass over a wrong catalog or environment
+					return err
+				}
+				request.DryRun = true
+				if plan, err = catalog.Apply(s.ctx, request); err != nil {
+					return err
+				}
+			}
+			return writeReverted(s, request, plan)
+		})
+	},
+}
+
+type writeBackResult struct {
+	Written  []config.Edit  `json:"written"`
+	Findings kinds.Findings `json:"findings"`
+}
+
+// writeReverted writes back exactly what a plan warns that it would revert.
+func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error {
+	stored := map[kinds.Address]kinds.Value{}
+	for _, change := range plan.Changes {
+		if string(change.Env) == s.scope.Env {
+			stored[change.Address] = change.Before.Get("properties")
+		}
+	}
+	var edits []config.Edit
+	for _, finding := range plan.Findings {
+		if finding.Code != kinds.CodeRevertsAcceptedDrift {
+			continue
+		}
+		entity, property := finding.Addresses[0], kinds.PointerSteps(finding.Path)[1]
+		if properties, valid := stored[entity]; valid {
+			edits = append(edits, config.Edit{Entity: entity, Property: property, Value: properties.Get(property)})
+		}
+	}
+	var result writeBackResult
+	result.Written, result.Findings = config.WriteBack(request, edits)
+	result.Findings = append(result.Findings, errorsAmong(plan.Findings)...)
+	s.narrow(result.Findings)
+	err := s.show(result, func(t *views.Text) {
+		if t.WrittenBack(result.Written); len(result.Written)+len(result.Findings) == 0 {
+			t.Linef("Nothing to write: the blueprint reverts no accepted drift.")
+		}
+	})
+	return s.conclude(result.Findings, err)
+}
+
+// writeAccepted is the second half of `drift accept -write`. The accept stands whatever happens here.
+func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accepted) error {
+	request, err := blueprint.load(s, nil)
+	if err != nil {
+		return err
+	}
+	findings := errorsAmong(planner.Rejected(request, true).Findings)
+	if len(findings) == 0 {
+		edits := make([]config.Edit, len(accepted))
+		for i, field := range accepted {
+			edits[i] = config.Edit{Entity: field.Entity, Property: field.Property, Value: field.Value}
+		}
+		if edits, findings = config.WriteBack(request, edits); !s.flags.json {
+			s.out.WrittenBack(edits)
+		}
+	}
+	s.narrow(findings)
+	if err = s.conclude(findings, nil); err != nil {
+		s.diagnostics.Linef("\nThe accept itself stands.")
+	}
+	return err
+}

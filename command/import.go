@@ -1,0 +1,38 @@
+package command
+
+import (
+	"slices"
+
+	"terrantula/command/backend"
+	"terrantula/drift"
+	"terrantula/planner"
+)
+
+var importCommand = definition{
+	name:     "import-terraform",
+	synopsis: "Fill the catalog from Terraform state",
+	details: "With no mapping, each resource type becomes an entity type and each instance an entity, linked to those that it uses. " +
+		"Sensitive values stay out, and a property that a blueprint declares is never overwritten. It shows the plan and asks first.",
+	example: "terrantula import-terraform -state terraform.tfstate -summary",
+	setup: func(f *flags) action {
+		var states stateFlags
+		var replace bool
+		states.declare(f)
+		f.toggle(&replace, "replace", "Delete the entities that were imported from these states and are no longer in them.")
+		r := reviewed(f)
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			readings, err := states.observe(s, catalog, true)
+			if err != nil {
+				return err
+			}
+			plan, err := r.run(s, func(control backend.Control) (*planner.Plan, error) {
+				return catalog.Import(s.ctx, readings, replace, control)
+			})
+			if err == nil && plan.Applied && !s.flags.json {
+				found := slices.ContainsFunc(readings, func(r *drift.Reading) bool { return len(r.Observations) > 0 })
+				s.out.AfterImport(found, s.commands(), states.args())
+			}
+			return err
+		})
+	},
+}

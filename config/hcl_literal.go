@@ -1,0 +1,102 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"terrantula/config/kinds"
+)
+
+var hclSyntax = &syntax{spell: spellHCL, member: spellHCLMember}
+
+// spellHCL writes a value as a literal on one line.
+func spellHCL(v kinds.Value) string {
+	var parts []string
+	for _, element := range v.Elements() {
+		parts = append(parts, spellHCL(element))
+	}
+	for key, member := range v.Members() {
+		parts = append(parts, spellHCLMember(key, member))
+	}
+	switch {
+	case v.Shape() == kinds.TextShape:
+		return kinds.Quote(v.Scalar())
+	case len(parts) == 0:
+		return v.String()
+	case v.Shape() == kinds.ListShape:
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return "{ " + strings.Join(parts, ", ") + " }"
+}
+
+func spellHCLMember(key string, value kinds.Value) string {
+	return spellHCLKey(key) + " = " + spellHCL(value)
+}
+
+// spellHCLKey quotes `for` too, which after a brace would start a loop.
+func spellHCLKey(key string) string {
+	if kinds.IsIdentifier(key) && key != "for" {
+		return key
+	}
+	return kinds.Quote(key)
+}
+
+func (f *hclFile) text() []byte { return f.source }
+
+func (f *hclFile) literalAt(item kinds.Range, property string) *literal {
+	index := f.statementAt(item.Line)
+	if index < 0 {
+		return nil
+	}
+	body, diagnostics := f.parse(f.Statements[index], f.Statements[index])
+	if diagnostics.HasErrors() || len(body.Blocks) == 0 || startOf(body.Blocks[0].TypeRange) != item {
+		return nil
+	}
+	block := body.Blocks[0]
+	found := new(locator).locate(block, []string{"properties", property})
+	// Under for_each a literal belongs to every entity of the block.
+	if found.value == nil || block.Body.Attributes["for_each"] != nil {
+		return nil
+	}
+	return f.literalOf(found.value)
+}
+
+func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
+	span := e.Range()
+	l := &literal{syntax: hclSyntax, at: startOf(span), start: span.Start.Byte, end: span.End.Byte}
+	switch e := e.(type) {
+	case *hclsyntax.ObjectConsExpr:
+		l.shape, l.plain = kinds.ObjectShape, true
+		for _, item := range e.Items {
+			key, isLiteral := literalKey(item.KeyExpr)
+			if !isLiteral {
+				return &literal{syntax: hclSyntax, at: l.at}
+			}
+			child := f.literalOf(item.ValueExpr)
+			child.key, child.keyStart = key, item.KeyExpr.Range().Start.Byte
+			l.children, l.plain = append(l.children, child), l.plain && child.plain
+		}
+	case *hclsyntax.TupleConsExpr:
+		l.shape, l.plain = kinds.ListShape, true
+		for _, element := range e.Exprs {
+			child := f.literalOf(element)
+			l.children, l.plain = append(l.children, child), l.plain && child.plain
+		}
+	case *hclsyntax.TemplateExpr:
+		l.plain = true
+		for _, part := range e.Parts {
+			_, isText := part.(*hclsyntax.LiteralValueExpr)
+			l.plain = l.plain && isText
+		}
+	case *hclsyntax.UnaryOpExpr:
+		_, l.plain = e.Val.(*hclsyntax.LiteralValueExpr)
+	case *hclsyntax.LiteralValueExpr:
+		l.plain = true
+	}
+	// A heredoc's range takes in the carriage return of its last line.
+	if l.end > l.start && f.source[l.end-1] == '\r' {
+		l.end--
+	}
+	return l
+}

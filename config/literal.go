@@ -1,0 +1,118 @@
+package config
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// literal is a value as it is written in a file, in any syntax.
+type literal struct {
+	syntax     *syntax
+	at         kinds.Range
+	start, end int  // bytes of the value
+	plain      bool // all of it is literal, so it may be replaced whole
+	// shape is list or object if its children are written out in brackets.
+	shape    kinds.Shape
+	children []*literal
+	key      string // as a child of an object
+	keyStart int
+}
+
+// syntax is how one file format spells values.
+type syntax struct {
+	spell  func(kinds.Value) string // on one line
+	member func(key string, value kinds.Value) string
+	// needsCommas is false where a line break is enough between members.
+	needsCommas bool
+}
+
+// change returns the smallest splices that turn the literal from one value into another.
+func (l *literal) change(source []byte, from, to kinds.Value) (splices []splice, ok bool) {
+	switch {
+	case l == nil:
+		return nil, false
+	case from.Equal(to):
+		return nil, true
+	case l.shape == kinds.ObjectShape && to.Shape() == kinds.ObjectShape:
+		splices, ok = l.changeMembers(source, from, to)
+	case l.shape == kinds.ListShape && to.Shape() == kinds.ListShape && to.Len() == len(l.children):
+		ok = true
+		for i, child := range l.children {
+			own, childOK := child.change(source, from.Index(i), to.Index(i))
+			splices, ok = append(splices, own...), ok && childOK
+		}
+	}
+	if ok {
+		return splices, true
+	}
+	return []splice{{l.start, l.end, l.syntax.spell(to)}}, l.plain
+}
+
+// changeMembers edits an object in place, so that its layout and comments stay.
+func (l *literal) changeMembers(source []byte, from, to kinds.Value) (splices []splice, ok bool) {
+	var last *literal // of those that stay
+	for _, child := range l.children {
+		if value, stays := to.Lookup(child.key); stays {
+			own, ok := child.change(source, from.Get(child.key), value)
+			if !ok {
+				return nil, false
+			}
+			splices, last = append(splices, own...), child
+		}
+	}
+	if last == nil {
+		return nil, false
+	}
+	for i, child := range l.children {
+		if _, stays := to.Lookup(child.key); !stays {
+			splices = append(splices, l.remove(source, i, child.start > last.start))
+		}
+	}
+	for key, value := range to.Members() {
+		if !slices.ContainsFunc(l.children, func(child *literal) bool { return child.key == key }) {
+			splices = append(splices, last.insertAfter(source, l.syntax.member(key, value)))
+		}
+	}
+	return splices, true
+}
+
+// remove cuts out a member: its lines if it has them to itself, else it and one separator.
+func (l *literal) remove(source []byte, index int, trailing bool) splice {
+	child := l.children[index]
+	if indent, _, lineEnd := child.ownLines(source); lineEnd > 0 && (!trailing || !l.syntax.needsCommas) {
+		return splice{start: child.keyStart - len(indent), end: lineEnd}
+	}
+	if trailing {
+		return splice{start: l.children[index-1].end, end: child.end}
+	}
+	return splice{start: child.keyStart, end: l.children[index+1].keyStart}
+}
+
+func (l *literal) insertAfter(source []byte, member string) splice {
+	indent, lineBreak, lineEnd := l.ownLines(source)
+	switch {
+	case lineEnd == 0:
+		return splice{l.end, l.end, ", " + member}
+	case l.syntax.needsCommas:
+		return splice{l.end, l.end, "," + lineBreak + indent + member}
+	}
+	return splice{lineEnd, lineEnd, indent + member + lineBreak}
+}
+
+// ownLines describes a member that shares its lines with nothing but a comma and
+// a comment. For any other, lineEnd is 0.
+func (l *literal) ownLines(source []byte) (indent, lineBreak string, lineEnd int) {
+	indent = string(source[bytes.LastIndexByte(source[:l.keyStart], '\n')+1 : l.keyStart])
+	tail, _, ended := bytes.Cut(source[l.end:], []byte("\n"))
+	rest := strings.TrimLeft(string(tail), " \t\r,")
+	if !ended || strings.TrimSpace(indent) != "" || rest != "" && rest[0] != '#' && !strings.HasPrefix(rest, "//") {
+		return "", "", 0
+	}
+	if lineBreak = "\n"; bytes.HasSuffix(tail, []byte("\r")) {
+		lineBreak = "\r\n"
+	}
+	return indent, lineBreak, l.end + len(tail) + 1
+}
