@@ -24,6 +24,15 @@ import (
 type Options struct {
 	Paths []string // files or directories; none means "."
 	Env   string   // the value of terrantula.env
+	Vars  []VarArg // in the order given; a later value wins
+	// Getenv looks up TERRANTULA_VAR_name, which ranks below Vars. It may be nil.
+	Getenv func(string) string
+}
+
+// VarArg sets variables: those in File if it is set, or else the one called Name.
+type VarArg struct {
+	File        string
+	Name, Value string
 }
 
 // Load reads a blueprint. The request is never nil: trouble is in its Findings
@@ -70,13 +79,17 @@ func blueprintScope(options Options) *hcl.EvalContext {
 type contents struct {
 	items      []kinds.Declaration
 	deletions  []kinds.Deletion
-	blueprints []kinds.Declaration
+	moves      []kinds.Move
+	blueprints []kinds.Declaration // each holds a *kinds.Blueprint
+	passedOver []string            // files that hold nothing of ours
 	findings   kinds.Findings
 }
 
 func (c *contents) add(more *contents) {
 	c.items = append(c.items, more.items...)
 	c.deletions = append(c.deletions, more.deletions...)
+	c.moves = append(c.moves, more.moves...)
+	c.passedOver = append(c.passedOver, more.passedOver...)
 	c.blueprints = append(c.blueprints, more.blueprints...)
 	c.report(more.findings...)
 }
@@ -94,10 +107,10 @@ func (c *contents) request(paths []string) *kinds.Request {
 			"The limit for one apply is 1,000,000 items, and there are %d. Split the blueprint.", len(c.items)))
 		c.items = nil
 	}
-	if len(c.items)+len(c.deletions)+len(c.blueprints) == 0 && !c.findings.Has(kinds.Error) {
+	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.findings.Has(kinds.Error) {
 		c.report(noBlueprint(paths))
 	}
-	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Findings: c.findings}
+	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, PassedOver: c.passedOver, Findings: c.findings}
 	if len(c.blueprints) > 0 {
 		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
 	}
