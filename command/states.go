@@ -4,7 +4,6 @@ import (
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/drift"
-	"terrantula/drift/source"
 )
 
 // stateFlags say which Terraform states a command reads.
@@ -33,7 +32,7 @@ func (sf *stateFlags) observe(s *session, catalog *backend.Local, forImport bool
 		return nil, err
 	}
 	observer := drift.Observer{
-		Finder: &source.Finder{Stdin: s.process.Stdin, LockTimeout: s.flags.lockTimeout},
+		Finder: s.finder(),
 		Setup:  setup, Links: forImport, Logger: s.logger,
 	}
 	return observer.Observe(s.ctx, sources), s.ctx.Err()

@@ -49,7 +49,7 @@ func (s *DriftSource) References() []Reference {
 // fragment. It works on the text, so that a URL that does not parse is cleaned too.
 func PublicLocation(location string) string {
 	scheme, rest, isURL := strings.Cut(location, "://")
-	if !isURL || !strings.HasPrefix(strings.ToLower(scheme), "http") && !strings.Contains(strings.Split(rest, "/")[0], "@") {
+	if !isURL {
 		return location
 	}
 	hostEnd := strings.IndexAny(rest+"/", "/?#")
@@ -58,7 +58,10 @@ func PublicLocation(location string) string {
 	} else if at := strings.LastIndex(rest, "@"); at >= 0 && !isHostPort(rest[:hostEnd]) {
 		rest = rest[at+1:] // a password with an unescaped slash or question mark
 	}
-	return scheme + "://" + rest[:strings.IndexAny(rest+"?", "?#")]
+	if scheme != "s3" { // where these are ordinary in a key
+		rest = rest[:strings.IndexAny(rest+"?", "?#")]
+	}
+	return scheme + "://" + rest
 }
 
 func isHostPort(text string) bool {

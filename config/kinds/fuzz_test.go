@@ -101,6 +101,8 @@ func TestPublicLocation(t *testing.T) {
 		"states/what?.tfstate":                 "states/what?.tfstate",
 		"s3://bucket/a@b?.tfstate":             "s3://bucket/a@b?.tfstate",
 		"https://host:8443/a@b?sig=secret#top": "https://host:8443/a@b",
+		"tfc://acme/prod?token=secret":         "tfc://acme/prod",
+		"s3://id:se/cret@bucket/key":           "s3://bucket/key",
 		"https://user:secret@host/a":           "https://host/a",
 		"https://user:se/c?ret@host/a":         "https://host/a",
 	} {
