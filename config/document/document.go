@@ -1,0 +1,106 @@
+// Package document reads YAML and JSON into values that know their place. It
+// streams, so that a long file never exists as one syntax tree.
+package document
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/config/kinds"
+)
+
+// Format is a syntax for documents.
+type Format string
+
+// The formats.
+const (
+	YAML Format = "yaml"
+	JSON Format = "json"
+)
+
+// Position is a place in a text. Lines and columns count from 1, columns in characters.
+type Position struct{ Line, Column int }
+
+// Document is a value at the top of a text, or an element of a list that is.
+//
+// A request's lists may be as long as the file, so their elements come as
+// documents of their own. The request follows them, with those lists empty.
+type Document struct {
+	Position
+	Value kinds.Value
+	List  string // "items", "deletions" or "moves" for an element of one
+	// Problem is the first thing wrong in a document that does parse, such as a
+	// repeated key. Value then only serves to tell what the document is meant to be.
+	Problem *Error
+	// Doubt is something valid that was probably not meant.
+	Doubt *Error
+	// Tree works out where the document's parts are written. Keeping it keeps the
+	// document's syntax tree, and it must not be called once the visit is over.
+	Tree func() *Node
+}
+
+func isRequestList(key string) bool { return key == "items" || key == "deletions" || key == "moves" }
+
+// Read visits the documents of a UTF-8 text in order, on the calling goroutine.
+// The error is the context's, or an *Error that makes the whole text unusable.
+func Read(ctx context.Context, text []byte, format Format, visit func(Document)) error {
+	if format.of(text) == JSON {
+		return readJSON(ctx, text, visit)
+	}
+	return readYAML(ctx, text, pieceBytes, visit)
+}
+
+// of returns JSON for YAML that is JSON too, which can then be streamed.
+func (f Format) of(text []byte) Format {
+	text = bytes.TrimSpace(text)
+	if f == YAML && len(text) > 0 && (text[0] == '{' || text[0] == '[') && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return JSON
+	}
+	return f
+}
+
+// Error is something wrong at a place. It never quotes a value, which may be a secret.
+type Error struct {
+	Position
+	Code  kinds.Code
+	Cause string // with the remedy, and no full stop at the end
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
+
+func errorAt(at Position, code kinds.Code, cause string, args ...any) *Error {
+	return &Error{Position: at, Code: code, Cause: fmt.Sprintf(cause, args...)}
+}
+
+func tooDeep(at Position) *Error {
+	return errorAt(at, kinds.CodeLimit, "%v. Flatten the value", kinds.ErrTooDeep)
+}
+
+func tooLarge(at Position) *Error {
+	return errorAt(at, kinds.CodeLimit, "the limit for one item is 1 MiB, with any aliases expanded. Keep large documents elsewhere and store a link")
+}
+
+func numberTooLarge(at Position) *Error {
+	return errorAt(at, kinds.CodeLimit, "%v. If this is text, quote it", kinds.ErrNumberLimit)
+}
+
+func repeatedKey(key string, first, again Position) *Error {
+	return errorAt(again, kinds.CodeDuplicate, "the key %s is already set on line %d. Remove one of them, or start a new document between them",
+		kinds.Brief(kinds.Text(key)), first.Line)
+}
+
+// findRepeat returns the indexes of the first two members that have one key.
+func findRepeat(members []kinds.Member) (first, again int, found bool) {
+	seen := make(map[string]int, len(members))
+	for i, member := range members {
+		key := kinds.Normalize(member.Key)
+		if first, found := seen[key]; found {
+			return first, i, true
+		}
+		seen[key] = i
+	}
+	return 0, 0, false
+}

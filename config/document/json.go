@@ -1,0 +1,198 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/config/kinds"
+)
+
+// jsonTokens reads tokens and knows where they are. After an error it gives no more.
+type jsonTokens struct {
+	text    []byte
+	base    int // where the decoder started
+	decoder *jsontext.Decoder
+	err     error
+}
+
+func newJSONTokens(text []byte, start int) jsonTokens {
+	// Repeated keys are found here instead: they are no error in a file that is not ours.
+	return jsonTokens{text: text, base: start, decoder: jsontext.NewDecoder(bytes.NewBuffer(text[start:]), jsontext.AllowDuplicateNames(true))}
+}
+
+func (t *jsonTokens) read() (token jsontext.Token) {
+	if t.err == nil {
+		token, t.err = t.decoder.ReadToken()
+	}
+	return token
+}
+
+func (t *jsonTokens) skip() {
+	if t.err == nil {
+		t.err = t.decoder.SkipValue()
+	}
+}
+
+// more reports whether the open list or object goes on, and reads its end if not.
+func (t *jsonTokens) more() bool {
+	if kind := t.decoder.PeekKind(); kind == ']' || kind == '}' || kind == 0 {
+		t.read()
+		return false
+	}
+	return t.err == nil
+}
+
+func (t *jsonTokens) lastEnd() int { return t.base + int(t.decoder.InputOffset()) }
+
+func (t *jsonTokens) nextStart() int {
+	return len(t.text) - len(bytes.TrimLeft(t.text[t.lastEnd():], " \t\r\n,:"))
+}
+
+type jsonReader struct {
+	jsonTokens
+	ctx   context.Context
+	visit func(Document)
+	last  cursor // the start of the latest document
+
+	// The members of all open objects and lists, so that each is allocated once, at its size.
+	members   []kinds.Member
+	keyStarts []int
+	elements  []kinds.Value
+}
+
+// jsonDocument is the state of one document that is being read.
+type jsonDocument struct {
+	start    cursor
+	size     int
+	problem  *Error
+	hasLists bool // it may be a request
+}
+
+func readJSON(ctx context.Context, text []byte, visit func(Document)) error {
+	r := &jsonReader{jsonTokens: newJSONTokens(text, 0), ctx: ctx, visit: visit, last: startOfText}
+	switch {
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil
+	case r.decoder.PeekKind() == '[':
+		r.documents("")
+	default:
+		r.document("")
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if r.err != nil {
+		return explainJSON(text, r.err)
+	}
+	end := r.lastEnd()
+	if r.read(); !errors.Is(r.err, io.EOF) {
+		return explainJSONTail(text, end)
+	}
+	return nil
+}
+
+func (r *jsonReader) documents(list string) {
+	for r.read(); r.more() && r.ctx.Err() == nil; {
+		r.document(list)
+	}
+}
+
+func (r *jsonReader) document(list string) {
+	r.last = r.last.movedTo(r.text, r.nextStart())
+	d := jsonDocument{start: r.last, hasLists: list == ""}
+	value := r.value(&d, 0)
+	if d.size > kinds.MaxItemBytes {
+		d.problem = cmp.Or(d.problem, tooLarge(d.start.Position))
+	}
+	if start := d.start; r.err == nil {
+		r.visit(Document{Position: start.Position, Value: value, List: list, Problem: d.problem,
+			Tree: func() *Node { return jsonTree(r.text, start, list == "") }})
+	}
+}
+
+func (r *jsonReader) positionIn(d *jsonDocument, offset int) Position {
+	return d.start.movedTo(r.text, offset).Position
+}
+
+func (r *jsonReader) value(d *jsonDocument, depth int) kinds.Value {
+	kind := r.decoder.PeekKind()
+	d.size += 2
+	if kind == '{' || kind == '[' {
+		return r.collection(d, kind, depth)
+	}
+	token := r.read()
+	if r.err != nil || kind == 'n' {
+		return kinds.Value{}
+	}
+	text := token.String()
+	d.size += len(text)
+	switch kind {
+	case '"':
+		return kinds.Text(text)
+	case '0':
+		number, err := kinds.Number(text)
+		if d.size += len(number.Scalar()) - len(text); err != nil && d.problem == nil {
+			d.problem = numberTooLarge(r.positionIn(d, r.lastEnd()-len(text)))
+		}
+		return number
+	}
+	return kinds.Bool(kind == 't')
+}
+
+// collection keeps little of a document that is past a limit: enough to tell whose it is.
+func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) kinds.Value {
+	if depth == kinds.MaxDepth && d.problem == nil {
+		d.problem = tooDeep(r.positionIn(d, r.nextStart()))
+	}
+	switch {
+	case depth == kinds.MaxDepth || d.size > kinds.MaxItemBytes:
+		r.skip()
+		return kinds.Value{}
+	case kind == '{':
+		return r.object(d, depth)
+	}
+	first := len(r.elements)
+	for r.read(); r.more(); {
+		if d.size += 2; d.size > kinds.MaxItemBytes {
+			r.skip()
+			continue
+		}
+		element := r.value(d, depth+1)
+		r.elements = append(r.elements, element)
+	}
+	list := kinds.List(r.elements[first:]...)
+	r.elements = r.elements[:first]
+	return list
+}
+
+func (r *jsonReader) object(d *jsonDocument, depth int) kinds.Value {
+	first := len(r.members)
+	for r.read(); r.more(); {
+		start, member := r.nextStart(), kinds.Member{Key: r.read().String()}
+		switch d.size += len(member.Key) + 2; {
+		case depth == 0 && d.hasLists && isRequestList(member.Key) && r.decoder.PeekKind() == '[':
+			r.documents(member.Key)
+			member.Value = kinds.List()
+		case d.size > kinds.MaxItemBytes && (depth > 0 || len(r.members) > kinds.MaxItemBytes/4):
+			r.skip()
+			continue
+		default:
+			member.Value = r.value(d, depth+1)
+		}
+		r.members, r.keyStarts = append(r.members, member), append(r.keyStarts, start)
+	}
+	members, starts := r.members[first:], r.keyStarts[first:]
+	r.members, r.keyStarts = r.members[:first], r.keyStarts[:first]
+	object := kinds.Object(slices.Clone(members)...)
+	if object.Len() < len(members) && d.problem == nil {
+		i, j, _ := findRepeat(members)
+		d.problem = repeatedKey(members[j].Key, r.positionIn(d, starts[i]), r.positionIn(d, starts[j]))
+	}
+	return object
+}

@@ -1,0 +1,81 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/config/kinds"
+)
+
+const (
+	jsonSpace   = " \t\r\n"
+	curlyQuotes = "“”„‘’"
+)
+
+// explainJSON rewords the decoder's error, which speaks of offsets and quotes the text.
+func explainJSON(text []byte, err error) *Error {
+	offset, message := len(text), ""
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && syntax.Err != nil {
+		offset, message = min(int(syntax.ByteOffset), len(text)), syntax.Err.Error()
+	}
+	at := startOfText.movedTo(text, offset).Position
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
+		at = startOfText.movedTo(text, len(bytes.TrimRight(text, jsonSpace))).Position
+		return errorAt(at, kinds.CodeSyntax, "the JSON ends before its quotes and brackets are closed. Check that the file is complete")
+	case strings.Contains(message, "max depth"):
+		return tooDeep(at)
+	}
+	before, rest := bytes.TrimRight(text[:offset], jsonSpace), text[offset:]
+	if bytes.HasSuffix(before, []byte(",")) && startsWithAny(rest, "]}") {
+		at, rest = startOfText.movedTo(text, len(before)-1).Position, text[len(before)-1:]
+	}
+	return errorAt(at, kinds.CodeSyntax, "%s", jsonCause(rest, message))
+}
+
+// explainJSONTail describes what follows a complete value.
+func explainJSONTail(text []byte, end int) *Error {
+	rest := bytes.TrimLeft(text[end:], jsonSpace)
+	cause := "more text follows the end of the JSON. Put several documents in one list: [{...}, {...}]"
+	if !startsWithAny(rest, `{[,"`) {
+		cause = jsonCause(rest, "")
+	}
+	return errorAt(startOfText.movedTo(text, len(text)-len(rest)).Position, kinds.CodeSyntax, "%s", cause)
+}
+
+func jsonCause(rest []byte, message string) string {
+	first, _ := utf8.DecodeRune(rest)
+	switch {
+	case strings.Contains(message, "escape") || strings.Contains(message, "surrogate"):
+		return `this is not a valid escape in JSON. Write a backslash as \\`
+	case strings.Contains(message, "in string"):
+		return `JSON text cannot hold a line break, a tab or another control character. Close the quote, or write \n or \t`
+	case first == ',' && startsWithAny(bytes.TrimLeft(rest[1:], jsonSpace), "]}"):
+		return "JSON allows no trailing comma before a closing bracket. Remove it"
+	case first == '/' || first == '#':
+		return "JSON has no comments. Remove this one, or write the file as YAML"
+	case strings.ContainsRune(curlyQuotes, first):
+		return `this is a curly (smart) quote, as word processors write them. Use straight double quotes (")`
+	case first == '\'':
+		return `JSON has no single quotes. Use double quotes (")`
+	case first > unicode.MaxASCII && (unicode.IsSpace(first) || !unicode.IsGraphic(first)):
+		return "there is an invisible character here, such as a no-break space. Use plain spaces"
+	case strings.Contains(message, "after object name"):
+		return "a colon is missing after the key"
+	case strings.Contains(message, "after") && (first == ']' || first == '}'):
+		return "this bracket does not match the one that is open"
+	case strings.Contains(message, "after") && strings.ContainsRune(`"{[`, first):
+		return "a comma or a closing bracket is missing before this"
+	}
+	return "this is not valid JSON. Keys and text go in double quotes, numbers are finite and have no leading zero, and one comma goes between entries"
+}
+
+func startsWithAny(text []byte, characters string) bool {
+	return len(text) > 0 && strings.IndexByte(characters, text[0]) >= 0
+}

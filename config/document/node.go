@@ -1,0 +1,65 @@
+package document
+
+import (
+	"strconv"
+
+	"terrantula/config/kinds"
+)
+
+// Node is a value as it is written.
+type Node struct {
+	Position
+	Format   Format
+	Shape    kinds.Shape
+	Children []*Node // in the order of the text
+
+	// These are set for a member of an object.
+	Key      string
+	KeyAt    Position
+	KeyStart int
+	Merged   bool // it comes from a YAML merge key
+
+	// Replaceable says that the bytes from Start up to End are this value, all of
+	// it and nobody else's. In YAML they must also be on one line.
+	Replaceable bool
+	Start, End  int
+
+	byKey map[string]*Node
+}
+
+// Child returns a member by its key or an element by its index, or nil.
+func (n *Node) Child(step string) *Node {
+	if n.Shape == kinds.ListShape {
+		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(n.Children) {
+			return n.Children[i]
+		}
+		return nil
+	}
+	if n.byKey == nil {
+		n.byKey = make(map[string]*Node, len(n.Children))
+		for _, child := range n.Children {
+			n.byKey[child.Key] = child
+		}
+	}
+	return n.byKey[step]
+}
+
+// Follow goes as far as the steps lead, and says how many it took.
+func (n *Node) Follow(steps ...string) (last *Node, taken int) {
+	for i, step := range steps {
+		child := n.Child(step)
+		if child == nil {
+			return n, i
+		}
+		n = child
+	}
+	return n, len(steps)
+}
+
+// Place is where a message about the node points: at its key, if it has one.
+func (n *Node) Place() Position {
+	if n.KeyAt.Line > 0 {
+		return n.KeyAt
+	}
+	return n.Position
+}

@@ -1,0 +1,67 @@
+package document
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"terrantula/config/kinds"
+)
+
+// Style is a way to write values on one line.
+type Style struct {
+	Format Format
+	// Quote is the mark that YAML text gets where that is possible; 0 leaves it bare where that is safe.
+	Quote byte
+}
+
+// Value spells a value so that it reads back the same, inside brackets or outside.
+func (s Style) Value(v kinds.Value) string {
+	var parts []string
+	for _, element := range v.Elements() {
+		parts = append(parts, s.Value(element))
+	}
+	for key, member := range v.Members() {
+		parts = append(parts, s.Member(key, member))
+	}
+	switch {
+	case v.Shape() == kinds.ListShape:
+		return "[" + strings.Join(parts, ", ") + "]"
+	case v.Shape() == kinds.ObjectShape:
+		return "{" + strings.Join(parts, ", ") + "}"
+	case v.Shape() == kinds.TextShape && s.Format == YAML:
+		return s.yamlText(v.Scalar())
+	}
+	return v.String()
+}
+
+// Member spells a key with its value.
+func (s Style) Member(key string, value kinds.Value) string {
+	return Style{Format: s.Format}.Value(kinds.Text(key)) + ": " + s.Value(value)
+}
+
+func (s Style) yamlText(text string) string {
+	switch {
+	case s.Quote == 0 && isSafeBare(text):
+		return text
+	case s.Quote == '\'' && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }):
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	}
+	return strconv.Quote(text) // every escape of Go's is one of YAML's
+}
+
+var (
+	bareText = regexp.MustCompile(`^[\pL\pN_/](?:[ :]?[\pL\pN_./@+=()-])*$`)
+	// Other tools read these as bools, or as numbers in base 60.
+	oldScalar = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[\d_.]+:[\d_.:]+)$`)
+)
+
+func isSafeBare(text string) bool {
+	if !bareText.MatchString(text) || oldScalar.MatchString(text) {
+		return false
+	}
+	value, _ := plainValue(text, Position{})
+	return value.Shape() == kinds.TextShape && (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag() == "!!str"
+}

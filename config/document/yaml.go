@@ -1,0 +1,162 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"terrantula/config/kinds"
+)
+
+// DecodeYAML reads a text of one document, or of none, which is null. It need
+// not be as small as an item, but aliases may only expand it so far.
+func DecodeYAML(text string) (kinds.Value, error) {
+	const growth = 32
+	source := asYAML11(bytes.TrimPrefix([]byte(text), []byte("\uFEFF")))
+	whole := piece{text: source, rest: source, line: 1}.parse(context.Background())
+	if whole.err != nil {
+		return kinds.Value{}, whole.explain(context.Background())
+	}
+	c := newConverter(kinds.MaxItemBytes + growth*len(text))
+	if err := c.link(whole); err != nil {
+		return kinds.Value{}, err
+	}
+	switch len(whole.roots) {
+	case 0:
+		return kinds.Value{}, nil
+	case 1:
+		result := c.convert(whole.roots[0])
+		if c.overflow != nil {
+			return kinds.Value{}, c.overflow
+		} else if result.problem != nil {
+			return kinds.Value{}, result.problem
+		}
+		return result.value, nil
+	}
+	return kinds.Value{}, errorAt(positionOf(whole.roots[1]), kinds.CodeSyntax, `a second document starts here, and only one is read. Remove the "---", or use a list`)
+}
+
+var version12 = regexp.MustCompile(`\A(?:\s|#.*\n)*%YAML +1\.2\b`)
+
+// asYAML11 hides the one directive that the parser refuses. Scalars are read by the rules of 1.2 either way.
+func asYAML11(text []byte) []byte {
+	if match := version12.FindIndex(text); match != nil {
+		text = bytes.Clone(text)
+		text[match[1]-1] = '1'
+	}
+	return text
+}
+
+// yamlReader turns parsed pieces into documents, in order.
+type yamlReader struct {
+	*converter
+	locator yamlLocator
+	visit   func(Document)
+	request *yaml.Node // one whose items go on in the next piece
+}
+
+func readYAML(ctx context.Context, text []byte, bytesPerPiece int, visit func(Document)) error {
+	text = asYAML11(text)
+	r := &yamlReader{converter: newConverter(kinds.MaxItemBytes), locator: yamlLocator{text: text}, visit: visit}
+	ahead, stop := context.WithCancel(ctx)
+	defer stop()
+	for result := range parseAhead(ahead, text, bytesPerPiece) {
+		p := <-result
+		if !p.isLast() && (p.err != nil || !p.endsAsCut()) {
+			// The cut may be to blame, so the answer is what the text gives without it.
+			stop()
+			p = p.withRest().parse(ctx)
+		}
+		if p.err != nil {
+			return p.explain(ctx)
+		}
+		if err := r.take(p); err != nil {
+			return err
+		}
+		if p.isLast() {
+			break
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// parseAhead parses the next few pieces on all cores, and delivers them in order.
+func parseAhead(ctx context.Context, text []byte, bytesPerPiece int) <-chan chan parsed {
+	results := make(chan chan parsed, runtime.GOMAXPROCS(0))
+	go func() {
+		defer close(results)
+		for p := range cut(text, bytesPerPiece) {
+			result := make(chan parsed, 1)
+			select {
+			case results <- result:
+				go func() { result <- p.parse(ctx) }()
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return results
+}
+
+func (r *yamlReader) take(p parsed) *Error {
+	if err := r.link(p); err != nil {
+		return err
+	}
+	for i, root := range p.roots {
+		if root.Kind == yaml.SequenceNode {
+			for _, element := range root.Content {
+				r.emit(r.emitLists(element), "")
+			}
+			continue
+		}
+		if root = r.emitLists(root); r.request != nil {
+			// The first pair is the "items:" that the piece was given to start with.
+			r.request.Content = append(r.request.Content, root.Content[2:]...)
+			root, r.request = r.request, nil
+		}
+		if i == len(p.roots)-1 && p.to.inItems {
+			r.request = root
+		} else {
+			r.emit(root, "")
+		}
+	}
+	return r.overflow
+}
+
+// emitLists emits the elements of a request's lists, and returns the request without them.
+func (r *yamlReader) emitLists(n *yaml.Node) *yaml.Node {
+	for i := 1; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		key, list := n.Content[i-1], n.Content[i]
+		if key.Kind != yaml.ScalarNode || !isRequestList(key.Value) || list.Kind != yaml.SequenceNode {
+			continue
+		}
+		for _, element := range list.Content {
+			r.emit(element, key.Value)
+		}
+		emptied := *n // an alias may yet need the original
+		emptied.Content = slices.Clone(n.Content)
+		emptied.Content[i] = &yaml.Node{Kind: yaml.SequenceNode, Line: list.Line, Column: list.Column}
+		n = &emptied
+	}
+	return n
+}
+
+func (r *yamlReader) emit(n *yaml.Node, list string) {
+	result := r.convert(n)
+	if r.overflow != nil {
+		return
+	}
+	r.visit(Document{Position: positionOf(n), Value: result.value, List: list, Problem: result.problem, Doubt: r.doubt, Tree: func() *Node {
+		if result.problem != nil { // its aliases may have no end
+			return &Node{Position: positionOf(n), Format: YAML}
+		}
+		return r.locator.node(n, false)
+	}})
+	r.doubt = nil
+}
+
+func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }

@@ -1,0 +1,132 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxNodes bounds the syntax tree of a piece that found no place to be cut, to about 700 MiB.
+const maxNodes = 4_000_000
+
+var errTooManyNodes = errors.New("the limit for YAML that must be read in one piece is about 4,000,000 keys and values")
+
+// parsed is a piece's syntax trees, with the lines of the whole file.
+type parsed struct {
+	piece
+	prelude  string
+	roots    []*yaml.Node // of the documents that are not empty
+	named    []*yaml.Node // anchors and aliases, in order
+	err      error
+	consumed int // bytes of the text that the parser took
+}
+
+var aliasName = regexp.MustCompile(`\*[\w-]+`)
+
+// makePrelude returns what must precede a piece for it to parse alone: a document
+// that defines every anchor it might use, and the key of the list that it continues.
+func (p piece) makePrelude() string {
+	var prelude strings.Builder
+	prelude.WriteString("[")
+	seen := map[string]bool{}
+	for rest := p.text; len(seen) < maxNodes; {
+		match := aliasName.FindIndex(rest)
+		if match == nil {
+			break
+		}
+		if name := string(rest[match[0]+1 : match[1]]); !seen[name] {
+			seen[name] = true
+			prelude.WriteString("&" + name + " ~,")
+		}
+		rest = rest[match[1]:]
+	}
+	prelude.WriteString("]\n---\n")
+	if p.from.inItems {
+		prelude.WriteString("items:\n")
+	}
+	return prelude.String()
+}
+
+func (p piece) parse(ctx context.Context) parsed {
+	result := parsed{piece: p, prelude: p.makePrelude()}
+	source := &meteredReader{ctx: ctx, text: p.text}
+	roots, err := parseDocuments(io.MultiReader(strings.NewReader(result.prelude), source))
+	if result.err, result.consumed = err, source.offset; source.err != nil {
+		result.err = source.err
+	}
+	if result.err != nil {
+		return result
+	}
+	shift := result.lineShift()
+	for _, root := range roots[1:] {
+		if result.adopt(root, shift); root.Kind != yaml.ScalarNode || root.Value != "" || root.Style != 0 {
+			result.roots = append(result.roots, root)
+		}
+	}
+	return result
+}
+
+// lineShift is what turns the parser's line numbers into the file's.
+func (p *parsed) lineShift() int { return p.line - 1 - strings.Count(p.prelude, "\n") }
+
+func (p *parsed) adopt(n *yaml.Node, lineShift int) {
+	n.Line += lineShift
+	if n.Anchor != "" || n.Kind == yaml.AliasNode {
+		p.named = append(p.named, n)
+	}
+	for _, child := range n.Content {
+		p.adopt(child, lineShift)
+	}
+}
+
+// parseDocuments cannot run out of stack: the scanner, which does not recurse,
+// stops at 10,000 levels before the parser sees them.
+func parseDocuments(source io.Reader) (roots []*yaml.Node, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the parser failed: %v", cause)
+		}
+	}()
+	for decoder := yaml.NewDecoder(source); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, err
+		}
+		roots = append(roots, document.Content...)
+	}
+}
+
+// meteredReader is the one way to stop the parser: it fails once the context
+// has ended, or the punctuation that went by promises too many nodes.
+type meteredReader struct {
+	ctx           context.Context
+	text          []byte
+	offset, nodes int
+	err           error
+}
+
+func (r *meteredReader) Read(buffer []byte) (int, error) {
+	if r.err = context.Cause(r.ctx); r.nodes > maxNodes {
+		r.err = errTooManyNodes
+	}
+	if r.err != nil {
+		return 0, r.err
+	}
+	if r.offset == len(r.text) {
+		return 0, io.EOF
+	}
+	n := copy(buffer, r.text[r.offset:])
+	for _, mark := range []string{",", ":", "\n", "[", "- ", "? "} {
+		r.nodes += bytes.Count(buffer[:n], []byte(mark))
+	}
+	r.offset += n
+	return n, nil
+}

@@ -1,0 +1,110 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// maxSearchBytes is how long a piece may be and still be parsed many times to place an error.
+const maxSearchBytes = 1 << 20
+
+var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+// explain places and rewords the parser's error. The parser names the line where
+// the enclosing block starts, so the right one is found as the end of the shortest
+// run of lines that fails in the same way.
+func (p parsed) explain(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if errors.Is(p.err, errTooManyNodes) {
+		return errorAt(Position{p.line, 1}, kinds.CodeLimit, `%v. Write a list with "-", or documents divided by "---"`, p.err)
+	}
+	starts := startsOf(yamlLines(p.text))
+	count := max(1, sort.SearchInts(starts, p.consumed))
+	lineAt := func(i int) []byte { return p.text[starts[i]:starts[min(i+1, len(starts)-1)]] }
+	at := func(i int) Position { return Position{p.line + i, indentOf(lineAt(i)) + 1} }
+	named, message := p.split(p.err, count)
+	if strings.Contains(message, "max depth") {
+		return tooDeep(at(named))
+	}
+	found, inBrackets := named, strings.Contains(message, "expected ','")
+	if p.consumed <= maxSearchBytes {
+		found = sort.Search(count, func(i int) bool {
+			err := p.parseUpTo(starts[i]+len(lineAt(i)), inBrackets)
+			return err != nil && err.Error() == p.err.Error()
+		})
+		if err := p.parseUpTo(starts[min(found, count-1)], false); err != nil && strings.Contains(err.Error(), "end of stream") {
+			found, message = p.split(err, count) // a quote was left open, and a later one closed it
+			inBrackets = false
+		}
+	}
+	if inBrackets {
+		opened := min(named+1, count-1) // this kind of error counts lines from 0
+		if found == count || found != opened && indentOf(lineAt(found)) <= indentOf(lineAt(opened)) {
+			found = opened
+		}
+	}
+	found = min(found, count-1)
+	return errorAt(at(found), kinds.CodeSyntax, "%s", yamlCause(lineAt(found), message))
+}
+
+// split returns the index in the piece of the line that an error names, and its message.
+func (p parsed) split(err error, count int) (index int, message string) {
+	parts := parserMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	index = min(line+p.lineShift()-p.line, count-1)
+	if strings.Contains(parts[2], "expected ','") {
+		return max(index, -1), parts[2]
+	}
+	return max(index, 0), parts[2]
+}
+
+// parseUpTo can add a comma, so that merely stopping inside brackets does not look like a missing one.
+func (p parsed) parseUpTo(end int, addComma bool) error {
+	source := []io.Reader{strings.NewReader(p.prelude), bytes.NewReader(p.text[:end])}
+	if addComma {
+		source = append(source, strings.NewReader("\n,"))
+	}
+	_, err := parseDocuments(io.MultiReader(source...))
+	return err
+}
+
+func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
+
+func yamlCause(line []byte, message string) string {
+	says := func(words string) bool { return strings.Contains(message, words) }
+	switch {
+	case says("tab character") || bytes.Contains(line[:indentOf(line)], []byte("\t")):
+		return "YAML does not allow a tab in indentation. Indent with spaces"
+	case says("end of stream") || says("document indicator"):
+		return "a quote opens on this line and is not closed"
+	case says("escape") || says("hexdecimal"):
+		return `this is not a valid escape between double quotes. Write a backslash as \\, or use single quotes`
+	case says("control characters") || says("UTF-8") || says("Unicode"):
+		return "this line holds a control character, or one that is not valid. Remove it, or write it as an escape between double quotes"
+	case bytes.ContainsAny(line, curlyQuotes):
+		return `this line has curly (smart) quotes, which do not quote in YAML. Use straight ones (")`
+	case bytes.Contains(line, []byte("\u00a0")):
+		return "this line has a no-break space, which is no space in YAML. Use plain spaces"
+	case says("expected ','") || says("node content"):
+		return "a comma, a value or a closing bracket is missing, on this line or just before. Quote text that starts with a bracket or a comma"
+	case says("mapping values"):
+		return `a key cannot start here. Check the indentation and the colon of the line above, and quote text that contains ": "`
+	case says("expected ':'"):
+		return `this line is not "key: value". Put a colon and a space after the key`
+	case says("expected key") || says("'-' indicator") || says("not allowed in this context") || says("document start"):
+		return "this does not fit the lines above. Check its indentation, and that nothing follows a closing quote or bracket"
+	case says("cannot start any token") || says("alphabetic or numeric") || says("anchor"):
+		return "text that starts with one of @ ` % * & must be quoted"
+	}
+	return "this is not valid YAML: " + message
+}

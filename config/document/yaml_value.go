@@ -1,0 +1,191 @@
+package document
+
+import (
+	"cmp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"terrantula/config/kinds"
+)
+
+const (
+	// maxAliasBytes is how much all the aliases of a file may add to it. The limit
+	// for an item is not enough: a short file can hold many items that each reach it.
+	maxAliasBytes = 256 << 20
+	// mergeCost is charged for each merged member, which unlike an aliased one is copied.
+	mergeCost = 32
+)
+
+// converter turns nodes into values. An anchor is converted once and shared by
+// its aliases, so what they would expand to is measured but never built.
+type converter struct {
+	maxBytes   int
+	anchors    map[string]*yaml.Node
+	shared     map[*yaml.Node]*converted // nil while it is being converted
+	aliasBytes int
+	overflow   *Error
+	doubt      *Error
+}
+
+type converted struct {
+	value       kinds.Value
+	size, depth int
+	problem     *Error
+}
+
+func newConverter(maxBytes int) *converter {
+	return &converter{maxBytes: maxBytes, anchors: map[string]*yaml.Node{}, shared: map[*yaml.Node]*converted{}}
+}
+
+// link points a piece's aliases at their anchors, which may be in earlier pieces.
+func (c *converter) link(p parsed) *Error {
+	for _, n := range p.named {
+		if n.Kind != yaml.AliasNode {
+			c.anchors[n.Anchor] = n
+		} else if n.Alias = c.anchors[n.Value]; n.Alias == nil {
+			return errorAt(positionOf(n), kinds.CodeSyntax, `this alias has no anchor above it. Define one with "&", or quote text that starts with "*"`)
+		}
+	}
+	return nil
+}
+
+func (c *converter) convert(n *yaml.Node) (result converted) {
+	switch n.Kind {
+	case yaml.AliasNode:
+		return c.alias(n)
+	case yaml.MappingNode:
+		result = c.mapping(n)
+	case yaml.SequenceNode:
+		result = c.sequence(n)
+	default:
+		result.value, result.problem = scalarValue(n)
+		result.size = len(result.value.Scalar())
+		if c.doubt == nil && isInCurlyQuotes(n) {
+			c.doubt = errorAt(positionOf(n), kinds.CodeSyntax, `curly (smart) quotes do not quote in YAML, so they are part of this text. Replace them with straight ones ("), or put straight ones around them`)
+		}
+	}
+	switch result.size += 2; {
+	case result.problem != nil:
+	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag):
+		result.problem = errorAt(positionOf(n), kinds.CodeSyntax, `only YAML's standard tags are read. Remove this one, or quote text that starts with "!"`)
+	case result.depth > kinds.MaxDepth:
+		result.problem = tooDeep(positionOf(n))
+	case result.size > c.maxBytes:
+		result.problem = tooLarge(positionOf(n))
+	}
+	return result
+}
+
+func (c *converter) alias(n *yaml.Node) converted {
+	target, seen := c.shared[n.Alias]
+	if !seen {
+		c.shared[n.Alias] = nil
+		target = new(c.convert(n.Alias))
+		c.shared[n.Alias] = target
+	}
+	if target == nil {
+		return converted{problem: errorAt(positionOf(n), kinds.CodeSyntax, "this alias is inside its own anchor, so the value would have no end")}
+	}
+	if problem := cmp.Or(target.problem, c.charge(n, target.size)); problem != nil {
+		// A mapping may still show whose document it is merged into, but not at any price.
+		if c.overflow == nil && target.size <= c.maxBytes {
+			return converted{value: target.value, problem: problem}
+		}
+		return converted{problem: problem}
+	}
+	return *target
+}
+
+func (c *converter) charge(n *yaml.Node, size int) *Error {
+	if c.aliasBytes += min(size, c.maxBytes); c.aliasBytes > maxAliasBytes && c.overflow == nil {
+		c.overflow = errorAt(positionOf(n), kinds.CodeLimit, "the limit for what aliases add to one file is 256 MiB. Share less, or split the file")
+	}
+	return c.overflow
+}
+
+// hold accounts for a child, and returns its value.
+func (parent *converted) hold(child converted) kinds.Value {
+	parent.size += child.size + 2
+	parent.depth = max(parent.depth, child.depth+1)
+	parent.problem = cmp.Or(parent.problem, child.problem)
+	return child.value
+}
+
+func (c *converter) sequence(n *yaml.Node) converted {
+	result, elements := converted{depth: 1}, make([]kinds.Value, len(n.Content))
+	for i, element := range n.Content {
+		elements[i] = result.hold(c.convert(element))
+	}
+	result.value = kinds.List(elements...)
+	return result
+}
+
+func (c *converter) mapping(n *yaml.Node) converted {
+	result, members := converted{depth: 1}, make([]kinds.Member, 0, len(n.Content)/2)
+	var merged []kinds.Member
+	for i := 0; i < len(n.Content); i += 2 {
+		key, value := n.Content[i], n.Content[i+1]
+		switch {
+		case isMergeKey(key):
+			merged = c.merge(value, &result) // a second merge key is a repeated key
+		case unaliased(key).Kind != yaml.ScalarNode:
+			result.problem = cmp.Or(result.problem, errorAt(positionOf(key), kinds.CodeSyntax, `a key must be text, not a list or a mapping. Quote text that starts with "{{" or "["`))
+		default:
+			name := unaliased(key).Value
+			if result.size += len(name); key.Kind == yaml.AliasNode && c.charge(key, len(name)) != nil {
+				return result
+			}
+			members = append(members, kinds.Member{Key: name, Value: result.hold(c.convert(value))})
+		}
+	}
+	if result.value = kinds.Object(members...); result.value.Len() < len(n.Content)/2 && result.problem == nil {
+		result.problem = repeatIn(n)
+	}
+	if len(merged) > 0 {
+		result.value = kinds.Object(appendMembers(merged, result.value)...)
+	}
+	return result
+}
+
+// merge returns the members that a merge key brings, those that win last.
+func (c *converter) merge(n *yaml.Node, into *converted) (members []kinds.Member) {
+	sources := c.convert(n)
+	if sources.value.Shape() != kinds.ListShape {
+		sources.value, sources.depth = kinds.List(sources.value), sources.depth+1
+	}
+	sources.depth -= 2
+	into.hold(sources)
+	for i := sources.value.Len() - 1; i >= 0 && into.size <= c.maxBytes; i-- {
+		source := sources.value.Index(i)
+		if source.Shape() != kinds.ObjectShape {
+			into.problem = cmp.Or(into.problem, errorAt(positionOf(n), kinds.CodeSyntax, `"<<" merges a mapping or a list of mappings, not %s`, source.Shape()))
+		} else if c.charge(n, mergeCost*source.Len()) == nil {
+			members = appendMembers(members, source)
+		}
+	}
+	return members
+}
+
+func appendMembers(members []kinds.Member, object kinds.Value) []kinds.Member {
+	members = slices.Grow(members, object.Len())
+	for key, value := range object.Members() {
+		members = append(members, kinds.Member{Key: key, Value: value})
+	}
+	return members
+}
+
+func repeatIn(mapping *yaml.Node) *Error {
+	keys := make([]kinds.Member, len(mapping.Content)/2)
+	for i := range keys {
+		keys[i].Key = unaliased(mapping.Content[2*i]).Value
+	}
+	if first, again, found := findRepeat(keys); found {
+		return repeatedKey(keys[again].Key, positionOf(mapping.Content[2*first]), positionOf(mapping.Content[2*again]))
+	}
+	return nil
+}
+
+func isMergeKey(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!merge" }
+
+func unaliased(n *yaml.Node) *yaml.Node { return cmp.Or(n.Alias, n) }
