@@ -77,7 +77,7 @@ type jsonDocument struct {
 func readJSON(ctx context.Context, text []byte, visit func(Document)) error {
 	r := &jsonReader{jsonTokens: newJSONTokens(text, 0), ctx: ctx, visit: visit, last: startOfText}
 	switch {
-	case len(bytes.TrimSpace(text)) == 0:
+	case len(bytes.TrimLeft(text, jsonSpace)) == 0:
 		return nil
 	case r.decoder.PeekKind() == '[':
 		r.documents("")
