@@ -9,12 +9,13 @@ import (
 	"terrantula/config/kinds"
 )
 
-const maxDriftIntervalSeconds = 1_000_000_000
-
 // topLevelBlock adds what one block declares to out.
 func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	defer t.release()
 	at, grammar := startOf(block.TypeRange), topLevel[block.Type]
+	if isDefinition(block.Type) {
+		return // the scope has read it
+	}
 	if grammar == nil {
 		out.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A blueprint has no block of type %s.%s",
 			brief(block.Type), kinds.Choices(block.Type, topLevelNames)).At(at))
@@ -24,14 +25,19 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 		out.report(wrongLabels(block, grammar).At(at))
 		return
 	}
-	kind, members := kinds.KindOfBlock(block.Type), t.body(block, grammar)
-	switch kind {
-	case 0:
-		t.removed(kinds.Object(members...), at, out)
-	case kinds.KindBlueprint:
-		t.blueprint(kinds.Object(members...), at, out)
+	switch kind := kinds.KindOfBlock(block.Type); {
+	case block.Type == "removed":
+		t.removed(kinds.Object(t.body(block, grammar)...), at, out)
+	case block.Type == "moved":
+		t.moved(kinds.Object(t.body(block, grammar)...), at, out)
+	case kind == kinds.KindBlueprint:
+		t.blueprint(kinds.Object(t.body(block, grammar)...), at, out)
+	case kind == kinds.KindDriftSource:
+		out.items = append(out.items, t.item(kind, t.driftSource(block, grammar), at))
+	case kind.IsData() && block.Body.Attributes[forEach] != nil:
+		t.repeat(block, out)
 	default:
-		out.items = append(out.items, t.item(kind, members, at))
+		out.items = append(out.items, t.item(kind, t.body(block, grammar), at))
 	}
 }
 
@@ -40,8 +46,14 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 	if kind == kinds.KindAction && members.get("associatedWith").IsNull() {
 		members.set([]string{"associatedWith"}, kinds.Object()) // so that what is missing is entity_type
 	}
-	declaration := kinds.Declare(kinds.Object(members...), at, kinds.HCLSpelling)
-	if len(t.problems) == 0 {
+	wire := kinds.Object(members...)
+	declaration := kinds.Declare(wire, at, kinds.HCLSpelling)
+	if t.bytesUsed > 0 || t.repetition != nil { // otherwise the item is no larger than its source
+		if err := t.scope.evaluator.KeepItem(wire); err != nil {
+			t.problems = append(t.problems, kinds.Errorf(kinds.CodeLimit, "Blueprint too large", "%s Split the blueprint.", kinds.Sentence(err.Error())).At(at))
+		}
+	}
+	if len(t.problems)+len(t.failed) == 0 {
 		return declaration
 	}
 	for i := range t.problems {
@@ -66,7 +78,7 @@ func (t *translator) followsFromFailure(problem kinds.Finding) bool {
 }
 
 func (t *translator) removed(wire kinds.Value, at kinds.Range, out *contents) {
-	if len(t.problems) > 0 {
+	if len(t.problems)+len(t.failed) > 0 {
 		out.report(t.problems...)
 	} else if from := wire.Get("from"); from.IsNull() {
 		out.report(kinds.Errorf(kinds.CodeMissingField, "Missing required field", `A removed block needs "from", as in from = cell.old-pool.`).At(at))
@@ -77,21 +89,15 @@ func (t *translator) removed(wire kinds.Value, at kinds.Range, out *contents) {
 	}
 }
 
+func (t *translator) moved(wire kinds.Value, at kinds.Range, out *contents) {
+	move, problems := kinds.DeclareMove(wire, at)
+	if out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.followsFromFailure))...); len(t.problems)+len(problems) == 0 {
+		out.moves = append(out.moves, move)
+	}
+}
+
 func (t *translator) blueprint(wire kinds.Value, at kinds.Range, out *contents) {
-	blueprint := &kinds.Blueprint{Meta: kinds.Meta{Name: wire.Get("name").Scalar()}}
+	blueprint, problems := kinds.DeclareBlueprint(wire, at, kinds.HCLSpelling)
 	out.blueprints = append(out.blueprints, kinds.Declaration{Item: blueprint, Range: at})
-	out.report(t.problems...)
-	if err := kinds.CheckName(blueprint.Name); err != nil {
-		out.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid name", "%s is not a valid name: %s.", brief(blueprint.Name), err).At(at))
-	}
-	const interval = "driftIntervalSeconds"
-	if given := wire.Get(interval); !given.IsNull() && !t.failed["/"+interval] {
-		number, _ := kinds.Type{Base: kinds.IntegerType}.Convert(given, kinds.Declared)
-		if seconds, ok := number.AsInt(); ok && 0 < seconds && seconds <= maxDriftIntervalSeconds {
-			blueprint.DriftIntervalSeconds = seconds
-		} else {
-			out.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
-				`The value of "drift_interval_seconds" must be a whole number between 1 and %d.`, maxDriftIntervalSeconds).At(at).In(interval))
-		}
-	}
+	out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.followsFromFailure))...)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 const maxDetailLength = 500
 
 // fromDiagnostics words HCL's errors as findings: the first of each line, up to limit.
-func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int) kinds.Findings {
+func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int, word func(*hcl.Diagnostic) string) kinds.Findings {
 	var findings kinds.Findings
 	for _, diagnostic := range diagnostics {
 		var at kinds.Range
@@ -23,7 +24,7 @@ func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int) ki
 		if slices.ContainsFunc(findings, func(f kinds.Finding) bool { return f.Range.Line == at.Line }) {
 			continue
 		}
-		detail := strings.Join(strings.Fields(kinds.Clip(diagnostic.Detail, maxDetailLength)), " ")
+		detail := strings.Join(strings.Fields(kinds.Clip(word(diagnostic), maxDetailLength)), " ")
 		finding := kinds.Errorf(codeOf(expr.Cause(diagnostic), code), kinds.Clip(diagnostic.Summary, 80), "%s", kinds.Visible(detail))
 		finding.Range = &at
 		if findings = append(findings, finding); len(findings) == limit {
@@ -34,8 +35,12 @@ func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int) ki
 	return findings
 }
 
+func hclDetail(diagnostic *hcl.Diagnostic) string { return diagnostic.Detail }
+
+func isLimit(finding kinds.Finding) bool { return finding.Code == kinds.CodeLimit }
+
 func codeOf(err error, otherwise kinds.Code) kinds.Code {
-	if expr.IsLimit(err) {
+	if expr.IsLimit(err) || errors.Is(err, errFileTooLarge) {
 		return kinds.CodeLimit
 	}
 	return otherwise

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -148,21 +149,43 @@ func (t *translator) reportRepeatedKeys(object *hclsyntax.ObjectConsExpr) {
 
 // evaluate hands e to HCL, within what the block has left of its time and size.
 func (t *translator) evaluate(e hclsyntax.Expression) (kinds.Value, bool) {
-	if t.bytesUsed > kinds.MaxItemBytes || t.ctx.Err() != nil && len(t.problems) > 0 {
-		return kinds.Value{}, false // already reported
-	}
-	if problems := blueprintVocabulary(t.scope).check(e); len(problems) > 0 {
-		t.problems = append(t.problems, problems...)
+	result, ok := t.evaluateRaw(e)
+	if !ok {
 		return kinds.Value{}, false
+	}
+	return t.store(result, e)
+}
+
+func (t *translator) evaluateRaw(e hclsyntax.Expression) (result cty.Value, ok bool) {
+	if t.bytesUsed > kinds.MaxItemBytes || slices.ContainsFunc(t.problems, isLimit) {
+		return cty.NilVal, false // already reported
+	}
+	var diagnostics hcl.Diagnostics
+	if t.repetition != nil {
+		result, diagnostics, ok = t.repetition.evaluateFor(t, e)
+	} else {
+		result, diagnostics, ok = t.evaluateOnce(e)
+	}
+	if diagnostics.HasErrors() {
+		t.problems = append(t.problems, t.scope.explain(diagnostics)...)
+	}
+	return result, ok && !diagnostics.HasErrors()
+}
+
+func (t *translator) evaluateOnce(e hclsyntax.Expression) (result cty.Value, diagnostics hcl.Diagnostics, ok bool) {
+	problems, usable := t.scope.vocabulary(t.names).check(e)
+	if t.problems = append(t.problems, problems...); !usable {
+		return cty.NilVal, nil, false
 	}
 	if t.stopClock == nil {
 		t.ctx, t.stopClock = expr.WithTimeLimit(t.ctx)
 	}
-	result, diagnostics := expr.Evaluate(t.ctx, e, t.scope)
-	if diagnostics.HasErrors() {
-		t.problems = append(t.problems, fromDiagnostics(kinds.CodeExpression, diagnostics, maxExpressionErrors)...)
-		return kinds.Value{}, false
-	}
+	result, diagnostics = t.scope.evaluator.Evaluate(t.ctx, e, t.names)
+	return result, diagnostics, true
+}
+
+// store converts the result of e, and counts it towards the item's size.
+func (t *translator) store(result cty.Value, e hclsyntax.Expression) (kinds.Value, bool) {
 	value, err := expr.FromCty(result, kinds.MaxDepth-len(t.path))
 	if t.bytesUsed += value.Size(); err == nil && t.bytesUsed > kinds.MaxItemBytes {
 		err = expr.ErrItemTooLarge

@@ -38,6 +38,7 @@ const (
 	keyedObject  // an object with inner's keys
 	keyedObjects // such objects, under the user's own keys
 	withheld     // never evaluated
+	readApart    // before the rest of its block
 	singleBlock
 	repeatedBlock
 	sortedBlock // repeated, and listed by label as kinds keeps them, so that paths agree
@@ -107,6 +108,10 @@ const (
 )
 
 var (
+	variableBlock = define("name", "type default description")
+
+	localsBlock = open(define("", ""))
+
 	propertyBlock = define("name", "title description required default enum", argument("type", typeName))
 
 	metricBlock = define("name", "unit source source/property source/filter/states",
@@ -152,21 +157,31 @@ var topLevel = map[string]*blockType{
 		block("operation", "operation", singleBlock, operationBlock),
 		block("trigger", "trigger", singleBlock, triggerBlock)),
 
-	"entity": define("entityType name", "properties state labels preventDestroy", refersTo(kinds.KindCell, "cells")),
+	"entity": define("entityType name", "properties state labels preventDestroy", argument("forEach", readApart), refersTo(kinds.KindCell, "cells")),
 
-	"relationship": define("relationshipType", "properties state labels", argument("from", edgeEnd), argument("to", edgeEnd)),
+	"relationship": define("relationshipType", "properties state labels", argument("forEach", readApart), argument("from", edgeEnd), argument("to", edgeEnd)),
 
 	"drift_source": define("name", metaFields+"state type",
+		argument("bindings", readApart),
 		block("map", "maps", repeatedBlock, define("resourceType", "ignore",
 			refersTo(kinds.KindEntityType, "entityType"),
 			argument("where", mappingSource),
 			argument("name", mappingSource),
 			argument("properties", mappingSources)))),
 
-	"blueprint": define("name", "driftIntervalSeconds"),
+	"blueprint": define("name", "prune pruneLimit driftIntervalSeconds"),
 
 	"removed": define("", "", argument("from", anyAddress)),
+
+	"moved": define("", "", argument("from", anyAddress), argument("to", anyAddress)),
+
+	"variable": variableBlock,
+
+	"locals": localsBlock,
 }
+
+// isDefinition reports whether a type of block defines values for others to use, and declares nothing.
+func isDefinition(blockType string) bool { return blockType == "variable" || blockType == "locals" }
 
 var topLevelNames = slices.Sorted(maps.Keys(topLevel))
 

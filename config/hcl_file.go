@@ -35,6 +35,8 @@ type hclFile struct {
 type chunk struct {
 	file       *hclFile
 	statements []prescan.Statement
+	defines    bool // they are variable and locals blocks
+	defined    bool // and the scope has read them
 	syntax     kinds.Findings
 	contents
 }
@@ -55,15 +57,53 @@ func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
 			At(kinds.Range{File: in.path, Line: exceeded.Line, Column: 1})}
 		return f
 	}
+	f.ours = isOurs(f.Statements)
 	first := 0
 	for i, statement := range f.Statements {
-		f.ours = f.ours || topLevel[statement.Keyword] != nil
-		if statement.End-f.Statements[first].Start >= bytesPerChunk || i == len(f.Statements)-1 {
-			f.chunks = append(f.chunks, &chunk{file: f, statements: f.Statements[first : i+1]})
+		defines := isDefinition(statement.Keyword)
+		if statement.End-f.Statements[first].Start >= bytesPerChunk || i == len(f.Statements)-1 || defines != isDefinition(f.Statements[i+1].Keyword) {
+			f.chunks = append(f.chunks, &chunk{file: f, statements: f.Statements[first : i+1], defines: defines})
 			first = i + 1
 		}
 	}
 	return f
+}
+
+// isOurs goes by variable and locals blocks only if they are alone: Terragrunt's and Packer's files have them too.
+func isOurs(statements []prescan.Statement) bool {
+	defines, foreign := false, false
+	for _, statement := range statements {
+		switch {
+		case isDefinition(statement.Keyword):
+			defines = true
+		case topLevel[statement.Keyword] != nil:
+			return true
+		case statement.Keyword != "":
+			foreign = true
+		}
+	}
+	return defines && !foreign
+}
+
+// definitions parses the variable and locals blocks, and reports whether they are all that the file may have.
+func (f *hclFile) definitions() (blocks []*hclsyntax.Block, complete bool) {
+	complete = len(f.trouble) == 0 && !f.Broken
+	for _, c := range f.chunks {
+		if !c.defines || !f.ours {
+			continue
+		}
+		body, diagnostics := c.parse()
+		if c.defined = !diagnostics.HasErrors() && len(body.Attributes) == 0; !c.defined {
+			complete = false // translating the chunk will say why
+			continue
+		}
+		blocks = append(blocks, body.Blocks...)
+	}
+	return blocks, complete
+}
+
+func (c *chunk) parse() (*hclsyntax.Body, hcl.Diagnostics) {
+	return c.file.parse(c.statements[0], c.statements[len(c.statements)-1])
 }
 
 // parse parses the source from first to last. The tree's ranges are those of the whole file.
@@ -84,10 +124,13 @@ func (f *hclFile) parse(first, last prescan.Statement) (body *hclsyntax.Body, di
 	return parsed.Body.(*hclsyntax.Body), diagnostics
 }
 
-func (c *chunk) translate(ctx context.Context, scope *hcl.EvalContext) {
-	body, diagnostics := c.file.parse(c.statements[0], c.statements[len(c.statements)-1])
+func (c *chunk) translate(ctx context.Context, shared *scope) {
+	if c.defined {
+		return
+	}
+	body, diagnostics := c.parse()
 	if diagnostics.HasErrors() {
-		c.syntax = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors)
+		c.syntax = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
 		return
 	}
 	if !c.file.ours {
@@ -97,10 +140,10 @@ func (c *chunk) translate(ctx context.Context, scope *hcl.EvalContext) {
 		c.report(kinds.Errorf(kinds.CodeUnknownField, "Argument outside a block",
 			"Only blocks go at the top of a file. Move %s into the block that it belongs to.", brief(attribute.Name)).At(startOf(attribute.NameRange)))
 	}
-	texts := textCaches.Get().(*textCache)
+	names, texts := shared.of(c.file.path), textCaches.Get().(*textCache)
 	defer textCaches.Put(texts)
 	for _, block := range body.Blocks {
-		t := translator{ctx: ctx, source: c.file.source, scope: scope, texts: texts}
+		t := translator{ctx: ctx, source: c.file.source, scope: shared, names: names, texts: texts}
 		t.topLevelBlock(block, &c.contents)
 	}
 	c.findings.Sort()
@@ -113,6 +156,7 @@ func (f *hclFile) addTo(all *contents) {
 		all.report(slices.Concat(f.trouble, syntax)...)
 	case !f.ours:
 		all.report(f.nothingOfOurs())
+		all.passedOver = append(all.passedOver, f.path)
 	default:
 		for _, c := range f.chunks {
 			all.add(&c.contents)

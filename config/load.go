@@ -7,16 +7,12 @@
 package config
 
 import (
-	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
-
-	"terrantula/config/expr"
 	"terrantula/config/kinds"
 )
 
@@ -39,53 +35,76 @@ type VarArg struct {
 // and in its items' Problems. A file that does not parse contributes no items.
 func Load(ctx context.Context, options Options) *kinds.Request {
 	inputs, findings := findInputs(options.Paths)
-	files := make([]*hclFile, len(inputs))
-	inParallel(ctx, len(inputs), func(i int) { files[i] = openHCL(inputs[i]) })
-	return load(ctx, files, options, findings)
+	files := make([]blueprintFile, len(inputs))
+	inParallel(ctx, len(inputs), func(i int) {
+		if formatOf(inputs[i].path) == "" {
+			files[i] = openHCL(inputs[i])
+		} else {
+			files[i] = new(readDocuments(ctx, inputs[i]))
+		}
+	})
+	request := load(ctx, files, options, findings)
+	request.Excerpt = slices.ContainsFunc(inputs, func(in input) bool { return in.named })
+	return request
 }
 
+// blueprintFile is an HCL file, or the contents of a YAML or JSON file, which need no evaluating.
+type blueprintFile interface{ addTo(all *contents) }
+
 // load runs once every file is outlined, so what the blocks share can be settled before any is evaluated.
-func load(ctx context.Context, files []*hclFile, options Options, findings kinds.Findings) *kinds.Request {
-	blocks := 0
+func load(ctx context.Context, files []blueprintFile, options Options, findings kinds.Findings) *kinds.Request {
+	all := contents{findings: findings}
 	if ctx.Err() == nil {
-		scope := blueprintScope(options)
-		var chunks []*chunk
-		for _, file := range files {
-			chunks, blocks = append(chunks, file.chunks...), blocks+len(file.Statements)
-		}
-		inParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, scope) })
+		all.translate(ctx, files, options)
+	}
+	if all.count() <= kinds.MaxItems {
+		all.expand(ctx)
 	}
 	if ctx.Err() != nil {
 		return &kinds.Request{Findings: kinds.Findings{kinds.Errorf(kinds.CodeUnreadableFile, "Reading was interrupted",
 			"The blueprint was not read to its end: %v.", context.Cause(ctx))}}
 	}
-	all := contents{findings: findings, items: make([]kinds.Declaration, 0, blocks)}
-	for _, file := range files {
-		file.addTo(&all)
-	}
 	return all.request(options.Paths)
 }
 
-func blueprintScope(options Options) *hcl.EvalContext {
-	return &hcl.EvalContext{
-		Functions: expr.Functions(),
-		Variables: map[string]cty.Value{
-			"terrantula": cty.ObjectVal(map[string]cty.Value{"env": cty.StringVal(cmp.Or(options.Env, kinds.Default))}),
-		},
+// translate adds what the files declare, but leaves the blocks with for_each unexpanded.
+func (c *contents) translate(ctx context.Context, files []blueprintFile, options Options) {
+	var hclFiles []*hclFile
+	var chunks []*chunk
+	blocks := 0
+	for _, file := range files {
+		if file, ok := file.(*hclFile); ok {
+			hclFiles, chunks, blocks = append(hclFiles, file), append(chunks, file.chunks...), blocks+len(file.Statements)
+		}
+	}
+	shared, findings := newScope(ctx, hclFiles, options)
+	c.report(findings...)
+	inParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, shared) })
+	c.items = make([]kinds.Declaration, 0, blocks)
+	for _, file := range files {
+		file.addTo(c)
 	}
 }
 
 // contents is what some blocks declare, in file order.
 type contents struct {
-	items      []kinds.Declaration
-	deletions  []kinds.Deletion
-	moves      []kinds.Move
-	blueprints []kinds.Declaration // each holds a *kinds.Blueprint
-	passedOver []string            // files that hold nothing of ours
-	findings   kinds.Findings
+	items       []kinds.Declaration
+	repetitions []*repetition // blocks with for_each, until they are expanded
+	expanded    bool          // there were some, though they may have made no items
+	deletions   []kinds.Deletion
+	moves       []kinds.Move
+	blueprints  []kinds.Declaration // each holds a *kinds.Blueprint
+	passedOver  []string            // files that hold nothing of ours
+	findings    kinds.Findings
 }
 
+func (c *contents) addTo(all *contents) { all.add(c) }
+
 func (c *contents) add(more *contents) {
+	for _, r := range more.repetitions {
+		r.position += len(c.items)
+	}
+	c.repetitions = append(c.repetitions, more.repetitions...)
 	c.items = append(c.items, more.items...)
 	c.deletions = append(c.deletions, more.deletions...)
 	c.moves = append(c.moves, more.moves...)
@@ -102,12 +121,12 @@ func (c *contents) request(paths []string) *kinds.Request {
 			"There is already one on %s. Files that are applied together have one owner: remove one of the blocks.",
 			c.blueprints[0].Range).At(extra.Range))
 	}
-	if len(c.items) > kinds.MaxItems {
+	if count := c.count(); count > kinds.MaxItems {
 		c.report(kinds.Errorf(kinds.CodeLimit, "Too many items",
-			"The limit for one apply is 1,000,000 items, and there are %d. Split the blueprint.", len(c.items)))
+			"The limit for one apply is 1,000,000 items, and there are %d. Split the blueprint.", count))
 		c.items = nil
 	}
-	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.findings.Has(kinds.Error) {
+	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.expanded && !c.findings.Has(kinds.Error) {
 		c.report(noBlueprint(paths))
 	}
 	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, PassedOver: c.passedOver, Findings: c.findings}

@@ -20,7 +20,7 @@ import (
 
 func loadText(ctx context.Context, text string, bytesPerChunk int) *kinds.Request {
 	file := outlineHCL(input{path: "a.hcl", named: true}, []byte(text), bytesPerChunk)
-	return load(ctx, []*hclFile{file}, Options{}, nil)
+	return load(ctx, []blueprintFile{file}, Options{}, nil)
 }
 
 func allFindings(request *kinds.Request) kinds.Findings {
@@ -180,7 +180,7 @@ func FuzzLoad(f *testing.F) {
 			}
 		}
 		findings := allFindings(whole)
-		files := Files{opened: map[string]*hclFile{"a.hcl": outlineHCL(input{path: "a.hcl"}, []byte(text), chunkBytes)}}
+		files := Files{opened: map[string]shownFile{"a.hcl": outlineHCL(input{path: "a.hcl"}, []byte(text), chunkBytes)}}
 		files.Narrow(findings)
 		for _, finding := range findings {
 			if finding.Range == nil || finding.Range.Line < 1 {

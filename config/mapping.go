@@ -1,11 +1,9 @@
 package config
 
 import (
-	"errors"
 	"maps"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -14,7 +12,6 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
-	"terrantula/config/prescan"
 )
 
 // MappingFunctions returns the functions that a mapping may call, but for
@@ -25,24 +22,11 @@ func MappingFunctions() map[string]function.Function { return maps.Clone(expr.Fu
 // size and the names that it uses. Each evaluation of the result has the limits
 // of a block, and many may run at once.
 func ParseMapping(text string) (hclsyntax.Expression, error) {
-	if len(text) > kinds.MaxItemBytes {
-		return nil, expr.ErrItemTooLarge
+	e, err := parseExpression(text)
+	if err != nil {
+		return nil, err
 	}
-	if !utf8.ValidString(text) {
-		return nil, errors.New("the expression is not valid UTF-8")
-	}
-	source, exceeded := prescan.Expression([]byte(text + "\n")) // a heredoc ends with a line break
-	if exceeded != nil {
-		return nil, exceeded.Err
-	}
-	e, diagnostics := hclsyntax.ParseExpression(source, "", hcl.InitialPos)
-	if diagnostics.HasErrors() {
-		return nil, fromDiagnostics(kinds.CodeSyntax, diagnostics, 1)
-	}
-	if len(source) <= len(text) {
-		return nil, errors.New("the expression's brackets or quotes do not match")
-	}
-	if problems := mappingVocabulary().check(e); len(problems) > 0 {
+	if problems, _ := mappingVocabulary().check(e); len(problems) > 0 {
 		return nil, problems
 	}
 	return expr.Guard(e), nil
@@ -54,17 +38,69 @@ var mappingVocabulary = sync.OnceValue(func() vocabulary {
 	for _, name := range []string{"address", "module", "type", "name", "key", "source"} {
 		resource[name] = cty.DynamicVal
 	}
-	scope := &hcl.EvalContext{
+	names := &hcl.EvalContext{
 		Variables: map[string]cty.Value{"self": cty.DynamicVal, "resource": cty.ObjectVal(resource)},
 		Functions: MappingFunctions(),
 	}
-	scope.Functions["nonsensitive"] = function.Function{}
-	return vocabulary{scope, ` A mapping reads a resource's attributes from "self", as in self.id, and its address from "resource".`}
+	for _, root := range sharedRoots {
+		names.Variables[root] = cty.DynamicVal
+	}
+	names.Functions["nonsensitive"] = function.Function{}
+	return vocabulary{EvalContext: names, hint: ` A mapping reads a resource's attributes from "self", as in self.id, and its address from "resource".`}
 })
+
+// bindings are the values that a drift source's mappings take along to a scan.
+type bindings struct {
+	values     kinds.Value // by root, then by name
+	vocabulary vocabulary
+}
+
+// driftSource translates the block, and binds the shared values that its mappings use.
+func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wireObject {
+	t.bindings = &bindings{vocabulary: mappingVocabulary()}
+	t.bindings.vocabulary.incomplete = t.scope.incomplete
+	if argument := block.Body.Attributes["bindings"]; argument != nil {
+		depth := t.enter("bindings")
+		if written, ok := t.value(argument.Expr); ok {
+			t.bindings.values = written
+		} else {
+			t.bindings.vocabulary.incomplete = true
+			t.standIn(argument.NameRange)
+		}
+		t.leave(depth)
+	}
+	for _, root := range sharedRoots {
+		members := map[string]cty.Value{}
+		maps.Copy(members, t.scope.values[root].AsValueMap())
+		for name := range t.bindings.values.Get(root).Members() {
+			members[name] = cty.True // only the name matters: it is bound already
+		}
+		t.bindings.vocabulary.EvalContext = extended(t.bindings.vocabulary.EvalContext, root, cty.ObjectVal(members))
+	}
+	members := t.body(block, grammar)
+	members.set([]string{"bindings"}, t.bindings.values)
+	return members
+}
 
 // mappingSource returns a mapping's expression as text, the same on every platform.
 func (t *translator) mappingSource(e hclsyntax.Expression) (kinds.Value, bool) {
-	problems := mappingVocabulary().check(e)
-	t.problems = append(t.problems, problems...)
-	return kinds.Text(strings.ReplaceAll(string(e.Range().SliceBytes(t.source)), "\r\n", "\n")), len(problems) == 0
+	problems, usable := t.bindings.vocabulary.check(e)
+	if t.problems = append(t.problems, problems...); usable {
+		for _, traversal := range hclsyntax.Variables(e) {
+			usable = usable && t.bind(traversal, e)
+		}
+	}
+	return kinds.Text(strings.ReplaceAll(string(e.Range().SliceBytes(t.source)), "\r\n", "\n")), usable
+}
+
+func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool {
+	root, bound := traversal.RootName(), t.bindings.values
+	shared, isShared := t.scope.values[root]
+	name, _ := memberName(traversal)
+	if _, already := bound.Get(root).Lookup(name); already || !isShared || !bound.IsNull() && bound.Shape() != kinds.ObjectShape {
+		return true
+	}
+	value, ok := t.store(shared.GetAttr(name), in)
+	t.bindings.values = withPath(bound, []string{root, name}, value)
+	return ok
 }

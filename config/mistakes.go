@@ -45,8 +45,25 @@ func (t *translator) misplaced(parent *hclsyntax.Block, grammar *blockType, name
 	}
 }
 
+// unknownParts reports what a block that is not translated, and has only arguments, does not take.
+func unknownParts(block *hclsyntax.Block, grammar *blockType) kinds.Findings {
+	var t translator
+	for _, attribute := range inSourceOrder(block.Body.Attributes) {
+		if grammar.field(attribute.Name) == nil {
+			t.misplaced(block, grammar, attribute.Name, attribute.NameRange, false, new(wireObject))
+		}
+	}
+	t.nestedBlocks(block, grammar, new(wireObject))
+	return t.problems
+}
+
 func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBlock bool) (*field, string) {
-	if grammar.isLabel(name) {
+	switch {
+	case name == forEach && !isBlock:
+		return nil, " Only entity and relationship blocks take it."
+	case name == "count" && grammar.field(forEach) != nil:
+		return nil, " To make many items, use for_each."
+	case grammar.isLabel(name):
 		return nil, " It is given by a label: " + header(parent.Type, grammar) + "."
 	}
 	meant := grammar.field(name)

@@ -83,10 +83,28 @@ func replaceResults(e hclsyntax.Expression, loopNames []string, replace func(hcl
 	return replace(e, address)
 }
 
-// names evaluates a reference or a list of them, each address giving its item's name.
-func (t *translator) names(e hclsyntax.Expression, want kinds.Kind) (kinds.Value, bool) {
+// resultsKey says which step of its addresses an expression is evaluated for.
+type resultsKey struct {
+	written hclsyntax.Expression
+	step    string
+}
+
+// results is replaceResults, but gives the same copy for each key of a for_each.
+func (t *translator) results(key resultsKey, replace func(hclsyntax.Expression, writtenAddress) hclsyntax.Expression) hclsyntax.Expression {
+	if t.repetition == nil {
+		return replaceResults(key.written, nil, replace)
+	}
+	replaced, known := t.repetition.results.Load(key)
+	if !known {
+		replaced, _ = t.repetition.results.LoadOrStore(key, replaceResults(key.written, nil, replace))
+	}
+	return replaced.(hclsyntax.Expression)
+}
+
+// namesIn evaluates a reference or a list of them, each address giving its item's name.
+func (t *translator) namesIn(e hclsyntax.Expression, want kinds.Kind) (kinds.Value, bool) {
 	allOK := true
-	value, ok := t.value(replaceResults(e, nil, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
+	value, ok := t.value(t.results(resultsKey{e, "name"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
 		switch {
 		case address.kind() == 0:
 			return part
@@ -101,14 +119,13 @@ func (t *translator) names(e hclsyntax.Expression, want kinds.Kind) (kinds.Value
 
 // entity evaluates a relationship's end. The type is null if only a name is given.
 func (t *translator) entity(e hclsyntax.Expression) (name, entityType kinds.Value, ok bool) {
-	// Evaluating rewrites the tree, so the copy for the type is made first.
-	types := replaceResults(e, nil, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
+	types := t.results(resultsKey{e, "type"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
 		if address.kind() == kinds.KindEntity && len(address.steps) > 0 {
 			return address.steps[0]
 		}
 		return nullAt(part)
 	})
-	if name, ok = t.names(e, kinds.KindEntity); ok && name.Shape() == kinds.TextShape {
+	if name, ok = t.namesIn(e, kinds.KindEntity); ok && name.Shape() == kinds.TextShape {
 		entityType, ok = t.value(types)
 	}
 	return name, entityType, ok

@@ -32,6 +32,10 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return readOpened(file)
+}
+
+func readOpened(file *os.File) ([]byte, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err

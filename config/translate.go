@@ -18,8 +18,12 @@ import (
 type translator struct {
 	ctx    context.Context
 	source []byte
-	scope  *hcl.EvalContext
+	scope  *scope
+	names  *hcl.EvalContext // nil in the rehearsal of a repetition
 	texts  *textCache
+
+	repetition *repetition // if the block has for_each
+	bindings   *bindings   // if it is a drift source
 
 	path     []string // in the wire form, of what is being translated
 	problems kinds.Findings
@@ -58,6 +62,9 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 		t.fail(block.TypeRange, wrongLabels(block, grammar))
 	}
 	for i, key := range grammar.labels {
+		if key == "name" && t.repetition != nil {
+			continue // the label only tells blocks apart
+		}
 		if i < len(block.Labels) {
 			members.set([]string{key}, kinds.Text(t.texts.share(block.Labels[i])))
 		} else {
@@ -66,6 +73,9 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 	}
 	for _, attribute := range inSourceOrder(block.Body.Attributes) {
 		switch f := grammar.field(attribute.Name); {
+		case f != nil && f.form == readApart:
+		case attribute.Name == "name" && t.repetition != nil && grammar.isLabel("name"):
+			t.argument(&field{path: []string{"name"}}, attribute.Expr, &members)
 		case f != nil && !f.isBlock():
 			t.argument(f, attribute.Expr, &members)
 		case f == nil && grammar.keeps(attribute.Name):
@@ -93,7 +103,7 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 	ok := true
 	switch f.form {
 	case reference:
-		value, ok = t.names(e, f.target)
+		value, ok = t.namesIn(e, f.target)
 	case edgeEnd:
 		var entityType kinds.Value
 		value, entityType, ok = t.entity(e)

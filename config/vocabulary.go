@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
 )
@@ -14,18 +16,21 @@ import (
 // so that try, or a branch that is not taken, cannot hide a misspelling.
 type vocabulary struct {
 	*hcl.EvalContext
-	hint string // for a name that is close to none
+	hint       string // for a name that is close to none
+	incomplete bool   // some variables or locals may be missing from it
 }
 
-func blueprintVocabulary(scope *hcl.EvalContext) vocabulary {
-	return vocabulary{scope, " If text is meant, put it in quotes."}
-}
-
-func (v vocabulary) check(e hclsyntax.Expression) kinds.Findings {
-	var problems kinds.Findings
+// check reports whether e can be evaluated. If not, there may still be no
+// problems: it uses a variable or local whose own have been reported.
+func (v vocabulary) check(e hclsyntax.Expression) (problems kinds.Findings, usable bool) {
+	usable = true
 	for _, traversal := range hclsyntax.Variables(e) {
-		if problem, found := v.checkName(traversal); found && len(problems) < maxExpressionErrors {
-			problems = append(problems, problem.At(startOf(traversal.SourceRange())))
+		if v.isBroken(traversal) {
+			usable = false
+		} else if len(problems) < maxExpressionErrors {
+			if problem, found := v.checkName(traversal); found {
+				problems = append(problems, problem.At(startOf(traversal.SourceRange())))
+			}
 		}
 	}
 	_ = hclsyntax.VisitAll(e, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -37,28 +42,72 @@ func (v vocabulary) check(e hclsyntax.Expression) kinds.Findings {
 		}
 		return nil
 	})
-	return problems
+	return problems, usable && len(problems) == 0
 }
+
+// memberName returns x for var.x or var["x"].
+func memberName(traversal hcl.Traversal) (string, bool) {
+	if len(traversal) > 1 {
+		switch step := traversal[1].(type) {
+		case hcl.TraverseAttr:
+			return kinds.Normalize(step.Name), true
+		case hcl.TraverseIndex:
+			if step.Key.Type() == cty.String {
+				return step.Key.AsString(), true
+			}
+		}
+	}
+	return "", false
+}
+
+func (v vocabulary) isBroken(traversal hcl.Traversal) bool {
+	root := v.Variables[traversal.RootName()]
+	name, isMember := memberName(traversal)
+	if _, isDeclared := declaredHints[traversal.RootName()]; !isDeclared || !isMember || !root.Type().IsObjectType() {
+		return false
+	}
+	if !root.Type().HasAttribute(name) {
+		return v.incomplete
+	}
+	return !root.GetAttr(name).IsKnown()
+}
+
+// declaredHints has the roots whose members a blueprint declares, and how it does so.
+var declaredHints = map[string]string{varRoot: " Declare it in a variable block.", localRoot: " Set it in a locals block."}
 
 func (v vocabulary) checkName(traversal hcl.Traversal) (problem kinds.Finding, found bool) {
 	name := traversal.RootName()
 	root, known := v.Variables[name]
+	member, isMember := memberName(traversal)
 	switch {
-	case !known && kinds.KindOfBlock(name) != 0 && len(traversal) > 1:
-		return kinds.Errorf(kinds.CodeExpression, "Address used as a value",
-			"An address that starts with %q names an item, and goes only in an argument that takes one. It has no value to read: "+
-				"write the name as text, or put a value that two items share in a local.", name), true
 	case !known:
-		hint := kinds.DidYouMean(name, slices.Concat(slices.Collect(maps.Keys(v.Variables)), topLevelNames))
-		if hint == "" || len(traversal) == 1 {
-			hint = v.hint
-		}
-		return kinds.Errorf(kinds.CodeExpression, "Unknown name", "Nothing here is named %s.%s", brief(name), hint), true
-	case len(traversal) > 1 && root.Type().IsObjectType():
-		if step, ok := traversal[1].(hcl.TraverseAttr); ok && !root.Type().HasAttribute(step.Name) {
-			return kinds.Errorf(kinds.CodeExpression, "Unknown name", "%q has no attribute %s.%s", name, brief(step.Name),
-				kinds.Choices(step.Name, slices.Sorted(maps.Keys(root.Type().AttributeTypes())))), true
-		}
+		return v.unknownRoot(name, len(traversal) == 1), true
+	case !isMember && slices.Contains(sharedRoots, name):
+		return kinds.Errorf(kinds.CodeExpression, "Incomplete name",
+			"%q cannot be used whole, or with a computed key. Name one value, as in %[1]s.NAME.", name), true
+	case isMember && root.Type().IsObjectType() && !root.Type().HasAttribute(member):
+		return kinds.Errorf(kinds.CodeExpression, "Unknown name", "%q has no attribute %s.%s", name, brief(member),
+			cmp.Or(kinds.Choices(member, slices.Sorted(maps.Keys(root.Type().AttributeTypes()))), declaredHints[name])), true
 	}
 	return kinds.Finding{}, false
+}
+
+func (v vocabulary) unknownRoot(name string, alone bool) kinds.Finding {
+	if kinds.KindOfBlock(name) != 0 && !alone {
+		return kinds.Errorf(kinds.CodeExpression, "Address used as a value",
+			"An address that starts with %q names an item, and goes only in an argument that takes one. It has no value to read: "+
+				"write the name as text, or put a value that two items share in a local.", name)
+	}
+	hint := kinds.DidYouMean(name, slices.Concat(slices.Collect(maps.Keys(v.Variables)), topLevelNames))
+	switch {
+	case name == eachRoot:
+		hint = " It exists only in the other arguments of an entity or relationship block that has for_each."
+	case name == "variable":
+		hint = ` Did you mean "var"?`
+	case name == "path" && !alone:
+		hint = " A relative path already starts at the blueprint file's directory."
+	case hint == "" || alone:
+		hint = v.hint
+	}
+	return kinds.Errorf(kinds.CodeExpression, "Unknown name", "Nothing here is named %s.%s", brief(name), hint)
 }

@@ -13,9 +13,12 @@ import (
 // ErrItemTooLarge is returned for a value that no item could hold.
 var ErrItemTooLarge = errors.New("the limit for one item is 1 MiB")
 
+// ErrUnknown is returned for a value that cty leaves unknown without saying why.
+var ErrUnknown = errors.New("the value cannot be worked out; a function may have been given null")
+
 // IsLimit reports whether err is about a limit, not about a mistake.
 func IsLimit(err error) bool {
-	for _, limit := range []error{ErrItemTooLarge, errTooLarge, errTooSlow, errFormatWidth, kinds.ErrTooDeep, kinds.ErrNumberLimit} {
+	for _, limit := range []error{ErrItemTooLarge, errTooLarge, errTooMuchKept, errTooSlow, errFormatWidth, kinds.ErrTooDeep, kinds.ErrNumberLimit} {
 		if errors.Is(err, limit) {
 			return true
 		}
@@ -62,7 +65,7 @@ func (c *converter) convert(v cty.Value, depthLeft int) (value kinds.Value, err 
 	case v.IsMarked():
 		err = errors.New("the value is sensitive")
 	case !v.IsKnown():
-		err = errors.New("the value cannot be worked out; a function may have been given null")
+		err = ErrUnknown
 	case v.IsNull():
 	case ty == cty.String:
 		value = kinds.Text(v.AsString())

@@ -40,7 +40,7 @@ func parse(t rapid.TB, text string) hclsyntax.Expression {
 
 // outcome returns an expression's value as JSON, or its first error.
 func outcome(t rapid.TB, text string) string {
-	result, diagnostics := Evaluate(context.Background(), parse(t, text), testScope)
+	result, diagnostics := new(Evaluator).Evaluate(context.Background(), parse(t, text), testScope)
 	if diagnostics.HasErrors() {
 		return "error: " + diagnostics[0].Detail
 	}
@@ -79,31 +79,31 @@ func TestErrors(t *testing.T) {
 		doubling = "[for a in [" + doubling + "] : [a, a]][0]"
 	}
 	for text, want := range map[string]string{
-		`lookup({}, "a")`:                        "no such key",
-		`coalesce("", null)`:                     "every argument",
-		`one([1, 2])`:                            "one element at most",
-		`index([1], 2)`:                          "does not hold",
-		`sum([])`:                                "one number or more",
-		`0 / 0`:                                  "zero",
-		`log(-1, 2)`:                             "NaN",
-		`indent(-1, "")`:                         "negative",
-		`self.key`:                               "sensitive",
-		`[big, big]`:                             "1 MiB",
-		`format("%10001s", "")`:                  "10,000",
-		`format("%.99999999999999999999f", 1)`:   "10,000",
-		`format("%d", "1e99999999")`:             "exponent",
-		`"${tonumber("1e99999999")}"`:            "exponent",
-		`"${-"1e99999999"}"`:                     "exponent",
-		`"${1e999 * 1e999}"`:                     "exponent",
-		`indent(1000, big)`:                      "64 MiB",
-		`replace(big, "1", big)`:                 "64 MiB",
-		`replace(big, "/./", big)`:               "64 MiB",
-		`join(big, range(1000))`:                 "64 MiB",
-		`formatlist("%s%s", big, range(99))`:     "64 MiB",
-		`concat([for i in range(99) : big])`:     "64 MiB",
-		`"%{for i in range(99)}${big}%{endfor}"`: "64 MiB",
-		`try(` + doubling + `, 1)`:               "64 MiB",
-		`[for a in range(999) : [for b in range(999) : [for c in range(999) : c.nope]]]`: "64 MiB",
+		`lookup({}, "a")`:                         "no such key",
+		`coalesce("", null)`:                      "every argument",
+		`one([1, 2])`:                             "one element at most",
+		`index([1], 2)`:                           "does not hold",
+		`sum([])`:                                 "one number or more",
+		`0 / 0`:                                   "zero",
+		`log(-1, 2)`:                              "NaN",
+		`indent(-1, "")`:                          "negative",
+		`self.key`:                                "sensitive",
+		`[big, big]`:                              "1 MiB",
+		`format("%10001s", "")`:                   "10,000",
+		`format("%.99999999999999999999f", 1)`:    "10,000",
+		`format("%d", "1e99999999")`:              "exponent",
+		`"${tonumber("1e99999999")}"`:             "exponent",
+		`"${-"1e99999999"}"`:                      "exponent",
+		`"${1e999 * 1e999}"`:                      "exponent",
+		`indent(2000, big)`:                       "128 MiB",
+		`replace(big, "1", big)`:                  "128 MiB",
+		`replace(big, "/./", big)`:                "128 MiB",
+		`join(big, range(1000))`:                  "128 MiB",
+		`formatlist("%s%s", big, range(199))`:     "128 MiB",
+		`concat([for i in range(199) : big])`:     "128 MiB",
+		`"%{for i in range(199)}${big}%{endfor}"`: "128 MiB",
+		`try(` + doubling + `, 1)`:                "128 MiB",
+		`[for a in range(999) : [for b in range(999) : [for c in range(999) : c.nope]]]`: "attributes",
 	} {
 		if got := outcome(t, text); !strings.HasPrefix(got, "error: ") || !strings.Contains(got, want) || strings.Contains(got, "goroutine") {
 			t.Errorf("%.80s: got %.200s, want an error with %q", text, got, want)
@@ -114,13 +114,13 @@ func TestErrors(t *testing.T) {
 func TestEvaluationEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancel(errTooSlow)
-	if _, diagnostics := Evaluate(ctx, parse(t, "[for a in [1] : a]"), testScope); len(diagnostics) != 1 || !errors.Is(Cause(diagnostics[0]), errTooSlow) {
+	if _, diagnostics := new(Evaluator).Evaluate(ctx, parse(t, "[for a in [1] : a]"), testScope); len(diagnostics) != 1 || !errors.Is(Cause(diagnostics[0]), errTooSlow) {
 		t.Error(diagnostics)
 	}
 }
 
 func TestEachGuardedEvaluationHasItsOwnBudget(t *testing.T) {
-	within, beyond := Guard(parse(t, "[for i in range(40) : big]")), Guard(parse(t, "[for i in range(70) : big]"))
+	within, beyond := Guard(parse(t, "[for i in range(80) : big]")), Guard(parse(t, "[for i in range(140) : big]"))
 	for range 3 {
 		if _, diagnostics := within.Value(testScope); diagnostics.HasErrors() {
 			t.Fatal(diagnostics)

@@ -16,7 +16,10 @@ import (
 // cty's marks. The map is shared: clone it before adding to it.
 func Functions() map[string]function.Function { return functions() }
 
-var functions = sync.OnceValue(func() map[string]function.Function {
+var functions = sync.OnceValue(func() map[string]function.Function { return new(Evaluator).Functions() })
+
+// Functions returns the pure functions, with the evaluator's room for data. The map is the caller's.
+func (v *Evaluator) Functions() map[string]function.Function {
 	table := map[string]function.Function{
 		"abs":             stdlib.AbsoluteFunc,
 		"ceil":            stdlib.CeilFunc,
@@ -27,7 +30,8 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
 		"contains":        stdlib.ContainsFunc,
-		"distinct":        stdlib.DistinctFunc,
+		"csvdecode":       csvDecodeFunc(),
+		"distinct":        distinctFunc(),
 		"element":         stdlib.ElementFunc,
 		"endswith":        textTest("suffix", strings.HasSuffix),
 		"flatten":         stdlib.FlattenFunc,
@@ -80,18 +84,20 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		"trimsuffix":      stdlib.TrimSuffixFunc,
 		"upper":           stdlib.UpperFunc,
 		"values":          stdlib.ValuesFunc,
+		"yamldecode":      yamlDecodeFunc(),
 		"zipmap":          stdlib.ZipmapFunc,
 	}
 	for name, f := range table {
-		table[name] = bounded(f, forecasts[name])
+		table[name] = v.bounded(f, forecasts[name])
 	}
 	// These build nothing, so their arguments need no measuring.
 	table["can"], table["try"], table["length"], table["lookup"] = tryfunc.CanFunc, tryfunc.TryFunc, lengthFunc(), lookupFunc()
 	return table
-})
+}
 
 // forecasts covers the functions whose result can be far larger than their arguments.
 var forecasts = map[string]forecast{
+	"csvdecode":  forecastCSVDecode,
 	"format":     forecastFormat,
 	"formatlist": forecastFormatList,
 	"indent":     forecastIndent,
@@ -106,7 +112,7 @@ var forecasts = map[string]forecast{
 }
 
 // bounded refuses a call whose arguments or result would be too large.
-func bounded(f function.Function, resultSize forecast) function.Function {
+func (v *Evaluator) bounded(f function.Function, resultSize forecast) function.Function {
 	// Marks, unknowns and the result's type are left to f.
 	passOn := func(p *function.Parameter) { p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true }
 	spec := &function.Spec{Params: f.Params(), VarParam: f.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType)}
@@ -117,7 +123,7 @@ func bounded(f function.Function, resultSize forecast) function.Function {
 		passOn(spec.VarParam)
 	}
 	spec.Impl = func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-		if err := checkCall(args, resultSize); err != nil {
+		if err := checkCall(args, resultSize, v.limit()); err != nil {
 			return cty.NilVal, err
 		}
 		result, err := f.Call(args)
@@ -129,8 +135,8 @@ func bounded(f function.Function, resultSize forecast) function.Function {
 	return function.New(spec)
 }
 
-func checkCall(args []cty.Value, resultSize forecast) error {
-	size, err := measure(maxBytes, args...)
+func checkCall(args []cty.Value, resultSize forecast, limit int) error {
+	size, err := measure(limit, args...)
 	if err != nil || resultSize == nil {
 		return err
 	}
@@ -140,7 +146,7 @@ func checkCall(args []cty.Value, resultSize forecast) error {
 			return nil
 		}
 	}
-	if size, err = resultSize(plain, size); err == nil && size > maxBytes {
+	if size, err = resultSize(plain, size); err == nil && size > limit {
 		return errTooLarge
 	}
 	return err

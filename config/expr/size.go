@@ -13,48 +13,76 @@ import (
 )
 
 const (
-	maxBytes       = 64 << 20 // of values that one expression, or one call, may build
-	valueBytes     = 32       // what a value counts for, besides its text
+	maxBytes       = 128 << 20 // of values that one expression, or one call, may hold if no data is read
+	valueBytes     = 32        // what a value counts for, besides its text
+	objectBytes    = 320       // what decoding takes for even the smallest object
 	maxFormatWidth = 10_000
 )
 
 var (
-	errTooLarge    = errors.New("the limit for the values that one expression builds is 64 MiB")
+	errTooLarge    = errors.New("the limit for the values that one expression builds is 128 MiB, plus 16 times the size of the data files")
 	errFormatWidth = errors.New("the limit for a format's width and precision is 10,000")
 )
 
 // measure returns the size of values when written out, giving up once that passes limit.
-func measure(limit int, values ...cty.Value) (size int, err error) {
-	var add func(v cty.Value) bool
-	add = func(v cty.Value) bool {
-		size += valueBytes
-		switch v, _ = v.Unmark(); {
-		case !v.IsKnown() || v.IsNull():
-		case v.Type() == cty.String:
-			size += len(v.AsString())
-		case v.Type() == cty.Number:
-			err = checkMagnitude(v.AsBigFloat())
-		case v.CanIterateElements():
-			for key, element := range v.Elements() {
-				if key.Type() == cty.String {
-					size += len(key.AsString())
-				}
-				if !add(element) {
-					return false
-				}
+func measure(limit int, values ...cty.Value) (int, error) {
+	s := scale{limit: limit}
+	for _, v := range values {
+		if err := s.add(v, 0); err != nil {
+			return s.size, err
+		}
+	}
+	return s.size, nil
+}
+
+type scale struct{ size, limit int }
+
+func (s *scale) add(v cty.Value, depth int) error {
+	s.size += valueBytes
+	switch v, _ = v.Unmark(); {
+	case !v.IsKnown() || v.IsNull():
+	case v.Type() == cty.String:
+		s.size += len(v.AsString())
+	case v.Type() == cty.Number:
+		if err := checkMagnitude(v.AsBigFloat()); err != nil {
+			return err
+		}
+	case !v.CanIterateElements():
+	case depth >= kinds.MaxDepth:
+		return kinds.ErrTooDeep
+	case v.Type().IsObjectType(): // Elements would sort the names
+		for name := range v.Type().AttributeTypes() {
+			s.size += len(name)
+			if err := s.add(v.GetAttr(name), depth+1); err != nil {
+				return err
 			}
 		}
-		if size > limit {
-			err = errTooLarge
+	default:
+		for key, element := range v.Elements() {
+			if v.Type().IsMapType() {
+				s.size += len(key.AsString())
+			}
+			if err := s.add(element, depth+1); err != nil {
+				return err
+			}
 		}
-		return err == nil
 	}
-	for _, v := range values {
-		if !add(v) {
-			break
-		}
+	if s.size > s.limit {
+		return errTooLarge
 	}
-	return size, err
+	return nil
+}
+
+// weigh is measure for a value that has left cty.
+func weigh(v kinds.Value) int {
+	size := valueBytes + len(v.Scalar())
+	for _, element := range v.Elements() {
+		size += weigh(element)
+	}
+	for _, member := range v.Members() {
+		size += weigh(member)
+	}
+	return size
 }
 
 // A forecast bounds the size of a call's result before the call is made. The
@@ -77,7 +105,10 @@ func forecastFormatList(args []cty.Value, _ int) (int, error) {
 		}
 	}
 	size, err := formattedSize(args[0].AsString(), cells)
-	return rows * min(size, maxBytes+1), err
+	if size > maxBytes {
+		return 0, errTooLarge
+	}
+	return rows * size, err
 }
 
 func formattedSize(format string, values []cty.Value) (int, error) {
@@ -136,7 +167,10 @@ func forecastIndent(args []cty.Value, argumentBytes int) (int, error) {
 	if spaces < 0 {
 		return 0, errors.New("the number of spaces cannot be negative")
 	}
-	return argumentBytes + int(min(spaces, maxBytes+1))*(1+strings.Count(args[1].AsString(), "\n")), nil
+	if spaces > maxBytes {
+		return 0, errTooLarge
+	}
+	return argumentBytes + int(spaces)*(1+strings.Count(args[1].AsString(), "\n")), nil
 }
 
 func forecastSplit(args []cty.Value, argumentBytes int) (int, error) {
@@ -183,5 +217,12 @@ func countMatches(pattern, text string, bytesEach int) (int, error) {
 
 func forecastJSONDecode(args []cty.Value, argumentBytes int) (int, error) {
 	text := args[0].AsString()
-	return argumentBytes + valueBytes*(strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{")), nil
+	return argumentBytes + valueBytes*(strings.Count(text, ",")+strings.Count(text, "[")) + objectBytes*strings.Count(text, "{"), nil
+}
+
+func forecastCSVDecode(args []cty.Value, argumentBytes int) (int, error) {
+	text := args[0].AsString()
+	rows := max(strings.Count(text, "\n"), strings.Count(text, "\r"))
+	cells := max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"), strings.Count(text, "|"))
+	return argumentBytes + valueBytes*cells + objectBytes*rows, nil
 }

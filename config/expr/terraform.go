@@ -9,8 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
-
-	"terrantula/config/kinds"
 )
 
 // The functions here are those that cty lacks, or has with another behaviour than Terraform.
@@ -62,28 +60,30 @@ func lengthFunc() function.Function {
 }
 
 func lookupFunc() function.Function {
-	return define(parameters{marked(anything("map")), text("key")}, new(nullable(marked(anything("default")))), func(args []cty.Value) (cty.Value, error) {
-		collection, marks := args[0].Unmark()
-		switch ty, key := collection.Type(), args[1]; {
-		case len(args) > 3:
-			return cty.NilVal, errors.New("it takes two or three arguments")
-		case !ty.IsObjectType() && !ty.IsMapType():
-			return cty.NilVal, function.NewArgErrorf(0, "must be a map or an object")
-		case ty.IsObjectType() && ty.HasAttribute(key.AsString()):
-			return args[0].GetAttr(key.AsString()), nil
-		case ty.IsMapType() && collection.HasIndex(key).True():
-			return args[0].Index(key), nil
-		case len(args) == 2:
-			return cty.NilVal, function.NewArgErrorf(1, "there is no such key, and no default is given")
-		case ty.IsMapType():
-			fallback, err := convert.Convert(args[2], ty.ElementType())
-			if err != nil {
-				return cty.NilVal, function.NewArgErrorf(2, "must have the type of the map's elements")
-			}
-			return fallback.WithMarks(marks), nil
+	return define(parameters{marked(anything("map")), text("key")}, new(nullable(marked(anything("default")))), lookup)
+}
+
+func lookup(args []cty.Value) (cty.Value, error) {
+	collection, marks := args[0].Unmark()
+	switch ty, key := collection.Type(), args[1]; {
+	case len(args) > 3:
+		return cty.NilVal, errors.New("it takes two or three arguments")
+	case !ty.IsObjectType() && !ty.IsMapType():
+		return cty.NilVal, function.NewArgErrorf(0, "must be a map or an object")
+	case ty.IsObjectType() && ty.HasAttribute(key.AsString()):
+		return args[0].GetAttr(key.AsString()), nil
+	case ty.IsMapType() && collection.HasIndex(key).True():
+		return args[0].Index(key), nil
+	case len(args) == 2:
+		return cty.NilVal, function.NewArgErrorf(1, "there is no such key, and no default is given")
+	case ty.IsMapType():
+		fallback, err := convert.Convert(args[2], ty.ElementType())
+		if err != nil {
+			return cty.NilVal, function.NewArgErrorf(2, "must have the type of the map's elements")
 		}
-		return args[2].WithMarks(marks), nil
-	})
+		return fallback.WithMarks(marks), nil
+	}
+	return args[2].WithMarks(marks), nil
 }
 
 // coalesceFunc passes over empty text as well as null.
@@ -108,6 +108,8 @@ func coalesceFunc() function.Function {
 	})
 }
 
+var errNotInList = errors.New("the list does not hold that value")
+
 func indexFunc() function.Function {
 	return define(parameters{anything("list"), anything("value")}, nil, func(args []cty.Value) (cty.Value, error) {
 		if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
@@ -118,7 +120,7 @@ func indexFunc() function.Function {
 				return i, nil
 			}
 		}
-		return cty.NilVal, errors.New("the list does not hold that value")
+		return cty.NilVal, errNotInList
 	})
 }
 
@@ -171,10 +173,20 @@ func cutSlashes(search string) (string, bool) {
 	return pattern, opens && closes
 }
 
-// jsonDecodeFunc uses our own reader, which has the limits on depth and numbers.
-func jsonDecodeFunc() function.Function {
-	return define(parameters{text("str")}, nil, func(args []cty.Value) (cty.Value, error) {
-		value, err := kinds.ParseJSON(args[0].AsString())
-		return ToCty(value), err
+// distinctFunc takes linear time over text, where cty's compares every pair.
+func distinctFunc() function.Function {
+	return define(stdlib.DistinctFunc.Params(), nil, func(args []cty.Value) (cty.Value, error) {
+		list := args[0]
+		if list.Type().ElementType() != cty.String || list.LengthInt() == 0 || !list.IsWhollyKnown() {
+			return stdlib.Distinct(list)
+		}
+		var firsts []cty.Value
+		seen := map[cty.Value]bool{}
+		for _, element := range list.Elements() {
+			if !seen[element] {
+				seen[element], firsts = true, append(firsts, element)
+			}
+		}
+		return cty.ListVal(firsts), nil
 	})
 }

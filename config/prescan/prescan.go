@@ -6,6 +6,7 @@ package prescan
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"terrantula/config/kinds"
@@ -13,6 +14,12 @@ import (
 
 // MaxOperators is the most operators that one expression may chain.
 const MaxOperators = 1000
+
+// maxTokens is the most in one top-level block. The parser takes some 400 bytes for each.
+const maxTokens = 1_000_000
+
+// ErrBlockTooLarge is the limit on a block's source.
+var ErrBlockTooLarge = errors.New("the limit for one block is 1,000,000 words and punctuation marks; split it, or move its data to a file for csvdecode or jsondecode")
 
 // unclosedBytes is how much of a block that never closes is left for the parser to explain.
 const unclosedBytes = 1 << 20
@@ -57,9 +64,15 @@ func File(source []byte) (Outline, *LimitError) {
 	if !s.broken && len(s.frames) > 1 {
 		s.broken = true
 		s.at = s.lineEnd(min(s.open.Start+unclosedBytes, len(source)))
+		if s.at-s.open.Start < 2*unclosedBytes { // the rest of the file was counted as well
+			s.tokens = 0
+		}
 	}
 	if s.at > s.open.Start {
 		s.endStatement()
+	}
+	if s.exceeded != nil {
+		return Outline{Statements: s.statements}, s.limitError()
 	}
 	return Outline{Statements: s.statements, Broken: s.broken}, nil
 }
@@ -83,13 +96,22 @@ func (s *scanner) run() *LimitError {
 			s.token()
 		}
 	}
-	if s.exceeded != nil {
-		return &LimitError{Line: 1 + bytes.Count(s.source[:s.at], []byte("\n")), Err: s.exceeded}
+	return s.limitError()
+}
+
+func (s *scanner) limitError() *LimitError {
+	if s.exceeded == nil {
+		return nil
 	}
-	return nil
+	return &LimitError{Line: 1 + bytes.Count(s.source[:s.at], []byte("\n")), Err: s.exceeded}
 }
 
 func (s *scanner) endStatement() {
+	if s.tokens > maxTokens {
+		s.at, s.exceeded = max(s.open.Start, s.keywordAt), ErrBlockTooLarge
+		return
+	}
+	s.tokens = 0
 	s.open.End = s.at
 	s.statements = append(s.statements, s.open)
 	s.open = Statement{Start: s.at, Line: s.open.Line + bytes.Count(s.source[s.open.Start:s.at], []byte("\n"))}

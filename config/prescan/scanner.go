@@ -44,6 +44,8 @@ type scanner struct {
 	open       Statement
 	statements []Statement
 	keyword    string // the latest, so that a run of like blocks shares one string
+	keywordAt  int
+	tokens     int // in the open statement
 	broken     bool
 	exceeded   error
 }
@@ -87,6 +89,7 @@ func (s *scanner) token() {
 	switch c := s.peek(0); {
 	case c == ' ' || c == '\t' || c == '\r':
 		s.at++
+		return
 	case c == '\n' || c == '#' || c == '/' && s.peek(1) == '/':
 		s.at = s.lineEnd(s.at)
 		s.lineBreak()
@@ -106,6 +109,7 @@ func (s *scanner) token() {
 			s.punctuation(c, midLine)
 		}
 	}
+	s.tokens++
 }
 
 func (s *scanner) blockComment() {
@@ -145,7 +149,7 @@ func (s *scanner) word(first, midLine bool) {
 		if string(word) != s.keyword {
 			s.keyword = string(word)
 		}
-		s.open.Keyword = s.keyword
+		s.open.Keyword, s.keywordAt = s.keyword, start
 	case top.kind == inObject && first && string(word) == "for":
 		top.kind = inObjectFor
 	case top.kind == inDirective && first:

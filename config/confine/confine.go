@@ -1,0 +1,127 @@
+// Package confine opens files for a blueprint that is not trusted. CI plans
+// other people's pull requests and posts the result, so a blueprint must not
+// reach a file outside the project, nor a hidden one such as .git/config or .env.
+package confine
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The reasons for which a path is refused.
+var (
+	ErrOutside = errors.New("it is outside the working directory and the blueprint's own, or a link leads there; move the file inside")
+	ErrHidden  = errors.New("files and directories whose names start with a dot are not read, even through a link; move or rename the file")
+	ErrNotFile = errors.New("it is not a regular file")
+)
+
+// Space is the directories that may be read, in the order in which a relative path is tried.
+type Space struct {
+	given []string // absolute
+	real  []string // the same, without links
+}
+
+// New returns the space of some directories.
+func New(directories ...string) (*Space, error) {
+	s := &Space{}
+	for _, directory := range directories {
+		given, err := filepath.Abs(directory)
+		if err != nil {
+			return nil, err
+		}
+		resolved, err := filepath.EvalSymlinks(given)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(s.given, given) {
+			s.given, s.real = append(s.given, given), append(s.real, resolved)
+		}
+	}
+	return s, nil
+}
+
+// Open opens the first regular file that path names.
+func (s *Space) Open(path string) (*os.File, error) {
+	failure := fs.ErrNotExist
+	for _, candidate := range s.candidates(path) {
+		at, err := s.resolve(candidate)
+		if err == nil {
+			return at.open()
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		// Were a refused file passed over, another of its name might be read unawares.
+		if failure = err; s.admits(candidate) {
+			break
+		}
+	}
+	return nil, failure
+}
+
+func (s *Space) candidates(path string) []string {
+	if filepath.IsAbs(path) {
+		return []string{filepath.Clean(path)}
+	}
+	candidates := make([]string, len(s.given))
+	for i, directory := range s.given {
+		candidates[i] = filepath.Join(directory, path)
+	}
+	return candidates
+}
+
+// place is a path without links, below one of the directories.
+type place struct{ directory, path string }
+
+func (s *Space) admits(path string) bool {
+	_, err := within(slices.Concat(s.given, s.real), path)
+	return err == nil
+}
+
+// resolve judges a path as it is written first, so that the answer does not tell what exists outside.
+func (s *Space) resolve(path string) (place, error) {
+	if _, err := within(slices.Concat(s.given, s.real), path); err != nil {
+		return place{}, err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return place{}, err
+	}
+	return within(s.real, resolved)
+}
+
+func within(directories []string, path string) (place, error) {
+	refusal := ErrOutside
+	for _, directory := range directories {
+		relative, err := filepath.Rel(directory, path)
+		if err != nil || !filepath.IsLocal(relative) {
+			continue
+		}
+		if !slices.ContainsFunc(strings.Split(filepath.ToSlash(relative), "/"), isHidden) {
+			return place{directory, relative}, nil
+		}
+		refusal = ErrHidden
+	}
+	return place{}, refusal
+}
+
+func isHidden(name string) bool { return name != "." && strings.HasPrefix(name, ".") }
+
+// open goes through os.Root, which holds even if a link has appeared since the path was resolved.
+func (p place) open() (*os.File, error) {
+	root, err := os.OpenRoot(p.directory)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if info, err := root.Lstat(p.path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() { // opening a pipe would wait for ever
+		return nil, ErrNotFile
+	}
+	return root.Open(p.path)
+}

@@ -1,0 +1,84 @@
+package confine
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Glob lists the files below a directory that match a pattern, as paths from that
+// directory with forward slashes. A relative directory is the first that has a
+// match. Files that Open would refuse are left out, and links to directories
+// are not followed.
+func (s *Space) Glob(directory, pattern string) ([]string, error) {
+	if pattern = path.Clean(pattern); !doublestar.ValidatePattern(pattern) || path.IsAbs(pattern) {
+		return nil, errors.New(`the pattern is not valid; write one like "tenants/**/*.yaml"`)
+	}
+	prefix, pattern := doublestar.SplitPattern(pattern)
+	if strings.HasPrefix(pattern, ".") {
+		return nil, ErrHidden
+	}
+	var refusal error
+	searched := false
+	for _, candidate := range s.candidates(filepath.Join(directory, prefix)) {
+		at, err := s.resolve(candidate)
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) {
+				refusal = err
+			}
+			continue
+		}
+		matches, err := s.walk(at, pattern)
+		for i, match := range matches {
+			matches[i] = path.Join(prefix, match)
+		}
+		if searched = true; err != nil || len(matches) > 0 {
+			return matches, err
+		}
+	}
+	if searched {
+		return nil, nil
+	}
+	return nil, refusal
+}
+
+func (s *Space) walk(from place, pattern string) (matches []string, err error) {
+	root, err := os.OpenRoot(from.directory)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	below, err := fs.Sub(root.FS(), filepath.ToSlash(from.path))
+	if err != nil {
+		return nil, err
+	}
+	err = fs.WalkDir(below, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".":
+			return err
+		case entry.IsDir():
+			tooDeep := !strings.Contains(pattern, "**") && strings.Count(name, "/") >= strings.Count(pattern, "/")
+			if tooDeep || isHidden(entry.Name()) {
+				return fs.SkipDir
+			}
+		case doublestar.MatchUnvalidated(pattern, name) && s.isReadable(filepath.Join(from.directory, from.path, name)):
+			matches = append(matches, name)
+		}
+		return nil
+	})
+	return matches, err
+}
+
+func (s *Space) isReadable(path string) bool {
+	at, err := s.resolve(path)
+	if err != nil {
+		return false
+	}
+	info, err := os.Lstat(filepath.Join(at.directory, at.path))
+	return err == nil && info.Mode().IsRegular()
+}

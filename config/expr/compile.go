@@ -1,0 +1,152 @@
+package expr
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// compiler copies a syntax tree. In the copy, whatever builds or repeats a value is
+// metered, arithmetic is decimal, and a loop does not redo what it cannot change.
+type compiler struct {
+	program  *Program
+	fixed    []string // less those that a loop's variable hides
+	repeated bool     // this part is evaluated more than once
+}
+
+// around makes a node of ours: only by embedding one of HCL's can it sit in a syntax tree.
+func around(e hclsyntax.Expression) hclsyntax.ParenthesesExpr {
+	return hclsyntax.ParenthesesExpr{Expression: e, SrcRange: e.Range()}
+}
+
+func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
+	if _, isName := e.(*hclsyntax.ScopeTraversalExpr); e == nil || isName || isLiteral(e) {
+		return e
+	}
+	if c.repeated && c.isConstant(e) {
+		c.repeated, c.program.metered = false, true
+		return &constant{ParenthesesExpr: around(c.rewrite(e))}
+	}
+	switch e := e.(type) {
+	case *hclsyntax.ForExpr:
+		return c.loop(*e)
+	case *hclsyntax.FunctionCallExpr:
+		return c.call(*e)
+	case *hclsyntax.ObjectConsExpr:
+		return c.object(*e)
+	case *hclsyntax.TupleConsExpr:
+		return edited(e, func(e *hclsyntax.TupleConsExpr) { e.Exprs = mapped(e.Exprs, c.part) })
+	case *hclsyntax.TemplateExpr:
+		return edited(e, func(e *hclsyntax.TemplateExpr) { e.Parts = mapped(e.Parts, c.part) })
+	case *hclsyntax.TemplateJoinExpr:
+		return &hclsyntax.TemplateJoinExpr{Tuple: c.rewrite(e.Tuple)}
+	case *hclsyntax.TemplateWrapExpr:
+		return edited(e, func(e *hclsyntax.TemplateWrapExpr) { e.Wrapped = c.rewrite(e.Wrapped) })
+	case *hclsyntax.ParenthesesExpr:
+		return edited(e, func(e *hclsyntax.ParenthesesExpr) { e.Expression = c.rewrite(e.Expression) })
+	case *hclsyntax.RelativeTraversalExpr:
+		return edited(e, func(e *hclsyntax.RelativeTraversalExpr) { e.Source = c.rewrite(e.Source) })
+	case *hclsyntax.IndexExpr:
+		return edited(e, func(e *hclsyntax.IndexExpr) { e.Collection, e.Key = c.rewrite(e.Collection), c.rewrite(e.Key) })
+	case *hclsyntax.ConditionalExpr:
+		return &choice{*edited(e, func(e *hclsyntax.ConditionalExpr) {
+			e.Condition, e.TrueResult, e.FalseResult = c.rewrite(e.Condition), c.rewrite(e.TrueResult), c.rewrite(e.FalseResult)
+		})}
+	case *hclsyntax.UnaryOpExpr:
+		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.rewrite(e.Val) }))
+	case *hclsyntax.BinaryOpExpr:
+		return c.meter(edited(e, func(e *hclsyntax.BinaryOpExpr) {
+			e.Op, e.LHS, e.RHS = cmp.Or(decimalOperations[e.Op], e.Op), c.rewrite(e.LHS), c.rewrite(e.RHS)
+		}))
+	case *hclsyntax.SplatExpr:
+		return c.meter(edited(e, func(e *hclsyntax.SplatExpr) {
+			e.Source = c.rewrite(e.Source)
+			c.repeated = false // the element has no name, so isConstant would not see it
+			e.Each = c.rewrite(e.Each)
+		}))
+	}
+	return e
+}
+
+func edited[Node any](original *Node, edit func(*Node)) *Node {
+	node := *original
+	edit(&node)
+	return &node
+}
+
+func mapped[T any](things []T, change func(T) T) []T {
+	changed := make([]T, len(things))
+	for i, thing := range things {
+		changed[i] = change(thing)
+	}
+	return changed
+}
+
+func isLiteral(e hclsyntax.Expression) bool {
+	if template, ok := e.(*hclsyntax.TemplateExpr); ok {
+		return template.IsStringLiteral()
+	}
+	_, ok := e.(*hclsyntax.LiteralValueExpr)
+	return ok
+}
+
+func (c compiler) isConstant(e hclsyntax.Expression) bool {
+	return !slices.ContainsFunc(hclsyntax.Variables(e), func(name hcl.Traversal) bool { return !slices.Contains(c.fixed, name.RootName()) })
+}
+
+func (c compiler) meter(e hclsyntax.Expression) hclsyntax.Expression {
+	if _, already := e.(*metered); already || e == nil {
+		return e
+	}
+	c.program.metered = true
+	return &metered{around(e)}
+}
+
+// part rewrites what becomes part of a larger value.
+func (c compiler) part(e hclsyntax.Expression) hclsyntax.Expression {
+	switch e := c.rewrite(e).(type) {
+	case *hclsyntax.LiteralValueExpr, *hclsyntax.TemplateExpr, *hclsyntax.TupleConsExpr, *hclsyntax.ObjectConsExpr:
+		return e // its own parts are metered
+	default:
+		return c.meter(e)
+	}
+}
+
+func (c compiler) object(e hclsyntax.ObjectConsExpr) hclsyntax.Expression {
+	e.Items = mapped(e.Items, func(item hclsyntax.ObjectConsItem) hclsyntax.ObjectConsItem {
+		if key, ok := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr); ok {
+			item.KeyExpr = edited(key, func(key *hclsyntax.ObjectConsKeyExpr) { key.Wrapped = c.rewrite(key.Wrapped) })
+		}
+		item.ValueExpr = c.part(item.ValueExpr)
+		return item
+	})
+	return &e
+}
+
+func (c compiler) loop(e hclsyntax.ForExpr) hclsyntax.Expression {
+	e.CollExpr = c.rewrite(e.CollExpr)
+	c.repeated = true
+	c.fixed = slices.DeleteFunc(slices.Clone(c.fixed), func(name string) bool { return name == e.KeyVar || name == e.ValVar })
+	e.KeyExpr, e.ValExpr, e.CondExpr = c.meter(c.rewrite(e.KeyExpr)), c.meter(c.rewrite(e.ValExpr)), c.meter(c.rewrite(e.CondExpr))
+	return &e
+}
+
+func (c compiler) call(e hclsyntax.FunctionCallExpr) hclsyntax.Expression {
+	written := e.Args
+	if e.Args = mapped(written, c.rewrite); len(e.Args) == 0 || e.ExpandFinal {
+		return c.meter(&e)
+	}
+	if answer := shortcuts[e.Name]; answer != nil {
+		c.program.metered = true
+		return &probe{FunctionCallExpr: e, answer: answer, isConstant: c.repeated && c.isConstant(written[0])}
+	}
+	for i, argument := range e.Args {
+		if want := collectionWanted(e.Name, i); want != cty.NilType {
+			e.Args[i] = &collected{around(argument), want}
+		}
+	}
+	return c.meter(&e)
+}

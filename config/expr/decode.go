@@ -1,0 +1,76 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"terrantula/config/document"
+	"terrantula/config/kinds"
+	"terrantula/config/sheet"
+)
+
+// These use our own readers, which have the limits on depth and numbers.
+
+func jsonDecodeFunc() function.Function { return decoder(kinds.ParseJSON) }
+
+func yamlDecodeFunc() function.Function { return decoder(document.DecodeYAML) }
+
+func decoder(decode func(string) (kinds.Value, error)) function.Function {
+	return define(parameters{text("str")}, nil, func(args []cty.Value) (cty.Value, error) {
+		value, err := decode(args[0].AsString())
+		if err != nil {
+			return cty.NilVal, &DecodeError{args[0].AsString(), err}
+		}
+		return ToCty(value), nil
+	})
+}
+
+// DecodeError is a fault in a document. It keeps the text, so that whoever read that can name the file.
+type DecodeError struct {
+	Text string
+	Err  error
+}
+
+// Error describes the fault.
+func (e *DecodeError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the fault.
+func (e *DecodeError) Unwrap() error { return e.Err }
+
+func csvDecodeFunc() function.Function {
+	return define(parameters{text("str")}, nil, func(args []cty.Value) (cty.Value, error) {
+		table, err := sheet.Parse(args[0].AsString())
+		if err != nil {
+			return cty.NilVal, &DecodeError{args[0].AsString(), err}
+		}
+		return listOfRows(table), nil
+	})
+}
+
+// rowsAtOnce is how many rows have a type of their own at a time. cty gives each
+// new object one, as large as the row itself; the elements of a list share theirs.
+const rowsAtOnce = 1024
+
+func listOfRows(table sheet.Table) cty.Value {
+	cells := make(map[string]cty.Value, len(table.Columns))
+	objectOf := func(row []string) cty.Value {
+		for i, column := range table.Columns {
+			cells[column] = cty.StringVal(row[i])
+		}
+		return cty.ObjectVal(cells)
+	}
+	if len(table.Rows) == 0 {
+		return cty.ListValEmpty(objectOf(table.Columns).Type())
+	}
+	rows := make([]cty.Value, 0, len(table.Rows))
+	for batch := range slices.Chunk(table.Rows, rowsAtOnce) {
+		objects := make([]cty.Value, len(batch))
+		for i, row := range batch {
+			objects[i], batch[i] = objectOf(row), nil
+		}
+		rows = append(rows, cty.ListVal(objects).AsValueSlice()...)
+	}
+	return cty.ListVal(rows)
+}

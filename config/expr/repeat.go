@@ -1,0 +1,176 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// cty walks the whole of each argument of each call, looking for marks. Done for
+// every row of a table to a value as large as the table, that takes quadratic
+// time. The nodes here avoid it.
+
+// evaluated is a node whose outcome is already known.
+type evaluated struct {
+	hclsyntax.ParenthesesExpr
+	value       cty.Value
+	diagnostics hcl.Diagnostics
+}
+
+func evaluateNow(e hclsyntax.Expression, scope *hcl.EvalContext) *evaluated {
+	value, diagnostics := e.Value(scope)
+	return &evaluated{around(e), value, diagnostics}
+}
+
+func (e *evaluated) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	return e.value, slices.Clip(e.diagnostics)
+}
+
+// isPlain reports whether the value can be looked into without more ado.
+func (e *evaluated) isPlain() bool {
+	return len(e.diagnostics) == 0 && !e.value.IsMarked() && e.value.IsKnown() && !e.value.IsNull()
+}
+
+// constant is evaluated once, however often its value is asked for.
+type constant struct {
+	hclsyntax.ParenthesesExpr
+	mutex   sync.Mutex
+	outcome *evaluated
+}
+
+func (c *constant) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.outcome == nil {
+		outcome, account := evaluateNow(c.Expression, scope), budgetOf(scope)
+		if err := account.evaluator.Keep(outcome.value); err != nil && account.spent == nil {
+			account.spent = err
+		}
+		if account.spent != nil { // the value is incomplete
+			return cty.DynamicVal, nil
+		}
+		c.outcome = outcome
+	}
+	return c.outcome.Value(scope)
+}
+
+// probe is a call that looks at one place in its first argument.
+type probe struct {
+	hclsyntax.FunctionCallExpr
+	answer     shortcut
+	isConstant bool // the first argument is, and so is worth an index
+
+	indexOnce sync.Once
+	positions map[string]int
+}
+
+// A shortcut gives a call's result in the usual case, and errUnusual leaves the others to the function.
+type shortcut func(p *probe, collection cty.Value, rest []cty.Value) (cty.Value, error)
+
+var errUnusual = errors.New("no shortcut")
+
+var shortcuts = map[string]shortcut{
+	"contains": shortContains, "element": shortElement, "index": shortIndex, "length": shortLength, "lookup": shortLookup,
+}
+
+func (p *probe) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	call, values := p.FunctionCallExpr, make([]cty.Value, len(p.Args))
+	call.Args = make([]hclsyntax.Expression, len(p.Args))
+	usual := true
+	var diagnostics hcl.Diagnostics
+	for i, argument := range p.Args {
+		outcome := evaluateNow(argument, scope)
+		call.Args[i], values[i], diagnostics = outcome, outcome.value, diagnostics.Extend(outcome.diagnostics)
+		usual = usual && (outcome.isPlain() || i > 1) // lookup's default may be anything
+	}
+	if diagnostics.HasErrors() || len(values) > 1 && !values[1].IsKnown() { // as when a loop tries out its condition
+		return cty.DynamicVal, diagnostics
+	}
+	if !usual || !values[0].CanIterateElements() {
+		return call.Value(scope)
+	}
+	switch result, err := p.answer(p, values[0], values[1:]); {
+	case errors.Is(err, errUnusual):
+		return call.Value(scope)
+	case err != nil:
+		return cty.DynamicVal, failure(p, fmt.Errorf("call to function %q failed: %w", p.Name, err))
+	default:
+		return result, nil
+	}
+}
+
+// position finds text in a constant list or set; -1 means that it is not there.
+func (p *probe) position(collection cty.Value, rest []cty.Value) (int, bool) {
+	if !p.isConstant || !isSequence(collection.Type()) || len(rest) != 1 || rest[0].Type() != cty.String {
+		return 0, false
+	}
+	p.indexOnce.Do(func() {
+		if collection.ContainsMarked() || !collection.IsWhollyKnown() {
+			return
+		}
+		p.positions = map[string]int{}
+		for i, element := range slices.Backward(collection.AsValueSlice()) {
+			if element.Type() == cty.String && !element.IsNull() {
+				p.positions[element.AsString()] = i
+			}
+		}
+	})
+	if i, found := p.positions[rest[0].AsString()]; found {
+		return i, true
+	}
+	return -1, p.positions != nil
+}
+
+func shortContains(p *probe, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+	if i, ok := p.position(collection, rest); ok {
+		return cty.BoolVal(i >= 0), nil
+	}
+	return cty.NilVal, errUnusual
+}
+
+func shortIndex(p *probe, list cty.Value, rest []cty.Value) (cty.Value, error) {
+	switch i, ok := p.position(list, rest); {
+	case !ok || list.Type().IsSetType():
+		return cty.NilVal, errUnusual
+	case i < 0:
+		return cty.NilVal, errNotInList
+	default:
+		return cty.NumberIntVal(int64(i)), nil
+	}
+}
+
+func shortLength(_ *probe, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+	if len(rest) > 0 {
+		return cty.NilVal, errUnusual
+	}
+	return cty.NumberIntVal(int64(collection.LengthInt())), nil
+}
+
+func shortElement(_ *probe, list cty.Value, rest []cty.Value) (cty.Value, error) {
+	if ty := list.Type(); !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || len(rest) != 1 || rest[0].Type() != cty.Number {
+		return cty.NilVal, errUnusual
+	}
+	i, accuracy := rest[0].AsBigFloat().Int64()
+	if i < 0 || accuracy != big.Exact || !rest[0].AsBigFloat().IsInt() {
+		return cty.NilVal, errUnusual
+	}
+	return list.Index(cty.NumberIntVal(i % int64(list.LengthInt()))), nil
+}
+
+func shortLookup(_ *probe, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+	if len(rest) == 0 || isSequence(collection.Type()) {
+		return cty.NilVal, errUnusual
+	}
+	key, err := convert.Convert(rest[0], cty.String)
+	if err != nil {
+		return cty.NilVal, errUnusual
+	}
+	return lookup(append([]cty.Value{collection, key}, rest[1:]...))
+}

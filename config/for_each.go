@@ -1,0 +1,227 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/expr"
+	"terrantula/config/kinds"
+)
+
+const (
+	forEach  = "for_each"
+	eachRoot = "each"
+	// instancesAtOnce is how many a goroutine takes at a time.
+	instancesAtOnce = 256
+)
+
+// repetition is a block with for_each. Its items are built once all blocks' are counted.
+type repetition struct {
+	block      *hclsyntax.Block
+	source     []byte
+	scope      *scope
+	collection cty.Value
+	position   int // of its items among the others
+
+	// What does not depend on the key is worked out once.
+	programs sync.Map // hclsyntax.Expression to *preparation
+	results  sync.Map // resultsKey to hclsyntax.Expression
+}
+
+// preparation is an expression whose names have been checked.
+type preparation struct {
+	program  *expr.Program // nil if it cannot be evaluated
+	problems kinds.Findings
+}
+
+type instance struct {
+	key   string
+	value cty.Value
+}
+
+// repeat checks a block with for_each, so that a mistake in it is reported once, and even if it makes no items.
+func (t *translator) repeat(block *hclsyntax.Block, out *contents) {
+	r := &repetition{block: block, source: t.source, scope: t.scope, position: len(out.items)}
+	e := block.Body.Attributes[forEach].Expr
+	collection, ok := t.evaluateRaw(e)
+	if ok {
+		if err := t.checkCollection(collection); err != nil {
+			t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid for_each", "%s", kinds.Sentence(err.Error())))
+		}
+	}
+	rehearsal := translator{ctx: t.ctx, source: t.source, scope: t.scope, texts: t.texts, repetition: r}
+	rehearsal.body(block, topLevel[block.Type])
+	if out.report(slices.Concat(t.problems, rehearsal.problems)...); ok && len(t.problems)+len(rehearsal.problems) == 0 && !r.usesBroken() {
+		r.collection = collection
+		out.repetitions = append(out.repetitions, r)
+	}
+}
+
+func (r *repetition) usesBroken() bool {
+	for _, prepared := range r.programs.Range {
+		if prepared.(*preparation).program == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *translator) checkCollection(collection cty.Value) error {
+	const wanted = "the value must be a map, or a set or list of text"
+	switch ty := collection.Type(); {
+	case !collection.IsKnown():
+		return expr.ErrUnknown
+	case collection.IsNull():
+		return errors.New(wanted + ", not null. For no items, give it {}")
+	case !collection.CanIterateElements():
+		return fmt.Errorf("%s, not a %s. Put a single name in brackets", wanted, ty.FriendlyName())
+	case ty.IsObjectType() || ty.IsMapType():
+		return t.scope.evaluator.Keep(collection)
+	}
+	seen := map[string]bool{}
+	for _, element := range collection.Elements() {
+		switch {
+		case element.IsNull() || !element.IsKnown():
+			return errors.New(wanted + ", and this one holds null. Leave that out, as compact does")
+		case element.Type().IsPrimitiveType() && element.Type() != cty.String:
+			return fmt.Errorf("%s, and this one holds a %s. Convert each with tostring", wanted, element.Type().FriendlyName())
+		case element.Type() != cty.String:
+			return errors.New(wanted + ". Give each element a key, as in { for row in local.rows : row.name => row }")
+		case seen[element.AsString()]:
+			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected", brief(element.AsString()))
+		}
+		seen[element.AsString()] = true
+	}
+	return t.scope.evaluator.Keep(collection)
+}
+
+func (r *repetition) instances() []instance {
+	instances, ty := make([]instance, 0, r.collection.LengthInt()), r.collection.Type()
+	for key, value := range r.collection.Elements() {
+		if !ty.IsObjectType() && !ty.IsMapType() {
+			key = value
+		}
+		instances = append(instances, instance{key.AsString(), value})
+	}
+	return instances
+}
+
+func (i instance) each() cty.Value {
+	return cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal(i.key), "value": i.value})
+}
+
+// prepare checks and compiles an expression the first time that it is met.
+func (r *repetition) prepare(e hclsyntax.Expression) *preparation {
+	prepared, known := r.programs.Load(e)
+	if !known {
+		names := extended(r.scope.of(r.block.TypeRange.Filename), eachRoot, instance{value: cty.DynamicVal}.each())
+		problems, usable := r.scope.vocabulary(names).check(e)
+		fresh := &preparation{problems: problems}
+		if usable {
+			fresh.program = r.scope.evaluator.Compile(e)
+		}
+		prepared, _ = r.programs.LoadOrStore(e, fresh)
+	}
+	return prepared.(*preparation)
+}
+
+// expand builds the items, on all cores. Past a limit, or if they all share a mistake, it gives one finding instead.
+func (r *repetition) expand(ctx context.Context) ([]kinds.Declaration, kinds.Findings) {
+	ctx, cancel := expr.WithTimeLimit(ctx)
+	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	instances := r.instances()
+	items := make([]kinds.Declaration, len(instances))
+	err := expr.Await(ctx, func() {
+		inParallel(ctx, (len(items)+instancesAtOnce-1)/instancesAtOnce, func(batch int) {
+			texts := textCaches.Get().(*textCache)
+			defer textCaches.Put(texts)
+			for i := batch * instancesAtOnce; i < min(len(items), (batch+1)*instancesAtOnce) && ctx.Err() == nil; i++ {
+				if items[i] = r.item(ctx, instances[i], texts); slices.ContainsFunc(items[i].Problems, isLimit) {
+					stop(items[i].Problems)
+				}
+			}
+		})
+	})
+	if findings, ok := errors.AsType[kinds.Findings](err); ok {
+		return nil, findings
+	} else if err != nil {
+		return nil, kinds.Findings{kinds.Errorf(kinds.CodeLimit, "Block exceeds a limit", "%s Do less for each item, or split the for_each.",
+			kinds.Sentence(err.Error())).At(startOf(r.block.TypeRange))}
+	}
+	if shared, ok := sharedProblem(items); ok {
+		shared.Detail += fmt.Sprintf(" All %d keys have an error here.", len(items))
+		return nil, kinds.Findings{shared}
+	}
+	return items, nil
+}
+
+func (r *repetition) item(ctx context.Context, of instance, texts *textCache) kinds.Declaration {
+	names := r.scope.of(r.block.TypeRange.Filename).NewChild()
+	names.Variables = map[string]cty.Value{eachRoot: of.each()}
+	t := translator{ctx: ctx, source: r.source, scope: r.scope, texts: texts, repetition: r, names: names}
+	kind, members := kinds.KindOfBlock(r.block.Type), t.body(r.block, topLevel[r.block.Type])
+	if kind == kinds.KindEntity && members.index("name") < 0 {
+		members.set([]string{"name"}, kinds.Text(of.key))
+	}
+	item := t.item(kind, members, startOf(r.block.TypeRange))
+	for i := range item.Problems {
+		item.Problems[i].Detail += " The for_each key is " + brief(of.key) + "."
+	}
+	return item
+}
+
+// sharedProblem returns the first item's problem if every other has one at the same place.
+func sharedProblem(items []kinds.Declaration) (kinds.Finding, bool) {
+	if len(items) < 2 || len(items[0].Problems) == 0 {
+		return kinds.Finding{}, false
+	}
+	first := items[0].Problems[0]
+	isAlike := func(f kinds.Finding) bool {
+		return f.Summary == first.Summary && f.Path == first.Path && *f.Range == *first.Range
+	}
+	return first, !slices.ContainsFunc(items, func(item kinds.Declaration) bool { return !slices.ContainsFunc(item.Problems, isAlike) })
+}
+
+// evaluateFor evaluates e for the translator's key. In the rehearsal there is none, and e is only checked.
+func (r *repetition) evaluateFor(t *translator, e hclsyntax.Expression) (value cty.Value, diagnostics hcl.Diagnostics, ok bool) {
+	prepared := r.prepare(e)
+	if t.problems = append(t.problems, prepared.problems...); prepared.program == nil || t.names == nil {
+		return cty.NilVal, nil, false
+	}
+	value, diagnostics = prepared.program.Value(t.ctx, t.names)
+	return value, diagnostics, true
+}
+
+// expand puts the items of its repetitions among the others.
+func (c *contents) expand(ctx context.Context) {
+	if len(c.repetitions) == 0 {
+		return
+	}
+	all, next := make([]kinds.Declaration, 0, c.count()), 0
+	for _, r := range c.repetitions {
+		items, findings := r.expand(ctx)
+		all, next = append(append(all, c.items[next:r.position]...), items...), r.position
+		if c.report(findings...); slices.ContainsFunc(findings, isLimit) {
+			break // the others might each take as long to meet it
+		}
+	}
+	c.items, c.repetitions, c.expanded = append(all, c.items[next:]...), nil, true
+}
+
+// count returns how many items there will be.
+func (c *contents) count() int {
+	count := len(c.items)
+	for _, r := range c.repetitions {
+		count += r.collection.LengthInt()
+	}
+	return count
+}

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/expr"
+	"terrantula/config/kinds"
+)
+
+// The names under which a blueprint's shared values are found.
+const (
+	varRoot        = "var"
+	localRoot      = "local"
+	terrantulaRoot = "terrantula"
+)
+
+var sharedRoots = []string{varRoot, localRoot, terrantulaRoot}
+
+// scope is what the blocks of a blueprint share. A variable or local that
+// failed is unknown, and what uses it fails in silence.
+type scope struct {
+	evaluator *expr.Evaluator
+	data      *dataFiles
+	values    map[string]cty.Value // by root
+	// incomplete means that a file could not be read, so a name that seems undeclared may not be.
+	incomplete bool
+	// withheld has the variable's name for each text that came from outside the blueprint.
+	withheld    map[string]string
+	directories map[string]*hcl.EvalContext
+}
+
+// newScope settles the variables and then the locals. It is not changed afterwards.
+func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, kinds.Findings) {
+	evaluator := &expr.Evaluator{Fixed: sharedRoots}
+	s := &scope{
+		evaluator: evaluator, data: &dataFiles{evaluator: evaluator},
+		values:   map[string]cty.Value{terrantulaRoot: cty.ObjectVal(map[string]cty.Value{"env": cty.StringVal(cmp.Or(options.Env, kinds.Default))})},
+		withheld: map[string]string{}, directories: map[string]*hcl.EvalContext{},
+	}
+	pure := evaluator.Functions()
+	variables, locals := newVariables(s), newLocals(s)
+	for _, file := range files {
+		if directory := filepath.Dir(file.path); s.directories[directory] == nil {
+			s.directories[directory] = &hcl.EvalContext{Variables: s.values, Functions: s.data.functions(directory)}
+			maps.Copy(s.directories[directory].Functions, pure)
+		}
+		blocks, complete := file.definitions()
+		s.incomplete = s.incomplete || !complete
+		for _, block := range blocks {
+			if block.Type == "variable" {
+				variables.declare(ctx, block)
+			} else {
+				locals.declare(block)
+			}
+		}
+	}
+	variables.settle(ctx, options)
+	locals.settle(ctx)
+	findings := slices.Concat(variables.findings, locals.findings)
+	findings.Sort()
+	return s, findings
+}
+
+// of returns what the expressions in a file can name.
+func (s *scope) of(path string) *hcl.EvalContext { return s.directories[filepath.Dir(path)] }
+
+// extended returns a scope's names with one more, or one replaced.
+func extended(base *hcl.EvalContext, root string, value cty.Value) *hcl.EvalContext {
+	values := maps.Clone(base.Variables)
+	values[root] = value
+	return &hcl.EvalContext{Variables: values, Functions: base.Functions}
+}
+
+func (s *scope) vocabulary(names *hcl.EvalContext) vocabulary {
+	return vocabulary{EvalContext: names, hint: " If text is meant, put it in quotes.", incomplete: s.incomplete}
+}
+
+// explain words the errors of an evaluation.
+func (s *scope) explain(diagnostics hcl.Diagnostics) kinds.Findings {
+	return fromDiagnostics(kinds.CodeExpression, diagnostics, maxExpressionErrors, s.reword)
+}
+
+// reword names the file that could not be decoded, and keeps variables' values out of what HCL quotes.
+func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
+	detail := diagnostic.Detail
+	if fault, ok := errors.AsType[*expr.DecodeError](expr.Cause(diagnostic)); ok {
+		if name, given := s.withheld[fault.Text]; given {
+			return "The value of var." + name + " cannot be decoded."
+		}
+		if path := s.data.pathOf(fault.Text); path != "" {
+			detail = kinds.EndSentence(kinds.Quote(path) + " cannot be decoded: " + fault.Error())
+		}
+	}
+	return quotedText.ReplaceAllStringFunc(detail, func(quoted string) string {
+		if text, err := strconv.Unquote(quoted); err == nil && s.withheld[text] != "" {
+			return "(from var." + s.withheld[text] + ")"
+		}
+		return quoted
+	})
+}
+
+var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

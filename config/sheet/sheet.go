@@ -1,0 +1,175 @@
+// Package sheet reads CSV as spreadsheets save it. It forgives what has one
+// reading, such as padding and empty rows, and refuses what would need a guess.
+package sheet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// separators are those that are recognised without a "sep=" line.
+const separators = ",;\t"
+
+// Table is a sheet's contents. Each row has one cell for each column.
+type Table struct {
+	Columns []string
+	Rows    [][]string
+}
+
+// Error is a fault on one line of a sheet.
+type Error struct {
+	Line   int
+	Reason string // and what to do about it
+}
+
+// Error gives the line and the reason.
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
+
+func errorf(line int, format string, args ...any) error {
+	return &Error{line, fmt.Sprintf(format, args...)}
+}
+
+// Parse reads a header line and the rows below it. Its errors are of type *Error.
+func Parse(text string) (Table, error) {
+	start := reader{rest: lineBreaks.Replace(strings.TrimPrefix(text, "\uFEFF")), line: 1}
+	if start.readSeparatorLine() {
+		return readTable(start)
+	}
+	candidates := rankSeparators(start)
+	if len(candidates) == 0 {
+		start.separators = separators // so that a title above a table is not taken for its one column
+		return readTable(start)
+	}
+	var found []Table
+	var firstErr error
+	for _, separator := range candidates {
+		start.separators = separator
+		table, err := readTable(start)
+		if firstErr = cmp.Or(firstErr, err); err == nil {
+			found = append(found, table)
+		}
+	}
+	switch {
+	case len(found) == 0:
+		return Table{}, firstErr
+	case len(found) > 1 && len(found[0].Columns) == len(found[1].Columns):
+		_, line := start.headerLine()
+		return Table{}, errorf(line, `more than one separator fits. Name it on a first line, as in "sep=;"`)
+	}
+	return found[0], nil
+}
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// rankSeparators returns those that the header has outside quotes, the most frequent first.
+func rankSeparators(r reader) []string {
+	header, _ := r.headerLine()
+	counts, quoted, previous := map[string]int{}, false, rune(0)
+	for _, c := range header {
+		isPadding := c == '\t' && (previous == ',' || previous == ';')
+		if quoted = quoted != (c == '"'); !quoted && !isPadding && strings.ContainsRune(separators, c) {
+			counts[string(c)]++
+		}
+		previous = c
+	}
+	ranked := slices.DeleteFunc(strings.Split(separators, ""), func(s string) bool { return counts[s] == 0 })
+	slices.SortStableFunc(ranked, func(a, b string) int { return counts[b] - counts[a] })
+	return ranked
+}
+
+func readTable(r reader) (Table, error) {
+	first, err := r.nextRow()
+	if err != nil {
+		return Table{}, err
+	}
+	if first.cells == nil {
+		return Table{}, errorf(1, "there is no header. Start with a line of column names")
+	}
+	h := header{row: first}
+	table := Table{}
+	if table.Columns, err = h.names(); err != nil {
+		return Table{}, err
+	}
+	for {
+		next, err := r.nextRow()
+		if err != nil || next.cells == nil {
+			return table, err
+		}
+		cells, err := h.pick(next)
+		if err != nil {
+			return Table{}, err
+		}
+		if len(cells) > 1 && slices.Equal(cells, table.Columns) {
+			return Table{}, errorf(next.line, "the header is repeated here. Delete the line")
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+}
+
+// header judges the rows below it.
+type header struct {
+	row
+	named    int // cells that are not blank
+	width    int // up to the last of those
+	firstRow row
+}
+
+func (h *header) names() ([]string, error) {
+	var names []string
+	seen := map[string]int{}
+	for i, cell := range h.cells {
+		if cell == "" {
+			continue
+		}
+		name := kinds.Normalize(cell)
+		if earlier, repeated := seen[name]; repeated {
+			return nil, errorf(h.line, "columns %d and %d are both named %s. Rename one", earlier+1, i+1, kinds.Brief(kinds.Text(name)))
+		}
+		seen[name], names, h.width = i, append(names, name), i+1
+	}
+	h.named = len(names)
+	return names, nil
+}
+
+// pick returns the cells of the named columns.
+func (h *header) pick(r row) ([]string, error) {
+	if len(r.cells) < h.width {
+		return nil, h.ragged(r)
+	}
+	picked := make([]string, 0, h.named)
+	for i, cell := range r.cells {
+		switch {
+		case i < h.width && h.cells[i] != "":
+			picked = append(picked, cell)
+		case cell == "":
+		case h.named == 1:
+			return nil, errorf(h.line, "this looks like a title, since it has one cell and line %d has more. "+
+				"Delete the lines above the column names; if it is the header, quote the cells that hold a separator", r.line)
+		case i < len(h.cells):
+			return nil, errorf(h.line, "column %d has no name, but has a value on line %d. Name the column; if this line is a title, delete it", i+1, r.line)
+		default:
+			return nil, h.ragged(r)
+		}
+	}
+	if h.firstRow.cells == nil {
+		h.firstRow = r
+	}
+	// Empty cells past the header's are harmless if every row has them. In one row
+	// alone, they betray a stray separator that has pushed its values along.
+	switch own, usual := max(len(r.cells), len(h.cells)), max(len(h.firstRow.cells), len(h.cells)); {
+	case own > usual:
+		return nil, h.ragged(r)
+	case own < usual:
+		return nil, h.ragged(h.firstRow)
+	}
+	return picked, nil
+}
+
+func (h *header) ragged(r row) error {
+	return errorf(r.line, "the row has %s, but the header on line %d has %d. Give each row a cell for each column, "+
+		"quote the cells that hold a separator, and delete any title or note", kinds.Count(len(r.cells), "cell"), h.line, len(h.cells))
+}

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/expr"
+	"terrantula/config/kinds"
+	"terrantula/config/prescan"
+)
+
+// setting is a value that is given for a variable: text from a command line, or else a value from a file.
+type setting struct {
+	origin string
+	text   string
+	value  cty.Value
+}
+
+func (vs *variables) read(ctx context.Context, given *setting, isText bool) (cty.Value, error) {
+	switch {
+	case given.value.Type() != cty.NilType:
+		return given.value, nil
+	case !utf8.ValidString(given.text):
+		return cty.NilVal, errors.New("it is not valid UTF-8")
+	case isText:
+		return cty.StringVal(given.text), nil
+	}
+	e, err := parseExpression(given.text)
+	if err == nil {
+		value, diagnostics := vs.constant(ctx, e)
+		if !diagnostics.HasErrors() {
+			return value, nil
+		}
+		err = expr.Cause(diagnostics[0])
+	}
+	if !expr.IsLimit(err) { // HCL's own words would quote the text
+		err = errors.New(`it is not an HCL constant; write one like ["a", "b"] or { a = 1 }, and quote it for the shell`)
+	}
+	return cty.NilVal, err
+}
+
+// readFile reads a file of values. Its findings have no Range, so that none of its lines is shown.
+func (vs *variables) readFile(ctx context.Context, path string) {
+	source, err := readText(path)
+	if err != nil {
+		finding := unreadable(path, err)
+		finding.Range, vs.doubtful = nil, true
+		vs.report(finding)
+		return
+	}
+	vs.scope.evaluator.AllowFor(len(source))
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		vs.readJSON(path, source)
+	} else {
+		vs.readHCL(ctx, outlineHCL(input{path: path}, source, chunkBytes))
+	}
+}
+
+func (vs *variables) refuse(code kinds.Code, at kinds.Range, reason string) {
+	vs.doubtful = true
+	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", kinds.Visible(at.String()), kinds.EndSentence(reason)))
+}
+
+func (vs *variables) readJSON(path string, source []byte) {
+	document, err := kinds.ParseJSON(string(source))
+	at := kinds.Range{File: path, Line: 1}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		at.Line += bytes.Count(source[:min(int(syntax.ByteOffset), len(source))], []byte("\n"))
+	}
+	switch {
+	case expr.IsLimit(err):
+		vs.refuse(kinds.CodeLimit, at, err.Error())
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		vs.refuse(kinds.CodeDuplicate, at, "a key is repeated. Remove one")
+	case err != nil || document.Shape() != kinds.ObjectShape:
+		vs.refuse(kinds.CodeSyntax, at, `this is not one JSON object, such as {"region": "eu"}`)
+	default:
+		for name, value := range document.Members() {
+			vs.set(name, &setting{origin: kinds.Visible(path), value: expr.ToCty(value)}, kinds.Warning)
+		}
+	}
+}
+
+func (vs *variables) readHCL(ctx context.Context, file *hclFile) {
+	for _, trouble := range file.trouble {
+		vs.refuse(trouble.Code, *trouble.Range, trouble.Detail)
+	}
+	const form = `. Write each line as NAME = VALUE, with text in quotes and no names or functions`
+	lines := map[string]int{}
+	for _, c := range file.chunks {
+		body, diagnostics := c.parse()
+		if diagnostics.HasErrors() {
+			first := fromDiagnostics(kinds.CodeSyntax, diagnostics, 1, hclDetail)[0]
+			vs.refuse(first.Code, *first.Range, first.Summary+form)
+			return
+		}
+		if len(body.Blocks) > 0 {
+			vs.refuse(kinds.CodeSyntax, startOf(body.Blocks[0].TypeRange), "a block does not belong here"+form)
+			return
+		}
+		for _, argument := range inSourceOrder(body.Attributes) {
+			at := startOf(argument.NameRange)
+			switch value, diagnostics := vs.constant(ctx, argument.Expr); {
+			case lines[argument.Name] > 0:
+				vs.refuse(kinds.CodeDuplicate, at, fmt.Sprintf("%s is already set on line %d. Remove one", brief(argument.Name), lines[argument.Name]))
+			case !diagnostics.HasErrors():
+				vs.set(argument.Name, &setting{origin: kinds.Visible(at.String()), value: value}, kinds.Warning)
+			case expr.IsLimit(expr.Cause(diagnostics[0])):
+				vs.refuse(kinds.CodeLimit, at, diagnostics[0].Detail)
+			default:
+				vs.refuse(kinds.CodeVariable, at, "the value is not a constant"+form)
+			}
+			lines[argument.Name] = at.Line
+		}
+	}
+}
+
+// parseExpression parses a lone expression, once it is known to be within the limits.
+func parseExpression(text string) (hclsyntax.Expression, error) {
+	if len(text) > kinds.MaxItemBytes {
+		return nil, expr.ErrItemTooLarge
+	}
+	if !utf8.ValidString(text) {
+		return nil, errors.New("the expression is not valid UTF-8")
+	}
+	source, exceeded := prescan.Expression([]byte(text + "\n")) // a heredoc ends with a line break
+	if exceeded != nil {
+		return nil, exceeded.Err
+	}
+	e, diagnostics := hclsyntax.ParseExpression(source, "", hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return nil, fromDiagnostics(kinds.CodeSyntax, diagnostics, 1, hclDetail)
+	}
+	if len(source) <= len(text) {
+		return nil, errors.New("the expression's brackets or quotes do not match")
+	}
+	return e, nil
+}
