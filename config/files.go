@@ -11,54 +11,70 @@ import (
 // Files reads blueprint files again, to show findings in them. Each is read
 // once, when first needed. The zero value is ready, for one goroutine at a time.
 type Files struct {
-	opened map[string]*hclFile
+	opened map[string]shownFile
 }
 
-func (f *Files) open(path string) *hclFile {
+// shownFile is a file in any syntax, as Files needs it.
+type shownFile interface {
+	narrow(findings []*kinds.Finding)
+	line(number int) (string, bool)
+}
+
+func (f *Files) open(path string) shownFile {
+	if f.opened == nil {
+		f.opened = map[string]shownFile{}
+	}
 	if f.opened[path] == nil {
-		if f.opened == nil {
-			f.opened = map[string]*hclFile{}
-		}
-		f.opened[path] = &hclFile{}
-		// A range may come from a saved plan or a server, and so name any file.
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && isBlueprintName(path) {
-			f.opened[path] = openHCL(input{path: path})
-		}
+		f.opened[path] = openShown(path)
 	}
 	return f.opened[path]
 }
 
-// Narrow moves each finding from the start of its block to the place that its
-// Path points to, or as near as the file allows. It gives the finding a new
-// Range and leaves the old one, which may be shared, as it was.
+func openShown(path string) shownFile {
+	// A range may come from a saved plan or a server, and so name any file.
+	switch info, err := os.Stat(path); {
+	case err != nil || !info.Mode().IsRegular() || !isBlueprintName(path):
+		return &hclFile{}
+	case isHCLName(path):
+		return openHCL(input{path: path})
+	}
+	return openDocuments(path)
+}
+
+// Narrow moves each finding from the start of its block or document to the place
+// that its Path points to, or as near as the file allows. It gives the finding a
+// new Range and leaves the old one, which may be shared, as it was.
 func (f *Files) Narrow(findings kinds.Findings) {
-	type place struct {
-		file      *hclFile
-		statement int
-	}
-	var places []place
-	byPlace := map[place][]*kinds.Finding{}
+	byFile := map[string][]*kinds.Finding{}
 	for i := range findings {
-		finding := &findings[i]
-		if finding.Range == nil || finding.Path == "" {
-			continue
-		}
-		file := f.open(finding.Range.File)
-		if p := (place{file, file.statementAt(finding.Range.Line)}); p.statement >= 0 {
-			if byPlace[p] == nil {
-				places = append(places, p)
-			}
-			byPlace[p] = append(byPlace[p], finding)
+		if finding := &findings[i]; finding.Range != nil && finding.Path != "" {
+			byFile[finding.Range.File] = append(byFile[finding.Range.File], finding)
 		}
 	}
-	inParallel(context.Background(), len(places), func(i int) {
-		statement := places[i].file.Statements[places[i].statement]
-		body, diagnostics := places[i].file.parse(statement, statement)
+	for path, own := range byFile {
+		f.open(path).narrow(own)
+	}
+}
+
+func (f *hclFile) narrow(findings []*kinds.Finding) {
+	var statements []int
+	byStatement := map[int][]*kinds.Finding{}
+	for _, finding := range findings {
+		if i := f.statementAt(finding.Range.Line); i >= 0 {
+			if byStatement[i] == nil {
+				statements = append(statements, i)
+			}
+			byStatement[i] = append(byStatement[i], finding)
+		}
+	}
+	inParallel(context.Background(), len(statements), func(i int) {
+		statement := f.Statements[statements[i]]
+		body, diagnostics := f.parse(statement, statement)
 		if diagnostics.HasErrors() || len(body.Blocks) == 0 {
 			return
 		}
 		block, search := body.Blocks[0], locator{}
-		for _, finding := range byPlace[places[i]] {
+		for _, finding := range byStatement[statements[i]] {
 			if startOf(block.TypeRange) == *finding.Range {
 				*finding = finding.At(startOf(search.locate(block, kinds.PointerSteps(finding.Path)).at))
 			}

@@ -1,0 +1,142 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"terrantula/config/document"
+	"terrantula/config/kinds"
+)
+
+var (
+	wrapperFields  = []string{"apiVersion", "kind", "metadata", "spec"}
+	metadataFields = []string{"name", "labels"}
+)
+
+// item declares a flat or wrapped document.
+func (r *documentReader) item(d document.Document) {
+	if !r.isSound(d) {
+		return
+	}
+	at, wire := r.rangeAt(d.Position), d.Value
+	var problems kinds.Findings
+	if isWrapped(wire) {
+		wire, problems = unwrap(wire)
+	}
+	declaration := kinds.Declare(maskSecretValue(wire), at, kinds.WireSpelling)
+	if source, ok := declaration.Item.(*kinds.DriftSource); ok {
+		problems = append(problems, checkMappings(source)...)
+	}
+	if declaration.Item == nil && wire.Shape() == kinds.ObjectShape && !has(wire, "kind") {
+		declaration.Problems[0] = missingKind(d.Value).At(at)
+	}
+	for i := range problems {
+		if problems[i] = problems[i].At(at); declaration.Item != nil {
+			problems[i].Addresses = []kinds.Address{declaration.Address()}
+		}
+	}
+	declaration.Problems = append(problems, declaration.Problems...)
+	r.items = append(r.items, declaration)
+}
+
+func isWrapped(v kinds.Value) bool {
+	return has(v, "apiVersion") || has(v, "metadata", "spec") && !has(v, "name", "entityType", "relationshipType")
+}
+
+// unwrap returns the flat form of a wrapped document. A field in the wrong place
+// is an error, but is kept, so that it is not reported as missing too.
+func unwrap(v kinds.Value) (flat kinds.Value, problems kinds.Findings) {
+	if version := v.Get("apiVersion"); version.IsNull() {
+		problems = append(problems, kinds.Errorf(kinds.CodeMissingField, "Missing required field",
+			`A document with "metadata" or "spec" needs "apiVersion": %q.`, apiVersion))
+	} else if version.Scalar() != apiVersion {
+		problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
+			`%s is not a valid "apiVersion". Did you mean %q?`, kinds.Brief(version), apiVersion).In("apiVersion"))
+	}
+	var members []kinds.Member
+	for key, value := range v.Members() {
+		switch {
+		case key == "metadata" || key == "spec":
+			if !value.IsNull() && value.Shape() != kinds.ObjectShape {
+				problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be an object, not %s.", key, value.Shape()).In(key))
+			}
+		case !slices.Contains(wrapperFields, key):
+			problems = append(problems, unknownField("A document with an apiVersion", key, wrapperFields,
+				` The name and labels go inside "metadata", and the rest inside "spec".`))
+			if slices.Contains([]string{"name", "entityType", "relationshipType"}, key) {
+				members = append(members, kinds.Member{Key: key, Value: value})
+			}
+		}
+	}
+	for key, value := range v.Get("spec").Members() {
+		if key == "kind" || has(v.Get("metadata"), key) && slices.Contains(metadataFields, key) {
+			problems = append(problems, kinds.Errorf(kinds.CodeDuplicate, "Repeated key", `%q goes outside "spec". Remove it here.`, key).In("spec", key))
+		} else {
+			members = append(members, kinds.Member{Key: key, Value: value})
+		}
+	}
+	for key, value := range v.Get("metadata").Members() {
+		if !slices.Contains(metadataFields, key) {
+			problems = append(problems, unknownField(`"metadata"`, key, metadataFields, ` It holds "name" and "labels"; the rest goes inside "spec".`).In("metadata"))
+		} else if key != "name" || v.Get("kind").Scalar() != kinds.KindRelationship.String() {
+			members = append(members, kinds.Member{Key: key, Value: value})
+		}
+	}
+	return kinds.Object(members...).With("kind", v.Get("kind")), problems
+}
+
+func unknownField(owner, key string, known []string, otherwise string) kinds.Finding {
+	return kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "%s has no field %s.%s",
+		owner, kinds.Brief(kinds.Text(key)), cmp.Or(kinds.DidYouMean(key, known), otherwise)).In(key)
+}
+
+func missingKind(v kinds.Value) kinds.Finding {
+	if key := kinds.Closest("kind", v.Keys()); key != "" {
+		return unknownField("An item", key, []string{"kind"}, ` Did you mean "kind"?`)
+	}
+	hint := kinds.Choices("", itemKinds)
+	if has(v, "relationshipType") {
+		hint = ` Did you mean "kind": "Relationship"?`
+	} else if has(v, "entityType") {
+		hint = ` Did you mean "kind": "Entity"?`
+	}
+	return kinds.Errorf(kinds.CodeMissingField, "Missing required field", `An item needs "kind".%s`, hint)
+}
+
+// maskSecretValue keeps a value out of messages when a missing space, as in
+// {value:abc}, has made it part of a key.
+func maskSecretValue(wire kinds.Value) kinds.Value {
+	if wire.Get("kind").Scalar() != kinds.KindSecret.String() {
+		return wire
+	}
+	for key := range wire.Members() {
+		if rest, found := strings.CutPrefix(key, "value"); found && strings.ContainsAny(rest, ":= ") {
+			wire = wire.With(key, kinds.Value{}).With("value", kinds.Bool(true))
+		}
+	}
+	return wire
+}
+
+// checkMappings does for a source's expressions what parsing an HCL file does.
+func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
+	for i, mapping := range source.Maps {
+		check := func(text string, steps ...string) {
+			if _, err := ParseMapping(text); err != nil {
+				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Invalid mapping expression",
+					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`, kinds.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
+			}
+		}
+		if mapping.Where != "" {
+			check(mapping.Where, "where")
+		}
+		if mapping.Name != "" {
+			check(mapping.Name, "name")
+		}
+		for property, text := range mapping.Properties.Members() {
+			check(text.Scalar(), "properties", property)
+		}
+	}
+	return problems
+}

@@ -1,0 +1,137 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"terrantula/config/document"
+	"terrantula/config/kinds"
+)
+
+const (
+	apiGroup   = "terrantula"
+	apiVersion = apiGroup + ".io/v1"
+)
+
+// shape is what a document is meant to be, however badly it is written.
+type shape int
+
+const (
+	noShape      shape = iota // data, or another tool's settings
+	foreignShape              // it has another tool's apiVersion
+	itemShape                 // flat or wrapped
+	requestShape
+)
+
+var (
+	itemKinds     = kinds.ItemKinds()
+	requestLists  = []string{"items", "deletions", "moves"}
+	requestFields = []string{"items", "deletions", "moves", "blueprint", "force", "dryRun"}
+)
+
+// shapeOf errs towards ours: a mistake that is passed over would look like a
+// deletion. It reads only the top of a value, whose aliases may have no end.
+func shapeOf(v kinds.Value, listed []document.Document) shape {
+	if version := v.Get("apiVersion"); !version.IsNull() && !isOurVersion(version.Scalar()) {
+		return foreignShape
+	}
+	switch {
+	case isItem(v):
+		return itemShape
+	case isRequest(v, listed):
+		return requestShape
+	}
+	return noShape
+}
+
+func isOurVersion(version string) bool {
+	group, _, _ := strings.Cut(strings.ReplaceAll(version, "/", "."), ".")
+	return resembles(group, apiGroup)
+}
+
+func resembles(word string, candidates ...string) bool {
+	return slices.Contains(candidates, word) || kinds.Closest(word, candidates) != ""
+}
+
+func has(v kinds.Value, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		_, found := v.Lookup(key)
+		return found
+	})
+}
+
+func isItem(v kinds.Value) bool {
+	if version := v.Get("apiVersion"); !version.IsNull() {
+		return isOurVersion(version.Scalar())
+	}
+	if has(v, "entityType", "relationshipType") || has(v, "kind") && has(v, "name") {
+		return true
+	}
+	for key, value := range v.Members() {
+		if value.Shape() != kinds.TextShape {
+			continue
+		}
+		if resembles(key, "kind") && resembles(value.Scalar(), itemKinds...) || resembles(key, "apiVersion") && isOurVersion(value.Scalar()) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRequest tells a request from data that happens to have "items".
+func isRequest(v kinds.Value, listed []document.Document) bool {
+	if slices.ContainsFunc(listed, func(d document.Document) bool { return isItem(d.Value) }) {
+		return true
+	}
+	onlyOurFields := v.Shape() == kinds.ObjectShape
+	for key, value := range v.Members() {
+		onlyOurFields = onlyOurFields && slices.Contains(requestFields, key)
+		if value.Len() > 0 && resembles(key, requestLists...) && (isItem(value) || isItem(value.Index(0))) {
+			return true
+		}
+	}
+	isMove := func(d document.Document) bool { return d.List == "moves" && has(d.Value, "from", "to") }
+	isDeletion := func(d document.Document) bool { return d.List == "deletions" && has(d.Value, "kind", "name") }
+	isEmpty := len(listed) == 0 && slices.ContainsFunc(requestLists, func(key string) bool { return v.Get(key).Shape() == kinds.ListShape })
+	return onlyOurFields && (isEmpty || has(v, "blueprint") || slices.ContainsFunc(listed, isMove) || slices.ContainsFunc(listed, isDeletion))
+}
+
+// ourWords has one that every document of ours contains, in lower case.
+var ourWords = []string{"kind", "entitytype", "relationshiptype", apiGroup, "deletions", "moves", "blueprint"}
+
+// mentionsOurFields is all that can be asked of a text that is past a limit.
+func mentionsOurFields(text []byte) bool {
+	text = bytes.ToLower(text)
+	return bytes.IndexByte(text, 0) >= 0 || // UTF-16, in which no word would be found
+		slices.ContainsFunc(ourWords, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+}
+
+var stateStart = regexp.MustCompile(`\A\x{FEFF}?\s*\{[^{}\[\]]*"terraform_version"\s*:`)
+
+// isLargeForeignFile reports whether a file that is too large to read is surely not ours.
+func isLargeForeignFile(ctx context.Context, path string) bool {
+	const overlap = 32 // longer than any of ourWords
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	window := make([]byte, 1<<20)
+	for offset := int64(0); ctx.Err() == nil; offset += int64(len(window) - overlap) {
+		n, err := file.ReadAt(window, offset)
+		switch {
+		case offset == 0 && stateStart.Match(window[:n]):
+			return true
+		case mentionsOurFields(window[:n]):
+			return false
+		case err != nil:
+			return err == io.EOF
+		}
+	}
+	return false
+}
