@@ -93,8 +93,10 @@ func unknownField(owner, key string, known []string, otherwise string) kinds.Fin
 }
 
 func missingKind(v kinds.Value) kinds.Finding {
-	if key := kinds.Closest("kind", v.Keys()); key != "" {
-		return unknownField("An item", key, []string{"kind"}, ` Did you mean "kind"?`)
+	for key := range v.Members() {
+		if resembles(strings.TrimFunc(key, isNoLetter), "kind") {
+			return unknownField("An item", key, nil, ` Did you mean "kind"?`)
+		}
 	}
 	hint := kinds.Choices("", itemKinds)
 	if has(v, "relationshipType") {

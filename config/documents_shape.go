@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
@@ -72,16 +73,22 @@ func isItem(v kinds.Value) bool {
 	if has(v, "entityType", "relationshipType") || has(v, "kind") && has(v, "name") {
 		return true
 	}
+	if kind := v.Get("kind").Scalar(); resembles(kind, itemKinds...) && (kinds.KindNamed(kind) != 0 || has(v, "metadata", "spec")) {
+		return true
+	}
 	for key, value := range v.Members() {
-		if value.Shape() != kinds.TextShape {
-			continue
-		}
-		if resembles(key, "kind") && resembles(value.Scalar(), itemKinds...) || resembles(key, "apiVersion") && isOurVersion(value.Scalar()) {
+		key, text := strings.TrimFunc(key, isNoLetter), strings.TrimFunc(value.Scalar(), isNoLetter) // curly quotes
+		if kinds.KindNamed(text) != 0 && resembles(key, "kind") || resembles(key, "apiVersion") && isOurVersion(text) {
 			return true
 		}
 	}
-	return false
+	return v.Shape() == kinds.TextShape && runTogether.MatchString(v.Scalar())
 }
+
+// runTogether matches a YAML document that is one long text, for want of spaces after its colons.
+var runTogether = regexp.MustCompile(`\bkind\W+(?:` + strings.Join(itemKinds, "|") + `)\b`)
+
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 // isRequest tells a request from data that happens to have "items".
 func isRequest(v kinds.Value, listed []document.Document) bool {

@@ -92,7 +92,9 @@ func TestMistakesAreNeverPassedOver(t *testing.T) {
 		{"kind: DriftSource\nname: a\nstate: s\nmaps:\n- resourceType: r\n  entityType: T\n  properties:\n    a: slef.id", 8, "self"},
 		{"- {kind: Secret, name: a}\n- {name: b}", 2, "declares nothing"},
 		{"- {kind: Secret, name: a}\n- {apiVersion: v1, kind: Cell}", 2, "another tool's"},
-		{"kind: Secret\nname: “a”", 2, "curly"},
+		{"kind: Secret\nname: “a”", 2, "Curly"},
+		{"name: a\n'“kind”': Secret", 2, `"kind"?`},
+		{"kind:Secret\nname:a", 1, "must be an object"},
 	} {
 		inDirectory(t, map[string]string{"a.yaml": c.text})
 		_, shown := shownFindings(t)
@@ -110,7 +112,7 @@ func TestForeignFilesArePassedOver(t *testing.T) {
 		"list.yaml":     "apiVersion: v1\nitems:\n- {kind: Secret, name: a}\nkind: List",
 		"template.yaml": "Resources: {a: !Ref b, c: .inf}",
 		"data.json":     `{"items": [{"name": "a"}, 1]}`,
-		"rows.yaml":     "- name: a\n- name: b",
+		"rows.yaml":     "- name: a\n- {link: actions}\n- {kind: call}",
 		"long.json":     `{"resources": [` + strings.Repeat(`{"kind": "a", "name": "b"},`, 100_000) + "1]}",
 		"deep.json":     strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000),
 	} {

@@ -72,6 +72,9 @@ var errorCases = []struct {
 }{
 	{YAML, "a:\n  b: 1\n\tc: 2\n", 3, "tab"},
 	{YAML, "\ta: 1", 1, "tab"},
+	{YAML, "a:\u00a01\nb: 2", 1, "no-break"},
+	{YAML, "```yaml\na: 1\n```", 1, "Markdown"},
+	{JSON, "```json\n{}\n```", 1, "Markdown"},
 	{YAML, "a:\n  b: 1\n  c: 2\n d: 3\n\n# e\ne: 4\n", 4, "indentation"},
 	{YAML, "a: 1\n  b: 2\n", 2, "indentation"},
 	{YAML, "a: 1\nb: x: y\n", 2, "quote text"},
@@ -114,7 +117,7 @@ var errorCases = []struct {
 	{JSON, "{\"a\": [1\n}", 2, "does not match"},
 	{JSON, "{\n\"a\": \"x\n}", 2, "line break"},
 	{JSON, "{\n\"a\": \"C:\\dir\"}", 2, "backslash"},
-	{JSON, "{\n\"a\": NaN}", 2, "finite"},
+	{JSON, "{\n\"a\": NaN}", 2, "no NaN"},
 	{JSON, "{\n\"a\": 1\n\n", 2, "ends before"},
 	{JSON, "{}\n{}", 2, "one list"},
 	{JSON, "{\"a\": {\"b\": 1,\n\"b\": 2}}", 2, "line 1"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,7 +17,12 @@ import (
 const (
 	jsonSpace   = " \t\r\n"
 	curlyQuotes = "“”„‘’"
+
+	markdownFence = "```"
+	fenceCause    = "this is a Markdown code fence, copied along with the text. Remove it, and the one that closes it"
 )
+
+var notJSONNumber = regexp.MustCompile(`^-?(?:NaN|Infinity)\b`)
 
 // explainJSON rewords the decoder's error, which speaks of offsets and quotes the text.
 func explainJSON(text []byte, err error) *Error {
@@ -62,6 +68,10 @@ func jsonCause(rest []byte, message string) string {
 		return "JSON has no comments. Remove this one, or write the file as YAML"
 	case strings.ContainsRune(curlyQuotes, first):
 		return `this is a curly (smart) quote, as word processors write them. Use straight double quotes (")`
+	case bytes.HasPrefix(rest, []byte(markdownFence)):
+		return fenceCause
+	case notJSONNumber.Match(rest):
+		return "JSON has no NaN or infinity. Write a finite number, or null"
 	case first == '\'':
 		return `JSON has no single quotes. Use double quotes (")`
 	case first > unicode.MaxASCII && (unicode.IsSpace(first) || !unicode.IsGraphic(first)):

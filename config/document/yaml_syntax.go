@@ -54,6 +54,9 @@ func (p parsed) explain(ctx context.Context) error {
 		}
 	}
 	found = min(found, count-1)
+	if found > 0 && bytes.Contains(lineAt(found-1), []byte(":\u00a0")) {
+		found-- // that line reads as text, so the parser only trips on the next
+	}
 	return errorAt(at(found), kinds.CodeSyntax, "%s", yamlCause(lineAt(found), message))
 }
 
@@ -85,6 +88,8 @@ func yamlCause(line []byte, message string) string {
 	switch {
 	case says("tab character") || bytes.Contains(line[:indentOf(line)], []byte("\t")):
 		return "YAML does not allow a tab in indentation. Indent with spaces"
+	case bytes.HasPrefix(line, []byte(markdownFence)):
+		return fenceCause
 	case says("end of stream") || says("document indicator"):
 		return "a quote opens on this line and is not closed"
 	case says("escape") || says("hexdecimal"):
