@@ -36,7 +36,7 @@ func findInputs(paths []string) ([]input, kinds.Findings) {
 			list.addDirectory(path)
 		case !info.Mode().IsRegular() || !isBlueprintName(path):
 			list.findings = append(list.findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file",
-				"%s is not a file whose name ends in .hcl. Name one, or a directory that holds some.", kinds.Quote(path)))
+				"%s is not a file whose name ends in .hcl, .yaml, .yml or .json. Name one, or a directory that holds some.", kinds.Quote(path)))
 		default:
 			list.add(input{path: filepath.Clean(path), named: true})
 		}
@@ -44,7 +44,9 @@ func findInputs(paths []string) ([]input, kinds.Findings) {
 	return list.inputs, list.findings
 }
 
-func isBlueprintName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".hcl") }
+func isBlueprintName(name string) bool { return isHCLName(name) || formatOf(name) != "" }
+
+func isHCLName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".hcl") }
 
 func (l *inputList) addDirectory(directory string) {
 	entries, err := os.ReadDir(directory)
@@ -101,5 +103,5 @@ func noBlueprint(paths []string) kinds.Finding {
 		where = kinds.Visible(kinds.Some(paths, 5))
 	}
 	return kinds.Errorf(kinds.CodeNoBlueprint, "No blueprint",
-		"No .hcl file in %s declares anything; sub-directories are not searched. Write one, or name the file or directory to read.", where)
+		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. Write one, or name the file or directory to read.", where)
 }

@@ -17,8 +17,10 @@ type literal struct {
 	// shape is list or object if its children are written out in brackets.
 	shape    kinds.Shape
 	children []*literal
-	key      string // as a child of an object
-	keyStart int
+	// fixedKeys says that members may change their values, but not come or go.
+	fixedKeys bool
+	key       string // as a child of an object
+	keyStart  int
 }
 
 // syntax is how one file format spells values.
@@ -53,6 +55,9 @@ func (l *literal) change(source []byte, from, to kinds.Value) (splices []splice,
 
 // changeMembers edits an object in place, so that its layout and comments stay.
 func (l *literal) changeMembers(source []byte, from, to kinds.Value) (splices []splice, ok bool) {
+	if l.fixedKeys && !slices.Equal(from.Keys(), to.Keys()) {
+		return nil, false
+	}
 	var last *literal // of those that stay
 	for _, child := range l.children {
 		if value, stays := to.Lookup(child.key); stays {

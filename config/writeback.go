@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,8 +12,11 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"terrantula/config/document"
 	"terrantula/config/kinds"
 )
+
+var errEditMisread = errors.New("the edited text would not read back as intended")
 
 // Edit asks that a blueprint declare another value for an entity's property.
 type Edit struct {
@@ -24,9 +28,18 @@ type Edit struct {
 
 // editable is a file whose literals can be found by their place.
 type editable interface {
-	// literalAt returns what is written for a property of the entity that starts at a place, or nil.
-	literalAt(item kinds.Range, property string) *literal
 	text() []byte
+	// literalsAt returns what is written for each target, or nil.
+	literalsAt(targets []target) []*literal
+	// verify says why the edited text must not be saved.
+	verify(edited []byte, made []target) error
+}
+
+// target is an edit with what the blueprint says now.
+type target struct {
+	Edit
+	item     kinds.Range // where the entity starts
+	declared kinds.Value
 }
 
 // WriteBack makes the edits in the files that a request was loaded from. It
@@ -37,58 +50,92 @@ func WriteBack(request *kinds.Request, edits []Edit) (made []Edit, findings kind
 	for i := range request.Items {
 		declarations[request.Items[i].Address()] = &request.Items[i]
 	}
-	byFile := map[string][]Edit{}
+	byFile := map[string][]target{}
 	for _, edit := range edits {
 		declaration := declarations[edit.Entity]
 		if declaration == nil {
-			findings = append(findings, edit.byHand("The blueprint that was read does not declare the entity"))
-		} else if !declaredValue(declaration, edit).Equal(edit.Value) {
-			byFile[declaration.Range.File] = append(byFile[declaration.Range.File], edit)
+			findings = append(findings, target{Edit: edit}.byHand("The blueprint that was read does not declare the entity"))
+		} else if declared := declaration.Item.(*kinds.Entity).Properties.Get(edit.Property); !declared.Equal(edit.Value) {
+			byFile[declaration.Range.File] = append(byFile[declaration.Range.File], target{edit, declaration.Range, declared})
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		written, problems := rewrite(path, byFile[path], declarations)
+		written, problems := rewrite(path, byFile[path])
 		made, findings = append(made, written...), append(findings, problems...)
 	}
 	return made, findings
 }
 
-func declaredValue(declaration *kinds.Declaration, edit Edit) kinds.Value {
-	return declaration.Item.(*kinds.Entity).Properties.Get(edit.Property)
-}
-
-func (e Edit) byHand(why string) kinds.Finding {
+func (t target) byHand(why string) kinds.Finding {
+	spell := spellHCL
+	if format := formatOf(t.item.File); format != "" {
+		spell = document.Style{Format: format}.Value
+	}
 	return kinds.Errorf(kinds.CodeWriteBack, "Cannot write back", "%s. Make %s of %s come out as %s",
-		why, kinds.Quote(e.Property), e.Entity, hclSyntax.spell(e.Value)).About(e.Entity).In("properties", e.Property)
+		why, kinds.Quote(t.Property), t.Entity, spell(t.Value)).About(t.Entity).At(t.item).In("properties", t.Property)
 }
 
-func rewrite(path string, edits []Edit, declarations map[kinds.Address]*kinds.Declaration) (made []Edit, findings kinds.Findings) {
+func rewrite(path string, targets []target) (made []Edit, findings kinds.Findings) {
 	file := openEditable(path)
+	var possible []target
 	var splices []splice
-	for _, edit := range edits {
-		declaration := declarations[edit.Entity]
-		written := file.literalAt(declaration.Range, edit.Property)
-		own, ok := written.change(file.text(), declaredValue(declaration, edit), edit.Value)
+	for i, written := range file.literalsAt(targets) {
+		t := targets[i]
+		own, ok := written.change(file.text(), t.declared, t.Value)
 		if !ok {
-			findings = append(findings, edit.byHand("The value is not a plain literal of this entity alone, so only you can tell what to change").At(declaration.Range))
+			findings = append(findings, t.byHand("The value is not a plain literal of this entity alone, so only you can tell what to change"))
 			continue
 		}
-		edit.Range = &written.at
-		made, splices = append(made, edit), append(splices, own...)
+		t.Range = &written.at
+		possible, splices = append(possible, t), append(splices, own...)
 	}
-	if len(made) == 0 {
+	if len(possible) == 0 {
 		return nil, findings
 	}
-	if err := saveText(path, file.text(), applySplices(file.text(), splices)); err != nil {
-		for _, edit := range made {
-			findings = append(findings, edit.byHand(fmt.Sprintf("The file cannot be saved: %v", err)).At(declarations[edit.Entity].Range))
+	edited := applySplices(file.text(), splices)
+	err := file.verify(edited, possible)
+	if err == nil {
+		err = saveText(path, file.text(), edited)
+	}
+	for _, t := range possible {
+		if err != nil {
+			findings = append(findings, t.byHand(fmt.Sprintf("The file cannot be saved: %v", err)))
+		} else {
+			made = append(made, t.Edit)
 		}
-		return nil, findings
 	}
 	return made, findings
 }
 
-func openEditable(path string) editable { return openHCL(input{path: path}) }
+func openEditable(path string) editable {
+	if formatOf(path) != "" {
+		return openDocuments(path)
+	}
+	return openHCL(input{path: path})
+}
+
+func (f *hclFile) literalsAt(targets []target) []*literal {
+	literals := make([]*literal, len(targets))
+	for i, t := range targets {
+		literals[i] = f.literalAt(t.item, t.Property)
+	}
+	return literals
+}
+
+// verify parses again the blocks that were edited.
+func (f *hclFile) verify(edited []byte, made []target) error {
+	after := outlineHCL(f.input, edited, chunkBytes)
+	if len(after.Statements) != len(f.Statements) {
+		return errEditMisread
+	}
+	for _, t := range made {
+		statement := after.Statements[f.statementAt(t.item.Line)]
+		if _, diagnostics := after.parse(statement, statement); diagnostics.HasErrors() {
+			return errEditMisread
+		}
+	}
+	return nil
+}
 
 // splice replaces the bytes from start up to end.
 type splice struct {
