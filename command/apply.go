@@ -1,16 +1,51 @@
 package command
 
+import (
+	"errors"
+	"slices"
+
+	"terrantula/command/backend"
+	"terrantula/planner"
+)
+
 var applyCommand = definition{
 	name:     "apply",
-	args:     "[PATH...]",
+	args:     "[PATH... | PLANFILE]",
 	synopsis: "Write a blueprint to the catalog",
-	details: "It shows the plan and asks first. One apply is one transaction: if any item fails, nothing is written. " +
-		"It creates the catalog, project and environment if need be.",
-	example: "terrantula apply -env prod fleet/",
+	details: "It shows the plan and asks first; a saved plan does not ask, and applies exactly as shown or not at all. " +
+		"One apply is one transaction: if any item fails, nothing is written. It creates the catalog, project and environment if need be.",
+	example: "terrantula apply -env prod fleet/\nterrantula apply fleet.plan",
 	setup: func(f *flags) action {
 		p := &planning{}
 		p.approvalFlags(f)
+		f.toggle(&p.partial, "partial", "Write the valid items even if others fail. The exit code is still 1.")
 		p.declareFlags(f)
-		return withBackend(p.run)
+		return func(s *session, paths []string) error {
+			if named := slices.Concat(p.blueprint.files, paths); len(named) == 1 && isSavedPlan(named[0]) {
+				return p.applySaved(s, named[0])
+			}
+			return withBackend(p.run)(s, paths)
+		}
 	},
+}
+
+func (p *planning) applySaved(s *session, path string) error {
+	if len(p.blueprint.vars)+len(p.deletions)+len(p.targets) > 0 || p.prune || p.out != "" {
+		return errors.New("a saved plan is applied as it was made, so -var, -var-file, -delete, -target, -prune and -out do not go with it; plan again with them")
+	}
+	saved, err := loadPlan(path)
+	if err != nil {
+		return err
+	}
+	catalog, err := saved.backend(s)
+	if err != nil {
+		return err
+	}
+	request := saved.Request
+	request.Force, request.Atomic, request.Digest, request.FailOn = p.force, true, saved.Digest, slices.Concat(request.FailOn, p.failOn)
+	p.autoApprove = true
+	return p.review.run(s, func(control backend.Control) (*planner.Plan, error) {
+		request.DryRun = control.DryRun
+		return catalog.Apply(s.ctx, request)
+	})
 }

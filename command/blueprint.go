@@ -5,24 +5,33 @@ import (
 
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/planner"
 )
 
-// blueprintFlags say which blueprint a command reads.
+// blueprintFlags say which blueprint a command reads, and with which variables.
 type blueprintFlags struct {
 	files []string
+	vars  []config.VarArg
 }
 
 func (b *blueprintFlags) declare(f *flags) {
 	f.list(&b.files, "file", "A blueprint file or directory at `PATH`. Default: the working directory.")
-}
-
-func (b *blueprintFlags) options(s *session, paths []string) config.Options {
-	return config.Options{Paths: slices.Concat(b.files, paths), Env: s.scope.Env}
+	f.pairs("var", "Set a variable, as `NAME=VALUE`.", func(name, value string) { b.vars = append(b.vars, config.VarArg{Name: name, Value: value}) })
+	f.value("var-file", "Set variables from a .tfvars `FILE`. Repeatable.", func(file string) error {
+		b.vars = append(b.vars, config.VarArg{File: file})
+		return nil
+	})
 }
 
 // load reads the blueprint. What is wrong with it is in the request's findings.
 func (b *blueprintFlags) load(s *session, paths []string) (*kinds.Request, error) {
-	request := config.Load(s.ctx, b.options(s, paths))
+	defer s.progress("Reading the blueprint")()
+	request := config.Load(s.ctx, config.Options{Paths: slices.Concat(b.files, paths), Env: s.scope.Env, Vars: b.vars, Getenv: s.process.Getenv})
 	s.logger.Debug("read blueprint", "items", len(request.Items))
 	return request, s.ctx.Err()
+}
+
+// readingErrors returns the errors that were found in a request before any planning.
+func readingErrors(request *kinds.Request) kinds.Findings {
+	return errorsAmong(planner.Rejected(request, true).Findings)
 }

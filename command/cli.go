@@ -167,7 +167,7 @@ func (r *runner) Run(args []string) int {
 }
 
 func (r *runner) AutocompleteArgs() complete.Predictor {
-	if strings.Contains(r.args, "PATH") || strings.Contains(r.args, "FILE") || strings.Contains(r.args, "DIR") {
+	if strings.Contains(r.args, "PATH") || strings.Contains(r.args, "FILE") || strings.Contains(r.args, "DIR") || r.args == "DEST" {
 		return complete.PredictFiles("*")
 	}
 	return complete.PredictNothing

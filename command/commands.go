@@ -3,9 +3,9 @@ package command
 // definitions returns every command, in the order of the overview.
 func definitions() []definition {
 	return []definition{
-		planCommand, applyCommand,
+		initCommand, validateCommand, planCommand, applyCommand, showCommand,
 
-		{name: "drift", synopsis: "Compare the catalog with Terraform state, and resolve what differs"},
+		{name: "drift", synopsis: "Compare the catalog with Terraform state"},
 		driftScanCommand, driftListCommand, driftCountCommand, driftShowCommand,
 		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWritebackCommand, driftStatusCommand,
 
@@ -19,8 +19,16 @@ func definitions() []definition {
 		{name: "relationships", synopsis: "List and delete relationships"},
 		relationshipsListCommand, relationshipsDeleteCommand,
 
+		{name: "cells", synopsis: "See how full the cells are"},
+		cellsListCommand,
+
 		{name: "environments", synopsis: "List and create environments"},
 		environmentsListCommand, environmentsCreateCommand,
+
+		historyCommand, rollbackCommand, exportCommand, fmtCommand, graphCommand,
+
+		{name: "catalog", synopsis: "Check, copy and compact the catalog"},
+		catalogCheckCommand, catalogCopyCommand, catalogCompactCommand,
 
 		versionCommand,
 	}

@@ -3,6 +3,7 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
+	"terrantula/drift"
 )
 
 var driftScanCommand = definition{
@@ -30,7 +31,7 @@ func (sc *scanning) run(s *session, catalog *backend.Local, _ []string) error {
 	if err != nil {
 		return err
 	}
-	report, err := catalog.Scan(s.ctx, readings)
+	report, err := during(s, "Comparing", func() (*drift.Report, error) { return catalog.Scan(s.ctx, readings) })
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accep
 	if err != nil {
 		return err
 	}
-	findings := errorsAmong(planner.Rejected(request, true).Findings)
+	findings := readingErrors(request)
 	if len(findings) == 0 {
 		edits := make([]config.Edit, len(accepted))
 		for i, field := range accepted {

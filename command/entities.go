@@ -48,10 +48,9 @@ var entitiesDeleteCommand = definition{
 	setup: func(f *flags) action {
 		r := reviewed(f)
 		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
-			_, err := r.run(s, func(control backend.Control) (*planner.Plan, error) {
+			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.DeleteEntity(s.ctx, args[0], args[1], control)
 			})
-			return err
 		})
 	},
 }

@@ -26,6 +26,7 @@ type flags struct {
 	directory                  string
 	catalog, org, project, env string
 	lockTimeout                time.Duration
+	format                     string
 	noColor, json              bool
 }
 
@@ -109,6 +110,14 @@ func (f *flags) duration(target *time.Duration, name, usage string) {
 
 func (f *flags) jsonFlag() { f.toggle(&f.json, "json", "Print the result as one JSON value.") }
 
+// formatFlag declares -format, and -json if that is one of the formats. The first is the default.
+func (f *flags) formatFlag(formats ...string) {
+	f.format = formats[0]
+	if f.choice(&f.format, "format", "The `FORMAT` of the result.", formats...); slices.Contains(formats, "json") {
+		f.toggle(&f.json, "json", "The same as -format json.")
+	}
+}
+
 // parse reads flags from anywhere among the arguments, and returns the rest.
 func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 	defer func() {
@@ -145,7 +154,16 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 			return nil, fmt.Errorf("invalid -%s: %w", name, err)
 		}
 	}
+	if f.json && f.format != "json" && f.isSet("format") {
+		return nil, fmt.Errorf("-json and -format %s contradict each other", f.format)
+	}
+	f.json = f.json || f.format == "json"
 	return rest, checkArgs(d.args, rest)
+}
+
+func (f *flags) isSet(name string) (set bool) {
+	f.set.Visit(func(given *flag.Flag) { set = set || given.Name == name })
+	return set
 }
 
 func isToggle(f *flag.Flag) bool {

@@ -25,10 +25,10 @@ var importCommand = definition{
 			if err != nil {
 				return err
 			}
-			plan, err := r.run(s, func(control backend.Control) (*planner.Plan, error) {
+			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.Import(s.ctx, readings, replace, control)
 			})
-			if err == nil && plan.Applied && !s.flags.json {
+			if err == nil && r.applied && !s.flags.json {
 				found := slices.ContainsFunc(readings, func(r *drift.Reading) bool { return len(r.Observations) > 0 })
 				s.out.AfterImport(found, s.commands(), states.args())
 			}

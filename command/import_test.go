@@ -47,7 +47,8 @@ func randomState(t *rapid.T) (content string, instances int) {
 }
 
 func TestImportThenScanFindsNothing(t *testing.T) {
-	checkProperty(t, func(rt *rapid.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
 		w := newWorkspace(t, rt)
 		for range 2 { // the second state replaces the first
 			content, instances := randomState(rt)
@@ -65,7 +66,8 @@ func TestImportThenScanFindsNothing(t *testing.T) {
 }
 
 func TestWriteBackSettlesAnyValue(t *testing.T) {
-	checkProperty(t, func(rt *rapid.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
 		w := newWorkspace(t, rt)
 		const untouched = "\ufeff# kept\r\nentity_type \"T\" {}\r\n"
 		blueprint := w.write("main.hcl", untouched+"entity \"T\" \"r\" {\r\n  properties = {\r\n    p = {\r\n      a = 1 # note\r\n      b = [2]\r\n    }\r\n  }\r\n}\r\n")

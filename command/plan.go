@@ -1,6 +1,10 @@
 package command
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/planner"
@@ -10,8 +14,8 @@ var planCommand = definition{
 	name:     "plan",
 	args:     "[PATH...]",
 	synopsis: "Show what applying a blueprint would change",
-	details:  "Each PATH is a blueprint file or a directory of them; the default is the working directory. A plan writes nothing.",
-	example:  "terrantula plan -detailed-exitcode",
+	details:  "Each PATH is a blueprint file or a directory of them; the default is the working directory. A plan writes nothing to the catalog.",
+	example:  "terrantula plan -var region=eu-west-1 -out fleet.plan",
 	setup: func(f *flags) action {
 		p := &planning{review: review{dryRun: true}}
 		p.declareFlags(f)
@@ -22,28 +26,75 @@ var planCommand = definition{
 // planning is what plan and apply share.
 type planning struct {
 	review
-	blueprint blueprintFlags
+	blueprint          blueprintFlags
+	deletions, targets []kinds.Address
+	failOn             []kinds.Code
+	prune              bool
+	out                string
 }
 
 func (p *planning) declareFlags(f *flags) {
 	p.blueprint.declare(f)
-	f.toggle(&p.force, "force", "Allow removing a state or property that stored data uses. This is not approval.")
+	f.addresses(&p.deletions, "delete", "Delete the schema item or drift source at `ADDRESS`, as a removed block does.")
+	f.addresses(&p.targets, "target", "Only the item at `ADDRESS` and what it depends on.")
+	f.toggle(&p.prune, "prune", "Delete what the named blueprint no longer declares, however much.")
+	p.forceFlag(f)
+	f.value("fail-on", "Treat the warning with this `CODE` as an error. Repeatable.", p.addFailOn)
+	f.text(&p.out, "out", "Save the plan to `FILE`, to be applied exactly as shown.")
 	f.toggle(&p.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are changes.")
 	p.outputFlags(f)
 }
 
+func (f *flags) addresses(target *[]kinds.Address, name, usage string) {
+	f.value(name, usage+" Repeatable.", func(text string) error {
+		address, err := kinds.ParseAddress(text)
+		*target = append(*target, address)
+		return err
+	})
+}
+
+func (p *planning) addFailOn(code string) error {
+	if !slices.Contains(kinds.Promotable, kinds.Code(code)) {
+		var codes []string
+		for _, known := range kinds.Promotable {
+			codes = append(codes, string(known))
+		}
+		return fmt.Errorf("no warning has the code %s.%s", kinds.Quote(code), kinds.Choices(code, codes))
+	}
+	p.failOn = append(p.failOn, kinds.Code(code))
+	return nil
+}
+
 func (p *planning) run(s *session, catalog *backend.Local, paths []string) error {
-	request, err := p.blueprint.load(s, paths)
+	if p.out != "" && !p.dryRun {
+		return errors.New("-out saves a plan for later, so it goes with plan or -dry-run")
+	}
+	request, err := p.request(s, paths)
 	if err != nil {
 		return err
 	}
 	if request.Findings.Has(kinds.Error) {
 		return p.conclude(s, planner.Rejected(request, p.dryRun), true)
 	}
-	request.Force, request.Atomic = p.force, !p.partial
-	_, err = p.review.run(s, func(control backend.Control) (*planner.Plan, error) {
+	return p.review.run(s, func(control backend.Control) (*planner.Plan, error) {
 		request.DryRun, request.Digest = control.DryRun, control.Digest
-		return catalog.Apply(s.ctx, request)
+		plan, err := catalog.Apply(s.ctx, request)
+		if err == nil && p.out != "" && !plan.HasErrors() {
+			p.savedTo, err = p.out, savePlan(s, catalog, p.out, request, plan)
+		}
+		return plan, err
 	})
-	return err
+}
+
+func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
+	request, err := p.blueprint.load(s, paths)
+	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // a deletion needs no blueprint around it
+		request.Findings = filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
+	}
+	for _, address := range p.deletions {
+		request.Deletions = append(request.Deletions, kinds.Deletion{Address: address})
+	}
+	request.Force, request.Prune, request.Atomic = p.force, p.prune, !p.partial
+	request.Targets, request.FailOn = p.targets, p.failOn
+	return request, err
 }

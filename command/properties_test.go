@@ -3,7 +3,6 @@ package command_test
 import (
 	"bytes"
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,16 +14,6 @@ import (
 	"terrantula/command"
 	"terrantula/config/kinds"
 )
-
-// checkProperty runs a property with a fixed seed, unless -rapid.seed gives another.
-func checkProperty(t *testing.T, property func(*rapid.T)) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		if err := seed.Value.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	rapid.Check(t, property)
-}
 
 // workspace runs commands in this process against a catalog of its own.
 type workspace struct {
@@ -157,7 +146,8 @@ func randomBlueprint(t *rapid.T) []string {
 }
 
 func TestOrderChangesNothingAndApplySettles(t *testing.T) {
-	checkProperty(t, func(rt *rapid.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
 		w, blocks := newWorkspace(t, rt), randomBlueprint(rt)
 		whole := w.write("whole.hcl", strings.Join(blocks, "\n"))
 		files := make([]string, rapid.IntRange(1, 4).Draw(rt, "files"))
@@ -177,5 +167,23 @@ func TestOrderChangesNothingAndApplySettles(t *testing.T) {
 			rt.Fatalf("for %d blocks, planned %s\nand applied %s", len(blocks), planned, applied)
 		}
 		w.run("plan", "-detailed-exitcode", whole)
+	})
+}
+
+func TestExportPlansNoChange(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
+		w := newWorkspace(t, rt)
+		w.run("apply", "-auto-approve", w.write("main.hcl", strings.Join(randomBlueprint(rt), "\n")))
+		state, _ := randomState(rt)
+		w.run("import-terraform", "-auto-approve", "-state", w.write("terraform.tfstate", state))
+		for _, format := range []string{"hcl", "yaml", "json"} {
+			exported, fresh := w.write("export."+format, w.run("export", "-format", format)), filepath.Join(w.dir, format+".db")
+			w.run("plan", "-detailed-exitcode", exported)
+			w.run("apply", "-auto-approve", exported, "-catalog", fresh)
+			if original, copied := w.json("export"), w.json("export", "-catalog", fresh); !original.Equal(copied) {
+				rt.Fatalf("through %s,\n%s became\n%s", format, original, copied)
+			}
+		}
 	})
 }

@@ -32,10 +32,9 @@ var relationshipsDeleteCommand = definition{
 		r := reviewed(f)
 		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
 			address := kinds.RelationshipAddress(kinds.Normalize(args[0]), kinds.Normalize(args[1]), kinds.Normalize(args[2]))
-			_, err := r.run(s, func(control backend.Control) (*planner.Plan, error) {
+			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.DeleteRelationship(s.ctx, address, control)
 			})
-			return err
 		})
 	},
 }

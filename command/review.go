@@ -18,6 +18,8 @@ type review struct {
 	summary             bool
 	detailedExitCode    bool
 	force, partial      bool
+	savedTo             string // the file of plan -out, once it is written
+	applied             bool
 }
 
 // change plans or applies one change, as the control says.
@@ -30,44 +32,60 @@ func (r *review) approvalFlags(f *flags) {
 
 func (r *review) outputFlags(f *flags) {
 	f.toggle(&r.summary, "summary", "Print one line per change instead of a diff.")
-	f.jsonFlag()
+	f.formatFlag("text", "json")
 }
 
-func (r *review) run(s *session, do change) (*planner.Plan, error) {
-	plan, err := do(backend.Control{DryRun: r.dryRun || !r.autoApprove})
+func (r *review) forceFlag(f *flags) {
+	f.toggle(&r.force, "force", "Allow removing a state or property that stored data uses. This is not approval.")
+}
+
+func (r *review) run(s *session, do change) error {
+	step := func(control backend.Control) (*planner.Plan, error) {
+		activity := "Applying"
+		if control.DryRun {
+			activity = "Planning"
+		}
+		return during(s, activity, func() (*planner.Plan, error) { return do(control) })
+	}
+	plan, err := step(backend.Control{DryRun: r.dryRun || !r.autoApprove})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if r.dryRun || r.autoApprove {
-		return plan, r.conclude(s, plan, true)
+		return r.conclude(s, plan, true)
 	}
 	if plan.RequiresForce && !r.force {
 		plan.Findings = append(plan.Findings, planner.ForceRequired())
 	}
 	if plan.HasErrors() && (!r.partial || plan.RequiresForce || len(plan.Changes) == 0) {
 		plan.Diff = nil
-		return plan, r.conclude(s, plan, true)
+		return r.conclude(s, plan, true)
 	}
-	// With -json, standard output is kept for the result.
-	if s.flags.json {
+	if err := r.confirm(s, plan); err != nil {
+		return err
+	}
+	// No lock was held meanwhile, so the apply is held to what was shown.
+	if plan, err = step(backend.Control{Digest: plan.Digest()}); err != nil {
+		return err
+	}
+	return r.conclude(s, plan, false)
+}
+
+func (r *review) confirm(s *session, plan *planner.Plan) error {
+	if s.flags.json { // standard output is kept for the result
 		r.showPlan(s, s.diagnostics, plan)
 	} else {
 		r.showPlan(s, s.out, plan)
 	}
-	if len(plan.Changes) > 0 {
-		if err := s.ask("Apply these changes?"); err != nil {
-			return nil, err
-		}
+	if len(plan.Changes) == 0 {
+		return nil
 	}
-	// No lock was held meanwhile, so the apply is held to what was shown.
-	if plan, err = do(backend.Control{Digest: plan.Digest()}); err != nil {
-		return nil, err
-	}
-	return plan, r.conclude(s, plan, false)
+	return s.ask("Apply these changes?")
 }
 
 // conclude prints the final plan or result, and returns the exit code as an error.
 func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
+	r.applied = plan.Applied
 	if s.flags.json || !withPlan {
 		s.narrow(plan.Findings)
 	}
@@ -76,6 +94,9 @@ func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
 			r.showPlan(s, t, plan)
 		}
 		t.Outcome(plan)
+		if r.savedTo != "" {
+			t.SavedPlan(plan, r.savedTo, s.commands())
+		}
 	})
 	if s.flags.json || !withPlan && !plan.Applied {
 		s.report(errorsAmong(plan.Findings))
@@ -102,7 +123,7 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	isNews := func(f kinds.Finding) bool {
 		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
 	}
-	shown := r.partial && len(plan.Changes) > 0 || !slices.ContainsFunc(plan.Findings, hidesPlan)
+	shown := plan.Applied || r.partial && plan.Diff != nil && len(plan.Changes) > 0 || !slices.ContainsFunc(plan.Findings, hidesPlan)
 	if news := filter(plan.Findings, isNews); len(news) > 0 {
 		s.diagnostics.Findings(news, nil)
 		s.diagnostics.Linef("")
@@ -119,7 +140,9 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 
 // hidesPlan reports whether an error leaves the changes too incomplete to be worth reading.
 func hidesPlan(f kinds.Finding) bool {
-	return f.Severity == kinds.Error && f.Code != kinds.CodePreventDestroy && f.Code != kinds.CodeForceRequired
+	vetoes := []kinds.Code{kinds.CodePreventDestroy, kinds.CodeForceRequired, kinds.CodePruneLimit}
+	promoted := slices.Contains(kinds.Promotable, f.Code) && f.Code != kinds.CodeVariable // which is also an error's code
+	return f.Severity == kinds.Error && !slices.Contains(vetoes, f.Code) && !promoted
 }
 
 // ask returns nil only if the answer on standard input is yes.

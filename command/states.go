@@ -35,6 +35,7 @@ func (sf *stateFlags) observe(s *session, catalog *backend.Local, forImport bool
 		Finder: s.finder(),
 		Setup:  setup, Links: forImport, Logger: s.logger,
 	}
+	defer s.progress("Reading state")()
 	return observer.Observe(s.ctx, sources), s.ctx.Err()
 }
 

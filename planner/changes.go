@@ -22,14 +22,7 @@ func (s *step) isDeletion() bool { return s.after == state.Record{} }
 // steps returns the visible edits in the order in which they count as happening.
 func (d *draft) steps() []*step {
 	var steps []*step
-	ancestry := newAncestry(func(name string) []string {
-		if edit := d.definitions[scoped{Address: kinds.Named(kinds.KindCell, name)}]; edit != nil {
-			if cell, ok := cmp.Or(edit.is, edit.was).(*kinds.Cell); ok {
-				return cell.ParentCells
-			}
-		}
-		return nil
-	})
+	ancestry := d.ancestry()
 	for _, e := range d.definitions {
 		if e.changed() {
 			s := &step{scoped: e.scoped, why: e.why, before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after}}

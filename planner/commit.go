@@ -51,16 +51,22 @@ func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 func (r *run) refuse(plan *Plan) bool {
 	var reason kinds.Finding
 	switch {
-	case r.Digest != "" && r.Digest != plan.Digest():
-		reason = kinds.Errorf(kinds.CodeStalePlan, "Plan is stale",
-			"The catalog has changed since the plan was made, so the apply would not do what the plan showed. Nothing was written. Plan again.")
+	case r.isStale(plan):
+		reason = stalePlan()
 	case r.requiresForce && !r.Force:
 		reason = ForceRequired()
 	default:
-		return r.Findings.Has(kinds.Error) || r.notes.Has(kinds.Error) || plan.HasErrors() && (r.allOrNothing() || !r.anyOK())
+		return r.vetoed || r.Findings.Has(kinds.Error) || r.notes.Has(kinds.Error) || plan.HasErrors() && (r.allOrNothing() || !r.anyOK())
 	}
 	plan.Findings = append(plan.Findings, reason)
 	return true
+}
+
+func (r *run) isStale(plan *Plan) bool { return r.Digest != "" && !plan.keepsTo(r.Digest) }
+
+func stalePlan() kinds.Finding {
+	return kinds.Errorf(kinds.CodeStalePlan, "Plan is stale",
+		"The catalog has changed since the plan was made, so an apply would not do what the plan showed. Nothing was written. Plan again.")
 }
 
 func (r *run) anyOK() bool {

@@ -89,3 +89,15 @@ func (a *ancestry) depth(name string) int {
 	}
 	return depth
 }
+
+// ancestry covers the cells as they will be and, for those that go, as they were.
+func (d *draft) ancestry() *ancestry {
+	return newAncestry(func(name string) []string {
+		if edit := d.definitions[scoped{Address: kinds.Named(kinds.KindCell, name)}]; edit != nil {
+			if cell, ok := cmp.Or(edit.is, edit.was).(*kinds.Cell); ok {
+				return cell.ParentCells
+			}
+		}
+		return nil
+	})
+}

@@ -49,14 +49,6 @@ func (r *run) define(definition kinds.Definition, it *item) {
 	}
 }
 
-// claim returns who owns a declared item afterwards.
-func (r *run) claim(_ *item, owner string) string {
-	if r.Blueprint == nil {
-		return owner
-	}
-	return r.Blueprint.Name
-}
-
 // resolve reports whether every schema item that the item refers to will exist.
 // If not, the item has failed or is skipped.
 func (r *run) resolve(it *item, references ...kinds.Reference) bool {
@@ -64,10 +56,18 @@ func (r *run) resolve(it *item, references ...kinds.Reference) bool {
 		if target := reference.Target; !r.waitsFor(it, target) && r.definition(target) == nil {
 			finding := r.unknown(target, func() []string { return r.knownNames(target.Kind) })
 			finding.Path = reference.Path
-			it.report(finding)
+			r.reportUnknown(it, finding)
 		}
 	}
 	return it.ok()
+}
+
+// reportUnknown fails an item that refers to nothing. With no catalog to look in, that is only a doubt.
+func (r *run) reportUnknown(it *item, finding kinds.Finding) {
+	if r.standalone {
+		finding.Severity, it.skipped = kinds.Warning, "It refers to something that the blueprint does not declare."
+	}
+	it.report(finding)
 }
 
 func (r *run) knownNames(kind kinds.Kind) []string {
@@ -90,8 +90,11 @@ func (r *run) unknown(target kinds.Address, candidates func() []string) kinds.Fi
 	if target.Kind == kinds.KindEntity {
 		what += " of type " + kinds.Quote(target.Type)
 	}
-	return kinds.Errorf(kinds.CodeUnknownReference, "Unknown "+target.Kind.Noun(),
-		"There is no %s in the blueprint or in the catalog.%s", what, cmp.Or(hint, " Declare it, or correct the name."))
+	detail := "There is no " + what + " in the blueprint or in the catalog." + cmp.Or(hint, " Declare it, or correct the name.")
+	if r.standalone {
+		detail = "The blueprint declares no " + what + ", so the catalog must have it." + hint
+	}
+	return kinds.Errorf(kinds.CodeUnknownReference, "Unknown "+target.Kind.Noun(), "%s", detail)
 }
 
 // forbiddenEdits returns the edits that stored data rules out, with or without force.

@@ -44,6 +44,7 @@ func (r *run) runDeletions() {
 	for _, it := range r.deletable(filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() })) {
 		r.deleteDefinition(r.definitions[scopeOf(r.Env, it.address)], why{Requested, it})
 	}
+	r.handleOrphans()
 	r.guardProtected()
 	r.announceLostEvents()
 }
@@ -160,11 +161,15 @@ func (r *run) deleteEntities(env string, entities []*entityEdit, reason why) {
 	r.loadAllEdges(env, entities)
 	for _, entity := range entities {
 		if entity.after != nil {
-			entity.after, entity.why = nil, reason
-			deleteEdges(entity.in, why{Cascade, reason.by})
-			deleteEdges(entity.out, why{Cascade, reason.by})
+			deleteEntity(entity, reason)
 		}
 	}
+}
+
+// deleteEntity needs the entity's edges to be loaded.
+func deleteEntity(entity *entityEdit, reason why) {
+	entity.after, entity.why = nil, reason
+	deleteEdges(slices.Concat(entity.in, entity.out), why{Cascade, reason.by})
 }
 
 func (d *draft) loadAllEdges(env string, entities []*entityEdit) {
@@ -225,8 +230,7 @@ func (r *run) deleteDatum(it *item, ends []state.EntityKey) (found bool) {
 	}
 	first := r.entity(r.Env, ends[0])
 	if it.address.Kind == kinds.KindEntity {
-		first.after, first.why = nil, why{r.DestroyCause, it}
-		deleteEdges(slices.Concat(first.in, first.out), why{Cascade, it})
+		deleteEntity(first, why{r.DestroyCause, it})
 		return true
 	}
 	edge := r.edge(it.address.Type, first, r.entity(r.Env, ends[1]))
@@ -251,9 +255,14 @@ func (r *run) guardProtected() {
 	}
 	for deletion, who := range protected {
 		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
-		deletion.report(kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
+		finding := kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
 			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
-			kinds.Some(who, 5)).About(addressesOf(who)...))
+			kinds.Some(who, 5)).About(addressesOf(who)...)
+		if deletion == nil { // a rollback
+			r.note(finding)
+			continue
+		}
+		deletion.report(finding)
 		r.spoiled = true
 	}
 }

@@ -161,6 +161,20 @@ func (d *draft) loadEdgesInto(env, relationshipType string, targets []*entityEdi
 	return d.adoptEdges(d.reader.RelationshipsInto(env, relationshipType, storedIDs(targets)))
 }
 
+// loadEdges loads the edges with these keys, and any others that leave their sources.
+func (d *draft) loadEdges(env string, keys []state.RelationshipKey) {
+	sources := map[string][]string{}
+	for _, key := range keys {
+		if d.edgeByKey[key] == nil {
+			sources[key.Type] = append(sources[key.Type], key.FromID)
+		}
+	}
+	for _, relationshipType := range slices.Sorted(maps.Keys(sources)) {
+		slices.Sort(sources[relationshipType])
+		d.adoptEdges(d.reader.RelationshipsFrom(env, relationshipType, slices.Compact(sources[relationshipType])))
+	}
+}
+
 func storedIDs(entities []*entityEdit) []string {
 	ids := make([]string, 0, len(entities))
 	for _, entity := range entities {
@@ -198,7 +212,10 @@ func (d *draft) adoptEdges(stored []*state.Relationship, err error) []*edgeEdit 
 
 func (d *draft) addEdge(edit *edgeEdit) *edgeEdit {
 	d.edges = append(d.edges, edit)
-	d.edgeByKey[edit.latest().Key()] = edit
+	// A rollback may bring an edge back in the place of a stored one, which must still be found.
+	if key := edit.latest().Key(); d.edgeByKey[key] == nil {
+		d.edgeByKey[key] = edit
+	}
 	edit.from.out = append(edit.from.out, edit)
 	edit.to.in = append(edit.to.in, edit)
 	return edit

@@ -46,7 +46,7 @@ func (r *run) upsertEntity(it *item, given *kinds.Entity) {
 	m := r.newMerger(it, r.entityType(given.Type), stored)
 	entity.Content = m.content(given.State, given.Properties, given.Labels)
 	entity.Cells = m.cells(entity.Cells, given.Cells)
-	entity.Provenance = m.provenance()
+	entity.SetMarks(m.marks)
 	if r.Patch == nil {
 		entity.PreventDestroy, entity.Owner = given.PreventDestroy, r.claim(it, entity.Owner)
 	}

@@ -22,7 +22,7 @@ type merger struct {
 func (r *run) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
 	m := merger{it: it, model: model, patch: r.Patch, isNew: stored == nil}
 	if stored != nil {
-		m.stored, m.marks = *stored, maps.Clone(stored.Provenance)
+		m.stored, m.marks = *stored, stored.Marks()
 	}
 	if m.patch == nil {
 		delete(m.marks, state.ExistenceKey)
@@ -167,12 +167,4 @@ func (m *merger) takeOver(key string, stored, declared kinds.Value) {
 			"Run %s set %s of %s to %s, and the blueprint declares %s. To keep the Action's value, leave it out of the blueprint or declare the same.",
 			mark.Ref, what, m.it.address, kinds.Brief(stored), kinds.Brief(declared)).In(steps...))
 	}
-}
-
-// provenance returns the marks to store.
-func (m *merger) provenance() state.Provenance {
-	if len(m.marks) == 0 {
-		return nil
-	}
-	return m.marks
 }

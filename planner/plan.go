@@ -1,9 +1,6 @@
 package planner
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -132,19 +129,6 @@ func Count(changes []Change) Counts {
 
 // HasErrors reports whether anything failed.
 func (p *Plan) HasErrors() bool { return p.Findings.Has(kinds.Error) }
-
-// Digest identifies the changes, so that an apply can be held to what a plan showed.
-func (p *Plan) Digest() string {
-	hash := sha256.New()
-	var line []byte
-	for i := range p.Changes {
-		c := &p.Changes[i]
-		line = fmt.Appendf(line[:0], "%s %s %s %s ", c.Action, c.Cause, c.Env, c.Address)
-		line = append(c.After.AppendJSON(append(c.Before.AppendJSON(line), ' ')), '\n')
-		hash.Write(line)
-	}
-	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
-}
 
 // Rejected returns the plan of a request that could not be read whole, and so was not judged.
 func Rejected(request *kinds.Request, dryRun bool) *Plan {

@@ -25,6 +25,10 @@ type Input struct {
 	// Destroy lists entities and relationships to delete, for DestroyCause.
 	Destroy      []kinds.Address
 	DestroyCause Cause
+	// RollbackTo, if set, is the revision to go back to. The request then has no items.
+	RollbackTo uint64
+
+	standalone bool // there is no catalog to resolve references in
 }
 
 // Patch says who is changing values outside a blueprint.
@@ -43,7 +47,20 @@ func Make(reader state.Reader, input Input) (*Plan, error) {
 	}
 	plan := r.plan()
 	plan.Diff = r.diff(plan.Changes)
+	if r.isStale(plan) {
+		plan.Findings = append(plan.Findings, stalePlan())
+	}
 	return plan, nil
+}
+
+// Validate judges a request without a catalog. A reference to something that it
+// does not declare is a warning.
+func Validate(request *kinds.Request, env string) (kinds.Findings, error) {
+	plan, err := Make(state.Empty, Input{Request: request, Env: env, standalone: true})
+	if err != nil {
+		return nil, err
+	}
+	return plan.Findings, nil
 }
 
 // Apply plans a request inside the transaction and, if it may go ahead, writes it.
@@ -61,10 +78,13 @@ type run struct {
 	Input
 	items     []*item // in apply order
 	deletions []*item
-	declared  map[kinds.Address]*item
+	declared  map[kinds.Address]*item // targeted or not
+	prunings  map[kinds.Address]*item
+	takenFrom map[string][]kinds.Address // by the blueprint that owned them
 
 	notes         kinds.Findings // findings that belong to no item
 	requiresForce bool
+	vetoed        bool    // a warning was made an error
 	visible       []*step // the Plan's changes, once it is made
 	// spoiled says that an item failed after its edits were made, so that the
 	// draft no longer shows what the valid items alone would do.
@@ -75,9 +95,12 @@ type run struct {
 // judge runs the request, and again without what failed for as long as the rest may be written.
 func judge(reader state.Reader, input Input) (*run, error) {
 	items, declared := itemsOf(input.Items)
-	deletions := deletionsOf(input)
+	deletions, prunings := deletionsOf(input), map[kinds.Address]*item{}
 	for {
-		r := &run{draft: newDraft(reader), Input: input, items: items, deletions: deletions, declared: declared}
+		r := &run{
+			draft: newDraft(reader), Input: input, items: items, deletions: deletions, declared: declared,
+			prunings: prunings, takenFrom: map[string][]kinds.Address{},
+		}
 		if r.err == nil {
 			r.pass()
 		}
@@ -94,11 +117,18 @@ func (r *run) pass() {
 	for _, it := range slices.Concat(r.items, r.deletions) {
 		it.warnings, it.skipped = nil, ""
 	}
+	if r.RollbackTo > 0 {
+		r.rollBack()
+		return
+	}
 	r.announceScope()
+	r.narrowToTargets()
 	r.declareDefinitions()
 	r.forceDestructiveEdits()
+	r.applyMoves()
 	r.upsertEntities(r.itemsOfKind(kinds.KindEntity))
 	r.upsertRelationships(r.itemsOfKind(kinds.KindRelationship))
+	r.announceTakeovers()
 	r.runDeletions()
 	r.enforceLimits()
 	r.auditStoredItems()
@@ -108,6 +138,7 @@ func (r *run) allOrNothing() bool { return r.Atomic || r.requiresForce }
 
 func (r *run) announceScope() {
 	switch {
+	case r.standalone:
 	case r.reader.CatalogID() == "":
 		r.note(kinds.Warningf(kinds.CodeNewCatalog, "New catalog",
 			"There is no catalog here yet, so an apply creates one. If you expected one, check the catalog's location."))

@@ -70,7 +70,7 @@ func (r *run) findEnd(it *item, t *kinds.RelationshipType, field, entityType, na
 	}
 	address := kinds.EntityAddress(entityType, nameOrID)
 	if !r.waitsFor(it, address) && end == nil {
-		it.report(r.unknownEntity(address).In(field))
+		r.reportUnknown(it, r.unknownEntity(address).In(field))
 	}
 	return end
 }
@@ -103,7 +103,7 @@ func (r *run) upsertEdge(it *item, t *kinds.RelationshipType, from, to *entityEd
 	given := it.Item.(*kinds.Relationship)
 	m := r.newMerger(it, t, stored)
 	edge.Content = m.content(given.State, given.Properties, given.Labels)
-	edge.Provenance = m.provenance()
+	edge.SetMarks(m.marks)
 	if r.Patch == nil {
 		edge.Owner = r.claim(it, edge.Owner)
 	}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -19,7 +20,7 @@ func (r *run) plan() *Plan {
 		}
 	}
 	plan.Findings = slices.Concat(r.notes, r.Findings)
-	for _, it := range slices.Concat(r.items, r.deletions) {
+	for _, it := range slices.Concat(r.items, r.deletions, slices.SortedFunc(maps.Values(r.prunings), byAddress)) {
 		plan.Findings = append(append(plan.Findings, it.findings...), it.warnings...)
 		if entry := entryOf(it.address); it.failure != "" {
 			entry.Error = it.failure
@@ -27,6 +28,11 @@ func (r *run) plan() *Plan {
 		} else if it.skipped != "" {
 			entry.Reason = it.skipped
 			plan.Skipped = append(plan.Skipped, entry)
+		}
+	}
+	for i, finding := range plan.Findings {
+		if finding.Severity != kinds.Error && slices.Contains(r.FailOn, finding.Code) {
+			plan.Findings[i].Severity, r.vetoed = kinds.Error, true
 		}
 	}
 	plan.Findings.Sort()

@@ -45,6 +45,17 @@ func (s *Survey) Definitions(kind kinds.Kind) []kinds.Definition {
 	return definitions
 }
 
+// InApplyOrder is Definitions with parent cells before their children.
+func (s *Survey) InApplyOrder(kind kinds.Kind) []kinds.Definition {
+	definitions, ancestry := s.Definitions(kind), s.draft.ancestry()
+	if kind == kinds.KindCell {
+		slices.SortStableFunc(definitions, func(a, b kinds.Definition) int {
+			return ancestry.depth(a.Common().Name) - ancestry.depth(b.Common().Name)
+		})
+	}
+	return definitions
+}
+
 // RangeOf returns where a drift source was last declared.
 func (s *Survey) RangeOf(address kinds.Address) kinds.Range {
 	if edit := s.draft.definitions[scopeOf(s.env, address)]; edit != nil {

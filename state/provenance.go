@@ -1,5 +1,10 @@
 package state
 
+import (
+	"cmp"
+	"maps"
+)
+
 // Setter is what last set a value.
 type Setter string
 
@@ -37,6 +42,48 @@ const (
 	ExistenceKey = "item"
 )
 
+// Imported is the mark of a value that an import set and no apply declares.
+var Imported = Mark{By: ByImport}
+
+// allImported stands for an Imported mark on every property that has no other. An
+// imported record can have hundreds of properties, and their marks would outweigh them.
+const allImported = PropertyPrefix
+
+// Marks returns a copy of the provenance in which every mark is spelled out.
+func (c *Content) Marks() Provenance {
+	marks := maps.Clone(c.Provenance)
+	if _, abridged := marks[allImported]; abridged {
+		delete(marks, allImported)
+		for name := range c.Properties.Members() {
+			marks[PropertyPrefix+name] = cmp.Or(marks[PropertyPrefix+name], Imported)
+		}
+	}
+	return marks
+}
+
+// SetMarks is the inverse of Marks. It takes ownership of marks, and follows any change of Properties.
+func (c *Content) SetMarks(marks Provenance) {
+	if c.Provenance = marks; len(marks) == 0 {
+		c.Provenance = nil
+		return
+	}
+	var imported []string
+	for name := range c.Properties.Members() {
+		if mark, marked := marks[PropertyPrefix+name]; !marked {
+			return
+		} else if mark == Imported {
+			imported = append(imported, PropertyPrefix+name)
+		}
+	}
+	if len(imported) > 1 {
+		for _, key := range imported {
+			delete(marks, key)
+		}
+		c.Provenance = Provenance{allImported: Imported} // a new map, since one never shrinks
+		maps.Copy(c.Provenance, marks)
+	}
+}
+
 // OfProperty returns the mark of a property, and whether the record holds or held it.
 func (c *Content) OfProperty(name string) (Mark, bool) {
 	if len(c.Provenance) > 0 {
@@ -45,13 +92,7 @@ func (c *Content) OfProperty(name string) (Mark, bool) {
 		}
 	}
 	if _, ok := c.Properties.Lookup(name); ok {
-		return Applied, true
+		return cmp.Or(c.Provenance[allImported], Applied), true
 	}
 	return Mark{}, false
-}
-
-// IsDeclared reports whether an apply has declared the record.
-func (c *Content) IsDeclared() bool {
-	_, madeOtherwise := c.Provenance[ExistenceKey]
-	return !madeOtherwise
 }

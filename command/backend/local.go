@@ -62,7 +62,7 @@ var errNoProject = errors.New("no such project")
 
 func (l *Local) checkScope(reader state.Reader) error {
 	if reader.CatalogID() == "" {
-		return kinds.Refuse(kinds.NotFound, `there is no catalog at %s; check the location, or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
+		return l.noCatalog()
 	}
 	names, err := environmentNames(reader)
 	switch {

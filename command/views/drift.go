@@ -235,5 +235,6 @@ func (t *Text) AfterImport(foundAny bool, commands Commands, stateArgs []string)
 		return
 	}
 	t.Linef("\nTo look at the catalog:\n  %s", commands.Line("entities list"))
+	t.Linef("To keep it as code:\n  %s > fleet.hcl", commands.Line("export"))
 	t.Linef("After Terraform has run again, to see what has changed:\n  %s", commands.Line("drift scan", stateArgs...))
 }

@@ -23,7 +23,7 @@ func (t *Text) Plan(plan *planner.Plan, options PlanOptions) {
 		t.Linef("%s The catalog is as requested.", t.paint(green, "No changes."))
 		return
 	}
-	t.Changes(plan.Changes, options)
+	t.changes(plan.Changes, options, willBe)
 	if !options.Summary {
 		t.destroyed(plan.Changes, options)
 	}
@@ -51,13 +51,13 @@ func doneCounts(counts planner.Counts) string {
 	return fmt.Sprintf("%d added, %d changed, %d destroyed", counts.Add, counts.Change, counts.Destroy)
 }
 
-// Changes writes each change as a diff or as one line, and then an empty line.
-func (t *Text) Changes(changes []planner.Change, options PlanOptions) {
+// changes writes each change as a diff or as one line, and then an empty line.
+func (t *Text) changes(changes []planner.Change, options PlanOptions, tense string) {
 	for i := range changes {
 		if options.Summary {
 			t.changeLine(&changes[i], options.Env)
 		} else {
-			differ{Text: t}.change(&changes[i], options.Env, willBe)
+			differ{Text: t}.change(&changes[i], options.Env, tense)
 		}
 	}
 	if options.Summary {
@@ -180,4 +180,13 @@ func (t *Text) Skipped(entries []planner.Entry) {
 	if len(entries) > most {
 		t.Linef("  ... and %d more", len(entries)-most)
 	}
+}
+
+// SavedPlan says how to apply a plan that was saved.
+func (t *Text) SavedPlan(plan *planner.Plan, path string, commands Commands) {
+	args := []string{path}
+	if plan.RequiresForce {
+		args = append(args, "-force")
+	}
+	t.Linef("\nSaved. To apply exactly this:\n  %s", commands.Line("apply", args...))
 }

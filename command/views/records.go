@@ -1,6 +1,8 @@
 package views
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -70,3 +72,21 @@ func (t *Text) Environments(envs []*state.Environment) {
 }
 
 func timestamp(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Cells writes a table of cells with their members and the capacity used.
+func (t *Text) Cells(cells []backend.Cell) {
+	if len(cells) == 0 {
+		t.Linef("No cells.")
+		return
+	}
+	rows := make([][]string, len(cells))
+	for i, cell := range cells {
+		var capacity []string
+		for _, c := range cell.Capacity {
+			used := cmp.Or(c.Used.Scalar(), "?")
+			capacity = append(capacity, fmt.Sprintf("%s of %s: %s/%s", c.Aggregate, c.Metric, used, c.Max))
+		}
+		rows[i] = []string{cell.Name, cell.EntityType, cell.PlacementPolicy, kinds.Some(cell.Members, 4), strings.Join(capacity, ", ")}
+	}
+	t.Table([]string{"NAME", "TYPE", "POLICY", "MEMBERS", "CAPACITY"}, rows)
+}

@@ -79,3 +79,11 @@ const (
 	CodeWithheld        Code = "withheld"
 	CodeWriteBack       Code = "write-back"
 )
+
+// Promotable lists the codes that do not stop a plan, but that a request may ask to fail on.
+var Promotable = []Code{
+	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
+	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeForwardReference, CodeNotEnforced,
+	CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedSource, CodeTargeted, CodeTakesOver,
+	CodePassedOver, CodeLocationCredentials, CodeVariable,
+}

@@ -20,7 +20,7 @@ var link = os.Link
 
 // create builds the catalog as a draft beside its path, and then gives it its
 // name, so that nobody sees part of it. It may return errLostRace.
-func (s *Store) create(ctx context.Context, w *writer) (err error) {
+func (s *Store) create(ctx context.Context, fill func(draft *os.File) error) (err error) {
 	if target, err := os.Readlink(s.path); err == nil && !exists(s.path) {
 		return fmt.Errorf("the catalog %s is a symbolic link to %s, which does not exist; name the target itself, or remove the link", s.path, target)
 	}
@@ -40,7 +40,7 @@ func (s *Store) create(ctx context.Context, w *writer) (err error) {
 	}
 	defer os.Remove(handle.Name())
 
-	if err := s.fill(handle, w); err != nil {
+	if err := fill(handle); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
@@ -54,7 +54,7 @@ func (s *Store) create(ctx context.Context, w *writer) (err error) {
 	for _, child := range made {
 		syncDirectory(filepath.Dir(child))
 	}
-	s.options.Logger.Debug("created the catalog", "path", s.path, "id", w.catalogID)
+	s.options.Logger.Debug("created the catalog", "path", s.path)
 	return nil
 }
 

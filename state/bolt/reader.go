@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -19,6 +20,8 @@ import (
 type reader struct {
 	ctx       context.Context
 	path      string
+	file      *file        // nil if there is none
+	decoded   atomic.Int64 // bytes, since the pages were last dropped
 	catalogID string
 	project   state.ProjectKey
 	root      *bbolt.Bucket // the project's; nil if it does not exist
@@ -28,6 +31,9 @@ type reader struct {
 	failure error
 }
 
+// maxResident is about how much of the file stays mapped in while it is read.
+const maxResident = 16 << 20
+
 func (r *reader) usable() error { return cmp.Or(r.failure, r.ctx.Err()) }
 
 // guard runs code that touches buckets.
@@ -36,6 +42,10 @@ func (r *reader) guard(touch func() error) error {
 		return err
 	}
 	err := guard(r.path, touch)
+	if r.file != nil && r.decoded.Load() > maxResident {
+		r.decoded.Store(0)
+		r.file.dropPages()
+	}
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
 		r.failure = refused
 	}

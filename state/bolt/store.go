@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -96,7 +97,7 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 		return err
 	}
 	if f == nil {
-		return s.create(ctx, w)
+		return s.create(ctx, func(draft *os.File) error { return s.fill(draft, w) })
 	}
 	if err := w.commit(f.tx); err != nil {
 		return err
@@ -153,7 +154,7 @@ func (s *Store) withReader(ctx context.Context, f *file, project state.ProjectKe
 	r := &reader{ctx: ctx, path: s.path, project: project, buckets: map[string]*bucket{}}
 	defer func() { r.failure = errEnded }()
 	if f != nil {
-		r.catalogID = f.catalogID
+		r.file, r.catalogID = f, f.catalogID
 		err := r.guard(func() error {
 			r.root = f.tx.Bucket(projectsBucket).Bucket(projectBucket(project))
 			return nil

@@ -73,6 +73,7 @@ func (s source[R]) open() (*bucket, func(value []byte) (*R, error)) {
 // decode copies all that it keeps, so the record outlives the map.
 func (s source[R]) decode(value []byte) (*R, error) {
 	record := new(R)
+	s.reader.decoded.Add(int64(len(value)))
 	if err := json.Unmarshal(value, record, jsonOptions); err != nil {
 		return nil, damaged(s.reader.path, "a record in %s cannot be read (%.200s)", s.table.name, err)
 	}

@@ -1,0 +1,49 @@
+package backend
+
+import (
+	"context"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Cell is a cell with its members in one environment, and how full it is there.
+type Cell struct {
+	Kind kinds.Kind `json:"kind"`
+	kinds.Cell
+	Members  []string   `json:"members"`
+	Capacity []Capacity `json:"capacity"`
+}
+
+// Capacity is one of a cell's ceilings and what is used of it.
+type Capacity struct {
+	kinds.CellCeiling
+	Used kinds.Value `json:"used"` // null if the metric is not computed
+}
+
+// Cells lists the cells by name.
+func (l *Local) Cells(ctx context.Context) ([]Cell, error) {
+	return read(ctx, l, func(reader state.Reader) ([]Cell, error) {
+		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		if err != nil {
+			return nil, err
+		}
+		var declared []*kinds.Cell
+		for _, name := range survey.Names(kinds.KindCell) {
+			declared = append(declared, survey.Cell(name))
+		}
+		occupancy, err := survey.Occupancy(declared...)
+		cells := make([]Cell, len(declared))
+		for i, cell := range declared {
+			cells[i] = Cell{Kind: kinds.KindCell, Cell: *cell}
+			for _, member := range occupancy[i].Members {
+				cells[i].Members = append(cells[i].Members, member.Name)
+			}
+			for j, ceiling := range cell.Constraints {
+				cells[i].Capacity = append(cells[i].Capacity, Capacity{ceiling, occupancy[i].Used[j]})
+			}
+		}
+		return cells, err
+	})
+}

@@ -1,0 +1,101 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// CatalogID identifies the catalog, and is "" if there is none yet.
+func (l *Local) CatalogID(ctx context.Context) (id string, err error) {
+	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) error {
+		id = reader.CatalogID()
+		return nil
+	})
+	return id, err
+}
+
+// Projects lists the catalog's projects. There must be a catalog.
+func (l *Local) Projects(ctx context.Context) ([]*state.Project, error) {
+	projects, err := l.Store.Projects(ctx)
+	if err == nil && len(projects) == 0 {
+		err = l.noCatalog()
+	}
+	return projects, err
+}
+
+// Check verifies the store's own structures and then every project's references. It returns the projects.
+func (l *Local) Check(ctx context.Context) ([]*state.Project, error) {
+	if checker, ok := l.Store.(interface{ Check(context.Context) error }); ok {
+		if err := checker.Check(ctx); err != nil {
+			return nil, err
+		}
+	}
+	projects, err := l.Projects(ctx)
+	for i := 0; err == nil && i < len(projects); i++ {
+		if err = l.Store.View(ctx, projects[i].Key(), state.Verify); err != nil {
+			err = fmt.Errorf("project %s of %s is inconsistent: %w", projects[i].Key(), l.Location, err)
+		}
+	}
+	return projects, err
+}
+
+// Dropped counts what a compaction removed.
+type Dropped struct {
+	Revisions int `json:"revisions"`
+	Events    int `json:"events"`
+}
+
+// Compact drops, in every project, the revisions and closed events from before a time, and shrinks the store.
+func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) {
+	var total Dropped
+	projects, err := l.Projects(ctx)
+	for i := 0; err == nil && i < len(projects); i++ {
+		var dropped Dropped
+		err = l.Store.Update(ctx, projects[i].Key(), func(tx state.Tx) (err error) {
+			dropped, err = forget(tx, before)
+			return err
+		})
+		total.Revisions, total.Events = total.Revisions+dropped.Revisions, total.Events+dropped.Events
+	}
+	if shrinker, ok := l.Store.(interface{ Shrink(context.Context) error }); ok && err == nil {
+		err = shrinker.Shrink(ctx)
+	}
+	return total, err
+}
+
+func forget(tx state.Tx, before time.Time) (dropped Dropped, err error) {
+	var batch state.Batch
+	revisions, err := state.Collect(tx.Revisions(0))
+	if err != nil {
+		return dropped, err
+	}
+	// From the oldest, and no further than the first that stays, whatever the clocks did.
+	for i := len(revisions) - 1; i >= 0 && revisions[i].Time.Before(before); i-- {
+		batch.ForgetRevisionsBefore = revisions[i].Number + 1
+		dropped.Revisions++
+	}
+	envs, err := environmentNames(tx)
+	if err != nil {
+		return dropped, err
+	}
+	for _, env := range envs {
+		for event, err := range tx.Events(state.EventQuery{Env: env}) {
+			if err != nil {
+				return dropped, err
+			}
+			if !event.IsLive() && event.UpdatedAt.Before(before) {
+				batch.Events.Delete = append(batch.Events.Delete, event)
+			}
+		}
+	}
+	dropped.Events = len(batch.Events.Delete)
+	return dropped, tx.Write(&batch)
+}
+
+func (l *Local) noCatalog() error {
+	return kinds.Refuse(kinds.NotFound, `there is no catalog at %s; check the location, or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
+}

@@ -1,0 +1,80 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+	"terrantula/state"
+	"terrantula/state/bolt"
+)
+
+var catalogCheckCommand = definition{
+	name:     "catalog check",
+	synopsis: "Verify the catalog's pages, indexes and references",
+	details:  "It covers every project, and changes nothing.",
+	example:  "terrantula catalog check",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			projects, err := during(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
+			return present(s, map[string]any{"ok": true, "projects": len(projects)}, err, func(t *views.Text, _ map[string]any) {
+				t.Linef("The catalog is sound: %s checked.", kinds.Count(len(projects), "project"))
+			})
+		})
+	},
+}
+
+var catalogCopyCommand = definition{
+	name:     "catalog copy",
+	args:     "DEST",
+	synopsis: "Make a consistent copy of the whole catalog",
+	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST must not exist yet.",
+	example:  "terrantula catalog copy backup.db",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			projects, err := during(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
+			destination := kinds.PublicLocation(args[0])
+			return present(s, map[string]any{"destination": destination, "projects": len(projects)}, err, func(t *views.Text, _ map[string]any) {
+				t.Linef("Copied %s to %s.", kinds.Count(len(projects), "project"), kinds.Visible(destination))
+			})
+		})
+	},
+}
+
+func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*state.Project, error) {
+	projects, err := catalog.Projects(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(destination, "://") {
+		return nil, fmt.Errorf("a catalog cannot be copied to %s; give the path of a new file", kinds.PublicLocation(destination))
+	}
+	return projects, catalog.Store.(*bolt.Store).CopyTo(s.ctx, destination)
+}
+
+var catalogCompactCommand = definition{
+	name:     "catalog compact",
+	synopsis: "Drop old history for good, and shrink the catalog",
+	details:  "In every project, the revisions and closed drift events from before the time go. A rollback cannot reach past them afterwards.",
+	example:  "terrantula catalog compact -before 2026-01-01",
+	setup: func(f *flags) action {
+		var before time.Time
+		f.moment(&before, "before", "Drop what is older than `WHEN`: a date, a time, or how long ago, such as 90d. Required.")
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+			if before.IsZero() {
+				return errors.New("say how much history to keep, as in -before 2026-01-01 or -before 90d")
+			}
+			dropped, err := during(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
+			return present(s, dropped, err, func(t *views.Text, dropped backend.Dropped) {
+				t.Linef("Dropped %s and %s.", kinds.Count(dropped.Revisions, "revision"), kinds.Count(dropped.Events, "closed event"))
+			})
+		})
+	},
+}

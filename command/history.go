@@ -1,0 +1,68 @@
+package command
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+var historyCommand = definition{
+	name:     "history",
+	args:     "[N]",
+	synopsis: "List the project's revisions, or show one as a diff",
+	example:  "terrantula history\nterrantula history 12",
+	setup: func(f *flags) action {
+		var limit int
+		var summary bool
+		f.integer(&limit, "limit", "List only the newest `N`.", 1, math.MaxInt32)
+		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			if len(args) == 0 {
+				revisions, err := catalog.Revisions(s.ctx, 0, limit)
+				return present(s, revisions, err, (*views.Text).Revisions)
+			}
+			number, err := parseRevision(args[0])
+			if err != nil {
+				return err
+			}
+			diff, err := catalog.Revision(s.ctx, number)
+			return present(s, diff, err, func(t *views.Text, diff *backend.RevisionDiff) { t.Revision(diff, summary) })
+		})
+	},
+}
+
+var rollbackCommand = definition{
+	name:     "rollback",
+	args:     "N",
+	synopsis: "Take the schema and this environment back to a revision",
+	details: "It shows the plan and asks first, and the way back is itself a new revision. " +
+		"It is refused if it would alter another environment's data. Secret values and drift events do not come back.",
+	example: "terrantula rollback 11 -dry-run",
+	setup: func(f *flags) action {
+		r := reviewed(f)
+		r.forceFlag(f)
+		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+			number, err := parseRevision(args[0])
+			if err != nil {
+				return err
+			}
+			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
+				return catalog.Rollback(s.ctx, number, r.force, control)
+			})
+		})
+	},
+}
+
+func parseRevision(text string) (uint64, error) {
+	number, err := strconv.ParseUint(text, 10, 62)
+	if err != nil || number == 0 {
+		return 0, fmt.Errorf(`%s is not a revision; they are numbered from 1, and "terrantula history" lists them`, kinds.Quote(text))
+	}
+	return number, nil
+}

@@ -1,0 +1,42 @@
+package command
+
+import (
+	"fmt"
+	"sync"
+	"time"
+)
+
+// progress shows on a terminal what is going on, once that has taken a second.
+// The function that it returns wipes the line; nothing may be printed before that.
+func (s *session) progress(activity string) (done func()) {
+	if !isTerminal(s.process.Stderr) || s.process.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
+	began, ticker, stop := time.Now(), time.NewTicker(time.Second), make(chan struct{})
+	var shown sync.WaitGroup
+	shown.Go(func() {
+		defer ticker.Stop()
+		width := 0
+		for {
+			select {
+			case <-ticker.C:
+				width, _ = fmt.Fprintf(s.process.Stderr, "\r%s... %s", activity, time.Since(began).Round(time.Second))
+			case <-stop:
+				if width > 0 {
+					_, _ = fmt.Fprintf(s.process.Stderr, "\r%*s\r", width, "")
+				}
+				return
+			}
+		}
+	})
+	return func() {
+		close(stop)
+		shown.Wait()
+	}
+}
+
+// during runs work with progress shown.
+func during[T any](s *session, activity string, work func() (T, error)) (T, error) {
+	defer s.progress(activity)()
+	return work()
+}

@@ -1,0 +1,34 @@
+package views
+
+import (
+	"strconv"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Revisions writes a table of revisions.
+func (t *Text) Revisions(revisions []*state.Revision) {
+	if len(revisions) == 0 {
+		t.Linef("No revisions.")
+		return
+	}
+	rows := make([][]string, len(revisions))
+	for i, r := range revisions {
+		rows[i] = []string{
+			strconv.FormatUint(r.Number, 10), timestamp(r.Time), r.Actor, r.Cause, r.Env,
+			strconv.Itoa(r.Added), strconv.Itoa(r.Changed), strconv.Itoa(r.Destroyed),
+		}
+	}
+	t.Table([]string{"REVISION", "TIME", "ACTOR", "CAUSE", "ENV", "ADDED", "CHANGED", "DESTROYED"}, rows)
+}
+
+// Revision writes one revision as a diff.
+func (t *Text) Revision(diff *backend.RevisionDiff, summary bool) {
+	t.Linef("%s %s in environment %s, by %s at %s\n", t.paint(bold, "Revision "+strconv.FormatUint(diff.Number, 10)+":"),
+		kinds.Visible(diff.Cause), diff.Env, kinds.Visible(diff.Actor), timestamp(diff.Time))
+	t.changes(diff.Changes, PlanOptions{Env: diff.Env, Summary: summary}, "was")
+	t.Linef("%s.", doneCounts(planner.Count(diff.Changes)))
+}

@@ -1,0 +1,62 @@
+package config
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"terrantula/config/kinds"
+)
+
+// Reformat is a file whose layout is not the canonical one.
+type Reformat struct {
+	Path          string
+	Before, After []byte
+}
+
+// Save writes the new layout, in the file's own encoding.
+func (r Reformat) Save() error { return saveText(r.Path, r.Before, r.After) }
+
+// Format returns the HCL files among the paths that formatting would change. It writes
+// nothing. A file that does not parse is a finding; another tool's file is left alone.
+func Format(paths []string) ([]Reformat, kinds.Findings) {
+	inputs, findings := findInputs(paths)
+	var changed []Reformat
+	for _, in := range inputs {
+		if !strings.EqualFold(filepath.Ext(in.path), ".hcl") {
+			if in.named {
+				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file", "Only HCL is formatted, and %s is not.", kinds.Quote(in.path)))
+			}
+			continue
+		}
+		file := openHCL(in)
+		after, problems := file.formatted()
+		if findings = append(findings, problems...); len(problems) == 0 && (file.ours || in.named) && !bytes.Equal(after, file.source) {
+			changed = append(changed, Reformat{in.path, file.source, after})
+		}
+	}
+	return changed, findings
+}
+
+// formatted works a chunk at a time, since blocks never line up with each other.
+func (f *hclFile) formatted() ([]byte, kinds.Findings) {
+	if len(f.trouble) > 0 {
+		return nil, f.trouble
+	}
+	var out []byte
+	start := 0
+	for _, c := range f.chunks {
+		last := c.statements[len(c.statements)-1]
+		if _, diagnostics := c.parse(); diagnostics.HasErrors() {
+			c.syntax = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
+			continue
+		}
+		out, start = append(out, hclwrite.Format(f.source[start:last.End])...), last.End
+	}
+	if syntax := f.syntaxErrors(); len(syntax) > 0 {
+		return nil, syntax
+	}
+	return append(out, hclwrite.Format(f.source[start:])...), nil
+}

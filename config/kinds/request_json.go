@@ -1,0 +1,132 @@
+package kinds
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// wireRequest is a Request as saved plans and the HTTP API spell it.
+type wireRequest struct {
+	Items     []Value `json:"items"`
+	Deletions []Value `json:"deletions,omitempty"`
+	Moves     []Value `json:"moves,omitempty"`
+	Blueprint Value   `json:"blueprint,omitzero"`
+
+	Force   bool      `json:"force,omitzero"`
+	Prune   bool      `json:"prune,omitzero"`
+	DryRun  bool      `json:"dryRun,omitzero"`
+	Atomic  bool      `json:"atomic,omitzero"`
+	Targets []Address `json:"targets,omitempty"`
+	FailOn  []Code    `json:"failOn,omitempty"`
+	Digest  string    `json:"digest,omitzero"`
+
+	Source wireSource `json:"source,omitzero"`
+}
+
+// wireSource is what only a client that read files can tell. Its ranges line up with the request's lists.
+type wireSource struct {
+	Items      []Range          `json:"items,omitempty"`
+	Deletions  []Range          `json:"deletions,omitempty"`
+	Moves      []Range          `json:"moves,omitempty"`
+	Problems   map[int]Findings `json:"problems,omitempty"` // by item
+	Findings   Findings         `json:"findings,omitempty"`
+	Excerpt    bool             `json:"excerpt,omitzero"`
+	PassedOver []string         `json:"passedOver,omitempty"`
+}
+
+// MarshalJSONTo writes the wire form.
+func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	w := wireRequest{
+		Force: r.Force, Prune: r.Prune, DryRun: r.DryRun, Atomic: r.Atomic, Targets: r.Targets, FailOn: r.FailOn, Digest: r.Digest,
+		Source: wireSource{Problems: map[int]Findings{}, Findings: r.Findings, Excerpt: r.Excerpt, PassedOver: r.PassedOver},
+	}
+	for i, declaration := range r.Items {
+		var wire Value
+		if declaration.Item != nil {
+			wire = declaration.Item.Wire()
+		}
+		if w.Items, w.Source.Items = append(w.Items, wire), append(w.Source.Items, declaration.Range); len(declaration.Problems) > 0 {
+			w.Source.Problems[i] = declaration.Problems
+		}
+	}
+	for _, deletion := range r.Deletions {
+		w.Deletions = append(w.Deletions, Object(Member{"kind", Text(deletion.Address.Kind.String())}, Member{"name", Text(deletion.Address.Name)}))
+		w.Source.Deletions = append(w.Source.Deletions, deletion.Range)
+	}
+	for _, move := range r.Moves {
+		w.Moves = append(w.Moves, Object(Member{"from", Text(move.From.String())}, Member{"to", Text(move.To.String())}))
+		w.Source.Moves = append(w.Source.Moves, move.Range)
+	}
+	if b := r.Blueprint; b != nil {
+		w.Blueprint = b.Wire().With("kind", Value{}).With("prune", Bool(b.Prune)).With("pruneLimit", Int(b.PruneLimit))
+	}
+	return json.MarshalEncode(encoder, w)
+}
+
+// UnmarshalJSONFrom reads the wire form. An invalid item becomes a Declaration with
+// Problems; anything else that is wrong is an error.
+func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	var w wireRequest
+	if err := json.UnmarshalDecode(decoder, &w); err != nil {
+		return err
+	}
+	switch {
+	case w.Items == nil:
+		return Refuse(Malformed, `a request needs "items", which may be an empty list`)
+	case len(w.Items) > MaxItems:
+		return Refuse(Malformed, "the limit for one apply is 1,000,000 items")
+	}
+	for _, code := range w.FailOn {
+		if !slices.Contains(Promotable, code) {
+			return Refuse(Malformed, "failOn: %s is not the code of a warning", Brief(Text(string(code))))
+		}
+	}
+	*r = Request{
+		Force: w.Force, Prune: w.Prune, DryRun: w.DryRun, Atomic: w.Atomic, Targets: w.Targets, FailOn: w.FailOn, Digest: w.Digest,
+		Items: make([]Declaration, len(w.Items)), Findings: w.Source.Findings, Excerpt: w.Source.Excerpt, PassedOver: w.Source.PassedOver,
+	}
+	for i, wire := range w.Items {
+		// The client's own account of a broken item is better than what is left of it here.
+		if r.Items[i] = Declare(wire, rangeAt(w.Source.Items, i), WireSpelling); w.Source.Problems[i].Has(Error) {
+			r.Items[i].Problems = w.Source.Problems[i]
+		} else {
+			r.Items[i].Problems = append(r.Items[i].Problems, w.Source.Problems[i]...)
+		}
+	}
+	return r.readParts(&w)
+}
+
+func (r *Request) readParts(w *wireRequest) (err error) {
+	refuse := func(part string, problems Findings) {
+		if len(problems) > 0 {
+			err = cmp.Or(err, Refuse(Malformed, "%s: %s", part, problems))
+		}
+	}
+	for i, wire := range w.Deletions {
+		deletion, problems := DeclareDeletion(wire, rangeAt(w.Source.Deletions, i))
+		r.Deletions = append(r.Deletions, deletion)
+		refuse("deletions/"+strconv.Itoa(i), problems)
+	}
+	for i, wire := range w.Moves {
+		move, problems := DeclareMove(wire, rangeAt(w.Source.Moves, i))
+		r.Moves = append(r.Moves, move)
+		refuse("moves/"+strconv.Itoa(i), problems)
+	}
+	if !w.Blueprint.IsNull() {
+		var problems Findings
+		r.Blueprint, problems = DeclareBlueprint(w.Blueprint, Range{}, WireSpelling)
+		refuse("blueprint", problems)
+	}
+	return err
+}
+
+func rangeAt(ranges []Range, i int) Range {
+	if i < len(ranges) {
+		return ranges[i]
+	}
+	return Range{}
+}

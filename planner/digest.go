@@ -1,0 +1,51 @@
+package planner
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+)
+
+// Digest identifies the changes, so that an apply can be held to what a plan
+// showed. It is one hash over the environments' changes, and one for each change
+// of the schema.
+func (p *Plan) Digest() string {
+	const schemaBytes = 12
+	data, parts := sha256.New(), []string{""}
+	var line []byte
+	for i := range p.Changes {
+		c := &p.Changes[i]
+		line = fmt.Appendf(line[:0], "%s %s %s %s ", c.Action, c.Cause, c.Env, c.Address)
+		line = append(c.After.AppendJSON(append(c.Before.AppendJSON(line), ' ')), '\n')
+		if c.Env != "" {
+			data.Write(line)
+			continue
+		}
+		sum := sha256.Sum256(line)
+		parts = append(parts, hex.EncodeToString(sum[:schemaBytes]))
+	}
+	parts[0] = "sha256:" + hex.EncodeToString(data.Sum(nil))
+	return strings.Join(parts, ".")
+}
+
+// keepsTo reports whether the plan does what one with this digest showed.
+//
+// Plans for several environments carry the same schema changes, and the first to
+// be applied makes them. The others still end exactly as shown, so they may lack
+// those; but one with nothing left to do has been applied already.
+func (p *Plan) keepsTo(digest string) bool {
+	if len(p.Changes) == 0 {
+		return p.Digest() == digest
+	}
+	shown := map[string]bool{}
+	for part := range strings.SplitSeq(digest, ".") {
+		shown[part] = true
+	}
+	for part := range strings.SplitSeq(p.Digest(), ".") {
+		if !shown[part] {
+			return false
+		}
+	}
+	return true
+}

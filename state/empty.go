@@ -1,0 +1,50 @@
+package state
+
+import (
+	"iter"
+	"time"
+)
+
+// Empty is the Reader of a catalog that does not exist, for judging a blueprint on its own.
+var Empty Reader = empty{}
+
+type empty struct{}
+
+func none[Record any](func(*Record, error) bool) {}
+
+func (empty) CatalogID() string                     { return "" }
+func (empty) Project() (*Project, error)            { return nil, nil }
+func (empty) Environments() ([]*Environment, error) { return nil, nil }
+func (empty) Definitions() ([]*Definition, error)   { return nil, nil }
+
+func (empty) EntitiesByKey(_ string, keys []EntityKey) ([]*Entity, error) {
+	return make([]*Entity, len(keys)), nil
+}
+func (empty) EntitiesByID(ids []string) ([]*Entity, error)      { return make([]*Entity, len(ids)), nil }
+func (empty) Entities(EntityQuery) iter.Seq2[*Entity, error]    { return none }
+func (empty) CountEntities(string) (map[string]int, error)      { return nil, nil }
+func (empty) OwnedEntities(string, string) ([]EntityKey, error) { return nil, nil }
+
+func (empty) RelationshipByID(string) (*Relationship, error)                      { return nil, nil }
+func (empty) RelationshipsFrom(string, string, []string) ([]*Relationship, error) { return nil, nil }
+func (empty) RelationshipsInto(string, string, []string) ([]*Relationship, error) { return nil, nil }
+func (empty) Relationships(RelationshipQuery) iter.Seq2[*Relationship, error]     { return none }
+func (empty) OwnedRelationships(string, string) ([]RelationshipKey, error)        { return nil, nil }
+func (empty) CountRelationshipsInto(_, _ string, ids []string) ([]map[string]int, error) {
+	return make([]map[string]int, len(ids)), nil
+}
+
+func (empty) EventsByPrefix(string, string, int) ([]*Event, error) { return nil, nil }
+func (empty) EventsOf([]string) ([]*Event, error)                  { return nil, nil }
+func (empty) Events(EventQuery) iter.Seq2[*Event, error]           { return none }
+func (empty) CountOpenEvents(string, time.Time) (int, error)       { return 0, nil }
+
+func (empty) TerraformReads(string) ([]*TerraformRead, error) { return nil, nil }
+func (empty) Sightings(string) iter.Seq2[*Sighting, error]    { return none }
+func (empty) SightingsOf(_ string, ids []string) ([]*Sighting, error) {
+	return make([]*Sighting, len(ids)), nil
+}
+
+func (empty) Revisions(uint64) iter.Seq2[*Revision, error] { return none }
+func (empty) Edits(uint64) iter.Seq2[*Edit, error]         { return none }
+func (empty) RevisionsOf(string) ([]uint64, error)         { return nil, nil }
