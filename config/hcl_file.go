@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -53,6 +54,9 @@ func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
 	outline, exceeded := prescan.File(source)
 	f := &hclFile{input: in, source: source, Outline: outline}
 	if exceeded != nil {
+		if errors.Is(exceeded.Err, prescan.ErrBlockTooLarge) {
+			f.source = nil // too much to search for secrets, so none of it is shown
+		}
 		f.trouble = kinds.Findings{kinds.Errorf(kinds.CodeLimit, "File exceeds a limit", "%s", kinds.Sentence(exceeded.Error())).
 			At(kinds.Range{File: in.path, Line: exceeded.Line, Column: 1})}
 		return f
@@ -121,7 +125,10 @@ func (f *hclFile) parse(first, last prescan.Statement) (body *hclsyntax.Body, di
 	if f.Broken && last == f.Statements[len(f.Statements)-1] && !diagnostics.HasErrors() {
 		diagnostics = unexplained("The brackets or quotes after this line do not match.")
 	}
-	return parsed.Body.(*hclsyntax.Body), diagnostics
+	if body = parsed.Body.(*hclsyntax.Body); !diagnostics.HasErrors() {
+		f.unifyHeredocs(body, f.source[first.Start:last.End])
+	}
+	return body, diagnostics
 }
 
 func (c *chunk) translate(ctx context.Context, shared *scope) {
@@ -172,8 +179,11 @@ func (f *hclFile) syntaxErrors() kinds.Findings {
 	findings = findings[:min(len(findings), maxSyntaxErrors)]
 	for i, finding := range findings {
 		// The parser's details quote what they stumble on.
-		if _, ok := f.line(finding.Range.Line); !ok {
+		if line, ok := f.line(finding.Range.Line); !ok {
 			findings[i].Detail = "The line is not shown, because it may hold a secret. Check its quotes, escapes and brackets."
+		} else if cause := invisibleCause(line); cause != "" {
+			findings[i].Detail = cause
+			return findings[:i+1]
 		}
 	}
 	return findings

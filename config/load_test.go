@@ -152,6 +152,7 @@ func TestExamplesInTheManualLoad(t *testing.T) {
 	if len(examples) == 0 {
 		t.Fatal("no examples")
 	}
+	inDirectory(t, map[string]string{"tenants.csv": "name,plan,cluster\nacme,basic,use1\n", "sites/eu/oslo.yaml": "racks: 2\n"})
 	for _, example := range examples {
 		if findings := allFindings(loadText(t.Context(), example[1], chunkBytes)); len(findings) > 0 {
 			t.Errorf("%v in\n%s", findings, example[1])
@@ -165,8 +166,11 @@ func FuzzLoad(f *testing.F) {
 	for block := range strings.SplitSeq(readFile(f, "testdata/every_field.hcl"), "\n}\n") {
 		f.Add(block + "\n}\n")
 	}
+	f.Add("variable \"v\" { default = [\"a\"] }\nlocals { l = toset(var.v) }\n" + repeated("local.l", "state = each.key"))
 	for _, mistake := range mistakes {
-		f.Add(mistake.source)
+		if len(mistake.source) < 10_000 {
+			f.Add(mistake.source)
+		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if checkText([]byte(text)) != nil {

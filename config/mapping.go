@@ -101,6 +101,10 @@ func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool
 		return true
 	}
 	value, ok := t.store(shared.GetAttr(name), in)
-	t.bindings.values = withPath(bound, []string{root, name}, value)
+	members := []kinds.Member{{Key: name, Value: value}} // With would leave out a null
+	for key, member := range bound.Get(root).Members() {
+		members = append(members, kinds.Member{Key: key, Value: member})
+	}
+	t.bindings.values = bound.With(root, kinds.Object(members...))
 	return ok
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/expr"
@@ -92,7 +93,7 @@ func (s *scope) explain(diagnostics hcl.Diagnostics) kinds.Findings {
 
 // reword names the file that could not be decoded, and keeps variables' values out of what HCL quotes.
 func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
-	detail := diagnostic.Detail
+	detail := diagnostic.Detail + otherAttributes(diagnostic)
 	if fault, ok := errors.AsType[*expr.DecodeError](expr.Cause(diagnostic)); ok {
 		if name, given := s.withheld[fault.Text]; given {
 			return "The value of var." + name + " cannot be decoded."
@@ -107,6 +108,23 @@ func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
 		}
 		return quoted
 	})
+}
+
+// otherAttributes says what an object has in place of one that it lacks, as when a sheet's column is "Name" and not "name".
+func otherAttributes(diagnostic *hcl.Diagnostic) string {
+	const mostCompared = 200
+	e, ok := diagnostic.Expression.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || diagnostic.Subject == nil {
+		return ""
+	}
+	for i, step := range e.Traversal {
+		if missing, ok := step.(hcl.TraverseAttr); ok && missing.SrcRange == *diagnostic.Subject {
+			if object, _ := e.Traversal[:i].TraverseAbs(diagnostic.EvalContext); object.Type().IsObjectType() && len(object.Type().AttributeTypes()) <= mostCompared {
+				return kinds.Choices(missing.Name, slices.Sorted(maps.Keys(object.Type().AttributeTypes())))
+			}
+		}
+	}
+	return ""
 }
 
 var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

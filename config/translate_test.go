@@ -68,6 +68,8 @@ var mistakes = []struct {
 	{entityWith("1e999999999"), 1, kinds.CodeLimit, "exponent"},
 	{entityWith(strings.Repeat("[", 101)), 1, kinds.CodeLimit, "100 levels"},
 	{entityWith(strings.Repeat("!", 1001) + "true"), 1, kinds.CodeLimit, "1000 chained"},
+	{"\n" + entityWith("["+strings.Repeat("1,", 500_000)+"]"), 2, kinds.CodeLimit, "one block"},
+	{entityWith(`"` + strings.Repeat("$a", 20_001) + `"`), 1, kinds.CodeLimit, "one text"},
 	{entityWith(`jsondecode("` + strings.Repeat("[", 99) + strings.Repeat("]", 99) + `")`), 1, kinds.CodeLimit, "100 levels"},
 	{entityWith("[" + strings.Repeat(`format("%10000s", ""),`, 200) + "]"), 1, kinds.CodeLimit, "1 MiB"},
 	{"entity \"T\" \"a\" {\ncells = [1\n}\nsecret \"a\" {}\n", 3, kinds.CodeSyntax, "comma"},
@@ -78,6 +80,11 @@ var mistakes = []struct {
 	{mapWith("properties = self.tags"), 5, kinds.CodeInvalidField, "in braces"},
 	{"removed {}", 1, kinds.CodeMissingField, `"from"`},
 	{"removed {\nfrom = \"prod\"\n}", 2, kinds.CodeInvalidField, "not an address"},
+	{"cell \"a\" {}\rcell \"b\" {}\r", 1, kinds.CodeSyntax, "carriage return"},
+	{"cell \"a\" {\ndescription = <<E \na b\nE\n}", 2, kinds.CodeSyntax, "Remove the spaces"},
+	{"moved {\nfrom = entity.T.a\n}", 1, kinds.CodeMissingField, `"to"`},
+	{"moved {\nfrom = entity.T\nto = entity.T.b\n}", 2, kinds.CodeInvalidReference, "too short"},
+	{"blueprint \"a\" {\nprune_limit = -1\n}", 2, kinds.CodeInvalidField, `"prune_limit"`},
 	{"blueprint \"a\" {}\nblueprint \"b\" {}", 2, kinds.CodeDuplicate, "a.hcl line 1"},
 	{"blueprint \"a\" {\ndrift_interval_seconds = 0.5\n}", 2, kinds.CodeInvalidField, "whole number"},
 }
@@ -117,6 +124,7 @@ func TestValues(t *testing.T) {
 		{entityWith("<<-E\n  a\n  ${terrantula.env}\n  E\n"), `"x":"a\ndefault\n"`},
 		{`entity "T" "a" { cells = concat([cell.a], [for n in ["b"] : cell["x${n}"]], [for cell in ["c"] : cell]) }`, `"cells":["a","c","xb"]`},
 		{edge(`1 > 2 ? entity.T.a : (entity[upper("u")].c)`), `"from":"c","fromType":"U"`},
+		{entityWith("[\"\\r\\n\", <<-E\r\n  a\r\n\r\n  ${1}\r\n  E\r\n]"), `"x":["\r\n","a\n\n1\n"]`},
 		{edge(`1 < 2 ? "a" : entity.U.c`), `"from":"a","kind"`},
 		{strings.ReplaceAll(mapWith("name = <<E\n${self.a}\nE\nwhere = (self.a\n) == (1)"), "\n", "\r\n"), `"name":"<<E\n${self.a}\nE","resourceType":"r","where":"(self.a\n) == (1)"`},
 	} {

@@ -52,12 +52,12 @@ func (s *Space) Open(path string) (*os.File, error) {
 		if err == nil {
 			return at.open()
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		// Were a refused file passed over, another of its name might be read unawares.
-		if failure = err; s.admits(candidate) {
-			break
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case s.admits(candidate): // were this one passed over, another of its name might be read unawares
+			return nil, err
+		case !errors.Is(failure, ErrHidden):
+			failure = err
 		}
 	}
 	return nil, failure

@@ -56,7 +56,7 @@ func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	}
 	before := account.bytesHeld
 	value, diagnostics := m.Expression.Value(scope)
-	if account.spent != nil {
+	if account.isSpent() {
 		return cty.DynamicVal, nil
 	}
 	limit := account.evaluator.limit()

@@ -15,11 +15,18 @@ import (
 // MaxOperators is the most operators that one expression may chain.
 const MaxOperators = 1000
 
-// maxTokens is the most in one top-level block. The parser takes some 400 bytes for each.
-const maxTokens = 1_000_000
+const (
+	// maxTokens is the most in one top-level block. The parser takes some 400 bytes for each.
+	maxTokens     = 1_000_000
+	maxBlockBytes = 4 << 20
+	// maxTextPieces bounds the parser's joining of a text's pieces, which takes quadratic time.
+	maxTextPieces = 20_000
+)
 
 // ErrBlockTooLarge is the limit on a block's source.
-var ErrBlockTooLarge = errors.New("the limit for one block is 1,000,000 words and punctuation marks; split it, or move its data to a file for csvdecode or jsondecode")
+var ErrBlockTooLarge = errors.New("the limit for one block is 4 MiB, and 1,000,000 words, signs and lines; split it, or move its data to a file for csvdecode or jsondecode")
+
+var errTextPieces = errors.New("the limit for one text is 20,000 lines and $ or % signs; put it in a file, and read that with file")
 
 // unclosedBytes is how much of a block that never closes is left for the parser to explain.
 const unclosedBytes = 1 << 20
@@ -107,8 +114,8 @@ func (s *scanner) limitError() *LimitError {
 }
 
 func (s *scanner) endStatement() {
-	if s.tokens > maxTokens {
-		s.at, s.exceeded = max(s.open.Start, s.keywordAt), ErrBlockTooLarge
+	if start := max(s.open.Start, s.keywordAt); s.tokens > maxTokens || s.at-start > maxBlockBytes {
+		s.at, s.exceeded = start, ErrBlockTooLarge
 		return
 	}
 	s.tokens = 0
@@ -120,6 +127,14 @@ func (s *scanner) endStatement() {
 func (s *scanner) nest(levels int) {
 	if s.top().depth += levels; s.top().depth > kinds.MaxDepth {
 		s.exceeded = kinds.ErrTooDeep
+	}
+}
+
+// piece counts a place at which the parser cuts a text.
+func (s *scanner) piece() {
+	s.tokens++
+	if s.top().pieces++; s.top().pieces > maxTextPieces {
+		s.exceeded = errTextPieces
 	}
 }
 

@@ -28,6 +28,7 @@ type frame struct {
 	kind      frameKind
 	depth     int
 	operators int    // in the current expression and those around it
+	pieces    int    // of a text
 	marker    []byte // closes a heredoc
 	started   bool   // a token has been seen in it
 	midLine   bool   // a token has been seen on this line

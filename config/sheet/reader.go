@@ -33,7 +33,7 @@ func (r *reader) readSeparatorLine() bool {
 		return false
 	}
 	separator := line[len(prefix):][:1]
-	if !strings.Contains(separators+"|:", separator) || strings.Trim(line[len(prefix):], separator+`" `) != "" {
+	if !strings.ContainsAny(separator, separators+"|:") || strings.Trim(line[len(prefix):], separator+`" `) != "" {
 		return false
 	}
 	r.rest, r.line, r.separators = rest, r.line+1, separator
