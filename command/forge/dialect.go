@@ -1,0 +1,69 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// dialect is what sets one forge apart from the others.
+type dialect struct {
+	name       string
+	publicRoot string // the API root if nothing names one
+	apiPath    string // what follows the server's address in an API root, if that is fixed
+	bodyLimit  int
+
+	tokenVariables          []string // in order of preference
+	authHeader, tokenPrefix string
+	permission              string // what a token needs in order to comment
+
+	readJob    func(getenv func(string) string) (job, error)
+	openThread func(ctx context.Context, client *http.Client, run *Run) (thread, error)
+}
+
+var dialects = map[string]dialect{
+	GitHub: {
+		name: "GitHub", publicRoot: "https://api.github.com", bodyLimit: 65_536,
+		tokenVariables: []string{"GITHUB_TOKEN"}, authHeader: "Authorization", tokenPrefix: "Bearer ",
+		permission: `the permission "pull-requests: write"`,
+		readJob:    readGitHubJob, openThread: openGitHubThread,
+	},
+	GitLab: {
+		name: "GitLab", publicRoot: "https://gitlab.com", apiPath: "/api/v4", bodyLimit: 1_000_000,
+		tokenVariables: []string{"GITLAB_TOKEN"}, authHeader: "Private-Token",
+		permission: `the scope "api" and the role Reporter (CI_JOB_TOKEN cannot write notes)`,
+		readJob:    readGitLabJob, openThread: openGitLabThread,
+	},
+	Gitea: {
+		name: "Gitea", apiPath: "/api/v1", bodyLimit: 65_536,
+		tokenVariables: []string{"GITEA_TOKEN", "GITHUB_TOKEN"}, authHeader: "Authorization", tokenPrefix: "token ",
+		permission: `the scopes "write:issue" and "read:user"`,
+		readJob:    readActionsJob, openThread: openGiteaThread,
+	},
+}
+
+func (d dialect) readToken(getenv func(string) string) string {
+	for _, name := range d.tokenVariables {
+		if token := strings.TrimSpace(getenv(name)); token != "" {
+			return token
+		}
+	}
+	return ""
+}
+
+// tokenAdvice says which token is wanted, and where.
+func (d dialect) tokenAdvice() string {
+	return fmt.Sprintf("set %s to a token with %s", d.tokenVariables[0], d.permission)
+}
+
+// parseRoot returns the API root, without a final slash. Its error does not quote the address,
+// which may hold a password.
+func (d dialect) parseRoot(address string) (*url.URL, error) {
+	root, err := url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), d.apiPath) + d.apiPath)
+	if err != nil || root.Scheme != "https" && root.Scheme != "http" || root.Hostname() == "" || root.User != nil || strings.ContainsAny(address, "?#") {
+		return nil, fmt.Errorf("the address of %s must be an http or https URL without credentials or a query; set it with -forge-url", d.name)
+	}
+	return root, nil
+}

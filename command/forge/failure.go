@@ -1,0 +1,119 @@
+package forge
+
+import (
+	"bytes"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrForbidden means that the token may not comment, as in a fork's pull request.
+	// A 403 that is a rate limit is not ErrForbidden.
+	ErrForbidden = errors.New("permission denied")
+	// ErrNoToken means that the environment holds no token for the forge.
+	ErrNoToken = errors.New("no token")
+)
+
+const (
+	checkAddress = "check -forge-url, -repo and -pr"
+	runAgain     = "run the job again later"
+)
+
+// failure is a request that did not succeed, told in our own words: what a server sends back
+// may echo the token.
+type failure struct {
+	cause, remedy string
+	status        int           // 0 without an answer
+	transient     bool          // whether trying again may help
+	wait          time.Duration // how long the server asks us to stay away
+}
+
+func (f *failure) Error() string { return f.cause }
+
+func (f *failure) forbidden() bool { return f.status == http.StatusForbidden && !f.transient }
+
+// asFailure finds the failure in an SDK's error. Without one, the SDK could not read a successful answer.
+func asFailure(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return connectionFailure(err)
+	}
+	return &failure{cause: "its answer is cut short, or is not that of its API", remedy: checkAddress, transient: true}
+}
+
+func isNotFound(err error) bool {
+	return err != nil && asFailure(err).status == http.StatusNotFound
+}
+
+func connectionFailure(err error) *failure {
+	f := &failure{cause: "the connection broke", remedy: "check -forge-url and the network", transient: true}
+	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &failure{cause: certificate.Error(), remedy: "check -forge-url, or name its authority in SSL_CERT_FILE"}
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		f.cause = "it did not answer in time"
+	} else if operation, ok := errors.AsType[*net.OpError](err); ok {
+		f.cause = operation.Error()
+	}
+	return f
+}
+
+// refusal interprets an answer of 400 or above. It leaves the remedy empty where the token is at fault.
+func refusal(response *http.Response) *failure {
+	status := response.StatusCode
+	f := &failure{status: status, cause: strings.TrimSpace(fmt.Sprintf("it answered %d %s", status, http.StatusText(status)))}
+	wait, asked := askedWait(response.Header)
+	if !asked && mentionsRateLimit(response) {
+		wait, asked = time.Minute, true // what GitHub prescribes for a secondary limit that names no time
+	}
+	switch {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && asked:
+		f.cause += ", a rate limit"
+		f.transient, f.wait, f.remedy = true, wait, runAgain
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		f.transient, f.wait, f.remedy = true, wait, runAgain
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case status == http.StatusNotFound:
+		f.remedy = checkAddress + ", and that the token can see the repository"
+	case status == http.StatusRequestEntityTooLarge:
+		f.remedy = "let the server and its proxy accept larger requests"
+	default:
+		f.remedy = "check that the pull request is not locked and its repository not archived"
+	}
+	return f
+}
+
+// askedWait reads how long a server wants to be left alone.
+func askedWait(header http.Header) (wait time.Duration, asked bool) {
+	// The server's own clock, since the runner's may be off.
+	now, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(date.Sub(now), 0), true
+	}
+	// GitHub sends the time of the reset with every answer, so alone it means nothing.
+	if header.Get("X-Ratelimit-Remaining") == "0" {
+		reset, _ := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
+		return max(time.Unix(reset, 0).Sub(now), 0), true
+	}
+	return 0, false
+}
+
+func mentionsRateLimit(response *http.Response) bool {
+	start, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
+	return bytes.Contains(start, []byte("secondary rate limit"))
+}
