@@ -20,12 +20,12 @@ var applyCommand = definition{
 		p.approvalFlags(f)
 		f.toggle(&p.partial, "partial", "Write the valid items even if others fail. The exit code is still 1.")
 		p.declareFlags(f)
-		return func(s *session, paths []string) error {
+		return p.comment.around("Apply", func(s *session, paths []string) error {
 			if named := slices.Concat(p.blueprint.files, paths); len(named) == 1 && isSavedPlan(named[0]) {
 				return p.applySaved(s, named[0])
 			}
 			return withBackend(p.run)(s, paths)
-		}
+		})
 	},
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 func plainWorkspace(t *testing.T) (w *workspace, catalog string) {
-	w = &workspace{t, t.TempDir()}
+	w = &workspace{t: t, dir: t.TempDir()}
 	t.Cleanup(func() { verifyCatalogs(t, w.dir) })
 	return w, filepath.Join(w.dir, "catalog.db")
 }

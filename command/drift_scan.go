@@ -1,6 +1,8 @@
 package command
 
 import (
+	"cmp"
+
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/drift"
@@ -16,13 +18,15 @@ var driftScanCommand = definition{
 		scan := &scanning{}
 		scan.states.declare(f)
 		f.toggle(&scan.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are open events or missing entities.")
-		f.jsonFlag()
-		return withBackend(scan.run)
+		f.formatFlag("text", "json", "markdown")
+		scan.comment.declare(f, "drift")
+		return scan.comment.around("Drift scan", withBackend(scan.run))
 	},
 }
 
 type scanning struct {
 	states           stateFlags
+	comment          commenter
 	detailedExitCode bool
 }
 
@@ -36,7 +40,15 @@ func (sc *scanning) run(s *session, catalog *backend.Local, _ []string) error {
 		return err
 	}
 	s.files.Narrow(report.Findings)
-	err = s.conclude(report.Findings, s.show(report, func(t *views.Text) { t.Scan(report, s.commands()) }))
+	markdown := func(footer views.Footer) *views.Markdown { return views.ScanMarkdown(report, s.files.Line, footer) }
+	err = s.conclude(report.Findings, s.show(report, func(t *views.Text) {
+		if s.flags.isText() {
+			t.Scan(report, s.commands())
+		} else {
+			t.Printf("%s", markdown(sc.comment.footer(s)).Render(0))
+		}
+	}))
+	err = cmp.Or(sc.comment.post(s, report.Findings, markdown), err)
 	if err == nil && sc.detailedExitCode && report.HasDrift() {
 		return exitCode(exitChanges)
 	}

@@ -161,6 +161,8 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 	return rest, checkArgs(d.args, rest)
 }
 
+func (f *flags) isText() bool { return !f.json && (f.format == "" || f.format == "text") }
+
 func (f *flags) isSet(name string) (set bool) {
 	f.set.Visit(func(given *flag.Flag) { set = set || given.Name == name })
 	return set

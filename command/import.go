@@ -28,7 +28,7 @@ var importCommand = definition{
 			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.Import(s.ctx, readings, replace, control)
 			})
-			if err == nil && r.applied && !s.flags.json {
+			if err == nil && r.applied && s.flags.isText() {
 				found := slices.ContainsFunc(readings, func(r *drift.Reading) bool { return len(r.Observations) > 0 })
 				s.out.AfterImport(found, s.commands(), states.args())
 			}

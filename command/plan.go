@@ -19,7 +19,7 @@ var planCommand = definition{
 	setup: func(f *flags) action {
 		p := &planning{review: review{dryRun: true}}
 		p.declareFlags(f)
-		return withBackend(p.run)
+		return p.comment.around("Plan", withBackend(p.run))
 	},
 }
 
@@ -43,6 +43,7 @@ func (p *planning) declareFlags(f *flags) {
 	f.text(&p.out, "out", "Save the plan to `FILE`, to be applied exactly as shown.")
 	f.toggle(&p.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are changes.")
 	p.outputFlags(f)
+	p.comment.declare(f, "plan")
 }
 
 func (f *flags) addresses(target *[]kinds.Address, name, usage string) {

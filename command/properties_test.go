@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,10 +20,11 @@ import (
 type workspace struct {
 	t   rapid.TB
 	dir string
+	env map[string]string
 }
 
 func newWorkspace(outer *testing.T, t *rapid.T) *workspace {
-	w := &workspace{t, outer.TempDir()}
+	w := &workspace{t: t, dir: outer.TempDir()}
 	t.Cleanup(func() { verifyCatalogs(outer, w.dir) })
 	return w
 }
@@ -49,6 +51,7 @@ func (w *workspace) read(name string) string {
 func (w *workspace) try(args ...string) (stdout, stderr string, code int) {
 	var out, diagnostics bytes.Buffer
 	environment := map[string]string{"TERRANTULA_CATALOG": filepath.Join(w.dir, "catalog.db"), "TERRANTULA_ACTOR": "tester"}
+	maps.Copy(environment, w.env)
 	code = command.Run(context.Background(), command.Process{
 		Args: args, Stdin: strings.NewReader(""), Stdout: &out, Stderr: &diagnostics, Getenv: func(name string) string { return environment[name] },
 	})
@@ -186,4 +189,13 @@ func TestExportPlansNoChange(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestExportOfAHugeText(t *testing.T) {
+	w, _ := plainWorkspace(t)
+	text := kinds.Text(strings.Repeat("$${a} ${b} %{c} 100%\n", 25_000))
+	w.run("apply", "-auto-approve", w.write("a.json", `[{"kind":"EntityType","name":"T"},{"kind":"Entity","entityType":"T","name":"a","properties":{"p":`+text.String()+`}}]`))
+	for _, format := range []string{"hcl", "yaml"} {
+		w.run("plan", "-detailed-exitcode", w.write("export."+format, w.run("export", "-format", format)))
+	}
 }

@@ -2,8 +2,8 @@ package command
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
-	"slices"
 	"strings"
 
 	"terrantula/command/backend"
@@ -20,6 +20,7 @@ type review struct {
 	force, partial      bool
 	savedTo             string // the file of plan -out, once it is written
 	applied             bool
+	comment             commenter
 }
 
 // change plans or applies one change, as the control says.
@@ -32,7 +33,7 @@ func (r *review) approvalFlags(f *flags) {
 
 func (r *review) outputFlags(f *flags) {
 	f.toggle(&r.summary, "summary", "Print one line per change instead of a diff.")
-	f.formatFlag("text", "json")
+	f.formatFlag("text", "json", "markdown", "terraform-json")
 }
 
 func (r *review) forceFlag(f *flags) {
@@ -72,7 +73,7 @@ func (r *review) run(s *session, do change) error {
 }
 
 func (r *review) confirm(s *session, plan *planner.Plan) error {
-	if s.flags.json { // standard output is kept for the result
+	if !s.flags.isText() { // standard output is kept for the result
 		r.showPlan(s, s.diagnostics, plan)
 	} else {
 		r.showPlan(s, s.out, plan)
@@ -86,21 +87,18 @@ func (r *review) confirm(s *session, plan *planner.Plan) error {
 // conclude prints the final plan or result, and returns the exit code as an error.
 func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
 	r.applied = plan.Applied
-	if s.flags.json || !withPlan {
-		s.narrow(plan.Findings)
+	markdown := func(footer views.Footer) *views.Markdown {
+		return views.PlanMarkdown(plan, r.options(s), s.files.Line, footer)
 	}
-	err := s.show(plan, func(t *views.Text) {
-		if withPlan {
-			r.showPlan(s, t, plan)
-		}
-		t.Outcome(plan)
-		if r.savedTo != "" {
-			t.SavedPlan(plan, r.savedTo, s.commands())
-		}
-	})
-	if s.flags.json || !withPlan && !plan.Applied {
+	var err error
+	if s.flags.isText() {
+		r.showText(s, plan, withPlan)
+	} else {
+		s.narrow(plan.Findings)
+		err = r.showFormatted(s, plan, markdown)
 		s.report(errorsAmong(plan.Findings))
 	}
+	err = cmp.Or(err, r.comment.post(s, plan.Findings, markdown))
 	switch {
 	case err != nil:
 		return err
@@ -110,6 +108,36 @@ func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
 		return exitCode(exitChanges)
 	}
 	return nil
+}
+
+func (r *review) options(s *session) views.PlanOptions {
+	return views.PlanOptions{Env: s.scope.Env, Summary: r.summary, Forced: r.force}
+}
+
+func (r *review) showText(s *session, plan *planner.Plan, withPlan bool) {
+	if withPlan {
+		r.showPlan(s, s.out, plan)
+	} else if s.narrow(plan.Findings); !plan.Applied {
+		s.report(errorsAmong(plan.Findings))
+	}
+	s.out.Outcome(plan)
+	if r.savedTo != "" {
+		s.out.SavedPlan(plan, r.savedTo, s.commands())
+	}
+}
+
+func (r *review) showFormatted(s *session, plan *planner.Plan, markdown func(views.Footer) *views.Markdown) error {
+	switch {
+	case s.flags.json:
+		return s.show(plan, nil)
+	case s.flags.format == "markdown":
+		s.out.Printf("%s", markdown(r.comment.footer(s)).Render(0))
+		return nil
+	}
+	if s.wroteJSON = true; !views.IsWorthReading(plan) { // a policy would pass the part that is left
+		return views.JSON(s.out, map[string]string{"error": plan.Findings.Error()})
+	}
+	return views.TerraformJSON(s.out, plan, s.scope.Env)
 }
 
 // narrow moves findings from their item to the line that they are about.
@@ -123,26 +151,19 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	isNews := func(f kinds.Finding) bool {
 		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
 	}
-	shown := plan.Applied || r.partial && plan.Diff != nil && len(plan.Changes) > 0 || !slices.ContainsFunc(plan.Findings, hidesPlan)
+	shown := views.IsWorthReading(plan) || r.partial && plan.Diff != nil && len(plan.Changes) > 0
 	if news := filter(plan.Findings, isNews); len(news) > 0 {
 		s.diagnostics.Findings(news, nil)
 		s.diagnostics.Linef("")
 		_ = s.diagnostics.Flush() // finish reports it
 	}
 	if shown {
-		t.Plan(plan, views.PlanOptions{Env: s.scope.Env, Summary: r.summary, Forced: r.force})
+		t.Plan(plan, r.options(s))
 	}
 	s.report(filter(plan.Findings, func(f kinds.Finding) bool { return !isNews(f) && (f.Severity != kinds.Destructive || !shown) }))
 	if shown {
 		s.diagnostics.Skipped(plan.Skipped)
 	}
-}
-
-// hidesPlan reports whether an error leaves the changes too incomplete to be worth reading.
-func hidesPlan(f kinds.Finding) bool {
-	vetoes := []kinds.Code{kinds.CodePreventDestroy, kinds.CodeForceRequired, kinds.CodePruneLimit}
-	promoted := slices.Contains(kinds.Promotable, f.Code) && f.Code != kinds.CodeVariable // which is also an error's code
-	return f.Severity == kinds.Error && !slices.Contains(vetoes, f.Code) && !promoted
 }
 
 // ask returns nil only if the answer on standard input is yes.

@@ -41,6 +41,9 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func newSession(ctx context.Context, process Process, f *flags) *session {
 	text := func(stream io.Writer) *views.Text {
+		if inGitHubActions(process) {
+			stream = &defused{Writer: stream}
+		}
 		if !isTerminal(stream) {
 			return views.NewText(stream, false, 0)
 		}
@@ -124,7 +127,7 @@ func (s *session) finish(err error) int {
 		if code = exitError; s.ctx.Err() != nil && errors.Is(err, s.ctx.Err()) {
 			err = errors.New("interrupted; what was not finished was not written")
 		}
-		if s.flags.json && !s.wroteJSON {
+		if (s.flags.json || s.flags.format == "terraform-json") && !s.wroteJSON {
 			_ = views.JSON(s.out, map[string]string{"error": kinds.EndSentence(err.Error())}) // the flush below reports it
 		}
 		_ = s.out.Flush()

@@ -21,13 +21,27 @@ func spellHCL(v kinds.Value) string {
 	}
 	switch {
 	case v.Shape() == kinds.TextShape:
-		return kinds.Quote(v.Scalar())
+		return spellHCLText(v.Scalar())
 	case len(parts) == 0:
 		return v.String()
 	case v.Shape() == kinds.ListShape:
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
 	return "{ " + strings.Join(parts, ", ") + " }"
+}
+
+var (
+	templateOpenings = strings.NewReplacer("$${", `\u0024{`, "%%{", `\u0025{`)
+	templateSigns    = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
+)
+
+// spellHCLText hides $ and % in a text that has thousands, which would slow the parser past its limit.
+func spellHCLText(text string) string {
+	const manySigns = 1000
+	if strings.Count(text, "$")+strings.Count(text, "%") < manySigns {
+		return kinds.Quote(text)
+	}
+	return templateSigns.Replace(templateOpenings.Replace(kinds.Quote(text)))
 }
 
 func spellHCLMember(key string, value kinds.Value) string {

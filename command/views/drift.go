@@ -17,14 +17,7 @@ const maxListed = 100
 // Scan writes what a scan read and what it leaves to act on.
 func (t *Text) Scan(report *drift.Report, commands Commands) {
 	for _, source := range report.Sources {
-		if source.Error != nil {
-			t.Linef("%s: %s", kinds.Visible(source.Source), t.paint(red, "failed"))
-			continue
-		}
-		t.Linef("%s: compared %s", kinds.Visible(source.Source), kinds.Count(source.Observed, "entity"))
-		if len(source.Withheld) > 0 {
-			t.Linef("  withheld as sensitive: %s", kinds.Visible(kinds.Some(source.Withheld, maxListed)))
-		}
+		t.source(source, "")
 	}
 	if len(report.Events) > 0 {
 		t.Linef("")
@@ -36,6 +29,17 @@ func (t *Text) Scan(report *drift.Report, commands Commands) {
 	t.Linef("\n%s", t.paint(bold, scanVerdict(report)))
 	if len(report.Events) > 0 {
 		t.Linef("See one with %s", commands.Line("drift show", report.Events[0].ShortID()))
+	}
+}
+
+func (t *Text) source(source drift.SourceReport, indent string) {
+	if source.Error != nil {
+		t.Linef("%s%s: %s", indent, kinds.Visible(source.Source), t.paint(red, "failed"))
+		return
+	}
+	t.Linef("%s%s: compared %s", indent, kinds.Visible(source.Source), kinds.Count(source.Observed, "entity"))
+	if len(source.Withheld) > 0 {
+		t.Linef("%s  withheld as sensitive: %s", indent, kinds.Visible(kinds.Some(source.Withheld, maxListed)))
 	}
 }
 

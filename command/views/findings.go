@@ -7,8 +7,8 @@ import (
 	"terrantula/config/kinds"
 )
 
-// MaxFindings is how many findings are shown; the rest are counted.
-const MaxFindings = 50
+// maxFindings is how many findings are shown; the rest are counted.
+const maxFindings = 50
 
 const maxSnippet = 160
 
@@ -17,7 +17,7 @@ type SourceLines func(file string, line int) (string, bool)
 
 // Findings writes diagnostics in order. If there are too many, warnings give way to errors.
 func (t *Text) Findings(findings kinds.Findings, lines SourceLines) {
-	shown, hidden := mostPressing(findings, MaxFindings)
+	shown, hidden := MostPressing(findings)
 	for _, finding := range shown {
 		t.finding(finding, lines)
 	}
@@ -26,8 +26,9 @@ func (t *Text) Findings(findings kinds.Findings, lines SourceLines) {
 	}
 }
 
-func mostPressing(findings kinds.Findings, limit int) (shown, hidden kinds.Findings) {
-	roomForWarnings := limit
+// MostPressing picks the findings to show, and keeps their order.
+func MostPressing(findings kinds.Findings) (shown, hidden kinds.Findings) {
+	roomForWarnings := maxFindings
 	for _, finding := range findings {
 		if finding.Severity != kinds.Warning {
 			roomForWarnings--
@@ -37,7 +38,7 @@ func mostPressing(findings kinds.Findings, limit int) (shown, hidden kinds.Findi
 		if finding.Severity == kinds.Warning {
 			roomForWarnings--
 		}
-		if len(shown) < limit && (finding.Severity != kinds.Warning || roomForWarnings >= 0) {
+		if len(shown) < maxFindings && (finding.Severity != kinds.Warning || roomForWarnings >= 0) {
 			shown = append(shown, finding)
 		} else {
 			hidden = append(hidden, finding)

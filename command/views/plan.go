@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"slices"
 
 	"terrantula/config/kinds"
 	"terrantula/planner"
@@ -189,4 +190,14 @@ func (t *Text) SavedPlan(plan *planner.Plan, path string, commands Commands) {
 		args = append(args, "-force")
 	}
 	t.Linef("\nSaved. To apply exactly this:\n  %s", commands.Line("apply", args...))
+}
+
+// IsWorthReading reports whether a plan's changes are whole. After most errors
+// they are only what is left; after a veto they are what was refused.
+func IsWorthReading(plan *planner.Plan) bool {
+	vetoes := []kinds.Code{kinds.CodePreventDestroy, kinds.CodeForceRequired, kinds.CodePruneLimit}
+	return plan.Applied || !slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool {
+		promoted := slices.Contains(kinds.Promotable, f.Code) && f.Code != kinds.CodeVariable // which is also an error's code
+		return f.Severity == kinds.Error && !slices.Contains(vetoes, f.Code) && !promoted
+	})
 }

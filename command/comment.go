@@ -1,0 +1,101 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+
+	"terrantula/command/forge"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+)
+
+// commenter posts a command's report on the current pull request.
+type commenter struct {
+	topic     string // which comment it keeps; plan and apply share one
+	wanted    bool
+	key       string
+	overrides forge.Overrides
+	posted    bool
+}
+
+func (c *commenter) declare(f *flags, topic string) {
+	c.topic = topic
+	f.toggle(&c.wanted, "comment", "Post the result on the current pull request, and keep that one comment up to date.")
+	f.text(&c.key, "comment-key", "Keep a separate comment under this `KEY`, as for a second blueprint of one environment.")
+	f.choices["forge"] = []string{"github", "gitlab", "gitea"}
+	f.text(&c.overrides.Forge, "forge", "The forge's `NAME`: github, gitlab or gitea. Default: the one whose CI this is.")
+	f.text(&c.overrides.URL, "forge-url", "The `URL` of the forge's API.")
+	f.text(&c.overrides.Repo, "repo", "The repository, as `OWNER/NAME`.")
+	f.integer(&c.overrides.Number, "pr", "The pull request's `NUMBER`.", 1, math.MaxInt32)
+}
+
+// around also posts the errors that leave no result, so that an earlier green comment never stays up.
+func (c *commenter) around(activity string, run action) action {
+	return func(s *session, args []string) error {
+		if !c.wanted && (c.key != "" || c.overrides != forge.Overrides{}) {
+			return errors.New("-comment-key, -forge, -forge-url, -repo and -pr go with -comment")
+		}
+		err := run(s, args)
+		if _, said := errors.AsType[exitCode](err); err == nil || said || c.posted || s.ctx.Err() != nil {
+			return err
+		}
+		if failure := c.post(s, nil, func(footer views.Footer) *views.Markdown { return views.FailureMarkdown(activity, err, footer) }); failure != nil {
+			s.diagnostics.Error(failure)
+		}
+		return err
+	}
+}
+
+// footer says as much about the run as the environment tells.
+func (c *commenter) footer(s *session) views.Footer {
+	footer := views.Footer{Project: s.scope.Project.String(), Env: s.scope.Env}
+	if run, err := forge.Detect(s.process.Getenv, c.overrides); err == nil {
+		footer.Commit, footer.Run = run.Commit, run.URL
+	}
+	return footer
+}
+
+// post publishes the report, if that was asked for.
+func (c *commenter) post(s *session, findings kinds.Findings, report func(views.Footer) *views.Markdown) error {
+	if !c.wanted {
+		return nil
+	}
+	c.posted = true
+	_ = s.out.Flush() // finish reports it
+	markdown := report(c.footer(s))
+	warn := func(summary, detail string, args ...any) {
+		s.diagnostics.Findings(kinds.Findings{kinds.Warningf("", summary, detail, args...)}, nil)
+	}
+	if inGitHubActions(s.process) {
+		s.annotate(findings)
+		if err := s.appendStepSummary(markdown); err != nil {
+			warn("No step summary", "It could not be written: %s.", err)
+		}
+	}
+	run, err := forge.Detect(s.process.Getenv, c.overrides)
+	if err == nil && run.Number == 0 {
+		warn("No comment was posted", "This is not a pull request's job. To name one, use -forge, -forge-url, -repo and -pr.")
+		return nil
+	}
+	var outcome forge.Outcome
+	if err == nil {
+		marker := c.marker(s)
+		outcome, err = run.Comment(s.ctx, nil, marker, marker+"\n"+markdown.Render(run.BodyLimit-len(marker)-1))
+	}
+	switch {
+	case errors.Is(err, forge.ErrForbidden):
+		warn("No comment was posted", "%s", kinds.Sentence(err.Error()))
+	case err != nil:
+		return fmt.Errorf("cannot post the comment: %w", err)
+	default:
+		s.diagnostics.Linef("\nThe comment on pull request %d: %s.", run.Number, outcome)
+	}
+	return nil
+}
+
+// marker is the hidden line by which a later run finds the comment.
+func (c *commenter) marker(s *session) string {
+	return fmt.Sprintf("<!-- terrantula project=%s env=%s topic=%s key=%s -->", s.scope.Project, s.scope.Env, c.topic, url.QueryEscape(c.key))
+}

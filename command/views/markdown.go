@@ -1,0 +1,179 @@
+package views
+
+import (
+	"bufio"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// Markdown is a report for a reviewer, which can be fitted to a size.
+//
+// Users' text appears only inside fences, escaped so that it stays on its line,
+// and every line there starts with something of ours. So nothing can close a
+// fence, mention anyone, or be taken for HTML or a quick action.
+type Markdown struct {
+	verdict  string
+	sections []*section // most important first
+	footer   string
+}
+
+// Footer says where a report comes from.
+type Footer struct {
+	Project, Env string
+	Commit, Run  string // a hash and a URL; either may be ""
+}
+
+// section is a fence of entries, of which the last go if there is no room.
+type section struct {
+	title    string
+	language string
+	noun     string
+	folded   bool
+	count    int
+	entry    func(i int) string
+	// priority lists the entries from the last to be dropped; nil means as they come.
+	priority []int
+
+	kept []string // by index; "" if dropped
+	next int      // in priority
+}
+
+// sectionOverhead covers a section's heading, fence and note of what was left out.
+const sectionOverhead = 320
+
+func (m *Markdown) add(s *section) {
+	if s.count > 0 {
+		m.sections = append(m.sections, s)
+	}
+}
+
+// Render returns the report in at most limit bytes, or whole if limit is 0. The
+// verdict and the counts always stay.
+func (m *Markdown) Render(limit int) string {
+	room := limit - len(m.verdict) - len(m.footer) - sectionOverhead*(len(m.sections)+1)
+	if limit == 0 {
+		room = int(^uint(0) >> 1)
+	}
+	whole := room
+	// Each section first gets its share, so that a long one cannot crowd out the next.
+	for _, s := range m.sections {
+		s.kept, s.next = make([]string, s.count), 0
+		room -= s.fill(whole/len(m.sections), whole)
+	}
+	for _, s := range m.sections {
+		room -= s.fill(room, whole)
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "### %s\n", m.verdict)
+	for _, s := range m.sections {
+		s.write(&out)
+	}
+	return out.String() + "\n" + m.footer + "\n"
+}
+
+// fill keeps entries while they fit, and returns the bytes used. One that could never fit is passed over.
+func (s *section) fill(room, whole int) (used int) {
+	for ; s.next < s.count; s.next++ {
+		i := s.next
+		if s.priority != nil {
+			i = s.priority[i]
+		}
+		if entry := s.entry(i); len(entry) <= room-used {
+			s.kept[i], used = entry, used+len(entry)
+		} else if len(entry) <= whole {
+			break
+		}
+	}
+	return used
+}
+
+func (s *section) write(out *strings.Builder) {
+	if s.folded {
+		fmt.Fprintf(out, "\n<details><summary>%s</summary>\n", s.title)
+	} else {
+		fmt.Fprintf(out, "\n**%s**\n", s.title)
+	}
+	if body := strings.TrimRight(strings.Join(s.kept, ""), "\n"); body != "" {
+		fmt.Fprintf(out, "\n```%s\n%s\n```\n", s.language, body)
+	}
+	if s.folded {
+		out.WriteString("\n</details>\n")
+	}
+	dropped := 0
+	for _, entry := range s.kept {
+		if entry == "" {
+			dropped++
+		}
+	}
+	if dropped > 0 {
+		fmt.Fprintf(out, "\n_%d of %s left out for lack of room. The job's log has all._\n", dropped, kinds.Count(s.count, s.noun))
+	}
+}
+
+func (f Footer) String() string {
+	text := "Environment `" + f.Env + "` of project `" + f.Project + "`"
+	if f.Commit != "" && strings.Trim(f.Commit, "0123456789abcdefABCDEF") == "" {
+		text += " · commit " + f.Commit[:min(len(f.Commit), 12)]
+	}
+	if link, err := url.Parse(f.Run); err == nil && strings.HasPrefix(link.Scheme, "http") && len(f.Run) < 2000 {
+		link.User = nil
+		text += " · [run](<" + strings.NewReplacer("<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C").Replace(link.String()) + ">)"
+	}
+	return "<sub>" + text + "</sub>"
+}
+
+// capture returns what a view writes.
+func capture(write func(*Text)) string {
+	var out strings.Builder
+	t := &Text{out: bufio.NewWriterSize(&out, 512), width: markdownWidth}
+	write(t)
+	_ = t.Flush() // a Builder does not fail
+	return out.String()
+}
+
+// markdownWidth is what a comment shows of a fence without scrolling.
+const markdownWidth = 92
+
+func (m *Markdown) addFindings(title string, findings kinds.Findings, lines SourceLines) {
+	const maxDetail = 2000
+	m.add(&section{title: title, language: "text", noun: "finding", count: len(findings), entry: func(i int) string {
+		return capture(func(t *Text) {
+			finding := findings[i]
+			t.Linef("%s: %s", labels[finding.Severity], kinds.Visible(finding.Summary))
+			for _, part := range []string{placeOf(finding), snippetOf(finding, lines), t.prose(kinds.Clip(finding.Detail, maxDetail))} {
+				for line := range strings.Lines(part) {
+					t.Linef("    %s", strings.TrimSuffix(line, "\n"))
+				}
+			}
+			t.Linef("")
+		})
+	}})
+}
+
+// sift takes out the findings that match.
+func sift(findings *kinds.Findings, match func(kinds.Finding) bool) (taken kinds.Findings) {
+	var rest kinds.Findings
+	for _, finding := range *findings {
+		if match(finding) {
+			taken = append(taken, finding)
+		} else {
+			rest = append(rest, finding)
+		}
+	}
+	*findings = rest
+	return taken
+}
+
+func ofSeverity(severity kinds.Severity) func(kinds.Finding) bool {
+	return func(f kinds.Finding) bool { return f.Severity == severity }
+}
+
+// FailureMarkdown reports a command that ended before it had a result.
+func FailureMarkdown(activity string, err error, footer Footer) *Markdown {
+	m := &Markdown{verdict: activity + " failed.", footer: footer.String()}
+	m.addFindings("Errors", kinds.Findings{{Severity: kinds.Error, Summary: activity + " failed", Detail: kinds.EndSentence(err.Error())}}, nil)
+	return m
+}

@@ -1,0 +1,45 @@
+package views
+
+import (
+	"encoding/json"
+	"io"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+var terraformActions = map[planner.Action]tfjson.Action{
+	planner.Create: tfjson.ActionCreate, planner.Update: tfjson.ActionUpdate, planner.Move: tfjson.ActionUpdate, planner.Delete: tfjson.ActionDelete,
+}
+
+// TerraformJSON writes the changes in Terraform's plan representation, for the
+// policy and summary tools that read that. A resource's type is the item's block
+// type. Another environment is a module, which keeps addresses unique.
+func TerraformJSON(out io.Writer, plan *planner.Plan, env string) error {
+	changes := make([]*tfjson.ResourceChange, len(plan.Changes))
+	for i, change := range plan.Changes {
+		changes[i] = &tfjson.ResourceChange{
+			Address: change.Address.String(), Mode: tfjson.ManagedResourceMode, Type: change.Kind.Block(), Name: change.Name, ProviderName: "terrantula",
+			Change: &tfjson.Change{
+				Actions: tfjson.Actions{terraformActions[change.Action]}, Before: change.Before, After: change.After,
+				AfterUnknown: struct{}{}, BeforeSensitive: false, AfterSensitive: false,
+			},
+		}
+		if change.Action == planner.Move {
+			changes[i].PreviousAddress = kinds.EntityAddress(change.Address.Type, change.Before.Get("name").Scalar()).String()
+		}
+		if change.Env != "" && string(change.Env) != env {
+			changes[i].ModuleAddress = "module.env[" + kinds.Quote(string(change.Env)) + "]"
+			changes[i].Address = changes[i].ModuleAddress + "." + changes[i].Address
+		}
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(struct {
+		*tfjson.Plan
+		ResourceChanges []*tfjson.ResourceChange `json:"resource_changes"` // present even when empty
+	}{&tfjson.Plan{FormatVersion: "1.2"}, changes})
+}
