@@ -4,7 +4,7 @@ GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := help
-.PHONY: help build install demo test test-integration lint fmt
+.PHONY: help build install demo test test-integration bench lint fmt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,6 +23,9 @@ test: ## Run the tests; they need only Go
 
 test-integration: ## Run the tests that need other programs on PATH; see CONTRIBUTING.md
 	go test -tags integration -run Integration ./...
+
+bench: build ## Measure speed and memory, beside OpenTofu if tofu is on PATH; ONLY=flat picks suites
+	go run ./fixtures/bench -bin bin/terrantula -only "$(ONLY)"
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint on all code, tests too
 	$(GOLANGCI_LINT) run --build-tags integration ./...
