@@ -11,15 +11,16 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/state/s3/remote"
 )
 
 const maxRedirects = 10
 
-const errDowngrade problem = "the server points from https to an address without TLS, which would expose the state; correct the server's external address"
+const errDowngrade remote.Problem = "the server points from https to an address without TLS, which would expose the state; correct the server's external address"
 
 // To Terraform's http backend, 204 and 404 are an empty state. Here that would mark
 // every entity missing over a typing error.
-var httpRemedies = remedies{
+var httpRemedies = remote.Remedies{
 	http.StatusNoContent:    "it holds no state there yet, so check the address or run Terraform first",
 	http.StatusNotFound:     "it holds no state there, so check the address, and that the credentials may see it",
 	http.StatusUnauthorized: "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to valid credentials, which are not sent on to a host that it redirects to",
@@ -38,7 +39,7 @@ func (f *Finder) findURL(location string) ([]State, error) {
 	}
 	address.User = nil
 	return []State{{kinds.PublicLocation(location), func(ctx context.Context, consume func(io.Reader) error) error {
-		return f.Patience.startOver(ctx, func() error {
+		return f.Patience.StartOver(ctx, func() error {
 			return server.download(ctx, address, httpRemedies, consume)
 		})
 	}}}, nil
@@ -51,25 +52,25 @@ type origin struct {
 	authorization string
 }
 
-func (o origin) download(ctx context.Context, target *url.URL, advice remedies, consume func(io.Reader) error) error {
+func (o origin) download(ctx context.Context, target *url.URL, advice remote.Remedies, consume func(io.Reader) error) error {
 	body, err := o.get(ctx, target, nil, advice)
 	if err != nil {
 		return err
 	}
-	return deliver(body, consume)
+	return remote.Deliver(body, consume)
 }
 
-// get returns the body of a 200 answer, or a problem.
-func (o origin) get(ctx context.Context, target *url.URL, header http.Header, advice remedies) (io.ReadCloser, error) {
+// get returns the body of a 200 answer, or a remote.Problem.
+func (o origin) get(ctx context.Context, target *url.URL, header http.Header, advice remote.Remedies) (io.ReadCloser, error) {
 	request := &http.Request{Method: http.MethodGet, URL: target, Header: header}
-	client := http.Client{Transport: sender(o.send), CheckRedirect: checkRedirect}
+	client := http.Client{Transport: remote.Sender(o.send), CheckRedirect: checkRedirect}
 	response, err := client.Do(request.WithContext(ctx))
 	if err != nil {
-		return nil, explainNetwork(err)
+		return nil, remote.ExplainNetwork(err)
 	}
 	if response.StatusCode != http.StatusOK {
 		response.Body.Close()
-		return nil, advice.explain(response.StatusCode)
+		return nil, advice.Explain(response.StatusCode)
 	}
 	return response.Body, nil
 }
@@ -87,12 +88,12 @@ func (o origin) send(request *http.Request) (*http.Response, error) {
 		request.Header.Set("Authorization", o.authorization)
 	}
 	transport := cmp.Or(o.finder.Transport, http.DefaultTransport)
-	return o.finder.Patience.persist(transport.RoundTrip)(request)
+	return o.finder.Patience.Persist(transport.RoundTrip)(request)
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) > maxRedirects {
-		return problem("the server keeps redirecting; check that the address is not that of a sign-in page")
+		return remote.Problem("the server keeps redirecting; check that the address is not that of a sign-in page")
 	}
 	if isDowngrade(earlier[len(earlier)-1].URL, next.URL) {
 		return errDowngrade

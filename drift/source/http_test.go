@@ -96,7 +96,7 @@ func TestConnectionFailures(t *testing.T) {
 }
 
 func TestDownloadsAreStreamed(t *testing.T) {
-	forEachKind(t, func() http.HandlerFunc { return stalled }, func(t *testing.T, r remote) {
+	forEachKind(t, func() http.HandlerFunc { return stalled }, func(t *testing.T, r served) {
 		start := make([]byte, 5)
 		_ = readWith(t, r.finder, r.location, func(body io.Reader) error {
 			_, _ = io.ReadFull(body, start)

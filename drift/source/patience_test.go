@@ -10,28 +10,30 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"terrantula/state/s3/remote"
 )
 
-// remote is a location of any kind whose state comes from a given handler.
-type remote struct {
+// served is a location of any kind whose state comes from a given handler.
+type served struct {
 	finder   *Finder
 	location string
 	requests *atomic.Int32
 }
 
-func forEachKind(t *testing.T, handler func() http.HandlerFunc, test func(*testing.T, remote)) {
+func forEachKind(t *testing.T, handler func() http.HandlerFunc, test func(*testing.T, served)) {
 	t.Run("http", func(t *testing.T) {
 		server, requests := serve(t, handler())
-		test(t, remote{&Finder{Patience: hasty}, withUser(server.URL, "me:"+canary) + "/state?signature=" + canary, requests})
+		test(t, served{&Finder{Patience: hasty}, withUser(server.URL, "me:"+canary) + "/state?signature=" + canary, requests})
 	})
 	t.Run("s3", func(t *testing.T) {
 		server, requests := serve(t, handler())
-		test(t, remote{s3Finder(server.URL), "s3://states/prod", requests})
+		test(t, served{s3Finder(server.URL), "s3://states/prod", requests})
 	})
 	t.Run("tfc", func(t *testing.T) {
 		archive, requests := serve(t, handler())
 		api, _ := serve(t, tfcAPI(archive.URL+"/v1/object/"+canary))
-		test(t, remote{tfcFinder(t, api), "tfc://acme/prod", requests})
+		test(t, served{tfcFinder(t, api), "tfc://acme/prod", requests})
 	})
 }
 
@@ -46,12 +48,12 @@ func TestRetries(t *testing.T) {
 		"cut off":    {cutOff, "cut off"},
 	} {
 		t.Run(name+" twice", func(t *testing.T) {
-			forEachKind(t, func() http.HandlerFunc { return inTurn(test.fault, test.fault, whole) }, func(t *testing.T, r remote) {
+			forEachKind(t, func() http.HandlerFunc { return inTurn(test.fault, test.fault, whole) }, func(t *testing.T, r served) {
 				wantContent(t, r.finder, r.location)
 			})
 		})
 		t.Run(name+" always", func(t *testing.T) {
-			forEachKind(t, func() http.HandlerFunc { return test.fault }, func(t *testing.T, r remote) {
+			forEachKind(t, func() http.HandlerFunc { return test.fault }, func(t *testing.T, r served) {
 				wantFailure(t, r.finder, r.location, test.failure)
 				if got := int(r.requests.Load()); got != hasty.Attempts {
 					t.Errorf("made %d requests, want %d", got, hasty.Attempts)
@@ -62,7 +64,7 @@ func TestRetries(t *testing.T) {
 }
 
 func TestRejectedStateIsNotRetried(t *testing.T) {
-	forEachKind(t, func() http.HandlerFunc { return whole }, func(t *testing.T, r remote) {
+	forEachKind(t, func() http.HandlerFunc { return whole }, func(t *testing.T, r served) {
 		err := readWith(t, r.finder, r.location, func(io.Reader) error { return io.ErrUnexpectedEOF })
 		if !errors.Is(err, io.ErrUnexpectedEOF) || r.requests.Load() != 1 {
 			t.Errorf("got %v after %d requests, want the consumer's error after one", err, r.requests.Load())
@@ -71,8 +73,8 @@ func TestRejectedStateIsNotRetried(t *testing.T) {
 }
 
 func TestCutOffIsSeenPastWhatTheConsumerReads(t *testing.T) {
-	forEachKind(t, func() http.HandlerFunc { return cutOff }, func(t *testing.T, r remote) {
-		if err := readWith(t, r.finder, r.location, func(io.Reader) error { return nil }); !errors.Is(err, errCutOff) {
+	forEachKind(t, func() http.HandlerFunc { return cutOff }, func(t *testing.T, r served) {
+		if err := readWith(t, r.finder, r.location, func(io.Reader) error { return nil }); !errors.Is(err, remote.ErrCutOff) {
 			t.Errorf("got %v, want a cut-off", err)
 		}
 	})
@@ -86,8 +88,8 @@ func TestCancellation(t *testing.T) {
 				reached <- struct{}{}
 				handler(w, r)
 			}
-			forEachKind(t, func() http.HandlerFunc { return signal }, func(t *testing.T, r remote) {
-				r.finder.Patience = Patience{Silence: time.Hour, MinWait: time.Hour, MaxWait: time.Hour}
+			forEachKind(t, func() http.HandlerFunc { return signal }, func(t *testing.T, r served) {
+				r.finder.Patience = remote.Patience{Silence: time.Hour, MinWait: time.Hour, MaxWait: time.Hour}
 				ctx, cancel := context.WithCancel(t.Context())
 				go func() { <-reached; cancel() }()
 				states, err := r.finder.Find(ctx, r.location)
@@ -149,13 +151,4 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 			t.Errorf("a slow consumer got %v", err)
 		}
 	})
-}
-
-func TestBackoffObeysRetryAfterUpToTheCap(t *testing.T) {
-	for header, want := range map[string]time.Duration{"3": 3 * time.Second, "86400": time.Minute, "0": time.Second, "soon": 4 * time.Second} {
-		response := &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {header}}}
-		if got := backoff(time.Second, time.Minute, 2, response); got != want {
-			t.Errorf("Retry-After: %s waits %s, want %s", header, got, want)
-		}
-	}
 }

@@ -7,11 +7,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go/logging"
+
+	"terrantula/state/s3/remote"
 )
 
 func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string) ([]State, error) {
@@ -23,7 +23,7 @@ func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string)
 	if err != nil {
 		return nil, err
 	}
-	b := &bucket{name: name, client: client, patience: f.Patience}
+	b := &bucket{remote.Bucket{Name: name, Client: client, Patience: f.Patience}}
 	keys := []string{pattern}
 	if strings.Contains(pattern, "*") {
 		if keys, err = b.glob(ctx, pattern); err != nil {
@@ -39,34 +39,33 @@ func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string)
 	return states, nil
 }
 
-type bucket struct {
-	name     string
-	client   *s3.Client
-	patience Patience
-	region   atomic.Pointer[string] // once S3 has said that it is not the client's
-}
+const errNoState remote.Problem = remote.ErrNoSuchKey + "; check it, and note that a workspace's state lies under env:/WORKSPACE/"
+
+type bucket struct{ remote.Bucket }
 
 func (b *bucket) read(ctx context.Context, key string, consume func(io.Reader) error) error {
-	return b.patience.startOver(ctx, func() error {
-		object, err := callS3(ctx, b, "s3:GetObject", b.client.GetObject, &s3.GetObjectInput{Bucket: &b.name, Key: &key})
-		if err != nil {
+	return b.Patience.StartOver(ctx, func() error {
+		object, err := remote.Call(ctx, &b.Bucket, "s3:GetObject", b.Client.GetObject, &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
+		if errors.Is(err, remote.ErrNoSuchKey) {
+			return errNoState
+		} else if err != nil {
 			return err
 		}
-		return deliver(object.Body, consume)
+		return remote.Deliver(object.Body, consume)
 	})
 }
 
 func (b *bucket) glob(ctx context.Context, pattern string) ([]string, error) {
 	prefix, rest, _ := strings.Cut(pattern, "*")
-	input := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix}
+	input := &s3.ListObjectsV2Input{Bucket: &b.Name, Prefix: &prefix}
 	if !strings.Contains(rest, "/") { // nothing deeper can match
 		input.Delimiter = aws.String("/")
 	}
 	var keys []string
 	for more := true; more; {
 		var page *s3.ListObjectsV2Output
-		err := b.patience.startOver(ctx, func() (err error) {
-			page, err = callS3(ctx, b, "s3:ListBucket", b.client.ListObjectsV2, input)
+		err := b.Patience.StartOver(ctx, func() (err error) {
+			page, err = remote.Call(ctx, &b.Bucket, "s3:ListBucket", b.Client.ListObjectsV2, input)
 			return err
 		})
 		if err != nil {
@@ -99,36 +98,4 @@ func matchKey(pattern, key string) bool {
 	matches, _ := path.Match(escapeAllButStar.Replace(pattern), key) // once escaped, no pattern is malformed
 	return matches && strings.Count("/"+key, "/.") <= strings.Count("/"+pattern, "/.") &&
 		!strings.HasSuffix(key, "/") && !strings.HasSuffix(key, ".tflock")
-}
-
-// callS3 runs one operation, in the bucket's own region if S3 names another than the client's.
-func callS3[In, Out any](ctx context.Context, b *bucket, permission string,
-	operation func(context.Context, In, ...func(*s3.Options)) (*Out, error), input In,
-) (*Out, error) {
-	// Asked for here because an operation reports their absence only in prose. They are cached.
-	if credentials := b.client.Options().Credentials; credentials != nil {
-		if _, err := credentials.Retrieve(ctx); err != nil {
-			return nil, errNoAWSCredentials
-		}
-	}
-	output, err := operation(ctx, input, b.configure)
-	if region := regionNamedBy(err); region != "" && region != b.client.Options().Region {
-		b.region.Store(&region)
-		output, err = operation(ctx, input, b.configure)
-	}
-	if err != nil {
-		return nil, explainS3(err, permission)
-	}
-	return output, nil
-}
-
-// configure gives one operation the same timeouts and retries as any other request,
-// and leaves the client as it is for its other users.
-func (b *bucket) configure(options *s3.Options) {
-	options.HTTPClient = b.patience.persist(options.HTTPClient.Do)
-	options.Retryer = aws.NopRetryer{}
-	options.Logger = logging.Nop{}
-	if region := b.region.Load(); region != nil {
-		options.Region = *region
-	}
 }

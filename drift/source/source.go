@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/config/kinds"
+	"terrantula/state/s3/remote"
 )
 
 // Stdin is the location of standard input.
@@ -33,7 +34,7 @@ type Finder struct {
 	S3  func() (*s3.Client, error)
 	TFC func() (TFCAccount, error)
 
-	Patience Patience
+	Patience remote.Patience
 }
 
 // State is one Terraform state that can be read.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-tfe"
+
+	"terrantula/state/s3/remote"
 )
 
 // TFCAccount reaches HCP Terraform or a Terraform Enterprise.
@@ -19,11 +21,11 @@ type TFCAccount struct {
 
 const maxAPIAnswerBytes = 64 << 20 // a state version lists its resources
 
-const errNotTFC problem = "the answer is not that of HCP Terraform's API; check TFE_ADDRESS"
+const errNotTFC remote.Problem = "the answer is not that of HCP Terraform's API; check TFE_ADDRESS"
 
 // tfcRemedies takes the meaning of 404, which the API also answers for what a token may not see.
-func tfcRemedies(notFound string) remedies {
-	return remedies{
+func tfcRemedies(notFound string) remote.Remedies {
+	return remote.Remedies{
 		http.StatusUnauthorized: "the token in this host's TF_TOKEN_ variable is wrong or has expired, so create a new one",
 		http.StatusForbidden:    "give the token's team permission to read the workspace's state versions",
 		http.StatusNotFound:     notFound,
@@ -42,7 +44,7 @@ func (f *Finder) findWorkspace(location, names string) ([]State, error) {
 	server := origin{f, account.Address, "Bearer " + account.Token}
 	return []State{{location, func(ctx context.Context, consume func(io.Reader) error) error {
 		// Each attempt asks for the address again, because a signed one expires.
-		return f.Patience.startOver(ctx, func() error {
+		return f.Patience.StartOver(ctx, func() error {
 			target, err := currentStateURL(ctx, server, organization, workspace)
 			if err != nil {
 				return err
@@ -87,7 +89,7 @@ func currentStateURL(ctx context.Context, server origin, organization, name stri
 // tfcTransport lets go-tfe see only successes. Given a 429 it would retry 30 times and wait
 // without limit, and on a malformed rate limit header it exits the process. Its opening ping
 // takes no context and only fetches that limit, so it is answered here.
-func tfcTransport(server origin) sender {
+func tfcTransport(server origin) remote.Sender {
 	return func(request *http.Request) (*http.Response, error) {
 		response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody, Request: request}
 		if request.URL.Path == tfe.DefaultBasePath+tfe.PingEndpoint {
@@ -106,8 +108,8 @@ func tfcTransport(server origin) sender {
 	}
 }
 
-func explainTFC(err error) problem {
-	if known, ok := errors.AsType[problem](err); ok {
+func explainTFC(err error) remote.Problem {
+	if known, ok := errors.AsType[remote.Problem](err); ok {
 		return known
 	}
 	return errNotTFC

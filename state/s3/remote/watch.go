@@ -1,19 +1,30 @@
-package source
+package remote
 
 import (
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 )
 
 // watch gives up on a request once the server has been silent for too long.
-func watch(send sender, silence time.Duration) sender {
+func watch(send Sender, silence time.Duration) Sender {
 	return func(request *http.Request) (*http.Response, error) {
 		ctx, cancel := context.WithCancelCause(request.Context())
 		timer := time.AfterFunc(silence, func() { cancel(errSilent) })
-		response, err := send(request.WithContext(ctx))
+		request = request.WithContext(ctx)
+		var answered atomic.Bool // the transport may go on reading the body after that
+		if request.ContentLength > 0 {
+			request.Body = outgoingBody{request.Body, func() {
+				if !answered.Load() {
+					timer.Reset(silence)
+				}
+			}}
+		}
+		response, err := send(request)
+		answered.Store(true)
 		timer.Stop()
 		if err != nil {
 			cancel(nil)
@@ -25,6 +36,17 @@ func watch(send sender, silence time.Duration) sender {
 		response.Body = &watchedBody{response.Body, ctx, cancel, timer, silence}
 		return response, nil
 	}
+}
+
+// outgoingBody reports each part that is sent, so that a long upload is not taken for silence.
+type outgoingBody struct {
+	io.ReadCloser
+	progress func()
+}
+
+func (b outgoingBody) Read(buffer []byte) (int, error) {
+	b.progress()
+	return b.ReadCloser.Read(buffer)
 }
 
 // watchedBody runs its timer only inside Read, so a slow consumer is not taken for a slow server.
@@ -46,7 +68,7 @@ func (b *watchedBody) Read(buffer []byte) (int, error) {
 	case errors.Is(context.Cause(b.ctx), errSilent):
 		return n, errStalled
 	}
-	return n, errCutOff
+	return n, ErrCutOff
 }
 
 func (b *watchedBody) Close() error {

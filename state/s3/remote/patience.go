@@ -1,4 +1,6 @@
-package source
+// Package remote makes requests with timeouts and retries, and words their failures
+// without credentials. A catalog in S3 and the sources of Terraform states share it.
+package remote
 
 import (
 	"cmp"
@@ -20,7 +22,8 @@ type Patience struct {
 	MaxWait  time.Duration // between attempts, whatever Retry-After asks
 }
 
-func (p Patience) withDefaults() Patience {
+// WithDefaults fills in the fields that are zero.
+func (p Patience) WithDefaults() Patience {
 	return Patience{
 		Silence:  cmp.Or(p.Silence, 30*time.Second),
 		Attempts: cmp.Or(p.Attempts, 4),
@@ -29,16 +32,19 @@ func (p Patience) withDefaults() Patience {
 	}
 }
 
-// sender is an http.RoundTripper, and an HTTP client as the AWS SDK sees one.
-type sender func(*http.Request) (*http.Response, error)
+// Sender is an http.RoundTripper, and an HTTP client as the AWS SDK sees one.
+type Sender func(*http.Request) (*http.Response, error)
 
-func (s sender) RoundTrip(request *http.Request) (*http.Response, error) { return s(request) }
-func (s sender) Do(request *http.Request) (*http.Response, error)        { return s(request) }
+// RoundTrip calls s.
+func (s Sender) RoundTrip(request *http.Request) (*http.Response, error) { return s(request) }
 
-// persist adds timeouts to send, and repeats a request after a network error, 429 or 5xx.
+// Do calls s.
+func (s Sender) Do(request *http.Request) (*http.Response, error) { return s(request) }
+
+// Persist adds timeouts to send, and repeats a request after a network error, 429 or 5xx.
 // When the attempts are used up, it returns the last answer.
-func (p Patience) persist(send sender) sender {
-	p = p.withDefaults()
+func (p Patience) Persist(send Sender) Sender {
+	p = p.WithDefaults()
 	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 		HTTPClient: &http.Client{
 			Transport:     watch(send, p.Silence),
@@ -63,29 +69,43 @@ func backoff(least, most time.Duration, attempt int, response *http.Response) ti
 	return min(max(retryablehttp.DefaultBackoff(least, most, attempt, response), least), most)
 }
 
-// startOver repeats an attempt whose answer was cut off, which persist cannot see.
+// StartOver repeats an attempt whose answer was cut off, which Persist cannot see.
 // Any failure after ctx has ended is reported as that.
-func (p Patience) startOver(ctx context.Context, attempt func() error) error {
-	p = p.withDefaults()
+func (p Patience) StartOver(ctx context.Context, attempt func() error) error {
+	p = p.WithDefaults()
 	for done := 1; ; done++ {
 		err := attempt()
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if !errors.Is(err, errCutOff) || done >= p.Attempts {
+		if !errors.Is(err, ErrCutOff) || done >= p.Attempts {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(backoff(p.MinWait, p.MaxWait, done-1, nil)):
+		if err := Sleep(ctx, p.Wait(done)); err != nil {
+			return err
 		}
 	}
 }
 
-// deliver passes a body to consume, and closes it. A failure to read outranks whatever
+// Wait is how long to wait once so many attempts have failed.
+func (p Patience) Wait(failures int) time.Duration {
+	p = p.WithDefaults()
+	return backoff(p.MinWait, p.MaxWait, failures-1, nil)
+}
+
+// Sleep waits for a duration, and fails if ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(duration):
+		return nil
+	}
+}
+
+// Deliver passes a body to consume, and closes it. A failure to read outranks whatever
 // the consumer made of the part that it got.
-func deliver(body io.ReadCloser, consume func(io.Reader) error) error {
+func Deliver(body io.ReadCloser, consume func(io.Reader) error) error {
 	defer body.Close()
 	reader := &recordingReader{source: body}
 	err := consume(reader)
@@ -103,8 +123,8 @@ type recordingReader struct {
 func (r *recordingReader) Read(buffer []byte) (int, error) {
 	n, err := r.source.Read(buffer)
 	if err != nil && err != io.EOF {
-		if !errors.Is(err, errCutOff) { // as when a checksum does not match
-			err = errCutOff
+		if !errors.Is(err, ErrCutOff) { // as when a checksum does not match
+			err = ErrCutOff
 		}
 		r.failure = err
 	}

@@ -1,0 +1,97 @@
+package remote
+
+import (
+	"errors"
+	"net"
+	"net/http"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// ErrNoSuchKey says that the bucket exists, and that the object does not.
+const ErrNoSuchKey Problem = "there is no such key in the bucket"
+
+const (
+	errNoAWSCredentials Problem = `no AWS credentials could be obtained; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or renew the session with "aws sso login"`
+	errBadAWSKey        Problem = "S3 does not accept the credentials; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or AWS_PROFILE"
+	errWrongRegion      Problem = "the bucket is in another region; set AWS_REGION to that one"
+)
+
+var s3Problems = map[string]Problem{
+	"NoSuchKey":                          ErrNoSuchKey,
+	"EntityTooLarge":                     "the object is larger than S3 takes in one upload",
+	"NoSuchBucket":                       "there is no such bucket; check its name, and AWS_ENDPOINT_URL",
+	"InvalidObjectState":                 "the object is archived; restore it first",
+	"ExpiredToken":                       "the AWS session has expired; renew it",
+	"RequestTimeTooSkewed":               "this machine's clock is too far from that of S3; set it",
+	"InvalidAccessKeyId":                 errBadAWSKey,
+	"InvalidToken":                       errBadAWSKey,
+	"SignatureDoesNotMatch":              errBadAWSKey,
+	"PermanentRedirect":                  errWrongRegion,
+	"AuthorizationHeaderMalformed":       errWrongRegion,
+	"IllegalLocationConstraintException": errWrongRegion,
+}
+
+// S3Error is an operation that failed.
+type S3Error struct {
+	Problem Problem
+	Status  int // of the answer, or 0 if there was none
+	// InDoubt is set if S3 may have carried the operation out all the same.
+	InDoubt bool
+}
+
+func (e *S3Error) Error() string { return e.Problem.Error() }
+func (e *S3Error) Unwrap() error { return e.Problem }
+
+func newS3Error(err error, permission string) *S3Error {
+	failure := &S3Error{Problem: explainS3(err, permission)}
+	if answer, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		failure.Status = answer.HTTPStatusCode()
+	}
+	network, ok := errors.AsType[*net.OpError](err)
+	unsent := ok && network.Op == "dial"
+	refused := failure.Status >= http.StatusMultipleChoices && failure.Status < http.StatusInternalServerError
+	failure.InDoubt = !unsent && !refused
+	return failure
+}
+
+// explainS3 words the failure of an operation that needs the given permission.
+func explainS3(err error, permission string) Problem {
+	if _, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok || errors.Is(err, ErrCutOff) {
+		return ExplainNetwork(err)
+	}
+	answer, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok {
+		return "no request can be made for it; check the bucket's name, AWS_REGION and AWS_ENDPOINT_URL"
+	}
+	status := answer.HTTPStatusCode()
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		// A refusal says nothing about what exists, whatever its body claims.
+		code := api.ErrorCode()
+		if known, ok := s3Problems[code]; ok && (status == http.StatusNotFound || code != "NoSuchKey" && code != "NoSuchBucket") {
+			return known
+		}
+	}
+	forbidden := "access is denied, so allow these credentials " + permission
+	switch permission {
+	case "s3:GetObject":
+		forbidden += " (and kms:Decrypt, if a KMS key protects it); without s3:ListBucket, S3 also answers 403 for a key that does not exist"
+	case "s3:PutObject":
+		forbidden += " (and kms:GenerateDataKey, if a KMS key protects it)"
+	}
+	return Remedies{
+		http.StatusOK:               "the answer is not that of S3, so check AWS_ENDPOINT_URL",
+		http.StatusMovedPermanently: string(errWrongRegion),
+		http.StatusForbidden:        forbidden,
+	}.Explain(status)
+}
+
+// regionNamedBy returns the region in which a failed operation was told to find the bucket, or "".
+func regionNamedBy(err error) string {
+	answer, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || answer.HTTPStatusCode() != http.StatusMovedPermanently && answer.HTTPStatusCode() != http.StatusBadRequest {
+		return ""
+	}
+	return answer.Response.Header.Get("X-Amz-Bucket-Region")
+}
