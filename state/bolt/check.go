@@ -27,12 +27,12 @@ func (s *Store) Check(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return found.asError(s.path)
+		return found.asError(s.name)
 	})
 }
 
 func (s *Store) checkPages(f *file) error {
-	p, err := readPages(s.path, f.handle)
+	p, err := readPages(s.name, f.handle)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *Store) checkPages(f *file) error {
 	for err := range f.tx.Check() {
 		found.add(err.Error())
 	}
-	return found.asError(s.path)
+	return found.asError(s.name)
 }
 
 // reporter takes note of one problem.

@@ -32,11 +32,11 @@ func (s *Store) create(ctx context.Context, fill func(draft *os.File) error) (er
 		}
 	}()
 	if err != nil {
-		return failedTo("create", s.path, err)
+		return failedTo("create", s.name, err)
 	}
 	handle, err := os.CreateTemp(directory, s.draftPrefix()) // with mode 0600
 	if err != nil {
-		return failedTo("create", s.path, err)
+		return failedTo("create", s.name, err)
 	}
 	defer os.Remove(handle.Name())
 
@@ -54,7 +54,7 @@ func (s *Store) create(ctx context.Context, fill func(draft *os.File) error) (er
 	for _, child := range made {
 		syncDirectory(filepath.Dir(child))
 	}
-	s.options.Logger.Debug("created the catalog", "path", s.path)
+	s.options.Logger.Debug("created the catalog", "path", s.name)
 	return nil
 }
 
@@ -67,7 +67,7 @@ func (s *Store) fill(handle *os.File, w *writer) error {
 		err = writeFormat(draft.tx, w.catalogID)
 	}
 	if err != nil {
-		return failedTo("create", s.path, err)
+		return failedTo("create", s.name, err)
 	}
 	return w.commit(draft.tx)
 }
@@ -83,7 +83,7 @@ func (s *Store) publish(ctx context.Context, draft string) error {
 	// There are no hard links here. A rename overwrites, so creators take turns.
 	turn, err := os.OpenFile(filepath.Join(filepath.Dir(s.path), s.draftPrefix()+"lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		return failedTo("create", s.path, err)
+		return failedTo("create", s.name, err)
 	}
 	defer release(turn)
 	if err := s.lock(ctx, turn, writing, time.Now()); err != nil {
@@ -94,7 +94,7 @@ func (s *Store) publish(ctx context.Context, draft string) error {
 		return errLostRace
 	}
 	if err := os.Rename(draft, s.path); err != nil {
-		return failedTo("create", s.path, err)
+		return failedTo("create", s.name, err)
 	}
 	return nil
 }

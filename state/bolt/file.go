@@ -28,11 +28,11 @@ func (s *Store) open(ctx context.Context, mode access, began time.Time) (*file, 
 	}
 	f := &file{handle: handle}
 	if err = s.vet(handle); err == nil {
-		err = guard(s.path, func() error {
+		err = guard(s.name, func() error {
 			if err := f.begin(mode); err != nil {
-				return failedTo("open", s.path, err)
+				return failedTo("open", s.name, err)
 			}
-			f.catalogID, err = readFormat(s.path, f.tx)
+			f.catalogID, err = readFormat(s.name, f.tx)
 			return err
 		})
 	}
@@ -51,13 +51,13 @@ func (s *Store) openLocked(ctx context.Context, mode access, began time.Time) (*
 	for {
 		// Opening a named pipe would block.
 		if info, err := os.Stat(s.path); err == nil && info.IsDir() {
-			return nil, foreign(s.path, "it is a directory")
+			return nil, foreign(s.name, "it is a directory")
 		} else if err == nil && !info.Mode().IsRegular() {
-			return nil, foreign(s.path, "it is not a regular file")
+			return nil, foreign(s.name, "it is not a regular file")
 		}
 		handle, err := os.OpenFile(s.path, flag, 0)
 		if err != nil {
-			return nil, failedTo("open", s.path, err)
+			return nil, failedTo("open", s.name, err)
 		}
 		err = s.lock(ctx, handle, mode, began)
 		if err == nil && !isReplaced(s.path, handle) {
@@ -82,7 +82,7 @@ func isReplaced(path string, handle *os.File) bool {
 
 // vet refuses a file that bbolt could not safely be given.
 func (s *Store) vet(handle *os.File) error {
-	p, err := readPages(s.path, handle)
+	p, err := readPages(s.name, handle)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (s *Store) vet(handle *os.File) error {
 		return nil
 	}
 	if p.lostHeader {
-		s.options.Logger.Warn("one of the catalog's two headers is damaged; its last write may be lost", "path", s.path)
+		s.options.Logger.Warn("one of the catalog's two headers is damaged; its last write may be lost", "path", s.name)
 	}
 	if err := p.walk(p.info.Size() <= smallFile); err != nil {
 		return err

@@ -13,16 +13,16 @@ func (s *Store) lock(ctx context.Context, handle *os.File, mode access, began ti
 	const firstPause, longestPause = time.Millisecond, 25 * time.Millisecond
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		if locked, err := tryLock(handle, mode); err != nil {
-			return failedTo("lock", s.path, err)
+			return failedTo("lock", s.name, err)
 		} else if locked {
 			return nil
 		}
 		waited := time.Since(began)
 		if waited >= s.options.LockTimeout {
-			return &LockedError{Path: s.path, Waited: waited}
+			return &LockedError{Path: s.name, Waited: waited}
 		}
 		if pause == firstPause {
-			s.options.Logger.Debug("waiting for the catalog's lock", "path", s.path, "timeout", s.options.LockTimeout)
+			s.options.Logger.Debug("waiting for the catalog's lock", "path", s.name, "timeout", s.options.LockTimeout)
 		}
 		select {
 		case <-ctx.Done():

@@ -2,6 +2,7 @@
 package bolt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -20,6 +21,8 @@ import (
 
 // Options configure a Store.
 type Options struct {
+	// Name is what errors and logs call the catalog. If empty, it is the path.
+	Name string
 	// LockTimeout is how long to wait for another process's lock. 0 tries once.
 	LockTimeout time.Duration
 	// NewID gives a new catalog its id. If nil, the id is a random UUID.
@@ -33,6 +36,7 @@ type Options struct {
 // not start another transaction on the same Store.
 type Store struct {
 	path    string
+	name    string
 	options Options
 
 	// turns queues this process's transactions. File locks have no queue, so
@@ -41,6 +45,7 @@ type Store struct {
 	// walked is the file as it was when its page tree was last found sound.
 	walked atomic.Pointer[fs.FileInfo]
 	swept  sync.Once
+	writes atomic.Uint64
 }
 
 var _ state.Store = (*Store)(nil)
@@ -61,7 +66,7 @@ func New(path string, options Options) *Store {
 	if options.Logger == nil {
 		options.Logger = hclog.NewNullLogger()
 	}
-	return &Store{path: path, options: options, turns: semaphore.NewWeighted(int64(writing))}
+	return &Store{path: path, name: cmp.Or(options.Name, path), options: options, turns: semaphore.NewWeighted(int64(writing))}
 }
 
 // View implements state.Store.
@@ -87,7 +92,7 @@ func (s *Store) Update(ctx context.Context, project state.ProjectKey, change fun
 		if !errors.Is(err, errLostRace) {
 			return err
 		}
-		s.options.Logger.Debug("another process created the catalog first; starting again", "path", s.path)
+		s.options.Logger.Debug("another process created the catalog first; starting again", "path", s.name)
 	}
 }
 
@@ -96,6 +101,7 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 	if err := w.usable(); err != nil || !w.hasWrites() {
 		return err
 	}
+	s.writes.Add(1)
 	if f == nil {
 		return s.create(ctx, func(draft *os.File) error { return s.fill(draft, w) })
 	}
@@ -109,6 +115,10 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 	return nil
 }
 
+// Writes counts the times that this Store set out to change the file, whether or
+// not it succeeded. While the count stands still, it has left the file as it was.
+func (s *Store) Writes() uint64 { return s.writes.Load() }
+
 // Projects implements state.Store.
 func (s *Store) Projects(ctx context.Context) ([]*state.Project, error) {
 	var all []*state.Project
@@ -116,7 +126,7 @@ func (s *Store) Projects(ctx context.Context) ([]*state.Project, error) {
 		return s.eachProject(ctx, f, func(r *reader) error {
 			project, err := r.Project()
 			if err == nil && project == nil {
-				err = damaged(s.path, "project %s has no record", r.project)
+				err = damaged(s.name, "project %s has no record", r.project)
 			}
 			all = append(all, project)
 			return err
@@ -151,7 +161,7 @@ func (s *Store) withFile(ctx context.Context, mode access, use func(*file) error
 
 // withReader calls use with a reader of the project in f, which may be nil.
 func (s *Store) withReader(ctx context.Context, f *file, project state.ProjectKey, use func(*reader) error) error {
-	r := &reader{ctx: ctx, path: s.path, project: project, buckets: map[string]*bucket{}}
+	r := &reader{ctx: ctx, path: s.name, project: project, buckets: map[string]*bucket{}}
 	defer func() { r.failure = errEnded }()
 	if f != nil {
 		r.file, r.catalogID = f, f.catalogID
@@ -172,7 +182,7 @@ func (s *Store) eachProject(ctx context.Context, f *file, use func(*reader) erro
 		return nil
 	}
 	var keys []state.ProjectKey
-	err := guard(s.path, func() error {
+	err := guard(s.name, func() error {
 		return f.tx.Bucket(projectsBucket).ForEach(func(name, _ []byte) error {
 			parts := key(name).parts()
 			keys = append(keys, state.ProjectKey{Org: parts[0], Name: parts[1]})
