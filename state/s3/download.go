@@ -1,0 +1,126 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"terrantula/state/bolt"
+	"terrantula/state/s3/remote"
+)
+
+// workingCopy is the private file, which is absent if the object is.
+type workingCopy struct {
+	*bolt.Store
+	path    string
+	version version // that it started as
+	filled  bool    // from another catalog, which Store does not count as a write
+}
+
+func (c *workingCopy) isChanged() bool { return c.filled || c.Writes() > 0 }
+
+func (s *Store) path() string { return filepath.Join(s.directory, "catalog.db") }
+
+// newCopy declares that the private file is the given version.
+func (s *Store) newCopy(v version) *workingCopy {
+	options := bolt.Options{Name: s.location, NewID: s.options.NewID, Logger: s.options.Logger}
+	return &workingCopy{Store: bolt.New(s.path(), options), path: s.path(), version: v}
+}
+
+// refresh makes s.copy the object's current version, and downloads it only if it is not that already.
+func (s *Store) refresh(ctx context.Context) error {
+	if err := s.prepare(); err != nil {
+		return err
+	}
+	return s.options.Patience.StartOver(ctx, func() error {
+		input := &awss3.GetObjectInput{Bucket: &s.bucket.Name, Key: &s.key}
+		if s.copy != nil && s.copy.version.exists() {
+			input.IfNoneMatch = &s.copy.version.etag
+		}
+		object, err := remote.Call(ctx, &s.bucket, "s3:GetObject", s.bucket.Client.GetObject, input)
+		switch {
+		case input.IfNoneMatch != nil && statusOf(err) == http.StatusNotModified:
+			return nil
+		case errors.Is(err, remote.ErrNoSuchKey):
+			return s.replaceCopy(version{}, nil)
+		case err != nil:
+			return err
+		}
+		return s.download(object)
+	})
+}
+
+func (s *Store) download(object *awss3.GetObjectOutput) error {
+	defer object.Body.Close()
+	v := versionOf(object.ETag, object.Metadata)
+	if !v.exists() {
+		return errors.New("the answer has no ETag, so it is not that of S3; check AWS_ENDPOINT_URL")
+	}
+	s.options.Logger.Debug("downloading the catalog", "location", s.location, "bytes", aws.ToInt64(object.ContentLength))
+	return s.replaceCopy(v, func(file io.Writer) error {
+		return remote.Deliver(object.Body, func(body io.Reader) error {
+			_, err := io.Copy(file, body)
+			return localFailure(err)
+		})
+	})
+}
+
+// replaceCopy leaves s.copy nil unless fill, which is for a version that exists, wrote all of it.
+func (s *Store) replaceCopy(v version, fill func(io.Writer) error) error {
+	s.copy = nil
+	if err := os.Remove(s.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return localFailure(err)
+	}
+	if v.exists() {
+		file, err := os.OpenFile(s.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return localFailure(err)
+		}
+		if err := cmp.Or(fill(file), localFailure(file.Close())); err != nil {
+			return err
+		}
+	}
+	s.copy = s.newCopy(v)
+	return nil
+}
+
+// prepare gets the client and makes the private directory, with mode 0700.
+func (s *Store) prepare() (err error) {
+	if s.bucket.Client == nil {
+		if s.bucket.Client, err = s.options.Client(); err != nil {
+			return err
+		}
+	}
+	if s.directory == "" {
+		s.directory, err = os.MkdirTemp(s.options.TempDir, "terrantula-catalog-")
+	}
+	return localFailure(err)
+}
+
+// localFailure words an error, which may be nil, from work on the private file.
+func localFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		err = named.Err
+	}
+	return fmt.Errorf("its temporary copy is unusable: %w; set TMPDIR to a writable directory with room for it", err)
+}
+
+// statusOf returns the HTTP status behind an error, or 0.
+func statusOf(err error) int {
+	if failure, ok := errors.AsType[*remote.S3Error](err); ok {
+		return failure.Status
+	}
+	return 0
+}

@@ -1,0 +1,186 @@
+// Package s3 keeps a catalog's bbolt file as one S3 object, and works on a private
+// copy of it. There is no lock: S3 takes an upload only if the object is still the
+// one that it was made from. docs/catalog.md says more.
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"time"
+
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/google/uuid"
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/semaphore"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+	"terrantula/state/bolt"
+	"terrantula/state/s3/remote"
+)
+
+// maxRaces bounds the runs of one transaction. A race is lost to a writer who is then
+// done, so each of n writers needs at most n runs; the rest is for S3's 409, which has no sure winner.
+const maxRaces = 30
+
+// Options configure a Store. Only Client is required.
+type Options struct {
+	// Client is called by the first transaction. Its errors are shown as they are.
+	Client   func() (*awss3.Client, error)
+	Patience remote.Patience
+	// TempDir is where the private copy's directory is made. If empty, it is the system's choice.
+	TempDir string
+	// NewID names a new catalog and each upload, and must not repeat across writers. If nil, it gives random UUIDs.
+	NewID func() string
+	// Jitter picks a wait from 0 up to a limit. If nil, it does so at random.
+	Jitter func(limit time.Duration) time.Duration
+	Logger hclog.Logger
+}
+
+// Store is a state.Store in an S3 object. Its transactions share one copy and
+// so run one at a time; a callback must not start another on the same Store.
+type Store struct {
+	location, key string
+	options       Options
+
+	turn      *semaphore.Weighted // guards the rest
+	bucket    remote.Bucket
+	directory string       // "" until it is needed
+	copy      *workingCopy // nil unless it is known to equal a version of the object
+}
+
+var _ state.Store = (*Store)(nil)
+
+// New returns the store for the catalog at s3://BUCKET/KEY. It touches no file and no network.
+func New(location string, options Options) (*Store, error) {
+	scheme, rest, _ := strings.Cut(location, "://")
+	bucket, key, _ := strings.Cut(rest, "/")
+	if !strings.EqualFold(scheme, "s3") || bucket == "" || strings.ContainsAny(bucket, "*:@?# ") || key == "" || strings.HasSuffix(key, "/") {
+		return nil, fmt.Errorf("%s does not name an object; write s3://BUCKET/KEY, with the credentials in the environment", kinds.Quote(kinds.PublicLocation(location)))
+	}
+	if options.NewID == nil {
+		options.NewID = uuid.NewString
+	}
+	if options.Jitter == nil {
+		options.Jitter = rand.N[time.Duration]
+	}
+	if options.Logger == nil {
+		options.Logger = hclog.NewNullLogger()
+	}
+	return &Store{
+		location: location, key: key, options: options,
+		turn: semaphore.NewWeighted(1), bucket: remote.Bucket{Name: bucket, Patience: options.Patience},
+	}, nil
+}
+
+// View implements state.Store.
+func (s *Store) View(ctx context.Context, project state.ProjectKey, read func(state.Reader) error) error {
+	return s.transact(ctx, func(c *workingCopy) error { return c.View(ctx, project, read) })
+}
+
+// Update implements state.Store. It calls change again each time that another writer
+// gets in first. If it fails with ErrOutcomeUnknown, the writes may have been kept.
+func (s *Store) Update(ctx context.Context, project state.ProjectKey, change func(state.Tx) error) error {
+	return s.transact(ctx, func(c *workingCopy) error { return c.Update(ctx, project, change) })
+}
+
+// Projects implements state.Store.
+func (s *Store) Projects(ctx context.Context) (projects []*state.Project, err error) {
+	err = s.transact(ctx, func(c *workingCopy) (err error) {
+		projects, err = c.Projects(ctx)
+		return err
+	})
+	return projects, err
+}
+
+// Check is bolt.Store.Check for the object.
+func (s *Store) Check(ctx context.Context) error {
+	return s.transact(ctx, func(c *workingCopy) error { return c.Check(ctx) })
+}
+
+// Shrink is bolt.Store.Shrink for the object.
+func (s *Store) Shrink(ctx context.Context) error {
+	return s.transact(ctx, func(c *workingCopy) error { return c.Shrink(ctx) })
+}
+
+// Original is a catalog that can write itself, identity included, to a path where there is no file.
+type Original interface {
+	CopyTo(ctx context.Context, path string) error
+}
+
+var _ Original = (*bolt.Store)(nil)
+
+// CopyTo implements Original.
+func (s *Store) CopyTo(ctx context.Context, path string) error {
+	return s.transact(ctx, func(c *workingCopy) error { return c.CopyTo(ctx, path) })
+}
+
+// CopyFrom creates the object, which must not exist, as a copy of another Store's catalog.
+func (s *Store) CopyFrom(ctx context.Context, original Original) error {
+	return s.transact(ctx, func(c *workingCopy) error {
+		if c.version.exists() {
+			return fmt.Errorf("%s already exists; a copy never overwrites, so choose another key", s.location)
+		}
+		c.filled = true
+		if err := original.CopyTo(ctx, c.path); err != nil {
+			return fmt.Errorf("cannot prepare the copy for %s: %w", s.location, err)
+		}
+		return nil
+	})
+}
+
+// Close waits for the transaction under way, and removes the private copy.
+func (s *Store) Close() error {
+	_ = s.turn.Acquire(context.Background(), 1) // only a context can fail it
+	defer s.turn.Release(1)
+	directory := s.directory
+	s.directory, s.copy = "", nil
+	return os.RemoveAll(directory)
+}
+
+// transact calls use with a current copy, and uploads the copy if that changed it.
+func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) error {
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.turn.Release(1)
+	for races := 1; ; races++ {
+		if err := s.attempt(ctx, use); !errors.Is(err, errLostRace) {
+			return err
+		}
+		if races == maxRaces {
+			return fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, so nothing was saved; try again when it is less busy", s.location, races)
+		}
+		wait := s.options.Jitter(s.options.Patience.Wait(min(races, 4))) // longer waits would only favour newcomers
+		s.options.Logger.Debug("another writer got in first; starting again", "location", s.location, "wait", wait)
+		if err := remote.Sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) attempt(ctx context.Context, use func(*workingCopy) error) error {
+	if err := s.refresh(ctx); err != nil {
+		return fmt.Errorf("cannot read the catalog %s: %w", s.location, err)
+	}
+	c := s.copy
+	s.copy = nil // until it is known not to hold a write that S3 lacks
+	if err := use(c); !c.isChanged() {
+		s.copy = c
+		return err
+	} else if err != nil {
+		return err
+	}
+	uploaded, err := s.upload(ctx, c)
+	if err != nil {
+		return fmt.Errorf("cannot write the catalog %s: %w", s.location, err)
+	}
+	if uploaded.exists() {
+		s.copy = s.newCopy(uploaded)
+	}
+	return nil
+}
