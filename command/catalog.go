@@ -3,7 +3,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"terrantula/command/backend"
@@ -11,6 +10,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/state"
 	"terrantula/state/bolt"
+	"terrantula/state/s3"
 )
 
 var catalogCheckCommand = definition{
@@ -33,7 +33,7 @@ var catalogCopyCommand = definition{
 	name:     "catalog copy",
 	args:     "DEST",
 	synopsis: "Make a consistent copy of the whole catalog",
-	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST must not exist yet.",
+	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST is a path or s3://BUCKET/KEY, and must not exist yet.",
 	example:  "terrantula catalog copy backup.db",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -52,10 +52,22 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 	if err != nil {
 		return nil, err
 	}
-	if strings.Contains(destination, "://") {
-		return nil, fmt.Errorf("a catalog cannot be copied to %s; give the path of a new file", kinds.PublicLocation(destination))
+	original, ok := catalog.Store.(s3.Original)
+	if !ok {
+		return nil, fmt.Errorf("the catalog %s cannot be copied; only one in a file or in S3 can", catalog.Location)
 	}
-	return projects, catalog.Store.(*bolt.Store).CopyTo(s.ctx, destination)
+	target, err := s.openStore(destination)
+	if err != nil {
+		return nil, err
+	}
+	defer target.Close()
+	switch target := target.(type) {
+	case *bolt.Store:
+		return projects, original.CopyTo(s.ctx, destination)
+	case *s3.Store:
+		return projects, target.CopyFrom(s.ctx, original)
+	}
+	return nil, fmt.Errorf("a catalog cannot be copied to %s; give the path of a new file, or s3://BUCKET/KEY", kinds.PublicLocation(destination))
 }
 
 var catalogCompactCommand = definition{

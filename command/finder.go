@@ -40,12 +40,24 @@ func (s *session) finder() *source.Finder {
 	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	finder := &source.Finder{
 		Stdin: s.process.Stdin, LockTimeout: s.flags.lockTimeout,
-		Transport: transport, S3: sync.OnceValues(s.newS3Client), TFC: s.tfcAccount,
+		Transport: transport, S3: s.s3Client, TFC: s.tfcAccount,
 	}
 	if user, password := s.process.Getenv("TF_HTTP_USERNAME"), s.process.Getenv("TF_HTTP_PASSWORD"); user != "" || password != "" {
 		finder.BasicAuth = url.UserPassword(user, password)
 	}
 	return finder
+}
+
+// s3Client builds the session's one client when a state or a catalog first needs it.
+func (s *session) s3Client() (*s3.Client, error) {
+	s.s3.once.Do(func() { s.s3.client, s.s3.err = s.newS3Client() })
+	return s.s3.client, s.s3.err
+}
+
+type lazyS3Client struct {
+	once   sync.Once
+	client *s3.Client
+	err    error
 }
 
 // newS3Client follows the AWS chain. The SDK cannot be handed an environment, so the variables

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"os/user"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/state"
 	"terrantula/state/bolt"
+	"terrantula/state/s3"
 )
 
 const defaultCatalog = ".terrantula/catalog.db"
@@ -39,10 +41,17 @@ func (s *session) backend() (*backend.Local, error) {
 }
 
 func (s *session) openStore(location string) (state.Store, error) {
-	if scheme, _, isURL := strings.Cut(location, "://"); isURL {
-		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give the path of a file", kinds.Quote(scheme+"://"))
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case !isURL:
+		return bolt.New(location, bolt.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger}), nil
+	case strings.EqualFold(scheme, "s3"):
+		return s3.New(location, s3.Options{
+			Client: s.s3Client, TempDir: s.process.Getenv("TMPDIR"),
+			NewID: uuid.NewString, Jitter: rand.N[time.Duration], Logger: s.logger,
+		})
+	default:
+		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give the path of a file, or s3://BUCKET/KEY", kinds.Quote(scheme+"://"))
 	}
-	return bolt.New(location, bolt.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger}), nil
 }
 
 func (s *session) actor() string {

@@ -29,6 +29,7 @@ type session struct {
 	scope            backend.Scope
 	files            config.Files
 	store            state.Store // once opened
+	s3               lazyS3Client
 	wroteJSON        bool
 }
 
