@@ -15,7 +15,7 @@ import (
 func main() {
 	log.SetOutput(io.Discard) // net/http would copy a server's stray bytes there
 	if os.Getenv("GOGC") == "" {
-		command.TuneCollector()
+		command.PaceCollector()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal stops the work cleanly; a second one then ends the process.

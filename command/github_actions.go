@@ -77,8 +77,8 @@ func (s *session) annotate(findings kinds.Findings) {
 func (s *session) repositoryPath(file string) string {
 	resolve := func(path string) string {
 		path, _ = filepath.Abs(path)
-		real, _ := filepath.EvalSymlinks(path)
-		return cmp.Or(real, path)
+		resolved, _ := filepath.EvalSymlinks(path)
+		return cmp.Or(resolved, path)
 	}
 	workspace := resolve(s.process.Getenv("GITHUB_WORKSPACE"))
 	directory := resolve(filepath.Dir(file))

@@ -4,20 +4,33 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
-// TuneCollector paces the garbage collector for a command that allocates a lot
-// and ends soon. Go's default collects dozens of times on the way to a small heap,
-// and lets a large one double. Here the heap may grow by a fixed amount, or by
-// half if that is more.
-func TuneCollector() {
+// The memory that a command may use before it trades time for memory. They leave
+// room, under the peaks that docs/performance.md gives, for the program and the mapped catalog.
+const (
+	scanBudget  = 330 << 20
+	planBudget  = 510 << 20
+	applyBudget = 850 << 20
+)
+
+// heapBudget belongs to the process, as the collector does.
+var heapBudget atomic.Uint64
+
+// PaceCollector suits the garbage collector to a command that allocates a lot and
+// ends soon. Go's default collects dozens of times on the way to a small heap, and
+// lets a large one double. Here the heap grows freely within a budget, and by a quarter beyond it.
+func PaceCollector() {
 	const (
-		leastHeadroom = 96 << 20
+		leastHeadroom = 64 << 20
 		leastHeap     = 4 << 20 // what the runtime's percentage starts from
 	)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(50, int(100*leastHeadroom/max(live[0].Value.Uint64(), leastHeap))))
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(samples)
+	live := max(samples[0].Value.Uint64(), leastHeap)
+	debug.SetGCPercent(int(100 * (leastHeadroom + 3*live) / live))
+	debug.SetMemoryLimit(int64(max(heapBudget.Load(), scanBudget, live+live/4+leastHeadroom)))
 	// The next collection finds this unreachable, and so calls for the next setting.
-	runtime.AddCleanup(new(*byte), func(struct{}) { TuneCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { PaceCollector() }, struct{}{})
 }

@@ -70,6 +70,7 @@ func (p *planning) run(s *session, catalog *backend.Local, paths []string) error
 	if p.out != "" && !p.dryRun {
 		return errors.New("-out saves a plan for later, so it goes with plan or -dry-run")
 	}
+	p.budgetMemory()
 	request, err := p.request(s, paths)
 	if err != nil {
 		return err

@@ -40,7 +40,14 @@ func (r *review) forceFlag(f *flags) {
 	f.toggle(&r.force, "force", "Allow removing a state or property that stored data uses. This is not approval.")
 }
 
+func (r *review) budgetMemory() {
+	if heapBudget.Store(applyBudget); r.dryRun {
+		heapBudget.Store(planBudget)
+	}
+}
+
 func (r *review) run(s *session, do change) error {
+	r.budgetMemory()
 	step := func(control backend.Control) (*planner.Plan, error) {
 		activity := "Applying"
 		if control.DryRun {

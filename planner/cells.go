@@ -17,6 +17,7 @@ type membership struct {
 	derived  map[string][]derivedCell // by entity type
 	joining  map[string][]*entityEdit // the changed entities in each cell, directly
 	direct   map[string][]*entityEdit
+	lineage  map[string][]string // each cell with its ancestors
 }
 
 type derivedCell struct {
@@ -28,7 +29,7 @@ func (d *draft) membership(env string) *membership {
 	m := &membership{
 		draft: d, env: env, cells: remaining[*kinds.Cell](d),
 		children: map[string][]*kinds.Cell{}, derived: map[string][]derivedCell{},
-		joining: map[string][]*entityEdit{}, direct: map[string][]*entityEdit{},
+		joining: map[string][]*entityEdit{}, direct: map[string][]*entityEdit{}, lineage: map[string][]string{},
 	}
 	for _, cell := range m.cells {
 		for _, parent := range cell.ParentCells {
@@ -70,9 +71,12 @@ func (m *membership) directCells(entity *state.Entity) []string {
 func (m *membership) cellsOf(entity *state.Entity) []string {
 	var names []string
 	for _, name := range m.directCells(entity) {
-		for _, cell := range m.withAncestors(m.cell(name)) {
-			names = append(names, cell.Name)
+		if m.lineage[name] == nil {
+			for _, cell := range m.withAncestors(m.cell(name)) {
+				m.lineage[name] = append(m.lineage[name], cell.Name)
+			}
 		}
+		names = append(names, m.lineage[name]...)
 	}
 	return names
 }
@@ -116,13 +120,14 @@ func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellCeiling, members 
 	limit := ceiling.Max.Rat()
 	for i, f := range m.measure(m.entityType(cell.EntityType).Metric(ceiling.Metric), members) {
 		member := members[i]
-		if !slices.Contains(m.cellsOf(member.before), cell.Name) {
+		edited := member.before != member.after // the others are here because they are members
+		if edited && !slices.Contains(m.cellsOf(member.before), cell.Name) {
 			f.before = nil
 			if f.after != nil && (f.after.Sign() > 0 || ceiling.Aggregate != kinds.Sum) {
 				f.blame(member.why)
 			}
 		}
-		if !slices.Contains(m.cellsOf(member.after), cell.Name) {
+		if edited && !slices.Contains(m.cellsOf(member.after), cell.Name) {
 			// Leaving can raise an average or a minimum.
 			if f.after = nil; ceiling.Aggregate == kinds.Avg || ceiling.Aggregate == kinds.Min {
 				total.blame(member.why)

@@ -18,12 +18,16 @@ type Stamp struct {
 
 func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 	plan := r.plan()
-	if r.refuse(plan) {
-		return plan, nil
-	}
 	batch := r.batch(stamp)
 	if r.err != nil {
 		return nil, r.err
+	}
+	batch.Edits = make([]*state.Edit, len(r.visible))
+	for i, s := range r.visible {
+		batch.Edits[i] = s.edit()
+	}
+	if plan.Changes = r.changes(); r.refuse(plan) {
+		return plan, nil
 	}
 	if counts := Count(plan.Changes); len(plan.Changes) > 0 {
 		plan.Revision++
@@ -31,20 +35,15 @@ func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 			Number: plan.Revision, Time: stamp.Now, Actor: stamp.Actor, Cause: stamp.Cause, Env: r.Env,
 			Added: counts.Add, Changed: counts.Change, Destroyed: counts.Destroy,
 		}
-		for _, s := range r.visible {
-			batch.Edits = append(batch.Edits, s.edit())
-		}
 	}
 	if err := EnsureScope(tx, batch, r.Project, r.Env, stamp); err != nil {
 		return nil, err
 	}
-	if !batch.IsEmpty() {
-		if err := tx.Write(batch); err != nil {
-			return nil, err
-		}
+	plan.Applied, plan.Succeeded = true, r.succeeded(plan.Changes)
+	if batch.IsEmpty() {
+		return plan, nil
 	}
-	plan.Applied, plan.Succeeded = true, r.succeeded()
-	return plan, nil
+	return plan, tx.Write(batch)
 }
 
 // refuse reports whether nothing may be written, and adds the reason if the plan lacks it.

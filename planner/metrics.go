@@ -17,7 +17,9 @@ type figure struct {
 
 func (f figure) exceeds(limit *big.Rat) bool { return f.after != nil && f.after.Cmp(limit) > 0 }
 
-func (f figure) rose() bool { return f.after != nil && (f.before == nil || f.after.Cmp(f.before) > 0) }
+func (f figure) rose() bool {
+	return f.after != nil && f.after != f.before && (f.before == nil || f.after.Cmp(f.before) > 0)
+}
 
 func (f *figure) blame(reason why) {
 	if reason.cause == Declared && reason.by != nil {
@@ -68,7 +70,9 @@ func (d *draft) countArrivals(entity *entityEdit, relationshipType string, count
 	if entity.before != nil {
 		f.before = new(big.Rat).SetInt64(before)
 	}
-	if entity.after != nil {
+	if f.after = f.before; entity.after == nil {
+		f.after = nil
+	} else if f.before == nil || after != before {
 		f.after = new(big.Rat).SetInt64(after)
 	}
 	return f
@@ -131,10 +135,15 @@ func aggregate(how string, numbers []*big.Rat) *big.Rat {
 	case how == kinds.Max:
 		return slices.MaxFunc(numbers, (*big.Rat).Cmp)
 	}
-	total := new(big.Rat)
+	total, whole := new(big.Rat), new(big.Int)
 	for _, n := range numbers {
-		total.Add(total, n)
+		if n.IsInt() { // adding these as fractions takes ten times as long
+			whole.Add(whole, n.Num())
+		} else {
+			total.Add(total, n)
+		}
 	}
+	total.Add(total, new(big.Rat).SetInt(whole))
 	if how == kinds.Avg {
 		total.Quo(total, big.NewRat(int64(len(numbers)), 1))
 	}

@@ -46,6 +46,7 @@ func Make(reader state.Reader, input Input) (*Plan, error) {
 		return nil, err
 	}
 	plan := r.plan()
+	plan.Changes = r.changes()
 	plan.Diff = r.diff(plan.Changes)
 	if r.isStale(plan) {
 		plan.Findings = append(plan.Findings, stalePlan())

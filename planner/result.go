@@ -7,7 +7,7 @@ import (
 	"terrantula/config/kinds"
 )
 
-// plan reads the result off the draft, with nothing written yet.
+// plan gives the verdicts, and picks the steps that are shown.
 func (r *run) plan() *Plan {
 	plan := &Plan{FormatVersion: FormatVersion, RequiresForce: r.requiresForce}
 	if r.project != nil {
@@ -38,11 +38,18 @@ func (r *run) plan() *Plan {
 	plan.Findings.Sort()
 	// A protected deletion stays in view, with all that it would take.
 	r.visible = filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
-	plan.Changes = make([]Change, len(r.visible))
-	for i, s := range r.visible {
-		plan.Changes[i] = s.change()
-	}
 	return plan
+}
+
+// changes spells out the visible steps. It is the last use of the draft, which it
+// lets go first, since at fleet scale either takes hundreds of megabytes.
+func (r *run) changes() []Change {
+	r.draft = nil
+	changes := make([]Change, len(r.visible))
+	for i, s := range r.visible {
+		changes[i], r.visible[i] = s.change(), nil
+	}
+	return changes
 }
 
 func (r *run) diff(changes []Change) *Diff {
@@ -76,16 +83,16 @@ func (r *run) diff(changes []Change) *Diff {
 	return diff
 }
 
-func (r *run) succeeded() []Entry {
+func (r *run) succeeded(changes []Change) []Entry {
 	entries := make([]Entry, 0, len(r.items)+len(r.deletions))
 	for _, it := range r.items {
 		if it.ok() {
 			entries = append(entries, entryOf(it.address))
 		}
 	}
-	for _, s := range r.visible {
-		if s.cause == Requested && s.isDeletion() {
-			entries = append(entries, entryOf(s.Address))
+	for i := range changes {
+		if changes[i].Cause == Requested && changes[i].Action == Delete {
+			entries = append(entries, entryOf(changes[i].Address))
 		}
 	}
 	return entries

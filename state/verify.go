@@ -150,6 +150,9 @@ func (v *verifier) verifyHistory() error {
 		}
 		previous = revision.Number
 		v.mention(revision.Env)
+		if err := each(v.reader.Edits(revision.Number), func(*Edit) {}); err != nil {
+			v.report("", "%s", err)
+		}
 	})
 }
 

@@ -43,7 +43,7 @@ func (t Type) Convert(v Value, origin Origin) (Value, *ConversionError) {
 	if v.IsNull() || t.Base == AnyType {
 		return v, nil
 	}
-	if t.Base != StringType && v.shape == TextShape && v.scalar == "" {
+	if t.Base != StringType && v.Shape() == TextShape && v.scalar == "" {
 		return Value{}, nil
 	}
 	switch t.Base {
@@ -62,19 +62,19 @@ func (t Type) Convert(v Value, origin Origin) (Value, *ConversionError) {
 
 func toText(v Value, origin Origin) (Value, *ConversionError) {
 	switch {
-	case v.shape == TextShape:
+	case v.Shape() == TextShape:
 		return v, nil
-	case v.shape >= ListShape:
-		return v, misfit("text is required, not %s", v.shape)
+	case v.Shape() >= ListShape:
+		return v, misfit("text is required, not %s", v.Shape())
 	case origin == Declared:
-		return v, misfit("text is required, not %s; put it in quotes, so that it is kept exactly as written", v.shape)
+		return v, misfit("text is required, not %s; put it in quotes, so that it is kept exactly as written", v.Shape())
 	}
 	return Text(v.scalar), nil
 }
 
 func toNumber(v Value, whole bool) (Value, *ConversionError) {
 	number := v
-	if v.shape == TextShape {
+	if v.Shape() == TextShape {
 		var err error
 		if number, err = Number(strings.TrimSpace(v.scalar)); errors.Is(err, ErrNumberLimit) {
 			return v, misfit("%s", err)
@@ -82,8 +82,8 @@ func toNumber(v Value, whole bool) (Value, *ConversionError) {
 			return v, misfit("a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
 		}
 	}
-	if number.shape != NumberShape {
-		return v, misfit("a number is required, not %s", v.shape)
+	if number.Shape() != NumberShape {
+		return v, misfit("a number is required, not %s", v.Shape())
 	}
 	if whole && strings.Contains(number.scalar, ".") {
 		return v, misfit("a whole number is required, not %s", Brief(v))
@@ -92,10 +92,10 @@ func toNumber(v Value, whole bool) (Value, *ConversionError) {
 }
 
 func toBool(v Value) (Value, *ConversionError) {
-	if v.shape == BoolShape {
+	if v.Shape() == BoolShape {
 		return v, nil
 	}
-	if v.shape == TextShape {
+	if v.Shape() == TextShape {
 		switch strings.ToLower(strings.TrimSpace(v.scalar)) {
 		case "true", "yes", "on", "1":
 			return Bool(true), nil
@@ -107,7 +107,7 @@ func toBool(v Value) (Value, *ConversionError) {
 }
 
 func toJSONText(v Value, origin Origin) (Value, *ConversionError) {
-	if v.shape >= ListShape {
+	if v.Shape() >= ListShape {
 		return Text(v.String()), nil
 	}
 	text, failure := toText(v, origin)
@@ -125,11 +125,11 @@ func (t Type) convertMembers(v Value, origin Origin) (Value, *ConversionError) {
 	if t.Base >= MapOf {
 		shape = ObjectShape
 	}
-	if v.shape != shape {
-		return v, misfit("%s is required, not %s", shape, v.shape)
+	if v.Shape() != shape {
+		return v, misfit("%s is required, not %s", shape, v.Shape())
 	}
-	members := make([]Member, 0, len(v.members))
-	for i, member := range v.members {
+	members := make([]Member, 0, len(v.members()))
+	for i, member := range v.members() {
 		value, failure := t.convertMember(member, origin)
 		if failure != nil {
 			step := member.Key
@@ -148,7 +148,7 @@ func (t Type) convertMembers(v Value, origin Origin) (Value, *ConversionError) {
 		members = slices.CompactFunc(members, func(a, b Member) bool { return a.Value.Equal(b.Value) })
 	}
 	// Handing back the original lets the copy go, which halves what a large plan holds.
-	if converted := (Value{shape: shape, members: members}); !converted.Equal(v) {
+	if converted := collection(shape, members); !converted.Equal(v) {
 		return converted, nil
 	}
 	return v, nil
@@ -171,13 +171,13 @@ func (t Type) Same(a, b Value) bool {
 	if a.Equal(b) {
 		return true
 	}
-	if t.Base == JSONType && a.shape == TextShape && b.shape == TextShape {
+	if t.Base == JSONType && a.Shape() == TextShape && b.Shape() == TextShape {
 		x, errA := ParseJSON(a.scalar)
 		y, errB := ParseJSON(b.scalar)
 		return errA == nil && errB == nil && x.Equal(y)
 	}
-	return t.Base >= ListOf && a.shape == b.shape && a.shape >= ListShape &&
-		slices.EqualFunc(a.members, b.members, func(x, y Member) bool {
+	return t.Base >= ListOf && a.Shape() == b.Shape() && a.Shape() >= ListShape &&
+		slices.EqualFunc(a.members(), b.members(), func(x, y Member) bool {
 			return x.Key == y.Key && t.Child(x.Key).Same(x.Value, y.Value)
 		})
 }

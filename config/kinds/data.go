@@ -25,7 +25,7 @@ func (e *Entity) Wire() Value {
 		members = append(members, Member{"preventDestroy", Bool(true)})
 	}
 	members = append(members, Member{"properties", e.Properties.OrEmptyObject()})
-	return Value{shape: ObjectShape, members: appendText(members, "state", e.State)}
+	return collection(ObjectShape, appendText(members, "state", e.State))
 }
 
 func decodeEntity(f *fields) Item {
@@ -60,7 +60,7 @@ func (r *Relationship) Wire() Value {
 		Member{"properties", r.Properties.OrEmptyObject()},
 		Member{"relationshipType", Text(r.Type)})
 	members = append(appendText(members, "state", r.State), Member{"to", Text(r.To)})
-	return Value{shape: ObjectShape, members: appendText(members, "toType", r.ToType)}
+	return collection(ObjectShape, appendText(members, "toType", r.ToType))
 }
 
 func decodeRelationship(f *fields) Item {

@@ -37,8 +37,8 @@ func (d *Declaration) Address() Address {
 func Declare(wire Value, at Range, spelling Spelling) Declaration {
 	declaration := Declaration{Range: at}
 	f := &fields{object: wire, spelling: spelling, problems: &declaration.Problems, owner: "An item"}
-	if wire.shape != ObjectShape {
-		f.fail(Errorf(CodeInvalidField, "Invalid item", "An item must be an object, not %s.", wire.shape))
+	if wire.Shape() != ObjectShape {
+		f.fail(Errorf(CodeInvalidField, "Invalid item", "An item must be an object, not %s.", wire.Shape()))
 	} else if kind := KindNamed(f.required().oneOf("kind", ItemKinds()...)); kind != 0 {
 		f.owner = article(kind.Noun())
 		declaration.Item = itemDecoders[kind](f)
@@ -219,8 +219,8 @@ func (f *fields) oneOf(key string, choices ...string) string {
 // freeObject reads an object whose keys are the user's own, nulls kept.
 func (f *fields) freeObject(key string) Value {
 	value := f.value(key)
-	if !value.IsNull() && value.shape != ObjectShape {
-		f.invalid(key, "The value of %s must be an object, not %s.", f.quote(key), value.shape)
+	if !value.IsNull() && value.Shape() != ObjectShape {
+		f.invalid(key, "The value of %s must be an object, not %s.", f.quote(key), value.Shape())
 		return Value{}
 	}
 	return value
@@ -248,10 +248,10 @@ func (f *fields) nested(key, noun string, read func(*fields)) {
 // each reads every object of the list under key.
 func (f *fields) each(key, noun string, read func(*fields)) {
 	for i, element := range f.typed(key, Type{Base: ListOf}).Elements() {
-		if element.shape == ObjectShape {
+		if element.Shape() == ObjectShape {
 			read(f.child(element, noun, key, strconv.Itoa(i)))
 		} else {
-			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun), element.shape), key, strconv.Itoa(i))
+			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun), element.Shape()), key, strconv.Itoa(i))
 		}
 	}
 }

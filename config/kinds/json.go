@@ -59,7 +59,7 @@ func readJSON(decoder *jsontext.Decoder, depthLeft int) (Value, error) {
 		return Number(token.String())
 	case '[':
 		members, err := readMembers(decoder, ']', depthLeft)
-		return Value{shape: ListShape, members: members}, err
+		return collection(ListShape, members), err
 	case '{':
 		members, err := readMembers(decoder, '}', depthLeft)
 		return Object(members...), err
@@ -110,7 +110,7 @@ func (v Value) String() string { return string(v.AppendJSON(nil)) }
 
 // AppendJSON appends v as compact JSON. Equal values give equal bytes.
 func (v Value) AppendJSON(out []byte) []byte {
-	switch v.shape {
+	switch v.Shape() {
 	case NullShape:
 		return append(out, "null"...)
 	case TextShape:
@@ -125,14 +125,14 @@ func (v Value) AppendJSON(out []byte) []byte {
 }
 
 func (v Value) appendMembers(out []byte) []byte {
-	for i := range v.members {
+	for i := range v.members() {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if v.shape == ObjectShape {
-			out = append(appendQuoted(out, v.members[i].Key), ':')
+		if v.Shape() == ObjectShape {
+			out = append(appendQuoted(out, v.members()[i].Key), ':')
 		}
-		out = v.members[i].Value.AppendJSON(out)
+		out = v.members()[i].Value.AppendJSON(out)
 	}
 	return out
 }

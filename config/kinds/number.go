@@ -19,7 +19,7 @@ var (
 // Number reads a decimal such as "-1.50" or "2e3", exactly.
 func Number(text string) (Value, error) {
 	if isPlainInteger(text) {
-		return Value{shape: NumberShape, scalar: text}, nil
+		return Value{text, numberForm}, nil
 	}
 	sign, rest := "", text
 	if unsigned, negative := strings.CutPrefix(rest, "-"); negative {
@@ -48,7 +48,7 @@ func Number(text string) (Value, error) {
 	if len(digits) > MaxDigits || point-1 > MaxExponent || point-1 < -MaxExponent {
 		return Value{}, ErrNumberLimit
 	}
-	return Value{shape: NumberShape, scalar: sign + placePoint(digits, int(point))}, nil
+	return Value{sign + placePoint(digits, int(point)), numberForm}, nil
 }
 
 // placePoint writes digits with the decimal point after the first `point` of them.
@@ -95,7 +95,7 @@ func compareNumbers(a, b string) int {
 // Rat returns a number's exact value, and zero for any other shape.
 func (v Value) Rat() *big.Rat {
 	r := new(big.Rat)
-	if v.shape == NumberShape {
+	if v.Shape() == NumberShape {
 		r.SetString(v.scalar)
 	}
 	return r
@@ -104,7 +104,7 @@ func (v Value) Rat() *big.Rat {
 // AsInt returns a whole number that fits an int.
 func (v Value) AsInt() (int, bool) {
 	n, err := strconv.Atoi(v.scalar)
-	return n, err == nil && v.shape == NumberShape
+	return n, err == nil && v.Shape() == NumberShape
 }
 
 // FromRat returns r as a number: exactly if it has a finite decimal form, and
@@ -121,5 +121,5 @@ func FromRat(r *big.Rat) Value {
 	if text == "-0" {
 		text = "0"
 	}
-	return Value{shape: NumberShape, scalar: text}
+	return Value{text, numberForm}
 }

@@ -20,7 +20,7 @@ type Property struct {
 // Accept returns v as the property stores it; null means absent.
 func (p *Property) Accept(v Value, origin Origin) (Value, *ConversionError) {
 	keepsEmptyText := p.Type.Base == StringType && !p.Required && len(p.Enum) == 0
-	if v.shape == TextShape && v.scalar == "" && !keepsEmptyText {
+	if v.Shape() == TextShape && v.scalar == "" && !keepsEmptyText {
 		return Value{}, nil
 	}
 	v, failure := p.Type.Convert(v, origin)
@@ -35,7 +35,7 @@ func (p *Property) Accept(v Value, origin Origin) (Value, *ConversionError) {
 		spelled, texts = append(spelled, Brief(allowed)), append(texts, allowed.scalar)
 	}
 	hint := ""
-	if v.shape == TextShape {
+	if v.Shape() == TextShape {
 		hint = DidYouMean(v.scalar, texts)
 	}
 	return v, misfit("%s is not one of %s.%s", Brief(v), Some(spelled, 12), hint)

@@ -62,11 +62,11 @@ func (*Blueprint) References() []Reference { return nil }
 func decodePart(wire Value, noun string, at Range, spelling Spelling, read func(*fields)) Findings {
 	var problems Findings
 	f := &fields{object: wire, spelling: spelling, problems: &problems, owner: article(noun)}
-	if wire.shape == ObjectShape {
+	if wire.Shape() == ObjectShape {
 		read(f)
 		f.rejectRest()
 	} else {
-		f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", f.owner, wire.shape))
+		f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", f.owner, wire.Shape()))
 	}
 	for i := range problems {
 		problems[i] = problems[i].At(at)

@@ -36,8 +36,8 @@ func yieldPlaceholders(v Value, pointer string, yield func(path, pointer string)
 			return false
 		}
 	}
-	for i, member := range v.members {
-		if v.shape == ListShape {
+	for i, member := range v.members() {
+		if v.Shape() == ListShape {
 			member.Key = strconv.Itoa(i)
 		}
 		if !yieldPlaceholders(member.Value, pointer+Pointer(member.Key), yield) {

@@ -33,9 +33,36 @@ func (s Shape) String() string {
 // Value is an immutable JSON tree in canonical form: text is in NFC, numbers
 // are exact decimals, and an object's keys are sorted. The zero Value is null.
 type Value struct {
+	scalar string
+	form   *form // nil for null
+}
+
+// form is kept out of Value because a large plan holds millions of scalars, which all share theirs.
+type form struct {
 	shape   Shape
-	scalar  string
 	members []Member // a list's elements have no keys
+}
+
+var (
+	boolForm   = &form{shape: BoolShape}
+	numberForm = &form{shape: NumberShape}
+	textForm   = &form{shape: TextShape}
+	emptyForms = map[Shape]*form{ListShape: {shape: ListShape}, ObjectShape: {shape: ObjectShape}}
+)
+
+// collection returns a list or object of members that are already in canonical form.
+func collection(shape Shape, members []Member) Value {
+	if len(members) == 0 {
+		return Value{form: emptyForms[shape]}
+	}
+	return Value{form: &form{shape, members}}
+}
+
+func (v Value) members() []Member {
+	if v.form == nil {
+		return nil
+	}
+	return v.form.members
 }
 
 // Member is one key of an object with its value.
@@ -45,13 +72,13 @@ type Member struct {
 }
 
 // Text returns s as a Value.
-func Text(s string) Value { return Value{shape: TextShape, scalar: Normalize(s)} }
+func Text(s string) Value { return Value{Normalize(s), textForm} }
 
 // Bool returns b as a Value.
-func Bool(b bool) Value { return Value{shape: BoolShape, scalar: strconv.FormatBool(b)} }
+func Bool(b bool) Value { return Value{strconv.FormatBool(b), boolForm} }
 
 // Int returns n as a Value.
-func Int(n int) Value { return Value{shape: NumberShape, scalar: strconv.Itoa(n)} }
+func Int(n int) Value { return Value{strconv.Itoa(n), numberForm} }
 
 // List returns a list of the elements.
 func List(elements ...Value) Value {
@@ -59,7 +86,7 @@ func List(elements ...Value) Value {
 	for i, element := range elements {
 		members[i].Value = element
 	}
-	return Value{shape: ListShape, members: members}
+	return collection(ListShape, members)
 }
 
 // TextList returns a list of the texts.
@@ -68,7 +95,7 @@ func TextList(texts []string) Value {
 	for i, text := range texts {
 		members[i].Value = Text(text)
 	}
-	return Value{shape: ListShape, members: members}
+	return collection(ListShape, members)
 }
 
 // Object returns an object and takes ownership of members. Of two members
@@ -84,23 +111,28 @@ func Object(members ...Member) Value {
 		slices.SortStableFunc(members, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
 		members = slices.CompactFunc(members, func(a, b Member) bool { return a.Key == b.Key })
 	}
-	return Value{shape: ObjectShape, members: members}
+	return collection(ObjectShape, members)
 }
 
 // Normalize returns s in NFC, the form in which all names and text are kept.
 func Normalize(s string) string { return norm.NFC.String(s) }
 
 // Shape returns the form of v.
-func (v Value) Shape() Shape { return v.shape }
+func (v Value) Shape() Shape {
+	if v.form == nil {
+		return NullShape
+	}
+	return v.form.shape
+}
 
 // IsNull reports whether v is null, which also stands for absent.
-func (v Value) IsNull() bool { return v.shape == NullShape }
+func (v Value) IsNull() bool { return v.form == nil }
 
 // IsZero lets `omitzero` leave a null out of a record.
 func (v Value) IsZero() bool { return v.IsNull() }
 
 // IsTrue reports whether v is the bool true.
-func (v Value) IsTrue() bool { return v.shape == BoolShape && v.scalar == "true" }
+func (v Value) IsTrue() bool { return v.Shape() == BoolShape && v.scalar == "true" }
 
 // OrEmptyObject returns v, or {} in place of null.
 func (v Value) OrEmptyObject() Value {
@@ -114,21 +146,21 @@ func (v Value) OrEmptyObject() Value {
 func (v Value) Scalar() string { return v.scalar }
 
 // Len returns the number of elements or members.
-func (v Value) Len() int { return len(v.members) }
+func (v Value) Len() int { return len(v.members()) }
 
 // Index returns the i-th element of a list, or null if there is none.
 func (v Value) Index(i int) Value {
-	if v.shape != ListShape || i < 0 || i >= len(v.members) {
+	if v.Shape() != ListShape || i < 0 || i >= len(v.members()) {
 		return Value{}
 	}
-	return v.members[i].Value
+	return v.members()[i].Value
 }
 
 // Elements yields a list's elements, and nothing for another shape.
 func (v Value) Elements() iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
-		for i := 0; v.shape == ListShape && i < len(v.members); i++ {
-			if !yield(i, v.members[i].Value) {
+		for i := 0; v.Shape() == ListShape && i < len(v.members()); i++ {
+			if !yield(i, v.members()[i].Value) {
 				return
 			}
 		}
@@ -138,8 +170,8 @@ func (v Value) Elements() iter.Seq2[int, Value] {
 // Members yields an object's members in key order, and nothing for another shape.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		for i := 0; v.shape == ObjectShape && i < len(v.members); i++ {
-			if !yield(v.members[i].Key, v.members[i].Value) {
+		for i := 0; v.Shape() == ObjectShape && i < len(v.members()); i++ {
+			if !yield(v.members()[i].Key, v.members()[i].Value) {
 				return
 			}
 		}
@@ -148,7 +180,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 
 // Keys returns an object's keys in order.
 func (v Value) Keys() []string {
-	keys := make([]string, 0, len(v.members))
+	keys := make([]string, 0, len(v.members()))
 	for key := range v.Members() {
 		keys = append(keys, key)
 	}
@@ -167,7 +199,7 @@ func (v Value) Texts() []string {
 // Lookup returns an object's member, and whether the key is there at all.
 func (v Value) Lookup(key string) (Value, bool) {
 	if i, found := v.search(key); found {
-		return v.members[i].Value, true
+		return v.members()[i].Value, true
 	}
 	return Value{}, false
 }
@@ -182,8 +214,8 @@ func (v Value) Get(key string) Value {
 // the key. Any other shape counts as an empty object.
 func (v Value) With(key string, value Value) Value {
 	var members []Member
-	if v.shape == ObjectShape {
-		members = slices.Clone(v.members)
+	if v.Shape() == ObjectShape {
+		members = slices.Clone(v.members())
 	}
 	switch i, found := v.search(key); {
 	case found && value.IsNull():
@@ -193,31 +225,34 @@ func (v Value) With(key string, value Value) Value {
 	case !value.IsNull():
 		members = slices.Insert(members, i, Member{key, value})
 	}
-	return Value{shape: ObjectShape, members: members}
+	return collection(ObjectShape, members)
 }
 
 func (v Value) search(key string) (int, bool) {
-	if v.shape != ObjectShape {
+	if v.Shape() != ObjectShape {
 		return 0, false
 	}
-	low, high := 0, len(v.members)
+	low, high := 0, len(v.members())
 	for low < high {
-		if middle := (low + high) / 2; v.members[middle].Key < key {
+		if middle := (low + high) / 2; v.members()[middle].Key < key {
 			low = middle + 1
 		} else {
 			high = middle
 		}
 	}
-	return low, low < len(v.members) && v.members[low].Key == key
+	return low, low < len(v.members()) && v.members()[low].Key == key
 }
 
 // Equal reports whether the two trees are the same.
 func (v Value) Equal(other Value) bool {
-	if v.shape != other.shape || v.scalar != other.scalar || len(v.members) != len(other.members) {
+	if v.form == other.form {
+		return v.scalar == other.scalar
+	}
+	if v.Shape() != other.Shape() || v.scalar != other.scalar || len(v.members()) != len(other.members()) {
 		return false
 	}
-	for i := range v.members {
-		if v.members[i].Key != other.members[i].Key || !v.members[i].Value.Equal(other.members[i].Value) {
+	for i := range v.members() {
+		if v.members()[i].Key != other.members()[i].Key || !v.members()[i].Value.Equal(other.members()[i].Value) {
 			return false
 		}
 	}
@@ -227,14 +262,14 @@ func (v Value) Equal(other Value) bool {
 // Compare orders values by shape, then by content; numbers by magnitude.
 func Compare(a, b Value) int {
 	switch {
-	case a.shape != b.shape:
-		return cmp.Compare(a.shape, b.shape)
-	case a.shape == NumberShape:
+	case a.Shape() != b.Shape():
+		return cmp.Compare(a.Shape(), b.Shape())
+	case a.Shape() == NumberShape:
 		return compareNumbers(a.scalar, b.scalar)
-	case a.shape < ListShape:
+	case a.Shape() < ListShape:
 		return strings.Compare(a.scalar, b.scalar)
 	}
-	return slices.CompareFunc(a.members, b.members, func(x, y Member) int {
+	return slices.CompareFunc(a.members(), b.members(), func(x, y Member) int {
 		return cmp.Or(strings.Compare(x.Key, y.Key), Compare(x.Value, y.Value))
 	})
 }
@@ -242,8 +277,8 @@ func Compare(a, b Value) int {
 // Size estimates the length of v as JSON, for limits.
 func (v Value) Size() int {
 	size := len(v.scalar) + 2
-	for i := range v.members {
-		size += len(v.members[i].Key) + 2 + v.members[i].Value.Size()
+	for i := range v.members() {
+		size += len(v.members()[i].Key) + 2 + v.members()[i].Value.Size()
 	}
 	return size
 }

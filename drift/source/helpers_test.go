@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 const maxRedirects = 10

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 // served is a location of any kind whose state comes from a given handler.

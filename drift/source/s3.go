@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string) ([]State, error) {

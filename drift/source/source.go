@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/config/kinds"
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 // Stdin is the location of standard input.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/go-tfe"
 
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 // TFCAccount reaches HCP Terraform or a Terraform Enterprise.

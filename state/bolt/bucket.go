@@ -82,5 +82,6 @@ func (b *bucket) flush(parent *bbolt.Bucket, name string) error {
 		}
 		return err == nil
 	})
+	b.pending.Clear() // bbolt has it all now, and the commit needs the room
 	return err
 }

@@ -92,7 +92,7 @@ func (s *Store) vet(handle *os.File) error {
 	if p.lostHeader {
 		s.options.Logger.Warn("one of the catalog's two headers is damaged; its last write may be lost", "path", s.name)
 	}
-	if err := p.walk(p.info.Size() <= smallFile); err != nil {
+	if err := p.walk(false); err != nil {
 		return err
 	}
 	s.walked.Store(&p.info)

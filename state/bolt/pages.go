@@ -28,6 +28,8 @@ const (
 const (
 	// smallFile is the size up to which reading every page takes no noticeable time.
 	smallFile = 4 << 20
+	// mediumFile is the same for the pages that hold no records.
+	mediumFile = 16 << 20
 	// tableNesting is how many buckets deep records lie: projects, a project, a table.
 	tableNesting = 3
 )
@@ -48,8 +50,8 @@ type pages struct {
 	header     *fileHeader // the one in force
 	lostHeader bool        // the other is unreadable
 
-	everyLeaf bool
-	used      []bool
+	unread int // how many levels are passed over at the bottom of each table
+	used   []bool
 }
 
 // readPages reads the file's headers, and checks that it is as long as they say.
@@ -99,10 +101,19 @@ func readHeader(handle *os.File, offset int64) *fileHeader {
 	return &header
 }
 
-// walk checks that the pages form trees and hold what they claim to. Without
-// everyLeaf it passes over the leaves of tables, which are nearly all of the file.
-func (p *pages) walk(everyLeaf bool) error {
-	p.everyLeaf, p.used = everyLeaf, make([]bool, p.header.Pages)
+// walk checks that the pages form trees and hold what they claim to. Unless it
+// is thorough, it passes over the lowest levels of a large file's tables, which are
+// nearly all of it, so that opening a catalog costs about the same at any size.
+func (p *pages) walk(thorough bool) error {
+	switch size := p.info.Size(); {
+	case thorough || size <= smallFile:
+		p.unread = 0
+	case size <= mediumFile:
+		p.unread = 1
+	default:
+		p.unread = 2
+	}
+	p.used = make([]bool, p.header.Pages)
 	if err := p.walkFreeList(); err != nil {
 		return err
 	}
@@ -128,32 +139,32 @@ func (p *pages) walkFreeList() error {
 	return err
 }
 
-// walkTree checks the tree under a page, and reports whether that is a leaf.
-func (p *pages) walkTree(id uint64, nesting int) (isLeaf bool, err error) {
+// walkTree checks the tree under a page, and returns its height: 1 for a leaf.
+func (p *pages) walkTree(id uint64, nesting int) (height int, err error) {
 	node, err := p.read(id)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	if node.kind() != branchPage {
-		return true, p.walkLeaf(id, node, nesting)
+		return 1, p.walkLeaf(id, node, nesting)
 	}
 	if node.count() == 0 || !node.holdsElements() {
-		return false, p.malformed(id)
+		return 0, p.malformed(id)
 	}
-	overLeaves := false // the tree is balanced, so the first child tells
+	below := 0 // the tree is balanced, so the first child tells
 	for i := 0; err == nil && i < node.count(); i++ {
 		offset, element := node.element(i)
 		child := native.Uint64(element[8:])
 		switch {
 		case offset+field(element, 0)+field(element, 1) > uint64(len(node)):
 			err = p.malformed(id)
-		case overLeaves && nesting >= tableNesting && !p.everyLeaf:
+		case i > 0 && below <= p.unread && nesting >= tableNesting:
 			err = p.use(child)
 		default:
-			overLeaves, err = p.walkTree(child, nesting)
+			below, err = p.walkTree(child, nesting)
 		}
 	}
-	return false, err
+	return below + 1, err
 }
 
 // walkLeaf checks a leaf, which is page id or lies within it, and the buckets that it holds.

@@ -9,7 +9,10 @@ import (
 // mapAll converts each input, on every core if there are enough of them. A fault
 // is caught only in its own goroutine, so each runs under guard.
 func mapAll[In, Out any](path string, inputs []In, convert func(In) (Out, error)) ([]Out, error) {
-	const leastPerWorker = 256
+	return mapShared(path, inputs, 256, convert)
+}
+
+func mapShared[In, Out any](path string, inputs []In, leastPerWorker int, convert func(In) (Out, error)) ([]Out, error) {
 	outputs := make([]Out, len(inputs))
 	failures := make([]error, max(1, min(runtime.GOMAXPROCS(0), len(inputs)/leastPerWorker)))
 	work := func(worker int) {

@@ -228,16 +228,19 @@ func revisionsBelow(number uint64) span { return span{from: keyOf(descending(num
 
 func (r *reader) Edits(revision uint64) iter.Seq2[*state.Edit, error] {
 	return func(yield func(*state.Edit, error) bool) {
-		for placed, err := range edits.in(r).list(under(ascending(revision))) {
-			if err == nil && placed.Edit == nil {
-				err = damaged(r.path, "an edit of revision %d is empty", revision)
+		for block, err := range edits.in(r).list(under(ascending(revision))) {
+			var unpacked []*state.Edit
+			if err == nil {
+				unpacked, err = block.unpack(r.path)
 			}
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !yield(placed.Edit, nil) {
-				return
+			for _, edit := range unpacked {
+				if !yield(edit, nil) {
+					return
+				}
 			}
 		}
 	}

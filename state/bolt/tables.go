@@ -105,26 +105,22 @@ var (
 	}}
 )
 
-// placedEdit is an edit with its place in the history.
-type placedEdit struct {
-	Revision uint64      `json:"revision"`
-	Position uint64      `json:"position"`
-	Edit     *state.Edit `json:"edit"`
-}
-
 var (
 	revisions = &table[state.Revision]{
 		name: "revisions",
 		key:  func(r *state.Revision) key { return keyOf(descending(r.Number)) },
 	}
-	edits = &table[placedEdit]{
+	edits = &table[editBlock]{
 		name:    "edits",
-		key:     func(e *placedEdit) key { return keyOf(ascending(e.Revision), ascending(e.Position)) },
-		indexes: []*index[placedEdit]{editsByEntity},
+		key:     func(b *editBlock) key { return keyOf(ascending(b.Revision), ascending(b.Position)) },
+		indexes: []*index[editBlock]{editsByEntity},
 	}
-	editsByEntity = &index[placedEdit]{"edits.entity", func(e *placedEdit) []key {
-		id := e.Edit.EntityID()
-		return oneIf(id != "", id, descending(e.Revision), ascending(e.Position))
+	editsByEntity = &index[editBlock]{"edits.entity", func(b *editBlock) []key {
+		keys, place := make([]key, len(b.EntityIDs)), keyOf(descending(b.Revision), ascending(b.Position))
+		for i, id := range b.EntityIDs {
+			keys[i] = keyOf(id) + place
+		}
+		return keys
 	}}
 )
 

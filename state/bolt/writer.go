@@ -67,7 +67,7 @@ func (w *writer) forgetRevisions(before uint64) error {
 	}
 	return cmp.Or(
 		revisions.removeFirst(w, revisionsBelow(before), func(*state.Revision) bool { return true }),
-		edits.removeFirst(w, span{}, func(edit *placedEdit) bool { return edit.Revision < before }),
+		edits.removeFirst(w, span{}, func(block *editBlock) bool { return block.Revision < before }),
 	)
 }
 
@@ -82,11 +82,11 @@ func (w *writer) appendRevision(revision *state.Revision, made []*state.Edit) er
 	} else if taken != nil {
 		return fmt.Errorf("project %s already has a revision %d", w.project, revision.Number)
 	}
-	placed := make([]*placedEdit, len(made))
-	for i, edit := range made {
-		placed[i] = &placedEdit{Revision: revision.Number, Position: uint64(i), Edit: edit}
+	blocks, err := packEdits(w.path, revision.Number, made)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(revisions.write(w, put(revision)), edits.write(w, put(placed...)))
+	return cmp.Or(revisions.write(w, put(revision)), edits.write(w, put(blocks...)))
 }
 
 func (w *writer) hasWrites() bool {

@@ -15,7 +15,7 @@ import (
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/state/bolt"
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 // workingCopy is the private file, which is absent if the object is.

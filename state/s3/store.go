@@ -20,7 +20,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/state"
 	"terrantula/state/bolt"
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 // maxRaces bounds the runs of one transaction. A race is lost to a writer who is then

@@ -22,7 +22,7 @@ import (
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/state"
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 	"terrantula/state/s3/s3test"
 	"terrantula/state/storetest"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"terrantula/state/s3/remote"
+	"terrantula/state/remote"
 )
 
 // ErrOutcomeUnknown says that a write may or may not be in the catalog.
