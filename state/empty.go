@@ -48,3 +48,9 @@ func (empty) SightingsOf(_ string, ids []string) ([]*Sighting, error) {
 func (empty) Revisions(uint64) iter.Seq2[*Revision, error] { return none }
 func (empty) Edits(uint64) iter.Seq2[*Edit, error]         { return none }
 func (empty) RevisionsOf(string) ([]uint64, error)         { return nil, nil }
+
+func (empty) Tokens() ([]*Token, error)                        { return nil, nil }
+func (empty) TokenByHash(string) (*Token, error)               { return nil, nil }
+func (empty) SecretValues() ([]*SecretValue, error)            { return nil, nil }
+func (empty) RunsByPrefix(string, string, int) ([]*Run, error) { return nil, nil }
+func (empty) Runs(RunQuery) iter.Seq2[*Run, error]             { return none }

@@ -94,6 +94,16 @@ type Reader interface {
 	Edits(revision uint64) iter.Seq2[*Edit, error]
 	// RevisionsOf lists, newest first, the revisions that edited an entity.
 	RevisionsOf(entityID string) ([]uint64, error)
+
+	// Tokens lists by id.
+	Tokens() ([]*Token, error)
+	TokenByHash(hash string) (*Token, error)
+	// SecretValues lists those of every environment, by environment and name.
+	SecretValues() ([]*SecretValue, error)
+	// RunsByPrefix returns up to limit runs whose id starts with prefix, by id.
+	RunsByPrefix(env, prefix string, limit int) ([]*Run, error)
+	// Runs lists newest first by CreatedAt, then by id.
+	Runs(query RunQuery) iter.Seq2[*Run, error]
 }
 
 // Tx is a Reader that also writes, and that sees its own writes.
@@ -116,6 +126,9 @@ type Batch struct {
 	Events         Writes[Event]         // identity: ID
 	TerraformReads Writes[TerraformRead] // identity: environment and TerraformKey
 	Sightings      Writes[Sighting]      // identity: environment and EntityID
+	Tokens         Writes[Token]         // identity: ID
+	SecretValues   Writes[SecretValue]   // identity: environment and name
+	Runs           Writes[Run]           // identity: ID
 
 	// Revision, if set, is appended with its Edits.
 	Revision *Revision
@@ -128,7 +141,8 @@ type Batch struct {
 func (b *Batch) IsEmpty() bool {
 	return b.Project == nil && len(b.Environments) == 0 && b.Revision == nil && b.ForgetRevisionsBefore == 0 &&
 		b.Definitions.isEmpty() && b.Entities.isEmpty() && b.Relationships.isEmpty() &&
-		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.Sightings.isEmpty()
+		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.Sightings.isEmpty() &&
+		b.Tokens.isEmpty() && b.SecretValues.isEmpty() && b.Runs.isEmpty()
 }
 
 // Writes are the puts and deletions of one type of record. Each identity appears

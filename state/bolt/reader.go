@@ -259,3 +259,30 @@ func (r *reader) RevisionsOf(entityID string) (numbers []uint64, err error) {
 	})
 	return slices.Compact(numbers), err
 }
+
+func (r *reader) Tokens() ([]*state.Token, error) { return state.Collect(tokens.in(r).list(span{})) }
+
+func (r *reader) TokenByHash(hash string) (*state.Token, error) {
+	return tokens.in(r).by(tokensByHash).get(keyOf(hash))
+}
+
+func (r *reader) SecretValues() ([]*state.SecretValue, error) {
+	return state.Collect(secretValues.in(r).list(span{}))
+}
+
+func (r *reader) RunsByPrefix(env, prefix string, limit int) ([]*state.Run, error) {
+	whole := keyOf(env, prefix)
+	found, _, err := runs.in(r).by(runsByEnv).first(limit, span{prefix: whole[:len(whole)-1]})
+	return found, err
+}
+
+func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
+	order, within := runsByTime, under(query.Env)
+	if query.Unfinished {
+		order = unfinishedRunsByTime
+	}
+	if after := query.After; after.ID != "" {
+		within.from = keyOf(query.Env, descending(instant(after.CreatedAt)), after.ID).next()
+	}
+	return runs.in(r).by(order).list(within)
+}

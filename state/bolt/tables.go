@@ -10,6 +10,7 @@ import (
 // format: see docs/catalog.md before changing any.
 var tables = []checkable{
 	projects, environments, definitions, entities, relationships, events, terraformReads, sightings, revisions, edits,
+	tokens, secretValues, runs,
 }
 
 // projectKey is the key of the only record in projects.
@@ -121,6 +122,35 @@ var (
 			keys[i] = keyOf(id) + place
 		}
 		return keys
+	}}
+)
+
+var (
+	tokens = &table[state.Token]{
+		name:    "tokens",
+		key:     func(t *state.Token) key { return keyOf(t.ID) },
+		indexes: []*index[state.Token]{tokensByHash},
+	}
+	tokensByHash = &index[state.Token]{"tokens.hash", func(t *state.Token) []key { return one(t.Hash) }}
+
+	secretValues = &table[state.SecretValue]{
+		name: "secret-values",
+		key:  func(v *state.SecretValue) key { return keyOf(v.Env, v.Name) },
+	}
+)
+
+var (
+	runs = &table[state.Run]{
+		name:    "runs",
+		key:     func(r *state.Run) key { return keyOf(r.ID) },
+		indexes: []*index[state.Run]{runsByEnv, runsByTime, unfinishedRunsByTime},
+	}
+	runsByEnv  = &index[state.Run]{"runs.env", func(r *state.Run) []key { return one(r.Env, r.ID) }}
+	runsByTime = &index[state.Run]{"runs.time", func(r *state.Run) []key {
+		return one(r.Env, descending(instant(r.CreatedAt)), r.ID)
+	}}
+	unfinishedRunsByTime = &index[state.Run]{"runs.unfinished", func(r *state.Run) []key {
+		return oneIf(!r.IsFinished(), r.Env, descending(instant(r.CreatedAt)), r.ID)
 	}}
 )
 

@@ -46,6 +46,9 @@ func (w *writer) write(batch *state.Batch) error {
 		events.write(w, batch.Events),
 		terraformReads.write(w, batch.TerraformReads),
 		sightings.write(w, batch.Sightings),
+		tokens.write(w, batch.Tokens),
+		secretValues.write(w, batch.SecretValues),
+		runs.write(w, batch.Runs),
 		w.forgetRevisions(batch.ForgetRevisionsBefore),
 		w.appendRevision(batch.Revision, batch.Edits),
 	)
