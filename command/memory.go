@@ -29,7 +29,7 @@ func PaceCollector() {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
 	live := max(samples[0].Value.Uint64(), leastHeap)
-	debug.SetGCPercent(int(100 * (leastHeadroom + 3*live) / live))
+	debug.SetGCPercent(int(100 * (leastHeadroom + 2*live) / live))
 	debug.SetMemoryLimit(int64(max(heapBudget.Load(), scanBudget, live+live/4+leastHeadroom)))
 	// The next collection finds this unreachable, and so calls for the next setting.
 	runtime.AddCleanup(new(*byte), func(struct{}) { PaceCollector() }, struct{}{})

@@ -107,9 +107,15 @@ func EnsureScope(reader state.Reader, batch *state.Batch, key state.ProjectKey, 
 // batch gives new records their ids and times, and gathers every edit, changes of ownership included.
 func (d *draft) batch(stamp Stamp) *state.Batch {
 	batch := &state.Batch{}
+	// Ids are random, but handed out in order, so that a store's indexes fill from one end.
+	ids := make([]string, d.newRecords())
+	for i := range ids {
+		ids[i] = stamp.NewID()
+	}
+	slices.Sort(ids)
 	touch := func(id *string, content *state.Content, changed bool) {
 		if content.CreatedAt.IsZero() {
-			*id, content.CreatedAt = stamp.NewID(), stamp.Now
+			*id, ids, content.CreatedAt = ids[0], ids[1:], stamp.Now
 		}
 		if changed {
 			content.UpdatedAt = stamp.Now
@@ -134,6 +140,11 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 		batch.Sightings.Delete = append(batch.Sightings.Delete, &state.Sighting{Env: e.before.Env, EntityID: e.before.ID})
 	}
 	return batch
+}
+
+func (d *draft) newRecords() int {
+	return len(filter(d.entities, func(e *entityEdit) bool { return e.before == nil })) +
+		len(filter(d.edges, func(e *edgeEdit) bool { return e.before == nil }))
 }
 
 // gather adds an edit to the writes, and reports whether it is a put.

@@ -95,6 +95,10 @@ func (d differ) block(depth int, header string, before, after block, noun string
 
 // members diffs two objects by key.
 func (d differ) members(depth int, before, after kinds.Value, noun string) {
+	if before.IsNull() {
+		d.allMembers(depth, added, after)
+		return
+	}
 	var keys []string
 	same, width := 0, 0
 	for _, key := range kinds.UnionKeys(before, after) {
@@ -106,7 +110,7 @@ func (d differ) members(depth int, before, after kinds.Value, noun string) {
 		keys, width = append(keys, key), max(width, utf8.RuneCountInString(spellKey(key)))
 	}
 	for _, key := range keys {
-		prefix := pad(spellKey(key), min(width, 40)) + " = "
+		prefix := assignment(key, width)
 		switch old, had := before.Lookup(key); {
 		case !had:
 			d.whole(depth, added, prefix, after.Get(key), "")
@@ -200,15 +204,26 @@ func (d differ) whole(depth int, m mark, prefix string, value kinds.Value, suffi
 		d.line(depth, unchanged, "]", suffix)
 	default:
 		d.line(depth, m, prefix, "{")
-		width := 0
-		for key := range value.Members() {
-			width = max(width, utf8.RuneCountInString(spellKey(key)))
-		}
-		for key, member := range value.Members() {
-			d.whole(depth+1, m, pad(spellKey(key), min(width, 40))+" = ", member, "")
-		}
+		d.allMembers(depth+1, m, value)
 		d.line(depth, unchanged, "}", suffix)
 	}
+}
+
+func (d differ) allMembers(depth int, m mark, object kinds.Value) {
+	width := 0
+	for key := range object.Members() {
+		width = max(width, utf8.RuneCountInString(spellKey(key)))
+	}
+	for key, member := range object.Members() {
+		d.whole(depth, m, assignment(key, width), member, "")
+	}
+}
+
+// assignment spells `key = `, lined up with its neighbours unless one of them is very long.
+func assignment(key string, width int) string {
+	const maxWidth = 40
+	key = spellKey(key)
+	return key + indentation[:max(0, min(width, maxWidth)-utf8.RuneCountInString(key))] + " = "
 }
 
 // inline spells a value that reads well on one line: a scalar or a short list of them.

@@ -11,7 +11,7 @@ import (
 
 // Quote returns text as an HCL string literal, spelled as Terraform spells the
 // keys in its addresses. Nothing unprintable is left in it.
-func Quote(text string) string { return string(AppendQuote(nil, text)) }
+func Quote(text string) string { return string(AppendQuote(make([]byte, 0, 64), text)) }
 
 // AppendQuote appends Quote(text).
 func AppendQuote(out []byte, text string) []byte {
