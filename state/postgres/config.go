@@ -1,0 +1,72 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"terrantula/config/kinds"
+)
+
+// These apply unless the URL says otherwise.
+const (
+	defaultPoolSize       = 16
+	defaultConnectTimeout = 10 * time.Second
+)
+
+// sessionSettings leave the planner no choice (see queries.go), and have the server notice
+// within a minute that a client's machine is gone, so that its locks are freed.
+const sessionSettings = `
+	SET search_path = terrantula; SET client_encoding = 'UTF8'; SET idle_session_timeout = 0;
+	SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET enable_incremental_sort = off;
+	SET plan_cache_mode = force_custom_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
+	SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3`
+
+var passwordParameter = regexp.MustCompile(`(?i)password=[^&]*`)
+
+// parseURL returns errors that quote no part of a password.
+func parseURL(url string) (*pgxpool.Config, error) {
+	scheme, rest, _ := strings.Cut(url, "://")
+	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
+		return nil, errors.New("a PostgreSQL catalog needs a URL like postgres://USER@HOST/DATABASE")
+	}
+	unescaped := errors.New("the PostgreSQL URL cannot be read; percent-encode any of @ / ? # % and spaces in its user and password")
+	hostEnd := strings.IndexAny(rest+"/", "/?#")
+	if strings.Contains(rest[hostEnd:], "@") || strings.Count(rest, "@") > 1 {
+		return nil, unescaped // or part of the password would be taken for a host or a database
+	}
+	config, err := pgxpool.ParseConfig(scheme + "://" + rest)
+	if err != nil {
+		public := passwordParameter.ReplaceAllString(rest[strings.Index(rest, "@")+1:], "password=")
+		if _, err := pgxpool.ParseConfig(scheme + "://" + public); err != nil {
+			return nil, fmt.Errorf("the PostgreSQL URL is invalid: %s", kinds.Visible(err.Error()))
+		}
+		return nil, unescaped
+	}
+	if !strings.Contains(rest, "pool_max_conns=") {
+		config.MaxConns = defaultPoolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
+	}
+	if config.ConnConfig.RuntimeParams["application_name"] == "" {
+		config.ConnConfig.RuntimeParams["application_name"] = "terrantula"
+	}
+	config.AfterConnect = setUpSession
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false } // a dead one is retried
+	return config, nil
+}
+
+func setUpSession(ctx context.Context, conn *pgx.Conn) error {
+	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
+		return fmt.Errorf("the database's encoding is %s; create one with ENCODING 'UTF8'", encoding)
+	}
+	_, err := conn.Exec(ctx, sessionSettings)
+	return err
+}

@@ -1,0 +1,195 @@
+// Package pgtest runs a real PostgreSQL on loopback, for tests and benchmarks.
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const patience = time.Minute
+
+// Server is a PostgreSQL cluster of its own. Its default collation is not byte order.
+type Server struct {
+	// Password is the one in every URL.
+	Password string
+
+	programs, dir string
+	port          int
+	account       *syscall.SysProcAttr
+	databases     atomic.Int64
+
+	process *os.Process
+	exited  chan struct{}
+}
+
+// Start launches a server that lasts as long as the test.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "pgtest-") //nolint:usetesting // only the test's own user can enter t.TempDir
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	s, err := Launch(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+// Launch starts a server in dir, which becomes its own. PostgreSQL refuses to run as
+// root, so root starts it as nobody, who must be able to reach dir.
+func Launch(dir string) (s *Server, err error) {
+	s = &Server{Password: rand.Text()}
+	if s.programs, err = findPrograms(); err != nil {
+		return nil, err
+	}
+	if s.dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if s.port, err = freePort(); err != nil {
+		return nil, err
+	}
+	passwordFile := filepath.Join(s.dir, "password")
+	if err := errors.Join(os.MkdirAll(s.dir, 0o700), os.WriteFile(passwordFile, []byte(s.Password), 0o600)); err != nil {
+		return nil, err
+	}
+	if s.account, err = unprivileged(s.dir, passwordFile); err != nil {
+		return nil, err
+	}
+	output, err := s.command("initdb", "--pgdata=data", "--username=postgres", "--pwfile=password", "--auth=scram-sha-256",
+		"--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en", "--no-sync").CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("initdb in %s: %w\n%s", s.dir, err, output)
+	}
+	if err := s.start(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// NewDatabase creates an empty database and returns its URL.
+func (s *Server) NewDatabase() (string, error) {
+	name := fmt.Sprint("catalog", s.databases.Add(1))
+	return s.url(name), Exec(s.url("postgres"), "CREATE DATABASE "+name)
+}
+
+// Database is NewDatabase for a test.
+func (s *Server) Database(t testing.TB) string {
+	t.Helper()
+	url, err := s.NewDatabase()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return url
+}
+
+// Exec runs statements on a connection of their own.
+func Exec(url, sql string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, sql)
+	return errors.Join(err, conn.Close(ctx))
+}
+
+// Restart ends every connection, and returns once the server answers again at the same address.
+func (s *Server) Restart() error {
+	if err := s.Stop(); err != nil {
+		return err
+	}
+	return s.start()
+}
+
+// Stop shuts the server down, if it is running, and leaves its directory.
+func (s *Server) Stop() error {
+	_ = s.process.Signal(os.Interrupt) // it may have exited
+	select {
+	case <-s.exited:
+		return nil
+	case <-time.After(patience):
+		return errors.Join(errors.New("PostgreSQL did not shut down"), s.process.Kill())
+	}
+}
+
+func (s *Server) start() error {
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	server := s.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", fmt.Sprint(s.port), "-c", "unix_socket_directories=")
+	server.Stdout, server.Stderr = log, log
+	if err := server.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	s.process, s.exited = server.Process, exited
+	go func() {
+		_ = server.Wait() // the log says more
+		close(exited)
+	}()
+	for deadline := time.After(patience); ; {
+		if err = Exec(s.url("postgres"), "SELECT"); err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-deadline:
+		}
+		logged, _ := os.ReadFile(log.Name())
+		return errors.Join(fmt.Errorf("PostgreSQL did not start: %w\n%s", err, logged), s.Stop())
+	}
+}
+
+func (s *Server) url(database string) string {
+	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%d/%s?sslmode=disable", s.Password, s.port, database)
+}
+
+func (s *Server) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(filepath.Join(s.programs, program), args...)
+	command.Dir, command.Env, command.SysProcAttr = s.dir, []string{"LC_ALL=C"}, s.account
+	return command
+}
+
+// findPrograms returns the directory of initdb and postgres.
+func findPrograms() (string, error) {
+	if path, err := exec.LookPath("initdb"); err == nil {
+		path, err = filepath.EvalSymlinks(path)
+		return filepath.Dir(path), err
+	}
+	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(found) > 0 {
+		return filepath.Dir(found[len(found)-1]), nil
+	}
+	return "", errors.New("initdb is neither on PATH nor under /usr/lib/postgresql; install PostgreSQL 15 or later")
+}
+
+func freePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}

@@ -1,0 +1,152 @@
+package postgres
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Statistics are missing or wrong after a bulk load, and the planner then thinks
+// that any index which starts with the project finds one row. So a query offers it
+// only one index: the session rules out scans and sorts, a lookup is a subquery that
+// OFFSET 0 keeps from becoming a join, and a column that another index starts with
+// is tested with IS NOT DISTINCT FROM, which no index serves.
+//
+// In every query, $1 is the project.
+const (
+	inProject = "project IS NOT DISTINCT FROM $1"
+	inEnv     = inProject + " AND env IS NOT DISTINCT FROM $2"
+	ownedBy   = "owner <> '' AND project::text || '/' || env || '/' || owner = $1::integer::text || '/' || $2::text || '/' || $3::text"
+)
+
+// forEachKey returns a query that runs another for each key of an array, and puts the key's position first.
+func forEachKey(array, subquery string) string {
+	return "SELECT position, found.* FROM unnest(" + array + "::text[]) WITH ORDINALITY AS asked (key, position), LATERAL (" + subquery + " OFFSET 0) AS found"
+}
+
+// newestFirst returns a query for a page of events or runs. Its arguments are the
+// environment, the greatest recency, the cursor's recency and id, and the limit.
+func newestFirst(table string, onlyLive bool) string {
+	const order = " ORDER BY recency, id LIMIT $6"
+	page := func(liveness string) string {
+		return "(SELECT recency, id, record FROM " + table + " WHERE " + liveness +
+			" AND project = $1 AND env = $2 AND recency <= $3 AND (recency, id) > ($4, $5)" + order + ")"
+	}
+	if onlyLive {
+		return "SELECT record FROM " + page("live") + " AS page" + order
+	}
+	return "SELECT record FROM (" + page("live") + " UNION ALL " + page("NOT live") + ") AS pages" + order
+}
+
+// query calls scan for each row. A project that does not exist has no rows.
+func (r *reader) query(sql string, arguments []any, scan func(pgx.Rows) error) error {
+	if err := r.usable(); err != nil || r.number == 0 {
+		return err
+	}
+	rows, _ := r.conn.Query(r.ctx, sql, escapeArguments(append([]any{r.number}, arguments...))...) // rows holds the error
+	return r.fail(eachRow(rows, scan))
+}
+
+func eachRow(rows pgx.Rows, scan func(pgx.Rows) error) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// recordIn decodes a row's last column.
+func recordIn[R any](rows pgx.Rows) (*R, error) {
+	columns := rows.RawValues()
+	return decode[R](columns[len(columns)-1])
+}
+
+// all returns the records that a query finds.
+func all[R any](r *reader, sql string, arguments ...any) (records []*R, err error) {
+	err = r.query(sql, arguments, func(rows pgx.Rows) error {
+		record, err := recordIn[R](rows)
+		records = append(records, record)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+// one returns the record that a query finds, or nil.
+func one[R any](r *reader, sql string, arguments ...any) (*R, error) {
+	records, err := all[R](r, sql, arguments...)
+	if len(records) == 0 {
+		return nil, err
+	}
+	return records[0], nil
+}
+
+// linedUp returns a record or nil for each of so many keys, given a query for positions and records.
+func linedUp[R any](r *reader, keys int, sql string, arguments ...any) ([]*R, error) {
+	records := make([]*R, keys)
+	if keys == 0 {
+		return records, r.usable()
+	}
+	var position int
+	err := r.query(sql, arguments, func(rows pgx.Rows) (err error) {
+		if err = rows.Scan(&position, nil); err == nil {
+			records[position-1], err = recordIn[R](rows)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+// ofAny returns, in order, the records that a subquery finds for any of the ids.
+func ofAny[R any](r *reader, ids []string, order func(a, b *R) int, subquery string, arguments ...any) ([]*R, error) {
+	if len(ids) == 0 {
+		return nil, r.usable()
+	}
+	arguments = append(arguments, slices.Compact(slices.Sorted(slices.Values(ids))))
+	records, err := all[R](r, forEachKey(fmt.Sprint("$", len(arguments)+1), subquery), arguments...)
+	slices.SortFunc(records, order)
+	return records, err
+}
+
+// byPrefix returns up to limit events or runs whose id starts with prefix.
+func byPrefix[R any](r *reader, t *table[R], env, prefix string, limit int) ([]*R, error) {
+	return all[R](r, "SELECT record FROM "+t.name+" WHERE "+inEnv+" AND id >= $3 AND id < $4 ORDER BY id LIMIT $5",
+		env, prefix, prefix+"\U0010FFFF", max(limit, 0))
+}
+
+// paged yields the records of a query whose last argument is a limit. The others
+// are given for the page after a record, or after nil for the first. Pages grow, so
+// that a loop that stops early pays little, and no query is open while its body runs.
+func paged[R any](r *reader, sql string, argumentsAfter func(last *R) []any) iter.Seq2[*R, error] {
+	const firstPage, longestPage = 128, 4096
+	return func(yield func(*R, error) bool) {
+		arguments := argumentsAfter(nil)
+		for size := firstPage; ; size = min(4*size, longestPage) {
+			records, err := all[R](r, sql, append(arguments, size)...)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(records) == size {
+				arguments = argumentsAfter(records[size-1]) // now, since the loop may change the record
+			}
+			for _, record := range records {
+				if !yield(record, nil) {
+					return
+				}
+			}
+			if len(records) < size {
+				return
+			}
+		}
+	}
+}
