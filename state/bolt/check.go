@@ -11,7 +11,7 @@ import (
 // counter from the records again. What the records mean is state.Verify's to
 // check. A catalog that does not exist passes.
 func (s *Store) Check(ctx context.Context) error {
-	return s.withFile(ctx, reading, func(f *file) error {
+	return s.withStillFile(ctx, reading, func(f *file) error {
 		if f == nil {
 			return nil
 		}

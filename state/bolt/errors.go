@@ -19,9 +19,13 @@ var (
 type LockedError struct {
 	Path   string
 	Waited time.Duration
+	Server string // its address, if that process is a server
 }
 
 func (e *LockedError) Error() string {
+	if e.Server != "" {
+		return fmt.Sprintf("the catalog %s is locked by a server at %s; use that address as the catalog, with a token, or stop the server", e.Path, e.Server)
+	}
 	return fmt.Sprintf("the catalog %s is locked by another process (waited %s); try again when it is done, or raise the lock timeout",
 		e.Path, e.Waited.Round(10*time.Millisecond))
 }

@@ -19,7 +19,7 @@ func (s *Store) lock(ctx context.Context, handle *os.File, mode access, began ti
 		}
 		waited := time.Since(began)
 		if waited >= s.options.LockTimeout {
-			return &LockedError{Path: s.name, Waited: waited}
+			return &LockedError{Path: s.name, Waited: waited, Server: readNote(s.path)}
 		}
 		if pause == firstPause {
 			s.options.Logger.Debug("waiting for the catalog's lock", "path", s.name, "timeout", s.options.LockTimeout)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"go.etcd.io/bbolt"
 )
@@ -49,18 +50,38 @@ func (s *Store) Shrink(ctx context.Context) error {
 			return err
 		}
 		s.writes.Add(1)
-		if err := os.Rename(draft.Name(), path); err != nil {
-			return failedTo("shrink", s.name, err)
-		}
-		syncDirectory(filepath.Dir(path))
-		return nil
+		return s.replace(ctx, f, draft.Name(), path)
 	})
 }
 
+// replace moves draft to path, where old is. A hold passes to the draft first, so
+// that no other process finds the catalog free.
+func (s *Store) replace(ctx context.Context, old *file, draft, path string) error {
+	held := s.held.Load()
+	var spare *file // the draft until it is in place, and then the old file
+	if held != nil {
+		var err error
+		if spare, err = New(draft, Options{Name: s.name}).openIdle(ctx, time.Now()); err != nil {
+			return err
+		}
+		defer func() { spare.close() }()
+	}
+	if err := os.Rename(draft, path); err != nil {
+		return failedTo("shrink", s.name, err)
+	}
+	syncDirectory(filepath.Dir(path))
+	if held != nil {
+		held.open, spare = spare, old
+	}
+	return nil
+}
+
+func (s *Store) absent() error { return fmt.Errorf("there is no catalog at %s", s.name) }
+
 func (s *Store) withExistingFile(ctx context.Context, mode access, use func(*file) error) error {
-	return s.withFile(ctx, mode, func(f *file) error {
+	return s.withStillFile(ctx, mode, func(f *file) error {
 		if f == nil {
-			return fmt.Errorf("there is no catalog at %s", s.name)
+			return s.absent()
 		}
 		return use(f)
 	})

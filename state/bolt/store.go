@@ -32,8 +32,8 @@ type Options struct {
 }
 
 // Store is a state.Store in a file, which is open and locked only during a
-// transaction. Readers run together and a writer runs alone, so a callback must
-// not start another transaction on the same Store.
+// transaction, unless it is held. Readers run together and a writer runs alone, so
+// a callback must not start another transaction on the same Store.
 type Store struct {
 	path    string
 	name    string
@@ -42,6 +42,8 @@ type Store struct {
 	// turns queues this process's transactions. File locks have no queue, so
 	// without it a steady stream of readers would starve a writer.
 	turns *semaphore.Weighted
+	// held changes only in the hands of whoever has all of turns.
+	held atomic.Pointer[heldFile]
 	// walked is the file as it was when its page tree was last found sound.
 	walked atomic.Pointer[fs.FileInfo]
 	swept  sync.Once
@@ -138,16 +140,35 @@ func (s *Store) Projects(ctx context.Context) ([]*state.Project, error) {
 	return all, nil
 }
 
-// Close implements state.Store. Nothing is open between transactions.
-func (s *Store) Close() error { return nil }
-
 // withFile calls use with the locked file, or with nil if there is none.
 func (s *Store) withFile(ctx context.Context, mode access, use func(*file) error) error {
+	return s.inTurn(ctx, mode, reading, use)
+}
+
+// withStillFile is withFile for work that goes around its transaction, to the file or to
+// bbolt. Even if the file is held, nothing else runs meanwhile.
+func (s *Store) withStillFile(ctx context.Context, mode access, use func(*file) error) error {
+	return s.inTurn(ctx, mode, writing, use)
+}
+
+// inTurn takes mode's share of the turns, or shareIfHeld.
+func (s *Store) inTurn(ctx context.Context, mode, shareIfHeld access, use func(*file) error) error {
 	began := time.Now()
-	if err := s.turns.Acquire(ctx, int64(mode)); err != nil {
+	held, share := s.held.Load(), int64(mode)
+	if held != nil {
+		share = int64(shareIfHeld)
+	}
+	if err := s.turns.Acquire(ctx, share); err != nil {
 		return err
 	}
-	defer s.turns.Release(int64(mode))
+	if s.held.Load() != held { // Hold or Close came first
+		s.turns.Release(share)
+		return s.inTurn(ctx, mode, shareIfHeld, use)
+	}
+	defer s.turns.Release(share)
+	if held != nil {
+		return s.withHeldFile(ctx, held, mode, use)
+	}
 
 	f, err := s.open(ctx, mode, began)
 	if err != nil {
