@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,10 +13,13 @@ import (
 const lockPollInterval = 50 * time.Millisecond
 
 func (f *Finder) findFiles(location string) ([]State, error) {
+	if f.Confine != nil && !filepath.IsLocal(location) {
+		return nil, errOutside
+	}
 	paths := []string{location}
 	if strings.Contains(location, "*") {
 		var err error
-		if paths, err = glob(location); err != nil {
+		if paths, err = f.glob(location); err != nil {
 			return nil, err
 		}
 	}
@@ -31,22 +32,26 @@ func (f *Finder) findFiles(location string) ([]State, error) {
 	return states, nil
 }
 
-// glob expands `*` alone; brackets and question marks are ordinary in a path.
-// As in a shell, `*` passes over hidden files, which keeps lock files and the
-// backend pointers in .terraform out.
-func glob(pattern string) ([]string, error) {
-	matches, err := filepath.Glob(strings.NewReplacer("[", "[[]", "?", "[?]").Replace(pattern))
+// glob lets `*` pass over hidden files, as a shell does, which keeps lock files
+// and the backend pointers in .terraform out.
+func (f *Finder) glob(pattern string) ([]string, error) {
+	files, err := f.openDisk()
+	if err != nil {
+		return nil, err
+	}
+	defer files.Close()
+	matches, err := files.Glob(pattern)
 	if err != nil {
 		return nil, err
 	}
 	var paths []string
 	for _, match := range matches {
-		if info, err := os.Stat(match); (err != nil || !info.IsDir()) && hiddenSteps(match) <= hiddenSteps(pattern) {
+		if info, err := files.Stat(match); (err != nil || !info.IsDir()) && hiddenSteps(match) <= hiddenSteps(pattern) {
 			paths = append(paths, filepath.ToSlash(match))
 		}
 	}
 	if len(paths) == 0 {
-		return nil, errors.New("no file matches the pattern; a relative one starts at the working directory")
+		return nil, errors.New("no file matches the pattern; a relative one starts at " + f.pathStart())
 	}
 	return paths, nil
 }
@@ -58,11 +63,16 @@ func hiddenSteps(path string) int {
 // readFile reads a state that Terraform is not writing. Terraform rewrites it in
 // place, so a read during an apply can see valid JSON with most instances missing.
 func (f *Finder) readFile(ctx context.Context, path string, consume func(io.Reader) error) error {
+	files, err := f.openDisk()
+	if err != nil {
+		return err
+	}
+	defer files.Close()
 	deadline := time.Now().Add(f.LockTimeout)
 	for {
-		lock := findLock(path)
+		lock := findLock(files, path)
 		if lock == "" {
-			if stable, err := readOnce(path, consume); stable {
+			if stable, err := readOnce(files, path, consume); stable {
 				return err
 			}
 		}
@@ -81,27 +91,31 @@ func (f *Finder) readFile(ctx context.Context, path string, consume func(io.Read
 }
 
 // findLock returns the lock file beside the state, or beside what it links to, or "".
-func findLock(path string) string {
-	paths := []string{path}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		paths = append(paths, target)
-	}
-	for _, path := range paths {
-		lock := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock.info")
-		if _, err := os.Lstat(lock); err == nil {
+func findLock(files disk, path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		// Nothing is cleaned: after a linked directory, ".." is not the step before.
+		directory, name := filepath.Split(path)
+		lock := directory + "." + name + ".lock.info"
+		if _, err := files.Lstat(lock); err == nil {
 			return lock
+		}
+		target, err := files.Readlink(path)
+		if err != nil {
+			break
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = directory + target
 		}
 	}
 	return ""
 }
 
 // readOnce also reports whether the file stayed as it was throughout.
-func readOnce(path string, consume func(io.Reader) error) (stable bool, err error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return true, errors.New("there is no such file; a relative path starts at the working directory")
-	} else if err != nil {
-		return true, errors.Unwrap(err)
+func readOnce(files disk, path string, consume func(io.Reader) error) (stable bool, err error) {
+	file, err := files.OpenState(path)
+	if err != nil {
+		return true, err
 	}
 	defer file.Close()
 	before, err := file.Stat()
@@ -116,5 +130,5 @@ func readOnce(path string, consume func(io.Reader) error) (stable bool, err erro
 		return true, err
 	}
 	after, statErr := file.Stat()
-	return statErr == nil && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime()) && findLock(path) == "", err
+	return statErr == nil && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime()) && findLock(files, path) == "", err
 }

@@ -88,6 +88,9 @@ func (o origin) send(request *http.Request) (*http.Response, error) {
 		request.Header.Set("Authorization", o.authorization)
 	}
 	transport := cmp.Or(o.finder.Transport, http.DefaultTransport)
+	if confine := o.finder.Confine; confine != nil {
+		transport = confine.Allowed.Guard(transport)
+	}
 	return o.finder.Patience.Persist(transport.RoundTrip)(request)
 }
 

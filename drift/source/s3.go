@@ -19,7 +19,7 @@ func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string)
 	if name == "" || pattern == "" || strings.ContainsAny(name, "*:@?# ") {
 		return nil, errors.New("it does not name an object; write s3://BUCKET/KEY, with any * in the key and the credentials in the environment")
 	}
-	client, err := f.S3()
+	client, err := f.clientFor(name)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +37,20 @@ func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string)
 		}}
 	}
 	return states, nil
+}
+
+func (f *Finder) clientFor(bucket string) (*s3.Client, error) {
+	if f.Confine == nil {
+		return f.S3()
+	}
+	if err := f.Confine.Allowed.Check(bucket); err != nil {
+		return nil, err
+	}
+	client, err := f.S3()
+	if err != nil {
+		return nil, err
+	}
+	return withoutRedirects(client), nil
 }
 
 const errNoState remote.Problem = remote.ErrNoSuchKey + "; check it, and note that a workspace's state lies under env:/WORKSPACE/"

@@ -35,6 +35,8 @@ type Finder struct {
 	TFC func() (TFCAccount, error)
 
 	Patience remote.Patience
+	// Confine, if set, bounds what a location can reach.
+	Confine *Confinement
 }
 
 // State is one Terraform state that can be read.
@@ -51,6 +53,8 @@ type State struct {
 func (f *Finder) Find(ctx context.Context, location string) ([]State, error) {
 	scheme, rest, isURL := strings.Cut(location, "://")
 	switch scheme := strings.ToLower(scheme); {
+	case location == Stdin && f.Confine != nil:
+		return nil, errConfinedStdin
 	case location == Stdin:
 		return []State{{Stdin, func(_ context.Context, consume func(io.Reader) error) error { return consume(f.Stdin) }}}, nil
 	case !isURL:

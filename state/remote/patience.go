@@ -51,7 +51,7 @@ func (p Patience) Persist(send Sender) Sender {
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		RetryMax: p.Attempts - 1, RetryWaitMin: p.MinWait, RetryWaitMax: p.MaxWait,
-		CheckRetry: retryablehttp.DefaultRetryPolicy,
+		CheckRetry: shouldRetry,
 		Backoff:    backoff,
 		ErrorHandler: func(response *http.Response, err error, _ int) (*http.Response, error) {
 			if err != nil && response != nil { // net/http logs a transport that returns both
@@ -62,6 +62,13 @@ func (p Patience) Persist(send Sender) Sender {
 		},
 	}}
 	return retrying.RoundTrip
+}
+
+func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
+	if _, refused := errors.AsType[*NotAllowedError](err); refused {
+		return false, nil
+	}
+	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
 }
 
 // backoff caps Retry-After, which retryablehttp obeys without limit.

@@ -1,0 +1,99 @@
+package remote
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// AllowList names the hosts and buckets that a server may reach. A nil one allows nothing.
+// Names are compared as written and never resolved, so localhost is not 127.0.0.1.
+type AllowList struct {
+	entries map[endpoint]bool
+}
+
+// endpoint is a host or a bucket in its one spelling. In an AllowList, port 0 is any.
+type endpoint struct {
+	name string
+	port uint16
+}
+
+// NewAllowList takes entries of the forms HOST, for any of its ports, HOST:PORT and BUCKET.
+func NewAllowList(hosts []string) (*AllowList, error) {
+	list := &AllowList{entries: map[endpoint]bool{}}
+	for i, written := range hosts {
+		entry, ok := parseEndpoint(written)
+		if !ok {
+			if strings.ContainsAny(written, "/@?") { // a URL can hold credentials
+				return nil, fmt.Errorf("entry %d of the allow-list looks like a URL; write only its HOST, HOST:PORT or BUCKET", i+1)
+			}
+			return nil, fmt.Errorf("%q cannot be on the allow-list; write one HOST, HOST:PORT or BUCKET, in ASCII and without wildcards", written)
+		}
+		list.entries[entry] = true
+	}
+	return list, nil
+}
+
+// Check returns a *NotAllowedError unless the list has this HOST, HOST:PORT or BUCKET.
+func (l *AllowList) Check(hostOrBucket string) error {
+	if target, ok := parseEndpoint(hostOrBucket); ok && l != nil && (l.entries[target] || l.entries[endpoint{name: target.name}]) {
+		return nil
+	}
+	return &NotAllowedError{Name: hostOrBucket}
+}
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+// Guard refuses a request for a host that is not on the list before next, or
+// http.DefaultTransport if that is nil, sees it. A client passes each redirect
+// through its transport, so those are refused too. Persist does not repeat a refusal.
+func (l *AllowList) Guard(next http.RoundTripper) http.RoundTripper {
+	next = cmp.Or(next, http.DefaultTransport)
+	return Sender(func(request *http.Request) (*http.Response, error) {
+		target := request.URL
+		if err := l.Check(net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), defaultPorts[target.Scheme]))); err != nil {
+			if request.Body != nil {
+				request.Body.Close()
+			}
+			return nil, err
+		}
+		return next.RoundTrip(request)
+	})
+}
+
+// NotAllowedError says that a host or bucket is not on an AllowList. Nothing was sent to it.
+type NotAllowedError struct {
+	Name string
+}
+
+func (e *NotAllowedError) Error() string {
+	return fmt.Sprintf("the server's allow-list lacks %+.260q; ask whoever runs the server to add it", e.Name)
+}
+
+// Unwrap makes it a Problem, which ExplainNetwork passes on.
+func (e *NotAllowedError) Unwrap() error { return Problem(e.Error()) }
+
+// plainName admits only ASCII: beyond it, two names that differ in case can be two hosts.
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
+
+func parseEndpoint(text string) (endpoint, bool) {
+	name, port, err := net.SplitHostPort(text)
+	var number uint64
+	if err != nil {
+		name = text
+		if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+			name = text[1 : len(text)-1]
+		}
+	} else if number, err = strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return endpoint{}, false
+	}
+	if address, err := netip.ParseAddr(name); err == nil {
+		return endpoint{address.String(), uint16(number)}, true
+	}
+	return endpoint{strings.ToLower(name), uint16(number)}, plainName.MatchString(name)
+}
