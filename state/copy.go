@@ -42,6 +42,9 @@ func CopyProject(from Reader, to Tx) error {
 	for _, definition := range definitions {
 		envs[definition.Env] = true
 	}
+	for _, value := range secretValues {
+		envs[value.Env] = true
+	}
 	for revision, err := range from.Revisions(0) {
 		if err == nil {
 			envs[revision.Env], err = true, copyRevision(from, to, revision)

@@ -22,7 +22,7 @@ const maxViolations = 20
 // violations, since a schema edit may leave them so.
 //
 // A Reader lists records by environment, so Verify can look only in those that
-// are stored, that a definition or revision names, and the default one.
+// are stored, that a definition, revision or secret value names, and the default one.
 func Verify(r Reader) error {
 	v := &verifier{reader: r, environments: map[string]bool{kinds.Default: false}, definitions: map[scopedAddress]kinds.Definition{}}
 	if err := v.verifyProject(); err != nil {
@@ -79,15 +79,14 @@ func (v *verifier) verifyProject() error {
 	for _, environment := range environments {
 		v.environments[environment.Name] = true
 	}
-	if err := v.verifyDefinitions(); err != nil {
-		return err
-	}
-	if err := v.verifyHistory(); err != nil {
-		return err
+	for _, verify := range []func() error{v.verifyDefinitions, v.verifyHistory, v.verifyTokens, v.verifySecretValues} {
+		if err := verify(); err != nil {
+			return err
+		}
 	}
 	for _, env := range slices.Sorted(maps.Keys(v.environments)) {
 		e := &environmentVerifier{verifier: v, env: env, entities: map[string]EntityKey{}}
-		for _, verify := range []func() error{e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyScans} {
+		for _, verify := range []func() error{e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyScans, e.verifyRuns} {
 			if err := verify(); err != nil {
 				return err
 			}
@@ -154,6 +153,37 @@ func (v *verifier) verifyHistory() error {
 			v.report("", "%s", err)
 		}
 	})
+}
+
+// verifyTokens lets a token be tied to an environment that no apply has created yet.
+func (v *verifier) verifyTokens() error {
+	tokens, err := v.reader.Tokens()
+	if err != nil {
+		return err
+	}
+	for _, token := range tokens {
+		found, err := v.reader.TokenByHash(token.Hash)
+		if err != nil {
+			return err
+		}
+		if token.Hash == "" || found == nil || found.ID != token.ID {
+			v.report("", "token %s is not found by its hash", token.ID)
+		}
+	}
+	return nil
+}
+
+func (v *verifier) verifySecretValues() error {
+	values, err := v.reader.SecretValues()
+	for _, value := range values {
+		if !v.mention(value.Env) {
+			v.report("", "secret %q has a value in environment %q, which does not exist", value.Name, value.Env)
+		}
+		if v.schema(kinds.KindSecret, value.Name) == nil {
+			v.report(value.Env, "there is a value of secret %q, which does not exist", value.Name)
+		}
+	}
+	return err
 }
 
 // environmentVerifier checks the data of one environment.
@@ -309,6 +339,27 @@ func (e *environmentVerifier) verifyScans() error {
 			e.report(e.env, "a sighting is of entity %s, which is not there", sighting.EntityID)
 		}
 	})
+}
+
+// verifyRuns checks no reference, since a run outlives its Action and its entity.
+func (e *environmentVerifier) verifyRuns() error {
+	var unfinished, listed []string
+	err := each(e.reader.Runs(RunQuery{Env: e.env}), func(run *Run) {
+		e.records++
+		if !slices.Contains([]RunStatus{Pending, Running, Succeeded, Failed, Cancelled}, run.Status) {
+			e.report(e.env, "run %s has the unknown status %q", run.ID, run.Status)
+		}
+		if !run.IsFinished() {
+			unfinished = append(unfinished, run.ID)
+		}
+	})
+	if err == nil {
+		err = each(e.reader.Runs(RunQuery{Env: e.env, Unfinished: true}), func(run *Run) { listed = append(listed, run.ID) })
+	}
+	if err == nil && !slices.Equal(listed, unfinished) {
+		e.report(e.env, "the list of unfinished runs holds %d, which are not the %d that are unfinished", len(listed), len(unfinished))
+	}
+	return err
 }
 
 func each[Record any](records iter.Seq2[*Record, error], visit func(*Record)) error {

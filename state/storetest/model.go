@@ -19,6 +19,9 @@ type model struct {
 	events         map[string]*state.Event
 	terraformReads map[string]*state.TerraformRead
 	sightings      map[string]*state.Sighting
+	tokens         map[string]*state.Token
+	secretValues   map[string]*state.SecretValue
+	runs           map[string]*state.Run
 }
 
 func newModel() *model { return &model{} }
@@ -28,6 +31,9 @@ func entityIdentity(e *state.Entity) string             { return e.ID }
 func relationshipIdentity(r *state.Relationship) string { return r.ID }
 func eventIdentity(e *state.Event) string               { return e.ID }
 func sightingIdentity(s *state.Sighting) string         { return s.Env + " " + s.EntityID }
+func tokenIdentity(t *state.Token) string               { return t.ID }
+func secretValueIdentity(v *state.SecretValue) string   { return v.Env + " " + v.Name }
+func runIdentity(r *state.Run) string                   { return r.ID }
 func terraformReadIdentity(r *state.TerraformRead) string {
 	return fmt.Sprintf("%q", []string{r.Env, r.Tag, r.Lineage})
 }
@@ -40,6 +46,9 @@ func (m *model) write(batch *state.Batch) {
 	m.events = written(m.events, batch.Events, eventIdentity)
 	m.terraformReads = written(m.terraformReads, batch.TerraformReads, terraformReadIdentity)
 	m.sightings = written(m.sightings, batch.Sightings, sightingIdentity)
+	m.tokens = written(m.tokens, batch.Tokens, tokenIdentity)
+	m.secretValues = written(m.secretValues, batch.SecretValues, secretValueIdentity)
+	m.runs = written(m.runs, batch.Runs, runIdentity)
 }
 
 func written[R any](before map[string]*R, writes state.Writes[R], identity func(*R) string) map[string]*R {
@@ -89,7 +98,9 @@ func (m *model) compare(f *fixture, r state.Reader) {
 		m.compareRelationships(f, r, env)
 		m.compareEvents(f, r, env)
 		m.compareScans(f, r, env)
+		m.compareRuns(f, r, env)
 	}
+	m.compareCredentials(f, r)
 }
 
 func (m *model) compareEntities(f *fixture, r state.Reader, env string) {
@@ -199,4 +210,35 @@ func (m *model) compareScans(f *fixture, r state.Reader, env string) {
 		byID = append(byID, firstWhere(here, func(s *state.Sighting) bool { return s.EntityID == asked }))
 	}
 	f.same("SightingsOf", got(r.SightingsOf(env, askedIDs)), want(byID))
+}
+
+func (m *model) compareRuns(f *fixture, r state.Reader, env string) {
+	here := where(sortedBy(m.runs, func(r *state.Run) []string { return []string{r.ID} }), func(r *state.Run) bool { return r.Env == env })
+	for _, prefix := range []string{"", "0000001", id(5), "%"} {
+		matching := where(here, func(r *state.Run) bool { return strings.HasPrefix(r.ID, prefix) })
+		f.same("RunsByPrefix "+prefix, got(r.RunsByPrefix(env, prefix, 2)), want(matching[:min(2, len(matching))]))
+	}
+	slices.SortStableFunc(here, func(a, b *state.Run) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	cursors := []state.RunCursor{{}}
+	for _, run := range here {
+		cursors = append(cursors, state.RunCursor{CreatedAt: run.CreatedAt, ID: run.ID})
+	}
+	for i, after := range cursors {
+		for _, unfinished := range []bool{false, true} {
+			query := state.RunQuery{Env: env, Unfinished: unfinished, After: after}
+			f.same(fmt.Sprintf("Runs(%+v)", query), all(r.Runs(query)),
+				want(where(here[i:], func(r *state.Run) bool { return !unfinished || !r.IsFinished() })))
+		}
+	}
+}
+
+func (m *model) compareCredentials(f *fixture, r state.Reader) {
+	tokens := sortedBy(m.tokens, func(t *state.Token) []string { return []string{t.ID} })
+	f.same("Tokens", got(r.Tokens()), want(tokens))
+	for _, asked := range askedIDs {
+		for _, hash := range []string{asked, asked + "a"} {
+			f.same("TokenByHash", got(r.TokenByHash(hash)), want(firstWhere(tokens, func(t *state.Token) bool { return t.Hash == hash })))
+		}
+	}
+	f.same("SecretValues", got(r.SecretValues()), want(sortedBy(m.secretValues, func(v *state.SecretValue) []string { return []string{v.Env, v.Name} })))
 }

@@ -106,6 +106,20 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 		Sightings: drawWrites(t, sightingIdentity, func(t *rapid.T) *state.Sighting {
 			return &state.Sighting{Env: pick(t, environments...), EntityID: drawID(t), Missing: pick(t, false, true)}
 		}),
+		Tokens: drawWrites(t, tokenIdentity, func(t *rapid.T) *state.Token {
+			tokenID := drawID(t)
+			return &state.Token{ID: tokenID, Hash: tokenID + pick(t, "", "a"), Role: pick(t, "viewer", "admin")}
+		}),
+		SecretValues: drawWrites(t, secretValueIdentity, func(t *rapid.T) *state.SecretValue {
+			return &state.SecretValue{Env: pick(t, environments...), Name: pick(t, entityNames...), Sealed: []byte(drawID(t))}
+		}),
+		Runs: drawWrites(t, runIdentity, func(t *rapid.T) *state.Run {
+			n := pick(t, 1, 2, 3, 5, 7, 16, 17, 18)
+			return &state.Run{
+				ID: id(n), Env: environments[n%2], CreatedAt: pick(t, times...),
+				Status: pick(t, state.Pending, state.Running, state.Succeeded, state.Failed, state.Cancelled),
+			}
+		}),
 	}
 	m.dropNameClashes(&batch.Entities)
 	return batch

@@ -39,7 +39,12 @@ func oneOfEach(f *fixture) *state.Batch {
 		}),
 		TerraformReads: put(&state.TerraformRead{Env: prod, TerraformKey: witness.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch}),
 		Sightings:      put(&state.Sighting{Env: prod, EntityID: id(1), Witness: witness, Missing: true, LastSeenAt: epoch}),
-		Revision:       &state.Revision{Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3},
+		Tokens: put(&state.Token{
+			ID: id(3), Name: "ci", Hash: id(3), Role: "admin", OnlyEnv: prod, PlanOnly: true, CreatedAt: epoch, ExpiresAt: epoch.Add(time.Hour),
+		}),
+		SecretValues: put(&state.SecretValue{Env: prod, Name: "key", Sealed: []byte{0, 0xff, '"'}, UpdatedAt: epoch}),
+		Runs:         put(&state.Run{ID: id(5), Env: prod, Action: "a", Status: state.Running, EntityID: id(1), CreatedAt: epoch, UpdatedAt: epoch.Add(time.Second)}),
+		Revision:     &state.Revision{Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3},
 		Edits: []*state.Edit{
 			{Env: prod, Address: kinds.RelationshipAddress("r", "a", "a"), Cause: "cascade", Before: state.Record{Relationship: edge}},
 			{Env: prod, Address: entity.Address(), Cause: "declared", Before: state.Record{Entity: entity}, After: state.Record{Entity: entity}},
@@ -119,6 +124,70 @@ func testNameOrder(f *fixture) {
 			f.same("Entities after "+name, all(r.Entities(state.EntityQuery{Env: prod, Type: name, After: ofType[i].Key()})), want(ofType[i+1:]))
 		}
 	})
+}
+
+// noise returns a text that does not compress.
+func noise(seed string, length int) (text string) {
+	for len(text) < length {
+		text += idIn(seed, len(text))
+	}
+	return text[:length]
+}
+
+func testLongNames(f *fixture) {
+	name := func(seed string) string { return noise(seed, kinds.MaxNameBytes) }
+	entity := newEntity(1, name("type"), name("entity"))
+	entity.Cells, entity.Content = []string{name("cell")}, content(name("state"), name("owner"))
+	edge := &state.Relationship{ID: id(2), Env: prod, Type: name("edge"), FromID: id(1), ToID: id(1), Content: entity.Content}
+	event := &state.Event{ID: id(3), Env: prod, EntityID: id(1), Field: noise("field", 8000), Status: state.Open}
+	read := &state.TerraformRead{Env: prod, TerraformKey: state.TerraformKey{Tag: noise("tag", 8000), Lineage: "\x00" + noise("lineage", 8000)}}
+	f.write(f.founding(), &state.Batch{Entities: put(entity), Relationships: put(edge), Events: put(event), TerraformReads: put(read)})
+	f.view(func(r state.Reader) {
+		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod, Type: entity.Type, Cell: entity.Cells[0]})), wantList(entity))
+		f.same("OwnedEntities", got(r.OwnedEntities(prod, entity.Owner)), wantList(entity.Key()))
+		f.same("OwnedRelationships", got(r.OwnedRelationships(prod, edge.Owner)), wantList(edge.Key()))
+		f.same("CountRelationshipsInto", got(r.CountRelationshipsInto(prod, edge.Type, []string{id(1)})), wantList(map[string]int{edge.State: 1}))
+		f.same("EventsOf", got(r.EventsOf([]string{id(1)})), wantList(event))
+		f.same("TerraformReads", got(r.TerraformReads(prod)), wantList(read))
+	})
+}
+
+// testOddLookups asks for what a URL can hold and a name cannot.
+func testOddLookups(f *fixture) {
+	f.write(f.founding(), oneOfEach(f))
+	for _, odd := range []string{"a\x00", "a\xff", "a'", noise("odd", 40_000)} {
+		f.view(func(r state.Reader) {
+			f.same("EntitiesByKey", got(r.EntitiesByKey(prod, []state.EntityKey{{Type: "T", Name: odd}})), wantList[*state.Entity](nil))
+			f.same("EntitiesByID", got(r.EntitiesByID([]string{odd})), wantList[*state.Entity](nil))
+			f.same("Entities", all(r.Entities(state.EntityQuery{Env: odd, Type: odd, Cell: odd})), wantList[*state.Entity]())
+			f.same("EventsByPrefix", got(r.EventsByPrefix(prod, odd, 2)), wantList[*state.Event]())
+			f.same("TokenByHash", got(r.TokenByHash(odd)), want[*state.Token](nil))
+		})
+		f.in(odd, odd).isEmpty()
+	}
+}
+
+// testCopy copies a project within the store.
+func testCopy(f *fixture) {
+	f.write(f.founding(), oneOfEach(f))
+	var copied recorder
+	f.view(func(r state.Reader) { f.must(state.CopyProject(r, &copied)) })
+	other := f.in("acme", "copy")
+	f.same("the copied project", copied.batches[0].Project, f.founding().Project)
+	copied.batches[0].Project = other.founding().Project
+	other.write(append(copied.batches, other.founding())...)
+	other.view(other.holdsOneOfEach)
+}
+
+// recorder is a Tx that only notes its writes.
+type recorder struct {
+	state.Reader
+	batches []*state.Batch
+}
+
+func (r *recorder) Write(batch *state.Batch) error {
+	r.batches = append(r.batches, batch)
+	return nil
 }
 
 func testRenames(f *fixture) {

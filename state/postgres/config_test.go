@@ -1,0 +1,36 @@
+package postgres
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestBadURLsAreExplainedWithoutTheirPassword(t *testing.T) {
+	for url, want := range map[string]string{
+		"mysql://ann:canary@127.0.0.1/db":                       "needs a URL like",
+		"host=127.0.0.1 password=canary":                        "needs a URL like",
+		"postgres://ann:1/canary@127.0.0.1/db":                  "percent-encode",
+		"postgres://ann:1?canary@127.0.0.1/db":                  "percent-encode",
+		"postgres://ann:a@canary@127.0.0.1/db":                  "percent-encode",
+		"postgres://ann:canary%zz@127.0.0.1/db":                 "percent-encode",
+		"postgres://ann:canary@127.0.0.1:port/db":               "invalid",
+		"postgres://ann:canary@127.0.0.1/db?sslmode=odd":        "sslmode",
+		"postgresql://127.0.0.1/db?password=canary&sslmode=odd": "sslmode",
+	} {
+		if _, err := New(url, Options{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
+			t.Errorf("%s: got %v, want %q", url, err, want)
+		}
+	}
+}
+
+func FuzzParseURL(f *testing.F) {
+	for _, seed := range []string{"", "/", "%", "@", "?a=", "#", " ", ":"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, start string) {
+		_, err := parseURL("postgres://ann:" + start + "canary@127.0.0.1/db?sslmode=odd")
+		if err == nil || strings.Contains(err.Error(), "canary") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
