@@ -10,6 +10,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/state"
 	"terrantula/state/bolt"
+	"terrantula/state/postgres"
 	"terrantula/state/s3"
 )
 
@@ -20,7 +21,7 @@ var catalogCheckCommand = definition{
 	example:  "terrantula catalog check",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			projects, err := during(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
 			return present(s, map[string]any{"ok": true, "projects": len(projects)}, err, func(t *views.Text, _ map[string]any) {
 				t.Linef("The catalog is sound: %s checked.", kinds.Count(len(projects), "project"))
@@ -33,11 +34,11 @@ var catalogCopyCommand = definition{
 	name:     "catalog copy",
 	args:     "DEST",
 	synopsis: "Make a consistent copy of the whole catalog",
-	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST is a path or s3://BUCKET/KEY, and must not exist yet.",
+	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST is a path, s3://BUCKET/KEY or a postgres:// URL, and must hold no catalog yet.",
 	example:  "terrantula catalog copy backup.db",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+		return withLocal(func(s *session, catalog *backend.Local, args []string) error {
 			projects, err := during(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
 			destination := kinds.PublicLocation(args[0])
 			return present(s, map[string]any{"destination": destination, "projects": len(projects)}, err, func(t *views.Text, _ map[string]any) {
@@ -52,9 +53,9 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 	if err != nil {
 		return nil, err
 	}
-	original, ok := catalog.Store.(s3.Original)
+	original, ok := catalog.Store.(state.Original)
 	if !ok {
-		return nil, fmt.Errorf("the catalog %s cannot be copied; only one in a file or in S3 can", catalog.Location)
+		return nil, fmt.Errorf("the catalog %s cannot be copied; only one in a file, in S3 or in PostgreSQL can", catalog.Location)
 	}
 	target, err := s.openStore(destination)
 	if err != nil {
@@ -66,8 +67,10 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 		return projects, original.CopyTo(s.ctx, destination)
 	case *s3.Store:
 		return projects, target.CopyFrom(s.ctx, original)
+	case *postgres.Store:
+		return projects, target.CopyFrom(s.ctx, original)
 	}
-	return nil, fmt.Errorf("a catalog cannot be copied to %s; give the path of a new file, or s3://BUCKET/KEY", kinds.PublicLocation(destination))
+	return nil, fmt.Errorf("a catalog cannot be copied to %s; give the path of a new file, s3://BUCKET/KEY or a postgres:// URL", kinds.PublicLocation(destination))
 }
 
 var catalogCompactCommand = definition{
@@ -79,7 +82,7 @@ var catalogCompactCommand = definition{
 		var before time.Time
 		f.moment(&before, "before", "Drop what is older than `WHEN`: a date, a time, or how long ago, such as 90d. Required.")
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+		return withLocal(func(s *session, catalog *backend.Local, _ []string) error {
 			if before.IsZero() {
 				return errors.New("say how much history to keep, as in -before 2026-01-01 or -before 90d")
 			}

@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/mitchellh/cli"
 	"github.com/posener/complete"
@@ -44,6 +47,18 @@ type definition struct {
 }
 
 type action func(s *session, args []string) error
+
+// Main runs this process's own command line, and returns its exit code.
+func Main() int {
+	log.SetOutput(io.Discard) // net/http would copy a server's stray bytes there
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		paceCollector()
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal stops the work cleanly; a second one then ends the process.
+	context.AfterFunc(ctx, stop)
+	return Run(ctx, Process{Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv})
+}
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, process Process) int {

@@ -17,7 +17,7 @@ var driftListCommand = definition{
 		eventFilterFlags(f, &filter)
 		f.integer(&filter.Limit, "limit", "List at most `N` events, from 1 to 500. Default: 100.", 1, drift.MaxLimit)
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			if status != "all" {
 				filter.Status = state.EventStatus(status)
 			}
@@ -39,9 +39,9 @@ var driftCountCommand = definition{
 	example:  "terrantula drift count -json",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			count, err := catalog.CountEvents(s.ctx)
-			return present(s, map[string]int{"count": count}, err, func(t *views.Text, _ map[string]int) { t.Linef("%d", count) })
+			return present(s, backend.CountBody{Count: count}, err, func(t *views.Text, _ backend.CountBody) { t.Linef("%d", count) })
 		})
 	},
 }
@@ -54,7 +54,7 @@ var driftShowCommand = definition{
 	example:  "terrantula drift show 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			event, err := catalog.Event(s.ctx, args[0])
 			return present(s, event, err, func(t *views.Text, event drift.Event) { t.Event(event, s.commands()) })
 		})
@@ -68,7 +68,7 @@ var driftStatusCommand = definition{
 	example:  "terrantula drift status",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			tracked, err := catalog.DriftStatus(s.ctx)
 			return present(s, tracked, err, (*views.Text).Tracked)
 		})

@@ -2,6 +2,12 @@ package command
 
 import (
 	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"terrantula/config"
+	"terrantula/drift/source"
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
@@ -18,6 +24,7 @@ var driftScanCommand = definition{
 		scan := &scanning{}
 		scan.states.declare(f)
 		f.toggle(&scan.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are open events or missing entities.")
+		f.toggle(&scan.watching, "watch", "Scan again and again, every 15 minutes or at the blueprint's drift_interval_seconds, until interrupted.")
 		f.formatFlag("text", "json", "markdown")
 		scan.comment.declare(f, "drift")
 		return scan.comment.around("Drift scan", withBackend(scan.run))
@@ -28,9 +35,51 @@ type scanning struct {
 	states           stateFlags
 	comment          commenter
 	detailedExitCode bool
+	watching         bool
 }
 
-func (sc *scanning) run(s *session, catalog *backend.Local, _ []string) error {
+func (sc *scanning) run(s *session, catalog backend.Backend, _ []string) error {
+	if sc.watching {
+		return sc.watch(s, catalog)
+	}
+	return sc.once(s, catalog)
+}
+
+// watch goes on after a scan that fails, as a server does.
+func (sc *scanning) watch(s *session, catalog backend.Backend) error {
+	const recheck = 10 * time.Second // so that a shorter interval takes hold
+	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted || slices.Contains(sc.states.choice.States, source.Stdin) {
+		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, -comment or -state -")
+	}
+	var began time.Time
+	for interval := time.Duration(0); s.ctx.Err() == nil; {
+		if time.Since(began) >= interval {
+			first := began.IsZero()
+			began = time.Now()
+			s.out.Linef("\nScan at %s", began.UTC().Format(time.RFC3339))
+			err := sc.once(s, catalog)
+			if _, said := errors.AsType[exitCode](err); err != nil && !said && s.ctx.Err() == nil {
+				if first { // it is set up wrongly, and waiting will not help
+					return err
+				}
+				s.diagnostics.Error(err)
+			}
+			s.files = config.Files{}
+			s.report(nil)
+		}
+		interval = recheck
+		if setup, err := catalog.DriftSetup(s.ctx, false); err == nil {
+			interval = time.Duration(setup.IntervalSeconds) * time.Second
+		}
+		select {
+		case <-s.ctx.Done():
+		case <-time.After(min(recheck, interval-time.Since(began))):
+		}
+	}
+	return nil
+}
+
+func (sc *scanning) once(s *session, catalog backend.Backend) error {
 	readings, err := sc.states.observe(s, catalog, false)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ var driftWritebackCommand = definition{
 		var blueprint blueprintFlags
 		blueprint.declare(f)
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, paths []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, paths []string) error {
 			request, err := blueprint.load(s, paths)
 			if err != nil {
 				return err

@@ -13,13 +13,13 @@ var exportCommand = definition{
 	example:  "terrantula export -format yaml > backup/fleet.yaml",
 	setup: func(f *flags) action {
 		f.formatFlag("hcl", "yaml", "json")
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			items, err := during(s, "Exporting", func() ([]kinds.Value, error) { return catalog.Export(s.ctx) })
 			switch {
 			case err != nil:
 				return err
 			case s.flags.json:
-				return s.show(map[string][]kinds.Value{"items": items}, nil)
+				return s.show(backend.ExportBody{Items: items}, nil)
 			case s.flags.format == "yaml":
 				return config.ExportYAML(s.out, items)
 			}

@@ -33,14 +33,18 @@ const (
 	defaultTFCHost   = "app.terraform.io"
 )
 
+func newTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
+	return transport
+}
+
 // finder reads states with the credentials that Terraform would use. It touches no file
 // and no network until a location needs that.
 func (s *session) finder() *source.Finder {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	finder := &source.Finder{
 		Stdin: s.process.Stdin, LockTimeout: s.flags.lockTimeout,
-		Transport: transport, S3: s.s3Client, TFC: s.tfcAccount,
+		Transport: newTransport(), S3: s.s3Client, TFC: s.tfcAccount,
 	}
 	if user, password := s.process.Getenv("TF_HTTP_USERNAME"), s.process.Getenv("TF_HTTP_PASSWORD"); user != "" || password != "" {
 		finder.BasicAuth = url.UserPassword(user, password)

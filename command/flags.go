@@ -33,7 +33,7 @@ type flags struct {
 func (d definition) flags() (*flags, action) {
 	f := &flags{set: flag.NewFlagSet(d.name, flag.ContinueOnError), shared: map[string]bool{}, choices: map[string][]string{}, lockTimeout: 10 * time.Second}
 	f.set.SetOutput(io.Discard)
-	f.text(&f.catalog, "catalog", "The catalog's `LOCATION`: a path or s3://bucket/key. Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
+	f.text(&f.catalog, "catalog", "The catalog's `LOCATION`: a path, s3://bucket/key, postgres://... or a server's http(s)://.... Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
 	f.text(&f.org, "org", "The organisation's `NAME`. Default: $TERRANTULA_ORG_ID, or default.")
 	f.text(&f.project, "project", "The project's `NAME`. Default: $TERRANTULA_PROJECT_ID, or default.")
 	f.text(&f.env, "env", "The environment's `NAME`. Default: $TERRANTULA_ENV_NAME, or default.")

@@ -22,7 +22,7 @@ var historyCommand = definition{
 		f.integer(&limit, "limit", "List only the newest `N`.", 1, math.MaxInt32)
 		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			if len(args) == 0 {
 				revisions, err := catalog.Revisions(s.ctx, 0, limit)
 				return present(s, revisions, err, (*views.Text).Revisions)
@@ -47,7 +47,7 @@ var rollbackCommand = definition{
 	setup: func(f *flags) action {
 		r := reviewed(f)
 		r.forceFlag(f)
-		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			number, err := parseRevision(args[0])
 			if err != nil {
 				return err

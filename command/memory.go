@@ -18,19 +18,19 @@ const (
 // heapBudget belongs to the process, as the collector does.
 var heapBudget atomic.Uint64
 
-// PaceCollector suits the garbage collector to a command that allocates a lot and
+// paceCollector suits the garbage collector to a command that allocates a lot and
 // ends soon. Go's default collects dozens of times on the way to a small heap, and
 // lets a large one double. Here the heap grows freely within a budget, and by a quarter beyond it.
-func PaceCollector() {
+func paceCollector() {
 	const (
-		leastHeadroom = 64 << 20
+		leastHeadroom = 16 << 20
 		leastHeap     = 4 << 20 // what the runtime's percentage starts from
 	)
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
 	live := max(samples[0].Value.Uint64(), leastHeap)
 	debug.SetGCPercent(int(100 * (leastHeadroom + 2*live) / live))
-	debug.SetMemoryLimit(int64(max(heapBudget.Load(), scanBudget, live+live/4+leastHeadroom)))
+	debug.SetMemoryLimit(int64(max(heapBudget.Load(), scanBudget, live+live/4+4*leastHeadroom)))
 	// The next collection finds this unreachable, and so calls for the next setting.
-	runtime.AddCleanup(new(*byte), func(struct{}) { PaceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }

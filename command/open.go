@@ -2,11 +2,16 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os/user"
 	"strings"
 	"time"
+	"unicode"
+
+	"terrantula/state/postgres"
 
 	"github.com/google/uuid"
 
@@ -17,15 +22,45 @@ import (
 	"terrantula/state/s3"
 )
 
-const defaultCatalog = ".terrantula/catalog.db"
+const (
+	defaultCatalog = ".terrantula/catalog.db"
+	serverTimeout  = 15 * time.Minute // longer than a server lets a request run
+)
 
 func (s *session) catalogLocation() string {
 	return cmp.Or(s.flags.catalog, s.process.Getenv("TERRANTULA_CATALOG"), s.process.Getenv("TERRANTULA_BASE_URL"), defaultCatalog)
 }
 
+func isServer(location string) bool {
+	scheme, _, isURL := strings.Cut(location, "://")
+	return isURL && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
 // backend returns the way to the catalog. It takes no lock and creates nothing.
-func (s *session) backend() (*backend.Local, error) {
+func (s *session) backend() (backend.Backend, error) {
 	location := s.catalogLocation()
+	if !isServer(location) {
+		return s.local()
+	}
+	token := strings.TrimSpace(s.process.Getenv("TERRANTULA_TOKEN"))
+	switch {
+	case parseServerURL(location) == nil:
+		return nil, errors.New("a server's address is http(s)://HOST[:PORT], with no user or query; its token goes in TERRANTULA_TOKEN")
+	case token == "" || strings.ContainsFunc(token, unicode.IsControl):
+		return nil, fmt.Errorf(`the server at %s needs a token; set TERRANTULA_TOKEN to one that "terrantula tokens create" has printed`, location)
+	}
+	client := &http.Client{
+		Transport: newTransport(), Timeout: serverTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return &backend.Remote{URL: strings.TrimRight(location, "/"), Token: token, Scope: s.scope, Client: client}, nil
+}
+
+func (s *session) local() (*backend.Local, error) {
+	location := s.catalogLocation()
+	if isServer(location) {
+		return nil, errors.New("this command works on the whole catalog, which no token can; set -catalog to the file or database itself")
+	}
 	if s.store == nil {
 		store, err := s.openStore(location)
 		if err != nil {
@@ -49,8 +84,10 @@ func (s *session) openStore(location string) (state.Store, error) {
 			Client: s.s3Client, TempDir: s.process.Getenv("TMPDIR"),
 			NewID: uuid.NewString, Jitter: rand.N[time.Duration], Logger: s.logger,
 		})
+	case strings.EqualFold(scheme, "postgres"), strings.EqualFold(scheme, "postgresql"):
+		return postgres.New(location, postgres.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger})
 	default:
-		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give the path of a file, or s3://BUCKET/KEY", kinds.Quote(scheme+"://"))
+		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give a path, or an s3://, postgres:// or http(s):// address", kinds.Quote(scheme+"://"))
 	}
 }
 
@@ -64,10 +101,19 @@ func (s *session) actor() string {
 	return kinds.Visible(cmp.Or(actor, s.process.Getenv("USER"), "unknown"))
 }
 
-// withBackend turns a command that works on a catalog into an action.
-func withBackend(run func(s *session, catalog *backend.Local, args []string) error) action {
+// withBackend turns a command that works on a catalog, here or behind a server, into an action.
+func withBackend(run func(*session, backend.Backend, []string) error) action {
+	return opening((*session).backend, run)
+}
+
+// withLocal is withBackend for a command that needs the store itself.
+func withLocal(run func(*session, *backend.Local, []string) error) action {
+	return opening((*session).local, run)
+}
+
+func opening[Catalog any](open func(*session) (Catalog, error), run func(*session, Catalog, []string) error) action {
 	return func(s *session, args []string) error {
-		catalog, err := s.backend()
+		catalog, err := open(s)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"slices"
+
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
@@ -15,8 +17,9 @@ var relationshipsListCommand = definition{
 		var relationshipType string
 		f.text(&relationshipType, "type", "Only relationships of this `TYPE`.")
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog *backend.Local, _ []string) error {
-			relationships, err := catalog.Relationships(s.ctx, relationshipType)
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+			relationships, err := catalog.Relationships(s.ctx, backend.RelationshipFilter{RelationshipType: relationshipType})
+			slices.SortFunc(relationships, func(a, b backend.Relationship) int { return a.Address().Compare(b.Address()) })
 			return present(s, relationships, err, (*views.Text).Relationships)
 		})
 	},
@@ -30,10 +33,10 @@ var relationshipsDeleteCommand = definition{
 	example:  "terrantula relationships delete runs_on acme use1",
 	setup: func(f *flags) action {
 		r := reviewed(f)
-		return withBackend(func(s *session, catalog *backend.Local, args []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			address := kinds.RelationshipAddress(kinds.Normalize(args[0]), kinds.Normalize(args[1]), kinds.Normalize(args[2]))
 			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
-				return catalog.DeleteRelationship(s.ctx, address, control)
+				return catalog.DeleteRelationship(s.ctx, address.String(), control)
 			})
 		})
 	},

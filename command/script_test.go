@@ -1,7 +1,6 @@
 package command_test
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"io/fs"
@@ -32,9 +31,7 @@ func TestMain(m *testing.M) {
 	}
 	testscript.Main(m, map[string]func(){
 		"terrantula": func() {
-			os.Exit(command.Run(context.Background(), command.Process{
-				Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
-			}))
+			os.Exit(command.Main())
 		},
 	})
 }
@@ -50,7 +47,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		t.Fatal(err)
 	}
 	return testscript.Params{
-		Dir: dir, UpdateScripts: *update, RequireUniqueNames: true,
+		Dir: dir, UpdateScripts: *update, RequireUniqueNames: true, Condition: isCondition("local"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TERRANTULA_ACTOR", "tester")
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")

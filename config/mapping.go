@@ -108,3 +108,15 @@ func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool
 	t.bindings.values = bound.With(root, kinds.Object(members...))
 	return ok
 }
+
+// CheckMappings adds to a request that came from no file what reading one finds in its drift sources' expressions.
+func CheckMappings(request *kinds.Request) {
+	for i := range request.Items {
+		declaration := &request.Items[i]
+		if source, ok := declaration.Item.(*kinds.DriftSource); ok && !declaration.Problems.Has(kinds.Error) {
+			for _, problem := range checkMappings(source) {
+				declaration.Problems = append(declaration.Problems, problem.At(declaration.Range).About(source.Address()))
+			}
+		}
+	}
+}

@@ -120,12 +120,12 @@ const (
 
 // Filter selects events. Empty fields select all.
 type Filter struct {
-	Status     state.EventStatus
-	EntityType string
-	Entity     string // a name or an id
-	Since      time.Time
-	Limit      int
-	After      state.EventCursor
+	Status     state.EventStatus `json:"-"`
+	EntityType string            `json:"kind,omitzero"`
+	Entity     string            `json:"entityId,omitzero"` // a name or an id
+	Since      time.Time         `json:"since,omitzero"`
+	Limit      int               `json:"-"`
+	After      state.EventCursor `json:"-"`
 }
 
 // Page is one stretch of a list of events.

@@ -17,6 +17,7 @@ type Import struct {
 	Readings []*Reading
 	Replace  bool   // delete what was imported from these states and is no longer in them
 	Digest   string // as in a Request
+	Confined bool   // as in an Input
 }
 
 // Plan returns what the import would change.
@@ -66,7 +67,7 @@ func (job Import) input(reader state.Reader) (planner.Input, error) {
 		stubs: map[kinds.Address]bool{}, sources: map[string]map[string]string{}, withheld: map[string]bool{},
 	}
 	input := planner.Input{
-		Request: im.request, Project: job.Project, Env: job.Env,
+		Request: im.request, Project: job.Project, Env: job.Env, Confined: job.Confined,
 		Patch: &planner.Patch{By: state.ByImport}, DestroyCause: planner.Replace,
 	}
 	if err := c.eachEntity(im.addEntity); err != nil {

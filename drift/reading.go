@@ -1,6 +1,11 @@
 package drift
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
@@ -67,4 +72,56 @@ func (r *Reading) isAnonymous() bool { return r.isPiped() && r.Lineage == "" }
 
 func (o *Observation) properties() (kinds.Value, error) {
 	return kinds.ParseStoredJSON(o.Properties)
+}
+
+// CheckReadings refuses readings from a client that an Observer could not have made.
+func CheckReadings(readings []*Reading) error {
+	if len(readings) == 0 {
+		return kinds.Refuse(kinds.Malformed, "there are no readings")
+	}
+	for i, reading := range readings {
+		if err := reading.check(); err != nil {
+			return kinds.Refuse(kinds.Malformed, "readings/%d: %s", i, err)
+		}
+	}
+	return nil
+}
+
+func (r *Reading) check() error {
+	const maxTag = 8 << 10
+	switch {
+	case r == nil || !strings.HasPrefix(r.Tag, tagPrefix) || len(r.Tag)+len(r.Lineage) > maxTag || strings.ContainsRune(r.Tag+r.Lineage, 0):
+		return errors.New("it needs a tag such as bare-tf:prod.tfstate")
+	case r.Failure != nil && (r.Failure.Severity != kinds.Error || len(r.Observations)+len(r.Nameless) > 0):
+		return errors.New("a failure must be an error, and come with no observations")
+	case slices.ContainsFunc(r.Links, func(l Link) bool { return min(l.From, l.To) < 0 || max(l.From, l.To) >= len(r.Observations) }):
+		return errors.New("a link refers to no observation")
+	}
+	for _, rule := range r.Rules {
+		if err := kinds.CheckName(rule.EntityType); err != nil {
+			return fmt.Errorf("an entity type: %w", err)
+		}
+	}
+	for i, observation := range slices.Concat(r.Observations, r.Nameless) {
+		if observation.Rule < 0 || observation.Rule >= len(r.Rules) {
+			return errors.New("an observation refers to no rule")
+		}
+		if i < len(r.Observations) {
+			if err := observation.check(); err != nil {
+				return fmt.Errorf("observations/%d: %w", i, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Observation) check() error {
+	properties, err := o.properties()
+	if err != nil || properties.Shape() != kinds.ObjectShape {
+		return errors.New("its properties must be an object within the limits")
+	}
+	if o.Name != kinds.Normalize(o.Name) || slices.ContainsFunc(properties.Keys(), func(key string) bool { return strings.ContainsRune(key, 0) }) {
+		return errors.New("its names must be in NFC, and hold no NUL")
+	}
+	return kinds.CheckName(o.Name)
 }

@@ -16,11 +16,14 @@ const (
 
 // Selection is the open events to resolve, together or not at all.
 type Selection struct {
-	IDs []string // or unique prefixes
-	All *Filter  // instead of IDs; its status and limit are not used
+	IDs []string `json:"ids,omitzero"` // or unique prefixes
+	All *Filter  `json:"all,omitzero"` // instead of IDs; its status and limit are not used
 }
 
 func (s Selection) find(reader state.Reader, env string, now time.Time) ([]*state.Event, error) {
+	if (s.All != nil) == (len(s.IDs) > 0) {
+		return nil, kinds.Refuse(kinds.Malformed, `give either "ids" or "all"`)
+	}
 	if s.All != nil {
 		f := *s.All
 		f.Status, f.Limit = state.Open, 0
@@ -91,9 +94,9 @@ func Reapply(tx state.Tx, env string, selection Selection, stamp planner.Stamp) 
 
 // Acceptance is the result of accepting events.
 type Acceptance struct {
-	Events []Event
+	Events []Event `json:"events"`
 	// Declared lists the accepted fields that a blueprint declares, and that its next apply would undo.
-	Declared []Accepted
+	Declared []Accepted `json:"declared"`
 }
 
 // Accepted is a property whose value in the catalog came from an accept.

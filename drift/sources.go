@@ -5,6 +5,7 @@
 package drift
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,7 +21,12 @@ type Setup struct {
 	Sources []Source `json:"sources"`
 	// Declared lists the declared properties of every entity type, by its name.
 	Declared map[string][]string `json:"declared"`
+	// IntervalSeconds is how often the project is scanned unattended: the shortest that any blueprint asks for.
+	IntervalSeconds int `json:"intervalSeconds"`
 }
+
+// DefaultIntervalSeconds is the interval of a project whose blueprints set none.
+const DefaultIntervalSeconds = 15 * 60
 
 // Source is a drift source with the place where it was declared. A one-off has no name.
 type Source struct {
@@ -41,6 +47,12 @@ func LoadSetup(reader state.Reader, env string) (*Setup, error) {
 	for _, definition := range survey.Definitions(kinds.KindDriftSource) {
 		setup.Sources = append(setup.Sources, Source{*definition.(*kinds.DriftSource), survey.RangeOf(definition.Address())})
 	}
+	for _, definition := range survey.Definitions(kinds.KindBlueprint) {
+		if seconds := definition.(*kinds.Blueprint).DriftIntervalSeconds; seconds > 0 {
+			setup.IntervalSeconds = min(seconds, cmp.Or(setup.IntervalSeconds, seconds))
+		}
+	}
+	setup.IntervalSeconds = cmp.Or(setup.IntervalSeconds, DefaultIntervalSeconds)
 	return setup, nil
 }
 

@@ -14,7 +14,7 @@ func (r *run) declareDefinitions() {
 	items := filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
 	for _, it := range items {
 		definition := it.Item.(kinds.Definition)
-		if !it.ok() || !r.resolve(it, definition.References()...) {
+		if !it.ok() || !r.mayDefine(definition, it) || !r.resolve(it, definition.References()...) {
 			continue
 		}
 		it.report(r.misfits(definition)...)
@@ -27,12 +27,35 @@ func (r *run) declareDefinitions() {
 		it.report(r.advice(it.Item.(kinds.Definition))...)
 	}
 	if blueprint := r.Blueprint; blueprint != nil && (blueprint.DriftIntervalSeconds > 0 || r.definition(blueprint.Address()) != nil) {
-		r.define(blueprint, nil)
+		if r.mayDefine(blueprint, &item{}) {
+			r.define(blueprint, nil)
+		}
 	}
+}
+
+// mayDefine lets a confined request declare the schema only as it is.
+func (r *run) mayDefine(definition kinds.Definition, it *item) bool {
+	key := scopeOf(r.Env, definition.Address())
+	if stored := r.definitions[key]; !r.Confined || key.env != "" || stored != nil && stored.before.Spec.Equal(definition.Wire()) {
+		return true
+	}
+	r.forbid(it, key.Address)
+	return false
+}
+
+// forbid stops the whole request, even one that may be applied in part.
+func (r *run) forbid(it *item, address kinds.Address) {
+	it.skipped = "The token may not change the schema."
+	r.note(kinds.Errorf(kinds.CodeForbidden, "Not permitted",
+		"This would change %s, which all environments share, and the token is only for %s. Apply the schema with another token first.",
+		address, kinds.Quote(r.Env)).At(it.at).About(address))
 }
 
 func (r *run) define(definition kinds.Definition, it *item) {
 	edit := r.editDefinition(scopeOf(r.Env, definition.Address()))
+	if r.Confined && edit.env == "" { // it is unchanged, and even its owner stays
+		return
+	}
 	record := state.Definition{Env: edit.env, Address: edit.Address, Spec: definition.Wire()}
 	if edit.before != nil {
 		record.Owner = edit.before.Owner

@@ -62,6 +62,8 @@ func (r *run) deletable(deletions []*item) []*item {
 				"%s is removed here and declared%s. Take out one of the two.", it.address, declaredAt(declaration)))
 		} else if edit := r.definitions[key]; edit == nil || edit.is == nil {
 			it.skipped = skippedAsAbsent
+		} else if r.Confined && key.env == "" {
+			r.forbid(it, it.address)
 		} else {
 			going[key] = true
 		}

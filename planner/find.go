@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"strings"
+
 	"github.com/google/uuid"
 
 	"terrantula/config/kinds"
@@ -8,7 +10,9 @@ import (
 )
 
 // IsID reports whether text has the form of a record's id.
-func IsID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
+func IsID(text string) bool {
+	return len(text) == 36 && uuid.Validate(text) == nil && strings.ToLower(text) == text
+}
 
 // FindEntities returns the entities with a name or, failing that, the one with
 // that id. With no entity type it looks in all.

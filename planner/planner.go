@@ -18,6 +18,8 @@ type Input struct {
 	Project state.ProjectKey
 	Env     string
 
+	// Confined refuses any change of the schema, which would reach the other environments, and keeps those out of findings.
+	Confined bool
 	// Patch, if set, makes the entities and relationships among the items patches:
 	// they set the keys that they give, remove those they give as null, and leave
 	// the rest, and the record of what blueprints declare, alone.
@@ -147,8 +149,12 @@ func (r *run) announceScope() {
 		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New project",
 			"The catalog has no project %s, so an apply creates it, with environment %s.", kinds.Quote(r.Project.String()), kinds.Quote(r.Env)))
 	case !slices.Contains(r.envs, r.Env):
+		others := r.envs
+		if r.Confined {
+			others = nil
+		}
 		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New environment",
-			"The project has no environment %s, so an apply creates it.%s", kinds.Quote(r.Env), kinds.DidYouMean(r.Env, r.envs)))
+			"The project has no environment %s, so an apply creates it.%s", kinds.Quote(r.Env), kinds.DidYouMean(r.Env, others)))
 	}
 }
 

@@ -91,7 +91,8 @@ func (r *run) handleOrphans() {
 func (r *run) findOrphans() *orphans {
 	owner, o := r.Blueprint.Name, &orphans{}
 	o.definitions = filter(r.sortedDefinitions(), func(e *definitionEdit) bool {
-		return e.after != nil && e.after.Owner == owner && e.scoped == scopeOf(r.Env, e.Address) && r.declared[e.Address] == nil
+		return e.after != nil && e.after.Owner == owner && e.scoped == scopeOf(r.Env, e.Address) && r.declared[e.Address] == nil &&
+			(!r.Confined || e.env != "")
 	})
 	entityKeys, err := r.reader.OwnedEntities(r.Env, owner)
 	r.keep(err)

@@ -30,7 +30,7 @@ func (l *Local) Apply(ctx context.Context, request *kinds.Request) (*planner.Pla
 func (l *Local) change(ctx context.Context, cause string, dryRun bool, build func(state.Reader) (planner.Input, error)) (*planner.Plan, error) {
 	scoped := func(reader state.Reader) (planner.Input, error) {
 		input, err := build(reader)
-		input.Project, input.Env = l.Scope.Project, l.Scope.Env
+		input.Project, input.Env, input.Confined = l.Scope.Project, l.Scope.Env, l.OnlyEnv != ""
 		return input, err
 	}
 	return l.planOrApply(ctx, dryRun, func(reader state.Reader) (*planner.Plan, error) {

@@ -26,7 +26,7 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 
 // Import writes what the readings hold to the catalog, and creates that if need be.
 func (l *Local) Import(ctx context.Context, readings []*drift.Reading, replace bool, control Control) (*planner.Plan, error) {
-	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, Readings: readings, Replace: replace, Digest: control.Digest}
+	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, Readings: readings, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
 	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
 }
 

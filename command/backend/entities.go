@@ -33,6 +33,8 @@ type EntityFilter struct {
 	State      string
 	Cell       string // its members: listed, derived, and those of its children
 	Labels     map[string]string
+	After      state.EntityKey // start past this one
+	Limit      int
 }
 
 func (f *EntityFilter) matches(entity *state.Entity) bool {
@@ -41,7 +43,7 @@ func (f *EntityFilter) matches(entity *state.Entity) bool {
 			return false
 		}
 	}
-	return (f.EntityType == "" || entity.Type == f.EntityType) && (f.State == "" || entity.State == f.State)
+	return entity.Key().Compare(f.After) > 0 && (f.EntityType == "" || entity.Type == f.EntityType) && (f.State == "" || entity.State == f.State)
 }
 
 // Entities lists entities by type and name.
@@ -61,7 +63,9 @@ func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, er
 				return nil, err
 			}
 			if filter.matches(entity) {
-				selected = append(selected, entity)
+				if selected = append(selected, entity); len(selected) == filter.Limit {
+					break
+				}
 			}
 		}
 		return presentEntities(survey, selected)
@@ -76,7 +80,7 @@ func (l *Local) candidates(reader state.Reader, survey *planner.Survey, filter E
 		return nil, err
 	}
 	if filter.Cell == "" {
-		return reader.Entities(state.EntityQuery{Env: l.Scope.Env, Type: filter.EntityType}), nil
+		return reader.Entities(state.EntityQuery{Env: l.Scope.Env, Type: filter.EntityType, After: filter.After}), nil
 	}
 	cells, err := survey.Occupancy(survey.Cell(filter.Cell))
 	return func(yield func(*state.Entity, error) bool) {

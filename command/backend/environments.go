@@ -18,8 +18,16 @@ func (l *Local) wholeProject() *Local {
 
 // Environments lists the project's environments by name.
 func (l *Local) Environments(ctx context.Context) ([]*state.Environment, error) {
-	return read(ctx, l.wholeProject(), state.Reader.Environments)
+	return read(ctx, l.wholeProject(), l.environments)
 }
+
+func (l *Local) environments(reader state.Reader) ([]*state.Environment, error) {
+	envs, err := reader.Environments()
+	return slices.DeleteFunc(envs, func(env *state.Environment) bool { return l.hides(env.Name) }), err
+}
+
+// hides reports whether an environment is closed to the caller. The schema's "" never is.
+func (l *Local) hides(env string) bool { return l.OnlyEnv != "" && env != "" && env != l.OnlyEnv }
 
 // CreateEnvironment adds an empty environment to the project.
 func (l *Local) CreateEnvironment(ctx context.Context, name string) (*state.Environment, error) {

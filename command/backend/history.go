@@ -16,6 +16,16 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 			if err != nil {
 				return nil, err
 			}
+			if l.hides(revision.Env) {
+				continue
+			}
+			if l.OnlyEnv != "" { // its counts may take in other environments
+				diff, err := l.diffOf(reader, revision)
+				if err != nil {
+					return nil, err
+				}
+				revision = &diff.Revision
+			}
 			if revisions = append(revisions, revision); len(revisions) == limit {
 				break
 			}
@@ -33,27 +43,32 @@ type RevisionDiff struct {
 // Revision returns one revision as a diff.
 func (l *Local) Revision(ctx context.Context, number uint64) (*RevisionDiff, error) {
 	return read(ctx, l, func(reader state.Reader) (*RevisionDiff, error) {
-		var diff *RevisionDiff
 		for revision, err := range reader.Revisions(number + 1) {
 			if err != nil {
 				return nil, err
 			}
-			if revision.Number == number {
-				diff = &RevisionDiff{Revision: *revision}
+			if revision.Number == number && !l.hides(revision.Env) {
+				return l.diffOf(reader, revision)
 			}
 			break
 		}
-		if diff == nil {
-			return nil, kinds.Refuse(kinds.NotFound, `the project has no revision %d, or it has been compacted; "terrantula history" lists them`, number)
+		return nil, kinds.Refuse(kinds.NotFound, `the project has no revision %d, or it has been compacted; "terrantula history" lists them`, number)
+	})
+}
+
+func (l *Local) diffOf(reader state.Reader, revision *state.Revision) (*RevisionDiff, error) {
+	diff := &RevisionDiff{Revision: *revision}
+	for edit, err := range reader.Edits(revision.Number) {
+		if err != nil {
+			return nil, err
 		}
-		for edit, err := range reader.Edits(number) {
-			if err != nil {
-				return nil, err
-			}
+		if !l.hides(edit.Env) {
 			diff.Changes = append(diff.Changes, planner.ChangeOf(edit))
 		}
-		return diff, nil
-	})
+	}
+	counts := planner.Count(diff.Changes)
+	diff.Added, diff.Changed, diff.Destroyed = counts.Add, counts.Change, counts.Destroy
+	return diff, nil
 }
 
 // Rollback takes the schema and the environment back to a revision, as a new revision.

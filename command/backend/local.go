@@ -1,5 +1,3 @@
-// Package backend is what can be done to a catalog. Each method is one
-// transaction, and takes and returns plain data.
 package backend
 
 import (
@@ -13,20 +11,16 @@ import (
 	"terrantula/state"
 )
 
-// Scope is the environment that a call is about.
-type Scope struct {
-	Project state.ProjectKey
-	Env     string
-}
-
 // Local works on a Store in this process.
 type Local struct {
 	Store    state.Store
 	Location string // of the catalog, for messages
 	Scope    Scope
 	Actor    string
-	Now      func() time.Time
-	NewID    func() string
+	// OnlyEnv, if set, keeps the caller from changing the schema and from seeing any other environment.
+	OnlyEnv string
+	Now     func() time.Time
+	NewID   func() string
 }
 
 // now is cut to microseconds, which every store keeps exactly.
@@ -70,7 +64,10 @@ func (l *Local) checkScope(reader state.Reader) error {
 		return err
 	case len(names) == 0:
 		return errNoProject
-	case !slices.Contains(names, l.Scope.Env):
+	case slices.Contains(names, l.Scope.Env):
+	case l.OnlyEnv != "":
+		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s yet; an apply creates it", l.Scope.Project, kinds.Quote(l.Scope.Env))
+	default:
 		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, kinds.Quote(l.Scope.Env), kinds.Some(names, 20))
 	}
 	return nil

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,6 +17,8 @@ type Relationship struct {
 	RelationshipType string      `json:"relationshipType"`
 	From             string      `json:"from"`
 	To               string      `json:"to"`
+	FromID           string      `json:"fromId"`
+	ToID             string      `json:"toId"`
 	State            string      `json:"state"`
 	Properties       kinds.Value `json:"properties"`
 	Labels           kinds.Value `json:"labels"`
@@ -26,23 +29,33 @@ func (r *Relationship) Address() kinds.Address {
 	return kinds.RelationshipAddress(r.RelationshipType, r.From, r.To)
 }
 
-// Relationships lists the relationships of one type, or of all, by address.
-func (l *Local) Relationships(ctx context.Context, relationshipType string) ([]Relationship, error) {
+// RelationshipFilter selects relationships. Empty fields select all.
+type RelationshipFilter struct {
+	RelationshipType string
+	After            state.RelationshipKey // start past this one
+	Limit            int
+}
+
+// Relationships lists relationships by type and the ids of their ends.
+func (l *Local) Relationships(ctx context.Context, filter RelationshipFilter) ([]Relationship, error) {
 	return read(ctx, l, func(reader state.Reader) ([]Relationship, error) {
 		survey, err := planner.NewSurvey(reader, l.Scope.Env)
 		if err == nil {
-			err = mustExist(survey, kinds.KindRelationshipType, relationshipType)
+			err = mustExist(survey, kinds.KindRelationshipType, filter.RelationshipType)
 		}
 		if err != nil {
 			return nil, err
 		}
-		stored, err := state.Collect(reader.Relationships(state.RelationshipQuery{Env: l.Scope.Env, Type: relationshipType}))
-		if err != nil {
-			return nil, err
+		var stored []*state.Relationship
+		for edge, err := range reader.Relationships(state.RelationshipQuery{Env: l.Scope.Env, Type: filter.RelationshipType, After: filter.After}) {
+			if err != nil {
+				return nil, err
+			}
+			if stored = append(stored, edge); len(stored) == filter.Limit {
+				break
+			}
 		}
-		relationships, err := presentRelationships(reader, stored)
-		slices.SortFunc(relationships, func(a, b Relationship) int { return a.Address().Compare(b.Address()) })
-		return relationships, err
+		return presentRelationships(reader, stored)
 	})
 }
 
@@ -66,19 +79,38 @@ func presentRelationships(reader state.Reader, stored []*state.Relationship) ([]
 	for i, e := range stored {
 		relationships[i] = Relationship{
 			Kind: kinds.KindRelationship, ID: e.ID, RelationshipType: e.Type, From: names[e.FromID], To: names[e.ToID],
-			State: e.State, Properties: e.Properties.OrEmptyObject(), Labels: e.Labels.OrEmptyObject(),
+			FromID: e.FromID, ToID: e.ToID, State: e.State, Properties: e.Properties.OrEmptyObject(), Labels: e.Labels.OrEmptyObject(),
 		}
 	}
 	return relationships, nil
 }
 
 // DeleteRelationship deletes one relationship.
-func (l *Local) DeleteRelationship(ctx context.Context, address kinds.Address, control Control) (*planner.Plan, error) {
+func (l *Local) DeleteRelationship(ctx context.Context, idOrAddress string, control Control) (*planner.Plan, error) {
 	return l.destroy(ctx, control, func(reader state.Reader) (kinds.Address, error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
-		if err == nil {
-			err = mustExist(survey, kinds.KindRelationshipType, address.Type)
+		if address, err := kinds.ParseAddress(idOrAddress); err == nil && address.Kind == kinds.KindRelationship {
+			survey, err := planner.NewSurvey(reader, l.Scope.Env)
+			if err == nil {
+				err = mustExist(survey, kinds.KindRelationshipType, address.Type)
+			}
+			return address, err
 		}
-		return address, err
+		return l.relationshipWithID(reader, idOrAddress)
 	})
+}
+
+func (l *Local) relationshipWithID(reader state.Reader, id string) (kinds.Address, error) {
+	missing := kinds.Refuse(kinds.NotFound, "environment %s has no relationship %s", kinds.Quote(l.Scope.Env), kinds.Brief(kinds.Text(id)))
+	if !planner.IsID(id) {
+		return kinds.Address{}, missing
+	}
+	edge, err := reader.RelationshipByID(id)
+	if err != nil || edge == nil || edge.Env != l.Scope.Env {
+		return kinds.Address{}, cmp.Or(err, missing)
+	}
+	found, err := presentRelationships(reader, []*state.Relationship{edge})
+	if err != nil {
+		return kinds.Address{}, err
+	}
+	return found[0].Address(), nil
 }

@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -89,4 +90,36 @@ func (t *Text) Cells(cells []backend.Cell) {
 		rows[i] = []string{cell.Name, cell.EntityType, cell.PlacementPolicy, kinds.Some(cell.Members, 4), strings.Join(capacity, ", ")}
 	}
 	t.Table([]string{"NAME", "TYPE", "POLICY", "MEMBERS", "CAPACITY"}, rows)
+}
+
+// Projects writes a table of projects.
+func (t *Text) Projects(projects []*state.Project) {
+	rows := make([][]string, len(projects))
+	for i, project := range projects {
+		rows[i] = []string{project.Org, project.Name, strconv.FormatUint(project.Revision, 10), timestamp(project.CreatedAt)}
+	}
+	t.Table([]string{"ORG", "NAME", "REVISION", "CREATED"}, rows)
+}
+
+// Tokens writes a table of tokens.
+func (t *Text) Tokens(tokens []backend.Token) {
+	if len(tokens) == 0 {
+		t.Linef("No tokens.")
+		return
+	}
+	rows := make([][]string, len(tokens))
+	for i, token := range tokens {
+		role, env, expires := token.Role, "all", "never"
+		if token.PlanOnly {
+			role += ", plan only"
+		}
+		if token.OnlyEnv != nil {
+			env = *token.OnlyEnv
+		}
+		if token.ExpiresAt != nil {
+			expires = timestamp(*token.ExpiresAt)
+		}
+		rows[i] = []string{token.ID[:min(8, len(token.ID))], token.Name, role, env, timestamp(token.CreatedAt), expires}
+	}
+	t.Table([]string{"ID", "NAME", "ROLE", "ENV", "CREATED", "EXPIRES"}, rows)
 }

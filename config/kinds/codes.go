@@ -40,6 +40,7 @@ const (
 	CodeCannotPrune      Code = "cannot-prune"
 	CodePruneLimit       Code = "prune-limit"
 	CodeCannotRollBack   Code = "cannot-roll-back"
+	CodeForbidden        Code = "forbidden"
 	CodeStalePlan        Code = "stale-plan"
 )
 

@@ -28,10 +28,15 @@ func CheckName(name string) error {
 	return nil
 }
 
-// CheckScopeName returns why name cannot name an organisation, project or environment, or nil.
-func CheckScopeName(name string) error {
+// IsScopeName reports whether name can name an organisation, project or environment.
+func IsScopeName(name string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-"
-	if name == "" || len(name) > 31 || name[0] == '-' || strings.Trim(name, allowed) != "" {
+	return name != "" && len(name) <= 31 && name[0] != '-' && strings.Trim(name, allowed) == ""
+}
+
+// CheckScopeName is IsScopeName with the rule as an error.
+func CheckScopeName(name string) error {
+	if !IsScopeName(name) {
 		return fmt.Errorf("%s is not a valid name: use 1 to 31 lower-case letters, digits and dashes, and start with a letter or digit",
 			Brief(Text(name)))
 	}

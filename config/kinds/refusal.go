@@ -11,6 +11,7 @@ type Reason string
 // The reasons.
 const (
 	Malformed Reason = "malformed" // the question makes no sense
+	Forbidden Reason = "forbidden"
 	NotFound  Reason = "not-found"
 	Conflict  Reason = "conflict" // it does not fit how things stand; look again
 	Invalid   Reason = "invalid"  // the schema or a constraint forbids it

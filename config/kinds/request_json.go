@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// wireRequest is a Request as saved plans and the HTTP API spell it.
-type wireRequest struct {
+// WireRequest is a Request as saved plans and the HTTP API spell it.
+type WireRequest struct {
 	Items     []Value `json:"items"`
 	Deletions []Value `json:"deletions,omitempty"`
 	Moves     []Value `json:"moves,omitempty"`
@@ -40,7 +40,7 @@ type wireSource struct {
 
 // MarshalJSONTo writes the wire form.
 func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	w := wireRequest{
+	w := WireRequest{
 		Force: r.Force, Prune: r.Prune, DryRun: r.DryRun, Atomic: r.Atomic, Targets: r.Targets, FailOn: r.FailOn, Digest: r.Digest,
 		Source: wireSource{Problems: map[int]Findings{}, Findings: r.Findings, Excerpt: r.Excerpt, PassedOver: r.PassedOver},
 	}
@@ -70,7 +70,7 @@ func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 // UnmarshalJSONFrom reads the wire form. An invalid item becomes a Declaration with
 // Problems; anything else that is wrong is an error.
 func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	var w wireRequest
+	var w WireRequest
 	if err := json.UnmarshalDecode(decoder, &w); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return r.readParts(&w)
 }
 
-func (r *Request) readParts(w *wireRequest) (err error) {
+func (r *Request) readParts(w *WireRequest) (err error) {
 	refuse := func(part string, problems Findings) {
 		if len(problems) > 0 {
 			err = cmp.Or(err, Refuse(Malformed, "%s: %s", part, problems))

@@ -1,0 +1,84 @@
+package backend
+
+import (
+	"context"
+
+	"terrantula/config/kinds"
+	"terrantula/drift"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// ProjectView is a project with its drift settings.
+type ProjectView struct {
+	state.Project
+	CatalogID string `json:"catalogId"`
+	Metadata  struct {
+		Drift struct {
+			Sources []SourceView `json:"sources"`
+		} `json:"drift"`
+		DriftIntervalSeconds int `json:"driftIntervalSeconds"`
+	} `json:"metadata"`
+}
+
+// SourceView is a drift source of one environment, less any credentials.
+type SourceView struct {
+	Env string `json:"env"`
+	kinds.DriftSource
+}
+
+// Project returns the project with the drift sources of its environments.
+func (l *Local) Project(ctx context.Context) (*ProjectView, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (*ProjectView, error) {
+		project, err := reader.Project()
+		if err != nil {
+			return nil, err
+		}
+		envs, err := l.environments(reader)
+		if err != nil {
+			return nil, err
+		}
+		view := &ProjectView{Project: *project, CatalogID: reader.CatalogID()}
+		view.Metadata.DriftIntervalSeconds = drift.DefaultIntervalSeconds
+		for _, env := range envs {
+			setup, err := drift.LoadSetup(reader, env.Name)
+			if err != nil {
+				return nil, err
+			}
+			view.Metadata.DriftIntervalSeconds = setup.IntervalSeconds
+			for _, source := range setup.Sources {
+				source.State = kinds.PublicLocation(source.State)
+				view.Metadata.Drift.Sources = append(view.Metadata.Drift.Sources, SourceView{env.Name, source.DriftSource})
+			}
+		}
+		return view, nil
+	})
+}
+
+// CreateProject adds the backend's project, and creates the catalog if need be.
+func (l *Local) CreateProject(ctx context.Context) (project *state.Project, err error) {
+	err = l.Store.Update(ctx, l.Scope.Project, func(tx state.Tx) error {
+		var batch state.Batch
+		if err := planner.EnsureScope(tx, &batch, l.Scope.Project, kinds.Default, l.stamp("")); err != nil {
+			return err
+		}
+		if project = batch.Project; project == nil {
+			return kinds.Refuse(kinds.Conflict, "project %s already exists", l.Scope.Project)
+		}
+		return tx.Write(&batch)
+	})
+	return project, err
+}
+
+// Definitions returns the wire forms of the schema items of one kind, by name.
+func (l *Local) Definitions(ctx context.Context, kind kinds.Kind) ([]kinds.Value, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (wires []kinds.Value, err error) {
+		definitions, err := reader.Definitions()
+		for _, definition := range definitions {
+			if definition.Address.Kind == kind {
+				wires = append(wires, definition.Spec)
+			}
+		}
+		return wires, err
+	})
+}

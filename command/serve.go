@@ -1,0 +1,136 @@
+package command
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+
+	"github.com/hashicorp/go-hclog"
+
+	"terrantula/command/backend"
+	"terrantula/command/server"
+	"terrantula/config/kinds"
+	"terrantula/drift/source"
+	"terrantula/state"
+	"terrantula/state/bolt"
+	"terrantula/state/remote"
+)
+
+var serveCommand = definition{
+	name:     "serve",
+	synopsis: "Serve the catalog over HTTP, and watch it for drift",
+	details: `Every request needs a token; make the first with "terrantula tokens create" before serving. ` +
+		"A file serves one process, and PostgreSQL any number. SIGTERM lets requests finish.",
+	example: "terrantula serve -listen 127.0.0.1:8420 -state-root states/ -allow-host tfstate-bucket",
+	setup: func(f *flags) action {
+		sv := &serving{listen: "127.0.0.1:8420"}
+		f.text(&sv.listen, "listen", "The `ADDRESS` to listen on. Default: 127.0.0.1:8420.")
+		f.text(&sv.stateRoot, "state-root", "Sources' paths resolve under `DIR`/ORG/PROJECT, and cannot leave it. Default: the working directory.")
+		f.list(&sv.allowedHosts, "allow-host", "A `HOST` or S3 bucket that the server may reach.")
+		f.text(&sv.certificate, "tls-cert", "Serve HTTPS with the certificate chain in `FILE`.")
+		f.text(&sv.key, "tls-key", "The certificate's private key `FILE`.")
+		return withLocal(sv.run)
+	},
+}
+
+type serving struct {
+	listen, stateRoot string
+	allowedHosts      []string
+	certificate, key  string
+}
+
+func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
+	heapBudget.Store(applyBudget)
+	config, err := sv.config(s, catalog)
+	if err != nil {
+		return err
+	}
+	certificate, err := sv.loadCertificate()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", sv.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with -listen", err)
+	}
+	defer listener.Close()
+	address := "http://" + listener.Addr().String()
+	if certificate != nil {
+		address = "https://" + listener.Addr().String()
+	}
+	if err := prepareCatalog(s, catalog, address, config.Logger); err != nil {
+		return err
+	}
+	config.Logger.Info("listening", "address", address, "catalog", catalog.Location, "version", version)
+	return server.New(config).Serve(s.ctx, listener, certificate)
+}
+
+func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, error) {
+	allowed, err := remote.NewAllowList(sv.allowedHosts)
+	if err != nil {
+		return server.Config{}, fmt.Errorf("-allow-host: %w", err)
+	}
+	free := s.finder()
+	return server.Config{
+		Catalog: *catalog, Version: version,
+		ExtraState: s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"), ExtraFinder: free,
+		Finder: func(project state.ProjectKey) *source.Finder {
+			return &source.Finder{
+				LockTimeout: free.LockTimeout, Transport: free.Transport, BasicAuth: free.BasicAuth, S3: free.S3, TFC: free.TFC,
+				Confine: &source.Confinement{Directory: filepath.Join(cmp.Or(sv.stateRoot, "."), project.Org, project.Name), Allowed: allowed},
+			}
+		},
+		Logger: hclog.New(&hclog.LoggerOptions{
+			Name: "terrantula", Output: s.process.Stderr, JSONFormat: !isTerminal(s.process.Stderr),
+			Level: cmp.Or(hclog.LevelFromString(s.process.Getenv("TERRANTULA_LOG")), hclog.Info),
+		}),
+	}, nil
+}
+
+func (sv *serving) loadCertificate() (*tls.Certificate, error) {
+	if (sv.certificate == "") != (sv.key == "") {
+		return nil, errors.New("-tls-cert and -tls-key go together")
+	} else if sv.certificate == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(sv.certificate, sv.key)
+	if err != nil {
+		return nil, fmt.Errorf("-tls-cert and -tls-key: %w", err)
+	}
+	return &certificate, nil
+}
+
+// prepareCatalog creates the catalog if need be, and takes a file for this process alone.
+func prepareCatalog(s *session, catalog *backend.Local, address string, logger hclog.Logger) error {
+	projects, err := catalog.Store.Projects(s.ctx)
+	if err == nil && len(projects) == 0 {
+		if _, err = catalog.CreateProject(s.ctx); kinds.ReasonOf(err) == kinds.Conflict { // another server was faster
+			err = nil
+		}
+	}
+	tokens := 0
+	for i := 0; err == nil && i < len(projects); i++ {
+		err = catalog.Store.View(s.ctx, projects[i].Key(), func(reader state.Reader) error {
+			stored, err := reader.Tokens()
+			tokens += len(stored)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	file, isFile := catalog.Store.(*bolt.Store)
+	if remedy := "run this"; tokens == 0 {
+		if isFile {
+			remedy = "stop the server, run this, and start it again"
+		}
+		logger.Warn("there is no token yet, so every request is refused; "+remedy, "command", s.commands().Line("tokens create", "-name", "admin", "-role", "admin"))
+	}
+	if isFile {
+		return file.Hold(s.ctx, address)
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// The reasons that only a server has.
+const (
+	unauthorized kinds.Reason = "unauthorized"
+	wrongMethod  kinds.Reason = "method-not-allowed"
+	tooLarge     kinds.Reason = "too-large"
+	unavailable  kinds.Reason = "unavailable"
+	internal     kinds.Reason = "internal"
+)
+
+var statuses = map[kinds.Reason]int{
+	kinds.Malformed: http.StatusBadRequest, unauthorized: http.StatusUnauthorized, kinds.Forbidden: http.StatusForbidden,
+	kinds.NotFound: http.StatusNotFound, wrongMethod: http.StatusMethodNotAllowed, kinds.Conflict: http.StatusConflict,
+	tooLarge: http.StatusRequestEntityTooLarge, kinds.Invalid: http.StatusUnprocessableEntity,
+	unavailable: http.StatusServiceUnavailable, internal: http.StatusInternalServerError,
+}
+
+// call is one request on its way through a handler.
+type call struct {
+	*http.Request
+	ctx     context.Context
+	server  *Server
+	out     http.ResponseWriter
+	status  int
+	token   *state.Token   // nil on a public route
+	catalog *backend.Local // likewise
+	invalid error          // the first thing wrong with the query
+}
+
+func (s *Server) handler(r route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+		defer cancel()
+		c := &call{Request: request, ctx: ctx, server: s, out: w, status: cmp.Or(r.status, http.StatusOK)}
+		reply, err := c.run(r)
+		if err != nil {
+			reply = c.problem(err)
+		}
+		if handler, raw := reply.(http.Handler); raw {
+			handler.ServeHTTP(w, request)
+		} else {
+			writeJSON(w, c.status, reply)
+		}
+		s.metrics.observeRequest(r, c.status, time.Since(began))
+		c.log(r, time.Since(began))
+	})
+}
+
+func (c *call) run(r route) (reply any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if r.permission != public {
+		if err := c.authenticate(); err != nil {
+			return nil, err
+		}
+		if err := c.authorize(r); err != nil {
+			return nil, err
+		}
+	}
+	for name := range c.URL.Query() {
+		if r.permission != public && !slices.Contains(r.parameters, name) {
+			return nil, kinds.Refuse(kinds.Malformed, "there is no parameter %s here.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, r.parameters))
+		}
+	}
+	return r.handle(c)
+}
+
+// problem words an error for the client. What went wrong inside stays in the log.
+func (c *call) problem(err error) backend.Problem {
+	problem := backend.Problem{Error: err.Error(), Code: kinds.ReasonOf(err)}
+	if problem.Code == "" {
+		problem = backend.Problem{Error: "the server could not do that; its log says why", Code: internal}
+		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+			problem = backend.Problem{Error: "the request took too long, and was not carried out", Code: unavailable}
+		}
+		c.server.Logger.Error("request failed", "route", c.Pattern, "error", err)
+	}
+	if c.status = statuses[problem.Code]; problem.Code == unauthorized {
+		c.out.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	return problem
+}
+
+// log names the route, not the path or query, which may hold anything.
+func (c *call) log(r route, took time.Duration) {
+	fields := []any{"method", r.method, "route", r.path, "status", c.status, "ms", took.Milliseconds()}
+	if c.token != nil {
+		fields = append(fields, "project", c.catalog.Scope.Project.String(), "actor", c.token.Name)
+	}
+	if r.permission == public {
+		c.server.Logger.Debug("request", fields...)
+	} else {
+		c.server.Logger.Info("request", fields...)
+	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, reply any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.MarshalWrite(w, reply, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // the client has gone
+}
+
+// noRoute answers in JSON where the mux would in text.
+func (s *Server) noRoute(w http.ResponseWriter, request *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		other := request.Clone(request.Context())
+		other.Method = method
+		if _, pattern := s.mux.Handler(other); pattern != "" {
+			allowed = append(allowed, method)
+		}
+	}
+	problem := backend.Problem{Error: "there is no such route; /openapi.json lists them", Code: kinds.NotFound}
+	if len(allowed) > 0 {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		problem = backend.Problem{Error: "this route takes " + strings.Join(allowed, " or "), Code: wrongMethod}
+	}
+	writeJSON(w, statuses[problem.Code], problem)
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"terrantula/command/backend"
+	"terrantula/config"
+	"terrantula/config/kinds"
+	"terrantula/drift"
+	"terrantula/planner"
+)
+
+// change runs a planning call for a token that may make it, and picks the status from the plan.
+func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.Result, error) {
+	if err := cmp.Or(c.invalid, c.mayWrite(!dryRun)); err != nil {
+		return nil, err
+	}
+	plan, err := run()
+	if err != nil {
+		return nil, err
+	}
+	result := &backend.Result{Plan: *plan}
+	has := func(codes ...kinds.Code) bool {
+		return slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error && slices.Contains(codes, f.Code) })
+	}
+	switch {
+	case !plan.HasErrors():
+	case has(kinds.CodeForbidden):
+		result.Code = kinds.Forbidden
+	case has(kinds.CodeForceRequired, kinds.CodeStalePlan), c.Method == http.MethodDelete && has(kinds.CodePreventDestroy):
+		result.Code = kinds.Conflict
+	case c.Method == http.MethodDelete && has(kinds.CodeUnknownReference):
+		result.Code = kinds.NotFound
+	case len(plan.Failed) > 0 && c.Method != http.MethodDelete:
+		c.status = http.StatusMultiStatus
+	default:
+		result.Code = kinds.Invalid
+	}
+	if result.Code != "" {
+		c.status, result.Error = statuses[result.Code], plan.Findings.Error()
+	}
+	return result, nil
+}
+
+func apply(c *call, request *kinds.Request) (*backend.Result, error) {
+	config.CheckMappings(request)
+	return c.change(request.DryRun, func() (*planner.Plan, error) { return c.catalog.Apply(c.ctx, request) })
+}
+
+func importReadings(c *call, body *backend.ImportBody) (*backend.Result, error) {
+	c.invalid = drift.CheckReadings(body.Readings)
+	return c.change(body.DryRun, func() (*planner.Plan, error) {
+		return c.catalog.Import(c.ctx, body.Readings, body.Replace, body.Control)
+	})
+}
+
+func rollback(c *call, body *backend.RollbackBody) (*backend.Result, error) {
+	return c.change(body.DryRun, func() (*planner.Plan, error) {
+		return c.catalog.Rollback(c.ctx, body.Revision, body.Force, body.Control)
+	})
+}
+
+func deleteEntity(c *call) (*backend.Result, error) {
+	control := c.control()
+	return c.change(control.DryRun, func() (*planner.Plan, error) {
+		return c.catalog.DeleteEntity(c.ctx, c.text("entityType"), c.PathValue("name"), control)
+	})
+}
+
+func deleteRelationship(c *call) (*backend.Result, error) {
+	control := c.control()
+	return c.change(control.DryRun, func() (*planner.Plan, error) { return c.catalog.DeleteRelationship(c.ctx, c.PathValue("id"), control) })
+}

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"strings"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+func listEntities(c *call) ([]backend.Entity, error) {
+	filter := backend.EntityFilter{EntityType: c.text("entityType"), State: c.text("state"), Cell: c.text("cell"), Labels: map[string]string{}}
+	for _, label := range c.URL.Query()["label"] {
+		key, value, ok := strings.Cut(label, "=")
+		if filter.Labels[key] = value; !ok {
+			c.invalid = kinds.Refuse(kinds.Malformed, "the parameter label must be KEY=VALUE")
+		}
+	}
+	return page(c, func(after state.EntityKey, limit int) ([]backend.Entity, error) {
+		filter.After, filter.Limit = after, limit
+		return c.catalog.Entities(c.ctx, filter)
+	}, func(e backend.Entity) state.EntityKey { return state.EntityKey{Type: e.EntityType, Name: e.Name} })
+}
+
+func getEntity(c *call) (backend.Entity, error) {
+	return c.catalog.Entity(c.ctx, c.text("entityType"), c.PathValue("name"))
+}
+
+func listRelationships(c *call) ([]backend.Relationship, error) {
+	return page(c, func(after state.RelationshipKey, limit int) ([]backend.Relationship, error) {
+		return c.catalog.Relationships(c.ctx, backend.RelationshipFilter{RelationshipType: c.text("relationshipType"), After: after, Limit: limit})
+	}, func(r backend.Relationship) state.RelationshipKey {
+		return state.RelationshipKey{Type: r.RelationshipType, FromID: r.FromID, ToID: r.ToID}
+	})
+}
+
+func listCells(c *call) ([]backend.Cell, error) { return c.catalog.Cells(c.ctx) }
+
+func export(c *call) (backend.ExportBody, error) {
+	items, err := c.catalog.Export(c.ctx)
+	for i, item := range items {
+		if item.Get("kind").Scalar() == kinds.KindDriftSource.String() {
+			items[i] = item.With("state", kinds.Text(c.location(item.Get("state").Scalar())))
+		}
+	}
+	return backend.ExportBody{Items: items}, err
+}

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"terrantula/command/backend"
+	"terrantula/drift"
+	"terrantula/state"
+)
+
+func listEvents(c *call) ([]drift.Event, error) {
+	filter := drift.Filter{EntityType: c.text("kind"), Entity: c.text("entityId"), Since: c.moment("since")}
+	filter.Status = parameter(c, "status", "open, snoozed, accepted, reapplied or all", "", func(text string) (state.EventStatus, bool) {
+		if text == "all" {
+			return "", true
+		}
+		return state.EventStatus(text), slices.Contains([]state.EventStatus{state.Open, state.Snoozed, state.Accepted, state.Reapplied}, state.EventStatus(text))
+	})
+	return page(c, func(after state.EventCursor, limit int) ([]drift.Event, error) {
+		filter.After, filter.Limit = after, limit
+		found, err := c.catalog.Events(c.ctx, filter)
+		return found.Events, err
+	}, func(e drift.Event) state.EventCursor { return state.EventCursor{DetectedAt: e.DetectedAt, ID: e.ID} })
+}
+
+func countEvents(c *call) (backend.CountBody, error) {
+	count, err := c.catalog.CountEvents(c.ctx)
+	return backend.CountBody{Count: count}, err
+}
+
+func getEvent(c *call) (drift.Event, error) { return c.catalog.Event(c.ctx, c.PathValue("id")) }
+
+func (c *call) thisEvent() *drift.Selection {
+	return &drift.Selection{IDs: []string{c.PathValue("id")}}
+}
+
+func only[T any](results []T, err error) (result T, _ error) {
+	if err != nil {
+		return result, err
+	}
+	return results[0], nil
+}
+
+func acceptOne(c *call) (drift.Event, error) {
+	acceptance, err := acceptMany(c, c.thisEvent())
+	if err != nil {
+		return drift.Event{}, err
+	}
+	return acceptance.Events[0], nil
+}
+
+func reapplyOne(c *call) (backend.Reapplication, error) { return only(reapplyMany(c, c.thisEvent())) }
+
+func snoozeOne(c *call, body *backend.SnoozeBody) (drift.Event, error) {
+	return only(snoozeMany(c, &backend.SnoozeManyBody{Selection: *c.thisEvent(), SnoozeBody: *body}))
+}
+
+func acceptMany(c *call, selection *drift.Selection) (*drift.Acceptance, error) {
+	return c.catalog.Accept(c.ctx, *selection)
+}
+
+func reapplyMany(c *call, selection *drift.Selection) ([]backend.Reapplication, error) {
+	return c.catalog.Reapply(c.ctx, *selection)
+}
+
+func snoozeMany(c *call, body *backend.SnoozeManyBody) ([]drift.Event, error) {
+	duration := drift.DefaultSnooze
+	if body.UntilSeconds != nil {
+		duration = time.Duration(max(0, min(*body.UntilSeconds, drift.MaxSnooze.Seconds())) * float64(time.Second))
+	}
+	return c.catalog.Snooze(c.ctx, body.Selection, duration)
+}
+
+func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
+	if body.Readings == nil {
+		return c.server.sweepNow(c.ctx, c.catalog)
+	}
+	// Readings decide what an accept will write, so they take the right to write that directly.
+	if err := cmp.Or(c.require(applyWrite), drift.CheckReadings(body.Readings)); err != nil {
+		return nil, err
+	}
+	return c.catalog.Scan(c.ctx, body.Readings)
+}
+
+func driftStatus(c *call) ([]drift.Tracked, error) { return c.catalog.DriftStatus(c.ctx) }
+
+func driftSetup(c *call) (*drift.Setup, error) {
+	setup, err := c.catalog.DriftSetup(c.ctx, c.flag("forImport"))
+	if err := cmp.Or(c.invalid, err); err != nil {
+		return nil, err
+	}
+	for i := range setup.Sources {
+		setup.Sources[i].State = c.location(setup.Sources[i].State)
+	}
+	return setup, nil
+}

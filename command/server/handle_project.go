@@ -1,0 +1,87 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+func getProject(c *call) (*backend.ProjectView, error) { return c.catalog.Project(c.ctx) }
+
+func checkProject(c *call) (*state.Project, error) {
+	project, err := c.catalog.Project(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &project.Project, c.catalog.Store.View(c.ctx, project.Key(), func(reader state.Reader) error {
+		if err := state.Verify(reader); err != nil {
+			return kinds.Refuse(kinds.Invalid, "project %s is inconsistent: %s", project.Key(), err)
+		}
+		return nil
+	})
+}
+
+// named picks the entry that the path names.
+func named[Entry any](c *call, noun string, entries []Entry, err error, nameOf func(Entry) string) (entry Entry, _ error) {
+	name := kinds.Normalize(c.PathValue("name"))
+	if i := slices.IndexFunc(entries, func(entry Entry) bool { return nameOf(entry) == name }); i >= 0 {
+		return entries[i], err
+	}
+	return entry, cmp.Or(err, kinds.Refuse(kinds.NotFound, "the project has no %s %s", noun, kinds.Brief(kinds.Text(name))))
+}
+
+func schemaRoutes(collection string, kind kinds.Kind) []route {
+	list := func(c *call) ([]kinds.Value, error) { return c.catalog.Definitions(c.ctx, kind) }
+	return []route{
+		get(inProject+"/"+collection, catalogRead, "List every "+kind.Noun()+" in its wire form", list),
+		get(inProject+"/"+collection+"/{name}", catalogRead, "One "+kind.Noun(), func(c *call) (kinds.Value, error) {
+			wires, err := list(c)
+			return named(c, kind.Noun(), wires, err, func(wire kinds.Value) string { return wire.Get("name").Scalar() })
+		}),
+	}
+}
+
+func parseRevision(text string) (uint64, bool) {
+	number, err := strconv.ParseUint(text, 10, 62)
+	return number, err == nil
+}
+
+func listRevisions(c *call) ([]*state.Revision, error) {
+	before := parameter(c, "before", "a revision's number", 0, parseRevision)
+	return page(c, func(after uint32, limit int) ([]*state.Revision, error) {
+		return c.catalog.Revisions(c.ctx, cmp.Or(uint64(after), before), limit)
+	}, func(revision *state.Revision) uint32 { return uint32(revision.Number) })
+}
+
+func getRevision(c *call) (*backend.RevisionDiff, error) {
+	number, ok := parseRevision(c.PathValue("number"))
+	if !ok {
+		return nil, kinds.Refuse(kinds.NotFound, "revisions are numbered from 1")
+	}
+	return c.catalog.Revision(c.ctx, number)
+}
+
+func listEnvironments(c *call) ([]*state.Environment, error) { return c.catalog.Environments(c.ctx) }
+
+func getEnvironment(c *call) (*state.Environment, error) {
+	envs, err := listEnvironments(c)
+	return named(c, "environment", envs, err, func(env *state.Environment) string { return env.Name })
+}
+
+func createEnvironment(c *call, body *backend.NameBody) (*state.Environment, error) {
+	return c.catalog.CreateEnvironment(c.ctx, body.Name)
+}
+
+func listTokens(c *call) ([]backend.Token, error) { return c.catalog.Tokens(c.ctx) }
+
+func createToken(c *call, spec *backend.TokenSpec) (backend.Token, error) {
+	return c.catalog.CreateToken(c.ctx, *spec)
+}
+
+func revokeToken(c *call) (backend.Token, error) {
+	return c.catalog.RevokeToken(c.ctx, c.PathValue("id"))
+}

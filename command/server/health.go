@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+type healthBody struct {
+	Status string `json:"status"`
+}
+
+func health(*call) (healthBody, error) { return healthBody{"ok"}, nil }
+
+func ready(c *call) (healthBody, error) {
+	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Second)
+	defer cancel()
+	err := c.server.Catalog.Store.View(ctx, state.DefaultProject, func(reader state.Reader) error {
+		_, err := reader.Project()
+		return err
+	})
+	if err != nil {
+		c.server.Logger.Warn("not ready", "error", err)
+		return healthBody{}, kinds.Refuse(unavailable, "the catalog cannot be reached")
+	}
+	return healthBody{"ok"}, nil
+}
+
+func prometheusMetrics(c *call) (http.Handler, error) {
+	return promhttp.HandlerFor(c.server.metrics.registry, promhttp.HandlerOpts{}), nil
+}
+
+// metrics need no token, so no label is a name from the catalog.
+type metrics struct {
+	registry  *prometheus.Registry
+	requests  *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+	scans     *prometheus.CounterVec
+	events    *prometheus.CounterVec
+}
+
+func newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "terrantula", Name: name, Help: help}, labels)
+	}
+	return &metrics{
+		registry: registry,
+		requests: counter("http_requests_total", "Requests that were answered.", "method", "route", "status"),
+		scans:    counter("drift_scans_total", "Scans of an environment by the reconciler.", "result"),
+		events:   counter("drift_events_total", "Events that the reconciler opened or closed.", "change"),
+		durations: with.NewHistogramVec(prometheus.HistogramOpts{
+			Namespace: "terrantula", Name: "http_request_duration_seconds", Help: "How long requests took.",
+		}, []string{"method", "route"}),
+	}
+}
+
+func (m *metrics) observeRequest(r route, status int, took time.Duration) {
+	m.requests.WithLabelValues(r.method, r.path, strconv.Itoa(status)).Inc()
+	m.durations.WithLabelValues(r.method, r.path).Observe(took.Seconds())
+}

@@ -1,0 +1,161 @@
+package server
+
+import (
+	"cmp"
+	"encoding"
+	"net/http"
+	"path"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+type object = map[string]any
+
+// openAPI describes the routes by the Go types that their handlers take and give,
+// so that it cannot fall behind them.
+func openAPI(c *call) (object, error) {
+	schemas, paths := schemaSet{}, map[string]object{}
+	for _, r := range routes() {
+		if paths[r.path] == nil {
+			paths[r.path] = object{}
+		}
+		paths[r.path][strings.ToLower(r.method)] = schemas.operation(r)
+	}
+	return object{
+		"openapi": "3.0.3", "info": object{"title": "Terrantula", "version": c.server.Version}, "paths": paths,
+		"components": object{"schemas": schemas, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
+	}, nil
+}
+
+var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+
+// parameterTypes has the query parameters that are not text.
+var parameterTypes = map[string]object{
+	"limit":     {"type": "integer", "minimum": 1, "maximum": backend.MaxPage},
+	"before":    {"type": "integer"},
+	"dryRun":    {"type": "boolean"},
+	"forImport": {"type": "boolean"},
+	"label":     {"type": "array", "items": object{"type": "string"}},
+}
+
+type schemaSet map[string]object
+
+func (s schemaSet) operation(r route) object {
+	parameters := []object{}
+	for _, match := range pathParameter.FindAllStringSubmatch(r.path, -1) {
+		parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
+	}
+	for _, name := range r.parameters {
+		schema := parameterTypes[name]
+		if schema == nil {
+			schema = object{"type": "string"}
+		}
+		parameters = append(parameters, object{"name": name, "in": "query", "schema": schema})
+	}
+	responses := object{
+		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): s.content("Success", r.reply, true),
+		"default": s.content("An error. One that comes of planning also has a Result's fields.", reflect.TypeFor[backend.Problem](), true),
+	}
+	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
+		responses["207"] = s.content("An item failed", r.reply, true)
+	}
+	operation := object{"summary": r.summary, "parameters": parameters, "responses": responses, "x-permission": r.permission}
+	if r.permission != public {
+		operation["security"] = []object{{"token": []string{}}}
+	}
+	if r.body != nil {
+		operation["requestBody"] = s.content("JSON, which may be gzipped", r.body, false)
+	}
+	return operation
+}
+
+func (s schemaSet) content(description string, t reflect.Type, isReply bool) object {
+	if t == reflect.TypeFor[http.Handler]() {
+		return object{"description": description, "content": object{"text/plain": object{"schema": object{"type": "string"}}}}
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return object{"description": description, "content": object{"application/json": object{"schema": s.of(t, isReply)}}}
+}
+
+func jsonType(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) || kind == reflect.String:
+		return "string"
+	case kind == reflect.Pointer:
+		return jsonType(t.Elem())
+	case kind == reflect.Bool:
+		return "boolean"
+	case kind == reflect.Float64:
+		return "number"
+	case kind == reflect.Slice:
+		return "array"
+	case kind == reflect.Struct || kind == reflect.Map:
+		return "object"
+	}
+	return "integer"
+}
+
+func (s schemaSet) of(t reflect.Type, isReply bool) object {
+	switch t {
+	case reflect.TypeFor[kinds.Value](), reflect.TypeFor[jsontext.Value](), reflect.TypeFor[any]():
+		return object{"nullable": true}
+	case reflect.TypeFor[time.Time]():
+		return object{"type": "string", "format": "date-time"}
+	case reflect.TypeFor[planner.Env]():
+		return object{"type": "string", "nullable": true}
+	case reflect.TypeFor[kinds.Request]():
+		return s.of(reflect.TypeFor[kinds.WireRequest](), isReply)
+	}
+	switch name := jsonType(t); {
+	case t.Kind() == reflect.Pointer:
+		return object{"nullable": true, "allOf": []object{s.of(t.Elem(), isReply)}}
+	case name == "array" && t.Elem().Kind() == reflect.Pointer:
+		return object{"type": name, "items": s.of(t.Elem().Elem(), isReply)}
+	case name == "array":
+		return object{"type": name, "items": s.of(t.Elem(), isReply)}
+	case t.Kind() == reflect.Map:
+		return object{"type": name, "additionalProperties": s.of(t.Elem(), isReply)}
+	case name == "object":
+		return s.ofStruct(t, isReply)
+	default:
+		return object{"type": name}
+	}
+}
+
+// ofStruct describes a named struct once. Only a reply promises its fields, so a request's is a schema apart.
+func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
+	properties, required := object{}, []string{}
+	for _, field := range reflect.VisibleFields(t) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" || name == "-" {
+			continue
+		}
+		if properties[name] = s.of(field.Type, isReply); isReply && options == "" {
+			required = append(required, name)
+		}
+	}
+	schema := object{"type": "object", "properties": properties}
+	if len(required) > 0 {
+		schema["required"] = required
+	}
+	if t.Name() == "" {
+		return schema
+	}
+	name := path.Base(t.PkgPath()) + "." + t.Name()
+	if !isReply {
+		name += ".Input"
+	}
+	s[name] = schema
+	return object{"$ref": "#/components/schemas/" + name}
+}

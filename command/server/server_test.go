@@ -1,0 +1,106 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/hashicorp/go-hclog"
+
+	"terrantula/command/backend"
+	"terrantula/config"
+	"terrantula/config/kinds"
+	"terrantula/drift/source"
+	"terrantula/state"
+	"terrantula/state/bolt"
+	"terrantula/state/storetest"
+)
+
+const (
+	project = "/default/default"
+	staging = project + "/envs/staging"
+)
+
+// fixture is a server on the example fleet, which is in two environments and has drifted in both.
+type fixture struct {
+	*Server
+	t      *testing.T
+	root   string
+	tokens map[string]string
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newFixture(t *testing.T) *fixture {
+	ctx, root := t.Context(), t.TempDir()
+	store := bolt.New(filepath.Join(root, "catalog.db"), bolt.Options{})
+	t.Cleanup(func() { storetest.Verify(t, store) })
+	if err := os.CopyFS(filepath.Join(root, "default"), os.DirFS("../../fixtures/fleet")); err != nil {
+		t.Fatal(err)
+	}
+	f := &fixture{t: t, root: root, tokens: map[string]string{"none": "", "wrong": "terr_default_default_WRONG"}, Server: New(Config{
+		Catalog: backend.Local{Store: store, Now: time.Now, NewID: uuid.NewString}, Logger: hclog.NewNullLogger(), Version: "test",
+		Finder: func(key state.ProjectKey) *source.Finder {
+			return &source.Finder{Confine: &source.Confinement{Directory: filepath.Join(root, key.Name)}}
+		},
+	})}
+	for _, env := range []string{"staging", kinds.Default} {
+		catalog := f.reconcilerOf(state.DefaultProject, env)
+		must(catalog.Apply(ctx, config.Load(ctx, config.Options{Paths: []string{"../../fixtures/fleet"}})))
+		must(f.scanEnv(ctx, catalog))
+	}
+	for name, spec := range map[string]backend.TokenSpec{
+		"viewer": {Role: "viewer"}, "member": {Role: "member"}, "admin": {Role: "admin"}, "owner": {Role: "owner"},
+		"staging": {Role: "admin", OnlyEnv: new("staging")}, "elsewhere": {Role: "admin", OnlyEnv: new("elsewhere")},
+		"planner": {Role: "admin", PlanOnly: true}, "foreign": {Role: "owner"}, "expired": {Role: "admin", ExpiresAt: new(time.Now().Add(-time.Minute))},
+	} {
+		catalog := f.reconcilerOf(state.DefaultProject, kinds.Default)
+		if spec.Name, catalog.Now = name, func() time.Time { return time.Now().Add(-time.Hour) }; name == "foreign" {
+			catalog.Scope.Project.Name = "other"
+		}
+		f.tokens[name] = must(catalog.CreateToken(ctx, spec)).Token
+	}
+	return f
+}
+
+func (f *fixture) request(token, method, path string, body io.Reader) *http.Request {
+	request := httptest.NewRequestWithContext(context.Background(), method, path, body)
+	if request.Header.Set("Content-Type", "application/json"); f.tokens[token] != "" {
+		request.Header.Set("Authorization", "Bearer "+f.tokens[token])
+	}
+	return request
+}
+
+func (f *fixture) serve(request *http.Request) *httptest.ResponseRecorder {
+	reply := httptest.NewRecorder()
+	f.ServeHTTP(reply, request)
+	return reply
+}
+
+// expect makes a request that must get the status, and returns its JSON.
+func (f *fixture) expect(status int, token, method, path, body string) kinds.Value {
+	f.t.Helper()
+	reply := f.serve(f.request(token, method, path, strings.NewReader(body)))
+	value, err := kinds.ParseJSON(reply.Body.String())
+	if reply.Code != status || err != nil || status >= 400 && (value.Get("error").Scalar() == "" || value.Get("code").Scalar() == "") {
+		f.t.Fatalf("%s %s %.200s as %s: %d, want %d\n%.2000s", method, path, body, token, reply.Code, status, reply.Body)
+	}
+	return value
+}
+
+func (f *fixture) get(path string) kinds.Value {
+	f.t.Helper()
+	return f.expect(http.StatusOK, "admin", http.MethodGet, path, "")
+}

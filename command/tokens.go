@@ -1,0 +1,73 @@
+package command
+
+import (
+	"errors"
+	"time"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+)
+
+var tokensCreateCommand = definition{
+	name:     "tokens create",
+	synopsis: "Make a token for the project's server",
+	details:  "The token is printed once; only its hash is stored. It creates the catalog and project if need be.",
+	example:  "terrantula tokens create -name pull-requests -role admin -plan-only -expires 90d",
+	setup: func(f *flags) action {
+		var spec backend.TokenSpec
+		f.text(&spec.Name, "name", "The `NAME` under which history shows what it does. Required.")
+		f.choices["role"] = backend.Roles
+		f.text(&spec.Role, "role", "Its `ROLE`: viewer, member, admin or owner. Required.")
+		f.value("only-env", "Tie it to the environment `NAME`. It then changes no schema and sees no other environment.", func(env string) error {
+			spec.OnlyEnv = &env
+			return nil
+		})
+		f.toggle(&spec.PlanOnly, "plan-only", "Let it read and plan, and nothing else.")
+		f.value("expires", "The `TIME` for which it is valid, such as 90d. Default: until it is revoked.", func(text string) error {
+			lifetime, err := parseDuration(text)
+			spec.ExpiresAt = new(time.Now().Add(lifetime))
+			return err
+		})
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+			if spec.Name == "" || spec.Role == "" {
+				return errors.New("a token needs -name and -role, as in -name ci -role admin")
+			}
+			token, err := catalog.CreateToken(s.ctx, spec)
+			return present(s, token, err, func(t *views.Text, token backend.Token) {
+				t.Linef("%s", token.Token)
+				_ = t.Flush() // finish reports it
+				s.diagnostics.Linef("\nThat is token %s. It cannot be shown again; clients take it from TERRANTULA_TOKEN.", token.ID)
+			})
+		})
+	},
+}
+
+var tokensListCommand = definition{
+	name:     "tokens list",
+	synopsis: "List the project's tokens",
+	example:  "terrantula tokens list",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+			tokens, err := catalog.Tokens(s.ctx)
+			return present(s, tokens, err, (*views.Text).Tokens)
+		})
+	},
+}
+
+var tokensRevokeCommand = definition{
+	name:     "tokens revoke",
+	args:     "ID",
+	synopsis: "Revoke a token",
+	details:  "It stops working at once, on every server. Any unique start of the id will do.",
+	example:  "terrantula tokens revoke 3f9c2a1e",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+			token, err := catalog.RevokeToken(s.ctx, args[0])
+			return present(s, token, err, func(t *views.Text, token backend.Token) { t.Linef("Revoked token %s.", kinds.Quote(token.Name)) })
+		})
+	},
+}
