@@ -104,9 +104,9 @@ func (v *verifier) verifyDefinitions() error {
 		return err
 	}
 	for _, stored := range all {
-		if stored.Address.Kind.IsSchema() && stored.Env != "" {
+		if inEnv := stored.Address.Kind == kinds.KindDriftSource; !inEnv && stored.Env != "" {
 			v.report(stored.Env, "%s is schema, which belongs to no environment", stored.Address)
-		} else if !stored.Address.Kind.IsSchema() && !v.mention(stored.Env) {
+		} else if inEnv && !v.mention(stored.Env) {
 			v.report("", "%s belongs to environment %q, which does not exist", stored.Address, stored.Env)
 		}
 		switch definition, err := kinds.LoadDefinition(stored.Spec); {
