@@ -217,7 +217,7 @@ func (m *modelRun) change(next modelCatalog, allowed bool, args ...string) {
 
 // bare leaves out what is not the record's own: a relationship's ends change name with their entities.
 func bare(wire kinds.Value) kinds.Value {
-	for _, key := range []string{"id", "metrics", "from", "to"} {
+	for _, key := range []string{"id", "metrics", "from", "to", "fromId", "toId"} {
 		if !wire.IsNull() {
 			wire = wire.With(key, kinds.Value{})
 		}
@@ -277,14 +277,17 @@ func (m *modelRun) check(t *rapid.T) {
 	}
 }
 
+// followModel runs random commands in a workspace whose catalog is empty.
+func followModel(t *rapid.T, w *workspace) {
+	start := modelCatalog{[]string{"new"}, []string{"k"}, map[string]map[string]*modelNode{modelEnvs[0]: {}, modelEnvs[1]: {}}}
+	m := &modelRun{workspace: w, model: start, history: []modelCatalog{start}}
+	m.run("apply", "-auto-approve", m.write("start.hcl", m.schema(start)), "-env", modelEnvs[1])
+	t.Repeat(map[string]func(*rapid.T){
+		"apply": m.apply, "apply again": m.apply, "delete": m.delete, "move": m.move, "drift": m.scanAndAccept, "rollback": m.rollback, "": m.check,
+	})
+}
+
 func TestCatalogFollowsTheModel(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(rt *rapid.T) {
-		start := modelCatalog{[]string{"new"}, []string{"k"}, map[string]map[string]*modelNode{modelEnvs[0]: {}, modelEnvs[1]: {}}}
-		m := &modelRun{workspace: newWorkspace(t, rt), model: start, history: []modelCatalog{start}}
-		m.run("apply", "-auto-approve", m.write("start.hcl", m.schema(start)), "-env", modelEnvs[1])
-		rt.Repeat(map[string]func(*rapid.T){
-			"apply": m.apply, "apply again": m.apply, "delete": m.delete, "move": m.move, "drift": m.scanAndAccept, "rollback": m.rollback, "": m.check,
-		})
-	})
+	rapid.Check(t, func(rt *rapid.T) { followModel(rt, newWorkspace(t, rt)) })
 }

@@ -98,7 +98,7 @@ func TestIntegrationStore(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(t, server.Database(t)) })
 	}
 	t.Run("a wrong password is not shown", func(t *testing.T) {
-		_, err := open(t, strings.Replace(server.Database(t), server.Password, "canary", 1), 0).Projects(t.Context())
+		_, err := open(t, strings.Replace(server.Database(t), server.Password(), "canary", 1), 0).Projects(t.Context())
 		if wantError(t, err, "password authentication failed"); strings.Contains(fmt.Sprint(err), "canary") {
 			t.Error(err)
 		}

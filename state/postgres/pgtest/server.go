@@ -22,10 +22,8 @@ const patience = time.Minute
 
 // Server is a PostgreSQL cluster of its own. Its default collation is not byte order.
 type Server struct {
-	// Password is the one in every URL.
-	Password string
-
 	programs, dir string
+	password      string
 	port          int
 	account       *syscall.SysProcAttr
 	databases     atomic.Int64
@@ -57,7 +55,7 @@ func Start(t testing.TB) *Server {
 // Launch starts a server in dir, which becomes its own. PostgreSQL refuses to run as
 // root, so root starts it as nobody, who must be able to reach dir.
 func Launch(dir string) (s *Server, err error) {
-	s = &Server{Password: rand.Text()}
+	s = &Server{password: rand.Text()}
 	if s.programs, err = findPrograms(); err != nil {
 		return nil, err
 	}
@@ -68,7 +66,7 @@ func Launch(dir string) (s *Server, err error) {
 		return nil, err
 	}
 	passwordFile := filepath.Join(s.dir, "password")
-	if err := errors.Join(os.MkdirAll(s.dir, 0o700), os.WriteFile(passwordFile, []byte(s.Password), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(s.dir, 0o700), os.WriteFile(passwordFile, []byte(s.password), 0o600)); err != nil {
 		return nil, err
 	}
 	if s.account, err = unprivileged(s.dir, passwordFile); err != nil {
@@ -77,13 +75,16 @@ func Launch(dir string) (s *Server, err error) {
 	output, err := s.command("initdb", "--pgdata=data", "--username=postgres", "--pwfile=password", "--auth=scram-sha-256",
 		"--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en", "--no-sync").CombinedOutput()
 	if err != nil {
-		return nil, fmt.Errorf("initdb in %s: %w\n%s", s.dir, err, output)
+		return nil, fmt.Errorf("initdb failed in %s, which an unprivileged user must be able to reach: %w\n%s", s.dir, err, output)
 	}
 	if err := s.start(); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
+
+// Password returns the password that is in every URL.
+func (s *Server) Password() string { return s.password }
 
 // NewDatabase creates an empty database and returns its URL.
 func (s *Server) NewDatabase() (string, error) {
@@ -165,7 +166,7 @@ func (s *Server) start() error {
 }
 
 func (s *Server) url(database string) string {
-	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%d/%s?sslmode=disable", s.Password, s.port, database)
+	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%d/%s?sslmode=disable", s.password, s.port, database)
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
