@@ -45,7 +45,7 @@ func (c *Confinement) openDisk() (disk, error) {
 // confinedDisk never looks outside its root, so no answer depends on what is there.
 type confinedDisk struct{ *os.Root }
 
-func (d confinedDisk) Glob(pattern string) ([]string, error) {
+func (d confinedDisk) Expand(pattern string) ([]string, error) {
 	return fs.Glob(d, escapeAllButStar.Replace(filepath.ToSlash(filepath.Clean(pattern))))
 }
 

@@ -10,8 +10,8 @@ import (
 
 // disk is where paths lead: anywhere on this machine, or into a Confinement.
 type disk interface {
-	// Glob expands `*` alone; brackets and question marks are ordinary in a path.
-	Glob(pattern string) ([]string, error)
+	// Expand treats `*` alone as special; brackets and question marks are ordinary in a path.
+	Expand(pattern string) ([]string, error)
 	// OpenState words its errors for the user.
 	OpenState(path string) (*os.File, error)
 	Stat(path string) (fs.FileInfo, error)
@@ -43,7 +43,7 @@ func noSuchFile(start string) error {
 
 type wholeDisk struct{}
 
-func (wholeDisk) Glob(pattern string) ([]string, error) {
+func (wholeDisk) Expand(pattern string) ([]string, error) {
 	return filepath.Glob(strings.NewReplacer("[", "[[]", "?", "[?]").Replace(pattern))
 }
 

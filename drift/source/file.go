@@ -40,7 +40,7 @@ func (f *Finder) glob(pattern string) ([]string, error) {
 		return nil, err
 	}
 	defer files.Close()
-	matches, err := files.Glob(pattern)
+	matches, err := files.Expand(pattern)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,104 @@
+//go:build unix
+
+package source
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"terrantula/state/remote"
+)
+
+// confinedFiles names its directory after the canary, so that wantFailure reports any error that shows it.
+func confinedFiles(t *testing.T) (finder *Finder, outside string) {
+	inDirectoryWith(t, "out/there.tfstate", "out/.there.tfstate.lock.info",
+		canary+"/a.tfstate", canary+"/.hidden", canary+"/[x]/b.tfstate", canary+"/busy/prod.tfstate", canary+"/busy/"+lockOfProd)
+	outside, err := filepath.Abs("out")
+	for link, target := range map[string]string{
+		"near": "[x]/b.tfstate", "to-busy": "busy/prod.tfstate", "loop": "loop", "up": "../out",
+		"relative": "../out/there.tfstate", "dangling": "../out/absent", "absolute": outside + "/there.tfstate",
+	} {
+		err = errors.Join(err, os.Symlink(target, canary+"/"+link))
+	}
+	if err := errors.Join(err, syscall.Mkfifo(canary+"/pipe", 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return &Finder{Confine: &Confinement{Directory: canary}}, outside
+}
+
+func TestConfinedPathsInside(t *testing.T) {
+	finder, _ := confinedFiles(t)
+	for _, location := range []string{"a.tfstate", "./a.tfstate", "busy/../a.tfstate", "near", "./a.*"} {
+		wantContent(t, finder, location)
+	}
+	wantLocations(t, finder, "./a.tfstate", "./a.tfstate")
+	wantLocations(t, finder, "[x]/*", "[x]/b.tfstate")
+	wantLocations(t, finder, "*/*", "[x]/b.tfstate", "busy/prod.tfstate") // not through "up", nor stuck in "pipe"
+	for location, want := range map[string]string{
+		"absent": "no such file", "busy": "is a directory", "pipe": "not a regular file", "loop": "links", Stdin: "no standard input",
+		"busy/prod.tfstate": "remove busy/" + lockOfProd, "to-busy": "remove busy/" + lockOfProd,
+	} {
+		wantFailure(t, finder, location, want)
+	}
+	wantFailure(t, &Finder{Confine: &Confinement{Directory: canary + "/absent"}}, "a.tfstate", "no directory for this project")
+	wantFailure(t, &Finder{Confine: &Confinement{}}, "out/there.tfstate", "no directory for this project")
+}
+
+func TestConfinedPathsTellNothingOfTheOutside(t *testing.T) {
+	finder, outside := confinedFiles(t)
+	for _, location := range []string{
+		"../out/there.tfstate", "../out/absent", "../out/*", "busy/../../out/there.tfstate", outside + "/there.tfstate", outside + "/*",
+		"relative", "absolute", "dangling", "up/there.tfstate", "up/absent", "up/", "relative/", "dangling/", "rel*", "dang*",
+	} {
+		if _, err := read(t, finder, location); !errors.Is(err, errOutside) {
+			t.Errorf("%s: got %v", location, err)
+		}
+	}
+	wantFailure(t, finder, "up/*", "no file matches")
+}
+
+// confine allows the hosts of these servers, and these buckets.
+func confine(t *testing.T, finder *Finder, names ...string) *Finder {
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, "http://")
+	}
+	allowed, err := remote.NewAllowList(names)
+	if err != nil {
+		t.Fatal(err)
+	}
+	finder.Confine = &Confinement{Allowed: allowed}
+	return finder
+}
+
+func TestConfinedHosts(t *testing.T) {
+	other, reached := serve(t, whole)
+	front, _ := serve(t, redirect(other.URL))
+	api, _ := serve(t, tfcAPI(other.URL))
+	refusal := `allow-list lacks "` + other.Listener.Addr().String()
+
+	wantFailure(t, confine(t, &Finder{}), other.URL+"?"+canary, refusal)
+	wantFailure(t, confine(t, &Finder{}, front.URL), front.URL, refusal)
+	wantFailure(t, confine(t, tfcFinder(t, other)), "tfc://acme/prod", refusal)
+	wantFailure(t, confine(t, tfcFinder(t, api), api.URL), "tfc://acme/prod", refusal)
+	if reached.Load() > 0 {
+		t.Error("a host that is not allowed got a request")
+	}
+	wantContent(t, confine(t, &Finder{}, front.URL, other.URL), front.URL)
+	wantContent(t, confine(t, tfcFinder(t, api), api.URL, other.URL), "tfc://acme/prod")
+}
+
+func TestConfinedBuckets(t *testing.T) {
+	other, reached := serve(t, whole)
+	endpoint, _ := serve(t, answer(http.StatusTemporaryRedirect, "", "Location", other.URL))
+	wantFailure(t, confine(t, s3Finder(other.URL), "states"), "s3://secrets/*", `allow-list lacks "secrets"`)
+	wantFailure(t, confine(t, s3Finder(endpoint.URL), "states"), "s3://states/a", "307")
+	if reached.Load() > 0 {
+		t.Error("a bucket or host that is not allowed got a request")
+	}
+	wantContent(t, confine(t, s3Finder(other.URL), "states"), "s3://states/a")
+}
