@@ -1,0 +1,129 @@
+import type { Call, Json } from './scope.js'
+
+/** The kinds that define things, as opposed to entities and relationships. */
+export type DefinitionKind = 'EntityType' | 'Secret' | 'Cell' | 'RelationshipType' | 'Action' | 'DriftSource'
+
+/** Every kind that a result can name. */
+export type Kind = DefinitionKind | 'Entity' | 'Relationship' | 'Blueprint'
+
+/** A definition in its wire form, whose other fields the server checks. */
+export interface DefinitionItem {
+  kind: DefinitionKind
+  name: string
+  [field: string]: Json
+}
+
+/** Declares an entity. */
+export interface EntityItem {
+  kind: 'Entity'
+  entityType: string
+  name: string
+  /** If omitted, the initial state at creation, and left alone afterwards. */
+  state?: string
+  properties?: Readonly<Record<string, Json>>
+  labels?: Readonly<Record<string, string>>
+  cells?: readonly string[]
+  preventDestroy?: boolean
+}
+
+/** Declares a relationship between two entities, by their names. */
+export interface RelationshipItem {
+  kind: 'Relationship'
+  relationshipType: string
+  from: string
+  to: string
+  fromType?: string
+  toType?: string
+  state?: string
+  properties?: Readonly<Record<string, Json>>
+  labels?: Readonly<Record<string, string>>
+}
+
+/** Anything that a request can declare. */
+export type Item = DefinitionItem | EntityItem | RelationshipItem
+
+/** A bulk upsert. */
+export interface ApplyCall extends Call {
+  items: readonly Item[]
+  deletions?: readonly { kind: DefinitionKind; name: string }[] | undefined
+  /** Renames: two names with their `entityType`, or two addresses. */
+  moves?: readonly { entityType?: string; from: string; to: string }[] | undefined
+  /** The owner of the items. */
+  blueprint?: { name: string; prune?: boolean; pruneLimit?: number; driftIntervalSeconds?: number } | undefined
+  /** Limits the request to these addresses. */
+  targets?: readonly string[] | undefined
+  /** Codes of warnings that count as errors. */
+  failOn?: readonly string[] | undefined
+  /** Plans, and writes nothing. */
+  dryRun?: boolean | undefined
+  /** Writes nothing if any item fails. */
+  atomic?: boolean | undefined
+  /** Allows schema edits that destroy data. */
+  force?: boolean | undefined
+  /** Deletes what the blueprint owns and no longer declares. */
+  prune?: boolean | undefined
+}
+
+/** Names one item. A relationship's `name` is `FROM->TO`. */
+export interface Entry {
+  kind: Kind
+  name: string
+  address: string
+  /** Only if it is not the request's. */
+  env?: string
+}
+
+/** A dry run's items, by what would happen to them. */
+export interface Diff {
+  created: Entry[]
+  updated: (Entry & { changedFields?: string[] })[]
+  unchanged: Entry[]
+  /** As requested. */
+  deleted: Entry[]
+  /** All else that goes. */
+  cascaded: Entry[]
+}
+
+/** One record that is different afterwards. */
+export interface Change {
+  kind: Kind
+  name: string
+  address: string
+  /** Null for schema. */
+  env: string | null
+  action: 'create' | 'update' | 'move' | 'delete'
+  cause: 'declared' | 'requested' | 'cascade' | 'replace' | 'prune' | 'force'
+  /** The address of the item that brought this change about, if it is another. */
+  because?: string
+  before: Record<string, Json> | null
+  after: Record<string, Json> | null
+}
+
+/** Something to know about a request. */
+export interface Finding {
+  code: string
+  severity: 'error' | 'destructive' | 'warning'
+  summary: string
+  detail: string
+  addresses: string[]
+  range: { file: string; line: number; column: number } | null
+  /** A JSON pointer into the item. */
+  path?: string
+}
+
+/** What a request did, or would do. */
+export interface ApplyResult {
+  formatVersion: string
+  succeeded: Entry[]
+  failed: (Entry & { error: string })[]
+  skipped: (Entry & { reason: string })[]
+  /** Dry runs only. */
+  diff?: Diff
+  changes: Change[]
+  findings: Finding[]
+  requiresForce: boolean
+  /** Whether the changes are in the catalog. */
+  applied: boolean
+  /** The project's revision afterwards. */
+  revision: number
+}

@@ -1,0 +1,43 @@
+import type { ApplyCall, ApplyResult } from './apply.js'
+import { Connection, type Query } from './connection.js'
+import type { DriftEvents, DriftQuery } from './drift.js'
+import type { Entities, EntityQuery } from './entities.js'
+
+/** A client of one server. Its methods throw TerrantulaError for a reply outside 2xx, and never retry. */
+export interface Client {
+  readonly driftEvents: DriftEvents
+  readonly entities: Entities
+  /** Plans or applies a request. Items that fail (207) do not throw: look at `failed`. */
+  apply(call: ApplyCall): Promise<ApplyResult>
+}
+
+/** Returns a client of the server at `baseUrl`, which may end in a proxy's path prefix. It sends nothing yet. */
+export function createClient(baseUrl: string | URL, token: string): Client {
+  const server = new Connection(baseUrl, token)
+  const events = 'drift-events'
+  return {
+    driftEvents: {
+      list: async (query) => server.get(query, [events], driftParameters(query)),
+      iterate: (query) => server.iterate(query, [events], driftParameters(query)),
+      count: (call) => server.get(call, [events, 'count']),
+      get: (call) => server.get(call, [events, call.id]),
+      accept: (call) => server.post(call, [events, call.id, 'accept']),
+      reapply: (call) => server.post(call, [events, call.id, 'reapply']),
+      snooze: (call) => server.post(call, [events, call.id, 'snooze'], { untilSeconds: call.untilSeconds }),
+    },
+    entities: {
+      list: (query) => server.get(query, ['entities'], entityParameters(query)),
+      iterate: (query) => server.iterate(query, ['entities'], entityParameters(query)),
+    },
+    // All the rest is sent, so that the server refuses a misspelt dryRun instead of never seeing it.
+    apply: ({ orgId, projectId, envName, signal, ...request }) => server.post({ orgId, projectId, envName, signal }, ['apply'], request),
+  }
+}
+
+function driftParameters({ status, kind, entityId, since, limit }: DriftQuery): Query {
+  return { status, kind, entityId, since: since instanceof Date ? since.toISOString() : since, limit }
+}
+
+function entityParameters({ entityType, state, cell, labels = {}, limit }: EntityQuery): Query {
+  return { entityType, state, cell, label: Object.entries(labels).map(([key, value]) => `${key}=${value}`), limit }
+}

@@ -1,0 +1,88 @@
+import type { Entity } from './entities.js'
+import type { Call, Json, ListCall } from './scope.js'
+
+/** Where an event stands. Only an open one can be accepted, reapplied or snoozed. */
+export type DriftStatus = 'open' | 'accepted' | 'reapplied' | 'snoozed'
+
+/** One leaf that differs. */
+export interface Difference {
+  /** Such as `/tags/Owner`. */
+  pointer: string
+  catalogValue: Json
+  actualValue: Json
+}
+
+/** A property on which the catalog and a Terraform state disagree. Times are RFC 3339, in UTC. */
+export interface DriftEvent {
+  id: string
+  /** Null in the default project. */
+  projectId: string | null
+  envId: string
+  entityId: string
+  entityName: string
+  entityTypeName: string
+  /** The top-level property. */
+  fieldPath: string
+  catalogValue: Json
+  actualValue: Json
+  differences: Difference[]
+  source: string
+  resourceAddress: string
+  status: DriftStatus
+  snoozedUntil: string | null
+  /** When it was last seen. */
+  detectedAt: string
+  firstDetectedAt: string
+  /** When its status last changed. */
+  updatedAt: string
+  /** The actor, `reconciler`, or null. */
+  resolvedBy: string | null
+}
+
+/** What a reapply returns. */
+export interface Reapplication {
+  event: DriftEvent
+  entity: Entity
+  /** The instance Actions of the entity's type. None was run. */
+  actions: string[]
+}
+
+/** Selects the events that pass every filter given. */
+export interface DriftQuery extends ListCall {
+  status?: DriftStatus | undefined
+  /** The entity's type. */
+  kind?: string | undefined
+  /** The entity's name or id. */
+  entityId?: string | undefined
+  /** The earliest `detectedAt`. */
+  since?: Date | string | undefined
+}
+
+/** Names one event. */
+export interface EventCall extends Call {
+  id: string
+}
+
+/** Names one event, and how long to hide it. */
+export interface SnoozeCall extends EventCall {
+  /** From now: a day by default, and cut to 30 days. */
+  untilSeconds?: number | undefined
+}
+
+/** An environment's drift events, newest first. */
+export interface DriftEvents {
+  /** Returns the first page. */
+  list(query: DriftQuery): Promise<DriftEvent[]>
+  /** Yields them all, and fetches each page when it is needed. */
+  iterate(query: DriftQuery): AsyncGenerator<DriftEvent, void>
+  /** Counts the open ones. */
+  count(call: Call): Promise<{ count: number }>
+  /** Returns one, whatever its status. */
+  get(call: EventCall): Promise<DriftEvent>
+  /** Writes the state's value into the catalog. */
+  accept(call: EventCall): Promise<DriftEvent>
+  /** Records that the infrastructure should go back to the catalog's value. */
+  reapply(call: EventCall): Promise<Reapplication>
+  /** Hides the event for a time. */
+  snooze(call: SnoozeCall): Promise<DriftEvent>
+}

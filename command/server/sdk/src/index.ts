@@ -1,0 +1,6 @@
+export * from './client.js'
+export * from './error.js'
+export type * from './apply.js'
+export type * from './drift.js'
+export type * from './entities.js'
+export type * from './scope.js'

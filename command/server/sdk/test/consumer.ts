@@ -1,0 +1,130 @@
+// A user of the packed SDK. command/sdk_test.go compiles it and runs it against a
+// server that has the example fleet, with drift on three properties.
+import { type ApplyResult, createClient, type DriftEvent, type Entity, type Item, TerrantulaError } from '@terrantula/sdk'
+
+declare const process: { env: Record<'TERRANTULA_URL' | 'TERRANTULA_TOKEN' | 'PROXY_URL', string> }
+
+const { TERRANTULA_URL: url, TERRANTULA_TOKEN: token, PROXY_URL: proxy } = process.env
+const client = createClient(url + '/', token)
+const { driftEvents, entities } = client
+const scope = { orgId: 'default', projectId: 'default', envName: 'default' }
+
+function same<T>(got: T, want: T): void {
+  if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`)
+}
+
+/** The compiler holds `fields` against the type, and this holds them against the reply. */
+function hasFields<T extends object>(reply: T, fields: { [Key in keyof T]: 1 }): void {
+  same(Object.keys(reply).sort(), Object.keys(fields).sort())
+}
+
+async function thrown<E extends Error>(type: new (...parts: never[]) => E, call: () => unknown): Promise<E> {
+  try {
+    await call()
+  } catch (error) {
+    if (error instanceof type) return error
+    throw error
+  }
+  throw new Error(`no ${type.name} from ${call}`)
+}
+
+async function refused(status: number, call: () => unknown): Promise<TerrantulaError> {
+  const error = await thrown(TerrantulaError, call)
+  same(error.status, status)
+  return error
+}
+
+async function collect<T>(all: AsyncIterable<T>): Promise<T[]> {
+  const collected: T[] = []
+  for await (const one of all) collected.push(one)
+  return collected
+}
+
+async function testEventLists(): Promise<void> {
+  const all = await driftEvents.list(scope)
+  same(all.length, 3)
+  same(await driftEvents.count(scope), { count: 3 })
+  same(await driftEvents.list({ ...scope, limit: 2 }), all.slice(0, 2))
+  same(await collect(driftEvents.iterate({ ...scope, limit: 1 })), all)
+  same((await driftEvents.list({ ...scope, status: 'open', kind: 'Cluster', entityId: 'use1' })).length, 1)
+  for (const filter of [{ status: 'accepted' }, { kind: 'Tenant' }, { since: new Date('2999-01-01') }, { since: '2999-01-01T00:00:00+02:00' }] as const) {
+    same(await driftEvents.list({ ...scope, ...filter }), [])
+  }
+  hasFields<DriftEvent>(all[0]!, {
+    id: 1, projectId: 1, envId: 1, entityId: 1, entityName: 1, entityTypeName: 1, fieldPath: 1, catalogValue: 1, actualValue: 1, differences: 1,
+    source: 1, resourceAddress: 1, status: 1, snoozedUntil: 1, detectedAt: 1, firstDetectedAt: 1, updatedAt: 1, resolvedBy: 1,
+  })
+  await refused(400, () => driftEvents.list({ ...scope, limit: 501 }))
+  // @ts-expect-error: there is no such status
+  await refused(400, () => driftEvents.list({ ...scope, status: 'closed' }))
+}
+
+async function testResolutions(): Promise<void> {
+  const [first, second, third] = (await driftEvents.list(scope)).map(({ id }) => ({ ...scope, id }))
+  const accepted = await driftEvents.accept(first!)
+  same([accepted.status, accepted.resolvedBy], ['accepted', 'sdk'])
+  same(await driftEvents.get(first!), accepted)
+  same((await refused(404, () => driftEvents.snooze(first!))).body.code, 'not-found')
+
+  const { event, entity, actions } = await driftEvents.reapply(second!)
+  same([event.status, entity.id, actions], ['reapplied', event.entityId, []])
+
+  await thrown(TypeError, () => driftEvents.snooze({ ...third!, untilSeconds: NaN }))
+  const snoozed = await driftEvents.snooze({ ...third!, untilSeconds: 3600 })
+  same(Date.parse(snoozed.snoozedUntil!) - Date.parse(snoozed.updatedAt), 3600_000)
+  same(await driftEvents.count(scope), { count: 0 })
+}
+
+async function testApply(): Promise<void> {
+  const labels = { team: 'a&b=c +#?/ü' }
+  const good: Item = { kind: 'Entity', entityType: 'Tenant', name: 'good', labels }
+  const planned = await client.apply({ ...scope, items: [good], dryRun: true })
+  same([planned.applied, planned.diff?.created[0]?.name], [false, 'good'])
+  hasFields(planned.changes[0]!, { kind: 1, name: 1, address: 1, env: 1, action: 1, cause: 1, before: 1, after: 1 })
+  // @ts-expect-error: it is dryRun
+  await refused(400, () => client.apply({ ...scope, items: [good], dryrun: true }))
+
+  const partial = await client.apply({ ...scope, items: [good, { ...good, entityType: 'Nope' }] })
+  same([partial.succeeded.map((entry) => entry.address), partial.failed.length], [['entity.Tenant.good'], 1])
+  hasFields<ApplyResult>(partial, { formatVersion: 1, succeeded: 1, failed: 1, skipped: 1, changes: 1, findings: 1, requiresForce: 1, applied: 1, revision: 1 })
+  same((await entities.list({ ...scope, labels })).map((entity) => entity.name), ['good'])
+
+  const narrower: Item = { kind: 'EntityType', name: 'Tenant', states: ['pending', 'active'], properties: [{ name: 'plan', type: 'string' }] }
+  const { body } = await refused(409, () => client.apply({ ...scope, items: [narrower] }))
+  same([body.code, body.requiresForce], ['conflict', true])
+  same((await client.apply({ ...scope, items: [narrower], force: true })).applied, true)
+}
+
+async function testEntities(): Promise<void> {
+  const clusters = await entities.list({ ...scope, entityType: 'Cluster' })
+  same(clusters.map((entity) => entity.name), ['apse2', 'euw1', 'use1'])
+  same(await entities.list({ ...scope, cell: 'prod' }), clusters)
+  same(await entities.list({ ...scope, state: 'draining' }), [])
+  same(await collect(entities.iterate({ ...scope, entityType: 'Cluster', limit: 2 })), clusters)
+  hasFields<Entity>(clusters[0]!, { kind: 1, id: 1, entityType: 1, name: 1, state: 1, properties: 1, labels: 1, cells: 1, metrics: 1 })
+}
+
+async function testFailures(): Promise<void> {
+  await refused(401, () => createClient(url, 'terr_wrong').entities.list(scope))
+  await refused(404, () => driftEvents.get({ ...scope, id: '../entities?' }))
+  for (const id of ['', '.', '..']) await thrown(TypeError, () => driftEvents.get({ ...scope, id }))
+  same((await thrown(DOMException, () => entities.list({ ...scope, signal: AbortSignal.abort() }))).name, 'AbortError')
+  for (const [address, secret] of [[url, 'terr_canary\nmore'], ['http://me:canary@127.0.0.1', token], ['canary', token]] as const) {
+    same((await thrown(TypeError, () => createClient(address, secret))).message.includes('canary'), false)
+  }
+}
+
+async function testBehindAProxy(): Promise<void> {
+  same(await collect(createClient(proxy + '/prefix', token).entities.iterate({ ...scope, limit: 3 })), await entities.list(scope))
+  for (const status of [200, 302, 502]) {
+    const { body } = await refused(status, () => createClient(`${proxy}/page/${status}`, token).entities.list(scope))
+    same(body, { error: '<h1>Proxy</h1>', code: 'unexpected-reply' })
+  }
+}
+
+await testEventLists()
+await testResolutions()
+await testApply()
+await testEntities()
+await testFailures()
+await testBehindAProxy()
