@@ -1,12 +1,12 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 	"unicode"
 )
 
@@ -18,12 +18,6 @@ const (
 	Created   Outcome = "created"
 	Updated   Outcome = "updated"
 	Unchanged Outcome = "unchanged"
-)
-
-const (
-	maxAttempts = 5
-	firstWait   = 500 * time.Millisecond // doubles with each attempt
-	maxWait     = time.Minute
 )
 
 // Comment makes body the only comment on the pull request that starts with marker and was
@@ -51,25 +45,14 @@ func (r *Run) Comment(ctx context.Context, transport http.RoundTripper, marker, 
 		return "", fmt.Errorf("cannot use %s at %s: %w; %s", dialect.name, r.root, err, checkAddress)
 	}
 
-	// What is retried is the whole reconciliation, never a single request: a write whose answer
-	// was lost may have happened, and only looking again can tell.
 	keeper := &keeper{thread: thread, marker: marker, body: body, outcome: Unchanged}
-	for attempt := 1; ; attempt++ {
-		err := keeper.reconcile(ctx)
-		if err == nil {
-			return keeper.outcome, nil
-		}
-		failure := asFailure(err)
-		if ctx.Err() == nil && (!failure.transient || failure.wait > maxWait || attempt == maxAttempts) {
-			return "", r.explain(keeper.step, failure, attempt)
-		}
-		select {
-		case <-r.after(max(failure.wait, firstWait<<(attempt-1))):
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
-			return "", fmt.Errorf("stopped commenting on %s: %w", dialect.name, ctx.Err())
-		}
+	switch failure, attempts := retry(ctx, r.after, keeper.reconcile); {
+	case failure == nil:
+		return keeper.outcome, nil
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("stopped commenting on %s: %w", dialect.name, ctx.Err())
+	default:
+		return "", r.explain(keeper.step, failure, attempts)
 	}
 }
 
@@ -77,18 +60,10 @@ func (r *Run) Comment(ctx context.Context, transport http.RoundTripper, marker, 
 func (r *Run) explain(step step, f *failure, attempts int) error {
 	dialect := dialects[r.Forge]
 	what := fmt.Sprintf("cannot %s for %s#%d on %s at %s", step, r.repo, r.Number, dialect.name, r.root.Host)
-	cause, remedy := f.cause, f.remedy
-	if remedy == "" {
-		remedy = dialect.tokenAdvice()
-	}
-	switch {
+	remedy := cmp.Or(f.remedy, dialect.tokenAdvice())
 	// A token that can write but not tell who it is would leave its first plan up for good.
-	case f.forbidden() && step != identifying:
+	if f.forbidden() && step != identifying {
 		return fmt.Errorf("%s: %w (403), as is usual for a fork; otherwise %s", what, ErrForbidden, remedy)
-	case f.wait > maxWait:
-		cause += fmt.Sprintf(", and asks to wait %s", f.wait.Round(time.Second))
-	case f.transient:
-		cause += fmt.Sprintf(", on the last of %d attempts", attempts)
 	}
-	return fmt.Errorf("%s: %s; %s", what, cause, remedy)
+	return fmt.Errorf("%s: %s; %s", what, f.causeAfter(attempts), remedy)
 }

@@ -18,9 +18,12 @@ type dialect struct {
 	tokenVariables          []string // in order of preference
 	authHeader, tokenPrefix string
 	permission              string // what a token needs in order to comment
+	proposePermission       string // and to open a pull request
 
 	readJob    func(getenv func(string) string) (job, error)
 	openThread func(ctx context.Context, client *http.Client, run *Run) (thread, error)
+	// openRepository is nil where pull requests cannot be opened.
+	openRepository func(ctx context.Context, client *http.Client, root *url.URL, repo string) (repository, error)
 }
 
 var dialects = map[string]dialect{
@@ -29,6 +32,7 @@ var dialects = map[string]dialect{
 		tokenVariables: []string{"GITHUB_TOKEN"}, authHeader: "Authorization", tokenPrefix: "Bearer ",
 		permission: `the permission "pull-requests: write"`,
 		readJob:    readGitHubJob, openThread: openGitHubThread,
+		proposePermission: `the permissions "contents: write" and "pull-requests: write"`, openRepository: openGitHubRepository,
 	},
 	GitLab: {
 		name: "GitLab", publicRoot: "https://gitlab.com", apiPath: "/api/v4", bodyLimit: 1_000_000,
@@ -41,6 +45,7 @@ var dialects = map[string]dialect{
 		tokenVariables: []string{"GITEA_TOKEN", "GITHUB_TOKEN"}, authHeader: "Authorization", tokenPrefix: "token ",
 		permission: `the scopes "write:issue" and "read:user"`,
 		readJob:    readActionsJob, openThread: openGiteaThread,
+		proposePermission: `the scope "write:repository", of a user who may push`, openRepository: openGiteaRepository,
 	},
 }
 

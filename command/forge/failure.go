@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"terrantula/state/remote"
 )
 
 var (
@@ -21,9 +23,14 @@ var (
 	ErrNoToken = errors.New("no token")
 )
 
+// Remedies, as a CI job is told them. See also triggerRemedies.
 const (
-	checkAddress = "check -forge-url, -repo and -pr"
-	runAgain     = "run the job again later"
+	checkAddress     = "check -forge-url, -repo and -pr"
+	checkVisibility  = checkAddress + ", and that the token can see the repository"
+	checkNetwork     = "check -forge-url and the network"
+	checkCertificate = "check -forge-url, or name its authority in SSL_CERT_FILE"
+	checkWritable    = "check that the pull request is not locked and its repository not archived"
+	runAgain         = "run the job again later"
 )
 
 // failure is a request that did not succeed, told in our own words: what a server sends back
@@ -33,11 +40,14 @@ type failure struct {
 	status        int           // 0 without an answer
 	transient     bool          // whether trying again may help
 	wait          time.Duration // how long the server asks us to stay away
+	verbatim      error         // an error that says it all, and is passed on as it is
 }
 
 func (f *failure) Error() string { return f.cause }
 
 func (f *failure) forbidden() bool { return f.status == http.StatusForbidden && !f.transient }
+
+var errUnreadable = &failure{cause: "its answer is cut short, or is not that of its API", remedy: checkAddress, transient: true}
 
 // asFailure finds the failure in an SDK's error. Without one, the SDK could not read a successful answer.
 func asFailure(err error) *failure {
@@ -47,7 +57,7 @@ func asFailure(err error) *failure {
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return connectionFailure(err)
 	}
-	return &failure{cause: "its answer is cut short, or is not that of its API", remedy: checkAddress, transient: true}
+	return errUnreadable
 }
 
 func isNotFound(err error) bool {
@@ -55,9 +65,12 @@ func isNotFound(err error) bool {
 }
 
 func connectionFailure(err error) *failure {
-	f := &failure{cause: "the connection broke", remedy: "check -forge-url and the network", transient: true}
+	if denied, ok := errors.AsType[*remote.NotAllowedError](err); ok {
+		return &failure{cause: denied.Error(), verbatim: denied}
+	}
+	f := &failure{cause: "the connection broke", remedy: checkNetwork, transient: true}
 	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &failure{cause: certificate.Error(), remedy: "check -forge-url, or name its authority in SSL_CERT_FILE"}
+		return &failure{cause: certificate.Error(), remedy: checkCertificate}
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		f.cause = "it did not answer in time"
@@ -83,11 +96,11 @@ func refusal(response *http.Response) *failure {
 		f.transient, f.wait, f.remedy = true, wait, runAgain
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 	case status == http.StatusNotFound:
-		f.remedy = checkAddress + ", and that the token can see the repository"
+		f.remedy = checkVisibility
 	case status == http.StatusRequestEntityTooLarge:
 		f.remedy = "let the server and its proxy accept larger requests"
 	default:
-		f.remedy = "check that the pull request is not locked and its repository not archived"
+		f.remedy = checkWritable
 	}
 	return f
 }

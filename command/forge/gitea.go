@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"code.gitea.io/sdk/gitea"
@@ -15,12 +16,16 @@ type giteaThread struct {
 	number      int64
 }
 
-func openGiteaThread(ctx context.Context, httpClient *http.Client, run *Run) (thread, error) {
-	client, err := gitea.NewClient(strings.TrimSuffix(run.root.String(), "/api/v1"),
+func newGiteaClient(ctx context.Context, httpClient *http.Client, root *url.URL) (*gitea.Client, error) {
+	return gitea.NewClient(strings.TrimSuffix(root.String(), "/api/v1"),
 		gitea.SetContext(ctx),
 		gitea.SetHTTPClient(httpClient),
 		gitea.SetGiteaVersion(""), // saves a request: every version has these routes
 	)
+}
+
+func openGiteaThread(ctx context.Context, httpClient *http.Client, run *Run) (thread, error) {
+	client, err := newGiteaClient(ctx, httpClient, run.root)
 	owner, repo, _ := strings.Cut(run.repo, "/")
 	return &giteaThread{client, owner, repo, int64(run.Number)}, err
 }

@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -18,8 +19,12 @@ type gitHubThread struct {
 	number      int
 }
 
+func newGitHubClient(httpClient *http.Client, root *url.URL) (*github.Client, error) {
+	return github.NewClient(github.WithHTTPClient(httpClient), github.WithURLs(new(root.String()+"/"), nil), github.WithDisableRateLimitCheck())
+}
+
 func openGitHubThread(_ context.Context, httpClient *http.Client, run *Run) (thread, error) {
-	client, err := github.NewClient(github.WithHTTPClient(httpClient), github.WithURLs(new(run.root.String()+"/"), nil), github.WithDisableRateLimitCheck())
+	client, err := newGitHubClient(httpClient, run.root)
 	owner, repo, _ := strings.Cut(run.repo, "/")
 	return &gitHubThread{client, owner, repo, run.Number}, err
 }

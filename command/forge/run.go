@@ -1,4 +1,5 @@
-// Package forge keeps a comment up to date on a pull request at GitHub, GitLab or Gitea.
+// Package forge keeps a comment up to date on a pull request at GitHub, GitLab or Gitea,
+// and opens the pull requests of Actions at GitHub or Gitea.
 package forge
 
 import (

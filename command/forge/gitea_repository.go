@@ -1,0 +1,107 @@
+package forge
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"code.gitea.io/sdk/gitea"
+)
+
+// giteaRepository ignores the context of each call, as giteaThread does.
+type giteaRepository struct {
+	client      *gitea.Client
+	owner, repo string
+}
+
+func openGiteaRepository(ctx context.Context, httpClient *http.Client, root *url.URL, repo string) (repository, error) {
+	client, err := newGiteaClient(ctx, httpClient, root)
+	owner, name, _ := strings.Cut(repo, "/")
+	return &giteaRepository{client, owner, name}, err
+}
+
+func (r *giteaRepository) defaultBranch(context.Context) (string, error) {
+	repo, _, err := r.client.GetRepo(r.owner, r.repo)
+	if err != nil {
+		return "", err
+	}
+	return repo.DefaultBranch, nil
+}
+
+func (r *giteaRepository) tip(_ context.Context, name string) (commit, error) {
+	branch, _, err := r.client.GetRepoBranch(r.owner, r.repo, name)
+	if err != nil {
+		return commit{}, err
+	}
+	if branch == nil || branch.Commit == nil {
+		return commit{}, errUnreadable
+	}
+	return commit{id: branch.Commit.ID, message: branch.Commit.Message}, nil
+}
+
+func (r *giteaRepository) push(_ context.Context, c change) error {
+	options := gitea.ChangeFilesOptions{Branch: c.base, NewBranch: c.branch, Message: c.message, ForcePush: c.replace}
+	for _, file := range c.files {
+		operation := &gitea.ChangeFileOperation{Operation: "create", Path: file.Path, Content: base64.StdEncoding.EncodeToString([]byte(file.Content))}
+		existing, response, err := r.client.GetContents(r.owner, r.repo, c.parent.id, file.Path)
+		switch {
+		case err == nil && existing != nil:
+			operation.Operation, operation.SHA = "update", existing.SHA
+		case err != nil && response != nil && response.StatusCode == http.StatusOK:
+			// The SDK could not read the answer as a file. Gitea refuses to create one over a directory.
+		case err != nil && !isNotFound(err):
+			return err
+		}
+		options.Files = append(options.Files, operation)
+	}
+	_, _, err := r.client.ChangeFiles(r.owner, r.repo, options)
+	return err
+}
+
+// Gitea cannot list by branch, and lists slowly. It can name one request, not always the newest,
+// for a base and a branch, so older pages are read only if there is any.
+func (r *giteaRepository) pulls(_ context.Context, base, branch string, page int) ([]pull, int, error) {
+	options := gitea.ListPullRequestsOptions{State: gitea.StateAll, ListOptions: gitea.ListOptions{Page: page, PageSize: 50}}
+	listed, response, err := r.client.ListRepoPullRequests(r.owner, r.repo, options)
+	if err != nil {
+		return nil, 0, err
+	}
+	var pulls []pull
+	for _, p := range listed {
+		// Once the branch is deleted, only Name still has it; Ref does not.
+		if p != nil && p.Head != nil && p.Base != nil && p.Head.Name == branch && p.Head.RepoID == p.Base.RepoID {
+			pulls = append(pulls, pullFromGitea(p))
+		}
+	}
+	// The route ends the base at its first slash.
+	if page == 1 && response.NextPage != 0 && !strings.Contains(base, "/") {
+		if _, _, err := r.client.GetPullRequestByBaseHead(r.owner, r.repo, base, branch); isNotFound(err) {
+			return pulls, 0, nil
+		}
+	}
+	return pulls, response.NextPage, nil
+}
+
+func (r *giteaRepository) pull(_ context.Context, number int) (pull, error) {
+	p, _, err := r.client.GetPullRequest(r.owner, r.repo, int64(number))
+	return pullFromGitea(p), err
+}
+
+func (r *giteaRepository) createPull(_ context.Context, base, branch, title, body string) (pull, error) {
+	p, _, err := r.client.CreatePullRequest(r.owner, r.repo, gitea.CreatePullRequestOption{Base: base, Head: branch, Title: title, Body: body})
+	return pullFromGitea(p), err
+}
+
+func (r *giteaRepository) closePull(_ context.Context, number int) (pull, error) {
+	p, _, err := r.client.EditPullRequest(r.owner, r.repo, int64(number), gitea.EditPullRequestOption{State: new(gitea.StateClosed)})
+	return pullFromGitea(p), err
+}
+
+func pullFromGitea(p *gitea.PullRequest) pull {
+	if p == nil {
+		return pull{}
+	}
+	return pull{PullRequest{int(p.Index), p.HTMLURL, pullState(string(p.State), p.HasMerged)}, p.Body}
+}

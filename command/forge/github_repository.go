@@ -1,0 +1,97 @@
+package forge
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-github/v93/github"
+)
+
+type gitHubRepository struct {
+	client      *github.Client
+	owner, repo string
+}
+
+func openGitHubRepository(_ context.Context, httpClient *http.Client, root *url.URL, repo string) (repository, error) {
+	client, err := newGitHubClient(httpClient, root)
+	owner, name, _ := strings.Cut(repo, "/")
+	return &gitHubRepository{client, owner, name}, err
+}
+
+func (r *gitHubRepository) defaultBranch(ctx context.Context) (string, error) {
+	repo, _, err := r.client.Repositories.Get(ctx, r.owner, r.repo)
+	return repo.GetDefaultBranch(), err
+}
+
+func (r *gitHubRepository) tip(ctx context.Context, branch string) (commit, error) {
+	ref, _, err := r.client.Git.GetRef(ctx, r.owner, r.repo, "heads/"+branch)
+	if err != nil {
+		return commit{}, err
+	}
+	tip, _, err := r.client.Git.GetCommit(ctx, r.owner, r.repo, ref.GetObject().GetSHA())
+	return commit{id: tip.GetSHA(), message: tip.GetMessage(), tree: tip.GetTree().GetSHA()}, err
+}
+
+// Nothing shows until the last request: a tree or a commit that no ref reaches is garbage.
+func (r *gitHubRepository) push(ctx context.Context, c change) error {
+	if c.parent.tree == "" {
+		return errUnreadable // without a tree to start from, the commit would delete every other file
+	}
+	entries := make([]*github.TreeEntry, len(c.files))
+	for i, file := range c.files {
+		entries[i] = &github.TreeEntry{Path: &file.Path, Content: &file.Content, Mode: new("100644"), Type: new("blob")}
+	}
+	tree, _, err := r.client.Git.CreateTree(ctx, r.owner, r.repo, c.parent.tree, entries)
+	if err != nil {
+		return err
+	}
+	draft := github.Commit{Message: &c.message, Tree: tree, Parents: []*github.Commit{{SHA: &c.parent.id}}}
+	created, _, err := r.client.Git.CreateCommit(ctx, r.owner, r.repo, draft, nil)
+	if err != nil {
+		return err
+	}
+	ref := "refs/heads/" + c.branch
+	if c.replace {
+		_, _, err = r.client.Git.UpdateRef(ctx, r.owner, r.repo, ref, github.UpdateRef{SHA: created.GetSHA(), Force: new(true)})
+	} else {
+		_, _, err = r.client.Git.CreateRef(ctx, r.owner, r.repo, github.CreateRef{Ref: ref, SHA: created.GetSHA()})
+	}
+	return err
+}
+
+func (r *gitHubRepository) pulls(ctx context.Context, _, branch string, page int) ([]pull, int, error) {
+	options := &github.PullRequestListOptions{State: "all", Head: r.owner + ":" + branch, ListOptions: github.ListOptions{Page: page, PerPage: 100}}
+	listed, response, err := r.client.PullRequests.List(ctx, r.owner, r.repo, options)
+	if err != nil {
+		return nil, 0, err
+	}
+	var pulls []pull
+	for _, p := range listed {
+		if head := p.GetHead(); head.GetRef() == branch && head.GetRepo().GetID() == p.GetBase().GetRepo().GetID() {
+			pulls = append(pulls, pullFromGitHub(p))
+		}
+	}
+	return pulls, response.NextPage, nil
+}
+
+func (r *gitHubRepository) pull(ctx context.Context, number int) (pull, error) {
+	p, _, err := r.client.PullRequests.Get(ctx, r.owner, r.repo, number)
+	return pullFromGitHub(p), err
+}
+
+func (r *gitHubRepository) createPull(ctx context.Context, base, branch, title, body string) (pull, error) {
+	p, _, err := r.client.PullRequests.Create(ctx, r.owner, r.repo, github.CreatePullRequest{Base: base, Head: branch, Title: &title, Body: &body})
+	return pullFromGitHub(p), err
+}
+
+func (r *gitHubRepository) closePull(ctx context.Context, number int) (pull, error) {
+	p, _, err := r.client.PullRequests.Edit(ctx, r.owner, r.repo, number, &github.PullRequest{State: new("closed")})
+	return pullFromGitHub(p), err
+}
+
+// A listing has merged_at, but not merged.
+func pullFromGitHub(p *github.PullRequest) pull {
+	return pull{PullRequest{p.GetNumber(), p.GetHTMLURL(), pullState(p.GetState(), !p.GetMergedAt().IsZero())}, p.GetBody()}
+}

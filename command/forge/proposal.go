@@ -1,0 +1,141 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// File is a text file that a Proposal creates or replaces.
+type File struct{ Path, Content string }
+
+// Proposal is the pull request that one run of an Action asks for.
+type Proposal struct {
+	Forge  string // GitHub or Gitea
+	APIURL string // "" is GitHub's public root
+	Repo   string // OWNER/NAME
+	Base   string // "" is the default branch
+	Branch string
+	Title  string // also the commit's subject; "" is the branch's name
+	Body   string
+	Token  string
+	RunID  string // tells this run's branch and request from those of other runs
+	Files  []File
+
+	Transport http.RoundTripper // nil is http.DefaultTransport
+
+	after func(time.Duration) <-chan time.Time // nil is time.After
+}
+
+// PullState is how far a pull request has come.
+type PullState string
+
+// The states of a pull request.
+const (
+	PullOpen   PullState = "open"
+	PullMerged PullState = "merged"
+	PullClosed PullState = "closed" // without a merge
+)
+
+// PullRequest is a pull request as it was last seen.
+type PullRequest struct {
+	Number int
+	URL    string // its page
+	State  PullState
+}
+
+// ErrMerged means that Close came too late.
+var ErrMerged = errors.New("it has been merged")
+
+// Open commits the files to the branch and opens the pull request. Wherever an earlier call for
+// this run ended, there is then one commit and one request, which may be merged or closed by now.
+// A branch that another run left is replaced, unless it has an open request or others' commits on top.
+func (p *Proposal) Open(ctx context.Context) (*PullRequest, error) {
+	if err := cmp.Or(p.Check(), p.checkRunID()); err != nil {
+		return nil, err
+	}
+	return p.attempt(ctx, (*proposer).open)
+}
+
+// Find returns the pull request with this number. For 0 it returns this run's, or nil if there is none.
+func (p *Proposal) Find(ctx context.Context, number int) (*PullRequest, error) {
+	if number != 0 {
+		return p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) { return r.get(ctx, number) })
+	}
+	if err := cmp.Or(p.checkBranches(), p.checkRunID()); err != nil {
+		return nil, err
+	}
+	return p.attempt(ctx, (*proposer).find)
+}
+
+// Close closes a pull request, and leaves its branch. One that is closed already is no error;
+// one that is merged is ErrMerged.
+func (p *Proposal) Close(ctx context.Context, number int) error {
+	request, err := p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) { return r.close(ctx, number) })
+	if err == nil && request.State == PullMerged {
+		return fmt.Errorf("cannot close %s#%d: %w", p.Repo, number, ErrMerged)
+	}
+	return err
+}
+
+// IsTransient reports whether trying later may help. A write may then have happened.
+func IsTransient(err error) bool {
+	_, ok := errors.AsType[transientError](err)
+	return ok
+}
+
+type transientError struct{ error }
+
+func (e transientError) Unwrap() error { return e.error }
+
+// triggerRemedies has the remedies in the words of a trigger's fields.
+var triggerRemedies = map[string]string{
+	checkAddress:     "check api_url and repo",
+	checkVisibility:  "check api_url and repo, and that auth.token can see the repository and write to it",
+	checkNetwork:     "check api_url and the network",
+	checkCertificate: "check api_url, or name its authority in SSL_CERT_FILE",
+	checkWritable:    "check branch and files, and that the repository is not archived or empty and has no rule against them",
+	runAgain:         "try again later",
+}
+
+// attempt retries work, and words the failure that ends the attempts.
+func (p *Proposal) attempt(ctx context.Context, work func(*proposer, context.Context) (*PullRequest, error)) (*PullRequest, error) {
+	dialect, root, err := p.checkAccess()
+	if err != nil {
+		return nil, err
+	}
+	repository, err := dialect.openRepository(ctx, dialect.newClient(p.Transport, root, p.Token), root, p.Repo)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s at %s: %w; check api_url", dialect.name, root.Host, err)
+	}
+	after := p.after
+	if after == nil {
+		after = time.After
+	}
+	proposer := &proposer{proposal: p, repository: repository, base: p.Base}
+	var request *PullRequest
+	f, attempts := retry(ctx, after, func(ctx context.Context) (err error) {
+		request, err = work(proposer, ctx)
+		return proposer.forgiveOneConflict(err)
+	})
+	if f == nil {
+		return request, nil
+	}
+
+	what := fmt.Sprintf("cannot %s in %s on %s at %s", proposer.step, p.Repo, dialect.name, root.Host)
+	switch {
+	case ctx.Err() != nil:
+		return nil, transientError{fmt.Errorf("%s: %w", what, ctx.Err())}
+	case f.verbatim != nil:
+		return nil, fmt.Errorf("%s: %w", what, f.verbatim)
+	}
+	remedy := cmp.Or(triggerRemedies[f.remedy], f.remedy, "set auth.token to a token with "+dialect.proposePermission)
+	err = fmt.Errorf("%s: %s; %s", what, f.causeAfter(attempts), remedy)
+	if f.transient {
+		return nil, transientError{err}
+	}
+	return nil, err
+}
