@@ -76,7 +76,7 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 var catalogCompactCommand = definition{
 	name:     "catalog compact",
 	synopsis: "Drop old history for good, and shrink the catalog",
-	details:  "In every project, the revisions and closed drift events from before the time go. A rollback cannot reach past them afterwards.",
+	details:  "In every project, the revisions, closed drift events and finished runs from before the time go. A rollback cannot reach past them afterwards.",
 	example:  "terrantula catalog compact -before 2026-01-01",
 	setup: func(f *flags) action {
 		var before time.Time
@@ -88,7 +88,8 @@ var catalogCompactCommand = definition{
 			}
 			dropped, err := during(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
 			return present(s, dropped, err, func(t *views.Text, dropped backend.Dropped) {
-				t.Linef("Dropped %s and %s.", kinds.Count(dropped.Revisions, "revision"), kinds.Count(dropped.Events, "closed event"))
+				t.Linef("Dropped %s, %s and %s.",
+					kinds.Count(dropped.Revisions, "revision"), kinds.Count(dropped.Events, "closed event"), kinds.Count(dropped.Runs, "finished run"))
 			})
 		})
 	},

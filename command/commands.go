@@ -25,6 +25,13 @@ func definitions() []definition {
 		{name: "environments", synopsis: "List and create environments"},
 		environmentsListCommand, environmentsCreateCommand,
 
+		{name: "actions", synopsis: "List and run Actions"},
+		actionsListCommand, actionsRunCommand,
+		{name: "runs", synopsis: "Follow and cancel the runs of Actions"},
+		runsListCommand, runsShowCommand, runsSyncCommand, runsCancelCommand,
+		{name: "secrets", synopsis: "Give secrets their values"},
+		secretsListCommand, secretsSetValueCommand,
+
 		historyCommand, rollbackCommand, exportCommand, fmtCommand, graphCommand,
 
 		{name: "catalog", synopsis: "Check, copy and compact the catalog"},

@@ -66,7 +66,7 @@ func (r *docReader) follow(file, language, body string) {
 func (r *docReader) run(line, want string) {
 	shell := exec.Command("sh", "-c", docID.ReplaceAllStringFunc(line, func(id string) string { return r.ids[id] }))
 	shell.Dir = r.dir
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TERRANTULA_ACTOR=ci", "AWS_EC2_METADATA_DISABLED=true"}
+	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TERRANTULA_ACTOR=ci", "TERRANTULA_ENCRYPTION_KEY=" + testKey, "AWS_EC2_METADATA_DISABLED=true"}
 	output, err := shell.CombinedOutput()
 	if err != nil && !strings.Contains(want, "Error:") {
 		r.t.Fatalf("$ %s\n%s%v", line, output, err)

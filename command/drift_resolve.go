@@ -46,7 +46,7 @@ var driftReapplyCommand = definition{
 	setup: func(f *flags) action {
 		return resolving(f, func(s *session, catalog backend.Backend, selection drift.Selection) error {
 			results, err := catalog.Reapply(s.ctx, selection)
-			return showResolved(s, selection, results, err, (*views.Text).Reapplied)
+			return showResolved(s, selection, results, err, func(t *views.Text, results []backend.Reapplication) { t.Reapplied(results, s.commands()) })
 		})
 	},
 }

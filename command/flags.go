@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -181,7 +182,7 @@ func checkArgs(usage string, args []string) error {
 	case len(args) < least:
 		return fmt.Errorf("the command needs %s", strings.TrimSpace(required))
 	case !strings.Contains(usage, "...") && len(args) > least+len(strings.Fields(optional)):
-		return fmt.Errorf("the argument %s is one too many", kinds.Quote(args[len(args)-1]))
+		return fmt.Errorf("there are too many arguments; the command takes %s", cmp.Or(usage, "none")) // not quoted: one may be a secret
 	}
 	return nil
 }

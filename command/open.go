@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"terrantula/command/trigger"
+
 	"terrantula/state/postgres"
 
 	"github.com/google/uuid"
@@ -72,6 +74,8 @@ func (s *session) local() (*backend.Local, error) {
 	return &backend.Local{
 		Store: s.store, Location: kinds.PublicLocation(location), Scope: s.scope,
 		Actor: s.actor(), Now: time.Now, NewID: uuid.NewString,
+		Key:      func() string { return s.process.Getenv("TERRANTULA_ENCRYPTION_KEY") },
+		Triggers: trigger.Network{Transport: newTransport()}, PublicURL: s.process.Getenv("TERRANTULA_PUBLIC_URL"),
 	}, nil
 }
 

@@ -57,7 +57,7 @@ func TestScriptsAgainstAServer(t *testing.T) {
 		t := env.T().(testing.TB)
 		w := &workspace{t: t, dir: filepath.Join(env.WorkDir, ".server")}
 		token := strings.TrimSpace(w.run("tokens", "create", "-name", "tester", "-role", "admin"))
-		server := startServer(t, nil, "-catalog", filepath.Join(w.dir, "catalog.db"), "-state-root", w.dir)
+		server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey}, "-catalog", filepath.Join(w.dir, "catalog.db"), "-state-root", w.dir)
 		env.Defer(func() { server.stop(t) })
 		env.Setenv("TERRANTULA_BASE_URL", server.url)
 		env.Setenv("TERRANTULA_TOKEN", token)
@@ -78,29 +78,23 @@ func TestServeAFile(t *testing.T) {
 	token, doomed := w.json("tokens", "create", "-name", "ci", "-role", "admin"), w.json("tokens", "create", "-name", "old", "-role", "viewer", "-expires", "1d")
 	w.write("x.tfstate", strings.Replace(state, "1", "2", 1))
 	server := startServer(t, []string{"TERRANTULA_OSS_TFSTATE_PATH=" + path}, "-catalog", catalog)
-	refused := func(cause string, args ...string) {
-		t.Helper()
-		if _, stderr, code := w.try(args...); code != 1 || !strings.Contains(stderr, cause) {
-			t.Errorf("%v: exit code %d: %s", args, code, stderr)
-		}
-	}
-	refused("server at "+server.url, "entities", "list", "-lock-timeout", "0")
+	w.refused("server at "+server.url, "entities", "list", "-lock-timeout", "0")
 
 	w.env = map[string]string{"TERRANTULA_CATALOG": server.url}
-	refused("set TERRANTULA_TOKEN", "entities", "list")
+	w.refused("set TERRANTULA_TOKEN", "entities", "list")
 	w.env["TERRANTULA_TOKEN"] = token.Get("token").Scalar()
 	for w.run("drift", "count") != "1\n" { // the sweep at the start finds it
 		time.Sleep(20 * time.Millisecond)
 	}
-	refused("whole catalog", "catalog", "compact", "-before", "0")
+	w.refused("whole catalog", "catalog", "compact", "-before", "0")
 	w.run("tokens", "revoke", doomed.Get("id").Scalar()[:8])
 	if listed := w.run("tokens", "list", "-json"); strings.Contains(listed+w.read("catalog.db"), w.env["TERRANTULA_TOKEN"]) || strings.Contains(listed, "old") {
 		t.Errorf("a token was kept: %s", listed)
 	}
 	w.env["TERRANTULA_TOKEN"] = doomed.Get("token").Scalar()
-	refused("revoked", "entities", "list")
+	w.refused("revoked", "entities", "list")
 	server.stop(t)
-	refused("no answer from the server", "entities", "list")
+	w.refused("no answer from the server", "entities", "list")
 }
 
 func TestWatchScansUntilInterrupted(t *testing.T) {

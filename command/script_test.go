@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,6 +52,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TERRANTULA_ACTOR", "tester")
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+			env.Setenv("TERRANTULA_ENCRYPTION_KEY", testKey)
 			env.Setenv("FIXTURES", fixtures)
 			env.Defer(func() { verifyCatalogs(env.T().(testing.TB), env.WorkDir) })
 			return nil
@@ -135,6 +137,9 @@ func scriptReplace(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(content, old, lineBreaks.Replace(args[2]), 1)), 0o600))
 }
 
-func scriptFleet(ts *testscript.TestScript, _ bool, _ []string) {
+func scriptFleet(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(ts.Getenv("FIXTURES"), "fleet"))))
+	if !slices.Contains(args, "actions") {
+		ts.Check(os.Remove(ts.MkAbs("actions.hcl")))
+	}
 }

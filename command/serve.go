@@ -8,6 +8,8 @@ import (
 	"net"
 	"path/filepath"
 
+	"terrantula/command/trigger"
+
 	"github.com/hashicorp/go-hclog"
 
 	"terrantula/command/backend"
@@ -61,6 +63,7 @@ func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
 	if certificate != nil {
 		address = "https://" + listener.Addr().String()
 	}
+	config.Catalog.PublicURL = cmp.Or(catalog.PublicURL, address)
 	if err := prepareCatalog(s, catalog, address, config.Logger); err != nil {
 		return err
 	}
@@ -74,6 +77,7 @@ func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, er
 		return server.Config{}, fmt.Errorf("-allow-host: %w", err)
 	}
 	free := s.finder()
+	catalog.Triggers = trigger.Network{Transport: allowed.Guard(free.Transport), Allowed: allowed.CheckURL}
 	return server.Config{
 		Catalog: *catalog, Version: version,
 		ExtraState: s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"), ExtraFinder: free,

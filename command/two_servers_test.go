@@ -128,3 +128,24 @@ func TestIntegrationSurvivorCarriesOn(t *testing.T) {
 		t.Errorf("there are %d tenants: part of the killed apply, or not all of the others", tenants)
 	}
 }
+
+func TestIntegrationConcurrentRunsNeverOverbook(t *testing.T) {
+	r := newReceiver(t)
+	pair := startTwoServers(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey}, "-allow-host", r.host())
+	pair.declareHook(r, withCallback)
+	var started atomic.Int32
+	inParallel(20, func(i int) {
+		if status := pair.post(i, "/action-runs", fmt.Sprintf(`{"action": "Deploy", "parameters": {"name": "app%d"}}`, i)); status == http.StatusOK {
+			started.Add(1)
+		} else if status != http.StatusUnprocessableEntity {
+			t.Errorf("a run got %d", status)
+		}
+	})
+	for _, sent := range r.bodies {
+		callBack(t, sent, sent.Get("token").Scalar(), `{"status": "succeeded"}`)
+	}
+	hosts := pair.json("entities", "list", "-entity-type", "Host")
+	if loads := hosts.Index(0).Get("metrics").String() + hosts.Index(1).Get("metrics").String(); started.Load() != 4 || len(r.bodies) != 4 || loads != `{"load":2}{"load":2}` {
+		t.Errorf("%d runs started and %d were sent for 4 places: %s", started.Load(), len(r.bodies), loads)
+	}
+}

@@ -124,6 +124,14 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 	for _, e := range d.sortedDefinitions() {
 		gather(&batch.Definitions, e.before, e.after)
 	}
+	for _, e := range d.edges {
+		if target := e.to; e.before == nil && e.after != nil && !target.after.LastArrivalAt.Equal(stamp.Now) {
+			if target.after == target.before {
+				target.after = new(*target.before)
+			}
+			target.after.LastArrivalAt = stamp.Now
+		}
+	}
 	for _, e := range d.entities {
 		if gather(&batch.Entities, e.before, e.after) {
 			touch(&e.after.ID, &e.after.Content, e.changed())
@@ -135,6 +143,7 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 			touch(&e.after.ID, &e.after.Content, e.changed())
 		}
 	}
+	batch.SecretValues.Delete = d.lostSecretValues()
 	batch.Events.Delete = d.eventsOfDeleted()
 	for _, e := range d.deletedEntities() {
 		batch.Sightings.Delete = append(batch.Sightings.Delete, &state.Sighting{Env: e.before.Env, EntityID: e.before.ID})

@@ -47,6 +47,7 @@ func (r *run) runDeletions() {
 	r.handleOrphans()
 	r.guardProtected()
 	r.announceLostEvents()
+	r.announceLostSecrets()
 }
 
 // deletable returns the deletions that can go ahead; the others fail or are skipped.

@@ -28,6 +28,7 @@ type draft struct {
 
 	entitiesOfType map[scoped][]*entityEdit
 	edgesOfType    map[scoped][]*edgeEdit
+	runs           map[string][]*state.Run // the unfinished ones, by environment
 	arrivals       map[arrivalKey]map[string]int
 }
 
@@ -56,6 +57,7 @@ func newDraft(reader state.Reader) *draft {
 		edgeByKey:      map[state.RelationshipKey]*edgeEdit{},
 		entitiesOfType: map[scoped][]*entityEdit{},
 		edgesOfType:    map[scoped][]*edgeEdit{},
+		runs:           map[string][]*state.Run{},
 		arrivals:       map[arrivalKey]map[string]int{},
 	}
 	var err error

@@ -24,7 +24,8 @@ type edgeEdit struct {
 	before, after *state.Relationship
 	from, to      *entityEdit
 	why
-	mention *item
+	mention  *item
+	promised string // the state that an unfinished run will give it
 }
 
 // latest returns the entity as it will be or, if it goes, as it was.

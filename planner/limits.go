@@ -154,7 +154,7 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 			tooMany(target, d.countArrivals(target, t.Name, t.Counts), "incoming")
 		}
 	}
-	if len(t.Constraints) > 0 {
+	if len(t.Constraints) > 0 && len(targets) > 0 {
 		d.loadEdgesInto(env, t.Name, targets)
 	}
 	for _, sum := range t.Constraints {
@@ -176,7 +176,7 @@ func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Re
 	}
 	total := figure{before: new(big.Rat), after: new(big.Rat)}
 	for _, edge := range edges {
-		was, is := weigh(edge.before), weigh(edge.after)
+		was, is := weigh(edge.counted(edge.before)), weigh(edge.counted(edge.after))
 		total.before.Add(total.before, was)
 		total.after.Add(total.after, is)
 		if is.Cmp(was) > 0 {

@@ -56,10 +56,17 @@ func (d *draft) countArrivals(entity *entityEdit, relationshipType string, count
 	counted := func(edge *state.Relationship) bool {
 		return edge != nil && edge.Type == relationshipType && counts(edge.State)
 	}
+	for _, edge := range entity.in {
+		if stored, promised := counted(edge.before), counted(edge.counted(edge.before)); promised && !stored {
+			before++
+		} else if stored && !promised {
+			before--
+		}
+	}
 	var f figure
 	after := before
 	for _, edge := range entity.in {
-		switch was, is := counted(edge.before), counted(edge.after); {
+		switch was, is := counted(edge.counted(edge.before)), counted(edge.counted(edge.after)); {
 		case is && !was:
 			after++
 			f.blame(edge.why)

@@ -27,6 +27,8 @@ type Input struct {
 	// Destroy lists entities and relationships to delete, for DestroyCause.
 	Destroy      []kinds.Address
 	DestroyCause Cause
+	// Run is the id of the run that asks, which alone may touch its entity.
+	Run string
 	// RollbackTo, if set, is the revision to go back to. The request then has no items.
 	RollbackTo uint64
 
@@ -125,6 +127,7 @@ func (r *run) pass() {
 		return
 	}
 	r.announceScope()
+	r.honourRuns(r.Env)
 	r.narrowToTargets()
 	r.declareDefinitions()
 	r.forceDestructiveEdits()
@@ -133,6 +136,7 @@ func (r *run) pass() {
 	r.upsertRelationships(r.itemsOfKind(kinds.KindRelationship))
 	r.announceTakeovers()
 	r.runDeletions()
+	r.guardBusy()
 	r.enforceLimits()
 	r.auditStoredItems()
 }

@@ -185,6 +185,8 @@ func (d *draft) hasData(env string, address kinds.Address) bool {
 	switch address.Kind {
 	case kinds.KindEntityType:
 		return stays(state.EntityQuery{Env: env, Type: address.Name})
+	case kinds.KindSecret:
+		return slices.ContainsFunc(d.secretValues(), func(value *state.SecretValue) bool { return value.Env == env && value.Name == address.Name })
 	case kinds.KindCell:
 		return stays(state.EntityQuery{Env: env, Cell: address.Name})
 	case kinds.KindRelationshipType:

@@ -33,7 +33,9 @@ func (r *run) rollBack() {
 		}
 	}
 	r.guardProtected()
+	r.guardBusy()
 	r.announceLostEvents()
+	r.announceLostSecrets()
 	if len(r.steps()) > 0 {
 		r.note(kinds.Warningf(kinds.CodeNotRestored, "Not everything comes back",
 			"A rollback restores the schema and environment %s. Secret values, drift events and the data of other environments do not come back.", kinds.Quote(r.Env)))

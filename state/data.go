@@ -27,6 +27,8 @@ type Entity struct {
 	Name           string   `json:"name"`
 	Cells          []string `json:"cells,omitempty"` // sorted
 	PreventDestroy bool     `json:"preventDestroy,omitzero"`
+	// LastArrivalAt is when an edge into it was last created, so that round-robin placement need read none.
+	LastArrivalAt time.Time `json:"lastArrivalAt,omitzero"`
 	Content
 }
 

@@ -1,6 +1,10 @@
 package state
 
-import "time"
+import (
+	"time"
+
+	"terrantula/config/kinds"
+)
 
 // RunStatus is where a run is in its life.
 type RunStatus string
@@ -16,14 +20,54 @@ const (
 
 // Run is one run of an Action. It outlives its Action and its entity.
 type Run struct {
-	ID        string    `json:"id"`
-	Env       string    `json:"env"`
-	Action    string    `json:"action"`
-	Status    RunStatus `json:"status"`
-	EntityID  string    `json:"entityId,omitzero"`
+	ID     string    `json:"id"`
+	Env    string    `json:"env"`
+	Action string    `json:"action"`
+	Status RunStatus `json:"status"`
+	Actor  string    `json:"actor"`
+	Error  string    `json:"error,omitzero"` // why it failed, or why it is held up
+
+	EntityID   string   `json:"entityId,omitzero"`
+	EntityType string   `json:"entityType"`
+	EntityName string   `json:"entityName"`
+	Edge       *RunEdge `json:"edge,omitzero"`
+
+	// What it needs of its Action is copied, so that it ends as it began whatever becomes of that.
+	Operation kinds.Value `json:"operation,omitzero"` // filled in
+	Trigger   kinds.Value `json:"trigger,omitzero"`   // still a template, since it may use secrets
+	Scope     kinds.Value `json:"scope,omitzero"`     // what templates see, less those
+	Metadata  kinds.Value `json:"metadata,omitzero"`  // from the trigger
+
+	Cancelling bool  `json:"cancelling,omitzero"`
+	Lease      Lease `json:"lease,omitzero"`
+
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
+	PolledAt  time.Time `json:"polledAt,omitzero"`
+	Deadline  time.Time `json:"deadline,omitzero"`
 }
+
+// RunEdge is the relationship that a run creates.
+type RunEdge struct {
+	Type      string `json:"type"`
+	FromID    string `json:"fromId"`
+	ToID      string `json:"toId"`
+	ToName    string `json:"toName"`
+	OnTrigger string `json:"onTrigger"`
+	OnSuccess string `json:"onSuccess"`
+}
+
+// Key returns the relationship's key.
+func (e *RunEdge) Key() RelationshipKey { return RelationshipKey{e.Type, e.FromID, e.ToID} }
+
+// Lease says which process is at work on a run.
+type Lease struct {
+	Holder string    `json:"holder"`
+	Until  time.Time `json:"until"`
+}
+
+// IsZero reports whether nobody has the lease.
+func (l Lease) IsZero() bool { return l.Holder == "" }
 
 // IsFinished reports whether the run has ended.
 func (r *Run) IsFinished() bool { return r.Status != Pending && r.Status != Running }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	"terrantula/planner/actions"
+
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/planner"
@@ -44,6 +46,15 @@ type Backend interface {
 	Accept(ctx context.Context, selection drift.Selection) (*drift.Acceptance, error)
 	Reapply(ctx context.Context, selection drift.Selection) ([]Reapplication, error)
 	Snooze(ctx context.Context, selection drift.Selection, duration time.Duration) ([]drift.Event, error)
+
+	Secrets(ctx context.Context) ([]Secret, error)
+	SetSecret(ctx context.Context, name, value string) (Secret, error)
+	Actions(ctx context.Context) ([]kinds.Value, error)
+	RunAction(ctx context.Context, request actions.Request) (Run, error)
+	Runs(ctx context.Context, limit int) ([]Run, error)
+	Run(ctx context.Context, prefix string) (Run, error)
+	SyncRuns(ctx context.Context) ([]Run, error)
+	CancelRun(ctx context.Context, prefix string) (Run, error)
 
 	Tokens(ctx context.Context) ([]Token, error)
 	CreateToken(ctx context.Context, spec TokenSpec) (Token, error)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"terrantula/planner/actions"
+
 	"terrantula/config/kinds"
 	"terrantula/planner"
 	"terrantula/state"
@@ -21,6 +23,10 @@ type Local struct {
 	OnlyEnv string
 	Now     func() time.Time
 	NewID   func() string
+
+	Key       actions.Key
+	Triggers  actions.Triggers
+	PublicURL string // of a server that takes callbacks, or ""
 }
 
 // now is cut to microseconds, which every store keeps exactly.

@@ -1,8 +1,10 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"terrantula/config/kinds"
@@ -47,9 +49,10 @@ func (l *Local) Check(ctx context.Context) ([]*state.Project, error) {
 type Dropped struct {
 	Revisions int `json:"revisions"`
 	Events    int `json:"events"`
+	Runs      int `json:"runs"`
 }
 
-// Compact drops, in every project, the revisions and closed events from before a time, and shrinks the store.
+// Compact drops, in every project, the revisions, closed events and finished runs from before a time, and shrinks the store.
 func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) {
 	var total Dropped
 	projects, err := l.Projects(ctx)
@@ -59,7 +62,7 @@ func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) 
 			dropped, err = forget(tx, before)
 			return err
 		})
-		total.Revisions, total.Events = total.Revisions+dropped.Revisions, total.Events+dropped.Events
+		total = Dropped{total.Revisions + dropped.Revisions, total.Events + dropped.Events, total.Runs + dropped.Runs}
 	}
 	if shrinker, ok := l.Store.(interface{ Shrink(context.Context) error }); ok && err == nil {
 		err = shrinker.Shrink(ctx)
@@ -83,16 +86,15 @@ func forget(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 		return dropped, err
 	}
 	for _, env := range envs {
-		for event, err := range tx.Events(state.EventQuery{Env: env}) {
-			if err != nil {
-				return dropped, err
-			}
-			if !event.IsLive() && event.UpdatedAt.Before(before) {
-				batch.Events.Delete = append(batch.Events.Delete, event)
-			}
+		events, eventsErr := state.Collect(tx.Events(state.EventQuery{Env: env}))
+		runs, runsErr := state.Collect(tx.Runs(state.RunQuery{Env: env}))
+		if err := cmp.Or(eventsErr, runsErr); err != nil {
+			return dropped, err
 		}
+		batch.Events.Delete = append(batch.Events.Delete, slices.DeleteFunc(events, func(e *state.Event) bool { return e.IsLive() || !e.UpdatedAt.Before(before) })...)
+		batch.Runs.Delete = append(batch.Runs.Delete, slices.DeleteFunc(runs, func(r *state.Run) bool { return !r.IsFinished() || !r.UpdatedAt.Before(before) })...)
 	}
-	dropped.Events = len(batch.Events.Delete)
+	dropped.Events, dropped.Runs = len(batch.Events.Delete), len(batch.Runs.Delete)
 	return dropped, tx.Write(&batch)
 }
 

@@ -4,6 +4,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/planner"
+	"terrantula/state"
 )
 
 // The bodies that a server and a Remote exchange, where they are not a method's own values.
@@ -64,4 +65,15 @@ type CountBody struct {
 // ExportBody is a blueprint as JSON.
 type ExportBody struct {
 	Items []kinds.Value `json:"items"`
+}
+
+// ValueBody is a secret's new value.
+type ValueBody struct {
+	Value string `json:"value"`
+}
+
+// CallbackBody is how a webhook's work has ended.
+type CallbackBody struct {
+	Status state.RunStatus `json:"status"`
+	Error  string          `json:"error,omitzero"`
 }

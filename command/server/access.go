@@ -17,6 +17,7 @@ type permission string
 
 const (
 	public          permission = "none"
+	ownRun          permission = "run-token" // not a role's: the token that was signed for one run
 	catalogRead     permission = "catalog:read"
 	dataRead        permission = "data:read"
 	dataWrite       permission = "data:write"
@@ -36,13 +37,33 @@ var (
 	rolePermissions = map[string][]permission{"viewer": viewerPermissions, "member": memberPermissions, "admin": adminPermissions, "owner": adminPermissions}
 )
 
+func (c *call) bearer() string {
+	if scheme, text, _ := strings.Cut(c.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(text)
+	}
+	return ""
+}
+
+// admit lets a request through to its handler, or says why not. The body has not been read.
+func (c *call) admit(r route) error {
+	switch r.permission {
+	case public:
+		return nil
+	case ownRun:
+		return c.authenticateRun()
+	}
+	if err := c.authenticate(); err != nil {
+		return err
+	}
+	return c.authorize(r)
+}
+
 // authenticate finds the request's token, and gives the call a backend in the token's project.
 func (c *call) authenticate() error {
-	scheme, text, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") || text == "" {
+	if c.bearer() == "" {
 		return kinds.Refuse(unauthorized, `there is no token; send "Authorization: Bearer terr_...". "terrantula tokens create" makes one`)
 	}
-	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, strings.TrimSpace(text), c.server.Catalog.Now())
+	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, c.bearer(), c.server.Catalog.Now())
 	if err != nil {
 		return err
 	} else if token == nil {

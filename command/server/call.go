@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"terrantula/state/postgres"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -73,13 +75,8 @@ func (c *call) run(r route) (reply any, err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if r.permission != public {
-		if err := c.authenticate(); err != nil {
-			return nil, err
-		}
-		if err := c.authorize(r); err != nil {
-			return nil, err
-		}
+	if err := c.admit(r); err != nil {
+		return nil, err
 	}
 	for name := range c.URL.Query() {
 		if r.permission != public && !slices.Contains(r.parameters, name) {
@@ -96,6 +93,9 @@ func (c *call) problem(err error) backend.Problem {
 		problem = backend.Problem{Error: "the server could not do that; its log says why", Code: internal}
 		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 			problem = backend.Problem{Error: "the request took too long, and was not carried out", Code: unavailable}
+		}
+		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, postgres.ErrOutcomeUnknown) {
+			problem = backend.Problem{Error: "the database is busy or was lost; look at what was written before you try again", Code: unavailable}
 		}
 		c.server.Logger.Error("request failed", "route", c.Pattern, "error", err)
 	}

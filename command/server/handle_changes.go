@@ -29,7 +29,7 @@ func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.
 	case !plan.HasErrors():
 	case has(kinds.CodeForbidden):
 		result.Code = kinds.Forbidden
-	case has(kinds.CodeForceRequired, kinds.CodeStalePlan), c.Method == http.MethodDelete && has(kinds.CodePreventDestroy):
+	case has(kinds.CodeForceRequired, kinds.CodeStalePlan), c.Method == http.MethodDelete && has(kinds.CodePreventDestroy, kinds.CodeRunInProgress):
 		result.Code = kinds.Conflict
 	case c.Method == http.MethodDelete && has(kinds.CodeUnknownReference):
 		result.Code = kinds.NotFound

@@ -79,7 +79,7 @@ func (r route) creating() route {
 }
 
 func routes() []route {
-	const events = inEnv + "/drift-events"
+	const events, runs = inEnv + "/drift-events", inEnv + "/action-runs"
 	return slices.Concat([]route{
 		get("/healthz", public, "Say that the process is up", health),
 		get("/readyz", public, "Say whether the catalog can be reached", ready),
@@ -112,6 +112,15 @@ func routes() []route {
 		post(events+"/scan", dataWrite, "Sweep now; or, with apply:write, compare a client's readings", scan),
 		get(inEnv+"/drift-status", dataRead, "Say which state holds each entity", driftStatus),
 		get(inEnv+"/drift-setup", applyWrite, "What a client needs in order to read states", driftSetup).with("forImport"),
+
+		get(inEnv+"/secrets", secretsRead, "List secrets, and whether each has a value", listSecrets),
+		post(inEnv+"/secrets/{name}/value", secretsSetValue, "Set a secret's value", setSecret),
+		post(runs, dataWrite, "Preview or start a run of an Action", runAction).planned(),
+		get(runs, dataRead, "List runs, newest first", listRuns).paged(),
+		get(runs+"/{id}", dataRead, "One run", getRun),
+		bare(http.MethodPost, runs+"/sync", dataWrite, "Advance the unfinished runs now", syncRuns),
+		bare(http.MethodPost, runs+"/{id}/cancel", dataWrite, "Cancel a run", cancelRun),
+		post(runs+"/{id}/callback", ownRun, "Report how a webhook's work has ended", callback),
 
 		get(inProject, catalogRead, "The project, with its drift settings", getProject),
 		get(inProject+"/check", catalogWrite, "Verify the project's references", checkProject).projectWide(),

@@ -33,7 +33,7 @@ var samples = map[string]struct{ who, last, body string }{
 	"POST P/apply":                     {admins, "", `{"items": []}`},
 	"POST /projects/{reference}/apply": {admins, "default", `{"items": []}`},
 	"POST E/import":                    {appliers, "", sampleReadings},
-	"POST E/rollback":                  {admins, "", `{"revision": 1}`},
+	"POST E/rollback":                  {admins, "", `{"revision": 2}`},
 	"GET E/export":                     {who: readers},
 
 	"GET E/entities": {who: readers}, "GET E/entities/{name}": {readers, "acme", ""}, "DELETE E/entities/{name}": {writers, "acme", ""},
@@ -48,6 +48,12 @@ var samples = map[string]struct{ who, last, body string }{
 	"POST E/drift-events/snooze":       {writers, "", `{"all": {}}`},
 	"POST E/drift-events/scan":         {writers, "", `{}`},
 	"GET E/drift-status":               {who: readers}, "GET E/drift-setup": {who: planners},
+
+	"GET E/secrets": {who: planners}, "POST E/secrets/{name}/value": {appliers, "forge-token", `{"value": "x"}`},
+	"POST E/action-runs": {writers, "", `{"action": "SuspendTenant", "entity": "wonka"}`},
+	"GET E/action-runs":  {who: readers}, "GET E/action-runs/{id}": {readers, "RUN", ""},
+	"POST E/action-runs/sync": {who: writers}, "POST E/action-runs/{id}/cancel": {writers, "RUN", ""},
+	"POST E/action-runs/{id}/callback": {"run", "RUN", `{"status": "succeeded"}`},
 
 	"GET P": {who: projectReaders}, "GET P/check": {who: admins + " planner"},
 	"GET P/revisions": {who: projectReaders}, "GET P/revisions/{number}": {projectReaders, "1", ""},
@@ -66,7 +72,7 @@ func sampleKey(r route) string {
 
 func (f *fixture) samplePath(r route) string {
 	last := samples[sampleKey(r)].last
-	if list, isID := map[string]string{"EVENT": staging + "/drift-events", "RELATIONSHIP": staging + "/relationships", "TOKEN": project + "/tokens"}[last]; isID {
+	if list, isID := map[string]string{"EVENT": staging + "/drift-events", "RELATIONSHIP": staging + "/relationships", "TOKEN": project + "/tokens", "RUN": staging + "/action-runs"}[last]; isID {
 		last = f.get(list).Index(0).Get("id").Scalar()
 	}
 	return pathParameter.ReplaceAllLiteralString(strings.NewReplacer(inEnv, staging, inProject, project).Replace(r.path), last)
@@ -80,14 +86,16 @@ func TestEveryRouteAgainstEveryToken(t *testing.T) {
 			t.Errorf("%s has no sample or no permission", sampleKey(r))
 			continue
 		}
-		f := newFixture(t)
+		f := newFixture(t).startRun()
 		path := f.samplePath(r)
 		if sample.last == "TOKEN" {
 			path = project + "/tokens/" + f.expect(http.StatusCreated, "admin", http.MethodPost, project+"/tokens", `{"name": "spare", "role": "viewer"}`).Get("id").Scalar()
 		}
 		for token := range f.tokens {
 			want := map[string]int{"none": 401, "wrong": 401, "expired": 401, "foreign": 404}[token]
-			if want == 0 && !slices.Contains(strings.Fields(sample.who), token) {
+			if (token == "run") != (sample.who == "run") {
+				want = 401
+			} else if want == 0 && !slices.Contains(strings.Fields(sample.who), token) {
 				want = 403
 			}
 			if want != 0 && sample.who != anyone {
@@ -106,9 +114,13 @@ func TestOpenAPIDescribesTheRealReplies(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, r := range routes() {
-		f, body := newFixture(t), samples[sampleKey(r)].body
+		f, body := newFixture(t).startRun(), samples[sampleKey(r)].body
 		described := &routers.Route{Spec: document, Method: r.method, Operation: document.Paths.Value(r.path).GetOperation(r.method)}
-		for _, token := range []string{"none", "admin"} {
+		allowed := "admin"
+		if r.permission == ownRun {
+			allowed = "run"
+		}
+		for _, token := range []string{"none", allowed} {
 			path := f.samplePath(r)
 			input := &openapi3filter.RequestValidationInput{Request: f.request(token, r.method, path, strings.NewReader(body)), Route: described}
 			if r.body != nil {
@@ -117,7 +129,7 @@ func TestOpenAPIDescribesTheRealReplies(t *testing.T) {
 				}
 			}
 			reply := f.serve(input.Request)
-			if token == "admin" && reply.Code/100 != 2 {
+			if token == allowed && reply.Code/100 != 2 {
 				t.Errorf("%s: %d %s", sampleKey(r), reply.Code, reply.Body)
 			}
 			err := openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{

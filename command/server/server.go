@@ -80,6 +80,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *
 	ctx, stop := context.WithCancelCause(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { s.reconcile(ctx) })
+	background.Go(func() { s.advanceRuns(ctx) })
 	background.Go(func() { stop(server.Serve(listener)) })
 	<-ctx.Done()
 	s.Logger.Info("stopping; requests under way may finish")

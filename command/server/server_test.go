@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"terrantula/command/trigger"
+
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
 
@@ -72,6 +74,17 @@ func newFixture(t *testing.T) *fixture {
 		}
 		f.tokens[name] = must(catalog.CreateToken(ctx, spec)).Token
 	}
+	return f
+}
+
+// startRun leaves a run in staging that waits for its callback, and keeps that token as "run".
+func (f *fixture) startRun() *fixture {
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { f.tokens["run"] = r.Header.Get("Token") }))
+	defer receiver.Close()
+	f.Catalog.Key, f.Catalog.Triggers, f.Catalog.PublicURL = func() string { return strings.Repeat("A", 43) + "=" }, trigger.Network{}, "http://catalog.example"
+	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [{"kind": "Action", "name": "Wait", "associatedWith": {"entityType": "Tenant"}, "operation": {"type": "transition-entity"},
+		"trigger": {"type": "webhook", "url": "`+receiver.URL+`", "headers": {"Token": "{{ run.callbackToken }}", "Back": "{{ run.callbackUrl }}"}}}]}`)
+	f.expect(200, "admin", "POST", staging+"/action-runs", `{"action": "Wait", "entity": "globex"}`)
 	return f
 }
 

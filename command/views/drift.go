@@ -182,13 +182,16 @@ func (t *Text) Snoozed(events []drift.Event) {
 }
 
 // Reapplied writes what is left for the operator to do.
-func (t *Text) Reapplied(results []backend.Reapplication) {
+func (t *Text) Reapplied(results []backend.Reapplication, commands Commands) {
 	resolved(t, results, func(result *backend.Reapplication) {
 		event := &result.Event
 		t.Linef("Marked %s as reapplied: %s keeps %s = %s.", event.ShortID(), event.Entity(), kinds.Visible(event.FieldPath), kinds.Brief(event.CatalogValue))
 		t.Linef("  Nothing was run. Bring %s back to that value, or the next scan opens a new event.", kinds.Visible(event.ResourceAddress))
 		if len(result.Actions) > 0 {
-			t.Linef("  Actions of its type: %s", kinds.Visible(strings.Join(result.Actions, ", ")))
+			t.Linef("  The Actions of its type can be run for this event:")
+		}
+		for _, action := range result.Actions {
+			t.Linef("    %s", commands.Line("actions run", action, "-entity", event.EntityName, "-drift", event.ShortID()))
 		}
 	})
 }

@@ -41,6 +41,7 @@ const (
 	CodePruneLimit       Code = "prune-limit"
 	CodeCannotRollBack   Code = "cannot-roll-back"
 	CodeForbidden        Code = "forbidden"
+	CodeRunInProgress    Code = "run-in-progress"
 	CodeStalePlan        Code = "stale-plan"
 )
 
@@ -58,6 +59,7 @@ const (
 	CodeRevertsAcceptedDrift Code = "reverts-accepted-drift"
 	CodeRevertsAction        Code = "reverts-action"
 	CodeDeletesDriftEvents   Code = "deletes-drift-events"
+	CodeDeletesSecretValues  Code = "deletes-secret-values"
 	CodeForwardReference     Code = "forward-reference"
 	CodeNotEnforced          Code = "not-enforced"
 	CodeNotRunnable          Code = "not-runnable"
@@ -84,7 +86,7 @@ const (
 // Promotable lists the codes that do not stop a plan, but that a request may ask to fail on.
 var Promotable = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
-	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeForwardReference, CodeNotEnforced,
+	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference, CodeNotEnforced,
 	CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedSource, CodeTargeted, CodeTakesOver,
 	CodePassedOver, CodeLocationCredentials, CodeVariable,
 }

@@ -74,6 +74,23 @@ type Member struct {
 // Text returns s as a Value.
 func Text(s string) Value { return Value{Normalize(s), textForm} }
 
+// Verbatim is Text without normalising, for what must be sent on exactly as it is, such as a secret. It is not for storing.
+func Verbatim(s string) Value { return Value{s, textForm} }
+
+// Normalized returns v with any Verbatim text in it made canonical.
+func (v Value) Normalized() Value {
+	if v.Shape() == TextShape {
+		return Text(v.scalar)
+	} else if v.Len() == 0 {
+		return v
+	}
+	members := slices.Clone(v.members())
+	for i := range members {
+		members[i].Value = members[i].Value.Normalized()
+	}
+	return collection(v.Shape(), members)
+}
+
 // Bool returns b as a Value.
 func Bool(b bool) Value { return Value{strconv.FormatBool(b), boolForm} }
 

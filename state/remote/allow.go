@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -49,14 +50,18 @@ func (l *AllowList) Check(hostOrBucket string) error {
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
+// CheckURL is Check for the host and port that a URL leads to.
+func (l *AllowList) CheckURL(target *url.URL) error {
+	return l.Check(net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), defaultPorts[target.Scheme])))
+}
+
 // Guard refuses a request for a host that is not on the list before next, or
 // http.DefaultTransport if that is nil, sees it. A client passes each redirect
 // through its transport, so those are refused too. Persist does not repeat a refusal.
 func (l *AllowList) Guard(next http.RoundTripper) http.RoundTripper {
 	next = cmp.Or(next, http.DefaultTransport)
 	return Sender(func(request *http.Request) (*http.Response, error) {
-		target := request.URL
-		if err := l.Check(net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), defaultPorts[target.Scheme]))); err != nil {
+		if err := l.CheckURL(request.URL); err != nil {
 			if request.Body != nil {
 				request.Body.Close()
 			}

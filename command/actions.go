@@ -1,0 +1,89 @@
+package command
+
+import (
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+	"terrantula/planner/actions"
+	"terrantula/state"
+)
+
+var actionsListCommand = definition{
+	name:     "actions list",
+	synopsis: "List the project's Actions",
+	example:  "terrantula actions list",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+			wires, err := catalog.Actions(s.ctx)
+			return present(s, wires, err, (*views.Text).Actions)
+		})
+	},
+}
+
+var actionsRunCommand = definition{
+	name:     "actions run",
+	args:     "NAME",
+	synopsis: "Run an Action",
+	details: "It shows the placement, the catalog's changes and the files, and asks first. " +
+		"A bad parameter, an unset secret or a full cell fails before anything is written or sent.",
+	example: "terrantula actions run OnboardTenant -param customer=hooli -param region=eu-west-1",
+	setup: func(f *flags) action {
+		r := &running{}
+		f.text(&r.request.Entity, "entity", "The `NAME` of the entity, for an instance Action.")
+		f.pairs("param", "Set a parameter, as `NAME=VALUE`; a list or object is JSON.", func(name, value string) {
+			r.request.Parameters = r.request.Parameters.With(kinds.Normalize(name), kinds.Text(value))
+		})
+		f.text(&r.request.Drift, "drift", "Run it for the drift event `ID`, which templates then see as drift.")
+		f.toggle(&r.autoApprove, "auto-approve", "Do not ask.")
+		f.toggle(&r.request.DryRun, "dry-run", "Show what it would do, and stop.")
+		f.jsonFlag()
+		return withBackend(r.run)
+	},
+}
+
+type running struct {
+	request     actions.Request
+	autoApprove bool
+}
+
+func (r *running) run(s *session, catalog backend.Backend, args []string) error {
+	r.request.Action = args[0]
+	asks := !r.autoApprove && !r.request.DryRun
+	if asks {
+		if err := r.confirm(s, catalog); err != nil {
+			return err
+		}
+	}
+	run, err := during(s, "Running", func() (backend.Run, error) { return catalog.RunAction(s.ctx, r.request) })
+	err = present(s, run, err, func(t *views.Text, run backend.Run) {
+		if !asks {
+			t.Preview(run, s.scope.Env)
+		}
+		if !r.request.DryRun {
+			t.Linef("")
+			t.RunOutcome(run, s.commands())
+		}
+	})
+	if err == nil && (run.Status == state.Failed || run.Error != nil) {
+		return exitCode(exitError)
+	}
+	return err
+}
+
+// confirm holds the run to the preview that was approved.
+func (r *running) confirm(s *session, catalog backend.Backend) error {
+	trial := r.request
+	trial.DryRun = true
+	preview, err := catalog.RunAction(s.ctx, trial)
+	if err != nil {
+		return err
+	}
+	if s.flags.json { // standard output is kept for the result
+		s.diagnostics.Preview(preview, s.scope.Env)
+	} else {
+		s.out.Preview(preview, s.scope.Env)
+	}
+	r.request.ID, r.request.Digest = preview.ID, preview.Digest
+	return s.ask("Run it?")
+}

@@ -1,0 +1,63 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// MaxSecretBytes is the limit for a secret's value.
+const MaxSecretBytes = 64 << 10
+
+// Secret is a declared secret, and whether it has a value in the environment. The value is never given out.
+type Secret struct {
+	kinds.Meta
+	HasValue  bool       `json:"hasValue"`
+	UpdatedAt *time.Time `json:"updatedAt"`
+}
+
+// Secrets lists the secrets by name.
+func (l *Local) Secrets(ctx context.Context) ([]Secret, error) { return read(ctx, l, l.secrets) }
+
+func (l *Local) secrets(reader state.Reader) ([]Secret, error) {
+	survey, err := planner.NewSurvey(reader, l.Scope.Env)
+	if err != nil {
+		return nil, err
+	}
+	values, err := reader.SecretValues()
+	var secrets []Secret
+	for _, definition := range survey.Definitions(kinds.KindSecret) {
+		secret := Secret{Meta: *definition.Common()}
+		if i := slices.IndexFunc(values, func(v *state.SecretValue) bool { return v.Env == l.Scope.Env && v.Name == secret.Name }); i >= 0 {
+			secret.HasValue, secret.UpdatedAt = true, &values[i].UpdatedAt
+		}
+		secrets = append(secrets, secret)
+	}
+	return secrets, err
+}
+
+// SetSecret stores a declared secret's value for the environment, encrypted. It makes no revision.
+func (l *Local) SetSecret(ctx context.Context, name, value string) (Secret, error) {
+	if value == "" || len(value) > MaxSecretBytes || !utf8.ValidString(value) {
+		return Secret{}, kinds.Refuse(kinds.Malformed, "a secret's value must be UTF-8 text of 1 byte to 64 KiB")
+	}
+	name = kinds.Normalize(name)
+	return write(ctx, l, func(tx state.Tx) (Secret, error) {
+		secrets, err := l.secrets(tx)
+		i := slices.IndexFunc(secrets, func(secret Secret) bool { return secret.Name == name })
+		if err != nil || i < 0 { // not quoted: a value may have been given in its place
+			return Secret{}, cmp.Or(err, kinds.Refuse(kinds.NotFound, `the project declares no secret of that name; "terrantula secrets list" shows those that it does`))
+		}
+		stored := &state.SecretValue{Env: l.Scope.Env, Name: name, UpdatedAt: l.now()}
+		if stored.Sealed, err = l.Key.Seal(l.Scope.Project, l.Scope.Env, name, value); err != nil {
+			return Secret{}, err
+		}
+		return Secret{secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&state.Batch{SecretValues: state.Writes[state.SecretValue]{Put: []*state.SecretValue{stored}}})
+	})
+}

@@ -1,0 +1,76 @@
+package command
+
+import (
+	"math"
+	"slices"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/state"
+)
+
+var runsListCommand = definition{
+	name:     "runs list",
+	synopsis: "List the runs of Actions, newest first",
+	example:  "terrantula runs list -limit 10",
+	setup: func(f *flags) action {
+		var limit int
+		f.integer(&limit, "limit", "List only the newest `N`.", 1, math.MaxInt32)
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+			runs, err := catalog.Runs(s.ctx, limit)
+			return present(s, runs, err, (*views.Text).Runs)
+		})
+	},
+}
+
+var runsShowCommand = definition{
+	name:     "runs show",
+	args:     "ID",
+	synopsis: "Show one run",
+	details:  "Any unique start of the id will do.",
+	example:  "terrantula runs show 3f9c2a1e",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+			run, err := catalog.Run(s.ctx, args[0])
+			return present(s, run, err, (*views.Text).Run)
+		})
+	},
+}
+
+var runsSyncCommand = definition{
+	name:     "runs sync",
+	synopsis: "Advance the unfinished runs",
+	details: "It polls pull requests, resumes what a crash interrupted, and ends what has timed out, as a server does all the time. " +
+		"It exits with 1 if a run is held up, as by a forge that does not answer.",
+	example: "terrantula runs sync",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+			runs, err := during(s, "Syncing", func() ([]backend.Run, error) { return catalog.SyncRuns(s.ctx) })
+			isHeldUp := func(run backend.Run) bool {
+				return run.Error != nil && (run.Status == state.Pending || run.Status == state.Running)
+			}
+			if err = present(s, runs, err, (*views.Text).Runs); err == nil && slices.ContainsFunc(runs, isHeldUp) {
+				return exitCode(exitError)
+			}
+			return err
+		})
+	},
+}
+
+var runsCancelCommand = definition{
+	name:     "runs cancel",
+	args:     "ID",
+	synopsis: "Stop a run, and close its pull request",
+	details:  "It looks once more first: a request that has been merged meanwhile makes the run succeed.",
+	example:  "terrantula runs cancel 3f9c2a1e",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+			run, err := during(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
+			return present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) })
+		})
+	},
+}

@@ -1,0 +1,127 @@
+package views
+
+import (
+	"cmp"
+	"strings"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Actions writes a table of Actions, given in their wire form.
+func (t *Text) Actions(wires []kinds.Value) {
+	if len(wires) == 0 {
+		t.Linef("No actions.")
+		return
+	}
+	rows := make([][]string, len(wires))
+	for i, wire := range wires {
+		var parameters []string
+		for _, parameter := range wire.Get("parameters").Elements() {
+			if name := parameter.Get("name").Scalar(); parameter.Get("required").IsTrue() {
+				parameters = append(parameters, name)
+			} else {
+				parameters = append(parameters, "["+name+"]")
+			}
+		}
+		with := wire.Get("associatedWith")
+		rows[i] = []string{wire.Get("name").Scalar(), with.Get("entityType").Scalar(), with.Get("scope").Scalar(), wire.Get("trigger").Get("type").Scalar(), strings.Join(parameters, " ")}
+	}
+	t.Table([]string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}, rows)
+}
+
+// Secrets writes a table of secrets.
+func (t *Text) Secrets(secrets []backend.Secret) {
+	if len(secrets) == 0 {
+		t.Linef("No secrets.")
+		return
+	}
+	rows := make([][]string, len(secrets))
+	for i, secret := range secrets {
+		value := "not set"
+		if secret.UpdatedAt != nil {
+			value = "set " + timestamp(*secret.UpdatedAt)
+		}
+		rows[i] = []string{secret.Name, value, secret.Description}
+	}
+	t.Table([]string{"NAME", "VALUE", "DESCRIPTION"}, rows)
+}
+
+// Preview writes where a run goes, what its success does to the catalog, and the files that it proposes.
+func (t *Text) Preview(run backend.Run, env string) {
+	for name, chosen := range run.Recommendations.Members() {
+		t.Linef("%s %s is %s\n", t.paint(bold, "Placement:"), kinds.Visible(name), kinds.Visible(chosen.Get("name").Scalar()))
+	}
+	if len(run.Plan.Changes) > 0 {
+		t.changes(run.Plan.Changes, PlanOptions{Env: env}, willBe)
+	}
+	for _, file := range run.Files {
+		t.Linef("  %s will be proposed", t.paint(bold, "# "+kinds.Visible(file.Path)))
+		for line := range strings.Lines(file.Content) {
+			differ{Text: t}.line(0, added, kinds.Visible(strings.TrimSuffix(line, "\n")))
+		}
+		t.Linef("")
+	}
+	t.Linef("%s %s, once its %s trigger succeeds.", t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
+}
+
+func shortRunID(run backend.Run) string { return run.ID[:min(8, len(run.ID))] }
+
+// runNote is the one thing most worth knowing about a run.
+func runNote(run backend.Run) string {
+	if run.Error != nil {
+		return *run.Error
+	}
+	return run.Metadata.Get("url").Scalar()
+}
+
+// RunOutcome writes how a run stands after a command.
+func (t *Text) RunOutcome(run backend.Run, commands Commands) {
+	color := map[state.RunStatus]style{state.Succeeded: green, state.Failed: red}[run.Status]
+	line := "Run " + shortRunID(run) + " of " + kinds.Visible(run.Action) + " on " + kinds.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
+	if note := runNote(run); note != "" {
+		line += " (" + kinds.Visible(note) + ")"
+	}
+	if t.Linef("%s", line); run.Status == state.Pending || run.Status == state.Running {
+		t.Linef("A server sees it through; without one, use %s", commands.Line("runs sync"))
+	}
+}
+
+// Runs writes a table of runs.
+func (t *Text) Runs(runs []backend.Run) {
+	if len(runs) == 0 {
+		t.Linef("No runs.")
+		return
+	}
+	rows := make([][]string, len(runs))
+	for i, run := range runs {
+		rows[i] = []string{shortRunID(run), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), kinds.Clip(runNote(run), 2*maxCell)}
+	}
+	t.Table([]string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}, rows)
+}
+
+// Run writes one run.
+func (t *Text) Run(run backend.Run) {
+	field := func(name, value string) {
+		if value != "" {
+			t.Linef("%-12s%s", name+":", kinds.Visible(value))
+		}
+	}
+	field("Run", run.ID)
+	field("Action", run.Action+" on "+kinds.EntityAddress(run.EntityType, run.EntityName).String())
+	field("Status", string(run.Status)+" since "+timestamp(run.UpdatedAt))
+	field("Started", timestamp(run.CreatedAt)+" by "+run.Actor)
+	field("Deadline", timestamp(run.Deadline))
+	for name, value := range run.Parameters.Members() {
+		field("Parameter", name+" = "+value.String())
+	}
+	for name, chosen := range run.Recommendations.Members() {
+		field("Placement", name+" is "+chosen.Get("name").Scalar())
+	}
+	field("Trigger", run.Trigger+" "+run.Metadata.String())
+	if run.Error != nil {
+		field("Error", *run.Error)
+	}
+}

@@ -1,0 +1,151 @@
+package actions
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+const (
+	createEntity = "create-entity"
+	updateEntity = "update-entity"
+	deleteEntity = "delete-entity"
+)
+
+// planOperation fills in the operation, with every default made explicit.
+func (p *preparation) planOperation(Request) error {
+	operation, err := p.renderPart("operation", p.action.Operation)
+	if err != nil {
+		return err
+	}
+	orElse := func(key, fallback string) {
+		if operation.Get(key).IsNull() {
+			operation = operation.With(key, kinds.Text(fallback))
+		}
+	}
+	t := p.survey.EntityType(p.run.EntityType)
+	switch isCreate := operation.Get("type").Scalar() == createEntity; {
+	case isCreate && p.run.EntityID != "":
+		return kinds.Refuse(kinds.Invalid, `%s creates an entity, so its scope must be "collection"`, p.action.Address())
+	case isCreate:
+		orElse("onTrigger", t.Initial())
+		orElse("onFailure", kinds.StateFailed)
+		err = p.planCreation(operation)
+	case p.run.EntityID == "":
+		return kinds.Refuse(kinds.Invalid, `%s works on an entity, so its scope must be "instance"`, p.action.Address())
+	case !operation.Get("onTrigger").IsNull():
+		orElse("onFailure", p.values.Get("entity").Get("state").Scalar())
+	}
+	p.run.Operation = operation
+	return cmp.Or(err, checkStates(t, operation))
+}
+
+func checkStates(t kinds.Modeled, operation kinds.Value) error {
+	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
+		if name := operation.Get(key).Scalar(); name != "" && !slices.Contains(t.ValidStates(), name) {
+			return kinds.Refuse(kinds.Invalid, "%s has no state %s.%s", t.Address(), kinds.Quote(name), kinds.Choices(name, t.ValidStates()))
+		}
+	}
+	return nil
+}
+
+func (p *preparation) planCreation(operation kinds.Value) error {
+	p.run.EntityName = operation.Get("name").Scalar()
+	if err := kinds.CheckName(p.run.EntityName); err != nil {
+		return kinds.Refuse(kinds.Invalid, "%s cannot name an entity: %s", kinds.Brief(operation.Get("name")), err)
+	}
+	if operation.Size() > kinds.MaxItemBytes {
+		return kinds.Refuse(kinds.Invalid, "the limit for one item is 1 MiB")
+	}
+	found, err := p.reader.EntitiesByKey(p.Env, []state.EntityKey{{Type: p.run.EntityType, Name: p.run.EntityName}})
+	if err == nil && found[0] != nil {
+		err = cmp.Or(p.claim(found[0]), p.checkLeftByFailure(found[0], operation))
+	}
+	if edge := operation.Get("createRelationship"); err == nil && !edge.IsNull() {
+		t := p.survey.RelationshipType(edge.Get("relationshipType").Scalar())
+		p.run.Edge = &state.RunEdge{
+			Type: t.Name, OnTrigger: cmp.Or(edge.Get("onTrigger").Scalar(), t.Initial()), OnSuccess: cmp.Or(edge.Get("onSuccess").Scalar(), t.Initial()),
+		}
+		err = checkStates(t, edge)
+	}
+	return err
+}
+
+// checkLeftByFailure lets a run reuse only an entity that a failed creation left, and nobody has taken up since.
+func (p *preparation) checkLeftByFailure(entity *state.Entity, operation kinds.Value) error {
+	mark := entity.Provenance[state.LifecycleKey]
+	if entity.Provenance[state.ExistenceKey].By == state.ByAction && mark.By == state.ByAction {
+		last, err := p.reader.RunsByPrefix(p.Env, mark.Ref, 1)
+		failed := len(last) == 1 && last[0].Status != state.Succeeded && last[0].Operation.Get("type").Scalar() == createEntity
+		compacted := len(last) == 0 && entity.State == operation.Get("onFailure").Scalar()
+		if err != nil || failed || compacted {
+			return err
+		}
+	}
+	return kinds.Refuse(kinds.Conflict, "%s already exists", entity.Address())
+}
+
+// effect returns what a run does to the catalog on reaching a status. For a run
+// that has not started, that of success is its whole effect.
+func (r *Runner) effect(run *state.Run, status state.RunStatus) planner.Input {
+	input := planner.Input{
+		Request: &kinds.Request{Atomic: true}, Project: r.Project, Env: run.Env, Run: run.ID, DestroyCause: planner.Requested,
+		Patch: &planner.Patch{By: state.ByAction, Ref: func(kinds.Address, string) string { return run.ID }},
+	}
+	operation, starting := run.Operation, run.Status == state.Pending && run.Lease.IsZero()
+	entity := &kinds.Entity{Type: run.EntityType, Name: run.EntityName}
+	kind, succeeded := operation.Get("type").Scalar(), status == state.Succeeded
+	switch {
+	case succeeded && kind == deleteEntity:
+		input.Destroy = []kinds.Address{entity.Address()}
+		return input
+	case succeeded && starting:
+		entity.State = cmp.Or(operation.Get("onSuccess").Scalar(), operation.Get("onTrigger").Scalar())
+	case succeeded:
+		entity.State = operation.Get("onSuccess").Scalar()
+	case status == state.Pending:
+		entity.State = operation.Get("onTrigger").Scalar()
+	default:
+		entity.State = operation.Get("onFailure").Scalar()
+	}
+	if kind == createEntity && starting || kind == updateEntity && succeeded {
+		entity.Properties = operation.Get("properties")
+	}
+	input.Items = []kinds.Declaration{{Item: entity}}
+	if run.Edge != nil {
+		addEdgeEffect(&input, run, status, starting)
+	}
+	return input
+}
+
+func addEdgeEffect(input *planner.Input, run *state.Run, status state.RunStatus, starting bool) {
+	template := run.Operation.Get("createRelationship")
+	edge := &kinds.Relationship{Type: run.Edge.Type, From: run.EntityName, To: template.Get("to").Scalar(), FromType: run.EntityType, State: run.Edge.OnSuccess}
+	if starting {
+		edge.Properties = template.Get("properties")
+	} else {
+		edge.To = run.Edge.ToName
+	}
+	switch status {
+	case state.Pending:
+		edge.State = run.Edge.OnTrigger
+	case state.Failed, state.Cancelled:
+		input.Destroy = []kinds.Address{edge.Address()}
+		return
+	}
+	input.Items = append(input.Items, kinds.Declaration{Item: edge})
+}
+
+// digestOf covers all that a preview shows, and where the run would send it.
+func digestOf(plan *planner.Plan, run *state.Run, files []File) string {
+	var places []string
+	for _, chosen := range run.Scope.Get("recommendations").Members() {
+		places = append(places, chosen.Get("id").Scalar())
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %q %q", plan.Digest(), run.Trigger, places, files)))
+}

@@ -1,0 +1,202 @@
+package actions
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// Request asks for one run.
+type Request struct {
+	Action     string      `json:"action"`
+	Entity     string      `json:"entity,omitzero"` // a name or id, for an instance Action
+	Parameters kinds.Value `json:"parameters,omitzero"`
+	Drift      string      `json:"drift,omitzero"` // the id of the event that it is run for
+	// ID and Digest come from a preview, and hold the run to what that showed.
+	ID     string `json:"id,omitzero"`
+	Digest string `json:"digest,omitzero"`
+	DryRun bool   `json:"dryRun,omitzero"`
+
+	// Event is the drift event's JSON. The caller looks it up.
+	Event kinds.Value `json:"-"`
+}
+
+// Preview is a run before it has started: where it goes, and what it does if it succeeds.
+type Preview struct {
+	Run    *state.Run
+	Plan   *planner.Plan
+	Files  []File
+	Digest string
+}
+
+// preparation works out a run from one snapshot, and writes nothing.
+type preparation struct {
+	*Runner
+	scope
+	reader state.Reader
+	survey *planner.Survey
+	action *kinds.Action
+	run    *state.Run
+}
+
+// prepare finds everything that could stop a run before anything is written or sent.
+func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Stamp) (*Preview, error) {
+	p := &preparation{Runner: r, reader: reader}
+	if err := p.begin(request, stamp); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(Request) error{p.findSubject, p.takeParameters, p.recommend, p.planOperation} {
+		if err := step(request); err != nil {
+			return nil, err
+		}
+	}
+	p.run.Scope = p.values
+	_, files, err := r.trigger(reader, p.run)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := planner.Make(reader, r.effect(p.run, state.Succeeded))
+	if err != nil {
+		return nil, err
+	} else if plan.HasErrors() {
+		return nil, kinds.Refuse(kinds.Invalid, "%s cannot run. %s", p.action.Address(), plan.Findings)
+	}
+	return &Preview{p.run, plan, files, digestOf(plan, p.run, files)}, nil
+}
+
+func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
+	if p.survey, err = planner.NewSurvey(p.reader, p.Env); err != nil {
+		return err
+	}
+	name, names := kinds.Normalize(request.Action), p.survey.Names(kinds.KindAction)
+	if !slices.Contains(names, name) {
+		return kinds.Refuse(kinds.NotFound, "the project has no action %s.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, names))
+	}
+	p.action = p.survey.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
+	if unrunnable := p.action.Unrunnable(); len(unrunnable) > 0 {
+		return kinds.Refuse(kinds.Invalid, "%s", strings.Replace(unrunnable[0].Detail, "will be refused", "is refused", 1))
+	}
+	id := cmp.Or(request.ID, stamp.NewID())
+	if !planner.IsID(id) {
+		return kinds.Refuse(kinds.Malformed, "a run's id must be a UUID in lower case")
+	}
+	if err := p.checkUnused(id); err != nil {
+		return err
+	}
+	trigger := p.action.Trigger
+	for key, value := range p.action.EnvOverrides.Get(p.Env).Members() {
+		trigger = trigger.With(key, value)
+	}
+	p.run = &state.Run{
+		ID: id, Env: p.Env, Action: name, Status: state.Pending, Actor: stamp.Actor, EntityType: p.action.AssociatedWith.EntityType, Trigger: trigger,
+		CreatedAt: stamp.Now, UpdatedAt: stamp.Now, Deadline: stamp.Now.Add(time.Duration(min(p.action.Timeout, maxTimeoutMinutes)) * time.Minute),
+	}
+	run := kinds.Object().With("id", kinds.Text(id))
+	if p.PublicURL != "" {
+		callback, err := url.JoinPath(p.PublicURL, p.Project.Org, p.Project.Name, "envs", p.Env, "action-runs", id, "callback")
+		if err != nil {
+			return kinds.Refuse(kinds.Invalid, "the server's public address is not a URL")
+		}
+		run = run.With("callbackUrl", kinds.Text(callback))
+	} else if uses(trigger, "run.callbackUrl") {
+		return kinds.Refuse(kinds.Invalid, "%s waits for a callback, which needs a server; run it through one, or set TERRANTULA_PUBLIC_URL to the address of one that shares this catalog", p.action.Address())
+	}
+	p.values = kinds.Object().With("run", run).With("drift", request.Event)
+	return nil
+}
+
+const maxTimeoutMinutes = 100 * 365 * 24 * 60 // beyond which a Duration would overflow
+
+// checkUnused looks in every environment, since a run's id is its identity in the whole project.
+func (p *preparation) checkUnused(id string) error {
+	envs, err := p.reader.Environments()
+	for i := 0; err == nil && i < len(envs); i++ {
+		var taken []*state.Run
+		if taken, err = p.reader.RunsByPrefix(envs[i].Name, id, 1); len(taken) > 0 {
+			return kinds.Refuse(kinds.Conflict, "run %s has been started already", id)
+		}
+	}
+	return err
+}
+
+func (p *preparation) findSubject(request Request) error {
+	name, isInstance := request.Entity, p.action.AssociatedWith.Scope == kinds.InstanceScope
+	drifted := request.Event.Get("entityId").Scalar()
+	switch name = cmp.Or(name, drifted); {
+	case !isInstance && request.Entity != "":
+		return kinds.Refuse(kinds.Invalid, "%s is for the collection, so it takes no entity", p.action.Address())
+	case !isInstance:
+		return nil
+	case name == "":
+		return kinds.Refuse(kinds.Invalid, "%s runs on one %s; say which entity", p.action.Address(), kinds.Quote(p.run.EntityType))
+	}
+	found, err := planner.FindEntities(p.reader, p.Env, p.run.EntityType, name)
+	if err != nil || len(found) == 0 {
+		return cmp.Or(err, kinds.Refuse(kinds.NotFound, "environment %s has no entity %s of type %s",
+			kinds.Quote(p.Env), kinds.Brief(kinds.Text(cmp.Or(request.Entity, request.Event.Get("entityName").Scalar()))), kinds.Quote(p.run.EntityType)))
+	}
+	if drifted != "" && drifted != found[0].ID {
+		return kinds.Refuse(kinds.Invalid, "the drift event is not about %s", found[0].Address())
+	}
+	metrics, err := p.survey.Metrics(found)
+	p.values = p.values.With("entity", found[0].Item().Wire().With("id", kinds.Text(found[0].ID)).With("metrics", metrics[0]))
+	return cmp.Or(err, p.claim(found[0]))
+}
+
+// claim makes an entity the run's subject, unless another run has it.
+func (p *preparation) claim(entity *state.Entity) error {
+	for other, err := range p.reader.Runs(state.RunQuery{Env: p.Env, Unfinished: true}) {
+		if err != nil {
+			return err
+		} else if other.EntityID == entity.ID {
+			return kinds.Refuse(kinds.Conflict, `%s is busy with run %s of %s; wait for it, or stop it with "terrantula runs cancel"`, entity.Address(), other.ID, kinds.Quote(other.Action))
+		}
+	}
+	p.run.EntityID, p.run.EntityName = entity.ID, entity.Name
+	return nil
+}
+
+func (p *preparation) takeParameters(request Request) error {
+	if shape := request.Parameters.Shape(); shape != kinds.ObjectShape && shape != kinds.NullShape {
+		return kinds.Refuse(kinds.Malformed, "the parameters must be an object, not %s", shape)
+	}
+	parameters, err := acceptParameters(p.action, request.Parameters)
+	p.values = p.values.With("parameters", parameters)
+	return err
+}
+
+func (p *preparation) recommend(Request) error {
+	// A condition that is not about a place gives a better reason than a full cell would.
+	early := *p.action
+	early.Conditions = slices.DeleteFunc(slices.Clone(early.Conditions), func(c kinds.Condition) bool {
+		return strings.Contains(c.Field+c.Value.String(), "recommendations.")
+	})
+	if err := checkConditions(&early, p.scope); err != nil {
+		return err
+	}
+	chosen := kinds.Object()
+	for _, recommendation := range p.action.Recommendations {
+		member, err := p.place(recommendation)
+		if err != nil {
+			return err
+		}
+		chosen = chosen.With(recommendation.Get("name").Scalar(),
+			kinds.Object().With("id", kinds.Text(member.ID)).With("name", kinds.Text(member.Name)).With("properties", member.Properties.OrEmptyObject()))
+		p.values = p.values.With("recommendations", chosen)
+	}
+	return checkConditions(p.action, p.scope)
+}
+
+func (p *preparation) renderPart(part string, template kinds.Value) (kinds.Value, error) {
+	rendered, err := p.render(template)
+	if err != nil {
+		return rendered, kinds.Refuse(kinds.Invalid, "%s, in its %s: %s", p.action.Address(), part, err)
+	}
+	return rendered.Normalized(), nil
+}

@@ -1,0 +1,201 @@
+package actions
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"terrantula/config/kinds"
+)
+
+// scope is what placeholders can name.
+type scope struct {
+	values kinds.Value
+	// private holds the secrets and the callback token by their paths. Most fields cannot see it.
+	private map[string]string
+}
+
+// escaper makes a value safe where it lands. It is told what comes before it, and if it is the whole text.
+type escaper func(value placed) (string, error)
+
+type placed struct {
+	path, text string
+	before     string
+	alone      bool
+}
+
+func isPrivate(path string) bool {
+	return strings.HasPrefix(path, "secrets.") || path == "run.callbackToken"
+}
+
+func (s scope) public() scope { return scope{values: s.values} }
+
+func (s scope) resolve(path string) (kinds.Value, error) {
+	if text, ok := s.private[path]; ok {
+		return kinds.Verbatim(text), nil
+	} else if isPrivate(path) {
+		return kinds.Value{}, fmt.Errorf("{{ %s }} may only be used in a trigger's auth, headers, url and payload", kinds.Visible(path))
+	}
+	value, reached := walk(s.values, path)
+	if value.IsNull() {
+		step, _, _ := strings.Cut(reached.rest, ".")
+		return value, fmt.Errorf("{{ %s }} has no value.%s", kinds.Visible(path), kinds.DidYouMean(step, reached.at.Keys()))
+	}
+	return value, nil
+}
+
+type deadEnd struct {
+	at   kinds.Value
+	rest string
+}
+
+// walk follows a dotted path. A key may hold dots itself, so the longest that fits is taken.
+func walk(value kinds.Value, path string) (kinds.Value, deadEnd) {
+	for end := len(path); end > 0; end = strings.LastIndex(path[:end], ".") {
+		next := value.Get(path[:end])
+		if index, err := strconv.Atoi(path[:end]); err == nil && value.Shape() == kinds.ListShape {
+			next = value.Index(index)
+		}
+		if !next.IsNull() && end == len(path) {
+			return next, deadEnd{}
+		} else if !next.IsNull() {
+			return walk(next, path[end+1:])
+		}
+	}
+	return kinds.Value{}, deadEnd{value, path}
+}
+
+// render fills in every text of a value. A lone placeholder keeps its value's type.
+func (s scope) render(template kinds.Value) (kinds.Value, error) {
+	var members []kinds.Member
+	var elements []kinds.Value
+	for key, member := range template.Members() {
+		rendered, err := s.render(member)
+		if err != nil {
+			return rendered, err
+		}
+		members = append(members, kinds.Member{Key: key, Value: rendered})
+	}
+	for _, element := range template.Elements() {
+		rendered, err := s.render(element)
+		if err != nil {
+			return rendered, err
+		}
+		elements = append(elements, rendered)
+	}
+	switch path, lone := kinds.LonePlaceholder(template.Scalar()); {
+	case members != nil:
+		return kinds.Object(members...), nil
+	case elements != nil:
+		return kinds.List(elements...), nil
+	case lone:
+		return s.resolve(path)
+	case template.Shape() == kinds.TextShape:
+		text, err := s.text(template, asIs)
+		return kinds.Verbatim(text), err
+	}
+	return template, nil
+}
+
+// text fills in one text, in one pass: what is put in is never looked at again.
+func (s scope) text(template kinds.Value, escape escaper) (string, error) {
+	var out strings.Builder
+	_, alone := kinds.LonePlaceholder(template.Scalar())
+	for rest := template.Scalar(); ; {
+		before, path, after, found := kinds.CutPlaceholder(rest)
+		if out.WriteString(before); !found {
+			return out.String(), nil
+		}
+		value, err := s.resolve(path)
+		if err != nil {
+			return "", err
+		}
+		escaped, err := escape(placed{path, plain(value), out.String(), alone})
+		if err != nil {
+			return "", fmt.Errorf("{{ %s }} %w", kinds.Visible(path), err)
+		}
+		out.WriteString(escaped)
+		rest = after
+	}
+}
+
+func plain(value kinds.Value) string {
+	if value.Shape() == kinds.TextShape {
+		return value.Scalar()
+	}
+	return value.String()
+}
+
+func asIs(v placed) (string, error) { return v.text, nil }
+
+// inURL lets a value be the whole address, or the start of one if it is ours. Anywhere else it is one component.
+func inURL(v placed) (string, error) {
+	switch {
+	case v.alone, v.before == "" && (isPrivate(v.path) || v.path == "run.callbackUrl"):
+		return v.text, nil
+	case v.text == "." || v.text == "..":
+		return "", errors.New("would climb in the URL's path")
+	}
+	return strings.ReplaceAll(url.QueryEscape(v.text), "+", "%20"), nil
+}
+
+func inLine(v placed) (string, error) {
+	if strings.ContainsFunc(v.text, unicode.IsControl) {
+		return "", errors.New("holds a line break or another control character, which cannot go there")
+	}
+	return v.text, nil
+}
+
+// inPath keeps a value within one step of a path, unless it is the whole path.
+func inPath(v placed) (string, error) {
+	if !v.alone && strings.ContainsAny(v.text, `/\`) || slices.Contains(strings.Split(v.text, "/"), "..") {
+		return "", errors.New("would lead to another directory")
+	}
+	return inLine(v)
+}
+
+func inJSONString(v placed) (string, error) {
+	quoted := kinds.Verbatim(v.text).String()
+	return quoted[1 : len(quoted)-1], nil
+}
+
+func inHCLString(v placed) (string, error) {
+	quoted := kinds.Quote(v.text)
+	// At its ends, a value could join its neighbours to open a template.
+	inner := quoted[1 : len(quoted)-1]
+	if rest, opens := strings.CutPrefix(inner, "{"); opens {
+		inner = `\u007b` + rest
+	}
+	if last := len(inner) - 1; last >= 0 && (inner[last] == '$' || inner[last] == '%') {
+		inner = fmt.Sprintf(`%s\u%04x`, inner[:last], inner[last])
+	}
+	return inner, nil
+}
+
+var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "<", "&lt;", "\n", " ", "\r", " ", "@", "@<!-- -->")
+
+func inMarkdown(v placed) (string, error) { return markdownEscaper.Replace(v.text), nil }
+
+// inFile escapes for a quoted string of the file's language, if that is one we know.
+func inFile(name string) escaper {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".json":
+		return inJSONString
+	case ".tf", ".tfvars", ".tofu", ".hcl":
+		return inHCLString
+	case ".yaml", ".yml":
+		return func(v placed) (string, error) {
+			line := v.before[strings.LastIndex(v.before, "\n")+1:]
+			if strings.Count(line, `"`)%2 == 0 && (strings.ContainsAny(v.text, "#{}[],&*!|>'\"%`") || strings.Contains(v.text+" ", ": ")) {
+				return "", errors.New("would change the YAML around it; put the placeholder in double quotes")
+			}
+			return inJSONString(v)
+		}
+	}
+	return asIs
+}
