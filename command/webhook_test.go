@@ -169,7 +169,6 @@ func TestCallbacksHoldTheirPlaces(t *testing.T) {
 	}
 	w.refused("there is no place", deploy("e")...)
 	w.refused("over the limit", "plan", w.write("more.hcl", "entity \"App\" \"e\" {}\nrelationship \"on\" {\nfrom = \"e\"\nto = \"h1\"\nstate = \"active\"\n}"))
-	w.refused("is busy", deploy("a")...)
 	w.refused("has not finished", "entities", "delete", "App", "a", "-auto-approve")
 	w.refused("has not finished", "entities", "delete", "Host", "h1", "-auto-approve")
 	w.refused("has not finished", "plan", w.write("move.hcl", "moved {\nfrom = entity.App.a\nto = entity.App.z\n}"))
@@ -192,5 +191,6 @@ func TestCallbacksHoldTheirPlaces(t *testing.T) {
 	if want := "succeeded/active/, failed/failed/(secret) was refused, cancelled/failed/, running/pending/"; strings.Join(got, ", ") != want {
 		t.Errorf("got %s", strings.Join(got, ", "))
 	}
+	w.refused("is busy", deploy("d")...)
 	w.run(deploy("e")...)
 }

@@ -87,6 +87,12 @@ func (s *scan) run(tx state.Tx) error {
 	if err := s.closeUnobserved(); err != nil {
 		return err
 	}
+	ids := s.stamp.NewIDs(s.report.Opened)
+	for _, event := range s.batch.Events.Put {
+		if event.ID == "" {
+			event.ID, ids = ids[0], ids[1:]
+		}
+	}
 	s.summarize()
 	if s.batch.IsEmpty() {
 		return nil
@@ -165,7 +171,7 @@ func (s *scan) openOrRefresh(entity *state.Entity, field string, event *state.Ev
 		s.live[entity.ID] = slices.Delete(live, i, i+1)
 		s.report.Refreshed++
 	case s.opens:
-		event.ID, event.Status, event.FirstDetectedAt, event.UpdatedAt = s.stamp.NewID(), state.Open, now, now
+		event.Status, event.FirstDetectedAt, event.UpdatedAt = state.Open, now, now
 		s.report.Opened++
 	default:
 		return

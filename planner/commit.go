@@ -16,6 +16,17 @@ type Stamp struct {
 	NewID func() string
 }
 
+// NewIDs returns random ids in order. Records that take them in turn fill a store's
+// indexes from one end, and are listed by id as they were made.
+func (s Stamp) NewIDs(count int) []string {
+	ids := make([]string, count)
+	for i := range ids {
+		ids[i] = s.NewID()
+	}
+	slices.Sort(ids)
+	return ids
+}
+
 func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 	plan := r.plan()
 	batch := r.batch(stamp)
@@ -107,12 +118,7 @@ func EnsureScope(reader state.Reader, batch *state.Batch, key state.ProjectKey, 
 // batch gives new records their ids and times, and gathers every edit, changes of ownership included.
 func (d *draft) batch(stamp Stamp) *state.Batch {
 	batch := &state.Batch{}
-	// Ids are random, but handed out in order, so that a store's indexes fill from one end.
-	ids := make([]string, d.newRecords())
-	for i := range ids {
-		ids[i] = stamp.NewID()
-	}
-	slices.Sort(ids)
+	ids := stamp.NewIDs(d.newRecords())
 	touch := func(id *string, content *state.Content, changed bool) {
 		if content.CreatedAt.IsZero() {
 			*id, ids, content.CreatedAt = ids[0], ids[1:], stamp.Now
