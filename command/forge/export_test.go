@@ -9,3 +9,8 @@ func (r *Run) RecordWaits(waits *[]time.Duration) {
 		return time.After(0)
 	}
 }
+
+// SkipWaits makes the proposal retry at once.
+func (p *Proposal) SkipWaits() {
+	p.after = func(time.Duration) <-chan time.Time { return time.After(0) }
+}

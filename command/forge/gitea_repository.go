@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -42,7 +43,7 @@ func (r *giteaRepository) tip(_ context.Context, name string) (commit, error) {
 }
 
 func (r *giteaRepository) push(_ context.Context, c change) error {
-	options := gitea.ChangeFilesOptions{Branch: c.base, NewBranch: c.branch, Message: c.message, ForcePush: c.replace}
+	options := gitea.ChangeFilesOptions{Branch: c.base, NewBranch: c.branch, Message: c.message}
 	for _, file := range c.files {
 		operation := &gitea.ChangeFileOperation{Operation: "create", Path: file.Path, Content: base64.StdEncoding.EncodeToString([]byte(file.Content))}
 		existing, response, err := r.client.GetContents(r.owner, r.repo, c.parent.id, file.Path)
@@ -56,7 +57,26 @@ func (r *giteaRepository) push(_ context.Context, c change) error {
 		}
 		options.Files = append(options.Files, operation)
 	}
+	if c.replaces != "" {
+		if err := r.discard(c.branch, c.replaces); err != nil {
+			return err
+		}
+	}
 	_, _, err := r.client.ChangeFiles(r.owner, r.repo, options)
+	return err
+}
+
+// discardedInfix stands between a discarded branch's name and its last commit.
+const discardedInfix = "-discarded-"
+
+// discard frees a branch's name, since Gitea 1.25 cannot force a commit onto it. The branch is
+// renamed first: some time after a deletion, Gitea closes whatever request is open from that name.
+func (r *giteaRepository) discard(branch, tip string) error {
+	aside := fmt.Sprintf("%s%s%.8s", branch, discardedInfix, tip)
+	if _, _, err := r.client.RenameRepoBranch(r.owner, r.repo, branch, gitea.RenameRepoBranchOption{Name: aside}); err != nil {
+		return err
+	}
+	_, _, err := r.client.DeleteRepoBranch(r.owner, r.repo, aside)
 	return err
 }
 
@@ -70,8 +90,11 @@ func (r *giteaRepository) pulls(_ context.Context, base, branch string, page int
 	}
 	var pulls []pull
 	for _, p := range listed {
-		// Once the branch is deleted, only Name still has it; Ref does not.
-		if p != nil && p.Head != nil && p.Base != nil && p.Head.Name == branch && p.Head.RepoID == p.Base.RepoID {
+		if p == nil || p.Head == nil || p.Base == nil || p.Head.RepoID != p.Base.RepoID {
+			continue
+		}
+		// Name outlives the branch, unlike Ref, and follows it when it is renamed.
+		if p.Head.Name == branch || p.State == gitea.StateClosed && strings.HasPrefix(p.Head.Name, branch+discardedInfix) {
 			pulls = append(pulls, pullFromGitea(p))
 		}
 	}

@@ -4,6 +4,7 @@ package forge_test
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -48,4 +49,27 @@ func TestIntegrationGitea(t *testing.T) {
 	}
 	_, err = try("wrong", "two")
 	expectError(t, err, "401", "GITEA_TOKEN")
+}
+
+func TestIntegrationProposalsOnGitea(t *testing.T) {
+	server := forgetest.StartGitea(t)
+	owner := server.CreateUser("acme")
+	name := owner.CreateRepo("infra")
+	access := forge.Proposal{Forge: forge.Gitea, APIURL: server.URL, Repo: name, Token: owner.CreateToken("write:repository")}
+	testProposals(t, owner.Repo(name), access)
+
+	t.Run("a request beyond the first page", func(t *testing.T) {
+		paged := access
+		paged.Transport = transport(func(r *http.Request) (*http.Response, error) {
+			r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=50", "limit=4", 1)
+			return http.DefaultTransport.RoundTrip(r)
+		})
+		expectState(t, propose(paged, "onboard/a#ë", "r2"), 2, forge.PullMerged)
+		open(t, owner.Repo(name), propose(paged, "paged", "p1"))
+	})
+
+	t.Run("a token that only reads", func(t *testing.T) {
+		access.Token = owner.CreateToken("read:repository")
+		expectRefusal(t, propose(access, "denied", "d1"), "403", "write:repository")
+	})
 }

@@ -53,7 +53,7 @@ func (r *gitHubRepository) push(ctx context.Context, c change) error {
 		return err
 	}
 	ref := "refs/heads/" + c.branch
-	if c.replace {
+	if c.replaces != "" {
 		_, _, err = r.client.Git.UpdateRef(ctx, r.owner, r.repo, ref, github.UpdateRef{SHA: created.GetSHA(), Force: new(true)})
 	} else {
 		_, _, err = r.client.Git.CreateRef(ctx, r.owner, r.repo, github.CreateRef{Ref: ref, SHA: created.GetSHA()})

@@ -15,7 +15,7 @@ type repository interface {
 	defaultBranch(ctx context.Context) (string, error)
 	// tip returns the last commit of a branch. A missing branch is a 404.
 	tip(ctx context.Context, branch string) (commit, error)
-	// push points the branch at one new commit, all or nothing.
+	// push points the branch at one new commit that has all the files.
 	push(ctx context.Context, change change) error
 	// pulls returns a page, counted from 1, of the requests from this repository's branch, in any
 	// state and newest first, and the number of the next page, or 0.
@@ -35,7 +35,7 @@ type change struct {
 	parent       commit // the tip of base
 	message      string
 	files        []File
-	replace      bool // whether the branch exists
+	replaces     string // the tip of branch, if it exists
 }
 
 type pull struct {
@@ -89,12 +89,12 @@ func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
 	tip, err := r.repository.tip(ctx, p.Branch)
 	switch run := tip.runOn(p.Branch); {
 	case isNotFound(err):
-		err = r.push(ctx, title, false)
+		err = r.push(ctx, title, "")
 	case err != nil:
 	case run == "":
 		err = &failure{cause: "it exists, and its last commit is not Terrantula's", remedy: "delete it, or set branch to another name"}
 	case run != p.RunID:
-		err = r.push(ctx, title, true)
+		err = r.push(ctx, title, tip.id)
 	}
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
 	return answered(created, err)
 }
 
-func (r *proposer) push(ctx context.Context, title string, replace bool) error {
+func (r *proposer) push(ctx context.Context, title, replaces string) error {
 	p := r.proposal
 	r.step = step(fmt.Sprintf("read the branch %q", r.base))
 	parent, err := r.repository.tip(ctx, r.base)
@@ -116,7 +116,7 @@ func (r *proposer) push(ctx context.Context, title string, replace bool) error {
 	}
 	r.step = step(fmt.Sprintf("commit to the branch %q", p.Branch))
 	return r.repository.push(ctx, change{
-		base: r.base, branch: p.Branch, parent: parent, files: p.Files, replace: replace,
+		base: r.base, branch: p.Branch, parent: parent, files: p.Files, replaces: replaces,
 		message: title + fmt.Sprintf(trailerFormat, p.RunID, p.Branch),
 	})
 }
