@@ -29,6 +29,10 @@ func (r *resource) complete() error {
 	if r.mode == "" || r.typeName == "" || r.name == "" {
 		return errors.New(`a resource lacks its "mode", "type" or "name"`)
 	}
+	// Passing over a mode that we do not know would make its entities look missing.
+	if !r.isManaged() && r.mode != tfjson.DataResourceMode && r.mode != "ephemeral" {
+		return errors.New(`a resource's "mode" is not "managed", "data" or "ephemeral"`)
+	}
 	r.local = r.typeName + "." + r.name
 	r.address = r.local
 	if r.module != "" {

@@ -182,6 +182,7 @@ func TestRefusals(t *testing.T) {
 		{`{"version":4,"serial":"CANARY"}`, `"serial"`},
 		{`{"version":4,"lineage":1}`, `"lineage"`},
 		{rawState(`{"type":"CANARY","name":"b"}`), `lacks its "mode"`},
+		{rawState(`{"mode":"Managed","type":"CANARY","name":"b"}`), `"mode" is not "managed"`},
 		{rawState(`{"mode":"managed","type":"a","name":"b","module":"CANARY"}`), "not a module address"},
 		{rawState(`{"mode":"managed","type":"a","name":"b","instances":[null]}`), "not an object"},
 		{rawInstance(`a\u001b`, ``), "control character"},
