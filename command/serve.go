@@ -64,7 +64,7 @@ func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
 		address = "https://" + listener.Addr().String()
 	}
 	config.Catalog.PublicURL = cmp.Or(catalog.PublicURL, address)
-	if err := prepareCatalog(s, catalog, address, config.Logger); err != nil {
+	if err := prepareCatalog(s, catalog, config.Catalog.PublicURL, config.Logger); err != nil {
 		return err
 	}
 	config.Logger.Info("listening", "address", address, "catalog", catalog.Location, "version", version)

@@ -107,20 +107,13 @@ func (s *Store) Shrink(ctx context.Context) error {
 	return s.transact(ctx, func(c *workingCopy) error { return c.Shrink(ctx) })
 }
 
-// Original is a catalog that can write itself, identity included, to a path where there is no file.
-type Original interface {
-	CopyTo(ctx context.Context, path string) error
-}
-
-var _ Original = (*bolt.Store)(nil)
-
-// CopyTo implements Original.
+// CopyTo implements state.Original.
 func (s *Store) CopyTo(ctx context.Context, path string) error {
 	return s.transact(ctx, func(c *workingCopy) error { return c.CopyTo(ctx, path) })
 }
 
 // CopyFrom creates the object, which must not exist, as a copy of another Store's catalog.
-func (s *Store) CopyFrom(ctx context.Context, original Original) error {
+func (s *Store) CopyFrom(ctx context.Context, original state.Original) error {
 	return s.transact(ctx, func(c *workingCopy) error {
 		if c.version.exists() {
 			return fmt.Errorf("%s already exists; a copy never overwrites, so choose another key", s.location)
