@@ -98,5 +98,8 @@ func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
 	}
 	request.Force, request.Prune, request.Atomic = p.force, p.prune, !p.partial
 	request.Targets, request.FailOn = p.targets, p.failOn
+	if len(p.targets) > 0 { // what a flag names is not the rest of the blueprint
+		request.Targets = slices.Concat(p.targets, p.deletions)
+	}
 	return request, err
 }

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terrantula/config/kinds"
@@ -72,8 +73,8 @@ func refersTo(definition kinds.Definition, target kinds.Address) bool {
 func (r *run) audit(env string, definition kinds.Definition) []misfit {
 	var misfits []misfit
 	var violations []violation
-	check := func(t kinds.Modeled, address kinds.Address, properties kinds.Value) {
-		if env == r.Env && r.declared[address] != nil {
+	check := func(t kinds.Modeled, address kinds.Address, properties kinds.Value, mention *item) {
+		if it := r.declared[address]; mention != nil || env == r.Env && it != nil && !it.ok() && r.allOrNothing() {
 			return // it was judged as an item
 		}
 		if what := nonconformity(t, properties); what != "" {
@@ -86,16 +87,23 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 	switch t := definition.(type) {
 	case *kinds.EntityType:
 		for _, entity := range staying(t.Name) {
-			check(t, entity.after.Address(), entity.after.Properties)
+			check(t, entity.after.Address(), entity.after.Properties, entity.mention)
 		}
 		violations = r.ceilingViolations(t, staying(t.Name))
 	case *kinds.RelationshipType:
 		for _, edge := range r.storedEdges(env, t.Name) {
 			if edge.after != nil {
-				check(t, edge.address(), edge.after.Properties)
+				check(t, edge.address(), edge.after.Properties, edge.mention)
 			}
 		}
 		violations = r.edgeViolations(env, t, staying(t.From), staying(t.To))
+		// Force may have moved edges into a state that their targets' ceilings count.
+		forced := filter(staying(t.To), func(e *entityEdit) bool {
+			return slices.ContainsFunc(e.in, func(edge *edgeEdit) bool { return edge.cause == Force })
+		})
+		if len(forced) > 0 {
+			violations = slices.Concat(violations, r.ceilingViolations(r.entityType(t.To), forced), r.touchedCellViolations(env, map[string][]*entityEdit{t.To: forced}))
+		}
 	case *kinds.Cell:
 		m := r.membership(env)
 		for _, cell := range m.withAncestors(t) {

@@ -25,23 +25,32 @@ func (r *run) orderCells(items []*item) {
 		ancestry.depth(it.address.Name)
 	}
 	for _, cycle := range ancestry.cycles {
-		r.failCycle(cycle)
+		failCycle(cycle, items)
 	}
 	slices.SortStableFunc(items, func(a, b *item) int {
 		return cmp.Compare(ancestry.depth(a.address.Name), ancestry.depth(b.address.Name))
 	})
 }
 
-func (r *run) failCycle(names []string) {
-	var steps []string
-	var culprits []*item
-	for _, name := range names {
-		address := kinds.Named(kinds.KindCell, name)
-		steps = append(steps, address.String())
-		if it := r.declared[address]; it != nil {
-			culprits = append(culprits, it)
-		}
+// failCyclesWithStoredCells finds the cycles that a declaration would have broken, had it not failed or been left out.
+func (r *run) failCyclesWithStoredCells(items []*item) {
+	changed := filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
+	ancestry := r.ancestry()
+	for _, it := range changed {
+		ancestry.depth(it.address.Name)
 	}
+	for _, cycle := range ancestry.cycles {
+		failCycle(cycle, changed)
+	}
+	r.spoiled = r.spoiled || len(filter(changed, (*item).ok)) < len(changed)
+}
+
+func failCycle(names []string, suspects []*item) {
+	var steps []string
+	for _, name := range names {
+		steps = append(steps, kinds.Named(kinds.KindCell, name).String())
+	}
+	culprits := filter(suspects, func(it *item) bool { return slices.Contains(names, it.address.Name) })
 	failTogether(culprits, kinds.Errorf(kinds.CodeCycle, "Cycle among cells",
 		"These cells are their own ancestors: %s -> %s. Remove one of the parents to break the cycle.",
 		strings.Join(steps, " -> "), steps[0]).In("parentCells"))

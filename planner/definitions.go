@@ -22,6 +22,7 @@ func (r *run) declareDefinitions() {
 			r.define(definition, it)
 		}
 	}
+	r.failCyclesWithStoredCells(r.itemsOfKind(kinds.KindCell))
 	// What may point forward can only be looked at once all are in.
 	for _, it := range filter(items, (*item).ok) {
 		it.report(r.advice(it.Item.(kinds.Definition))...)

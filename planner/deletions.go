@@ -41,8 +41,12 @@ func (r *run) runDeletions() {
 		return
 	}
 	r.deleteData(filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
-	for _, it := range r.deletable(filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() })) {
-		r.deleteDefinition(r.definitions[scopeOf(r.Env, it.address)], why{Requested, it})
+	deletable := r.deletable(filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() }))
+	// What a failed declaration leaves in the draft may refer to what would go, and must not dangle.
+	if !slices.ContainsFunc(r.sortedDefinitions(), r.outlivesDeclaration) {
+		for _, it := range deletable {
+			r.deleteDefinition(r.definitions[scopeOf(r.Env, it.address)], why{Requested, it})
+		}
 	}
 	r.handleOrphans()
 	r.guardProtected()
@@ -90,6 +94,12 @@ func declaredAt(it *item) string {
 	return " on " + it.at.String()
 }
 
+// outlivesDeclaration reports whether a definition is in the draft although its declaration did not go through.
+func (r *run) outlivesDeclaration(edit *definitionEdit) bool {
+	it := r.declared[edit.Address]
+	return edit.is != nil && it != nil && !it.ok()
+}
+
 // users maps each schema item to the definitions, and the declared data, that refer to it.
 func (r *run) users() map[kinds.Address][]scoped {
 	users := map[kinds.Address][]scoped{}
@@ -100,7 +110,7 @@ func (r *run) users() map[kinds.Address][]scoped {
 	}
 	for _, edit := range r.sortedDefinitions() {
 		// A failed declaration leaves the stored one, whose references may be the very thing it drops.
-		if it := r.declared[edit.Address]; edit.is != nil && (it == nil || it.ok()) {
+		if edit.is != nil && !r.outlivesDeclaration(edit) {
 			for _, reference := range edit.is.References() {
 				use(reference.Target, edit.scoped)
 			}

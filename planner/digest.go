@@ -5,11 +5,13 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+
+	"terrantula/config/kinds"
 )
 
 // Digest identifies the changes, so that an apply can be held to what a plan
 // showed. It is one hash over the environments' changes, and one for each change
-// of the schema.
+// of the schema and for the secret values that would be lost.
 func (p *Plan) Digest() string {
 	const schemaBytes = 12
 	data, parts := sha256.New(), []string{""}
@@ -24,6 +26,12 @@ func (p *Plan) Digest() string {
 		}
 		sum := sha256.Sum256(line)
 		parts = append(parts, hex.EncodeToString(sum[:schemaBytes]))
+	}
+	for _, finding := range p.Findings {
+		if finding.Code == kinds.CodeDeletesSecretValues {
+			sum := sha256.Sum256([]byte(finding.Detail))
+			parts = append(parts, hex.EncodeToString(sum[:schemaBytes]))
+		}
 	}
 	parts[0] = "sha256:" + hex.EncodeToString(data.Sum(nil))
 	return strings.Join(parts, ".")

@@ -43,7 +43,7 @@ func (r *run) enforceLimits() {
 	for _, t := range remaining[*kinds.EntityType](r.draft) {
 		violations = append(violations, r.ceilingViolations(t, touched[t.Name])...)
 	}
-	violations = append(violations, r.touchedCellViolations(touched)...)
+	violations = append(violations, r.touchedCellViolations(r.Env, touched)...)
 	slices.SortStableFunc(violations, func(a, b violation) int { return a.subject.Compare(b.subject) })
 	for _, v := range violations {
 		if len(v.culprits) > 0 {
@@ -85,7 +85,7 @@ func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) [
 	return violations
 }
 
-func (r *run) touchedCellViolations(touched map[string][]*entityEdit) []violation {
+func (r *run) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
 	limited := map[string]bool{}
 	for _, cell := range remaining[*kinds.Cell](r.draft) {
 		limited[cell.EntityType] = limited[cell.EntityType] || len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
@@ -94,7 +94,7 @@ func (r *run) touchedCellViolations(touched map[string][]*entityEdit) []violatio
 	if len(limited) == 0 {
 		return nil
 	}
-	m := r.membership(r.Env)
+	m := r.membership(env)
 	affected := map[string]bool{}
 	for entityType := range limited {
 		for _, entity := range touched[entityType] {
@@ -180,7 +180,7 @@ func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Re
 		total.before.Add(total.before, was)
 		total.after.Add(total.after, is)
 		if is.Cmp(was) > 0 {
-			total.blame(edge.why)
+			total.blame(edge.answerable())
 		}
 	}
 	return total

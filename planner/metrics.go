@@ -27,6 +27,14 @@ func (f *figure) blame(reason why) {
 	}
 }
 
+// answerable is the reason to blame for an edge. An item that declares it as force has left it answers for it.
+func (e *edgeEdit) answerable() why {
+	if e.cause == Force && e.mention != nil {
+		return why{Declared, e.mention}
+	}
+	return e.why
+}
+
 type arrivalKey struct{ relationshipType, entityID string }
 
 // loadArrivals reads how many stored edges of a type arrive at entities of one environment.
@@ -69,7 +77,7 @@ func (d *draft) countArrivals(entity *entityEdit, relationshipType string, count
 		switch was, is := counted(edge.counted(edge.before)), counted(edge.counted(edge.after)); {
 		case is && !was:
 			after++
-			f.blame(edge.why)
+			f.blame(edge.answerable())
 		case was && !is:
 			after--
 		}
