@@ -31,6 +31,7 @@ type readState struct {
 	observed int
 	withheld map[string]bool
 	holds    map[string]presence // by address; built on first need
+	mapped   map[[2]string]bool  // by address and entity type; likewise
 }
 
 type presence uint8
@@ -196,8 +197,27 @@ func (st *readState) lacks(entity *state.Entity, witness state.Witness) bool {
 	default:
 		return st.Source == witness.Source &&
 			slices.ContainsFunc(st.Rules, func(rule Rule) bool { return rule.EntityType == entity.Type && !rule.Implied }) &&
-			(st.Source != "" || entity.Name != witness.ResourceAddress)
+			(st.Source != "" || entity.Name != witness.ResourceAddress && st.mapsTo(witness.ResourceAddress, entity.Type))
 	}
+}
+
+// mapsTo tells apart one-off mappings, which have no source's name to go by.
+func (st *readState) mapsTo(address, entityType string) bool {
+	if st.mapped == nil {
+		st.mapped = make(map[[2]string]bool, len(st.Observations))
+		for i := range st.Observations {
+			st.mapped[[2]string{st.Observations[i].Address, st.Rules[st.Observations[i].Rule].EntityType}] = true
+		}
+	}
+	return st.mapped[[2]string{address, entityType}]
+}
+
+// overlooks reports whether an entity's resource is still in its state, and only outside these readings' maps.
+func (c *census) overlooks(entity *state.Entity) bool {
+	sighting := c.sightings[entity.ID]
+	return sighting != nil && !c.seen[entity.ID] && slices.ContainsFunc(c.states, func(st *readState) bool {
+		return st.TerraformKey == sighting.TerraformKey && st.presenceOf(sighting.ResourceAddress) != absent && !st.lacks(entity, sighting.Witness)
+	})
 }
 
 func (st *readState) presenceOf(address string) presence {

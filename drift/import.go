@@ -121,7 +121,7 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 				`%s in %s and %s in %s both map to %s. Declare a drift_source for each state whose map has a "name" that tells them apart, such as name = "${resource.source}/${resource.address}".`,
 				first.Address, first.Tag, sight.Address, sight.Tag, key.Address()))
 		}
-		members = append(members, im.properties(key.Type, stored, sight)...)
+		members = append(members, im.properties(key.Type, stored, sight, sights)...)
 		for _, name := range sight.Withheld {
 			im.withheld[key.Type+"."+name] = true
 		}
@@ -144,8 +144,8 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 	return nil
 }
 
-// properties returns the patch that brings an entity in line with one sight of it.
-func (im *importer) properties(entityType string, stored *state.Entity, sight sight) []kinds.Member {
+// properties returns the patch that brings an entity in line with one of the sights of it.
+func (im *importer) properties(entityType string, stored *state.Entity, sight sight, all []sight) []kinds.Member {
 	var held kinds.Value
 	var patch []kinds.Member
 	if stored != nil {
@@ -154,7 +154,7 @@ func (im *importer) properties(entityType string, stored *state.Entity, sight si
 	// What an earlier import took from an attribute that is gone, or now sensitive, goes too.
 	for name := range held.Members() {
 		mark, _ := stored.OfProperty(name)
-		if _, observed := sight.values.Lookup(name); !observed && mark.By == state.ByImport && (sight.rule().Open || slices.Contains(sight.Withheld, name)) {
+		if mark.By == state.ByImport && (sight.rule().Open || slices.Contains(sight.Withheld, name)) && !anyObserves(all, name) {
 			patch = append(patch, kinds.Member{Key: name})
 		}
 	}
@@ -165,6 +165,13 @@ func (im *importer) properties(entityType string, stored *state.Entity, sight si
 		}
 	}
 	return patch
+}
+
+func anyObserves(sights []sight, property string) bool {
+	return slices.ContainsFunc(sights, func(s sight) bool {
+		_, observed := s.values.Lookup(property)
+		return observed
+	})
 }
 
 func linkType(from, to string) string { return from + "_uses_" + to }
@@ -211,7 +218,7 @@ func (im *importer) staleLinks(current map[kinds.Address]bool) ([]kinds.Address,
 				return nil, err
 			}
 			for i, edge := range batch {
-				if address := kinds.RelationshipAddress(t.Name, names[edge.FromID], targets[i].Name); !current[address] {
+				if address := kinds.RelationshipAddress(t.Name, names[edge.FromID], targets[i].Name); !current[address] && !im.overlooks(targets[i]) {
 					stale = append(stale, address)
 				}
 			}

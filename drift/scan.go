@@ -195,14 +195,17 @@ func (s *scan) closeWhere(entityID string, done func(*state.Event) bool) {
 	})
 }
 
-// closeUnobserved closes the events of entities that their own state no longer holds.
+// closeUnobserved closes the events of entities that their own state no longer holds, or their own source no longer maps.
 func (s *scan) closeUnobserved() error {
 	ids := filter(slices.Sorted(maps.Keys(s.live)), func(id string) bool { return len(s.live[id]) > 0 })
 	entities, err := s.reader.EntitiesByID(ids)
 	for _, entity := range entities {
 		if entity != nil {
 			s.closeWhere(entity.ID, func(event *state.Event) bool {
-				return slices.ContainsFunc(s.states, func(st *readState) bool { return st.isOwnSourceOf(event.Witness) && st.lacks(entity, event.Witness) })
+				return slices.ContainsFunc(s.states, func(st *readState) bool {
+					unmapped := st.Source != "" && st.Source == event.Source && !s.seen[entity.ID] && st.presenceOf(event.ResourceAddress) == present
+					return st.isOwnSourceOf(event.Witness) && (unmapped || st.lacks(entity, event.Witness))
+				})
 			})
 		}
 	}
