@@ -19,7 +19,6 @@ import (
 
 	"terrantula/config/kinds"
 	"terrantula/state"
-	"terrantula/state/bolt"
 	"terrantula/state/remote"
 )
 
