@@ -108,6 +108,24 @@ func deploy(name string) []string {
 	return []string{"actions", "run", "Deploy", "-auto-approve", "-param", "name=" + name}
 }
 
+func TestReusedEntityKeepsNothingOfTheFailedRun(t *testing.T) {
+	w, _ := plainWorkspace(t)
+	r := newReceiver(t, 400)
+	w.env = map[string]string{}
+	w.declareHook(r, "")
+	give := func(properties string) {
+		blueprint := strings.Replace(w.read("hook.hcl"), `"create-entity" {`, `"create-entity" {`+"\nproperties = "+properties, 1)
+		w.run("apply", "-auto-approve", w.write("given.hcl", blueprint))
+	}
+	give(`{ plan = "gold", note = "first" }`)
+	w.refused("answered 400", deploy("a")...)
+	give(`{ plan = "basic" }`)
+	w.run(deploy("a")...)
+	if got := w.json("entities", "get", "App", "a").Get("properties").String(); got != `{"plan":"basic"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWebhookRetriesAndFails(t *testing.T) {
 	w, _ := plainWorkspace(t)
 	r := newReceiver(t, 503, 429, 500, 400, 502)

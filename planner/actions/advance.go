@@ -145,11 +145,10 @@ func (r *Runner) step(ctx context.Context, run *state.Run) (Progress, error) {
 		return trigger.Poll(ctx, run.Metadata)
 	case err == nil:
 		var progress Progress
-		if progress, err = trigger.Poll(ctx, run.Metadata); err == nil && progress.Status != state.Running {
+		if progress, err = withdraw(ctx, trigger, run.Metadata); err == nil && progress.Status != state.Running {
 			return progress, nil
-		} else if ending.Metadata = progress.Metadata; err == nil {
-			err = trigger.Stop(ctx, progress.Metadata)
 		}
+		ending.Metadata = progress.Metadata
 	}
 	if ctx.Err() != nil {
 		return Progress{}, ctx.Err()
@@ -159,6 +158,22 @@ func (r *Runner) step(ctx context.Context, run *state.Run) (Progress, error) {
 		ending.Error = fmt.Sprintf("%s, but its trigger could not be withdrawn, so look for what it left: %s", cmp.Or(ending.Error, "it was cancelled"), err)
 	}
 	return ending, nil
+}
+
+// withdraw stops a trigger, unless it has finished. It returns how the trigger stood.
+func withdraw(ctx context.Context, trigger Trigger, metadata kinds.Value) (Progress, error) {
+	progress, err := trigger.Poll(ctx, metadata)
+	if err != nil || progress.Status != state.Running {
+		return progress, err
+	}
+	if err = trigger.Stop(ctx, progress.Metadata); err == nil {
+		return progress, nil
+	}
+	// A pull request that was merged just now cannot be closed.
+	if last, unknown := trigger.Poll(ctx, progress.Metadata); unknown == nil && last.Status == state.Succeeded {
+		return last, nil
+	}
+	return progress, err
 }
 
 // IsDue reports whether an unattended process should advance a run now. The older

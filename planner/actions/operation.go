@@ -35,7 +35,7 @@ func (p *preparation) planOperation(Request) error {
 	case isCreate:
 		orElse("onTrigger", t.Initial())
 		orElse("onFailure", kinds.StateFailed)
-		err = p.planCreation(operation)
+		operation, err = p.planCreation(operation)
 	case p.run.EntityID == "":
 		return kinds.Refuse(kinds.Invalid, `%s works on an entity, so its scope must be "instance"`, p.action.Address())
 	case !operation.Get("onTrigger").IsNull():
@@ -54,17 +54,18 @@ func checkStates(t kinds.Modeled, operation kinds.Value) error {
 	return nil
 }
 
-func (p *preparation) planCreation(operation kinds.Value) error {
+func (p *preparation) planCreation(operation kinds.Value) (kinds.Value, error) {
 	p.run.EntityName = operation.Get("name").Scalar()
 	if err := kinds.CheckName(p.run.EntityName); err != nil {
-		return kinds.Refuse(kinds.Invalid, "%s cannot name an entity: %s", kinds.Brief(operation.Get("name")), err)
+		return operation, kinds.Refuse(kinds.Invalid, "%s cannot name an entity: %s", kinds.Brief(operation.Get("name")), err)
 	}
 	if operation.Size() > kinds.MaxItemBytes {
-		return kinds.Refuse(kinds.Invalid, "the limit for one item is 1 MiB")
+		return operation, kinds.Refuse(kinds.Invalid, "the limit for one item is 1 MiB")
 	}
 	found, err := p.reader.EntitiesByKey(p.Env, []state.EntityKey{{Type: p.run.EntityType, Name: p.run.EntityName}})
 	if err == nil && found[0] != nil {
 		err = cmp.Or(p.claim(found[0]), p.checkLeftByFailure(found[0], operation))
+		operation = withoutLeftovers(operation, found[0])
 	}
 	if edge := operation.Get("createRelationship"); err == nil && !edge.IsNull() {
 		t := p.survey.RelationshipType(edge.Get("relationshipType").Scalar())
@@ -73,7 +74,21 @@ func (p *preparation) planCreation(operation kinds.Value) error {
 		}
 		err = checkStates(t, edge)
 	}
-	return err
+	return operation, err
+}
+
+// withoutLeftovers makes a creation remove the properties that only a failed one gave the entity.
+func withoutLeftovers(operation kinds.Value, entity *state.Entity) kinds.Value {
+	var members []kinds.Member
+	for name, value := range operation.Get("properties").Members() {
+		members = append(members, kinds.Member{Key: name, Value: value})
+	}
+	for name := range entity.Properties.Members() {
+		if mark, _ := entity.OfProperty(name); mark.By == state.ByAction && operation.Get("properties").Get(name).IsNull() {
+			members = append(members, kinds.Member{Key: name})
+		}
+	}
+	return operation.With("properties", kinds.Object(members...))
 }
 
 // checkLeftByFailure lets a run reuse only an entity that a failed creation left, and nobody has taken up since.

@@ -172,6 +172,11 @@ func (p *preparation) takeParameters(request Request) error {
 }
 
 func (p *preparation) recommend(Request) error {
+	for _, condition := range p.action.Conditions {
+		if err := p.checkField(strings.Trim(condition.Field, "{} ")); err != nil {
+			return err
+		}
+	}
 	// A condition that is not about a place gives a better reason than a full cell would.
 	early := *p.action
 	early.Conditions = slices.DeleteFunc(slices.Clone(early.Conditions), func(c kinds.Condition) bool {

@@ -169,7 +169,7 @@ func (r *Runner) Callback(ctx context.Context, id string, status state.RunStatus
 	const maxReason = 2000
 	if status != state.Succeeded && status != state.Failed {
 		return nil, kinds.Refuse(kinds.Malformed, `the status must be "succeeded" or "failed"`)
-	} else if reason = kinds.Clip(cmp.Or(reason, "the receiver reported a failure"), maxReason); status == state.Succeeded {
+	} else if reason = cmp.Or(reason, "the receiver reported a failure"); status == state.Succeeded {
 		reason = ""
 	}
 	return r.update(ctx, id, func(tx state.Tx, run *state.Run) error {
@@ -179,11 +179,22 @@ func (r *Runner) Callback(ctx context.Context, id string, status state.RunStatus
 		case run.IsFinished():
 			return kinds.Refuse(kinds.Conflict, "the run has already ended as %s", run.Status)
 		}
-		// A receiver may well quote what it was sent.
-		secrets, _ := r.Key.reveal(tx, r.Project, run.Env, run.Trigger) // those that are gone cannot be told
-		for _, secret := range secrets {
-			reason = strings.ReplaceAll(reason, secret, "(secret)")
-		}
-		return r.finish(tx, run, status, reason)
+		// A receiver may well quote what it was sent. Clipping first could leave half a secret.
+		return r.finish(tx, run, status, kinds.Clip(redact(reason, r.sentInConfidence(tx, run)), maxReason))
 	})
+}
+
+// sentInConfidence returns the secrets that a run's trigger was given. Those that are gone cannot be told.
+func (r *Runner) sentInConfidence(reader state.Reader, run *state.Run) []string {
+	secrets, _ := r.Key.reveal(reader, r.Project, run.Env, run.Trigger)
+	token, _ := r.Key.callbackToken(r.Project, run.Env, run.ID, run.Deadline.Unix())
+	sent := []string{token}
+	private := map[string]string{"run.callbackToken": token}
+	for name, value := range secrets {
+		sent, private["secrets."+name] = append(sent, value), value
+	}
+	if auth, err := (scope{values: run.Scope, private: private}).render(run.Trigger.Get("auth")); err == nil && auth.Get("type").Scalar() == "basic" {
+		sent = append(sent, auth.Get("username").Scalar()+":"+auth.Get("password").Scalar())
+	}
+	return sent
 }

@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,6 +87,26 @@ func (k Key) reveal(reader state.Reader, project state.ProjectKey, env string, t
 		secrets[name] = string(value)
 	}
 	return secrets, nil
+}
+
+// redact takes secrets out of a text, in each spelling that a request gives them.
+func redact(text string, secrets []string) string {
+	var spellings []string
+	for _, secret := range secrets {
+		inJSON, _ := inJSONString(placed{text: secret})
+		inGoJSON, _ := json.Marshal(secret) // which also escapes &, < and >
+		inQuery := url.QueryEscape(secret)
+		spellings = append(spellings, secret, inJSON, string(inGoJSON[1:len(inGoJSON)-1]),
+			inQuery, strings.ReplaceAll(inQuery, "+", "%20"), base64.StdEncoding.EncodeToString([]byte(secret)))
+	}
+	slices.SortFunc(spellings, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, spelling := range spellings {
+		if spelling != "" {
+			pairs = append(pairs, spelling, "(secret)")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // callbackToken signs a run's id and when the token expires. Nothing of it is stored.

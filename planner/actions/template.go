@@ -181,6 +181,21 @@ var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[",
 
 func inMarkdown(v placed) (string, error) { return markdownEscaper.Replace(v.text), nil }
 
+// inYAML escapes within double quotes. Elsewhere YAML has no escapes, so a value must need none.
+func inYAML(v placed) (string, error) {
+	line := v.before[strings.LastIndex(v.before, "\n")+1:]
+	if strings.Count(line, `"`)%2 == 1 {
+		return inJSONString(v)
+	}
+	spaced := v.text + " "
+	if strings.ContainsAny(v.text, "#{}[],&*!|>'\"%`") || strings.ContainsFunc(v.text, func(r rune) bool { return !unicode.IsPrint(r) }) ||
+		strings.Contains(spaced, ": ") || strings.TrimSpace(v.text) != v.text ||
+		slices.ContainsFunc([]string{"- ", "? ", "@", "---", "..."}, func(opening string) bool { return strings.HasPrefix(spaced, opening) }) {
+		return "", errors.New("would change the YAML around it; put the placeholder in double quotes")
+	}
+	return v.text, nil
+}
+
 // inFile escapes for a quoted string of the file's language, if that is one we know.
 func inFile(name string) escaper {
 	switch strings.ToLower(path.Ext(name)) {
@@ -189,13 +204,7 @@ func inFile(name string) escaper {
 	case ".tf", ".tfvars", ".tofu", ".hcl":
 		return inHCLString
 	case ".yaml", ".yml":
-		return func(v placed) (string, error) {
-			line := v.before[strings.LastIndex(v.before, "\n")+1:]
-			if strings.Count(line, `"`)%2 == 0 && (strings.ContainsAny(v.text, "#{}[],&*!|>'\"%`") || strings.Contains(v.text+" ", ": ")) {
-				return "", errors.New("would change the YAML around it; put the placeholder in double quotes")
-			}
-			return inJSONString(v)
-		}
+		return inYAML
 	}
 	return asIs
 }

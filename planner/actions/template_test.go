@@ -73,3 +73,18 @@ type oneSecret struct {
 func (o oneSecret) SecretValues() ([]*state.SecretValue, error) {
 	return []*state.SecretValue{&o.value}, nil
 }
+
+func TestUnquotedYAMLTakesOnlyWhatNeedsNoEscape(t *testing.T) {
+	for text, want := range map[string]string{`a\b`: `a\b`, "-5": "-5", "a@b": "a@b", "- x": "", "@x": "", " x": "", "a\nb": "", "a: b": ""} {
+		if got, err := inYAML(placed{text: text, before: "key: "}); got != want || (err == nil) != (want != "") {
+			t.Errorf("%q gave %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestRedactKnowsEachSpelling(t *testing.T) {
+	got := redact(`a"b& c, a\"b& c, a\"b\u0026 c, a%22b%26%20c, a%22b%26+c, YSJiJiBj`, []string{"", "a", `a"b& c`})
+	if want := "(secret), (secret), (secret), (secret), (secret), (secret)"; got != want {
+		t.Errorf("got %s", got)
+	}
+}

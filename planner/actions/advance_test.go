@@ -1,0 +1,34 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// unstoppable refuses to stop, and from then on has the status afterwards.
+type unstoppable struct {
+	noop
+	status, afterwards state.RunStatus
+}
+
+func (u *unstoppable) Poll(context.Context, kinds.Value) (Progress, error) {
+	return Progress{Status: u.status}, nil
+}
+
+func (u *unstoppable) Stop(context.Context, kinds.Value) error {
+	u.status = u.afterwards
+	return errors.New("refused")
+}
+
+func TestSuccessJustBeforeWithdrawalCounts(t *testing.T) {
+	for _, afterwards := range []state.RunStatus{state.Succeeded, state.Running} {
+		progress, err := withdraw(t.Context(), &unstoppable{status: state.Running, afterwards: afterwards}, kinds.Value{})
+		if progress.Status != afterwards || (err == nil) != (afterwards == state.Succeeded) {
+			t.Errorf("a trigger that is %s gave %s, %v", afterwards, progress.Status, err)
+		}
+	}
+}
