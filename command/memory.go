@@ -10,7 +10,7 @@ import (
 // The memory that a command may use before it trades time for memory. They leave
 // room, under the peaks that docs/performance.md gives, for the program and the mapped catalog.
 const (
-	scanBudget  = 330 << 20
+	scanBudget  = 300 << 20
 	planBudget  = 510 << 20
 	applyBudget = 850 << 20
 )
@@ -30,7 +30,8 @@ func paceCollector() {
 	metrics.Read(samples)
 	live := max(samples[0].Value.Uint64(), leastHeap)
 	debug.SetGCPercent(int(100 * (leastHeadroom + 2*live) / live))
-	debug.SetMemoryLimit(int64(max(heapBudget.Load(), scanBudget, live+live/4+4*leastHeadroom)))
+	budget := max(heapBudget.Load(), scanBudget)
+	debug.SetMemoryLimit(int64(max(budget, live+live/4+min(budget/8, 4*leastHeadroom))))
 	// The next collection finds this unreachable, and so calls for the next setting.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
