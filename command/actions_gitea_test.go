@@ -225,7 +225,7 @@ func (o onboarding) killAt(moment <-chan struct{}, args ...string) {
 		o.t.Fatalf("it ended before it could be killed: %v\n%s", err, &output)
 	case <-moment:
 		_ = process.Process.Kill()
-		<-exited
+		o.t.Log("killed:", <-exited)
 	}
 }
 

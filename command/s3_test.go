@@ -3,8 +3,10 @@ package command_test
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -177,13 +179,17 @@ func TestS3CopyKeepsIdentityAndNeverOverwrites(t *testing.T) {
 
 func TestS3CompactShrinksTheObject(t *testing.T) {
 	w := newS3Workspace(t)
-	for _, letter := range "abcd" {
-		text := strings.Repeat(string(letter), 50_000)
+	var texts []string
+	for seed := range byte(4) {
+		noise := make([]byte, 50_000) // history is compressed
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(noise)
+		text := hex.EncodeToString(noise)
+		texts = append(texts, text)
 		w.apply(w.files.write("main.hcl", fmt.Sprintf("entity_type \"T\" {}\nentity \"T\" \"e\" { properties = { text = %q } }", text)))
 	}
 	before := w.object()
 	w.want(0, "Dropped 4 revisions", "catalog", "compact", "-before", "0")
-	if after := w.object(); len(after) > len(before)/2 || bytes.Contains(after, bytes.Repeat([]byte("a"), 100)) {
+	if after := w.object(); len(after) > len(before)/2 || bytes.Contains(after, []byte(texts[2][:100])) {
 		t.Errorf("the object went from %d to %d bytes, or still holds what was dropped", len(before), len(after))
 	}
 }

@@ -41,7 +41,7 @@ func newSoundProject() *soundProject {
 		define("", &kinds.EntityType{Meta: kinds.Meta{Name: "Cluster"}, Model: model}),
 		define("", &kinds.Cell{Meta: kinds.Meta{Name: "east"}, EntityType: "Cluster"}),
 		define("", &kinds.RelationshipType{Meta: kinds.Meta{Name: "runs_on"}, Model: model, From: "Tenant", To: "Cluster"}),
-		define("prod", &kinds.Blueprint{Meta: kinds.Meta{Name: "fleet"}}),
+		define("prod", &kinds.DriftSource{Meta: kinds.Meta{Name: "fleet"}, State: "fleet.tfstate"}),
 	}
 	p.Entities.Put = []*state.Entity{p.tenant, p.cluster}
 	p.Relationships.Put = []*state.Relationship{p.edge}

@@ -176,10 +176,17 @@ func TestReconcilerTakesANewIntervalAndRequestsFinishOnStop(t *testing.T) {
 	const body = `{"items": [` + newTenant + `]}`
 	must(fmt.Fprintf(connection, "POST %s/apply HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", staging, f.tokens["admin"], len(body)))
 	replies := bufio.NewReader(connection)
-	must(http.ReadResponse(replies, nil)).Body.Close() // "continue": the handler is waiting for the body
+	proceed, err := http.ReadResponse(replies, nil) // "continue": the handler is waiting for the body
+	if err != nil {
+		t.Fatal(err)
+	}
+	proceed.Body.Close()
 	stop()
 	must(io.WriteString(connection, body))
-	reply := must(http.ReadResponse(replies, nil))
+	reply, err := http.ReadResponse(replies, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	if err := <-stopped; err != nil || reply.StatusCode != 200 {
 		t.Errorf("the request got %s, and Serve returned %v", reply.Status, err)
