@@ -26,12 +26,14 @@ func paceCollector() {
 		leastHeadroom = 16 << 20
 		leastHeap     = 4 << 20 // what the runtime's percentage starts from
 	)
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}}
 	metrics.Read(samples)
 	live := max(samples[0].Value.Uint64(), leastHeap)
 	debug.SetGCPercent(int(100 * (leastHeadroom + 2*live) / live))
 	budget := max(heapBudget.Load(), scanBudget)
-	debug.SetMemoryLimit(int64(max(budget, live+live/4+min(budget/8, 4*leastHeadroom))))
+	// The limit counts the gaps in the heap too. Where they are many, they would leave it no room to grow.
+	gaps := samples[1].Value.Uint64()
+	debug.SetMemoryLimit(int64(max(budget, live+live/4+max(gaps, min(budget/8, 4*leastHeadroom)))))
 	// The next collection finds this unreachable, and so calls for the next setting.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
