@@ -67,7 +67,7 @@ async function testResolutions(): Promise<void> {
   same((await refused(404, () => driftEvents.snooze(first!))).body.code, 'not-found')
 
   const { event, entity, actions } = await driftEvents.reapply(second!)
-  same([event.status, entity.id, actions], ['reapplied', event.entityId, []])
+  same([event.status, entity.id, actions], ['reapplied', event.entityId, ['RestoreCluster']])
 
   await thrown(TypeError, () => driftEvents.snooze({ ...third!, untilSeconds: NaN }))
   const snoozed = await driftEvents.snooze({ ...third!, untilSeconds: 3600 })
