@@ -24,6 +24,9 @@ func (empty) EntitiesByID(ids []string) ([]*Entity, error)      { return make([]
 func (empty) Entities(EntityQuery) iter.Seq2[*Entity, error]    { return none }
 func (empty) CountEntities(string) (map[string]int, error)      { return nil, nil }
 func (empty) OwnedEntities(string, string) ([]EntityKey, error) { return nil, nil }
+func (empty) EntityKeys(string, string, EntityKey, int) ([]EntityKey, error) {
+	return nil, nil
+}
 
 func (empty) RelationshipByID(string) (*Relationship, error)                      { return nil, nil }
 func (empty) RelationshipsFrom(string, string, []string) ([]*Relationship, error) { return nil, nil }
@@ -41,6 +44,7 @@ func (empty) CountOpenEvents(string, time.Time) (int, error)       { return 0, n
 
 func (empty) TerraformReads(string) ([]*TerraformRead, error) { return nil, nil }
 func (empty) Sightings(string) iter.Seq2[*Sighting, error]    { return none }
+func (empty) MissingEntities(string) ([]string, error)        { return nil, nil }
 func (empty) SightingsOf(_ string, ids []string) ([]*Sighting, error) {
 	return make([]*Sighting, len(ids)), nil
 }

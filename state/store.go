@@ -56,6 +56,8 @@ type Reader interface {
 	EntitiesByID(ids []string) ([]*Entity, error)
 	// Entities lists by type and name.
 	Entities(query EntityQuery) iter.Seq2[*Entity, error]
+	// EntityKeys lists up to limit keys in the same order, without reading the records. The type may be "".
+	EntityKeys(env, entityType string, after EntityKey, limit int) ([]EntityKey, error)
 	// CountEntities returns the number of entities of each type that has any.
 	CountEntities(env string) (map[string]int, error)
 	// OwnedEntities lists, in order, the entities that a blueprint owns.
@@ -87,6 +89,8 @@ type Reader interface {
 	// Sightings lists where entities were last seen, by entity id.
 	Sightings(env string) iter.Seq2[*Sighting, error]
 	SightingsOf(env string, entityIDs []string) ([]*Sighting, error)
+	// MissingEntities lists, in order, the ids of the entities whose sighting says so.
+	MissingEntities(env string) ([]string, error)
 
 	// Revisions lists newest first, starting below `before`; 0 starts at the newest.
 	Revisions(before uint64) iter.Seq2[*Revision, error]

@@ -97,6 +97,20 @@ func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, erro
 	return from.list(typeSpan(base, query.Type, keyOf(query.After.Type, query.After.Name)))
 }
 
+func (r *reader) EntityKeys(env, entityType string, after state.EntityKey, limit int) (keys []state.EntityKey, err error) {
+	err = r.guard(func() error {
+		for k := range r.bucket(entities.name).scan(typeSpan(keyOf(env), entityType, keyOf(after.Type, after.Name))) {
+			if len(keys) >= limit {
+				break
+			}
+			parts := k.parts()
+			keys = append(keys, state.EntityKey{Type: parts[1], Name: parts[2]})
+		}
+		return nil
+	})
+	return keys, err
+}
+
 // typeSpan returns the keys below base that have the type, if any, and lie past the cursor.
 func typeSpan(base key, itemType string, after key) span {
 	within := span{prefix: base, from: base + after.next()}
@@ -217,6 +231,10 @@ func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
 
 func (r *reader) SightingsOf(env string, entityIDs []string) ([]*state.Sighting, error) {
 	return getEach(sightings.in(r), entityIDs, func(id string) key { return keyOf(env, id) })
+}
+
+func (r *reader) MissingEntities(env string) ([]string, error) {
+	return listed(r, missingSightings.name, under(env), func(target []string) string { return target[1] })
 }
 
 func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {

@@ -34,9 +34,11 @@ var (
 		key:  func(r *state.TerraformRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
 	}
 	sightings = &table[state.Sighting]{
-		name: "sightings",
-		key:  func(s *state.Sighting) key { return keyOf(s.Env, s.EntityID) },
+		name:    "sightings",
+		key:     func(s *state.Sighting) key { return keyOf(s.Env, s.EntityID) },
+		indexes: []*index[state.Sighting]{missingSightings},
 	}
+	missingSightings = &index[state.Sighting]{"sightings.missing", func(s *state.Sighting) []key { return oneIf(s.Missing, s.Env, s.EntityID) }}
 )
 
 // Entities are kept by name, not id, since that is how every plan asks for them.

@@ -70,7 +70,8 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 				page(r.Entities(state.EntityQuery{Env: env, After: middle})),
 				page(r.Entities(state.EntityQuery{Env: env, Type: "Tenant", After: middle})),
 				page(r.Entities(state.EntityQuery{Env: env, Cell: "east", After: middle})),
-				page(r.Entities(state.EntityQuery{Env: env, Cell: "west"})))
+				page(r.Entities(state.EntityQuery{Env: env, Cell: "west"})),
+				errorOf(r.EntityKeys(env, "", middle, 50)), errorOf(r.EntityKeys(env, "Tenant", middle, 50)))
 		},
 		"event pages": func(r state.Tx) error {
 			after := state.EventCursor{DetectedAt: now, ID: "8"}
@@ -91,7 +92,7 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 				errorOf(r.EntitiesByKey(env, []state.EntityKey{middle})), errorOf(r.EntitiesByID(ids)), errorOf(r.OwnedEntities(env, "7")),
 				errorOf(r.RelationshipByID(idOf("edge", 7))), errorOf(r.RelationshipsFrom(env, "r", ids)), errorOf(r.RelationshipsInto(env, "r", ids)),
 				errorOf(r.OwnedRelationships(env, "7")), errorOf(r.EventsOf(ids)), errorOf(r.EventsByPrefix(env, "8a", 2)),
-				errorOf(r.SightingsOf(env, ids)), errorOf(r.RevisionsOf(ids[0])), errorOf(r.RunsByPrefix(env, "8a", 2)))
+				errorOf(r.SightingsOf(env, ids)), errorOf(r.MissingEntities(env)), errorOf(r.RevisionsOf(ids[0])), errorOf(r.RunsByPrefix(env, "8a", 2)))
 		},
 		"write": func(tx state.Tx) error {
 			revision++

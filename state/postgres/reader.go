@@ -58,15 +58,24 @@ func (r *reader) EntitiesByID(ids []string) ([]*state.Entity, error) {
 	return linedUp[state.Entity](r, len(ids), forEachKey("$2", "SELECT record FROM entities WHERE id = key AND "+inProject), ids)
 }
 
+// entitiesPast returns the condition for the entities of a type, or of all, that follow a cursor,
+// and the key to give it as $3 and $4. It returns "" if none can follow.
+func entitiesPast(entityType string, after state.EntityKey) (condition string, start state.EntityKey) {
+	switch {
+	case entityType == "":
+		return "(type, name) > ($3, $4)", after
+	case after.Type > entityType:
+		return "", after
+	case after.Type < entityType:
+		after = state.EntityKey{Type: entityType}
+	}
+	return "type = $3 AND name > $4", after
+}
+
 func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, error] {
-	start, past := query.After, "(type, name) > ($3, $4)"
-	if query.Type != "" {
-		if start.Type > query.Type {
-			return state.Empty.Entities(query)
-		} else if start.Type < query.Type {
-			start = state.EntityKey{Type: query.Type}
-		}
-		past = "type = $3 AND name > $4"
+	past, start := entitiesPast(query.Type, query.After)
+	if past == "" {
+		return state.Empty.Entities(query)
 	}
 	sql := "SELECT record FROM entities WHERE project = $1 AND env = $2 AND " + past + " ORDER BY type, name LIMIT $5"
 	var cell []any
@@ -85,6 +94,22 @@ func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, erro
 	})
 }
 
+func (r *reader) EntityKeys(env, entityType string, after state.EntityKey, limit int) ([]state.EntityKey, error) {
+	past, start := entitiesPast(entityType, after)
+	if past == "" {
+		return nil, r.usable()
+	}
+	return r.entityKeys("project = $1 AND env = $2 AND "+past+" ORDER BY type, name LIMIT $5", env, start.Type, start.Name, limit)
+}
+
+func (r *reader) entityKeys(where string, arguments ...any) (keys []state.EntityKey, err error) {
+	err = r.query("SELECT type, name FROM entities WHERE "+where, arguments, func(rows pgx.Rows) error {
+		keys = append(keys, state.EntityKey{Type: textIn(rows, 0), Name: textIn(rows, 1)})
+		return nil
+	})
+	return keys, err
+}
+
 func (r *reader) CountEntities(env string) (map[string]int, error) {
 	counts := map[string]int{}
 	return counts, r.query("SELECT type, count FROM entity_counts WHERE project = $1 AND env = $2", []any{env}, func(rows pgx.Rows) error {
@@ -96,11 +121,8 @@ func (r *reader) CountEntities(env string) (map[string]int, error) {
 	})
 }
 
-func (r *reader) OwnedEntities(env, owner string) (keys []state.EntityKey, err error) {
-	err = r.query("SELECT type, name FROM entities WHERE "+ownedBy, []any{env, owner}, func(rows pgx.Rows) error {
-		keys = append(keys, state.EntityKey{Type: textIn(rows, 0), Name: textIn(rows, 1)})
-		return nil
-	})
+func (r *reader) OwnedEntities(env, owner string) ([]state.EntityKey, error) {
+	keys, err := r.entityKeys(ownedBy, env, owner)
 	slices.SortFunc(keys, state.EntityKey.Compare)
 	return keys, err
 }
@@ -231,6 +253,14 @@ func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
 func (r *reader) SightingsOf(env string, entityIDs []string) ([]*state.Sighting, error) {
 	sql := forEachKey("$3", "SELECT record FROM sightings WHERE project = $1 AND env = $2 AND entity_id = key")
 	return linedUp[state.Sighting](r, len(entityIDs), sql, env, entityIDs)
+}
+
+func (r *reader) MissingEntities(env string) (ids []string, err error) {
+	err = r.query("SELECT entity_id FROM missing_entities WHERE project = $1 AND env = $2 ORDER BY entity_id", []any{env}, func(rows pgx.Rows) error {
+		ids = append(ids, textIn(rows, 0))
+		return nil
+	})
+	return ids, err
 }
 
 func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {

@@ -135,6 +135,14 @@ CREATE TABLE sightings (
     PRIMARY KEY (project, env, entity_id)
 );
 
+CREATE TABLE missing_entities (
+    project   integer,
+    env       text COLLATE "C",
+    entity_id text COLLATE "C",
+    count     bigint NOT NULL,
+    PRIMARY KEY (project, env, entity_id)
+);
+
 CREATE TABLE revisions (
     project  integer,
     revision bigint,

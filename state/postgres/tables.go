@@ -122,6 +122,15 @@ var terraformReads = &table[state.TerraformRead]{
 var sightings = &table[state.Sighting]{
 	layout: layout{name: "sightings", identity: texts("env", "entity_id")},
 	values: func(s *state.Sighting) row { return row{s.Env, s.EntityID} },
+	tallies: []*tally[state.Sighting]{{
+		layout{name: "missing_entities", identity: texts("env", "entity_id")},
+		func(s *state.Sighting) []row {
+			if !s.Missing {
+				return nil
+			}
+			return []row{{s.Env, s.EntityID}}
+		},
+	}},
 }
 
 var revisions = &table[state.Revision]{

@@ -120,9 +120,16 @@ func (m *model) compareEntities(f *fixture, r state.Reader, env string) {
 		for _, cell := range append([]string{""}, cells...) {
 			for _, after := range []state.EntityKey{{}, keys[0], keys[1], {Type: entityTypes[1]}} {
 				query := state.EntityQuery{Env: env, Type: entityType, Cell: cell, After: after}
-				f.same(fmt.Sprintf("Entities(%+v)", query), all(r.Entities(query)), want(where(here, func(e *state.Entity) bool {
+				selected := where(here, func(e *state.Entity) bool {
 					return (entityType == "" || e.Type == entityType) && (cell == "" || slices.Contains(e.Cells, cell)) && e.Key().Compare(after) > 0
-				})))
+				})
+				if f.same(fmt.Sprintf("Entities(%+v)", query), all(r.Entities(query)), want(selected)); cell == "" {
+					var firstKeys []state.EntityKey
+					for _, entity := range selected[:min(2, len(selected))] {
+						firstKeys = append(firstKeys, entity.Key())
+					}
+					f.same(fmt.Sprintf("EntityKeys(%+v)", query), got(r.EntityKeys(env, entityType, after, 2)), want(firstKeys))
+				}
 			}
 		}
 	}
@@ -205,6 +212,11 @@ func (m *model) compareScans(f *fixture, r state.Reader, env string) {
 	here := where(sortedBy(m.sightings, func(s *state.Sighting) []string { return []string{s.EntityID} }),
 		func(s *state.Sighting) bool { return s.Env == env })
 	f.same("Sightings", all(r.Sightings(env)), want(here))
+	var missing []string
+	for _, sighting := range where(here, func(s *state.Sighting) bool { return s.Missing }) {
+		missing = append(missing, sighting.EntityID)
+	}
+	f.same("MissingEntities", got(r.MissingEntities(env)), want(missing))
 	var byID []*state.Sighting
 	for _, asked := range askedIDs {
 		byID = append(byID, firstWhere(here, func(s *state.Sighting) bool { return s.EntityID == asked }))
