@@ -1,10 +1,14 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
+VERSION := 0.1.0
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST := dist
+
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := help
-.PHONY: help build install demo test test-integration bench lint fmt
+.PHONY: help build install dist demo test test-integration bench lint fmt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -14,6 +18,9 @@ build: ## Build bin/terrantula
 
 install: ## Install terrantula into GOBIN
 	go install .
+
+dist: ## Build the release archives and their checksums in dist/; VERSION and PLATFORMS may be set
+	go run ./fixtures/dist -version "$(VERSION)" -platforms "$(PLATFORMS)" -out "$(DIST)"
 
 demo: build ## Plan, apply, scan and accept the example fleet in a temporary directory
 	@PATH="$(CURDIR)/bin:$$PATH" sh fixtures/demo.sh
