@@ -28,9 +28,14 @@ func (s *Store) CopyTo(ctx context.Context, path string) error {
 }
 
 // Shrink rewrites the file without its free pages, which may still hold what was
-// deleted. Whoever waits for the lock meanwhile goes on with the new file.
+// deleted. Whoever waits for the lock meanwhile goes on with the new file. On
+// Windows it leaves the file as it is.
 func (s *Store) Shrink(ctx context.Context) error {
 	return s.withExistingFile(ctx, writing, func(f *file) error {
+		if !canReplaceOpenFile { // closing it first would free the lock, and a write could be lost
+			s.options.Logger.Warn("this system cannot shrink a catalog in place; a copy of it has no free pages", "path", s.name)
+			return nil
+		}
 		path, err := filepath.EvalSymlinks(s.path)
 		if err != nil {
 			return failedTo("shrink", s.name, err)

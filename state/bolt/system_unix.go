@@ -11,6 +11,8 @@ import (
 // mapHeadroom is address space only: it takes no memory and no disk.
 const mapHeadroom = 256 << 20
 
+const canReplaceOpenFile = true
+
 var outOfSpace = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}
 
 // tryLock takes the lock that bbolt takes, so that bbolt finds it held already.

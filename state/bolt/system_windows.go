@@ -11,6 +11,8 @@ import (
 // mapHeadroom is 0 because Windows grows a file to the size of its map.
 const mapHeadroom = 0
 
+const canReplaceOpenFile = false
+
 var outOfSpace = []error{windows.ERROR_DISK_FULL, windows.ERROR_HANDLE_DISK_FULL}
 
 // lockedByte is the byte before the one that bbolt locks: Windows does not let
