@@ -1,6 +1,11 @@
 package state
 
-import "terrantula/config/kinds"
+import (
+	"cmp"
+	"strings"
+
+	"terrantula/config/kinds"
+)
 
 // Definition is a stored schema item or setting.
 type Definition struct {
@@ -10,4 +15,9 @@ type Definition struct {
 	Owner   string        `json:"owner,omitzero"`
 	// Range is where a drift source was last declared, for the errors of a later scan.
 	Range kinds.Range `json:"range,omitzero"`
+}
+
+// Compare orders definitions as stores list them.
+func (d *Definition) Compare(other *Definition) int {
+	return cmp.Or(strings.Compare(d.Env, other.Env), d.Address.Compare(other.Address))
 }

@@ -45,7 +45,7 @@ func packEdits(path string, revision uint64, made []*state.Edit) ([]*editBlock, 
 		compressor := compressors.Get().(*gzip.Writer)
 		defer compressors.Put(compressor)
 		compressor.Reset(&packed)
-		if err := cmp.Or(json.MarshalWrite(compressor, run, jsonOptions), compressor.Close()); err != nil {
+		if err := cmp.Or(json.MarshalWrite(compressor, run, state.Encoding), compressor.Close()); err != nil {
 			return nil, fmt.Errorf("cannot store the edits of revision %d: %w", revision, err)
 		}
 		block.Packed = packed.Bytes()
@@ -60,7 +60,7 @@ func packEdits(path string, revision uint64, made []*state.Edit) ([]*editBlock, 
 func (b *editBlock) unpack(path string) (unpacked []*state.Edit, err error) {
 	content, err := gzip.NewReader(bytes.NewReader(b.Packed))
 	if err == nil {
-		err = json.UnmarshalRead(content, &unpacked, jsonOptions)
+		err = json.UnmarshalRead(content, &unpacked, state.Encoding)
 	}
 	if err != nil || slices.Contains(unpacked, nil) {
 		return nil, damaged(path, "the edits of revision %d cannot be read", b.Revision)

@@ -53,6 +53,12 @@ type span struct{ prefix, from key }
 
 func under(parts ...string) span { return span{prefix: keyOf(parts...)} }
 
+// startingWith is like under, but its last part is only the start of one.
+func startingWith(parts ...string) span {
+	whole := keyOf(parts...)
+	return span{prefix: whole[:len(whole)-1]}
+}
+
 func (s span) start() key { return max(s.prefix, s.from) }
 
 func (s span) reaches(k key) bool { return strings.HasPrefix(string(k), string(s.prefix)) }

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -75,9 +74,7 @@ func (r *reader) Environments() ([]*state.Environment, error) {
 func (r *reader) Definitions() ([]*state.Definition, error) {
 	all, err := state.Collect(definitions.in(r).list(span{}))
 	// Keys spell a kind by name, so that adding a kind does not change the format.
-	slices.SortFunc(all, func(a, b *state.Definition) int {
-		return cmp.Or(strings.Compare(a.Env, b.Env), a.Address.Compare(b.Address))
-	})
+	slices.SortFunc(all, (*state.Definition).Compare)
 	return all, err
 }
 
@@ -180,8 +177,7 @@ func (r *reader) OwnedRelationships(env, owner string) ([]state.RelationshipKey,
 }
 
 func (r *reader) EventsByPrefix(env, prefix string, limit int) ([]*state.Event, error) {
-	whole := keyOf(env, prefix)
-	found, _, err := events.in(r).by(eventsByEnv).first(limit, span{prefix: whole[:len(whole)-1]})
+	found, _, err := events.in(r).by(eventsByEnv).first(limit, startingWith(env, prefix))
 	return found, err
 }
 
@@ -289,8 +285,7 @@ func (r *reader) SecretValues() ([]*state.SecretValue, error) {
 }
 
 func (r *reader) RunsByPrefix(env, prefix string, limit int) ([]*state.Run, error) {
-	whole := keyOf(env, prefix)
-	found, _, err := runs.in(r).by(runsByEnv).first(limit, span{prefix: whole[:len(whole)-1]})
+	found, _, err := runs.in(r).by(runsByEnv).first(limit, startingWith(env, prefix))
 	return found, err
 }
 

@@ -6,7 +6,8 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/state"
 )
 
 // table describes how one type of record is kept: as JSON in a bucket, beside
@@ -36,10 +37,6 @@ func (x *index[R]) keysOf(record *R) []key {
 	}
 	return x.keys(record)
 }
-
-// jsonOptions skip the search for duplicate names, which no record has, and let
-// a file's or an actor's name through even if it is not UTF-8.
-var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // source is a table's records in the order of its own keys or of an index's.
 type source[R any] struct {
@@ -74,7 +71,7 @@ func (s source[R]) open() (*bucket, func(value []byte) (*R, error)) {
 func (s source[R]) decode(value []byte) (*R, error) {
 	record := new(R)
 	s.reader.decoded.Add(int64(len(value)))
-	if err := json.Unmarshal(value, record, jsonOptions); err != nil {
+	if err := json.Unmarshal(value, record, state.Encoding); err != nil {
 		return nil, damaged(s.reader.path, "a record in %s cannot be read (%.200s)", s.table.name, err)
 	}
 	return record, nil

@@ -52,7 +52,7 @@ func (t *table[R]) write(w *writer, writes state.Writes[R]) error {
 		return err
 	}
 	replacements, err := mapAll(w.path, writes.Put, func(record *R) (replacement[R], error) {
-		encoded, err := json.Marshal(record, jsonOptions)
+		encoded, err := json.Marshal(record, state.Encoding)
 		if err != nil {
 			err = fmt.Errorf("cannot store %q in %s: %w", t.key(record).parts(), t.name, err)
 		}

@@ -30,7 +30,7 @@ var (
 		key:  func(d *state.Definition) key { return keyOf(d.Env, d.Address.Kind.String(), d.Address.Name) },
 	}
 	terraformReads = &table[state.TerraformRead]{
-		name: "state-reads",
+		name: "terraform-reads",
 		key:  func(r *state.TerraformRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
 	}
 	sightings = &table[state.Sighting]{

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,15 +29,16 @@ func (w *writer) Write(batch *state.Batch) error {
 }
 
 func (w *writer) write(batch *state.Batch) error {
+	project, err := w.Project()
+	if err := cmp.Or(err, batch.Admit(w.project, project != nil)); err != nil {
+		return err
+	}
 	if batch.Project != nil {
-		if batch.Project.Key() != w.project {
-			return fmt.Errorf("cannot write project %s in a transaction on %s", batch.Project.Key(), w.project)
-		}
 		if err := projects.write(w, put(batch.Project)); err != nil {
 			return err
 		}
 	}
-	err := cmp.Or(
+	return cmp.Or(
 		environments.write(w, put(batch.Environments...)),
 		definitions.write(w, batch.Definitions),
 		entities.write(w, batch.Entities),
@@ -52,14 +52,6 @@ func (w *writer) write(batch *state.Batch) error {
 		w.forgetRevisions(batch.ForgetRevisionsBefore),
 		w.appendRevision(batch.Revision, batch.Edits),
 	)
-	if err != nil {
-		return err
-	}
-	project, err := w.Project()
-	if err == nil && project == nil && w.hasWrites() {
-		return fmt.Errorf("the first write to project %s must hold its Project", w.project)
-	}
-	return err
 }
 
 func put[R any](records ...*R) state.Writes[R] { return state.Writes[R]{Put: records} }
@@ -75,9 +67,7 @@ func (w *writer) forgetRevisions(before uint64) error {
 }
 
 func (w *writer) appendRevision(revision *state.Revision, made []*state.Edit) error {
-	if revision == nil && len(made) > 0 {
-		return errors.New("cannot write edits without their revision")
-	} else if revision == nil {
+	if revision == nil {
 		return nil
 	}
 	if taken, err := revisions.in(w.reader).get(revisions.key(revision)); err != nil {

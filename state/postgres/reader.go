@@ -37,9 +37,7 @@ func (r *reader) Environments() ([]*state.Environment, error) {
 
 func (r *reader) Definitions() ([]*state.Definition, error) {
 	found, err := all[state.Definition](r, "SELECT record FROM definitions WHERE project = $1")
-	slices.SortFunc(found, func(a, b *state.Definition) int {
-		return cmp.Or(strings.Compare(a.Env, b.Env), a.Address.Compare(b.Address))
-	})
+	slices.SortFunc(found, (*state.Definition).Compare)
 	return found, err
 }
 

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/state"
 )
 
 // PostgreSQL's text holds no NUL, but a name to look up may. The escapes keep the order.
@@ -63,18 +64,14 @@ func recency(t time.Time) int64 { return -t.UnixMicro() }
 // signed returns a revision's number as a bigint. One that does not fit is past all revisions anyway.
 func signed(number uint64) int64 { return int64(min(number, math.MaxInt64)) }
 
-// jsonOptions skip the search for duplicate names, which no record has, and let
-// a file's or an actor's name through even if it is not UTF-8.
-var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 func encode(record any) (string, error) {
-	encoded, err := json.Marshal(record, jsonOptions)
+	encoded, err := json.Marshal(record, state.Encoding)
 	return string(encoded), err
 }
 
 func decode[R any](encoded []byte) (*R, error) {
 	record := new(R)
-	if err := json.Unmarshal(encoded, record, jsonOptions); err != nil {
+	if err := json.Unmarshal(encoded, record, state.Encoding); err != nil {
 		return nil, damaged("a %T cannot be read (%.200s)", *record, err)
 	}
 	return record, nil

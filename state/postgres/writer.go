@@ -1,8 +1,6 @@
 package postgres
 
 import (
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -20,11 +18,14 @@ type writer struct {
 // Write takes two round trips, unless the batch is large. The first takes out all that is
 // deleted or replaced, so that two records may swap a unique key; the second puts in.
 func (w *writer) Write(batch *state.Batch) error {
-	if err := w.usable(); err != nil || batch.IsEmpty() {
+	if err := w.usable(); err != nil {
 		return err
 	}
+	if err := batch.Admit(w.key, w.number != 0); err != nil || batch.IsEmpty() {
+		return w.fail(err)
+	}
 	w.changed = true
-	if err := w.admit(batch); err != nil {
+	if err := w.takeProject(batch.Project); err != nil {
 		return w.fail(err)
 	}
 	p := &pipeline{transaction: w.transaction, project: w.number}
@@ -53,19 +54,12 @@ func (w *writer) Write(batch *state.Batch) error {
 	return w.fail(p.flush())
 }
 
-// admit refuses a batch that breaks the rules, and creates the catalog and the project if it is the first.
-func (w *writer) admit(batch *state.Batch) error {
-	switch {
-	case batch.Revision == nil && len(batch.Edits) > 0:
-		return errors.New("cannot write edits without their revision")
-	case batch.Project == nil && w.number == 0:
-		return fmt.Errorf("the first write to project %s must hold its Project", w.key)
-	case batch.Project == nil:
+// takeProject notes the project's new record, if there is one. The first creates the project, and if need be the catalog.
+func (w *writer) takeProject(project *state.Project) error {
+	if project == nil {
 		return nil
-	case batch.Project.Key() != w.key:
-		return fmt.Errorf("cannot write project %s in a transaction on %s", batch.Project.Key(), w.key)
 	}
-	record, err := encode(batch.Project)
+	record, err := encode(project)
 	if w.record = []byte(record); err != nil || w.number != 0 {
 		return err
 	}
