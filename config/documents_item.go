@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"terrantula/config/document"
@@ -89,7 +88,7 @@ func unwrap(v kinds.Value) (flat kinds.Value, problems kinds.Findings) {
 
 func unknownField(owner, key string, known []string, otherwise string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "%s has no field %s.%s",
-		owner, kinds.Brief(kinds.Text(key)), cmp.Or(kinds.DidYouMean(key, known), otherwise)).In(key)
+		owner, brief(key), cmp.Or(kinds.DidYouMean(key, known), otherwise)).In(key)
 }
 
 func missingKind(v kinds.Value) kinds.Finding {
@@ -119,26 +118,4 @@ func maskSecretValue(wire kinds.Value) kinds.Value {
 		}
 	}
 	return wire
-}
-
-// checkMappings does for a source's expressions what parsing an HCL file does.
-func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
-	for i, mapping := range source.Maps {
-		check := func(text string, steps ...string) {
-			if _, err := ParseMapping(text); err != nil {
-				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Invalid mapping expression",
-					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`, kinds.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
-			}
-		}
-		if mapping.Where != "" {
-			check(mapping.Where, "where")
-		}
-		if mapping.Name != "" {
-			check(mapping.Name, "name")
-		}
-		for property, text := range mapping.Properties.Members() {
-			check(text.Scalar(), "properties", property)
-		}
-	}
-	return problems
 }

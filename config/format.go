@@ -2,8 +2,6 @@ package config
 
 import (
 	"bytes"
-	"path/filepath"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
@@ -25,7 +23,7 @@ func Format(paths []string) ([]Reformat, kinds.Findings) {
 	inputs, findings := findInputs(paths)
 	var changed []Reformat
 	for _, in := range inputs {
-		if !strings.EqualFold(filepath.Ext(in.path), ".hcl") {
+		if !isHCLName(in.path) {
 			if in.named {
 				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file", "Only HCL is formatted, and %s is not.", kinds.Quote(in.path)))
 			}

@@ -70,7 +70,7 @@ func (f *hclFile) literalAt(item kinds.Range, property string) *literal {
 	block := body.Blocks[0]
 	found := new(locator).locate(block, []string{"properties", property})
 	// Under for_each a literal belongs to every entity of the block.
-	if found.value == nil || block.Body.Attributes["for_each"] != nil {
+	if found.value == nil || block.Body.Attributes[forEach] != nil {
 		return nil
 	}
 	return f.literalOf(found.value)
@@ -113,4 +113,27 @@ func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
 		l.end--
 	}
 	return l
+}
+
+func (f *hclFile) literalsAt(targets []target) []*literal {
+	literals := make([]*literal, len(targets))
+	for i, t := range targets {
+		literals[i] = f.literalAt(t.item, t.Property)
+	}
+	return literals
+}
+
+// verify parses again the blocks that were edited.
+func (f *hclFile) verify(edited []byte, made []target) error {
+	after := outlineHCL(f.input, edited, chunkBytes)
+	if len(after.Statements) != len(f.Statements) {
+		return errEditMisread
+	}
+	for _, t := range made {
+		statement := after.Statements[f.statementAt(t.item.Line)]
+		if _, diagnostics := after.parse(statement, statement); diagnostics.HasErrors() {
+			return errEditMisread
+		}
+	}
+	return nil
 }

@@ -83,14 +83,10 @@ func (l *inputList) add(file input) {
 }
 
 func unreadable(path string, err error) kinds.Finding {
-	code := kinds.CodeUnreadableFile
-	if errors.Is(err, errFileTooLarge) {
-		code = kinds.CodeLimit
-	}
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	finding := kinds.Errorf(code, "Cannot read file", "%s cannot be read: %v.", kinds.Quote(path), err)
+	finding := kinds.Errorf(codeOf(err, kinds.CodeUnreadableFile), "Cannot read file", "%s cannot be read: %v.", kinds.Quote(path), err)
 	if encoding, ok := errors.AsType[*encodingError](err); ok {
 		return finding.At(kinds.Range{File: path, Line: encoding.line, Column: 1})
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -119,4 +120,26 @@ func CheckMappings(request *kinds.Request) {
 			}
 		}
 	}
+}
+
+// checkMappings does for a source's expressions what parsing an HCL file does.
+func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
+	for i, mapping := range source.Maps {
+		check := func(text string, steps ...string) {
+			if _, err := ParseMapping(text); err != nil {
+				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Invalid mapping expression",
+					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`, kinds.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
+			}
+		}
+		if mapping.Where != "" {
+			check(mapping.Where, "where")
+		}
+		if mapping.Name != "" {
+			check(mapping.Name, "name")
+		}
+		for property, text := range mapping.Properties.Members() {
+			check(text.Scalar(), "properties", property)
+		}
+	}
+	return problems
 }

@@ -3,10 +3,13 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"unicode/utf8"
 
+	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -105,4 +108,33 @@ func checkText(text []byte) error {
 		}
 	}
 	return nil
+}
+
+// saveText replaces a file's text at one stroke, except on Windows, and keeps its encoding,
+// its mode and any link to it. It refuses if the text is no longer what was read.
+func saveText(path string, was, text []byte) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0) // a rename would not notice a read-only file
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if now, err := decodeText(content); err != nil || !bytes.Equal(now, was) {
+		return fmt.Errorf("%s changed while it was being edited", path)
+	}
+	if text, err = encodeLike(content, text); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, text, info.Mode().Perm())
 }

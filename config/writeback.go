@@ -1,16 +1,11 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-
-	"github.com/google/renameio/v2/maybe"
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
@@ -114,29 +109,6 @@ func openEditable(path string) editable {
 	return openHCL(input{path: path})
 }
 
-func (f *hclFile) literalsAt(targets []target) []*literal {
-	literals := make([]*literal, len(targets))
-	for i, t := range targets {
-		literals[i] = f.literalAt(t.item, t.Property)
-	}
-	return literals
-}
-
-// verify parses again the blocks that were edited.
-func (f *hclFile) verify(edited []byte, made []target) error {
-	after := outlineHCL(f.input, edited, chunkBytes)
-	if len(after.Statements) != len(f.Statements) {
-		return errEditMisread
-	}
-	for _, t := range made {
-		statement := after.Statements[f.statementAt(t.item.Line)]
-		if _, diagnostics := after.parse(statement, statement); diagnostics.HasErrors() {
-			return errEditMisread
-		}
-	}
-	return nil
-}
-
 // splice replaces the bytes from start up to end.
 type splice struct {
 	start, end int
@@ -152,33 +124,4 @@ func applySplices(source []byte, splices []splice) []byte {
 		next = max(next, s.end)
 	}
 	return append(edited, source[next:]...)
-}
-
-// saveText replaces a file's text at one stroke, and keeps its encoding, its mode
-// and any link to it. It refuses if the text is no longer what was read.
-func saveText(path string, was, text []byte) error {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0) // a rename would not notice a read-only file
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if now, err := decodeText(content); err != nil || !bytes.Equal(now, was) {
-		return fmt.Errorf("%s changed while it was being edited", path)
-	}
-	if text, err = encodeLike(content, text); err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, text, info.Mode().Perm())
 }

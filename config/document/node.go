@@ -17,7 +17,6 @@ type Node struct {
 	Key      string
 	KeyAt    Position
 	KeyStart int
-	Merged   bool // it comes from a YAML merge key
 
 	// Replaceable says that the bytes from Start up to End are this value, all of
 	// it and nobody else's. In YAML they must also be on one line.

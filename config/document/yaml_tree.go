@@ -79,7 +79,7 @@ func (l *yamlLocator) members(n *yaml.Node, shared bool) (members []*Node) {
 	for _, source := range sources {
 		for _, member := range source.Children {
 			if !taken[member.Key] {
-				members, member.Merged, taken[member.Key] = append(members, member), true, true
+				members, taken[member.Key] = append(members, member), true
 			}
 		}
 	}

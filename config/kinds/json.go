@@ -21,7 +21,7 @@ const envelopeDepth = 10
 // ParseJSON reads exactly one JSON document.
 func ParseJSON(text string) (Value, error) {
 	decoder := jsontext.NewDecoder(strings.NewReader(text))
-	value, err := ReadJSON(decoder)
+	value, err := readJSON(decoder, MaxDepth)
 	if errors.Is(err, io.EOF) {
 		return Value{}, io.ErrUnexpectedEOF
 	} else if err != nil {
@@ -38,11 +38,6 @@ func ParseStoredJSON(text []byte) (Value, error) {
 	var value Value
 	err := json.Unmarshal(text, &value, jsontext.AllowDuplicateNames(true)) // there are none, and looking costs
 	return value, err
-}
-
-// ReadJSON reads the decoder's next value, which may nest MaxDepth levels.
-func ReadJSON(decoder *jsontext.Decoder) (Value, error) {
-	return readJSON(decoder, MaxDepth)
 }
 
 func readJSON(decoder *jsontext.Decoder, depthLeft int) (Value, error) {

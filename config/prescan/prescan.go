@@ -12,10 +12,9 @@ import (
 	"terrantula/config/kinds"
 )
 
-// MaxOperators is the most operators that one expression may chain.
-const MaxOperators = 1000
-
 const (
+	// maxOperators is the most that one expression may chain.
+	maxOperators = 1000
 	// maxTokens is the most in one top-level block. The parser takes some 400 bytes for each.
 	maxTokens     = 1_000_000
 	maxBlockBytes = 4 << 20
@@ -32,7 +31,7 @@ var errTextPieces = errors.New("the limit for one text is 20,000 lines and $ or 
 const unclosedBytes = 1 << 20
 
 var (
-	errOperators  = fmt.Errorf("the limit for one expression is %d chained operators", MaxOperators)
+	errOperators  = fmt.Errorf("the limit for one expression is %d chained operators", maxOperators)
 	byteOrderMark = []byte("\uFEFF")
 )
 
@@ -139,7 +138,7 @@ func (s *scanner) piece() {
 }
 
 func (s *scanner) chain() {
-	if s.top().operators++; s.top().operators > MaxOperators {
+	if s.top().operators++; s.top().operators > maxOperators {
 		s.exceeded = errOperators
 	}
 }
