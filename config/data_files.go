@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -65,6 +66,9 @@ func describeRefusal(path string, err error) error {
 	return fmt.Errorf("%q cannot be read: %w", kinds.Clip(path, 200), err)
 }
 
+// stateField tells a state or plan, whatever its file is called, from settings that name a version of Terraform.
+var stateField = regexp.MustCompile(`\A\s*\{[^{}\[\]]*"(?:lineage|format_version)"\s*:`)
+
 func (d *dataFiles) read(space *confine.Space, args []cty.Value) (cty.Value, error) {
 	path := args[0].AsString()
 	file, err := space.Open(path)
@@ -81,6 +85,9 @@ func (d *dataFiles) read(space *confine.Space, args []cty.Value) (cty.Value, err
 	text, err := readOpened(file)
 	if err != nil {
 		return cty.NilVal, err
+	}
+	if stateStart.Match(text) && stateField.Match(text) {
+		return cty.NilVal, confine.ErrState
 	}
 	if d.byPath == nil {
 		d.byPath = map[string]*dataFile{}

@@ -10,6 +10,8 @@ import (
 	"terrantula/config/kinds"
 )
 
+var errLinkedElsewhere = errors.New("it is a link to a file of another type; give both the same extension, or make a copy")
+
 // input is a file to read.
 type input struct {
 	path  string // as a user would type it
@@ -73,6 +75,11 @@ func (l *inputList) add(file input) {
 	}
 	if err != nil {
 		identity = file.path // reading it will say what is wrong
+	}
+	// Otherwise a pull request could link to any file, and have its lines quoted in syntax errors.
+	if !isBlueprintName(identity) || formatOf(identity) != formatOf(file.path) {
+		l.findings = append(l.findings, unreadable(file.path, errLinkedElsewhere))
+		return
 	}
 	if i, ok := l.seen[identity]; ok {
 		l.inputs[i].named = l.inputs[i].named || file.named

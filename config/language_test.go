@@ -158,6 +158,8 @@ func TestDataFiles(t *testing.T) {
 	files := map[string]string{
 		"t.csv": "\xff\xfea\x00;\x00b\x00\n\x001\x00;\x002\x00", "bad.csv": "a,b\n1\n", "latin.csv": "a\n\xeb", ".env": "hunter2",
 		"data/eu/a.yaml": "country: no\nracks: 2", "data/b.yaml": "[",
+		"a.tfstate": "hunter2", "pulled/a.json": `{"version": 4, "terraform_version": "1.9.0", "lineage": "hunter2"}`,
+		"pulled/shown.json": `{"format_version": "1.0", "terraform_version": "1.9.0", "values": "hunter2"}`, "pulled/pins.json": `{"terraform_version": "1.9.0"}`,
 	}
 	runStories(t, []story{
 		{source: entityWith(`csvdecode(file("t.csv"))`), files: files, want: is(`"x":[{"a":"1","b":"2"}]`)},
@@ -168,6 +170,10 @@ func TestDataFiles(t *testing.T) {
 		{source: entityWith(`yamldecode(file("data/b.yaml"))`), files: files, want: is(`"data/b.yaml" cannot be decoded: line 1`)},
 		{source: entityWith(`file("latin.csv")`), files: files, want: is("line 2: …save it as UTF-8")},
 		{source: entityWith(`file(".env")`), files: files, want: is("start with a dot")},
+		{source: entityWith(`[for name in fileset(".", "*.tfstate") : file(name)]`), files: files, want: is(`"a.tfstate" cannot be read: …holds secrets`)},
+		{source: entityWith(`file("pulled/a.json")`), files: files, want: is("holds secrets")},
+		{source: entityWith(`file("pulled/shown.json")`), files: files, want: is("holds secrets")},
+		{source: entityWith(`jsondecode(file("pulled/pins.json"))`), files: files, want: is(`"x":{"terraform_version":"1.9.0"}`)},
 		{source: entityWith(`file("../x")`), want: is("outside the working directory")},
 		{source: entityWith(`file("x")`), want: is("no such file")},
 	})

@@ -88,10 +88,14 @@ func TestFilesAndDirectories(t *testing.T) {
 		"marked/le.hcl": encode(unicode.LittleEndian, unicode.UseBOM),
 		"odd/bare.hcl":  encode(unicode.LittleEndian, unicode.IgnoreBOM), "odd/latin.hcl": "\n# zo\xeb\n",
 		"odd/cut.hcl":  encode(unicode.LittleEndian, unicode.UseBOM) + "\x00\xd8",
-		"broken/a.hcl": "secret \"a\" {}\nsecret {", "broken/b.hcl": `secret "b" {}`, "large/a.hcl": "",
+		"broken/a.hcl": "secret \"a\" {}\nsecret {", "broken/b.hcl": `secret "b" {}`, "large/a.hcl": "", "linked/notes.txt": "",
 	})
-	if err := os.Symlink("../a.hcl", "sub.hcl/link.hcl"); err != nil {
-		t.Fatal(err)
+	for link, target := range map[string]string{
+		"sub.hcl/link.hcl": "../a.hcl", "linked/text.hcl": "../notes.txt", "linked/other.yaml": "../a.hcl", "linked/shared.hcl": "../b.HCL",
+	} {
+		if err := os.Symlink(target, link); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if err := os.Truncate("large/a.hcl", maxFileBytes+1); err != nil {
 		t.Fatal(err)
@@ -108,6 +112,8 @@ func TestFilesAndDirectories(t *testing.T) {
 		"marked":               "marked/8.hcl:zo\u00eb marked/be.hcl:zo\u00eb marked/le.hcl:zo\u00eb",
 		"odd":                  "error:unreadable-file@1 error:unreadable-file@3 error:unreadable-file@2",
 		"broken":               "broken/b.hcl:b error:syntax@2",
+		"linked":               "linked/shared.hcl:b error:unreadable-file error:unreadable-file",
+		"linked/text.hcl":      "error:unreadable-file",
 		"large":                "error:limit",
 	} {
 		request := Load(t.Context(), Options{Paths: strings.Fields(paths)})

@@ -1,13 +1,16 @@
 // Package confine opens files for a blueprint that is not trusted. CI plans
 // other people's pull requests and posts the result, so a blueprint must not
-// reach a file outside the project, nor a hidden one such as .git/config or .env.
+// reach a file outside the project, a hidden one such as .git/config or .env, or
+// one in which Terraform keeps secrets.
 package confine
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,6 +20,8 @@ var (
 	ErrOutside = errors.New("it is outside the working directory and the blueprint's own, or a link leads there; move the file inside")
 	ErrHidden  = errors.New("files and directories whose names start with a dot are not read, even through a link; move or rename the file")
 	ErrNotFile = errors.New("it is not a regular file")
+	ErrState   = errors.New("a Terraform state or plan holds secrets, so it is not read, even through a link; use a drift source or import-terraform, which leave them out")
+	ErrValues  = errors.New("a file of Terraform variables often holds secrets, so it is not read, even through a link; pass it with -var-file, or keep the data in a file of its own")
 )
 
 // Space is the directories that may be read, in the order in which a relative path is tried.
@@ -50,6 +55,9 @@ func (s *Space) Open(path string) (*os.File, error) {
 	for _, candidate := range s.candidates(path) {
 		at, err := s.resolve(candidate)
 		if err == nil {
+			if err := cmp.Or(checkName(candidate), checkName(at.path)); err != nil {
+				return nil, err
+			}
 			return at.open()
 		}
 		switch {
@@ -61,6 +69,22 @@ func (s *Space) Open(path string) (*os.File, error) {
 		}
 	}
 	return nil, failure
+}
+
+var (
+	stateName = regexp.MustCompile(`(?i)\.tfstate(\.|$)`)
+	// Of the JSON ones, only those that Terraform loads unasked: the others are often a fleet's data, one for each tenant.
+	valuesName = regexp.MustCompile(`(?i)(\.tfvars|(^terraform|\.auto)\.tfvars\.json)$`)
+)
+
+func checkName(path string) error {
+	switch name := filepath.Base(path); {
+	case stateName.MatchString(name):
+		return ErrState
+	case valuesName.MatchString(name):
+		return ErrValues
+	}
+	return nil
 }
 
 func (s *Space) candidates(path string) []string {

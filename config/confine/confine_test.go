@@ -19,7 +19,8 @@ func project(t *testing.T) *Space {
 		}
 	}
 	for path := range strings.FieldsSeq(`outside.txt work/both.txt work/top.txt work/out.txt work/.env work/.git/config
-		work/fleet/both.txt work/data/a.csv work/data/eu/b.csv work/data/eu/c.txt work/data/.d.csv work/data/.old/e.csv`) {
+		work/fleet/both.txt work/data/a.csv work/data/eu/b.csv work/data/eu/c.txt work/data/.d.csv work/data/.old/e.csv
+		work/a.tfstate work/a.TFSTATE.backup work/a.tfvars work/terraform.tfvars.json work/a.auto.tfvars.json work/acme.tfvars.json`) {
 		must(os.MkdirAll(filepath.Dir(path), 0o700))
 		must(os.WriteFile(path, []byte(path), 0o600))
 	}
@@ -29,6 +30,7 @@ func project(t *testing.T) *Space {
 	for link, target := range map[string]string{
 		"fleet/out.txt": "../../outside.txt", "up": "..", "git": ".git", "env.txt": ".env", "absolute.txt": absolute,
 		"data/in.csv": "../top.txt", "data/out.csv": "../../outside.txt", "data/loop": ".", "dangling.txt": "../missing.txt",
+		"state.json": "a.tfstate", "linked.tfvars": "top.txt",
 	} {
 		must(os.Symlink(target, link))
 	}
@@ -42,7 +44,7 @@ func TestOpen(t *testing.T) {
 	absolute, _ := filepath.Abs("top.txt")
 	for path, want := range map[string]string{
 		"both.txt": "work/fleet/both.txt", "top.txt": "work/top.txt", "../both.txt": "work/both.txt",
-		"./data/in.csv": "work/top.txt", "absolute.txt": "work/top.txt", absolute: "work/top.txt",
+		"./data/in.csv": "work/top.txt", "absolute.txt": "work/top.txt", absolute: "work/top.txt", "acme.tfvars.json": "work/acme.tfvars.json",
 	} {
 		file, err := space.Open(path)
 		if err != nil {
@@ -57,6 +59,8 @@ func TestOpen(t *testing.T) {
 		"../outside.txt": ErrOutside, "../../missing.txt": ErrOutside, "out.txt": ErrOutside, "up/outside.txt": ErrOutside,
 		filepath.Join(absolute, "../../outside.txt"): ErrOutside,
 		".env": ErrHidden, "env.txt": ErrHidden, ".git/config": ErrHidden, "git/config": ErrHidden, "../.env": ErrHidden,
+		"a.tfstate": ErrState, "a.TFSTATE.backup": ErrState, "state.json": ErrState,
+		"a.tfvars": ErrValues, "terraform.tfvars.json": ErrValues, "a.auto.tfvars.json": ErrValues, "linked.tfvars": ErrValues,
 		"data": ErrNotFile, "missing.txt": fs.ErrNotExist, "dangling.txt": fs.ErrNotExist,
 	} {
 		if _, err := space.Open(path); !errors.Is(err, want) {

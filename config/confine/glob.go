@@ -13,8 +13,9 @@ import (
 
 // Glob lists the files below a directory that match a pattern, as paths from that
 // directory with forward slashes. A relative directory is the first that has a
-// match. Files that Open would refuse are left out, and links to directories
-// are not followed.
+// match. Hidden files and links that lead outside are left out, and links to directories
+// are not followed. Terraform's files are listed, so that a blueprint that goes on to
+// read one fails, and does not prune what it stood for.
 func (s *Space) Glob(directory, pattern string) ([]string, error) {
 	if pattern = path.Clean(pattern); !doublestar.ValidatePattern(pattern) || path.IsAbs(pattern) {
 		return nil, errors.New(`the pattern is not valid; write one like "tenants/**/*.yaml"`)
@@ -66,7 +67,7 @@ func (s *Space) walk(from place, pattern string) (matches []string, err error) {
 			if tooDeep || isHidden(entry.Name()) {
 				return fs.SkipDir
 			}
-		case doublestar.MatchUnvalidated(pattern, name) && s.isReadable(filepath.Join(from.directory, from.path, name)):
+		case doublestar.MatchUnvalidated(pattern, name) && s.isInside(filepath.Join(from.directory, from.path, name)):
 			matches = append(matches, name)
 		}
 		return nil
@@ -74,7 +75,7 @@ func (s *Space) walk(from place, pattern string) (matches []string, err error) {
 	return matches, err
 }
 
-func (s *Space) isReadable(path string) bool {
+func (s *Space) isInside(path string) bool {
 	at, err := s.resolve(path)
 	if err != nil {
 		return false
