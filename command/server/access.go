@@ -3,38 +3,19 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strings"
+
+	"terrantula/command/server/access"
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
 
-// permission is what a route needs of a token. The zero value is granted to
-// nobody, so a route that forgets to name one is closed.
-type permission string
-
+// What a route may need instead of one of a role's permissions. One that forgets to name any is closed.
 const (
-	public          permission = "none"
-	ownRun          permission = "run-token" // not a role's: the token that was signed for one run
-	catalogRead     permission = "catalog:read"
-	dataRead        permission = "data:read"
-	dataWrite       permission = "data:write"
-	catalogWrite    permission = "catalog:write"
-	applyWrite      permission = "apply:write"
-	secretsRead     permission = "secrets:read"
-	secretsWrite    permission = "secrets:write"
-	secretsSetValue permission = "secrets:set-value"
-	tokensManage    permission = "tokens:manage"
-)
-
-var (
-	viewerPermissions = []permission{catalogRead, dataRead}
-	memberPermissions = append(slices.Clip(viewerPermissions), dataWrite)
-	adminPermissions  = append(slices.Clip(memberPermissions), catalogWrite, applyWrite, secretsRead, secretsWrite, secretsSetValue, tokensManage)
-
-	rolePermissions = map[string][]permission{"viewer": viewerPermissions, "member": memberPermissions, "admin": adminPermissions, "owner": adminPermissions}
+	public access.Permission = "none"
+	ownRun access.Permission = "run-token" // the token that was signed for one run
 )
 
 func (c *call) bearer() string {
@@ -84,19 +65,20 @@ func (c *call) authorize(r route) error {
 	if err := c.checkProject(); err != nil {
 		return err
 	}
-	if err := c.require(r.permission); err != nil {
+	if err := access.Require(c.token, r.permission); err != nil {
 		return err
 	}
-	onlyEnv, env := c.token.OnlyEnv, c.catalog.Scope.Env
-	switch {
-	case !kinds.IsScopeName(env):
-		return kinds.Refuse(kinds.Malformed, "the environment: %s", kinds.CheckScopeName(env))
-	case onlyEnv != "" && (r.wholeProject || r.isInEnv() && env != onlyEnv):
-		return kinds.Refuse(kinds.Forbidden, "this token is only for environment %s", kinds.Quote(onlyEnv))
-	case r.method != http.MethodGet && !r.dryRuns, r.permission == tokensManage:
-		return c.mayWrite(true)
+	env := c.catalog.Scope.Env
+	if err := kinds.CheckScopeName(env); err != nil {
+		return kinds.Refuse(kinds.Malformed, "the environment: %s", err)
 	}
-	return nil
+	var confined error
+	if r.wholeProject {
+		confined = access.MayEnter(c.token, access.WholeProject)
+	} else if r.isInEnv() {
+		confined = access.MayEnter(c.token, env)
+	}
+	return cmp.Or(confined, c.mayWrite(r.method != http.MethodGet && !r.dryRuns || r.permission == access.TokensManage))
 }
 
 // checkProject answers for another project as for one that does not exist.
@@ -112,28 +94,17 @@ func (c *call) checkProject() error {
 	return kinds.Refuse(kinds.NotFound, "there is no such project for this token, which belongs to %s", own)
 }
 
-func (c *call) has(needed permission) bool {
-	return slices.Contains(rolePermissions[c.token.Role], needed)
-}
-
-func (c *call) require(needed permission) error {
-	if !c.has(needed) {
-		return kinds.Refuse(kinds.Forbidden, "this needs the permission %s, which the role %s lacks", needed, c.token.Role)
-	}
-	return nil
-}
-
 // mayWrite refuses a plan-only token anything that writes.
 func (c *call) mayWrite(writes bool) error {
-	if writes && c.token.PlanOnly {
-		return kinds.Refuse(kinds.Forbidden, "this token may only read and plan")
+	if !writes {
+		return nil
 	}
-	return nil
+	return access.MayWrite(c.token)
 }
 
 // location returns a state's location. Any credentials in it are only for those who could have put them there.
 func (c *call) location(location string) string {
-	if c.has(applyWrite) && !c.token.PlanOnly {
+	if cmp.Or(access.Require(c.token, access.ApplyWrite), access.MayWrite(c.token)) == nil {
 		return location
 	}
 	return kinds.PublicLocation(location)
