@@ -34,24 +34,6 @@ func readDocuments(ctx context.Context, in input) contents {
 	return declareDocuments(ctx, in, text, formatOf(in.path))
 }
 
-// ParseRequest reads text that is not in a file as Load reads a file that is named
-// directly. The format is "yaml" or "json", and name stands for the file in ranges.
-func ParseRequest(ctx context.Context, name string, text []byte, format string) *kinds.Request {
-	var all contents
-	decoded, err := decodeText(text)
-	switch f := document.Format(format); {
-	case f != document.YAML && f != document.JSON:
-		all.report(kinds.Errorf(kinds.CodeUnreadableFile, "Unknown format", `%s is neither "yaml" nor "json".`, kinds.Quote(format)))
-	case len(text) > maxFileBytes:
-		all.report(unreadable(name, errFileTooLarge))
-	case err != nil:
-		all.report(unreadable(name, err))
-	default:
-		all = declareDocuments(ctx, input{path: name, named: true}, decoded, f)
-	}
-	return all.request([]string{name})
-}
-
 // documentReader gathers what the documents of one file declare.
 type documentReader struct {
 	input

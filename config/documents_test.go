@@ -42,23 +42,6 @@ func TestShapesDeclareTheSame(t *testing.T) {
 	}
 }
 
-func TestParseRequest(t *testing.T) {
-	request := ParseRequest(t.Context(), "body", []byte("\uFEFFblueprint: {name: b, prune: true}\ndeletions: [{kind: Cell, name: c}]\n"+
-		"moves: [{entityType: T, from: a, to: b}]\nitems:\n- apiVersion: terrantula.io/v1\n  kind: Relationship\n  metadata: {name: ignored}\n  spec: {relationshipType: r, from: a, to: b}"), "yaml")
-	if len(request.Findings) > 0 || len(request.Items[0].Problems) > 0 {
-		t.Fatal(request.Findings, request.Items[0].Problems)
-	}
-	got := fmt.Sprint(request.Blueprint.Prune, request.Deletions[0].Address, request.Moves[0].To, request.Items[0].Address(), request.Items[0].Range)
-	if want := "true cell.c entity.T.b relationship.r.a.b body line 5"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	for _, format := range []string{"json", "toml"} {
-		if !ParseRequest(t.Context(), "body", []byte("{}"), format).Findings.Has(kinds.Error) {
-			t.Errorf("%s: no error", format)
-		}
-	}
-}
-
 func TestMistakesAreNeverPassedOver(t *testing.T) {
 	const wrapped = "apiVersion: terrantula.io/v1\nkind: EntityType\n"
 	for _, c := range []struct {

@@ -11,7 +11,8 @@ import (
 // Files reads blueprint files again, to show findings in them. Each is read
 // once, when first needed. The zero value is ready, for one goroutine at a time.
 type Files struct {
-	opened map[string]shownFile
+	opened  map[string]shownFile
+	offDisk bool // only those that are opened already exist
 }
 
 // shownFile is a file in any syntax, as Files needs it.
@@ -24,7 +25,9 @@ func (f *Files) open(path string) shownFile {
 	if f.opened == nil {
 		f.opened = map[string]shownFile{}
 	}
-	if f.opened[path] == nil {
+	if f.opened[path] == nil && f.offDisk {
+		return &hclFile{}
+	} else if f.opened[path] == nil {
 		f.opened[path] = openShown(path)
 	}
 	return f.opened[path]
