@@ -8,8 +8,8 @@ import (
 	"terrantula/state"
 )
 
-// staleAfter is how long a read of a state counts as current.
-const staleAfter = 24 * time.Hour
+// StaleAfter is how long a read of a state counts as current.
+const StaleAfter = 24 * time.Hour
 
 // Tracked is an entity that a state has held.
 type Tracked struct {
@@ -43,7 +43,7 @@ func Status(reader state.Reader, env string, now time.Time) ([]Tracked, error) {
 			one := Tracked{entities[i].Address(), sighting.Tag, "current", lastReads[sighting.TerraformKey].ReadAt}
 			if sighting.Missing {
 				one.Status, one.LastSeenAt = "missing", sighting.LastSeenAt
-			} else if now.Sub(one.LastSeenAt) >= staleAfter {
+			} else if now.Sub(one.LastSeenAt) >= StaleAfter {
 				one.Status = "stale"
 			}
 			tracked = append(tracked, one)

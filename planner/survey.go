@@ -112,3 +112,13 @@ func (s *Survey) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 	}
 	return all, s.draft.err
 }
+
+// CellsOf returns, for each entity, the cells that hold it: listed, derived and their parents.
+func (s *Survey) CellsOf(entities []*state.Entity) [][]string {
+	m := s.draft.membership(s.env)
+	all := make([][]string, len(entities))
+	for i, entity := range entities {
+		all[i] = slices.Compact(slices.Sorted(slices.Values(m.cellsOf(entity))))
+	}
+	return all
+}

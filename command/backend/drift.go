@@ -61,9 +61,11 @@ func (l *Local) CountEvents(ctx context.Context) (int, error) {
 
 // Accept writes the events' actual values into the catalog.
 func (l *Local) Accept(ctx context.Context, selection drift.Selection) (*drift.Acceptance, error) {
-	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) {
-		return drift.Accept(tx, l.Scope.Project, l.Scope.Env, selection, l.stamp("drift accept"))
-	})
+	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) { return l.accept(tx, selection) })
+}
+
+func (l *Local) accept(tx state.Tx, selection drift.Selection) (*drift.Acceptance, error) {
+	return drift.Accept(tx, l.Scope.Project, l.Scope.Env, selection, l.stamp("drift accept"))
 }
 
 // Snooze hides events for a time.

@@ -19,12 +19,8 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 			if l.hides(revision.Env) {
 				continue
 			}
-			if l.OnlyEnv != "" { // its counts may take in other environments
-				diff, err := l.diffOf(reader, revision)
-				if err != nil {
-					return nil, err
-				}
-				revision = &diff.Revision
+			if revision, err = l.asVisible(reader, revision); err != nil {
+				return nil, err
 			}
 			if revisions = append(revisions, revision); len(revisions) == limit {
 				break
@@ -32,6 +28,18 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 		}
 		return revisions, nil
 	})
+}
+
+// asVisible counts a revision again for a caller who must not learn what it did in other environments.
+func (l *Local) asVisible(reader state.Reader, revision *state.Revision) (*state.Revision, error) {
+	if l.OnlyEnv == "" {
+		return revision, nil
+	}
+	diff, err := l.diffOf(reader, revision)
+	if err != nil {
+		return nil, err
+	}
+	return &diff.Revision, nil
 }
 
 // RevisionDiff is a revision with what it changed.
@@ -43,17 +51,31 @@ type RevisionDiff struct {
 // Revision returns one revision as a diff.
 func (l *Local) Revision(ctx context.Context, number uint64) (*RevisionDiff, error) {
 	return read(ctx, l, func(reader state.Reader) (*RevisionDiff, error) {
-		for revision, err := range reader.Revisions(number + 1) {
-			if err != nil {
-				return nil, err
-			}
-			if revision.Number == number && !l.hides(revision.Env) {
-				return l.diffOf(reader, revision)
-			}
-			break
+		revision, err := l.existingRevision(reader, number)
+		if err != nil {
+			return nil, err
 		}
-		return nil, kinds.Refuse(kinds.NotFound, `the project has no revision %d, or it has been compacted; "terrantula history" lists them`, number)
+		return l.diffOf(reader, revision)
 	})
+}
+
+// findRevision returns nil for one that is not there, or is hidden from the caller.
+func (l *Local) findRevision(reader state.Reader, number uint64) (*state.Revision, error) {
+	for revision, err := range reader.Revisions(number + 1) {
+		if err != nil || revision.Number == number && !l.hides(revision.Env) {
+			return revision, err
+		}
+		break
+	}
+	return nil, nil
+}
+
+func (l *Local) existingRevision(reader state.Reader, number uint64) (*state.Revision, error) {
+	revision, err := l.findRevision(reader, number)
+	if err == nil && revision == nil {
+		err = kinds.Refuse(kinds.NotFound, `the project has no revision %d, or it has been compacted; "terrantula history" lists them`, number)
+	}
+	return revision, err
 }
 
 func (l *Local) diffOf(reader state.Reader, revision *state.Revision) (*RevisionDiff, error) {

@@ -38,6 +38,8 @@ type differ struct {
 	marksFirst bool
 	// flush drops the marks and their margin, to show a value on its own.
 	flush bool
+	// collected, if set, takes the lines instead of the Text.
+	collected *[]Line
 }
 
 const indentation = "                                                                "
@@ -45,6 +47,9 @@ const indentation = "                                                           
 func (d differ) line(depth int, m mark, parts ...string) {
 	indent := indentation[:min(2+4*depth, len(indentation))]
 	switch {
+	case d.collected != nil:
+		*d.collected = append(*d.collected, Line{Depth: depth, Mark: strings.TrimSpace(string(m)), Text: strings.Join(parts, "")})
+		return
 	case d.flush:
 		d.write(indentation[:min(2*depth, len(indentation))])
 	case d.marksFirst && m == changed:
@@ -58,6 +63,14 @@ func (d differ) line(depth int, m mark, parts ...string) {
 	}
 	d.write(parts...)
 	d.write("\n")
+}
+
+func (d differ) replacement(depth int, prefix, old, now, suffix string) {
+	if d.collected != nil {
+		*d.collected = append(*d.collected, Line{Depth: depth, Mark: string(changed), Text: prefix, Old: old, New: now, Suffix: suffix})
+		return
+	}
+	d.line(depth, changed, prefix, old, d.paint(yellow, " -> "), now, suffix)
 }
 
 func (d differ) hidden(depth, count int, noun string) {
@@ -162,7 +175,7 @@ func (d differ) value(depth int, prefix string, before, after kinds.Value, suffi
 		d.lines(depth+1, linesOf(before), linesOf(after))
 		d.line(depth, unchanged, "EOT", suffix)
 	case oldFits && nowFits:
-		d.line(depth, changed, prefix, old, d.paint(yellow, " -> "), now, suffix)
+		d.replacement(depth, prefix, old, now, suffix)
 	default:
 		d.whole(depth, removed, prefix, before, suffix)
 		d.whole(depth, added, prefix, after, suffix)

@@ -75,13 +75,17 @@ func (d differ) change(change *planner.Change, env, tense string) {
 	if reason := reasonFor(change); reason != "" {
 		d.write("  # (", reason, ")\n")
 	}
+	d.changeBody(change)
+	d.write("\n")
+}
+
+func (d differ) changeBody(change *planner.Change) {
 	renamed, noun := change.Action == planner.Move, "attribute"
 	if change.Kind.IsData() {
 		noun = ""
 	}
 	before, after := blockOf(change.Address, change.Before, renamed), blockOf(change.Address, change.After, renamed)
 	d.block(0, after.header, before, after, noun)
-	d.write("\n")
 }
 
 func elsewhere(change *planner.Change, env string) string {

@@ -1,0 +1,64 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// CellLoad is how full a cell is.
+type CellLoad struct {
+	*kinds.Cell
+	Gauges  []Gauge
+	Members int
+	Fullest []Summary // the members that are nearest to a ceiling of their type
+}
+
+// CellPage is a stretch of the cells, by name.
+type CellPage struct {
+	Cells []CellLoad
+	Total int
+}
+
+// CellLoads measures up to limit cells from an offset on, and names a few members of each.
+func (l *Local) CellLoads(ctx context.Context, offset, limit, members int) (CellPage, error) {
+	return browse(ctx, l, func(b browser) (CellPage, error) {
+		all := definitionsOf[*kinds.Cell](b.survey, kinds.KindCell)
+		cells := window(all, offset, limit)
+		occupancy, err := b.survey.Occupancy(cells...)
+		page := CellPage{make([]CellLoad, len(cells)), len(all)}
+		for i := 0; err == nil && i < len(cells); i++ {
+			page.Cells[i], err = b.loadOf(cells[i], occupancy[i], members)
+		}
+		return page, err
+	})
+}
+
+func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int) (CellLoad, error) {
+	t, members := b.survey.EntityType(cell.EntityType), occupancy.Members
+	load := CellLoad{Cell: cell, Members: len(members)}
+	for i, ceiling := range cell.Constraints {
+		gauge := Gauge{Metric: ceiling.Metric, Aggregate: ceiling.Aggregate, Used: occupancy.Used[i], Max: ceiling.Max}
+		if metric := t.Metric(ceiling.Metric); metric != nil {
+			gauge.Unit = metric.Unit
+		}
+		load.Gauges = append(load.Gauges, gauge)
+	}
+	figures, err := b.survey.Metrics(members)
+	if err != nil {
+		return load, err
+	}
+	shares := map[*state.Entity]float64{}
+	for i, member := range members {
+		for _, gauge := range gaugesOf(t, figures[i]) {
+			shares[member] = max(shares[member], gauge.Share())
+		}
+	}
+	slices.SortStableFunc(members, func(x, y *state.Entity) int { return cmp.Compare(shares[y], shares[x]) })
+	load.Fullest, err = b.summarize(window(members, 0, named))
+	return load, err
+}

@@ -1,0 +1,107 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// maxSortedLinks is how many neighbours are read in order to sort them. More stay in the order of their ids.
+const maxSortedLinks = 2000
+
+// Side is one entity's relationships of one type, in one direction.
+type Side struct {
+	RelationshipType string
+	Arriving         bool
+}
+
+// Links is a stretch of a Side: the neighbours in trouble first, and then by name.
+type Links struct {
+	Side
+	OtherType     string
+	Offset, Total int
+	Links         []Link
+}
+
+// Link is a relationship, with the entity at its other end.
+type Link struct {
+	Neighbour  Summary
+	State      string
+	Properties kinds.Value
+}
+
+// Neighbourhood is an entity with some of its relationships.
+type Neighbourhood struct {
+	Summary
+	Sides []Links // none is empty
+}
+
+// Neighbourhood returns an entity with the first few links of each side; or, if only is set, with a stretch of that one.
+func (l *Local) Neighbourhood(ctx context.Context, entityType, nameOrID string, only Side, offset, limit int) (*Neighbourhood, error) {
+	return browse(ctx, l, func(b browser) (*Neighbourhood, error) {
+		entity, err := l.findEntity(b.reader, entityType, nameOrID)
+		if err := cmp.Or(err, mustExist(b.survey, kinds.KindRelationshipType, only.RelationshipType)); err != nil {
+			return nil, err
+		}
+		return b.neighbourhood(entity, only, offset, limit)
+	})
+}
+
+func (b browser) neighbourhood(entity *state.Entity, only Side, offset, limit int) (*Neighbourhood, error) {
+	summaries, err := b.summarize([]*state.Entity{entity})
+	if err != nil {
+		return nil, err
+	}
+	around := &Neighbourhood{Summary: summaries[0]}
+	for _, t := range definitionsOf[*kinds.RelationshipType](b.survey, kinds.KindRelationshipType) {
+		for _, links := range []Links{{Side: Side{t.Name, true}, OtherType: t.From}, {Side: Side{t.Name, false}, OtherType: t.To}} {
+			if isOwn := links.Arriving && t.To == entity.Type || !links.Arriving && t.From == entity.Type; !isOwn || only != (Side{}) && only != links.Side {
+				continue
+			}
+			if err := b.fill(&links, entity, offset, limit); err != nil {
+				return nil, err
+			} else if links.Total > 0 {
+				around.Sides = append(around.Sides, links)
+			}
+		}
+	}
+	return around, nil
+}
+
+func (b browser) fill(links *Links, entity *state.Entity, offset, limit int) error {
+	edgesOf, otherEnd := b.reader.RelationshipsFrom, func(edge *state.Relationship) string { return edge.ToID }
+	if links.Arriving {
+		edgesOf, otherEnd = b.reader.RelationshipsInto, func(edge *state.Relationship) string { return edge.FromID }
+	}
+	edges, err := edgesOf(b.Scope.Env, links.RelationshipType, []string{entity.ID})
+	if err != nil {
+		return err
+	}
+	if links.Offset, links.Total = offset, len(edges); len(edges) > maxSortedLinks {
+		edges, offset = window(edges, offset, limit), 0
+	}
+	ids, edgeTo := make([]string, len(edges)), map[string]*state.Relationship{}
+	for i, edge := range edges {
+		ids[i], edgeTo[otherEnd(edge)] = otherEnd(edge), edge
+	}
+	neighbours, err := state.ExistingEntities(b.reader, ids)
+	if err != nil {
+		return err
+	}
+	troubles, err := b.troubles(neighbours)
+	if err != nil {
+		return err
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortFunc(neighbours, func(x, y *state.Entity) int {
+		return cmp.Or(rank[troubles[x.ID].Any()]-rank[troubles[y.ID].Any()], x.Key().Compare(y.Key()))
+	})
+	summaries, err := b.summarize(window(neighbours, offset, limit))
+	for _, summary := range summaries {
+		links.Links = append(links.Links, Link{summary, edgeTo[summary.ID].State, edgeTo[summary.ID].Properties})
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package backend
+
+import (
+	"context"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// MaxTallied is how many open events, and how many missing entities, an Overview sorts by type.
+const MaxTallied = 2000
+
+// Overview is an environment by its types.
+type Overview struct {
+	Types             []TypeTally
+	RelationshipTypes []*kinds.RelationshipType
+	Entities, Missing int
+	// Partial says that there is more trouble than was tallied, so that a type may have more than it shows.
+	Partial bool
+	Watch   Watch
+}
+
+// TypeTally counts the entities of a type.
+type TypeTally struct {
+	*kinds.EntityType
+	Entities, Drifted, Missing int
+}
+
+// Overview counts the environment's entities by type.
+func (l *Local) Overview(ctx context.Context) (*Overview, error) {
+	return browse(ctx, l, func(b browser) (*Overview, error) {
+		counts, err := b.reader.CountEntities(l.Scope.Env)
+		if err != nil {
+			return nil, err
+		}
+		missingIDs, err := b.reader.MissingEntities(l.Scope.Env)
+		if err != nil {
+			return nil, err
+		}
+		missing, err := b.countByType(window(missingIDs, 0, MaxTallied))
+		if err != nil {
+			return nil, err
+		}
+		driftedIDs, whole, err := b.driftedIDs(MaxTallied)
+		if err != nil {
+			return nil, err
+		}
+		drifted, err := b.countByType(driftedIDs)
+		if err != nil {
+			return nil, err
+		}
+		overview := &Overview{
+			RelationshipTypes: definitionsOf[*kinds.RelationshipType](b.survey, kinds.KindRelationshipType),
+			Missing:           len(missingIDs), Partial: !whole || len(missingIDs) > MaxTallied,
+		}
+		for _, t := range definitionsOf[*kinds.EntityType](b.survey, kinds.KindEntityType) {
+			overview.Types = append(overview.Types, TypeTally{t, counts[t.Name], drifted[t.Name], missing[t.Name]})
+			overview.Entities += counts[t.Name]
+		}
+		overview.Watch, err = b.watch()
+		return overview, err
+	})
+}
+
+func (b browser) countByType(ids []string) (map[string]int, error) {
+	entities, err := state.ExistingEntities(b.reader, ids)
+	if err != nil {
+		return nil, err
+	}
+	counts := map[string]int{}
+	for _, entity := range entities {
+		counts[entity.Type]++
+	}
+	return counts, nil
+}

@@ -1,0 +1,100 @@
+package backend
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"terrantula/drift"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+// maxSearchedEdits is the size of a revision up to which a Profile looks in it for the entity's change.
+const maxSearchedEdits = 1000
+
+// Profile is all that is known of one entity, with the start of each long list.
+type Profile struct {
+	Neighbourhood
+	Record     *state.Entity
+	Sighting   *state.Sighting // nil if no state has held it
+	LastSeenAt time.Time
+	Events     drift.Page
+	History    []EntityRevision
+	Older      bool // there is more history
+}
+
+// EntityRevision is a revision that edited an entity.
+type EntityRevision struct {
+	*state.Revision
+	Change *planner.Change // nil in a large revision; RevisionPage finds it
+}
+
+// Profile returns an entity, with up to limit entries in each list. Its history starts below `before`, unless that is 0.
+func (l *Local) Profile(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*Profile, error) {
+	return browse(ctx, l, func(b browser) (*Profile, error) {
+		entity, err := l.findEntity(b.reader, entityType, nameOrID)
+		if err != nil {
+			return nil, err
+		}
+		around, err := b.neighbourhood(entity, Side{}, 0, limit)
+		if err != nil {
+			return nil, err
+		}
+		p := &Profile{Neighbourhood: *around, Record: entity}
+		if p.Events, err = drift.List(b.reader, l.Scope.Env, drift.Filter{Entity: entity.ID, Limit: limit}, l.now()); err != nil {
+			return nil, err
+		}
+		if err := b.addSighting(p); err != nil {
+			return nil, err
+		}
+		return p, b.addHistory(p, before, limit)
+	})
+}
+
+func (b browser) addSighting(p *Profile) error {
+	sightings, err := b.reader.SightingsOf(b.Scope.Env, []string{p.ID})
+	if err != nil || sightings[0] == nil {
+		return err
+	}
+	if p.Sighting, p.LastSeenAt = sightings[0], sightings[0].LastSeenAt; p.Missing {
+		return nil
+	}
+	reads, err := b.reader.TerraformReads(b.Scope.Env)
+	if i := slices.IndexFunc(reads, func(read *state.TerraformRead) bool { return read.TerraformKey == p.Sighting.TerraformKey }); i >= 0 {
+		p.LastSeenAt = reads[i].ReadAt
+	}
+	return err
+}
+
+func (b browser) addHistory(p *Profile, before uint64, limit int) error {
+	numbers, err := b.reader.RevisionsOf(p.ID)
+	if err != nil {
+		return err
+	}
+	for _, number := range numbers {
+		if before != 0 && number >= before {
+			continue
+		}
+		revision, err := b.findRevision(b.reader, number)
+		if err != nil {
+			return err
+		} else if revision == nil {
+			continue
+		}
+		if p.Older = len(p.History) == limit; p.Older {
+			break
+		}
+		entry := EntityRevision{Revision: revision}
+		if revision.Added+revision.Changed+revision.Destroyed <= maxSearchedEdits {
+			changes, _, err := b.changesIn(number, p.ID, 0, 1)
+			if err != nil {
+				return err
+			} else if len(changes) > 0 {
+				entry.Change = &changes[0]
+			}
+		}
+		p.History = append(p.History, entry)
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package backend
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// maxExamined is how many records one page of a search reads before it gives up its turn.
+const maxExamined = 20_000
+
+// Search selects entities as EntityFilter does, and by words and trouble.
+type Search struct {
+	EntityFilter
+	// Words must all be in the name, in any letter case. KEY=VALUE also matches a
+	// property or label, and dots in KEY lead into an object.
+	Words            string
+	Drifted, Missing bool
+}
+
+// Found is one page of a search.
+type Found struct {
+	Entities []Summary
+	Next     *state.EntityKey // where the next page starts, if there may be one
+	Paused   bool             // the page is short because too many records did not match
+}
+
+// Search finds entities, by type and name.
+func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
+	words := strings.Fields(strings.ToLower(kinds.Normalize(search.Words)))
+	return browse(ctx, l, func(b browser) (*Found, error) {
+		candidates, err := b.narrowest(search, words)
+		if err != nil {
+			return nil, err
+		}
+		var selected []*state.Entity
+		found, examined := &Found{}, 0
+		for entity, err := range candidates {
+			if err != nil {
+				return nil, err
+			} else if entity.Key().Compare(search.After) <= 0 {
+				continue
+			}
+			if search.matches(entity) && !slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) }) {
+				if len(selected) == search.Limit {
+					found.Next = new(selected[len(selected)-1].Key())
+					break
+				}
+				selected = append(selected, entity)
+			}
+			if examined++; examined == maxExamined {
+				found.Next, found.Paused = new(entity.Key()), true
+				break
+			}
+		}
+		found.Entities, err = b.summarize(selected)
+		return found, err
+	})
+}
+
+// narrowest returns, in order, the fewest entities that an index can leave for a search.
+func (b browser) narrowest(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
+	if err := mustExist(b.survey, kinds.KindEntityType, search.EntityType); err != nil {
+		return nil, err
+	}
+	if search.Drifted || search.Missing {
+		return b.troubled(search)
+	}
+	inName := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(word, "=") })
+	if len(inName) > 0 && search.Cell == "" {
+		return b.named(search.EntityFilter, inName), nil
+	}
+	return b.candidates(b.reader, b.survey, search.EntityFilter)
+}
+
+func (b browser) troubled(search Search) (iter.Seq2[*state.Entity, error], error) {
+	var ids []string
+	err := mustExist(b.survey, kinds.KindCell, search.Cell)
+	if err == nil && search.Missing {
+		ids, err = b.reader.MissingEntities(b.Scope.Env)
+	} else if err == nil {
+		ids, _, err = b.driftedIDs(0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entities, err := state.ExistingEntities(b.reader, ids)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
+	cells := b.survey.CellsOf(entities)
+	return func(yield func(*state.Entity, error) bool) {
+		for i, entity := range entities {
+			if (search.Cell == "" || slices.Contains(cells[i], search.Cell)) && !yield(entity, nil) {
+				return
+			}
+		}
+	}, nil
+}
+
+// named sifts the keys, and reads only the entities whose name has all the words.
+func (b browser) named(filter EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
+	const keysAtOnce, recordsAtOnce = 8192, 64
+	return func(yield func(*state.Entity, error) bool) {
+		for after, more := filter.After, true; more; {
+			keys, err := b.reader.EntityKeys(b.Scope.Env, filter.EntityType, after, keysAtOnce)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if more = len(keys) == keysAtOnce; more {
+				after = keys[keysAtOnce-1]
+			}
+			keys = slices.DeleteFunc(keys, func(key state.EntityKey) bool {
+				return slices.ContainsFunc(words, func(word string) bool { return !nameHas(key.Name, word) })
+			})
+			for batch := range slices.Chunk(keys, recordsAtOnce) {
+				entities, err := b.reader.EntitiesByKey(b.Scope.Env, batch)
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				for _, entity := range entities {
+					if !yield(entity, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func nameHas(name, word string) bool { return strings.Contains(strings.ToLower(name), word) }
+
+func hasWord(entity *state.Entity, word string) bool {
+	key, value, isPair := strings.Cut(word, "=")
+	return nameHas(entity.Name, word) || isPair && (holds(entity.Properties, key, value) || holds(entity.Labels, key, value))
+}
+
+// holds reports whether the path leads from v to the value, or to a list that has it.
+func holds(v kinds.Value, path, value string) bool {
+	switch v.Shape() {
+	case kinds.ListShape:
+		for _, element := range v.Elements() {
+			if holds(element, path, value) {
+				return true
+			}
+		}
+		return false
+	case kinds.ObjectShape:
+		for key, member := range v.Members() {
+			if rest, leads := strings.CutPrefix(path+".", strings.ToLower(key)+"."); leads && holds(member, strings.TrimSuffix(rest, "."), value) {
+				return true
+			}
+		}
+		return false
+	case kinds.TextShape:
+		return path == "" && strings.ToLower(v.Scalar()) == value
+	}
+	return path == "" && v.String() == value
+}

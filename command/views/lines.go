@@ -1,0 +1,47 @@
+package views
+
+import (
+	"terrantula/config/kinds"
+	"terrantula/drift"
+	"terrantula/planner"
+)
+
+// Line is one line of the diff that Text would print, for a page to lay out.
+type Line struct {
+	Depth int
+	Mark  string // "+", "-", "~" or ""
+	Text  string
+	// Where one short value replaces another, the line goes on with these.
+	Old, New, Suffix string
+}
+
+func collect(write func(differ)) (lines []Line) {
+	write(differ{Text: &Text{}, collected: &lines})
+	return lines
+}
+
+// ChangeLines diffs one change.
+func ChangeLines(change *planner.Change) []Line {
+	return collect(func(d differ) { d.changeBody(change) })
+}
+
+// ChangeReason says why a change happens, or is "" if it was simply asked for.
+func ChangeReason(change *planner.Change) string { return reasonFor(change) }
+
+// EventLines diffs an event's property, from the catalog to the state.
+func EventLines(event *drift.Event) []Line {
+	catalog, actual := event.Contrast()
+	return collect(func(d differ) {
+		d.members(0, kinds.Object().With(event.FieldPath, catalog), kinds.Object().With(event.FieldPath, actual), "")
+	})
+}
+
+// ValueLines spells a value on its own.
+func ValueLines(value kinds.Value) []Line {
+	return collect(func(d differ) { d.whole(0, unchanged, "", value, "") })
+}
+
+// Place returns where a finding is, and that line of its file if it may be shown.
+func Place(finding kinds.Finding, lines SourceLines) (place, snippet string) {
+	return placeOf(finding), snippetOf(finding, lines)
+}
