@@ -6,12 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"terrantula/config"
-	"terrantula/drift/source"
-
 	"terrantula/command/backend"
 	"terrantula/command/views"
+	"terrantula/config"
 	"terrantula/drift"
+	"terrantula/drift/source"
 )
 
 var driftScanCommand = definition{

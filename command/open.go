@@ -11,16 +11,14 @@ import (
 	"time"
 	"unicode"
 
-	"terrantula/command/trigger"
-
-	"terrantula/state/postgres"
-
 	"github.com/google/uuid"
 
 	"terrantula/command/backend"
+	"terrantula/command/trigger"
 	"terrantula/config/kinds"
 	"terrantula/state"
 	"terrantula/state/bolt"
+	"terrantula/state/postgres"
 	"terrantula/state/s3"
 )
 

@@ -6,11 +6,10 @@ import (
 	"context"
 	"time"
 
-	"terrantula/planner/actions"
-
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/planner"
+	"terrantula/planner/actions"
 	"terrantula/state"
 )
 

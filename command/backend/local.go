@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"terrantula/planner/actions"
-
 	"terrantula/config/kinds"
 	"terrantula/planner"
+	"terrantula/planner/actions"
 	"terrantula/state"
 )
 

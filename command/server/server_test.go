@@ -11,12 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"terrantula/command/trigger"
-
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
 
 	"terrantula/command/backend"
+	"terrantula/command/trigger"
 	"terrantula/config"
 	"terrantula/config/kinds"
 	"terrantula/drift/source"
