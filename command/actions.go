@@ -27,10 +27,10 @@ var actionsRunCommand = definition{
 	synopsis: "Run an Action",
 	details: "It shows the placement, the catalog's changes and the files, and asks first. " +
 		"A bad parameter, an unset secret or a full cell fails before anything is written or sent.",
-	example: "terrantula actions run OnboardTenant -param customer=hooli -param region=eu-west-1",
+	example: "terrantula actions run OnboardTenant -param customer=hooli -dry-run",
 	setup: func(f *flags) action {
 		r := &running{}
-		f.text(&r.request.Entity, "entity", "The `NAME` of the entity, for an instance Action.")
+		f.text(&r.request.Entity, "entity", "Run an instance Action on the entity with this `NAME` or id.")
 		f.pairs("param", "Set a parameter, as `NAME=VALUE`; a list or object is JSON.", func(name, value string) {
 			r.request.Parameters = r.request.Parameters.With(kinds.Normalize(name), kinds.Text(value))
 		})
@@ -65,10 +65,7 @@ func (r *running) run(s *session, catalog backend.Backend, args []string) error 
 			t.RunOutcome(run, s.commands())
 		}
 	})
-	if err == nil && (run.Status == state.Failed || run.Error != nil) {
-		return exitCode(exitError)
-	}
-	return err
+	return failIf(run.Status == state.Failed || run.Error != nil, err)
 }
 
 // confirm holds the run to the preview that was approved.

@@ -14,7 +14,7 @@ var applyCommand = definition{
 	synopsis: "Write a blueprint to the catalog",
 	details: "It shows the plan and asks first; a saved plan does not ask, and applies exactly as shown or not at all. " +
 		"One apply is one transaction: if any item fails, nothing is written. It creates the catalog, project and environment if need be.",
-	example: "terrantula apply -env prod fleet/\nterrantula apply fleet.plan",
+	example: "terrantula apply -env prod\nterrantula apply fleet.plan",
 	setup: func(f *flags) action {
 		p := &planning{}
 		p.approvalFlags(f)

@@ -17,13 +17,13 @@ import (
 var catalogCheckCommand = definition{
 	name:     "catalog check",
 	synopsis: "Verify the catalog's pages, indexes and references",
-	details:  "It covers every project, and changes nothing.",
+	details:  "It covers every project, or through a server the token's own, and changes nothing.",
 	example:  "terrantula catalog check",
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			projects, err := during(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
-			return present(s, map[string]any{"ok": true, "projects": len(projects)}, err, func(t *views.Text, _ map[string]any) {
+			return present(s, backend.CheckBody{OK: true, Projects: projects}, err, func(t *views.Text, _ backend.CheckBody) {
 				t.Linef("The catalog is sound: %s checked.", kinds.Count(len(projects), "project"))
 			})
 		})
@@ -41,11 +41,16 @@ var catalogCopyCommand = definition{
 		return withLocal(func(s *session, catalog *backend.Local, args []string) error {
 			projects, err := during(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
 			destination := kinds.PublicLocation(args[0])
-			return present(s, map[string]any{"destination": destination, "projects": len(projects)}, err, func(t *views.Text, _ map[string]any) {
+			return present(s, copyResult{destination, projects}, err, func(t *views.Text, _ copyResult) {
 				t.Linef("Copied %s to %s.", kinds.Count(len(projects), "project"), kinds.Visible(destination))
 			})
 		})
 	},
+}
+
+type copyResult struct {
+	Destination string           `json:"destination"`
+	Projects    []*state.Project `json:"projects"`
 }
 
 func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*state.Project, error) {
@@ -80,17 +85,21 @@ var catalogCompactCommand = definition{
 	example:  "terrantula catalog compact -before 2026-01-01",
 	setup: func(f *flags) action {
 		var before time.Time
-		f.moment(&before, "before", "Drop what is older than `WHEN`: a date, a time, or how long ago, such as 90d. Required.")
+		f.moment(&before, "before", "Drop what is older than `WHEN`: a time, a date, or how long ago, such as 90d. Required.")
 		f.jsonFlag()
 		return withLocal(func(s *session, catalog *backend.Local, _ []string) error {
 			if before.IsZero() {
 				return errors.New("say how much history to keep, as in -before 2026-01-01 or -before 90d")
 			}
 			dropped, err := during(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
-			return present(s, dropped, err, func(t *views.Text, dropped backend.Dropped) {
+			return present(s, compactResult{dropped}, err, func(t *views.Text, _ compactResult) {
 				t.Linef("Dropped %s, %s and %s.",
 					kinds.Count(dropped.Revisions, "revision"), kinds.Count(dropped.Events, "closed event"), kinds.Count(dropped.Runs, "finished run"))
 			})
 		})
 	},
+}
+
+type compactResult struct {
+	Dropped backend.Dropped `json:"dropped"`
 }

@@ -3,10 +3,10 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -68,7 +68,7 @@ func Run(ctx context.Context, process Process) int {
 	}
 	if err == nil && directory != "" {
 		if err = os.Chdir(directory); err != nil {
-			err = fmt.Errorf("-chdir: %w", err)
+			err = fmt.Errorf("cannot work in %s, which -chdir names: %w", kinds.Quote(directory), errors.Unwrap(err))
 		}
 	}
 	if err != nil {
@@ -110,7 +110,7 @@ func takeChdir(args []string) (rest []string, directory string, err error) {
 		case !hasValue && len(args) > 1:
 			directory, args = args[1], args[2:]
 		default:
-			return args, "", fmt.Errorf("-chdir needs a directory, as in -chdir=fleet")
+			return args, "", errors.New("-chdir needs a directory, as in -chdir=fleet")
 		}
 	}
 	if len(args) > 0 && args[0] == "help" {
@@ -119,34 +119,38 @@ func takeChdir(args []string) (rest []string, directory string, err error) {
 	return args, directory, nil
 }
 
-// checkCommand finds a mistyped command before the library answers it with all of the help.
+// checkCommand finds a mistyped or missing command before the library answers it with all of the help.
 func checkCommand(args []string) error {
 	group := ""
 	for _, word := range args {
-		if strings.HasPrefix(word, "-") {
-			break
-		}
 		children := childrenOf(group)
-		if len(children) == 0 {
-			break
-		}
-		if _, known := children[word]; !known {
-			return fmt.Errorf("%s is not a command.%s", kinds.Quote(strings.TrimSpace("terrantula "+group+word)), kinds.Choices(word, slices.Sorted(maps.Keys(children))))
+		switch isFlag := strings.HasPrefix(word, "-"); {
+		case len(children) == 0, isFlag && (group == "" || slices.Contains([]string{"h", "help"}, strings.TrimLeft(word, "-"))):
+			return nil
+		case isFlag:
+			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`, strings.TrimSpace(group), kinds.Choices("", children))
+		case !slices.Contains(children, word):
+			return fmt.Errorf("%s is not a command.%s", kinds.Quote("terrantula "+group+word), kinds.Choices(word, children))
 		}
 		group += word + " "
 	}
 	return nil
 }
 
-// childrenOf returns the commands one word below a group such as "drift ", or "" for the top.
-func childrenOf(group string) map[string]definition {
-	children := map[string]definition{}
+// childrenOf returns the words that may follow a group such as "drift ", or "" for the top, sorted.
+func childrenOf(group string) (words []string) {
 	for _, d := range definitions() {
-		if word, inside := strings.CutPrefix(d.name, group); inside && !strings.Contains(word, " ") {
-			children[word] = d
+		if word, isChild := d.wordIn(group); isChild {
+			words = append(words, word)
 		}
 	}
-	return children
+	slices.Sort(words)
+	return words
+}
+
+func (d definition) wordIn(group string) (word string, isChild bool) {
+	word, inside := strings.CutPrefix(d.name, group)
+	return word, inside && !strings.Contains(word, " ")
 }
 
 // runner adapts a definition to the cli library.

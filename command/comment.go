@@ -24,11 +24,10 @@ func (c *commenter) declare(f *flags, topic string) {
 	c.topic = topic
 	f.toggle(&c.wanted, "comment", "Post the result on the current pull request, and keep that one comment up to date.")
 	f.text(&c.key, "comment-key", "Keep a separate comment under this `KEY`, as for a second blueprint of one environment.")
-	f.choices["forge"] = []string{"github", "gitlab", "gitea"}
-	f.text(&c.overrides.Forge, "forge", "The forge's `NAME`: github, gitlab or gitea. Default: the one whose CI this is.")
-	f.text(&c.overrides.URL, "forge-url", "The `URL` of the forge's API.")
-	f.text(&c.overrides.Repo, "repo", "The repository, as `OWNER/NAME`.")
-	f.integer(&c.overrides.Number, "pr", "The pull request's `NUMBER`.", 1, math.MaxInt32)
+	f.choice(&c.overrides.Forge, "forge", "The forge's `NAME`. Default: the CI job's.", forge.GitHub, forge.GitLab, forge.Gitea)
+	f.text(&c.overrides.URL, "forge-url", "The `URL` of the forge's API. Default: the CI job's.")
+	f.text(&c.overrides.Repo, "repo", "The repository, as `OWNER/NAME`. Default: the CI job's.")
+	f.integer(&c.overrides.Number, "pr", "The pull request's `NUMBER`. Default: the CI job's.", 1, math.MaxInt32)
 }
 
 // around also posts the errors that leave no result, so that an earlier green comment never stays up.
@@ -65,18 +64,15 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 	c.posted = true
 	_ = s.out.Flush() // finish reports it
 	markdown := report(c.footer(s))
-	warn := func(summary, detail string, args ...any) {
-		s.diagnostics.Findings(kinds.Findings{kinds.Warningf("", summary, detail, args...)}, nil)
-	}
 	if inGitHubActions(s.process) {
 		s.annotate(findings)
 		if err := s.appendStepSummary(markdown); err != nil {
-			warn("No step summary", "It could not be written: %s.", err)
+			s.warn("No step summary", "It could not be written: %s.", err)
 		}
 	}
 	run, err := forge.Detect(s.process.Getenv, c.overrides)
 	if err == nil && run.Number == 0 {
-		warn("No comment was posted", "This is not a pull request's job. To name one, use -forge, -forge-url, -repo and -pr.")
+		s.warn("No comment was posted", "This is not a pull request's job. To name one, use -forge, -forge-url, -repo and -pr.")
 		return nil
 	}
 	var outcome forge.Outcome
@@ -86,7 +82,7 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 	}
 	switch {
 	case errors.Is(err, forge.ErrForbidden):
-		warn("No comment was posted", "%s", kinds.Sentence(err.Error()))
+		s.warn("No comment was posted", "%s", kinds.Sentence(err.Error()))
 	case err != nil:
 		return fmt.Errorf("cannot post the comment: %w", err)
 	default:

@@ -3,6 +3,7 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
+	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/state"
 )
@@ -15,13 +16,18 @@ var driftListCommand = definition{
 		filter, status := drift.Filter{Limit: drift.DefaultLimit}, string(state.Open)
 		f.choice(&status, "status", "Only events with this `STATUS`.", "open", "snoozed", "accepted", "reapplied", "all")
 		eventFilterFlags(f, &filter)
-		f.integer(&filter.Limit, "limit", "List at most `N` events, from 1 to 500. Default: 100.", 1, drift.MaxLimit)
+		f.integer(&filter.Limit, "limit", "List only the newest `N`, up to 500. Default: 100.", 1, drift.MaxLimit)
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			if status != "all" {
 				filter.Status = state.EventStatus(status)
 			}
 			page, err := catalog.Events(s.ctx, filter)
+			if err == nil && len(page.Events) == 0 {
+				warnOfUnknownType(s, catalog, filter)
+			} else if page.More && s.flags.json { // the array cannot say so
+				s.diagnostics.MoreEvents(page)
+			}
 			return present(s, page.Events, err, func(t *views.Text, _ []drift.Event) { t.Events(page, filter.Status) })
 		})
 	},
@@ -29,8 +35,19 @@ var driftListCommand = definition{
 
 func eventFilterFlags(f *flags, filter *drift.Filter) {
 	f.text(&filter.EntityType, "kind", "Only events of entities of this `TYPE`.")
+	f.text(&filter.EntityType, "entity-type", "The same as -kind `TYPE`.")
 	f.text(&filter.Entity, "entity", "Only events of the entity with this `NAME` or id.")
 	f.moment(&filter.Since, "since", "Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
+}
+
+// warnOfUnknownType keeps a mistyped -kind from passing for a fleet without drift.
+func warnOfUnknownType(s *session, catalog backend.Backend, filter drift.Filter) {
+	if filter.EntityType == "" {
+		return
+	}
+	if _, err := catalog.Entities(s.ctx, backend.EntityFilter{EntityType: filter.EntityType, Limit: 1}); kinds.ReasonOf(err) == kinds.NotFound {
+		s.warn("Unknown entity type", "%s", kinds.Sentence(err.Error()))
+	}
 }
 
 var driftCountCommand = definition{

@@ -20,6 +20,9 @@ var driftAcceptCommand = definition{
 		f.toggle(&write, "write", "Also put the value into the blueprint, so that the next apply keeps it.")
 		blueprint.declare(f)
 		return resolving(f, func(s *session, catalog backend.Backend, selection drift.Selection) error {
+			if !write && len(blueprint.files)+len(blueprint.vars) > 0 {
+				return errors.New("-file, -var and -var-file go with -write")
+			}
 			acceptance, err := catalog.Accept(s.ctx, selection)
 			if err != nil {
 				return err
@@ -59,7 +62,7 @@ var driftSnoozeCommand = definition{
 	example:  "terrantula drift snooze -all -kind Cluster -for 7d",
 	setup: func(f *flags) action {
 		duration := drift.DefaultSnooze
-		f.duration(&duration, "for", "The `TIME` to hide them for, such as 6h or 7d; 30d at most. Default: 1d.")
+		f.duration(&duration, "for", "The `DURATION` to hide them for, such as 6h or 7d; 30d at most. Default: 1d.")
 		return resolving(f, func(s *session, catalog backend.Backend, selection drift.Selection) error {
 			events, err := catalog.Snooze(s.ctx, selection, duration)
 			return showResolved(s, selection, events, err, (*views.Text).Snoozed)
@@ -79,6 +82,7 @@ func resolving(f *flags, resolve func(*session, backend.Backend, drift.Selection
 		case all == (len(ids) > 0):
 			return errors.New(`give either the ids of events or -all; "terrantula drift list" shows the ids`)
 		case all:
+			warnOfUnknownType(s, catalog, filter)
 			return resolve(s, catalog, drift.Selection{All: &filter})
 		case filter != drift.Filter{}:
 			return errors.New("-kind, -entity and -since go with -all, not with ids")

@@ -15,7 +15,7 @@ var driftWritebackCommand = definition{
 	synopsis: "Put accepted values into the blueprint",
 	details: "Only the literals that an apply would revert change; every other byte stays. " +
 		"For a value that is an expression, it says what to put where and exits with 1.",
-	example: "terrantula drift writeback -file fleet/",
+	example: "terrantula drift writeback",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags
 		blueprint.declare(f)

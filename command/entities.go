@@ -9,12 +9,12 @@ import (
 var entitiesListCommand = definition{
 	name:     "entities list",
 	synopsis: "List the environment's entities",
-	example:  "terrantula entities list -entity-type Cluster -label team=platform",
+	example:  "terrantula entities list -entity-type Cluster -state active",
 	setup: func(f *flags) action {
 		filter := backend.EntityFilter{Labels: map[string]string{}}
 		f.text(&filter.EntityType, "entity-type", "Only entities of this `TYPE`.")
 		f.text(&filter.State, "state", "Only entities in this `STATE`.")
-		f.text(&filter.Cell, "cell", "Only the members of this `CELL` and of its children.")
+		f.text(&filter.Cell, "cell", "Only the members of the cell `NAME` and of its children.")
 		f.pairs("label", "Only entities with the label `KEY=VALUE`.", func(key, value string) { filter.Labels[key] = value })
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {

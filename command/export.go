@@ -10,7 +10,7 @@ var exportCommand = definition{
 	name:     "export",
 	synopsis: "Print the schema and this environment as a blueprint",
 	details:  "Planning the result changes nothing. It holds no ids, times or secret values.",
-	example:  "terrantula export -format yaml > backup/fleet.yaml",
+	example:  "terrantula export -format yaml > ../backup.yaml",
 	setup: func(f *flags) action {
 		f.formatFlag("hcl", "yaml", "json")
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,11 +35,11 @@ type flags struct {
 func (d definition) flags() (*flags, action) {
 	f := &flags{set: flag.NewFlagSet(d.name, flag.ContinueOnError), shared: map[string]bool{}, choices: map[string][]string{}, lockTimeout: 10 * time.Second}
 	f.set.SetOutput(io.Discard)
-	f.text(&f.catalog, "catalog", "The catalog's `LOCATION`: a path, s3://bucket/key, postgres://... or a server's http(s)://.... Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
+	f.text(&f.catalog, "catalog", "The catalog's `LOCATION`: a path, s3://bucket/key, postgres://... or a server's http(s)://HOST. Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
 	f.text(&f.org, "org", "The organisation's `NAME`. Default: $TERRANTULA_ORG_ID, or default.")
 	f.text(&f.project, "project", "The project's `NAME`. Default: $TERRANTULA_PROJECT_ID, or default.")
 	f.text(&f.env, "env", "The environment's `NAME`. Default: $TERRANTULA_ENV_NAME, or default.")
-	f.duration(&f.lockTimeout, "lock-timeout", "The `TIME` to wait for a lock; 0 tries once. Default: 10s.")
+	f.duration(&f.lockTimeout, "lock-timeout", "The `DURATION` to wait for a lock; 0 tries once. Default: 10s.")
 	f.toggle(&f.noColor, "no-color", "Write no colour, as with $NO_COLOR.")
 	for _, name := range f.order {
 		f.shared[name] = true
@@ -82,9 +83,13 @@ func (f *flags) pairs(name, usage string, add func(key, value string)) {
 	})
 }
 
+// choice lists the choices after the usage's first sentence. What target holds is the default.
 func (f *flags) choice(target *string, name, usage string, choices ...string) {
 	f.choices[name] = choices
-	f.value(name, fmt.Sprintf("%s One of %s. Default: %s.", usage, strings.Join(choices, ", "), *target), func(value string) error {
+	if usage = strings.Replace(usage, ".", ": "+strings.Join(choices, ", ")+".", 1); *target != "" {
+		usage += " Default: " + *target + "."
+	}
+	f.value(name, usage, func(value string) error {
 		if !slices.Contains(choices, value) {
 			return fmt.Errorf("%s is not a choice.%s", kinds.Quote(value), kinds.Choices(value, choices))
 		}
@@ -107,6 +112,10 @@ func (f *flags) duration(target *time.Duration, name, usage string) {
 		*target, err = parseDuration(value)
 		return err
 	})
+}
+
+func (f *flags) limitFlag(target *int) {
+	f.integer(target, "limit", "List only the newest `N`. Default: all.", 1, math.MaxInt32)
 }
 
 func (f *flags) jsonFlag() { f.toggle(&f.json, "json", "Print the result as one JSON value.") }
@@ -151,8 +160,8 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 		default:
 			return nil, fmt.Errorf("-%s needs a value", name)
 		}
-		if err := f.set.Set(name, value); err != nil {
-			return nil, fmt.Errorf("invalid -%s: %w", name, err)
+		if err := f.assign(name, value); err != nil {
+			return nil, err
 		}
 	}
 	if f.json && f.format != "json" && f.isSet("format") {
@@ -160,6 +169,21 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 	}
 	f.json = f.json || f.format == "json"
 	return rest, checkArgs(d.args, rest)
+}
+
+// assign refuses an empty value: -env "$UNSET" must not quietly mean the default, nor -kind "" every type.
+func (f *flags) assign(name, value string) error {
+	if value == "" {
+		return fmt.Errorf("-%s is empty; give it a value, or leave it out", name)
+	}
+	switch err := f.set.Set(name, value); {
+	case err == nil:
+		return nil
+	case isToggle(f.set.Lookup(name)):
+		return fmt.Errorf("invalid -%s: it takes no value, or true or false", name)
+	default:
+		return fmt.Errorf("invalid -%s: %w", name, err)
+	}
 }
 
 func (f *flags) isText() bool { return !f.json && (f.format == "" || f.format == "text") }
@@ -183,19 +207,22 @@ func checkArgs(usage string, args []string) error {
 		return fmt.Errorf("the command needs %s", strings.TrimSpace(required))
 	case !strings.Contains(usage, "...") && len(args) > least+len(strings.Fields(optional)):
 		return fmt.Errorf("there are too many arguments; the command takes %s", cmp.Or(usage, "none")) // not quoted: one may be a secret
+	case slices.Contains(args, ""):
+		return fmt.Errorf("an argument is empty; the command takes %s", usage)
 	}
 	return nil
 }
 
+// wantsJSON says how to report an error in arguments that cannot be parsed.
 func wantsJSON(args []string) bool {
 	for i, arg := range args {
-		switch strings.TrimLeft(arg, "-") {
-		case "json=true", "format=json":
+		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if name == "format" && !hasValue && i+1 < len(args) {
+			value = args[i+1]
+		}
+		isTrue, _ := strconv.ParseBool(value)
+		if strings.HasPrefix(arg, "-") && (name == "json" && (isTrue || !hasValue) || name == "format" && strings.HasSuffix(value, "json")) {
 			return true
-		case "json":
-			if arg[0] == '-' || i > 0 && strings.TrimLeft(args[i-1], "-") == "format" {
-				return true
-			}
 		}
 	}
 	return false
@@ -209,7 +236,7 @@ func (f *flags) completions() complete.Flags {
 			completions["-"+name] = complete.PredictNothing
 		case f.choices[name] != nil:
 			completions["-"+name] = complete.PredictSet(f.choices[name]...)
-		case value == "PATH" || value == "FILE" || value == "LOCATION":
+		case value == "PATH" || value == "FILE" || value == "DIR" || value == "LOCATION":
 			completions["-"+name] = complete.PredictFiles("*")
 		default:
 			completions["-"+name] = complete.PredictAnything

@@ -1,11 +1,9 @@
 package command
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/aymanbagabas/go-udiff"
 
+	"terrantula/command/views"
 	"terrantula/config"
 	"terrantula/config/kinds"
 )
@@ -20,25 +18,44 @@ var fmtCommand = definition{
 		var check, diff bool
 		f.toggle(&check, "check", "Write nothing, and exit with 1 if a file would change.")
 		f.toggle(&diff, "diff", "Also show the changes.")
+		f.jsonFlag()
 		return func(s *session, paths []string) error {
-			files, findings := config.Format(paths)
-			for _, file := range files {
-				if s.out.Linef("%s", kinds.Visible(file.Path)); diff {
-					for line := range strings.Lines(udiff.Unified("old/"+file.Path, "new/"+file.Path, string(file.Before), string(file.After))) {
-						s.out.Linef("%s", kinds.Visible(strings.TrimRight(line, "\r\n")))
-					}
+			result := formatFiles(paths, !check, diff)
+			err := s.conclude(result.Findings, s.show(result, func(t *views.Text) {
+				for _, file := range result.Files {
+					t.Reformatted(file.Path, file.Diff)
 				}
-				if check {
-					continue
-				}
-				if err := file.Save(); err != nil {
-					return fmt.Errorf("cannot format %s: %w", file.Path, err)
-				}
-			}
-			if err := s.conclude(findings, nil); err != nil || !check || len(files) == 0 {
-				return err
-			}
-			return exitCode(exitError)
+			}))
+			return failIf(check && len(result.Files) > 0, err)
 		}
 	},
+}
+
+type fmtResult struct {
+	Files    []reformattedFile `json:"files"`
+	Findings kinds.Findings    `json:"findings"`
+}
+
+type reformattedFile struct {
+	Path string `json:"path"`
+	Diff string `json:"diff,omitzero"` // only under -diff
+}
+
+func formatFiles(paths []string, save, withDiff bool) fmtResult {
+	files, findings := config.Format(paths)
+	result := fmtResult{Findings: findings}
+	for _, file := range files {
+		if save {
+			if err := file.Save(); err != nil {
+				result.Findings = append(result.Findings, kinds.Errorf(kinds.CodeWriteBack, "Cannot write a file", "%s is left as it was: %s.", kinds.Quote(file.Path), err))
+				continue
+			}
+		}
+		changed := reformattedFile{Path: file.Path}
+		if withDiff {
+			changed.Diff = udiff.Unified("old/"+file.Path, "new/"+file.Path, string(file.Before), string(file.After))
+		}
+		result.Files = append(result.Files, changed)
+	}
+	return result
 }

@@ -1,6 +1,10 @@
 package command
 
-import "terrantula/planner"
+import (
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
 
 var graphCommand = definition{
 	name:     "graph",
@@ -11,22 +15,30 @@ var graphCommand = definition{
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags
 		blueprint.declare(f)
-		f.formatFlag("dot", "mermaid")
+		f.formatFlag("dot", "mermaid", "json")
 		return func(s *session, paths []string) error {
 			request, err := blueprint.load(s, paths)
 			if err != nil {
 				return err
 			}
-			findings := readingErrors(request)
-			switch {
-			case len(findings) > 0:
-				s.narrow(findings)
-			case s.flags.format == "mermaid":
-				s.out.Mermaid(planner.Graph(request))
-			default:
-				s.out.Dot(planner.Graph(request))
+			result := graphResult{Findings: readingErrors(request)}
+			if s.narrow(result.Findings); len(result.Findings) == 0 {
+				result.Nodes = planner.Graph(request)
 			}
-			return s.conclude(findings, nil)
+			return s.conclude(result.Findings, s.show(result, func(t *views.Text) {
+				switch {
+				case len(result.Findings) > 0:
+				case s.flags.format == "mermaid":
+					t.Mermaid(result.Nodes)
+				default:
+					t.Dot(result.Nodes)
+				}
+			}))
 		}
 	},
+}
+
+type graphResult struct {
+	Nodes    []planner.Node `json:"nodes"`
+	Findings kinds.Findings `json:"findings"`
 }

@@ -27,7 +27,7 @@ func overview() string {
 func commandList(group string) string {
 	list := "Commands:\n"
 	for _, d := range definitions() {
-		if word, inside := strings.CutPrefix(d.name, group); inside && !strings.Contains(word, " ") && !d.hidden {
+		if word, isChild := d.wordIn(group); isChild && !d.hidden {
 			list += fmt.Sprintf("  %-18s%s\n", word, d.synopsis)
 		}
 	}
@@ -36,8 +36,8 @@ func commandList(group string) string {
 
 func (d definition) help() string {
 	if d.setup == nil {
-		return fmt.Sprintf("Usage: terrantula %s COMMAND [ARGS] [FLAGS]\n\n%s.\n\n%s\nExample:\n  terrantula %s -help\n",
-			d.name, d.synopsis, commandList(d.name+" "), firstChild(d.name))
+		return fmt.Sprintf("Usage: terrantula %s COMMAND [ARGS] [FLAGS]\n\n%s.\n\n%s\nExample:\n  %s\n",
+			d.name, d.synopsis, commandList(d.name+" "), firstExample(d.name))
 	}
 	f, _ := d.flags()
 	var own, shared string
@@ -56,13 +56,14 @@ func (d definition) help() string {
 		strings.ReplaceAll(d.example, "\n", "\n  "), own, shared)
 }
 
-func firstChild(group string) string {
+func firstExample(group string) string {
 	for _, d := range definitions() {
 		if strings.HasPrefix(d.name, group+" ") {
-			return d.name
+			line, _, _ := strings.Cut(d.example, "\n")
+			return line
 		}
 	}
-	return group
+	return ""
 }
 
 func flagRow(f *flag.Flag) string {

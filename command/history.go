@@ -1,8 +1,8 @@
 package command
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"strconv"
 
 	"terrantula/command/backend"
@@ -15,15 +15,18 @@ var historyCommand = definition{
 	name:     "history",
 	args:     "[N]",
 	synopsis: "List the project's revisions, or show one as a diff",
-	example:  "terrantula history\nterrantula history 12",
+	example:  "terrantula history -limit 10\nterrantula history 1 -summary",
 	setup: func(f *flags) action {
 		var limit int
 		var summary bool
-		f.integer(&limit, "limit", "List only the newest `N`.", 1, math.MaxInt32)
+		f.limitFlag(&limit)
 		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
-			if len(args) == 0 {
+			switch {
+			case len(args) == 0 && summary, len(args) > 0 && limit > 0:
+				return errors.New("-limit goes with the list, and -summary with one revision's number")
+			case len(args) == 0:
 				revisions, err := catalog.Revisions(s.ctx, 0, limit)
 				return present(s, revisions, err, (*views.Text).Revisions)
 			}
@@ -43,7 +46,7 @@ var rollbackCommand = definition{
 	synopsis: "Take the schema and this environment back to a revision",
 	details: "It shows the plan and asks first, and the way back is itself a new revision. " +
 		"It is refused if it would alter another environment's data. Secret values and drift events do not come back.",
-	example: "terrantula rollback 11 -dry-run",
+	example: "terrantula rollback 1 -dry-run",
 	setup: func(f *flags) action {
 		r := reviewed(f)
 		r.forceFlag(f)

@@ -13,7 +13,7 @@ var importCommand = definition{
 	synopsis: "Fill the catalog from Terraform state",
 	details: "With no mapping, each resource type becomes an entity type and each instance an entity, linked to those that it uses. " +
 		"Sensitive values stay out, and a property that a blueprint declares is never overwritten. It shows the plan and asks first.",
-	example: "terrantula import-terraform -state terraform.tfstate -summary",
+	example: "terrantula import-terraform -state infra/prod.tfstate -summary",
 	setup: func(f *flags) action {
 		var states stateFlags
 		var replace bool

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"terrantula/config/kinds"
+	"terrantula/command/views"
 )
 
 //go:embed starter
@@ -18,8 +18,9 @@ var initCommand = definition{
 	args:     "[DIR]",
 	synopsis: "Write a small blueprint, and a state to scan",
 	details:  "It overwrites nothing.",
-	example:  "terrantula init fleet",
-	setup: func(*flags) action {
+	example:  "terrantula init demo",
+	setup: func(f *flags) action {
+		f.jsonFlag()
 		return func(s *session, args []string) error {
 			directory, commands := ".", s.commands()
 			if len(args) > 0 && filepath.Clean(args[0]) != "." {
@@ -33,11 +34,21 @@ var initCommand = definition{
 			if err != nil {
 				return err
 			}
-			s.out.Linef("Wrote %s.\n\nTo plan the fleet and write it to a catalog:\n  %s", kinds.Visible(kinds.Some(written, len(written))), commands.Line("apply"))
-			s.out.Linef("Then, to find the cluster that was upgraded behind its back:\n  %s", commands.Line("drift scan"))
-			return nil
+			var result initResult
+			for _, path := range written {
+				result.Files = append(result.Files, writtenFile{path})
+			}
+			return s.show(result, func(t *views.Text) { t.Starter(written, commands) })
 		}
 	},
+}
+
+type initResult struct {
+	Files []writtenFile `json:"files"`
+}
+
+type writtenFile struct {
+	Path string `json:"path"`
 }
 
 func writeStarter(directory string) (written []string, err error) {

@@ -15,7 +15,7 @@ var planCommand = definition{
 	args:     "[PATH...]",
 	synopsis: "Show what applying a blueprint would change",
 	details:  "Each PATH is a blueprint file or a directory of them; the default is the working directory. A plan writes nothing to the catalog.",
-	example:  "terrantula plan -var region=eu-west-1 -out fleet.plan",
+	example:  "terrantula plan -out fleet.plan\nterrantula plan -env prod -summary schema.hcl tenants.hcl",
 	setup: func(f *flags) action {
 		p := &planning{review: review{dryRun: true}}
 		p.declareFlags(f)

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -72,7 +73,7 @@ func isSavedPlan(path string) bool {
 func loadPlan(path string) (*savedPlan, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot read the saved plan %s: %w", path, errors.Unwrap(err))
 	}
 	if !isSavedPlan(path) {
 		return nil, fmt.Errorf(`%s is not a saved plan; make one with "terrantula plan -out FILE"`, path)

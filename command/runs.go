@@ -1,7 +1,6 @@
 package command
 
 import (
-	"math"
 	"slices"
 
 	"terrantula/command/backend"
@@ -15,7 +14,7 @@ var runsListCommand = definition{
 	example:  "terrantula runs list -limit 10",
 	setup: func(f *flags) action {
 		var limit int
-		f.integer(&limit, "limit", "List only the newest `N`.", 1, math.MaxInt32)
+		f.limitFlag(&limit)
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			runs, err := catalog.Runs(s.ctx, limit)
@@ -49,13 +48,7 @@ var runsSyncCommand = definition{
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			runs, err := during(s, "Syncing", func() ([]backend.Run, error) { return catalog.SyncRuns(s.ctx) })
-			isHeldUp := func(run backend.Run) bool {
-				return run.Error != nil && (run.Status == state.Pending || run.Status == state.Running)
-			}
-			if err = present(s, runs, err, (*views.Text).Runs); err == nil && slices.ContainsFunc(runs, isHeldUp) {
-				return exitCode(exitError)
-			}
-			return err
+			return failIf(slices.ContainsFunc(runs, isHeldUp), present(s, runs, err, (*views.Text).Runs))
 		})
 	},
 }
@@ -64,13 +57,17 @@ var runsCancelCommand = definition{
 	name:     "runs cancel",
 	args:     "ID",
 	synopsis: "Stop a run, and close its pull request",
-	details:  "It looks once more first: a request that has been merged meanwhile makes the run succeed.",
+	details:  "It looks once more first: a request that has been merged meanwhile makes the run succeed. It exits with 1 if the run is held up.",
 	example:  "terrantula runs cancel 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			run, err := during(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
-			return present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) })
+			return failIf(isHeldUp(run), present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) }))
 		})
 	},
+}
+
+func isHeldUp(run backend.Run) bool {
+	return run.Error != nil && (run.Status == state.Pending || run.Status == state.Running)
 }

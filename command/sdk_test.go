@@ -113,7 +113,7 @@ func (d sdkDirectory) run(program string, args ...string) string {
 type sdkServer struct{ address, token string }
 
 func (s sdkServer) variables() []string {
-	return []string{"TERRANTULA_URL=" + s.address, "TERRANTULA_TOKEN=" + s.token}
+	return []string{"TERRANTULA_BASE_URL=" + s.address, "TERRANTULA_TOKEN=" + s.token}
 }
 
 // serveDriftedFleet serves the example fleet, with an open event on each of its three clusters.

@@ -104,6 +104,11 @@ func (s *session) report(findings kinds.Findings) {
 	_ = s.diagnostics.Flush()
 }
 
+// warn prints a warning that is no part of the result.
+func (s *session) warn(summary, detail string, args ...any) {
+	s.diagnostics.Findings(kinds.Findings{kinds.Warningf("", summary, detail, args...)}, nil)
+}
+
 // commands spells suggested commands so that they reach the same catalog and environment.
 func (s *session) commands() views.Commands {
 	var commands views.Commands
@@ -162,7 +167,13 @@ func present[T any](s *session, result T, err error, text func(*views.Text, T)) 
 
 // conclude reports findings once the result has been shown, and fails if any is an error.
 func (s *session) conclude(findings kinds.Findings, showErr error) error {
-	if s.report(findings); showErr == nil && findings.Has(kinds.Error) {
+	s.report(findings)
+	return failIf(findings.Has(kinds.Error), showErr)
+}
+
+// failIf exits with 1 after a result that has itself said what is wrong.
+func failIf(failed bool, showErr error) error {
+	if failed && showErr == nil {
 		return exitCode(exitError)
 	}
 	return showErr

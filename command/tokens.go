@@ -17,14 +17,13 @@ var tokensCreateCommand = definition{
 	setup: func(f *flags) action {
 		var spec backend.TokenSpec
 		f.text(&spec.Name, "name", "The `NAME` under which history shows what it does. Required.")
-		f.choices["role"] = backend.Roles
-		f.text(&spec.Role, "role", "Its `ROLE`: viewer, member, admin or owner. Required.")
+		f.choice(&spec.Role, "role", "Its `ROLE`. Required.", backend.Roles...)
 		f.value("only-env", "Tie it to the environment `NAME`. It then changes no schema and sees no other environment.", func(env string) error {
 			spec.OnlyEnv = &env
 			return nil
 		})
 		f.toggle(&spec.PlanOnly, "plan-only", "Let it read and plan, and nothing else.")
-		f.value("expires", "The `TIME` for which it is valid, such as 90d. Default: until it is revoked.", func(text string) error {
+		f.value("expires", "The `DURATION` for which it is valid, such as 90d. Default: until it is revoked.", func(text string) error {
 			lifetime, err := parseDuration(text)
 			spec.ExpiresAt = new(time.Now().Add(lifetime))
 			return err

@@ -11,7 +11,7 @@ var validateCommand = definition{
 	args:     "[PATH...]",
 	synopsis: "Check a blueprint without a catalog",
 	details:  "A reference to something that the blueprint does not declare is a warning, since the catalog may have it.",
-	example:  "terrantula validate fleet/",
+	example:  "terrantula validate\nterrantula validate schema.hcl clusters.hcl",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags
 		blueprint.declare(f)

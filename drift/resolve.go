@@ -101,10 +101,10 @@ type Acceptance struct {
 
 // Accepted is a property whose value in the catalog came from an accept.
 type Accepted struct {
-	Entity   kinds.Address `json:"entity"`
+	Entity   kinds.Address `json:"address"`
 	Property string        `json:"property"`
 	Value    kinds.Value   `json:"value"`
-	Event    string        `json:"event"`
+	Event    string        `json:"eventId"`
 }
 
 // Accept writes the events' actual values into their entities, through the planner, as one revision.

@@ -10,9 +10,9 @@ import (
 
 // Node is one item of a dependency graph.
 type Node struct {
-	Address   kinds.Address
-	Declared  bool // else it is only referred to
-	DependsOn []kinds.Address
+	Address   kinds.Address   `json:"address"`
+	Declared  bool            `json:"declared"` // else it is only referred to
+	DependsOn []kinds.Address `json:"dependsOn"`
 }
 
 // Graph returns a request's items and what they refer to, by address.

@@ -11,7 +11,7 @@ import (
 // Revisions lists the project's revisions, newest first, from below `before` (0: from the newest).
 // A limit of 0 lists all.
 func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error) {
-	return read(ctx, l, func(reader state.Reader) (revisions []*state.Revision, err error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (revisions []*state.Revision, err error) {
 		for revision, err := range reader.Revisions(before) {
 			if err != nil {
 				return nil, err
@@ -50,7 +50,7 @@ type RevisionDiff struct {
 
 // Revision returns one revision as a diff.
 func (l *Local) Revision(ctx context.Context, number uint64) (*RevisionDiff, error) {
-	return read(ctx, l, func(reader state.Reader) (*RevisionDiff, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (*RevisionDiff, error) {
 		revision, err := l.existingRevision(reader, number)
 		if err != nil {
 			return nil, err

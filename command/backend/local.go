@@ -78,6 +78,10 @@ func (l *Local) checkScope(reader state.Reader) error {
 	return nil
 }
 
+func (l *Local) noCatalog() error {
+	return kinds.Refuse(kinds.NotFound, `there is no catalog at %s; check the location, or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
+}
+
 func environmentNames(reader state.Reader) ([]string, error) {
 	envs, err := reader.Environments()
 	names := make([]string, len(envs))

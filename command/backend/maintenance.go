@@ -11,24 +11,6 @@ import (
 	"terrantula/state"
 )
 
-// CatalogID identifies the catalog, and is "" if there is none yet.
-func (l *Local) CatalogID(ctx context.Context) (id string, err error) {
-	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) error {
-		id = reader.CatalogID()
-		return nil
-	})
-	return id, err
-}
-
-// Projects lists the catalog's projects. There must be a catalog.
-func (l *Local) Projects(ctx context.Context) ([]*state.Project, error) {
-	projects, err := l.Store.Projects(ctx)
-	if err == nil && len(projects) == 0 {
-		err = l.noCatalog()
-	}
-	return projects, err
-}
-
 // Check verifies the store's own structures and then every project's references. It returns the projects.
 func (l *Local) Check(ctx context.Context) ([]*state.Project, error) {
 	if checker, ok := l.Store.(interface{ Check(context.Context) error }); ok {
@@ -43,6 +25,16 @@ func (l *Local) Check(ctx context.Context) ([]*state.Project, error) {
 		}
 	}
 	return projects, err
+}
+
+// CheckProject verifies the references of the backend's own project, and returns it.
+func (l *Local) CheckProject(ctx context.Context) (*state.Project, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (*state.Project, error) {
+		if err := state.Verify(reader); err != nil {
+			return nil, kinds.Refuse(kinds.Invalid, "project %s is inconsistent: %s", l.Scope.Project, err)
+		}
+		return reader.Project()
+	})
 }
 
 // Dropped counts what a compaction removed.
@@ -96,8 +88,4 @@ func forget(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 	}
 	dropped.Events, dropped.Runs = len(batch.Events.Delete), len(batch.Runs.Delete)
 	return dropped, tx.Write(&batch)
-}
-
-func (l *Local) noCatalog() error {
-	return kinds.Refuse(kinds.NotFound, `there is no catalog at %s; check the location, or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
 }

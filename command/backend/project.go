@@ -9,6 +9,24 @@ import (
 	"terrantula/state"
 )
 
+// CatalogID identifies the catalog, and is "" if there is none yet.
+func (l *Local) CatalogID(ctx context.Context) (id string, err error) {
+	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) error {
+		id = reader.CatalogID()
+		return nil
+	})
+	return id, err
+}
+
+// Projects lists the catalog's projects. There must be a catalog.
+func (l *Local) Projects(ctx context.Context) ([]*state.Project, error) {
+	projects, err := l.Store.Projects(ctx)
+	if err == nil && len(projects) == 0 {
+		err = l.noCatalog()
+	}
+	return projects, err
+}
+
 // ProjectView is a project with its drift settings.
 type ProjectView struct {
 	state.Project

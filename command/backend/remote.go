@@ -22,8 +22,8 @@ func (r *Remote) CatalogID(ctx context.Context) (string, error) {
 
 // Check verifies the token's project.
 func (r *Remote) Check(ctx context.Context) ([]*state.Project, error) {
-	project, err := get[*state.Project](ctx, r, r.inProject("/check"), nil)
-	return []*state.Project{project}, err
+	check, err := get[CheckBody](ctx, r, r.inProject("/check"), nil)
+	return check.Projects, err
 }
 
 // Projects lists the token's project, which is all that it can see.
@@ -147,6 +147,9 @@ func (r *Remote) Events(ctx context.Context, filter drift.Filter) (drift.Page, e
 
 // Event implements Backend.
 func (r *Remote) Event(ctx context.Context, prefix string) (drift.Event, error) {
+	if prefix == "count" { // the route of that name would answer
+		return drift.Event{}, kinds.Refuse(kinds.NotFound, `"count" is not an event's id; "terrantula drift list" shows the ids`)
+	}
 	return get[drift.Event](ctx, r, r.inEnv("/drift-events", prefix), nil)
 }
 

@@ -33,7 +33,7 @@ type Run struct {
 	UpdatedAt       time.Time       `json:"updatedAt"`
 	Deadline        time.Time       `json:"deadline"`
 
-	// Only when it is previewed or started: what success will do.
+	// Only when it is previewed or started: what success will do. Files is then not nil.
 	Plan   *planner.Plan  `json:"plan,omitzero"`
 	Files  []actions.File `json:"files,omitzero"`
 	Digest string         `json:"digest,omitzero"`
@@ -97,7 +97,7 @@ func (l *Local) RunAction(ctx context.Context, request actions.Request) (Run, er
 		stored, err = runner.Carry(ctx, stored)
 	}
 	run, err := presentRun(stored, err)
-	run.Plan, run.Files, run.Digest = preview.Plan, preview.Files, preview.Digest
+	run.Plan, run.Files, run.Digest = preview.Plan, append([]actions.File{}, preview.Files...), preview.Digest
 	return run, err
 }
 

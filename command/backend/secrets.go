@@ -17,6 +17,7 @@ const MaxSecretBytes = 64 << 10
 
 // Secret is a declared secret, and whether it has a value in the environment. The value is never given out.
 type Secret struct {
+	Kind kinds.Kind `json:"kind"`
 	kinds.Meta
 	HasValue  bool       `json:"hasValue"`
 	UpdatedAt *time.Time `json:"updatedAt"`
@@ -33,7 +34,7 @@ func (l *Local) secrets(reader state.Reader) ([]Secret, error) {
 	values, err := reader.SecretValues()
 	var secrets []Secret
 	for _, definition := range survey.Definitions(kinds.KindSecret) {
-		secret := Secret{Meta: *definition.Common()}
+		secret := Secret{Kind: kinds.KindSecret, Meta: *definition.Common()}
 		if i := slices.IndexFunc(values, func(v *state.SecretValue) bool { return v.Env == l.Scope.Env && v.Name == secret.Name }); i >= 0 {
 			secret.HasValue, secret.UpdatedAt = true, &values[i].UpdatedAt
 		}
@@ -58,6 +59,6 @@ func (l *Local) SetSecret(ctx context.Context, name, value string) (Secret, erro
 		if stored.Sealed, err = l.Key.Seal(l.Scope.Project, l.Scope.Env, name, value); err != nil {
 			return Secret{}, err
 		}
-		return Secret{secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&state.Batch{SecretValues: state.Writes[state.SecretValue]{Put: []*state.SecretValue{stored}}})
+		return Secret{kinds.KindSecret, secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&state.Batch{SecretValues: state.Writes[state.SecretValue]{Put: []*state.SecretValue{stored}}})
 	})
 }

@@ -62,6 +62,12 @@ type CountBody struct {
 	Count int `json:"count"`
 }
 
+// CheckBody names the projects that were found sound. A fault is an error instead.
+type CheckBody struct {
+	OK       bool             `json:"ok"`
+	Projects []*state.Project `json:"projects"`
+}
+
 // ExportBody is a blueprint as JSON.
 type ExportBody struct {
 	Items []kinds.Value `json:"items"`

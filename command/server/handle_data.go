@@ -16,10 +16,10 @@ func listEntities(c *call) ([]backend.Entity, error) {
 			c.invalid = kinds.Refuse(kinds.Malformed, "the parameter label must be KEY=VALUE")
 		}
 	}
-	return page(c, func(after state.EntityKey, limit int) ([]backend.Entity, error) {
-		filter.After, filter.Limit = after, limit
+	return page(c, func(after entityPosition, limit int) ([]backend.Entity, error) {
+		filter.After, filter.Limit = state.EntityKey(after), limit
 		return c.catalog.Entities(c.ctx, filter)
-	}, func(e backend.Entity) state.EntityKey { return state.EntityKey{Type: e.EntityType, Name: e.Name} })
+	}, func(e backend.Entity) entityPosition { return entityPosition{e.EntityType, e.Name} })
 }
 
 func getEntity(c *call) (backend.Entity, error) {
@@ -27,10 +27,10 @@ func getEntity(c *call) (backend.Entity, error) {
 }
 
 func listRelationships(c *call) ([]backend.Relationship, error) {
-	return page(c, func(after state.RelationshipKey, limit int) ([]backend.Relationship, error) {
-		return c.catalog.Relationships(c.ctx, backend.RelationshipFilter{RelationshipType: c.text("relationshipType"), After: after, Limit: limit})
-	}, func(r backend.Relationship) state.RelationshipKey {
-		return state.RelationshipKey{Type: r.RelationshipType, FromID: r.FromID, ToID: r.ToID}
+	return page(c, func(after relationshipPosition, limit int) ([]backend.Relationship, error) {
+		return c.catalog.Relationships(c.ctx, backend.RelationshipFilter{RelationshipType: c.text("relationshipType"), After: state.RelationshipKey(after), Limit: limit})
+	}, func(r backend.Relationship) relationshipPosition {
+		return relationshipPosition{r.RelationshipType, r.FromID, r.ToID}
 	})
 }
 

@@ -20,11 +20,11 @@ func listEvents(c *call) ([]drift.Event, error) {
 		}
 		return state.EventStatus(text), slices.Contains([]state.EventStatus{state.Open, state.Snoozed, state.Accepted, state.Reapplied}, state.EventStatus(text))
 	})
-	return page(c, func(after state.EventCursor, limit int) ([]drift.Event, error) {
-		filter.After, filter.Limit = after, limit
+	return page(c, func(after eventPosition, limit int) ([]drift.Event, error) {
+		filter.After, filter.Limit = state.EventCursor(after), limit
 		found, err := c.catalog.Events(c.ctx, filter)
 		return found.Events, err
-	}, func(e drift.Event) state.EventCursor { return state.EventCursor{DetectedAt: e.DetectedAt, ID: e.ID} })
+	}, func(e drift.Event) eventPosition { return eventPosition{e.DetectedAt, e.ID} })
 }
 
 func countEvents(c *call) (backend.CountBody, error) {

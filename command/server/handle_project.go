@@ -14,17 +14,9 @@ import (
 
 func getProject(c *call) (*backend.ProjectView, error) { return c.catalog.Project(c.ctx) }
 
-func checkProject(c *call) (*state.Project, error) {
-	project, err := c.catalog.Project(c.ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &project.Project, c.catalog.Store.View(c.ctx, project.Key(), func(reader state.Reader) error {
-		if err := state.Verify(reader); err != nil {
-			return kinds.Refuse(kinds.Invalid, "project %s is inconsistent: %s", project.Key(), err)
-		}
-		return nil
-	})
+func checkProject(c *call) (backend.CheckBody, error) {
+	project, err := c.catalog.CheckProject(c.ctx)
+	return backend.CheckBody{OK: true, Projects: []*state.Project{project}}, err
 }
 
 // named picks the entry that the path names.
@@ -54,9 +46,9 @@ func parseRevision(text string) (uint64, bool) {
 
 func listRevisions(c *call) ([]*state.Revision, error) {
 	before := parameter(c, "before", "a revision's number", 0, parseRevision)
-	return page(c, func(after uint32, limit int) ([]*state.Revision, error) {
-		return c.catalog.Revisions(c.ctx, cmp.Or(uint64(after), before), limit)
-	}, func(revision *state.Revision) uint32 { return uint32(revision.Number) })
+	return page(c, func(after revisionPosition, limit int) ([]*state.Revision, error) {
+		return c.catalog.Revisions(c.ctx, cmp.Or(uint64(after.Number), before), limit)
+	}, func(revision *state.Revision) revisionPosition { return revisionPosition{uint32(revision.Number)} })
 }
 
 func getRevision(c *call) (*backend.RevisionDiff, error) {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"encoding"
 	"net/http"
-	"path"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,7 +15,9 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/drift"
 	"terrantula/planner"
+	"terrantula/state"
 )
 
 type object = map[string]any
@@ -40,11 +42,41 @@ var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 
 // parameterTypes has the query parameters that are not text.
 var parameterTypes = map[string]object{
-	"limit":     {"type": "integer", "minimum": 1, "maximum": backend.MaxPage},
+	"limit":     {"type": "integer", "minimum": 1, "maximum": backend.MaxPage, "default": drift.DefaultLimit},
 	"before":    {"type": "integer"},
 	"dryRun":    {"type": "boolean"},
 	"forImport": {"type": "boolean"},
 	"label":     {"type": "array", "items": object{"type": "string"}},
+}
+
+// schemaNames become the names of types in generated clients, so they do not follow Go's.
+// Any other struct is described in place.
+var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[backend.Problem]():       "Problem",
+	reflect.TypeFor[kinds.WireRequest]():     "Apply",
+	reflect.TypeFor[backend.Result]():        "ApplyResult",
+	reflect.TypeFor[planner.Plan]():          "Plan",
+	reflect.TypeFor[planner.Entry]():         "Entry",
+	reflect.TypeFor[planner.Diff]():          "Diff",
+	reflect.TypeFor[planner.Change]():        "Change",
+	reflect.TypeFor[kinds.Finding]():         "Finding",
+	reflect.TypeFor[kinds.Range]():           "Range",
+	reflect.TypeFor[backend.Entity]():        "Entity",
+	reflect.TypeFor[backend.Relationship]():  "Relationship",
+	reflect.TypeFor[backend.Cell]():          "Cell",
+	reflect.TypeFor[backend.Secret]():        "Secret",
+	reflect.TypeFor[drift.Event]():           "DriftEvent",
+	reflect.TypeFor[state.Difference]():      "Difference",
+	reflect.TypeFor[drift.Filter]():          "DriftEventFilter",
+	reflect.TypeFor[backend.Reapplication](): "Reapplication",
+	reflect.TypeFor[drift.Report]():          "ScanResult",
+	reflect.TypeFor[drift.Tracked]():         "TrackedEntity",
+	reflect.TypeFor[drift.Reading]():         "Reading",
+	reflect.TypeFor[backend.Run]():           "Run",
+	reflect.TypeFor[state.Revision]():        "Revision",
+	reflect.TypeFor[state.Project]():         "Project",
+	reflect.TypeFor[state.Environment]():     "Environment",
+	reflect.TypeFor[backend.Token]():         "Token",
 }
 
 type schemaSet map[string]object
@@ -61,9 +93,13 @@ func (s schemaSet) operation(r route) object {
 		}
 		parameters = append(parameters, object{"name": name, "in": "query", "schema": schema})
 	}
+	success := s.content("Success", r.reply, true)
+	if slices.Contains(r.parameters, "cursor") {
+		success["headers"] = object{"Link": object{"description": `The next page, as rel="next", if there is one`, "schema": object{"type": "string"}}}
+	}
 	responses := object{
-		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): s.content("Success", r.reply, true),
-		"default": s.content("An error. One that comes of planning also has a Result's fields.", reflect.TypeFor[backend.Problem](), true),
+		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): success,
+		"default": s.content("An error. One that comes of planning also has an ApplyResult's fields.", reflect.TypeFor[backend.Problem](), true),
 	}
 	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
 		responses["207"] = s.content("An item failed", r.reply, true)
@@ -133,7 +169,7 @@ func (s schemaSet) of(t reflect.Type, isReply bool) object {
 	}
 }
 
-// ofStruct describes a named struct once. Only a reply promises its fields, so a request's is a schema apart.
+// ofStruct describes a struct, once if it has a name. Only a reply promises its fields, so a request's is a schema apart.
 func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
 	properties, required := object{}, []string{}
 	for _, field := range reflect.VisibleFields(t) {
@@ -149,12 +185,11 @@ func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
 	if len(required) > 0 {
 		schema["required"] = required
 	}
-	if t.Name() == "" {
+	name, isPublic := schemaNames[t]
+	if !isPublic {
 		return schema
-	}
-	name := path.Base(t.PkgPath()) + "." + t.Name()
-	if !isReply {
-		name += ".Input"
+	} else if !isReply {
+		name += "Input"
 	}
 	s[name] = schema
 	return object{"$ref": "#/components/schemas/" + name}

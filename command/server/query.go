@@ -1,13 +1,9 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
 	"strconv"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
@@ -52,29 +48,4 @@ func (c *call) moment(name string) time.Time {
 
 func (c *call) control() backend.Control {
 	return backend.Control{DryRun: c.flag("dryRun"), Digest: c.text("digest")}
-}
-
-// cursor reads the position that an earlier page's link gave.
-func cursor[Position any](c *call) Position {
-	return parameter(c, "cursor", "as the Link header of the page before gave it", *new(Position), func(text string) (position Position, ok bool) {
-		content, err := base64.RawURLEncoding.DecodeString(text)
-		return position, err == nil && json.Unmarshal(content, &position, json.RejectUnknownMembers(true)) == nil && !bytes.Contains(content, []byte(`\u0000`))
-	})
-}
-
-// page asks for one entry more than the limit, and links to the next page if that is there.
-func page[Entry, Position any](c *call, list func(after Position, limit int) ([]Entry, error), positionOf func(Entry) Position) ([]Entry, error) {
-	after, limit := cursor[Position](c), c.limit()
-	if c.invalid != nil {
-		return nil, c.invalid
-	}
-	entries, err := list(after, limit+1)
-	if err != nil || len(entries) <= limit {
-		return entries, err
-	}
-	position, err := json.Marshal(positionOf(entries[limit-1]))
-	next := c.URL.Query()
-	next.Set("cursor", base64.RawURLEncoding.EncodeToString(position))
-	c.out.Header().Set("Link", "<"+c.URL.EscapedPath()+"?"+next.Encode()+`>; rel="next"`)
-	return entries[:limit], err
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
+
+	"terrantula/config/kinds"
 )
 
 // Who may use a route. Requests go to environment staging, so the token "elsewhere" is tied to another.
@@ -140,4 +143,22 @@ func TestOpenAPIDescribesTheRealReplies(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOpenAPIHasNoGoNames(t *testing.T) {
+	t.Parallel()
+	schemaName, fieldName := regexp.MustCompile(`^([A-Z][a-z]+)+$`), regexp.MustCompile(`^[a-z]+([A-Z][a-z]+)*$`)
+	var check func(key string, value kinds.Value)
+	check = func(key string, value kinds.Value) {
+		for name, member := range value.Members() {
+			if key == "schemas" && !schemaName.MatchString(name) || key == "properties" && !fieldName.MatchString(name) {
+				t.Errorf("%s has the name %s", key, name)
+			}
+			check(name, member)
+		}
+		for _, element := range value.Elements() {
+			check("", element)
+		}
+	}
+	check("", newFixture(t).get("/openapi.json"))
 }

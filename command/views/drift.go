@@ -95,8 +95,14 @@ func (t *Text) Events(page drift.Page, status state.EventStatus) {
 	}
 	t.eventTable(page.Events, status == "")
 	if page.More {
-		t.Linef("\nThere are more than these %d. Raise -limit (up to 500), or narrow with -kind, -entity or -since.", len(page.Events))
+		t.Linef("")
+		t.MoreEvents(page)
 	}
+}
+
+// MoreEvents says that a page is not the whole list.
+func (t *Text) MoreEvents(page drift.Page) {
+	t.Linef("There are more than these %d. Raise -limit (up to %d), or narrow with -kind, -entity or -since.", len(page.Events), drift.MaxLimit)
 }
 
 func (t *Text) eventTable(events []drift.Event, withStatus bool) {
@@ -225,15 +231,9 @@ func (t *Text) WrittenBack(edits []config.Edit) {
 
 // Tracked writes a table of entities with the states that hold them.
 func (t *Text) Tracked(tracked []drift.Tracked) {
-	if len(tracked) == 0 {
-		t.Linef("No scan or import has seen an entity yet.")
-		return
-	}
-	rows := make([][]string, len(tracked))
-	for i, one := range tracked {
-		rows[i] = []string{one.Address.Type + " " + one.Address.Name, one.Status, one.Source, timestamp(one.LastSeenAt)}
-	}
-	t.Table([]string{"ENTITY", "STATUS", "SOURCE", "LAST SEEN"}, rows)
+	listing(t, tracked, "No scan or import has seen an entity yet.", []string{"ENTITY", "STATUS", "SOURCE", "LAST SEEN"}, func(one drift.Tracked) []string {
+		return []string{one.Address.Type + " " + one.Address.Name, one.Status, one.Source, timestamp(one.LastSeenAt)}
+	})
 }
 
 // AfterImport says what to do next.

@@ -11,18 +11,12 @@ import (
 
 // Revisions writes a table of revisions.
 func (t *Text) Revisions(revisions []*state.Revision) {
-	if len(revisions) == 0 {
-		t.Linef("No revisions.")
-		return
-	}
-	rows := make([][]string, len(revisions))
-	for i, r := range revisions {
-		rows[i] = []string{
+	listing(t, revisions, "No revisions.", []string{"REVISION", "TIME", "ACTOR", "CAUSE", "ENV", "ADDED", "CHANGED", "DESTROYED"}, func(r *state.Revision) []string {
+		return []string{
 			strconv.FormatUint(r.Number, 10), timestamp(r.Time), r.Actor, r.Cause, r.Env,
 			strconv.Itoa(r.Added), strconv.Itoa(r.Changed), strconv.Itoa(r.Destroyed),
 		}
-	}
-	t.Table([]string{"REVISION", "TIME", "ACTOR", "CAUSE", "ENV", "ADDED", "CHANGED", "DESTROYED"}, rows)
+	})
 }
 
 // Revision writes one revision as a diff.

@@ -3,6 +3,7 @@ package views
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"net/url"
 	"strings"
 
@@ -55,7 +56,7 @@ func (m *Markdown) add(s *section) {
 func (m *Markdown) Render(limit int) string {
 	room := limit - len(m.verdict) - len(m.footer) - sectionOverhead*(len(m.sections)+1)
 	if limit == 0 {
-		room = int(^uint(0) >> 1)
+		room = math.MaxInt
 	}
 	whole := room
 	// Each section first gets its share, so that a long one cannot crowd out the next.

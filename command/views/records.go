@@ -17,15 +17,9 @@ const maxCell = 48
 
 // Entities writes a table of entities.
 func (t *Text) Entities(entities []backend.Entity) {
-	if len(entities) == 0 {
-		t.Linef("No entities.")
-		return
-	}
-	rows := make([][]string, len(entities))
-	for i, e := range entities {
-		rows[i] = []string{e.EntityType, e.Name, e.State, strings.Join(e.Cells, ", "), pairs(e.Labels), pairs(e.Metrics)}
-	}
-	t.Table([]string{"TYPE", "NAME", "STATE", "CELLS", "LABELS", "METRICS"}, rows)
+	listing(t, entities, "No entities.", []string{"TYPE", "NAME", "STATE", "CELLS", "LABELS", "METRICS"}, func(e backend.Entity) []string {
+		return []string{e.EntityType, e.Name, e.State, strings.Join(e.Cells, ", "), pairs(e.Labels), pairs(e.Metrics)}
+	})
 }
 
 func pairs(object kinds.Value) string {
@@ -52,63 +46,44 @@ func (t *Text) Entity(e backend.Entity) {
 
 // Relationships writes a table of relationships.
 func (t *Text) Relationships(relationships []backend.Relationship) {
-	if len(relationships) == 0 {
-		t.Linef("No relationships.")
-		return
-	}
-	rows := make([][]string, len(relationships))
-	for i, r := range relationships {
-		rows[i] = []string{r.RelationshipType, r.From, r.To, r.State, pairs(r.Properties)}
-	}
-	t.Table([]string{"TYPE", "FROM", "TO", "STATE", "PROPERTIES"}, rows)
+	listing(t, relationships, "No relationships.", []string{"TYPE", "FROM", "TO", "STATE", "PROPERTIES"}, func(r backend.Relationship) []string {
+		return []string{r.RelationshipType, r.From, r.To, r.State, pairs(r.Properties)}
+	})
 }
 
 // Environments writes a table of environments.
 func (t *Text) Environments(envs []*state.Environment) {
-	rows := make([][]string, len(envs))
-	for i, env := range envs {
-		rows[i] = []string{env.Name, timestamp(env.CreatedAt)}
-	}
-	t.Table([]string{"NAME", "CREATED"}, rows)
+	listing(t, envs, "No environments.", []string{"NAME", "CREATED"}, func(env *state.Environment) []string {
+		return []string{env.Name, timestamp(env.CreatedAt)}
+	})
 }
+
+func shortID(id string) string { return id[:min(8, len(id))] }
 
 func timestamp(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") }
 
 // Cells writes a table of cells with their members and the capacity used.
 func (t *Text) Cells(cells []backend.Cell) {
-	if len(cells) == 0 {
-		t.Linef("No cells.")
-		return
-	}
-	rows := make([][]string, len(cells))
-	for i, cell := range cells {
+	listing(t, cells, "No cells.", []string{"NAME", "TYPE", "POLICY", "MEMBERS", "CAPACITY"}, func(cell backend.Cell) []string {
 		var capacity []string
 		for _, c := range cell.Capacity {
 			used := cmp.Or(c.Used.Scalar(), "?")
 			capacity = append(capacity, fmt.Sprintf("%s of %s: %s/%s", c.Aggregate, c.Metric, used, c.Max))
 		}
-		rows[i] = []string{cell.Name, cell.EntityType, cell.PlacementPolicy, kinds.Some(cell.Members, 4), strings.Join(capacity, ", ")}
-	}
-	t.Table([]string{"NAME", "TYPE", "POLICY", "MEMBERS", "CAPACITY"}, rows)
+		return []string{cell.Name, cell.EntityType, cell.PlacementPolicy, kinds.Some(cell.Members, 4), strings.Join(capacity, ", ")}
+	})
 }
 
 // Projects writes a table of projects.
 func (t *Text) Projects(projects []*state.Project) {
-	rows := make([][]string, len(projects))
-	for i, project := range projects {
-		rows[i] = []string{project.Org, project.Name, strconv.FormatUint(project.Revision, 10), timestamp(project.CreatedAt)}
-	}
-	t.Table([]string{"ORG", "NAME", "REVISION", "CREATED"}, rows)
+	listing(t, projects, "No projects.", []string{"ORG", "NAME", "REVISION", "CREATED"}, func(project *state.Project) []string {
+		return []string{project.Org, project.Name, strconv.FormatUint(project.Revision, 10), timestamp(project.CreatedAt)}
+	})
 }
 
 // Tokens writes a table of tokens.
 func (t *Text) Tokens(tokens []backend.Token) {
-	if len(tokens) == 0 {
-		t.Linef("No tokens.")
-		return
-	}
-	rows := make([][]string, len(tokens))
-	for i, token := range tokens {
+	listing(t, tokens, "No tokens.", []string{"ID", "NAME", "ROLE", "ENV", "CREATED", "EXPIRES"}, func(token backend.Token) []string {
 		role, env, expires := token.Role, "all", "never"
 		if token.PlanOnly {
 			role += ", plan only"
@@ -119,7 +94,6 @@ func (t *Text) Tokens(tokens []backend.Token) {
 		if token.ExpiresAt != nil {
 			expires = timestamp(*token.ExpiresAt)
 		}
-		rows[i] = []string{token.ID[:min(8, len(token.ID))], token.Name, role, env, timestamp(token.CreatedAt), expires}
-	}
-	t.Table([]string{"ID", "NAME", "ROLE", "ENV", "CREATED", "EXPIRES"}, rows)
+		return []string{shortID(token.ID), token.Name, role, env, timestamp(token.CreatedAt), expires}
+	})
 }

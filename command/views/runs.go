@@ -12,12 +12,7 @@ import (
 
 // Actions writes a table of Actions, given in their wire form.
 func (t *Text) Actions(wires []kinds.Value) {
-	if len(wires) == 0 {
-		t.Linef("No actions.")
-		return
-	}
-	rows := make([][]string, len(wires))
-	for i, wire := range wires {
+	listing(t, wires, "No actions.", []string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}, func(wire kinds.Value) []string {
 		var parameters []string
 		for _, parameter := range wire.Get("parameters").Elements() {
 			if name := parameter.Get("name").Scalar(); parameter.Get("required").IsTrue() {
@@ -27,26 +22,19 @@ func (t *Text) Actions(wires []kinds.Value) {
 			}
 		}
 		with := wire.Get("associatedWith")
-		rows[i] = []string{wire.Get("name").Scalar(), with.Get("entityType").Scalar(), with.Get("scope").Scalar(), wire.Get("trigger").Get("type").Scalar(), strings.Join(parameters, " ")}
-	}
-	t.Table([]string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}, rows)
+		return []string{wire.Get("name").Scalar(), with.Get("entityType").Scalar(), with.Get("scope").Scalar(), wire.Get("trigger").Get("type").Scalar(), strings.Join(parameters, " ")}
+	})
 }
 
 // Secrets writes a table of secrets.
 func (t *Text) Secrets(secrets []backend.Secret) {
-	if len(secrets) == 0 {
-		t.Linef("No secrets.")
-		return
-	}
-	rows := make([][]string, len(secrets))
-	for i, secret := range secrets {
+	listing(t, secrets, "No secrets.", []string{"NAME", "VALUE", "DESCRIPTION"}, func(secret backend.Secret) []string {
 		value := "not set"
 		if secret.UpdatedAt != nil {
 			value = "set " + timestamp(*secret.UpdatedAt)
 		}
-		rows[i] = []string{secret.Name, value, secret.Description}
-	}
-	t.Table([]string{"NAME", "VALUE", "DESCRIPTION"}, rows)
+		return []string{secret.Name, value, secret.Description}
+	})
 }
 
 // Preview writes where a run goes, what its success does to the catalog, and the files that it proposes.
@@ -67,8 +55,6 @@ func (t *Text) Preview(run backend.Run, env string) {
 	t.Linef("%s %s, once its %s trigger succeeds.", t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
 }
 
-func shortRunID(run backend.Run) string { return run.ID[:min(8, len(run.ID))] }
-
 // runNote is the one thing most worth knowing about a run.
 func runNote(run backend.Run) string {
 	if run.Error != nil {
@@ -80,7 +66,7 @@ func runNote(run backend.Run) string {
 // RunOutcome writes how a run stands after a command.
 func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 	color := map[state.RunStatus]style{state.Succeeded: green, state.Failed: red}[run.Status]
-	line := "Run " + shortRunID(run) + " of " + kinds.Visible(run.Action) + " on " + kinds.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
+	line := "Run " + shortID(run.ID) + " of " + kinds.Visible(run.Action) + " on " + kinds.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
 	if note := runNote(run); note != "" {
 		line += " (" + kinds.Visible(note) + ")"
 	}
@@ -91,15 +77,9 @@ func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 
 // Runs writes a table of runs.
 func (t *Text) Runs(runs []backend.Run) {
-	if len(runs) == 0 {
-		t.Linef("No runs.")
-		return
-	}
-	rows := make([][]string, len(runs))
-	for i, run := range runs {
-		rows[i] = []string{shortRunID(run), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), kinds.Clip(runNote(run), 2*maxCell)}
-	}
-	t.Table([]string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}, rows)
+	listing(t, runs, "No runs.", []string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}, func(run backend.Run) []string {
+		return []string{shortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), kinds.Clip(runNote(run), 2*maxCell)}
+	})
 }
 
 // Run writes one run.

@@ -97,6 +97,19 @@ func (t *Text) Table(header []string, rows [][]string) {
 	}
 }
 
+// listing writes a table with a row for each entry, or the sentence for none.
+func listing[Entry any](t *Text, entries []Entry, none string, header []string, row func(Entry) []string) {
+	if len(entries) == 0 {
+		t.Linef("%s", none)
+		return
+	}
+	rows := make([][]string, len(entries))
+	for i, entry := range entries {
+		rows[i] = row(entry)
+	}
+	t.Table(header, rows)
+}
+
 func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text)))
 }

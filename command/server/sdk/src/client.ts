@@ -1,6 +1,6 @@
 import type { ApplyCall, ApplyResult } from './apply.js'
 import { Connection, type Query } from './connection.js'
-import type { DriftEvents, DriftQuery } from './drift.js'
+import type { DriftEvents, DriftEventQuery } from './drift.js'
 import type { Entities, EntityQuery } from './entities.js'
 
 /** A client of one server. Its methods throw TerrantulaError for a reply outside 2xx, and never retry. */
@@ -34,7 +34,7 @@ export function createClient(baseUrl: string | URL, token: string): Client {
   }
 }
 
-function driftParameters({ status, kind, entityId, since, limit }: DriftQuery): Query {
+function driftParameters({ status, kind, entityId, since, limit }: DriftEventQuery): Query {
   return { status, kind, entityId, since: since instanceof Date ? since.toISOString() : since, limit }
 }
 

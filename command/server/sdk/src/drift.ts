@@ -2,7 +2,7 @@ import type { Entity } from './entities.js'
 import type { Call, Json, ListCall } from './scope.js'
 
 /** Where an event stands. Only an open one can be accepted, reapplied or snoozed. */
-export type DriftStatus = 'open' | 'accepted' | 'reapplied' | 'snoozed'
+export type DriftEventStatus = 'open' | 'accepted' | 'reapplied' | 'snoozed'
 
 /** One leaf that differs. */
 export interface Difference {
@@ -28,7 +28,7 @@ export interface DriftEvent {
   differences: Difference[]
   source: string
   resourceAddress: string
-  status: DriftStatus
+  status: DriftEventStatus
   snoozedUntil: string | null
   /** When it was last seen. */
   detectedAt: string
@@ -48,8 +48,8 @@ export interface Reapplication {
 }
 
 /** Selects the events that pass every filter given. */
-export interface DriftQuery extends ListCall {
-  status?: DriftStatus | undefined
+export interface DriftEventQuery extends ListCall {
+  status?: DriftEventStatus | undefined
   /** The entity's type. */
   kind?: string | undefined
   /** The entity's name or id. */
@@ -72,9 +72,9 @@ export interface SnoozeCall extends EventCall {
 /** An environment's drift events, newest first. */
 export interface DriftEvents {
   /** Returns the first page. */
-  list(query: DriftQuery): Promise<DriftEvent[]>
+  list(query: DriftEventQuery): Promise<DriftEvent[]>
   /** Yields them all, and fetches each page when it is needed. */
-  iterate(query: DriftQuery): AsyncGenerator<DriftEvent, void>
+  iterate(query: DriftEventQuery): AsyncGenerator<DriftEvent, void>
   /** Counts the open ones. */
   count(call: Call): Promise<{ count: number }>
   /** Returns one, whatever its status. */

@@ -2,9 +2,9 @@
 // server that has the example fleet, with drift on three properties.
 import { type ApplyResult, createClient, type DriftEvent, type Entity, type Item, TerrantulaError } from '@terrantula/sdk'
 
-declare const process: { env: Record<'TERRANTULA_URL' | 'TERRANTULA_TOKEN' | 'PROXY_URL', string> }
+declare const process: { env: Record<'TERRANTULA_BASE_URL' | 'TERRANTULA_TOKEN' | 'PROXY_URL', string> }
 
-const { TERRANTULA_URL: url, TERRANTULA_TOKEN: token, PROXY_URL: proxy } = process.env
+const { TERRANTULA_BASE_URL: url, TERRANTULA_TOKEN: token, PROXY_URL: proxy } = process.env
 const client = createClient(url + '/', token)
 const { driftEvents, entities } = client
 const scope = { orgId: 'default', projectId: 'default', envName: 'default' }

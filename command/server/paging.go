@@ -1,0 +1,59 @@
+package server
+
+import (
+	"bytes"
+	"encoding/base64"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A cursor holds the fields by which the last entry was sorted, under their names in
+// the reply. So it shows nothing of the store, and servers of two versions agree on it.
+type (
+	entityPosition struct {
+		Type string `json:"entityType"`
+		Name string `json:"name"`
+	}
+	relationshipPosition struct {
+		Type   string `json:"relationshipType"`
+		FromID string `json:"fromId"`
+		ToID   string `json:"toId"`
+	}
+	eventPosition struct {
+		DetectedAt time.Time `json:"detectedAt"`
+		ID         string    `json:"id"`
+	}
+	runPosition struct {
+		CreatedAt time.Time `json:"createdAt"`
+		ID        string    `json:"id"`
+	}
+	revisionPosition struct {
+		Number uint32 `json:"revision"` // narrow, so that no cursor overflows a database's integer
+	}
+)
+
+// cursor reads the position that an earlier page's link gave.
+func cursor[Position any](c *call) Position {
+	return parameter(c, "cursor", "as the Link header of the page before gave it", *new(Position), func(text string) (position Position, ok bool) {
+		content, err := base64.RawURLEncoding.DecodeString(text)
+		return position, err == nil && json.Unmarshal(content, &position, json.RejectUnknownMembers(true)) == nil && !bytes.Contains(content, []byte(`\u0000`))
+	})
+}
+
+// page asks for one entry more than the limit, and links to the next page if that is there.
+func page[Entry, Position any](c *call, list func(after Position, limit int) ([]Entry, error), positionOf func(Entry) Position) ([]Entry, error) {
+	after, limit := cursor[Position](c), c.limit()
+	if c.invalid != nil {
+		return nil, c.invalid
+	}
+	entries, err := list(after, limit+1)
+	if err != nil || len(entries) <= limit {
+		return entries, err
+	}
+	position, err := json.Marshal(positionOf(entries[limit-1]))
+	next := c.URL.Query()
+	next.Set("cursor", base64.RawURLEncoding.EncodeToString(position))
+	c.out.Header().Set("Link", "<"+c.URL.EscapedPath()+"?"+next.Encode()+`>; rel="next"`)
+	return entries[:limit], err
+}
