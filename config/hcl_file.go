@@ -51,6 +51,10 @@ func openHCL(in input) *hclFile {
 }
 
 func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
+	if line := loneReturn(source); line > 0 { // with no source, since its lines cannot be searched for secrets
+		return &hclFile{input: in, trouble: kinds.Findings{kinds.Errorf(kinds.CodeSyntax, "Invalid line end",
+			"A line ends in a carriage return alone. Save the file with LF or CRLF line ends.").At(kinds.Range{File: in.path, Line: line, Column: 1})}}
+	}
 	outline, exceeded := prescan.File(source)
 	f := &hclFile{input: in, source: source, Outline: outline}
 	if exceeded != nil {
@@ -181,7 +185,7 @@ func (f *hclFile) syntaxErrors() kinds.Findings {
 		// The parser's details quote what they stumble on.
 		if line, ok := f.line(finding.Range.Line); !ok {
 			findings[i].Detail = "The line is not shown, because it may hold a secret. Check its quotes, escapes and brackets."
-		} else if cause := invisibleCause(line); cause != "" {
+		} else if cause := invisibleCause(finding.Summary, line); cause != "" {
 			findings[i].Detail = cause
 			return findings[:i+1]
 		}

@@ -154,6 +154,17 @@ func TestForEach(t *testing.T) {
 	})
 }
 
+func TestFilesAsEditorsLeaveThem(t *testing.T) {
+	const variable = `variable "v" { default = 1 }` + "\nsecret \"s\" {}"
+	runStories(t, []story{
+		{source: "# old\rsecret \"s\" {\rvalue = \"hunter2\"\r}\r", want: is("error syntax@1: …carriage return alone")},
+		{source: "secret \"a\" {}\r\n# next\rsecret \"b\" {}\n", want: is("error syntax@2: …carriage return alone")},
+		{source: "cell\u00a0\"c\" {}", want: is("error syntax@1: …no-break space")},
+		{source: variable, files: map[string]string{"v.tfvars": "# old\rv = 2\r"}, vars: "v.tfvars", want: is("v.tfvars line 1: …carriage return alone")},
+		{source: variable, files: map[string]string{"in/v.json": "{\n\"v\": \"hunter2\",\n}"}, vars: "in/v.json", want: is("v.json line 2: …trailing comma")},
+	})
+}
+
 func TestDataFiles(t *testing.T) {
 	files := map[string]string{
 		"t.csv": "\xff\xfea\x00;\x00b\x00\n\x001\x00;\x002\x00", "bad.csv": "a,b\n1\n", "latin.csv": "a\n\xeb", ".env": "hunter2",

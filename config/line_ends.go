@@ -25,13 +25,27 @@ func (f *hclFile) unifyHeredocs(body *hclsyntax.Body, parsed []byte) {
 	})
 }
 
+// loneReturn gives the first line that has a carriage return without a line feed, or 0.
+// HCL would not always refuse it: a comment would run on, and hide the lines that follow.
+func loneReturn(source []byte) (line int) {
+	for rest := source; ; {
+		var found bool
+		if _, rest, found = bytes.Cut(rest, []byte("\r")); !found {
+			return 0
+		}
+		if !bytes.HasPrefix(rest, []byte("\n")) {
+			return 1 + bytes.Count(source[:len(source)-len(rest)], []byte("\n"))
+		}
+	}
+}
+
 var paddedHeredoc = regexp.MustCompile(`<<-?[\w-]+[ \t]+$`)
 
-// invisibleCause explains a syntax error that comes from how a line ends, or returns "".
-func invisibleCause(line string) string {
+// invisibleCause explains a syntax error that comes from white space on its line, or returns "".
+func invisibleCause(summary, line string) string {
 	switch {
-	case strings.Contains(line, "\r"):
-		return "Lines end in a carriage return alone. Save the file with LF or CRLF line ends."
+	case summary == "Invalid character" && strings.Contains(line, "\u00a0"):
+		return "This line has a no-break space, which is no space in HCL. Use plain spaces."
 	case paddedHeredoc.MatchString(line):
 		return "Nothing may follow the marker that opens a heredoc. Remove the spaces at the end of the line."
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"terrantula/config/document"
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
 	"terrantula/config/prescan"
@@ -60,7 +61,7 @@ func (vs *variables) readFile(ctx context.Context, path string) {
 	}
 	vs.scope.evaluator.AllowFor(len(source))
 	if strings.EqualFold(filepath.Ext(path), ".json") {
-		vs.readJSON(path, source)
+		vs.readJSON(ctx, path, source)
 	} else {
 		vs.readHCL(ctx, outlineHCL(input{path: path}, source, chunkBytes))
 	}
@@ -71,8 +72,8 @@ func (vs *variables) refuse(code kinds.Code, at kinds.Range, reason string) {
 	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", kinds.Visible(at.String()), kinds.EndSentence(reason)))
 }
 
-func (vs *variables) readJSON(path string, source []byte) {
-	document, err := kinds.ParseJSON(string(source))
+func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
+	values, err := kinds.ParseJSON(string(source))
 	at := kinds.Range{File: path, Line: 1}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		at.Line += bytes.Count(source[:min(int(syntax.ByteOffset), len(source))], []byte("\n"))
@@ -82,10 +83,14 @@ func (vs *variables) readJSON(path string, source []byte) {
 		vs.refuse(kinds.CodeLimit, at, err.Error())
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		vs.refuse(kinds.CodeDuplicate, at, "a key is repeated. Remove one")
-	case err != nil || document.Shape() != kinds.ObjectShape:
-		vs.refuse(kinds.CodeSyntax, at, `this is not one JSON object, such as {"region": "eu"}`)
+	case err != nil || values.Shape() != kinds.ObjectShape:
+		cause := `this is not one JSON object, such as {"region": "eu"}`
+		if problem, ok := errors.AsType[*document.Error](document.Read(ctx, source, document.JSON, func(document.Document) {})); ok {
+			at.Line, cause = problem.Line, problem.Cause
+		}
+		vs.refuse(kinds.CodeSyntax, at, cause)
 	default:
-		for name, value := range document.Members() {
+		for name, value := range values.Members() {
 			vs.set(name, &setting{origin: kinds.Visible(path), value: expr.ToCty(value)}, kinds.Warning)
 		}
 	}
