@@ -65,7 +65,7 @@ func (r *review) run(s *session, do change) error {
 	if plan.RequiresForce && !r.force {
 		plan.Findings = append(plan.Findings, planner.ForceRequired())
 	}
-	if plan.HasErrors() && (!r.partial || plan.RequiresForce || len(plan.Changes) == 0) {
+	if plan.HasErrors() && (!r.partial || plan.IsRefusedWhole() || len(plan.Changes) == 0) {
 		plan.Diff = nil
 		return r.conclude(s, plan, true)
 	}
@@ -158,7 +158,7 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	isNews := func(f kinds.Finding) bool {
 		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
 	}
-	shown := views.IsWorthReading(plan) || r.partial && plan.Diff != nil && len(plan.Changes) > 0
+	shown := views.IsWorthReading(plan) || r.partial && plan.Diff != nil && !plan.IsRefusedWhole() && len(plan.Changes) > 0
 	if news := filter(plan.Findings, isNews); len(news) > 0 {
 		s.diagnostics.Findings(news, nil)
 		s.diagnostics.Linef("")

@@ -80,7 +80,7 @@ func stalePlan() kinds.Finding {
 }
 
 func (r *run) anyOK() bool {
-	return slices.ContainsFunc(r.items, (*item).ok) || slices.ContainsFunc(r.deletions, (*item).ok)
+	return slices.ContainsFunc(r.items, (*item).ok) || slices.ContainsFunc(r.moves, (*move).ok) || slices.ContainsFunc(r.deletions, (*item).ok)
 }
 
 // ForceRequired is the finding for an apply that needs force and lacks it.

@@ -45,8 +45,11 @@ type scopedKey struct {
 // why is the reason for an edit.
 type why struct {
 	cause Cause
-	by    *item // the declaration or deletion behind it
+	by    *item // the declaration, move or deletion behind it
 }
+
+// isDeclaration reports whether an item declares the edit, and so answers for the limits that it breaks.
+func (w why) isDeclaration() bool { return w.cause == Declared && w.by != nil && w.by.Item != nil }
 
 func newDraft(reader state.Reader) *draft {
 	d := &draft{

@@ -33,6 +33,9 @@ func keyOf(address kinds.Address) state.EntityKey {
 }
 
 func (r *run) upsertEntity(it *item, given *kinds.Entity) {
+	if r.withheld[it.address] != nil && r.waitsFor(it, it.address) {
+		return
+	}
 	if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindEntityType, given.Type), Path: "/entityType"}) {
 		return
 	}

@@ -72,26 +72,20 @@ func (r *run) narrowToTargets() {
 		}
 		wanted[queue[0]] = true
 	}
-	all := r.Request
 	for _, target := range r.Targets {
 		if r.declared[target] == nil && !slices.ContainsFunc(r.deletions, func(it *item) bool { return it.address == target }) &&
-			!slices.ContainsFunc(all.Moves, func(move kinds.Move) bool { return move.From == target || move.To == target }) {
+			!slices.ContainsFunc(r.moves, func(m *move) bool { return m.address == target || m.to == target }) {
 			r.note(r.unknownTarget(target))
 		}
 	}
 	r.note(kinds.Warningf(kinds.CodeTargeted, "Only part of the blueprint", "Targets are in effect, so the rest of the blueprint may have changes that are not shown."))
 	r.items = filter(r.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
 	r.deletions = filter(r.deletions, func(it *item) bool { return slices.Contains(r.Targets, it.address) })
-	narrowed := *all
-	moves := map[kinds.Address]kinds.Move{}
-	for _, move := range all.Moves {
-		moves[move.From] = move
-	}
-	narrowed.Moves = filter(all.Moves, func(move kinds.Move) bool {
-		last, _ := lastName(moves, move.From)
-		return wanted[move.From] || wanted[move.To] || wanted[last]
+	next := successorsOf(r.moves)
+	r.moves = filter(r.moves, func(m *move) bool {
+		last, _ := next.last(m.to)
+		return wanted[m.address] || wanted[m.to] || wanted[last]
 	})
-	r.Request = &narrowed
 }
 
 func (r *run) unknownTarget(target kinds.Address) kinds.Finding {

@@ -2,14 +2,15 @@ package planner
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
 )
 
-// item is one declaration or deletion of a request, with its verdict.
+// item is one declaration, move or deletion of a request, with its verdict.
 type item struct {
-	kinds.Item // nil for a deletion
+	kinds.Item // nil unless it is a declaration
 	address    kinds.Address
 	at         kinds.Range
 
@@ -100,20 +101,40 @@ func byType(items []*item) [][]*item {
 	return runs
 }
 
-// waitsFor skips the item, and returns true, if target is declared but will not be applied.
+// waitsFor skips the item, and returns true, if the request was to bring target about and will not.
 func (r *run) waitsFor(it *item, target kinds.Address) bool {
-	dependency := r.declared[target]
-	if dependency == nil || dependency.ok() {
-		return false
+	obstacle := r.obstacleTo(target)
+	if obstacle != "" {
+		it.skipped = "It depends on " + obstacle + "."
 	}
-	outcome := "failed"
-	if dependency.failure == "" {
-		outcome = "was skipped"
-	}
-	it.skipped = "It depends on " + target.String() + ", which " + outcome + "."
-	return true
+	return obstacle != ""
 }
 
+// obstacleTo names the declaration or move that was to bring target about and will not, or returns "".
+func (r *run) obstacleTo(target kinds.Address) string {
+	if failed := r.withheld[target]; failed != nil {
+		return "the move of " + failed.address.String() + " to " + failed.to.String() + ", which failed"
+	}
+	switch declaration := r.declared[target]; {
+	case declaration == nil || declaration.ok():
+		return ""
+	case declaration.failure == "":
+		return target.String() + ", which was skipped"
+	}
+	return target.String() + ", which failed"
+}
+
+// anyItemFailed reports whether a declaration or a move has.
 func (r *run) anyItemFailed() bool {
-	return slices.ContainsFunc(r.items, func(it *item) bool { return it.failure != "" })
+	return slices.ContainsFunc(r.items, func(it *item) bool { return it.failure != "" }) ||
+		slices.ContainsFunc(r.moves, func(m *move) bool { return m.failure != "" })
+}
+
+// verdicts returns all that can fail or be skipped, in order.
+func (r *run) verdicts() []*item {
+	moves := make([]*item, len(r.moves))
+	for i, m := range r.moves {
+		moves[i] = &m.item
+	}
+	return slices.Concat(moves, r.items, r.deletions, slices.SortedFunc(maps.Values(r.prunings), byAddress))
 }

@@ -209,7 +209,7 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 		}
 		v := over(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
 			kinds.Quote(sum.Property), kinds.Quote(t.Name), kinds.FromRat(total.after), kinds.FromRat(limit.after), source)
-		if lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0); lowered && target.cause == Declared && target.by != nil {
+		if lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0); lowered && target.isDeclaration() {
 			v.culprits = append(v.culprits, target.by)
 		}
 		violations = append(violations, v)

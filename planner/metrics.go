@@ -22,7 +22,7 @@ func (f figure) rose() bool {
 }
 
 func (f *figure) blame(reason why) {
-	if reason.cause == Declared && reason.by != nil {
+	if reason.isDeclaration() {
 		f.raisedBy = append(f.raisedBy, reason.by)
 	}
 }

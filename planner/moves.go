@@ -1,84 +1,149 @@
 package planner
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
 
+// move is a request to rename an entity. Its verdict goes by the old name, which the
+// entity keeps unless the move is made. A skipped move stays so in every later pass.
+type move struct {
+	item
+	to kinds.Address
+}
+
+// movesOf sorts moves by their old names, and drops those that repeat another.
+func movesOf(requested []kinds.Move) []*move {
+	moves := make([]*move, len(requested))
+	for i, m := range requested {
+		moves[i] = &move{item{address: m.From, at: m.Range}, m.To}
+	}
+	order := func(a, b *move) int { return cmp.Or(a.address.Compare(b.address), a.to.Compare(b.to)) }
+	slices.SortStableFunc(moves, order)
+	return slices.CompactFunc(moves, func(a, b *move) bool { return order(a, b) == 0 })
+}
+
+func (m *move) refuse(detail string, args ...any) {
+	m.report(kinds.Errorf(kinds.CodeInvalidMove, "Invalid move", detail, args...))
+}
+
+// successors maps each old name to the next, in the chains that a blueprint gathers over the years.
+type successors map[kinds.Address]kinds.Address
+
+func successorsOf(moves []*move) successors {
+	next := make(successors, len(moves))
+	for _, m := range moves {
+		next[m.address] = m.to
+	}
+	return next
+}
+
+func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
+	for range len(next) + 1 {
+		to, goesOn := next[name]
+		if !goesOn {
+			return name, true
+		}
+		name = to
+	}
+	return name, false
+}
+
 // applyMoves renames entities before anything is declared, so that the new name finds the old record.
 func (r *run) applyMoves() {
-	moves := r.validMoves()
+	next := successorsOf(r.moves)
+	r.checkMoves(next)
+	valid := filter(r.moves, (*move).ok)
 	var keys []state.EntityKey
-	for _, move := range moves {
-		keys = append(keys, keyOf(move.From), keyOf(move.To))
+	for _, m := range valid {
+		last, _ := next.last(m.address)
+		keys = append(keys, keyOf(m.address), keyOf(last))
 	}
 	r.loadEntities(r.Env, keys)
-	var renamed []*entityEdit
-	for _, from := range slices.SortedFunc(maps.Keys(moves), kinds.Address.Compare) {
-		edit := r.entity(r.Env, keyOf(from))
-		to, ends := lastName(moves, from)
-		switch {
-		case !ends:
-			r.refuseMove(moves[from], "The moves that start at %s go round in a circle. Remove one of them.", from)
+	for _, m := range valid {
+		edit := r.entity(r.Env, keyOf(m.address))
+		switch to, _ := next.last(m.address); {
 		case edit == nil: // done already, or never there
+		case to.Kind != kinds.KindEntity || to.Type != m.address.Type:
+			m.skipped = "Its move leads to one that failed."
 		case r.entity(r.Env, keyOf(to)) != nil:
-			r.refuseMove(moves[from], "%s cannot become %s, because both exist. Delete one of them first, or remove the move.", from, to)
+			m.refuse("%s cannot become %s, because both exist. Delete one of them first, or remove the move.", m.address, to)
 		default:
-			r.rename(edit, to.Name)
-			renamed = append(renamed, edit)
+			r.rename(edit, to.Name, m)
+			r.renamings = append(r.renamings, renaming{m, edit, to})
 		}
 	}
-	r.warnOfTracked(renamed, moves)
+	for _, m := range r.moves {
+		if m.failure != "" {
+			r.withholdNames(m, next)
+		}
+	}
+	r.warnOfTracked()
 }
 
-func (r *run) validMoves() map[kinds.Address]kinds.Move {
-	moves := map[kinds.Address]kinds.Move{}
-	for _, move := range r.Moves {
-		earlier, repeated := moves[move.From]
-		switch invalid := kinds.CheckName(move.To.Name); {
-		case move.From.Kind != kinds.KindEntity || move.To.Kind != kinds.KindEntity || move.From.Type != move.To.Type:
-			r.refuseMove(move, "A move renames an entity within its type, so it cannot go from %s to %s.", move.From, move.To)
+func (r *run) checkMoves(next successors) {
+	for _, m := range filter(r.moves, (*move).ok) {
+		from := m.address
+		_, ends := next.last(from)
+		switch invalid := kinds.CheckName(m.to.Name); {
+		case !m.ok(): // with its rival
+		case from.Kind != kinds.KindEntity || m.to.Kind != kinds.KindEntity || from.Type != m.to.Type:
+			m.refuse("A move renames an entity within its type, so it cannot go from %s to %s.", from, m.to)
 		case invalid != nil:
-			r.refuseMove(move, "%s is not a valid name: %s.", kinds.Brief(kinds.Text(move.To.Name)), invalid)
-		case repeated && earlier.To != move.To:
-			r.refuseMove(move, "%s is moved both to %s and to %s. Remove one of the moves.", move.From, earlier.To, move.To)
-		case r.declared[move.From] != nil:
-			r.refuseMove(move, "%s is moved away here, but still declared%s. Declare it under its new name.", move.From, declaredAt(r.declared[move.From]))
-		default:
-			moves[move.From] = move
+			m.refuse("%s is not a valid name: %s.", kinds.Brief(kinds.Text(m.to.Name)), invalid)
+		case next[from] != m.to: // neither can be taken for the right one
+			m.refuse("%s is moved both to %s and to %s. Remove one of the moves.", from, m.to, next[from])
+			for _, rival := range filter(r.moves, func(other *move) bool { return other.address == from }) {
+				rival.failure = cmp.Or(rival.failure, m.failure)
+			}
+		case r.declared[from] != nil:
+			m.refuse("%s is moved away here, but still declared%s. Declare it under its new name.", from, declaredAt(r.declared[from]))
+		case !ends:
+			m.refuse("The moves that start at %s go round in a circle. Remove one of them.", from)
 		}
 	}
-	return moves
 }
 
-func (r *run) refuseMove(move kinds.Move, detail string, args ...any) {
-	r.note(kinds.Errorf(kinds.CodeInvalidMove, "Invalid move", detail, args...).At(move.Range))
-}
-
-// lastName follows a chain of moves, as a blueprint gathers over the years.
-func lastName(moves map[kinds.Address]kinds.Move, from kinds.Address) (to kinds.Address, ends bool) {
-	for range len(moves) + 1 {
-		move, goesOn := moves[from]
-		if !goesOn {
-			return from, true
-		}
-		from = move.To
+// withholdNames keeps the request from using the names that a failed move leads to.
+// Declaring one would create a second entity, or edit a stranger.
+func (r *run) withholdNames(failed *move, next successors) {
+	for name := failed.to; name.Kind == kinds.KindEntity && r.withheld[name] == nil; name = next[name] {
+		r.withheld[name] = failed
 	}
-	return from, false
 }
 
-func (d *draft) rename(edit *entityEdit, name string) {
+// renaming is a move that this pass has made.
+type renaming struct {
+	move   *move
+	entity *entityEdit
+	to     kinds.Address // the end of its chain
+}
+
+func (d *draft) rename(edit *entityEdit, name string, by *move) {
 	renamed := *edit.after
 	renamed.Name = name
 	delete(d.entityByKey, scopedKey{renamed.Env, edit.after.Key()})
 	d.entityByKey[scopedKey{renamed.Env, renamed.Key()}] = edit
-	edit.after, edit.why = &renamed, why{cause: Declared}
+	edit.after, edit.why = &renamed, why{Declared, &by.item}
 }
 
-func (r *run) warnOfTracked(renamed []*entityEdit, moves map[kinds.Address]kinds.Move) {
+// takeBackMoves skips the moves whose entity has turned out not to be applied under its new name.
+func (r *run) takeBackMoves() {
+	for _, made := range r.renamings {
+		if obstacle := r.obstacleTo(made.to); obstacle != "" && made.move.ok() {
+			made.move.skipped, r.spoiled = "Its move depends on "+obstacle+".", true
+		}
+	}
+}
+
+func (r *run) warnOfTracked() {
+	renamed := make([]*entityEdit, len(r.renamings))
+	for i, made := range r.renamings {
+		renamed[i] = made.entity
+	}
 	sightings, err := r.reader.SightingsOf(r.Env, storedIDs(renamed))
 	r.keep(err)
 	for _, sighting := range sightings {
@@ -86,7 +151,7 @@ func (r *run) warnOfTracked(renamed []*entityEdit, moves map[kinds.Address]kinds
 			entity := r.entityByID[sighting.EntityID]
 			r.note(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
 				"%s in %s maps to %s. Unless the resource or its mapping changes too, the next scan finds %s missing.",
-				sighting.ResourceAddress, sighting.Tag, entity.before.Address(), entity.after.Address()).At(moves[entity.before.Address()].Range).About(entity.after.Address()))
+				sighting.ResourceAddress, sighting.Tag, entity.before.Address(), entity.after.Address()).At(entity.by.at).About(entity.after.Address()))
 		}
 	}
 }

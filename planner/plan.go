@@ -130,6 +130,15 @@ func Count(changes []Change) Counts {
 // HasErrors reports whether anything failed.
 func (p *Plan) HasErrors() bool { return p.Findings.Has(kinds.Error) }
 
+// IsRefusedWhole reports whether the plan has an error that leaving out the failed items does not mend.
+func (p *Plan) IsRefusedWhole() bool {
+	ofRequest := []kinds.Code{kinds.CodeInvalidTarget, kinds.CodeCannotPrune, kinds.CodePruneLimit, kinds.CodeForbidden}
+	return slices.ContainsFunc(p.Findings, func(f kinds.Finding) bool {
+		return f.Severity == kinds.Error &&
+			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) || slices.Contains(kinds.Promotable, f.Code))
+	})
+}
+
 // Rejected returns the plan of a request that could not be read whole, and so was not judged.
 func Rejected(request *kinds.Request, dryRun bool) *Plan {
 	plan := &Plan{FormatVersion: FormatVersion, Findings: slices.Clone(request.Findings)}

@@ -82,10 +82,13 @@ type run struct {
 	*draft
 	Input
 	items     []*item // in apply order
+	moves     []*move
 	deletions []*item
 	declared  map[kinds.Address]*item // targeted or not
 	prunings  map[kinds.Address]*item
 	takenFrom map[string][]kinds.Address // by the blueprint that owned them
+	renamings []renaming
+	withheld  map[kinds.Address]*move // the names that failed moves lead to
 
 	notes         kinds.Findings // findings that belong to no item
 	requiresForce bool
@@ -100,11 +103,11 @@ type run struct {
 // judge runs the request, and again without what failed for as long as the rest may be written.
 func judge(reader state.Reader, input Input) (*run, error) {
 	items, declared := itemsOf(input.Items)
-	deletions, prunings := deletionsOf(input), map[kinds.Address]*item{}
+	moves, deletions, prunings := movesOf(input.Moves), deletionsOf(input), map[kinds.Address]*item{}
 	for {
 		r := &run{
-			draft: newDraft(reader), Input: input, items: items, deletions: deletions, declared: declared,
-			prunings: prunings, takenFrom: map[string][]kinds.Address{},
+			draft: newDraft(reader), Input: input, items: items, moves: moves, deletions: deletions, declared: declared,
+			prunings: prunings, takenFrom: map[string][]kinds.Address{}, withheld: map[kinds.Address]*move{},
 		}
 		if r.err == nil {
 			r.pass()
@@ -138,6 +141,7 @@ func (r *run) pass() {
 	r.runDeletions()
 	r.guardBusy()
 	r.enforceLimits()
+	r.takeBackMoves()
 	r.auditStoredItems()
 }
 

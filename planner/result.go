@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -20,7 +19,7 @@ func (r *run) plan() *Plan {
 		}
 	}
 	plan.Findings = slices.Concat(r.notes, r.Findings)
-	for _, it := range slices.Concat(r.items, r.deletions, slices.SortedFunc(maps.Values(r.prunings), byAddress)) {
+	for _, it := range r.verdicts() {
 		plan.Findings = append(append(plan.Findings, it.findings...), it.warnings...)
 		if entry := entryOf(it.address); it.failure != "" {
 			entry.Error = it.failure

@@ -50,7 +50,7 @@ func (v *Vacancies) Members(metric string) ([]Member, error) {
 // Obstacle returns why a member cannot take an edge like this one, or "" if it can.
 func (v *Vacancies) Obstacle(member *state.Entity, edge state.Relationship) (string, error) {
 	target := v.m.entityByID[member.ID]
-	trial := &edgeEdit{after: &edge, to: target, why: why{Declared, &item{}}}
+	trial := &edgeEdit{after: &edge, to: target, why: why{Declared, &item{Item: &kinds.Relationship{}}}}
 	target.in = append(target.in, trial)
 	defer func() { target.in = slices.DeleteFunc(target.in, func(e *edgeEdit) bool { return e == trial }) }()
 
