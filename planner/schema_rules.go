@@ -79,16 +79,6 @@ func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 	}
 }
 
-func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
-	for i, recommendation := range action.Recommendations {
-		t := d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
-		check.metric(t, recommendation.Get("sortBy").Scalar(), "recommendations", strconv.Itoa(i), "sortBy")
-	}
-	for name := range action.Operation.Get("properties").Members() {
-		check.property(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
-	}
-}
-
 // advice returns the warnings about a definition that is valid.
 func (d *draft) advice(definition kinds.Definition) kinds.Findings {
 	var check schemaCheck
@@ -98,11 +88,7 @@ func (d *draft) advice(definition kinds.Definition) kinds.Findings {
 			d.adviseOnMetric(&check, definition, i)
 		}
 	case *kinds.Action:
-		check = schemaCheck(definition.Unrunnable())
-		check.states(d.entityType(definition.AssociatedWith.EntityType), definition.Operation, "operation")
-		if edge := definition.Operation.Get("createRelationship"); !edge.IsNull() {
-			check.states(d.relationshipType(edge.Get("relationshipType").Scalar()), edge, "operation", "createRelationship")
-		}
+		d.adviseOnAction(&check, definition)
 	case *kinds.DriftSource:
 		if kinds.PublicLocation(definition.State) != definition.State {
 			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
@@ -138,15 +124,6 @@ func (d *draft) adviseOnMetric(check *schemaCheck, t *kinds.EntityType, index in
 				readsZero("Metric %s counts edges in state %s, which relationship type %s does not have.%s",
 					kinds.Quote(metric.Name), kinds.Quote(state), kinds.Quote(name), kinds.Choices(state, counted.States))
 			}
-		}
-	}
-}
-
-func (c *schemaCheck) states(t kinds.Modeled, operation kinds.Value, steps ...string) {
-	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
-		if state := operation.Get(key).Scalar(); state != "" && !slices.Contains(t.ValidStates(), state) {
-			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action", "%s has no state %s, so a run would fail.%s",
-				describe(t), kinds.Quote(state), kinds.Choices(state, t.ValidStates())).In(key), steps...)
 		}
 	}
 }

@@ -56,6 +56,9 @@ func (s *Survey) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 	return definitions
 }
 
+// Unrunnable returns the reasons for which every run of an Action is refused, as its plan warned of them.
+func (s *Survey) Unrunnable(action *kinds.Action) kinds.Findings { return s.draft.unrunnable(action) }
+
 // RangeOf returns where a drift source was last declared.
 func (s *Survey) RangeOf(address kinds.Address) kinds.Range {
 	if edit := s.draft.definitions[scopeOf(s.env, address)]; edit != nil {

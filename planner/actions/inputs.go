@@ -40,29 +40,6 @@ func acceptParameters(action *kinds.Action, given kinds.Value) (kinds.Value, err
 	return accepted, nil
 }
 
-// checkField refuses a condition's path that can never have a value, since "neq" would let every run through.
-func (p *preparation) checkField(path string) error {
-	names := map[string][]string{
-		"":            {"drift", "entity", "parameters", "recommendations", "run"},
-		"entity.":     {"cells", "entityType", "id", "kind", "labels", "metrics", "name", "preventDestroy", "properties", "state"},
-		"parameters.": p.action.Parameters.Names(),
-	}
-	if model := p.survey.EntityType(p.run.EntityType).ItemModel(); !model.IsOpen() {
-		names["entity.properties."] = model.Properties.Names()
-	}
-	for _, recommendation := range p.action.Recommendations {
-		names["recommendations."] = append(names["recommendations."], recommendation.Get("name").Scalar())
-	}
-	for prefix, known := range names {
-		rest, under := strings.CutPrefix(path, prefix)
-		if under && !slices.ContainsFunc(known, func(name string) bool { return strings.HasPrefix(rest+".", name+".") }) {
-			step, _, _ := strings.Cut(rest, ".")
-			return kinds.Refuse(kinds.Invalid, "%s has a condition on %s, which can never have a value.%s", p.action.Address(), kinds.Visible(path), kinds.Choices(step, known))
-		}
-	}
-	return nil
-}
-
 func checkConditions(action *kinds.Action, s scope) error {
 	for _, condition := range action.Conditions {
 		path := strings.Trim(condition.Field, "{} ")

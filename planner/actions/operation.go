@@ -29,16 +29,11 @@ func (p *preparation) planOperation(Request) error {
 		}
 	}
 	t := p.survey.EntityType(p.run.EntityType)
-	switch isCreate := operation.Get("type").Scalar() == createEntity; {
-	case isCreate && p.run.EntityID != "":
-		return kinds.Refuse(kinds.Invalid, `%s creates an entity, so its scope must be "collection"`, p.action.Address())
-	case isCreate:
+	if operation.Get("type").Scalar() == createEntity {
 		orElse("onTrigger", t.Initial())
 		orElse("onFailure", kinds.StateFailed)
 		operation, err = p.planCreation(operation)
-	case p.run.EntityID == "":
-		return kinds.Refuse(kinds.Invalid, `%s works on an entity, so its scope must be "instance"`, p.action.Address())
-	case !operation.Get("onTrigger").IsNull():
+	} else if !operation.Get("onTrigger").IsNull() {
 		orElse("onFailure", p.values.Get("entity").Get("state").Scalar())
 	}
 	p.run.Operation = operation

@@ -79,7 +79,7 @@ func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
 		return kinds.Refuse(kinds.NotFound, "the project has no action %s.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, names))
 	}
 	p.action = p.survey.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
-	if unrunnable := p.action.Unrunnable(); len(unrunnable) > 0 {
+	if unrunnable := p.survey.Unrunnable(p.action); len(unrunnable) > 0 {
 		return kinds.Refuse(kinds.Invalid, "%s", strings.Replace(unrunnable[0].Detail, "will be refused", "is refused", 1))
 	}
 	id := cmp.Or(request.ID, stamp.NewID())
@@ -172,11 +172,6 @@ func (p *preparation) takeParameters(request Request) error {
 }
 
 func (p *preparation) recommend(Request) error {
-	for _, condition := range p.action.Conditions {
-		if err := p.checkField(strings.Trim(condition.Field, "{} ")); err != nil {
-			return err
-		}
-	}
 	// A condition that is not about a place gives a better reason than a full cell would.
 	early := *p.action
 	early.Conditions = slices.DeleteFunc(slices.Clone(early.Conditions), func(c kinds.Condition) bool {

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"terrantula/config/kinds"
+	"terrantula/planner"
 )
 
 // scope is what placeholders can name.
@@ -29,16 +30,12 @@ type placed struct {
 	alone      bool
 }
 
-func isPrivate(path string) bool {
-	return strings.HasPrefix(path, "secrets.") || path == "run.callbackToken"
-}
-
 func (s scope) public() scope { return scope{values: s.values} }
 
 func (s scope) resolve(path string) (kinds.Value, error) {
 	if text, ok := s.private[path]; ok {
 		return kinds.Verbatim(text), nil
-	} else if isPrivate(path) {
+	} else if planner.IsPrivatePath(path) {
 		return kinds.Value{}, fmt.Errorf("{{ %s }} may only be used in a trigger's auth, headers, url and payload", kinds.Visible(path))
 	}
 	value, reached := walk(s.values, path)
@@ -136,7 +133,7 @@ func asIs(v placed) (string, error) { return v.text, nil }
 // inURL lets a value be the whole address, or the start of one if it is ours. Anywhere else it is one component.
 func inURL(v placed) (string, error) {
 	switch {
-	case v.alone, v.before == "" && (isPrivate(v.path) || v.path == "run.callbackUrl"):
+	case v.alone, v.before == "" && (planner.IsPrivatePath(v.path) || v.path == "run.callbackUrl"):
 		return v.text, nil
 	case v.text == "." || v.text == "..":
 		return "", errors.New("would climb in the URL's path")

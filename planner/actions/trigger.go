@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
+	"terrantula/planner"
 	"terrantula/state"
 )
 
@@ -93,7 +94,7 @@ func (f *filler) fail(field string, err error) {
 func (f *filler) field(name string, escape escaper) string {
 	template, _ := walk(f.fields, name)
 	visible := f.public()
-	if top, _, _ := strings.Cut(name, "."); slices.Contains([]string{"auth", "headers", "url", "payload"}, top) {
+	if top, _, _ := strings.Cut(name, "."); planner.IsConfidentialField(top) {
 		visible = f.scope
 	}
 	if template.Shape() >= kinds.ListShape {

@@ -1,0 +1,74 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// pathTree has the keys that a template's path can take, step by step. Under nil any path may have a value.
+type pathTree map[string]pathTree
+
+func openKeys(names ...string) pathTree {
+	tree := pathTree{}
+	for _, name := range names {
+		tree[name] = nil
+	}
+	return tree
+}
+
+// withScalars adds keys that have nothing under them.
+func (tree pathTree) withScalars(names ...string) pathTree {
+	for _, name := range names {
+		tree[name] = pathTree{}
+	}
+	return tree
+}
+
+// allows reports whether a path can have a value and, if not, hints at what was meant.
+func (tree pathTree) allows(path string) (_ bool, hint string) {
+	if _, found := tree[path]; found || tree == nil {
+		return true, ""
+	}
+	// A key may hold dots itself, so the longest that fits is taken, as in a run.
+	for end := strings.LastIndex(path, "."); end > 0; end = strings.LastIndex(path[:end], ".") {
+		if below, found := tree[path[:end]]; found && below != nil && len(below) == 0 {
+			return false, " There is nothing under " + kinds.Quote(path[:end]) + "."
+		} else if found {
+			return below.allows(path[end+1:])
+		}
+	}
+	step, _, _ := strings.Cut(path, ".")
+	return false, kinds.Choices(step, slices.Sorted(maps.Keys(tree)))
+}
+
+// pathsOf returns all that any run of an Action can read, secrets and the callback token aside.
+func (d *draft) pathsOf(action *kinds.Action) pathTree {
+	places := pathTree{}
+	for _, recommendation := range action.Recommendations {
+		t := d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
+		places[recommendation.Get("name").Scalar()] = pathTree{"properties": propertyPaths(t)}.withScalars("id", "name")
+	}
+	tree := pathTree{
+		"parameters":      openKeys(action.Parameters.Names()...),
+		"recommendations": places,
+		"run":             pathTree{}.withScalars("id", "callbackUrl"),
+		"drift": openKeys("catalogValue", "actualValue", "differences").withScalars(
+			"id", "projectId", "envId", "entityId", "entityName", "entityTypeName", "fieldPath", "source", "resourceAddress",
+			"status", "snoozedUntil", "detectedAt", "firstDetectedAt", "updatedAt", "resolvedBy"),
+	}
+	if t := d.entityType(action.AssociatedWith.EntityType); action.AssociatedWith.Scope == kinds.InstanceScope {
+		tree["entity"] = pathTree{"properties": propertyPaths(t), "metrics": pathTree{}.withScalars(t.MetricNames()...), "labels": nil, "cells": nil}.
+			withScalars("id", "kind", "entityType", "name", "state", "preventDestroy")
+	}
+	return tree
+}
+
+func propertyPaths(t *kinds.EntityType) pathTree {
+	if t.IsOpen() {
+		return nil
+	}
+	return openKeys(t.Properties.Names()...)
+}

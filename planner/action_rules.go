@@ -1,0 +1,116 @@
+package planner
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"terrantula/config/kinds"
+)
+
+// IsPrivatePath reports whether a template's path names a secret or the callback token.
+func IsPrivatePath(path string) bool {
+	return strings.HasPrefix(path, "secrets.") || path == "run.callbackToken"
+}
+
+// IsConfidentialField reports whether a field of a trigger is sent in confidence, and so may use private paths.
+func IsConfidentialField(name string) bool {
+	return slices.Contains([]string{"auth", "headers", "url", "payload"}, name)
+}
+
+func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
+	for i, recommendation := range action.Recommendations {
+		t := d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
+		check.metric(t, recommendation.Get("sortBy").Scalar(), "recommendations", strconv.Itoa(i), "sortBy")
+	}
+	for name := range action.Operation.Get("properties").Members() {
+		check.property(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
+	}
+}
+
+// adviseOnAction warns now of what a run would be refused for, whatever its parameters.
+func (d *draft) adviseOnAction(check *schemaCheck, action *kinds.Action) {
+	*check = append(*check, d.unrunnable(action)...)
+	if len(action.Unrunnable()) == 0 { // else nobody knows what its templates are filled from
+		d.checkTemplates(check, action)
+	}
+	check.states(d.entityType(action.AssociatedWith.EntityType), action.Operation, "operation")
+	if edge := action.Operation.Get("createRelationship"); !edge.IsNull() {
+		check.states(d.relationshipType(edge.Get("relationshipType").Scalar()), edge, "operation", "createRelationship")
+	}
+}
+
+// unrunnable returns the reasons for which every run of an Action is refused.
+func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
+	check := schemaCheck(action.Unrunnable())
+	scope, does := kinds.InstanceScope, "works on an entity"
+	if action.Operation.Get("type").Scalar() == "create-entity" {
+		scope, does = kinds.CollectionScope, "creates an entity"
+	}
+	if len(check) == 0 && action.AssociatedWith.Scope != scope {
+		check.add(cannotRun("%s %s, so its scope must be %s.", action.Address(), does, kinds.Quote(scope)), "associatedWith", "scope")
+	}
+	// Left to itself, such a condition would let every run through under "neq".
+	paths := d.pathsOf(action)
+	for i, condition := range action.Conditions {
+		path := strings.Trim(condition.Field, "{} ")
+		if allowed, hint := paths.allows(path); !allowed {
+			finding := cannotRun("%s has a condition on %s, which can never have a value.%s", action.Address(), kinds.Visible(path), explain(path, paths, hint))
+			check.add(finding, "conditions", strconv.Itoa(i), "field")
+		}
+	}
+	return kinds.Findings(check)
+}
+
+func cannotRun(detail string, args ...any) kinds.Finding {
+	return kinds.Warningf(kinds.CodeNotRunnable, "Action is stored but cannot run", detail, args...)
+}
+
+// explain improves on a hint where the path is spelled rightly, but out of place.
+func explain(path string, paths pathTree, hint string) string {
+	switch root, _, _ := strings.Cut(path, "."); {
+	case IsPrivatePath(path):
+		return " It may only be used in a trigger's auth, headers, url and payload."
+	case root == "entity" && paths[root] == nil:
+		return ` Only an Action whose scope is "instance" runs on an entity.`
+	}
+	return hint
+}
+
+func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
+	paths := d.pathsOf(action)
+	checkPart := func(template kinds.Value, confidential bool, steps ...string) {
+		for path, pointer := range kinds.Placeholders(template) {
+			if allowed, hint := paths.allows(path); !allowed && (!confidential || !IsPrivatePath(path)) {
+				finding := cannotRun("%s uses {{ %s }}, which can never have a value there.%s", action.Address(), kinds.Visible(path), explain(path, paths, hint))
+				finding.Path = pointer
+				check.add(finding, steps...)
+			}
+		}
+	}
+	for i, condition := range action.Conditions {
+		checkPart(condition.Value, false, "conditions", strconv.Itoa(i), "value")
+	}
+	for i, recommendation := range action.Recommendations {
+		checkPart(recommendation.Get("where"), false, "recommendations", strconv.Itoa(i), "where")
+	}
+	checkPart(action.Operation, false, "operation")
+	for name, field := range action.Trigger.Members() {
+		checkPart(field, IsConfidentialField(name), "trigger", name)
+	}
+	for env, override := range action.EnvOverrides.Members() {
+		for name, field := range override.Members() {
+			checkPart(field, IsConfidentialField(name), "envOverrides", env, name)
+		}
+	}
+}
+
+func (c *schemaCheck) states(t kinds.Modeled, operation kinds.Value, steps ...string) {
+	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
+		// A run judges the state that a template comes to.
+		if state := operation.Get(key).Scalar(); state != "" && !strings.Contains(state, "{{") && !slices.Contains(t.ValidStates(), state) {
+			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action", "%s has no state %s, so a run would fail.%s",
+				describe(t), kinds.Quote(state), kinds.Choices(state, t.ValidStates())).In(key), steps...)
+		}
+	}
+}
