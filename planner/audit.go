@@ -47,9 +47,9 @@ func (e *definitionEdit) changesRules() bool {
 		return e.Kind == kinds.KindCell
 	}
 	change := Change{Before: e.before.Spec, After: e.after.Spec}
-	return len(filter(change.ChangedFields(), func(field string) bool {
+	return slices.ContainsFunc(change.ChangedFields(), func(field string) bool {
 		return field != "description" && field != "displayName" && field != "labels" && field != "preventDestroy"
-	})) > 0
+	})
 }
 
 // auditDependents finds the stored definitions that ask for what the edit takes away.
@@ -67,7 +67,7 @@ func (r *run) auditDependents(edited *definitionEdit) []misfit {
 }
 
 func refersTo(definition kinds.Definition, target kinds.Address) bool {
-	return len(filter(definition.References(), func(reference kinds.Reference) bool { return reference.Target == target })) > 0
+	return slices.ContainsFunc(definition.References(), func(reference kinds.Reference) bool { return reference.Target == target })
 }
 
 func (r *run) audit(env string, definition kinds.Definition) []misfit {

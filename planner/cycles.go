@@ -56,20 +56,6 @@ func failCycle(names []string, suspects []*item) {
 		strings.Join(steps, " -> "), steps[0]).In("parentCells"))
 }
 
-// failTogether fails items with one finding, which is shown at the first of them.
-func failTogether(culprits []*item, finding kinds.Finding) {
-	culprits = filter(culprits, func(it *item) bool { return it.failure == "" })
-	if len(culprits) == 0 {
-		return
-	}
-	slices.SortFunc(culprits, byAddress)
-	for _, it := range slices.Compact(culprits) {
-		finding.Addresses = append(finding.Addresses, it.address)
-		it.failure = finding.Detail
-	}
-	culprits[0].report(finding)
-}
-
 // ancestry measures how many generations of parents each cell has.
 type ancestry struct {
 	parents func(name string) []string

@@ -87,13 +87,6 @@ func (r *run) deletable(deletions []*item) []*item {
 	return filter(deletions, (*item).ok)
 }
 
-func declaredAt(it *item) string {
-	if it.at.File == "" {
-		return " in the same request"
-	}
-	return " on " + it.at.String()
-}
-
 // outlivesDeclaration reports whether a definition is in the draft although its declaration did not go through.
 func (r *run) outlivesDeclaration(edit *definitionEdit) bool {
 	it := r.declared[edit.Address]
@@ -278,29 +271,4 @@ func (r *run) guardProtected() {
 		deletion.report(finding)
 		r.spoiled = true
 	}
-}
-
-// announceLostEvents says which drift events go with their entities, since they are no items.
-func (r *run) announceLostEvents() {
-	events := r.eventsOfDeleted()
-	if len(events) == 0 {
-		return
-	}
-	live := len(filter(events, (*state.Event).IsLive))
-	r.note(kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
-		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", kinds.Count(len(events), "drift event"), live))
-}
-
-func (d *draft) deletedEntities() []*entityEdit {
-	return filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
-}
-
-func (d *draft) eventsOfDeleted() []*state.Event {
-	ids := storedIDs(d.deletedEntities())
-	if len(ids) == 0 {
-		return nil
-	}
-	events, err := d.reader.EventsOf(ids)
-	d.keep(err)
-	return events
 }

@@ -46,31 +46,6 @@ func (r *run) strip(loss *loss, env string, edit *definitionEdit) {
 	}
 }
 
-// located is an address in a message, with its environment if that is not the request's.
-type located scoped
-
-func (r *run) locate(env string, address kinds.Address) located {
-	if env == r.Env {
-		env = ""
-	}
-	return located{env, address}
-}
-
-func (l located) String() string {
-	if l.env == "" {
-		return l.Address.String()
-	}
-	return fmt.Sprintf("%s (environment %s)", l.Address, l.env)
-}
-
-func addressesOf(all []located) []kinds.Address {
-	addresses := make([]kinds.Address, len(all))
-	for i, one := range all {
-		addresses[i] = one.Address
-	}
-	return addresses
-}
-
 // loss is what an edit of a type takes from its items.
 type loss struct {
 	was, is    kinds.Modeled

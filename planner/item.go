@@ -81,6 +81,20 @@ func failDuplicate(first, second *item) {
 	first.failure = cmp.Or(first.failure, second.failure)
 }
 
+// failTogether fails items with one finding, which is shown at the first of them.
+func failTogether(culprits []*item, finding kinds.Finding) {
+	culprits = filter(culprits, func(it *item) bool { return it.failure == "" })
+	if len(culprits) == 0 {
+		return
+	}
+	slices.SortFunc(culprits, byAddress)
+	for _, it := range slices.Compact(culprits) {
+		finding.Addresses = append(finding.Addresses, it.address)
+		it.failure = finding.Detail
+	}
+	culprits[0].report(finding)
+}
+
 func (r *run) itemsOfKind(kind kinds.Kind) []*item {
 	bound := func(kind kinds.Kind) int {
 		i, _ := slices.BinarySearchFunc(r.items, kind, func(it *item, kind kinds.Kind) int { return cmp.Compare(it.address.Kind, kind) })

@@ -82,32 +82,3 @@ func (r *run) guardSubjectOf(active *state.Run) {
 		r.spoiled = true
 	}
 }
-
-// lostSecretValues returns the values whose secret is deleted.
-func (d *draft) lostSecretValues() []*state.SecretValue {
-	gone := func(edit *definitionEdit) bool { return edit != nil && edit.before != nil && edit.after == nil }
-	if !slices.ContainsFunc(d.sortedDefinitions(kinds.KindSecret), gone) {
-		return nil
-	}
-	return filter(d.secretValues(), func(value *state.SecretValue) bool {
-		return gone(d.definitions[scoped{Address: kinds.Named(kinds.KindSecret, value.Name)}])
-	})
-}
-
-func (d *draft) secretValues() []*state.SecretValue {
-	values, err := d.reader.SecretValues()
-	d.keep(err)
-	return values
-}
-
-// announceLostSecrets says which values go with their secrets, since they are no items.
-func (r *run) announceLostSecrets() {
-	var lost []located
-	for _, value := range r.lostSecretValues() {
-		lost = append(lost, located{value.Env, kinds.Named(kinds.KindSecret, value.Name)})
-	}
-	if len(lost) > 0 {
-		r.note(kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
-			"The values of %s go with their secrets. A rollback does not bring them back.", kinds.Some(lost, 20)).About(addressesOf(lost)...))
-	}
-}

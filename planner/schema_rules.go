@@ -56,12 +56,6 @@ func unknownProperty(t kinds.Modeled, name string) kinds.Finding {
 		describe(t), kinds.Brief(kinds.Text(name)), kinds.Choices(name, t.ItemModel().Properties.Names()))
 }
 
-// describe starts a sentence about a definition: `Entity type "Tenant"`.
-func describe(definition kinds.Definition) string {
-	noun := kinds.Sentence(definition.Address().Kind.Noun())
-	return noun[:len(noun)-1] + " " + kinds.Quote(definition.Common().Name)
-}
-
 func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 	t := d.entityType(cell.EntityType)
 	for i, ceiling := range cell.Constraints {

@@ -1,0 +1,65 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// Drift events and secret values are no items, so no Change shows that they are
+// deleted. A plan tells of them in warnings.
+
+// announceLostEvents says which drift events go with their entities.
+func (r *run) announceLostEvents() {
+	events := r.eventsOfDeleted()
+	if len(events) == 0 {
+		return
+	}
+	live := len(filter(events, (*state.Event).IsLive))
+	r.note(kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
+		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", kinds.Count(len(events), "drift event"), live))
+}
+
+func (d *draft) deletedEntities() []*entityEdit {
+	return filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
+}
+
+func (d *draft) eventsOfDeleted() []*state.Event {
+	ids := storedIDs(d.deletedEntities())
+	if len(ids) == 0 {
+		return nil
+	}
+	events, err := d.reader.EventsOf(ids)
+	d.keep(err)
+	return events
+}
+
+// lostSecretValues returns the values whose secret is deleted.
+func (d *draft) lostSecretValues() []*state.SecretValue {
+	gone := func(edit *definitionEdit) bool { return edit != nil && edit.before != nil && edit.after == nil }
+	if !slices.ContainsFunc(d.sortedDefinitions(kinds.KindSecret), gone) {
+		return nil
+	}
+	return filter(d.secretValues(), func(value *state.SecretValue) bool {
+		return gone(d.definitions[scoped{Address: kinds.Named(kinds.KindSecret, value.Name)}])
+	})
+}
+
+func (d *draft) secretValues() []*state.SecretValue {
+	values, err := d.reader.SecretValues()
+	d.keep(err)
+	return values
+}
+
+// announceLostSecrets says which values go with their secrets.
+func (r *run) announceLostSecrets() {
+	var lost []located
+	for _, value := range r.lostSecretValues() {
+		lost = append(lost, located{value.Env, kinds.Named(kinds.KindSecret, value.Name)})
+	}
+	if len(lost) > 0 {
+		r.note(kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
+			"The values of %s go with their secrets. A rollback does not bring them back.", kinds.Some(lost, 20)).About(addressesOf(lost)...))
+	}
+}

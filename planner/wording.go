@@ -1,0 +1,45 @@
+package planner
+
+import (
+	"fmt"
+
+	"terrantula/config/kinds"
+)
+
+// located is an address in a message, with its environment if that is not the request's.
+type located scoped
+
+func (r *run) locate(env string, address kinds.Address) located {
+	if env == r.Env {
+		env = ""
+	}
+	return located{env, address}
+}
+
+func (l located) String() string {
+	if l.env == "" {
+		return l.Address.String()
+	}
+	return fmt.Sprintf("%s (environment %s)", l.Address, l.env)
+}
+
+func addressesOf(all []located) []kinds.Address {
+	addresses := make([]kinds.Address, len(all))
+	for i, one := range all {
+		addresses[i] = one.Address
+	}
+	return addresses
+}
+
+// describe starts a sentence about a definition: `Entity type "Tenant"`.
+func describe(definition kinds.Definition) string {
+	noun := kinds.Sentence(definition.Address().Kind.Noun())
+	return noun[:len(noun)-1] + " " + kinds.Quote(definition.Common().Name)
+}
+
+func declaredAt(it *item) string {
+	if it.at.File == "" {
+		return " in the same request"
+	}
+	return " on " + it.at.String()
+}
