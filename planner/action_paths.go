@@ -48,8 +48,7 @@ func (tree pathTree) allows(path string) (_ bool, hint string) {
 func (d *draft) pathsOf(action *kinds.Action) pathTree {
 	places := pathTree{}
 	for _, recommendation := range action.Recommendations {
-		t := d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
-		places[recommendation.Get("name").Scalar()] = pathTree{"properties": propertyPaths(t)}.withScalars("id", "name")
+		places[recommendation.Get("name").Scalar()] = pathTree{"properties": propertyPaths(d.memberType(recommendation))}.withScalars("id", "name")
 	}
 	tree := pathTree{
 		"parameters":      openKeys(action.Parameters.Names()...),

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,10 +19,13 @@ func IsConfidentialField(name string) bool {
 	return slices.Contains([]string{"auth", "headers", "url", "payload"}, name)
 }
 
+func (d *draft) memberType(recommendation kinds.Value) *kinds.EntityType {
+	return d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
+}
+
 func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
 	for i, recommendation := range action.Recommendations {
-		t := d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
-		check.metric(t, recommendation.Get("sortBy").Scalar(), "recommendations", strconv.Itoa(i), "sortBy")
+		check.metric(d.memberType(recommendation), recommendation.Get("sortBy").Scalar(), "recommendations", strconv.Itoa(i), "sortBy")
 	}
 	for name := range action.Operation.Get("properties").Members() {
 		check.property(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
@@ -50,6 +54,10 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 	if len(check) == 0 && action.AssociatedWith.Scope != scope {
 		check.add(cannotRun("%s %s, so its scope must be %s.", action.Address(), does, kinds.Quote(scope)), "associatedWith", "scope")
 	}
+	check.triggerParts(action, action.Trigger, "trigger")
+	for env, override := range action.EnvOverrides.Members() {
+		check.triggerParts(action, override, "envOverrides", env)
+	}
 	// Left to itself, such a condition would let every run through under "neq".
 	paths := d.pathsOf(action)
 	for i, condition := range action.Conditions {
@@ -60,6 +68,35 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 		}
 	}
 	return kinds.Findings(check)
+}
+
+var authKeys = map[string][]string{"bearer": {"type", "token"}, "basic": {"type", "username", "password"}, "header": {"type", "name", "value"}}
+
+// triggerParts finds the keys within a trigger's fields that a run would otherwise pass over.
+func (c *schemaCheck) triggerParts(action *kinds.Action, fields kinds.Value, steps ...string) {
+	only := func(object kinds.Value, known []string, field ...string) {
+		for key := range object.Members() {
+			if !slices.Contains(known, key) {
+				finding := cannotRun("%s has the unknown key %s in its trigger's %s.%s", action.Address(), kinds.Quote(key), field[0], kinds.Choices(key, known))
+				c.add(finding.In(key).In(field...), steps...)
+			}
+		}
+	}
+	auth := fields.Get("auth")
+	switch cmp.Or(fields.Get("type").Scalar(), action.Trigger.Get("type").Scalar()) {
+	case "webhook":
+		only(fields.Get("retry"), []string{"maxAttempts", "backoff", "initialDelayMs"}, "retry")
+		if known, ok := authKeys[cmp.Or(auth.Get("type").Scalar(), "bearer")]; ok {
+			only(auth, known, "auth")
+		} else {
+			c.add(cannotRun("The type of the auth of %s must be bearer, basic or header.", action.Address()).In("auth", "type"), steps...)
+		}
+	case "pull-request":
+		only(auth, authKeys["bearer"], "auth")
+		for i, file := range fields.Get("files").Elements() {
+			only(file, []string{"path", "content"}, "files", strconv.Itoa(i))
+		}
+	}
 }
 
 func cannotRun(detail string, args ...any) kinds.Finding {
@@ -92,7 +129,13 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 		checkPart(condition.Value, false, "conditions", strconv.Itoa(i), "value")
 	}
 	for i, recommendation := range action.Recommendations {
-		checkPart(recommendation.Get("where"), false, "recommendations", strconv.Itoa(i), "where")
+		steps := []string{"recommendations", strconv.Itoa(i), "where"}
+		checkPart(recommendation.Get("where"), false, steps...)
+		for name := range recommendation.Get("where").Members() {
+			if t := d.memberType(recommendation); !t.IsOpen() && t.Properties.Find(name) == nil {
+				check.add(cannotRun("No member can match. %s", unknownProperty(t, name).Detail).In(name), steps...)
+			}
+		}
 	}
 	checkPart(action.Operation, false, "operation")
 	for name, field := range action.Trigger.Members() {

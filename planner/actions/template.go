@@ -40,8 +40,7 @@ func (s scope) resolve(path string) (kinds.Value, error) {
 	}
 	value, reached := walk(s.values, path)
 	if value.IsNull() {
-		step, _, _ := strings.Cut(reached.rest, ".")
-		return value, fmt.Errorf("{{ %s }} has no value.%s", kinds.Visible(path), kinds.DidYouMean(step, reached.at.Keys()))
+		return value, fmt.Errorf("{{ %s }} has no value.%s", kinds.Visible(path), reached.remedy(path))
 	}
 	return value, nil
 }
@@ -49,6 +48,18 @@ func (s scope) resolve(path string) (kinds.Value, error) {
 type deadEnd struct {
 	at   kinds.Value
 	rest string
+}
+
+func (end deadEnd) remedy(path string) string {
+	step, _, _ := strings.Cut(end.rest, ".")
+	switch hint := kinds.DidYouMean(step, end.at.Keys()); {
+	case step == "drift" && end.rest == path:
+		return " Run the Action for a drift event, by giving that event's id."
+	case hint == "" && path == "parameters."+end.rest:
+		return " Give that parameter, or declare it with a default."
+	default:
+		return hint
+	}
 }
 
 // walk follows a dotted path. A key may hold dots itself, so the longest that fits is taken.

@@ -116,19 +116,8 @@ func (f *filler) count(name string, fallback, least, most int) int {
 	return n
 }
 
-// only refuses the keys of an object that a run would otherwise pass over.
-func (f *filler) only(name string, known ...string) {
-	object, _ := walk(f.fields, name)
-	for key := range object.Members() {
-		if !slices.Contains(known, key) {
-			f.fail(name, fmt.Errorf("there is no key %s.%s", kinds.Quote(key), kinds.Choices(key, known)))
-		}
-	}
-}
-
 func (f *filler) webhook(runID string) Webhook {
 	const maxAttempts, maxDelayMs = 10, 60_000
-	f.only("retry", "maxAttempts", "backoff", "initialDelayMs")
 	backoff := f.field("retry.backoff", asIs)
 	if backoff != "" && backoff != "exponential" && backoff != "fixed" {
 		f.fail("retry.backoff", errors.New("it must be exponential or fixed"))
@@ -181,14 +170,12 @@ func (f *filler) authorize(header http.Header) {
 	}
 	switch f.fields.Get("auth").Get("type").Scalar() {
 	case "bearer", "":
-		if f.only("auth", "type", "token"); !f.fields.Get("auth").IsNull() {
+		if !f.fields.Get("auth").IsNull() {
 			header.Set("Authorization", "Bearer "+required("token"))
 		}
 	case "basic":
-		f.only("auth", "type", "username", "password")
 		(&http.Request{Header: header}).SetBasicAuth(required("username"), required("password"))
 	case "header":
-		f.only("auth", "type", "name", "value")
 		header.Set(required("name"), required("value"))
 	default:
 		f.fail("auth", errors.New("its type must be bearer, basic or header"))
@@ -196,7 +183,6 @@ func (f *filler) authorize(header http.Header) {
 }
 
 func (f *filler) pullRequest(run *state.Run) PullRequest {
-	f.only("auth", "type", "token")
 	p := PullRequest{
 		RunID: run.ID, Forge: cmp.Or(f.field("forge", inLine), "github"), APIURL: f.field("apiUrl", inURL), Repo: f.field("repo", inPath),
 		Base: f.field("base", inLine), Branch: cmp.Or(f.field("branch", inLine), "terrantula/"+run.ID),
@@ -205,7 +191,6 @@ func (f *filler) pullRequest(run *state.Run) PullRequest {
 	}
 	for i, file := range f.fields.Get("files").Elements() {
 		field := fmt.Sprint("files.", i)
-		f.only(field, "path", "content")
 		path := f.field(field+".path", inPath)
 		if !fs.ValidPath(path) || path == "." || strings.Contains(path, `\`) || slices.Contains(strings.Split(strings.ToLower(path), "/"), ".git") ||
 			slices.ContainsFunc(p.Files, func(other File) bool { return other.Path == path }) {
