@@ -27,7 +27,9 @@ func movesOf(requested []kinds.Move) []*move {
 }
 
 func (m *move) refuse(detail string, args ...any) {
-	m.report(kinds.Errorf(kinds.CodeInvalidMove, "Invalid move", detail, args...))
+	finding := kinds.Errorf(kinds.CodeInvalidMove, "Invalid move", detail, args...)
+	finding.Addresses = []kinds.Address{} // an address would be shown as the block that the finding is in
+	m.report(finding)
 }
 
 // successors maps each old name to the next, in the chains that a blueprint gathers over the years.
