@@ -86,7 +86,8 @@ func (f *flags) pairs(name, usage string, add func(key, value string)) {
 // choice lists the choices after the usage's first sentence. What target holds is the default.
 func (f *flags) choice(target *string, name, usage string, choices ...string) {
 	f.choices[name] = choices
-	if usage = strings.Replace(usage, ".", ": "+strings.Join(choices, ", ")+".", 1); *target != "" {
+	last := len(choices) - 1
+	if usage = strings.Replace(usage, ".", ": "+strings.Join(choices[:last], ", ")+" or "+choices[last]+".", 1); *target != "" {
 		usage += " Default: " + *target + "."
 	}
 	f.value(name, usage, func(value string) error {

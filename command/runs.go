@@ -57,13 +57,13 @@ var runsCancelCommand = definition{
 	name:     "runs cancel",
 	args:     "ID",
 	synopsis: "Stop a run, and close its pull request",
-	details:  "It looks once more first: a request that has been merged meanwhile makes the run succeed. It exits with 1 if the run is held up.",
+	details:  "It looks once more first: a request that has been merged meanwhile makes the run succeed. It exits with 1 if the run ends with an error, as when its request could not be closed.",
 	example:  "terrantula runs cancel 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			run, err := during(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
-			return failIf(isHeldUp(run), present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) }))
+			return failIf(run.Error != nil, present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) }))
 		})
 	},
 }
