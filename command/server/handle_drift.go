@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"terrantula/command/server/access"
-
 	"terrantula/command/backend"
+	"terrantula/command/server/access"
 	"terrantula/drift"
 	"terrantula/state"
 )

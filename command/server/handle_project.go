@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"terrantula/command/server/access"
-
 	"terrantula/command/backend"
+	"terrantula/command/server/access"
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
