@@ -1,8 +1,11 @@
 package postgres
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -20,6 +23,8 @@ var (
 
 // The SQLSTATE codes that are told apart.
 const (
+	invalidPassword       = "28P01"
+	undefinedDatabase     = "3D000"
 	noUsableSchema        = "3F000"
 	insufficientPrivilege = "42501"
 	undefinedColumn       = "42703"
@@ -30,4 +35,31 @@ const (
 func hasCode(err error, codes ...string) bool {
 	reply, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && slices.Contains(codes, reply.Code)
+}
+
+// explain says which catalog an error, if any, is about, and what to do where that is known.
+func (s *Store) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	var remedy string
+	switch {
+	case hasCode(err, insufficientPrivilege, noUsableSchema):
+		remedy = `; its role must own the schema "terrantula", or be allowed to create it`
+	case hasCode(err, invalidPassword):
+		remedy = "; give the password in PGPASSWORD, in ~/.pgpass or in the URL"
+	case hasCode(err, undefinedDatabase):
+		remedy = "; check its name, or create it"
+	}
+	if failed, ok := errors.AsType[*pgconn.ConnectError](err); ok && !errors.Is(err, context.Canceled) {
+		err = lastAttempt(failed)
+	}
+	return fmt.Errorf("cannot use the catalog %s: %w%s", s.location, err, remedy)
+}
+
+// lastAttempt words the failure that counts. The driver lists every attempt on a line
+// of its own, and as a rule the first is only a server's lack of TLS.
+func lastAttempt(failed *pgconn.ConnectError) error {
+	attempts := failed.Unwrap().Error()
+	return fmt.Errorf("cannot connect as %q: %s", failed.Config.User, attempts[strings.LastIndexByte(attempts, '\n')+1:])
 }

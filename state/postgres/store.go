@@ -4,7 +4,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -145,15 +144,4 @@ func (t *transaction) eachProject(use func(*reader) error) error {
 		err = use(readers[i])
 	}
 	return err
-}
-
-// explain says which catalog an error, if any, is about.
-func (s *Store) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if hasCode(err, insufficientPrivilege, noUsableSchema) {
-		err = fmt.Errorf(`%w; its role must own the schema "terrantula", or be allowed to create it`, err)
-	}
-	return fmt.Errorf("cannot use the catalog %s: %w", s.location, err)
 }

@@ -98,10 +98,16 @@ func TestIntegrationStore(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(t, server.Database(t)) })
 	}
 	t.Run("a wrong password is not shown", func(t *testing.T) {
-		_, err := open(t, strings.Replace(server.Database(t), server.Password(), "canary", 1), 0).Projects(t.Context())
-		if wantError(t, err, "password authentication failed"); strings.Contains(fmt.Sprint(err), "canary") {
+		url := strings.NewReplacer(server.Password(), "canary", "sslmode=disable", "sslmode=prefer").Replace(server.Database(t))
+		_, err := open(t, url, 0).Projects(t.Context())
+		wantError(t, err, "password authentication failed")
+		if wantError(t, err, "PGPASSWORD"); strings.Contains(fmt.Sprint(err), "canary") || strings.Contains(fmt.Sprint(err), "TLS") {
 			t.Error(err)
 		}
+	})
+	t.Run("a missing database is named", func(t *testing.T) {
+		_, err := open(t, strings.Replace(server.Database(t), "/catalog", "/missing", 1), 0).Projects(t.Context())
+		wantError(t, err, "check its name, or create it")
 	})
 }
 
