@@ -75,22 +75,21 @@ func inOrder(a, b scoped) int {
 }
 
 func (s *step) edit() *state.Edit {
-	return &state.Edit{Env: s.env, Address: s.Address, Cause: string(s.cause), Before: s.before, After: s.after}
+	edit := &state.Edit{Env: s.env, Address: s.Address, Cause: string(s.cause), Before: s.before, After: s.after}
+	if s.by != nil && s.cause != Declared && s.by.address != s.Address {
+		edit.Because = s.by.address
+	}
+	return edit
 }
 
-func (s *step) change() Change {
-	change := ChangeOf(s.edit())
-	if s.by != nil && s.cause != Declared && s.by.address != s.Address {
-		change.Because = s.by.address
-	}
-	return change
-}
+func (s *step) change() Change { return ChangeOf(s.edit()) }
 
 // ChangeOf shows an edit from history as a plan showed it.
 func ChangeOf(edit *state.Edit) Change {
 	change := Change{
 		Kind: edit.Address.Kind, Name: edit.Address.ItemName(), Address: edit.Address, Env: Env(edit.Env),
-		Action: Update, Cause: Cause(edit.Cause), Before: shown(edit.Before, edit.Address), After: shown(edit.After, edit.Address),
+		Action: Update, Cause: Cause(edit.Cause), Because: edit.Because,
+		Before: shown(edit.Before, edit.Address), After: shown(edit.After, edit.Address),
 	}
 	switch {
 	case change.Before.IsNull():

@@ -23,6 +23,7 @@ type Edit struct {
 	Env     string        `json:"env,omitzero"` // "" for schema
 	Address kinds.Address `json:"address"`      // afterwards, unless it was deleted
 	Cause   string        `json:"cause"`
+	Because kinds.Address `json:"because,omitzero"` // the item that brought it about, if that is another
 	Before  Record        `json:"before,omitzero"`
 	After   Record        `json:"after,omitzero"`
 }
