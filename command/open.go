@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os/user"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -77,8 +78,12 @@ func (s *session) local() (*backend.Local, error) {
 	}, nil
 }
 
+var connectionSettings = regexp.MustCompile(`(^|\s)(host|dbname|password)\s*=`)
+
 func (s *session) openStore(location string) (state.Store, error) {
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case !isURL && connectionSettings.MatchString(location): // not quoted: it may hold a password
+		return nil, errors.New("the catalog's location looks like PostgreSQL's key=value settings; give them as postgres://USER@HOST/DATABASE")
 	case !isURL:
 		return bolt.New(location, bolt.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger}), nil
 	case strings.EqualFold(scheme, "s3"):
