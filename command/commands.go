@@ -37,7 +37,7 @@ func definitions() []definition {
 		{name: "catalog", synopsis: "Check, copy and compact the catalog"},
 		catalogCheckCommand, catalogCopyCommand, catalogCompactCommand,
 
-		serveCommand,
+		dashboardCommand, serveCommand,
 		{name: "tokens", synopsis: "Create, list and revoke a server's tokens"},
 		tokensCreateCommand, tokensListCommand, tokensRevokeCommand,
 		{name: "projects", synopsis: "List and create projects"},

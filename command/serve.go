@@ -6,7 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"path/filepath"
+	"strings"
+
+	"terrantula/command/server/dashboard"
 
 	"terrantula/command/trigger"
 
@@ -23,7 +27,7 @@ import (
 
 var serveCommand = definition{
 	name:     "serve",
-	synopsis: "Serve the catalog over HTTP, and watch it for drift",
+	synopsis: "Serve the API and the dashboard, and watch for drift",
 	details: `Every request needs a token; make the first with "terrantula tokens create" before serving. ` +
 		"A file serves one process, and PostgreSQL any number. SIGTERM lets requests finish.",
 	example: "terrantula serve -listen 127.0.0.1:8420 -state-root states/ -allow-host tfstate-bucket",
@@ -64,10 +68,11 @@ func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
 		address = "https://" + listener.Addr().String()
 	}
 	config.Catalog.PublicURL = cmp.Or(catalog.PublicURL, address)
+	config.IsOwnName = sv.ownNames(config.Catalog.PublicURL, certificate)
 	if err := prepareCatalog(s, catalog, config.Catalog.PublicURL, config.Logger); err != nil {
 		return err
 	}
-	config.Logger.Info("listening", "address", address, "catalog", catalog.Location, "version", version)
+	config.Logger.Info("listening", "address", address, "dashboard", strings.TrimRight(config.Catalog.PublicURL, "/")+dashboard.Root, "catalog", catalog.Location, "version", version)
 	return server.New(config).Serve(s.ctx, listener, certificate)
 }
 
@@ -92,6 +97,16 @@ func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, er
 			Level: cmp.Or(hclog.LevelFromString(s.process.Getenv("TERRANTULA_LOG")), hclog.Info),
 		}),
 	}, nil
+}
+
+// ownNames knows the server by the names that it was given: to listen on, to be called back at, and in its certificate.
+func (sv *serving) ownNames(publicURL string, certificate *tls.Certificate) func(string) bool {
+	listening, _, _ := net.SplitHostPort(sv.listen) // it has been listened on
+	public := cmp.Or(parseServerURL(publicURL), &url.URL{}).Hostname()
+	return func(name string) bool {
+		return name != "" && (strings.EqualFold(name, listening) || strings.EqualFold(name, public) ||
+			certificate != nil && certificate.Leaf.VerifyHostname(name) == nil)
+	}
 }
 
 func (sv *serving) loadCertificate() (*tls.Certificate, error) {

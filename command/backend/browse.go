@@ -48,6 +48,21 @@ type Summary struct {
 	Gauges []Gauge
 }
 
+// Tightest returns the gauge that is nearest to its ceiling, or else the first. It is nil if there is none.
+func (s Summary) Tightest() *Gauge { return tightest(s.Gauges) }
+
+// HasCeiling reports whether any of its metrics is limited.
+func (s Summary) HasCeiling() bool { return s.Tightest() != nil && !s.Tightest().Max.IsNull() }
+
+func tightest(gauges []Gauge) (nearest *Gauge) {
+	for i, gauge := range gauges {
+		if nearest == nil || !gauge.Max.IsNull() && (nearest.Max.IsNull() || gauge.Share() > nearest.Share()) {
+			nearest = &gauges[i]
+		}
+	}
+	return nearest
+}
+
 // browser reads one snapshot of an environment.
 type browser struct {
 	*Local

@@ -54,8 +54,8 @@ func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int
 	}
 	shares := map[*state.Entity]float64{}
 	for i, member := range members {
-		for _, gauge := range gaugesOf(t, figures[i]) {
-			shares[member] = max(shares[member], gauge.Share())
+		if gauge := tightest(gaugesOf(t, figures[i])); gauge != nil {
+			shares[member] = gauge.Share()
 		}
 	}
 	slices.SortStableFunc(members, func(x, y *state.Entity) int { return cmp.Compare(shares[y], shares[x]) })

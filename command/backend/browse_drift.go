@@ -18,6 +18,7 @@ type Watch struct {
 	Sources       int // that are declared
 	States, Stale int // that have been read; and of those, not lately
 	LastRead      time.Time
+	Missing       int // entities that their state no longer holds, which is no event
 }
 
 // Watch returns when the environment's states were read.
@@ -25,7 +26,11 @@ func (l *Local) Watch(ctx context.Context) (Watch, error) { return browse(ctx, l
 
 func (b browser) watch() (Watch, error) {
 	reads, err := b.reader.TerraformReads(b.Scope.Env)
-	watch := Watch{Sources: len(b.survey.Definitions(kinds.KindDriftSource)), States: len(reads)}
+	if err != nil {
+		return Watch{}, err
+	}
+	missing, err := b.reader.MissingEntities(b.Scope.Env)
+	watch := Watch{Sources: len(b.survey.Definitions(kinds.KindDriftSource)), States: len(reads), Missing: len(missing)}
 	for _, read := range reads {
 		if read.ReadAt.After(watch.LastRead) {
 			watch.LastRead = read.ReadAt

@@ -23,6 +23,7 @@ type Links struct {
 	Side
 	OtherType     string
 	Offset, Total int
+	Unsorted      bool // there are too many, so only this stretch is sorted
 	Links         []Link
 }
 
@@ -80,7 +81,7 @@ func (b browser) fill(links *Links, entity *state.Entity, offset, limit int) err
 	if err != nil {
 		return err
 	}
-	if links.Offset, links.Total = offset, len(edges); len(edges) > maxSortedLinks {
+	if links.Offset, links.Total, links.Unsorted = offset, len(edges), len(edges) > maxSortedLinks; links.Unsorted {
 		edges, offset = window(edges, offset, limit), 0
 	}
 	ids, edgeTo := make([]string, len(edges)), map[string]*state.Relationship{}

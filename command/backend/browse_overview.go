@@ -14,7 +14,7 @@ const MaxTallied = 2000
 type Overview struct {
 	Types             []TypeTally
 	RelationshipTypes []*kinds.RelationshipType
-	Entities, Missing int
+	Entities          int
 	// Partial says that there is more trouble than was tallied, so that a type may have more than it shows.
 	Partial bool
 	Watch   Watch
@@ -51,7 +51,7 @@ func (l *Local) Overview(ctx context.Context) (*Overview, error) {
 		}
 		overview := &Overview{
 			RelationshipTypes: definitionsOf[*kinds.RelationshipType](b.survey, kinds.KindRelationshipType),
-			Missing:           len(missingIDs), Partial: !whole || len(missingIDs) > MaxTallied,
+			Partial:           !whole || len(missingIDs) > MaxTallied,
 		}
 		for _, t := range definitionsOf[*kinds.EntityType](b.survey, kinds.KindEntityType) {
 			overview.Types = append(overview.Types, TypeTally{t, counts[t.Name], drifted[t.Name], missing[t.Name]})

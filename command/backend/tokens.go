@@ -71,6 +71,13 @@ func Authenticate(ctx context.Context, store state.Store, text string, now time.
 	return token, project, err
 }
 
+// As returns a copy of the backend that acts for a token in a scope.
+func (l *Local) As(token *state.Token, scope Scope) *Local {
+	catalog := *l
+	catalog.Scope, catalog.Actor, catalog.OnlyEnv = scope, token.Name, token.OnlyEnv
+	return &catalog
+}
+
 // Tokens lists the project's tokens, oldest first.
 func (l *Local) Tokens(ctx context.Context) ([]Token, error) {
 	return read(ctx, l.wholeProject(), func(reader state.Reader) ([]Token, error) {

@@ -18,8 +18,8 @@ const (
 	ownRun access.Permission = "run-token" // the token that was signed for one run
 )
 
-func (c *call) bearer() string {
-	if scheme, text, _ := strings.Cut(c.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+func bearerOf(request *http.Request) string {
+	if scheme, text, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(text)
 	}
 	return ""
@@ -41,23 +41,17 @@ func (c *call) admit(r route) error {
 
 // authenticate finds the request's token, and gives the call a backend in the token's project.
 func (c *call) authenticate() error {
-	if c.bearer() == "" {
+	if bearerOf(c.Request) == "" {
 		return kinds.Refuse(unauthorized, `there is no token; send "Authorization: Bearer terr_...". "terrantula tokens create" makes one`)
 	}
-	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, c.bearer(), c.server.Catalog.Now())
+	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, bearerOf(c.Request), c.server.Catalog.Now())
 	if err != nil {
 		return err
 	} else if token == nil {
 		return kinds.Refuse(unauthorized, `the token is unknown, revoked or expired; "terrantula tokens create" makes a new one`)
 	}
-	c.token, c.catalog = token, c.server.backendFor(token, project, cmp.Or(c.PathValue("env"), kinds.Default))
+	c.token, c.catalog = token, c.server.Catalog.As(token, backend.Scope{Project: project, Env: cmp.Or(c.PathValue("env"), kinds.Default)})
 	return nil
-}
-
-func (s *Server) backendFor(token *state.Token, project state.ProjectKey, env string) *backend.Local {
-	catalog := s.Catalog
-	catalog.Scope, catalog.Actor, catalog.OnlyEnv = backend.Scope{Project: project, Env: env}, token.Name, token.OnlyEnv
-	return &catalog
 }
 
 // authorize decides all that can be decided before the body is read.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"terrantula/state/postgres"
 
 	"github.com/go-json-experiment/json"
@@ -57,15 +59,21 @@ func (s *Server) handler(r route) http.Handler {
 		c := &call{Request: request, ctx: ctx, server: s, out: w, status: cmp.Or(r.status, http.StatusOK)}
 		reply, err := c.run(r)
 		if err != nil {
-			reply = c.problem(err)
+			problem := s.problem(r.path, err)
+			if reply, c.status = problem, statuses[problem.Code]; problem.Code == unauthorized {
+				w.Header().Set("WWW-Authenticate", "Bearer")
+			}
 		}
 		if handler, raw := reply.(http.Handler); raw {
 			handler.ServeHTTP(w, request)
 		} else {
 			writeJSON(w, c.status, reply)
 		}
-		s.metrics.observeRequest(r, c.status, time.Since(began))
-		c.log(r, time.Since(began))
+		answered := served{method: r.method, route: r.path, status: c.status, took: time.Since(began), routine: r.permission == public}
+		if c.token != nil {
+			answered.project, answered.actor = c.catalog.Scope.Project.String(), c.token.Name
+		}
+		s.record(answered)
 	})
 }
 
@@ -87,7 +95,7 @@ func (c *call) run(r route) (reply any, err error) {
 }
 
 // problem words an error for the client. What went wrong inside stays in the log.
-func (c *call) problem(err error) backend.Problem {
+func (s *Server) problem(route string, err error) backend.Problem {
 	problem := backend.Problem{Error: err.Error(), Code: kinds.ReasonOf(err)}
 	if problem.Code == "" {
 		problem = backend.Problem{Error: "the server could not do that; its log says why", Code: internal}
@@ -97,25 +105,30 @@ func (c *call) problem(err error) backend.Problem {
 		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, postgres.ErrOutcomeUnknown) {
 			problem = backend.Problem{Error: "the database is busy or was lost; look at what was written before you try again", Code: unavailable}
 		}
-		c.server.Logger.Error("request failed", "route", c.Pattern, "error", err)
-	}
-	if c.status = statuses[problem.Code]; problem.Code == unauthorized {
-		c.out.Header().Set("WWW-Authenticate", "Bearer")
+		s.Logger.Error("request failed", "route", route, "error", err)
 	}
 	return problem
 }
 
-// log names the route, not the path or query, which may hold anything.
-func (c *call) log(r route, took time.Duration) {
-	fields := []any{"method", r.method, "route", r.path, "status", c.status, "ms", took.Milliseconds()}
-	if c.token != nil {
-		fields = append(fields, "project", c.catalog.Scope.Project.String(), "actor", c.token.Name)
+// served is a request that has been answered. It names the route, not the path or query, which may hold anything.
+type served struct {
+	method, route  string
+	project, actor string
+	status         int
+	took           time.Duration
+	routine        bool // a probe or a poll
+}
+
+func (s *Server) record(r served) {
+	s.metrics.observeRequest(r)
+	fields, level := []any{"method", r.method, "route", r.route, "status", r.status, "ms", r.took.Milliseconds()}, hclog.Info
+	if r.actor != "" {
+		fields = append(fields, "project", r.project, "actor", r.actor)
 	}
-	if r.permission == public {
-		c.server.Logger.Debug("request", fields...)
-	} else {
-		c.server.Logger.Info("request", fields...)
+	if r.routine {
+		level = hclog.Debug
 	}
+	s.Logger.Log(level, "request", fields...)
 }
 
 func writeJSON(w http.ResponseWriter, status int, reply any) {

@@ -66,7 +66,7 @@ func newMetrics() *metrics {
 	}
 }
 
-func (m *metrics) observeRequest(r route, status int, took time.Duration) {
-	m.requests.WithLabelValues(r.method, r.path, strconv.Itoa(status)).Inc()
-	m.durations.WithLabelValues(r.method, r.path).Observe(took.Seconds())
+func (m *metrics) observeRequest(r served) {
+	m.requests.WithLabelValues(r.method, r.route, strconv.Itoa(r.status)).Inc()
+	m.durations.WithLabelValues(r.method, r.route).Observe(r.took.Seconds())
 }

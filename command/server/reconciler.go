@@ -63,7 +63,7 @@ func pause(ctx context.Context, duration time.Duration) {
 }
 
 func (s *Server) reconcilerOf(project state.ProjectKey, env string) *backend.Local {
-	return s.backendFor(&state.Token{Name: drift.Reconciler}, project, env)
+	return s.Catalog.As(&state.Token{Name: drift.Reconciler}, backend.Scope{Project: project, Env: env})
 }
 
 func (s *Server) isDue(ctx context.Context, project *state.Project, when *schedule) bool {

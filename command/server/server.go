@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -35,21 +36,25 @@ type Config struct {
 	// ExtraState, if set, is a state file for the default project, read through ExtraFinder.
 	ExtraState  string
 	ExtraFinder *source.Finder
-	Version     string
-	Logger      hclog.Logger
+	// IsOwnName reports whether browsers may reach the dashboard by a name other than localhost. It may be nil.
+	IsOwnName func(name string) bool
+	Version   string
+	Logger    hclog.Logger
 }
 
 // Server is an http.Handler with the work that goes on behind it.
 type Server struct {
 	Config
-	mux     *http.ServeMux
-	metrics *metrics
-	turns   sync.Map // the keys of the projects that are being swept
+	mux       *http.ServeMux
+	dashboard http.Handler
+	metrics   *metrics
+	turns     sync.Map // the keys of the projects that are being swept
 }
 
 // New returns a server that has not started.
 func New(config Config) *Server {
 	s := &Server{Config: config, mux: http.NewServeMux(), metrics: newMetrics()}
+	s.dashboard = s.newDashboard()
 	for _, r := range routes() {
 		s.mux.Handle(r.method+" "+r.path, s.handler(r))
 	}
@@ -60,36 +65,45 @@ func New(config Config) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	if _, pattern := s.mux.Handler(request); pattern == "" {
+	switch _, pattern := s.mux.Handler(request); {
+	case s.serveDashboard(w, request, pattern != ""):
+	case pattern == "":
 		s.noRoute(w, request)
-		return
+	default:
+		s.mux.ServeHTTP(w, request)
 	}
-	s.mux.ServeHTTP(w, request)
 }
 
 // Serve answers on the listener and sweeps until ctx ends. It then lets requests finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *tls.Certificate) error {
-	server := &http.Server{
-		Handler: s, MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: requestTimeout + time.Minute, IdleTimeout: idleTimeout,
-		ErrorLog: s.Logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
-	}
 	if certificate != nil {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
 	}
-	ctx, stop := context.WithCancelCause(ctx)
 	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	background.Go(func() { s.reconcile(ctx) })
 	background.Go(func() { s.advanceRuns(ctx) })
-	background.Go(func() { stop(server.Serve(listener)) })
-	<-ctx.Done()
-	s.Logger.Info("stopping; requests under way may finish")
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-	defer cancel()
-	err := errors.Join(server.Shutdown(grace), server.Close())
-	background.Wait()
-	if failure, ok := errors.AsType[*net.OpError](context.Cause(ctx)); ok {
-		return failure
+	return serveUntil(ctx, listener, s, s.Logger, stopTimeout)
+}
+
+// serveUntil answers until ctx ends, and then gives requests some time to finish.
+func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler, logger hclog.Logger, grace time.Duration) error {
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: requestTimeout + time.Minute, IdleTimeout: idleTimeout,
+		ErrorLog: logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
-	return err
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	var failure error
+	select {
+	case failure = <-failed:
+	case <-ctx.Done():
+	}
+	logger.Info("stopping; requests under way may finish")
+	waiting, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	return cmp.Or(failure, errors.Join(server.Shutdown(waiting), server.Close()))
 }

@@ -34,6 +34,15 @@ func (k Key) bytes() ([]byte, error) {
 	return key, nil
 }
 
+// Derive returns 32 bytes for one purpose, which tell nothing of the key or of those for another.
+func (k Key) Derive(purpose string) ([]byte, error) {
+	key, err := k.bytes()
+	if err != nil {
+		return nil, err
+	}
+	return hkdf.Key(sha256.New, key, nil, purpose, sha256.Size)
+}
+
 func (k Key) cipher() (cipher.AEAD, error) {
 	key, err := k.bytes()
 	if err != nil {
@@ -111,10 +120,7 @@ func redact(text string, secrets []string) string {
 
 // callbackToken signs a run's id and when the token expires. Nothing of it is stored.
 func (k Key) callbackToken(project state.ProjectKey, env, runID string, expires int64) (string, error) {
-	key, err := k.bytes()
-	if err == nil {
-		key, err = hkdf.Key(sha256.New, key, nil, "terrantula callback", sha256.Size)
-	}
+	key, err := k.Derive("terrantula callback")
 	if err != nil {
 		return "", err
 	}

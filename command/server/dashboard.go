@@ -1,0 +1,108 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"terrantula/command/backend"
+	"terrantula/command/server/dashboard"
+	"terrantula/config/kinds"
+)
+
+func (s *Server) newDashboard() *dashboard.Dashboard {
+	// With the encryption key, sessions outlive a restart and hold on every server that has it.
+	key, err := s.Catalog.Key.Derive("terrantula dashboard")
+	if err != nil {
+		key = randomKey()
+	}
+	return dashboard.New(dashboard.Config{
+		Catalog: s.Catalog, SessionKey: key,
+		IsOwnHost: func(name string) bool { // only a name can be pointed here by somebody else
+			_, err := netip.ParseAddr(name)
+			return err == nil || name == "localhost" || s.IsOwnName != nil && s.IsOwnName(name)
+		},
+		Explain: func(route string, err error) (int, string) {
+			problem := s.problem(route, err)
+			return statuses[problem.Code], problem.Error
+		},
+		Served: func(r dashboard.Request) {
+			s.record(served{method: r.Method, route: r.Route, project: r.Project, actor: r.Actor, status: r.Status, took: r.Took, routine: r.Background})
+		},
+	})
+}
+
+func randomKey() []byte {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return key
+}
+
+// serveDashboard answers, and reports true, if the request is a browser's.
+func (s *Server) serveDashboard(w http.ResponseWriter, request *http.Request, isAPIRoute bool) bool {
+	switch {
+	case request.URL.Path == "/" && strings.Contains(request.Header.Get("Accept"), "text/html"):
+		http.Redirect(w, request, dashboard.Root, http.StatusSeeOther)
+	// An organisation may be called "ui". Its API calls are told by their token.
+	case dashboard.Owns(request.URL.Path) && (!isAPIRoute || bearerOf(request) == ""):
+		ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+		defer cancel()
+		s.dashboard.ServeHTTP(w, request.WithContext(ctx))
+	default:
+		return false
+	}
+	return true
+}
+
+// LocalDashboard is the dashboard alone, for one person on their own machine. It has
+// no API and no reconciler, and holds no lock between requests.
+type LocalDashboard struct {
+	handler *dashboard.Dashboard
+	logger  hclog.Logger
+}
+
+// NewLocalDashboard returns a dashboard of the catalog's project, which opens at its environment.
+func NewLocalDashboard(catalog backend.Local, logger hclog.Logger) *LocalDashboard {
+	return &LocalDashboard{logger: logger, handler: dashboard.New(dashboard.Config{
+		Catalog: catalog, SessionKey: randomKey(), SignInCode: rand.Text(), IsOwnHost: IsLoopback,
+		Explain: func(_ string, err error) (int, string) { // the catalog is the visitor's own, so nothing is kept back
+			if status, known := statuses[kinds.ReasonOf(err)]; known {
+				return status, err.Error()
+			}
+			return http.StatusInternalServerError, err.Error()
+		},
+		Served: func(r dashboard.Request) {
+			logger.Debug("request", "method", r.Method, "route", r.Route, "status", r.Status)
+		},
+	})}
+}
+
+// IsLoopback reports whether a host, without its port, can only be this machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+// SignInLink returns the link that signs in the first browser to follow it.
+func (d *LocalDashboard) SignInLink(address net.Addr) string {
+	return "http://" + address.String() + dashboard.Root + "sign-in?code=" + d.handler.SignInCode
+}
+
+// Serve answers on the listener until ctx ends.
+func (d *LocalDashboard) Serve(ctx context.Context, listener net.Listener) error {
+	mux := http.NewServeMux()
+	mux.Handle(dashboard.Root, d.handler)
+	mux.Handle("GET /{$}", http.RedirectHandler(dashboard.Root, http.StatusSeeOther))
+	// A browser keeps spare connections open, which a longer wait would take for requests.
+	if err := serveUntil(ctx, listener, mux, d.logger, time.Second); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package dashboard
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// envelope is what a cookie holds under its seal.
+type envelope struct {
+	Expires time.Time      `json:"expires"`
+	Content jsontext.Value `json:"content"`
+}
+
+func (d *Dashboard) cipher() (cipher.AEAD, error) {
+	block, err := aes.NewCipher(d.SessionKey)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+// cookie has the port in its name, since a browser shares cookies between a host's
+// ports. It is Lax, not Strict, so that a link from a chat or a ticket opens signed in.
+func (v *visit) cookie(purpose string) *http.Cookie {
+	return &http.Cookie{
+		Name: "terrantula_" + purpose + (&url.URL{Host: v.Host}).Port(), Path: Root, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: v.TLS != nil || strings.HasPrefix(v.Header.Get("Origin"), "https:"), // behind a proxy, only the browser knows
+	}
+}
+
+func (v *visit) setCookie(purpose string, content any, life time.Duration) error {
+	aead, err := v.dashboard.cipher()
+	if err != nil {
+		return err
+	}
+	inner, err := json.Marshal(content)
+	if err != nil {
+		return err
+	}
+	plain, err := json.Marshal(envelope{v.dashboard.Catalog.Now().Add(life), inner})
+	if err != nil {
+		return err
+	}
+	cookie := v.cookie(purpose)
+	cookie.Value, cookie.MaxAge = base64.RawURLEncoding.EncodeToString(aead.Seal(nil, nil, plain, []byte(purpose))), int(life.Seconds())
+	http.SetCookie(v.out, cookie)
+	return nil
+}
+
+// openCookie reports whether the cookie is there, ours and unexpired.
+func (v *visit) openCookie(purpose string, content any) bool {
+	cookie, err := v.Cookie(v.cookie(purpose).Name)
+	if err != nil {
+		return false
+	}
+	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
+	if err != nil {
+		return false
+	}
+	aead, err := v.dashboard.cipher()
+	if err != nil {
+		return false
+	}
+	var e envelope
+	plain, err := aead.Open(nil, nil, sealed, []byte(purpose))
+	return err == nil && json.Unmarshal(plain, &e) == nil && v.dashboard.Catalog.Now().Before(e.Expires) && json.Unmarshal(e.Content, content) == nil
+}
+
+func (v *visit) dropCookie(purpose string) {
+	cookie := v.cookie(purpose)
+	cookie.MaxAge = -1
+	http.SetCookie(v.out, cookie)
+}

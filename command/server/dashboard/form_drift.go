@@ -1,0 +1,103 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"terrantula/command/server/access"
+	"terrantula/config/kinds"
+	"terrantula/drift"
+)
+
+// choiceSeparator stands between an event's id and the fingerprint of what the page showed of it.
+const choiceSeparator = "_"
+
+func resolveEvents(v *visit) error {
+	if err := access.MayWrite(v.token); err != nil {
+		return err
+	}
+	if err := v.readForm(smallForm); err != nil {
+		return err
+	}
+	seen := map[string]string{}
+	for _, choice := range v.PostForm["event"] {
+		id, fingerprint, _ := strings.Cut(choice, choiceSeparator)
+		seen[id] = fingerprint
+	}
+	next := cmp.Or(ownPage(v.PostForm.Get("return")), "drift")
+	if len(seen) == 0 {
+		return v.finish(notice{Headline: "Nothing was done, since no event was ticked."}, next)
+	}
+	var done notice
+	var err error
+	switch selection := (drift.Selection{IDs: slices.Sorted(maps.Keys(seen))}); v.PostForm.Get("do") {
+	case "accept":
+		done, err = v.accept(seen)
+	case "reapply":
+		done, err = v.reapply(selection)
+	default:
+		done, err = v.snooze(selection, v.PostForm.Get("snooze"))
+	}
+	if err != nil {
+		return err
+	}
+	return v.finish(done, next)
+}
+
+// subject names one event, or counts several.
+func subject(first *drift.Event, events int) string {
+	if events > 1 {
+		return count(events, "event")
+	}
+	return fmt.Sprintf("%s of %s", kinds.Clip(kinds.Visible(first.FieldPath), 60), kinds.Clip(kinds.Visible(first.EntityName), 80))
+}
+
+func (v *visit) accept(seen map[string]string) (notice, error) {
+	acceptance, err := v.catalog.AcceptAsSeen(v.Context(), seen)
+	if err != nil {
+		return notice{}, err
+	}
+	done := notice{Headline: "Accepted " + subject(&acceptance.Events[0], len(acceptance.Events)) + "."}
+	if len(acceptance.Declared) > 0 {
+		done.Advice = "A blueprint still declares what was there before, so its next apply would undo this. Where the blueprint is, run:"
+		done.Commands = []string{v.commands().Line("drift writeback")}
+	}
+	return done, nil
+}
+
+func (v *visit) reapply(selection drift.Selection) (notice, error) {
+	results, err := v.catalog.Reapply(v.Context(), selection)
+	if err != nil {
+		return notice{}, err
+	}
+	first := &results[0]
+	done := notice{
+		Headline: "Marked " + subject(&first.Event, len(results)) + " as reapplied.",
+		Advice:   "Nothing was run. Bring the infrastructure back to what the catalog says, or the next scan opens a new event.",
+	}
+	if len(results) == 1 && len(first.Actions) > 0 {
+		done.Advice += " These Actions can be run for it:"
+		for _, action := range first.Actions {
+			done.Commands = append(done.Commands, v.commands().Line("actions run", action, "-entity", first.Entity.Name, "-drift", first.Event.ShortID()))
+		}
+	}
+	return done, nil
+}
+
+// snoozes are the choices of the menu in parts.html.
+var snoozes = map[string]time.Duration{"1 hour": time.Hour, "1 day": drift.DefaultSnooze, "7 days": 7 * 24 * time.Hour, "30 days": drift.MaxSnooze}
+
+func (v *visit) snooze(selection drift.Selection, length string) (notice, error) {
+	if snoozes[length] == 0 {
+		return notice{}, kinds.Refuse(kinds.Malformed, "the form does not say what to do with the events")
+	}
+	events, err := v.catalog.Snooze(v.Context(), selection, snoozes[length])
+	if err != nil {
+		return notice{}, err
+	}
+	return notice{Headline: "Snoozed " + subject(&events[0], len(events)) + " for " + length + "."}, nil
+}

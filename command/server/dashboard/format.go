@@ -1,0 +1,122 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"terrantula/command/backend"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+)
+
+// functions are what templates call. None returns HTML, so all that they give is escaped.
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"asset":   func(name string) string { return Root + "assets/" + assetVersion() + "/" + name },
+		"text":    kinds.Visible,
+		"clip":    func(limit int, text string) string { return kinds.Clip(kinds.Visible(text), limit) },
+		"number":  number,
+		"count":   count,
+		"plain":   plain,
+		"pairs":   pairs,
+		"figure":  figure,
+		"percent": func(g backend.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
+		"level":   level,
+		"value":   func(v kinds.Value) diff { return diff{Lines: views.ValueLines(v)} },
+		"indent":  func(depth int) int { return min(depth, 8) },
+		"stamp":   func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
+		"moment":  func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
+		"add":     func(a, b int) int { return a + b },
+		"gist":    gist,
+		"list":    func(items ...string) []string { return items },
+	}
+}
+
+// number groups the digits by thousands.
+func number(n int) string { return grouped(strconv.Itoa(n)) }
+
+func grouped(digits string) string {
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// count returns "1 entity" or "2,000 entities".
+func count(n int, noun string) string {
+	_, counted, _ := strings.Cut(kinds.Count(n, noun), " ")
+	return number(n) + " " + counted
+}
+
+// figure spells a metric, to two places at most.
+func figure(v kinds.Value) string {
+	if v.IsNull() {
+		return "?"
+	}
+	whole, fraction, _ := strings.Cut(v.Rat().FloatString(2), ".")
+	return strings.TrimSuffix(grouped(whole)+"."+strings.TrimRight(fraction, "0"), ".")
+}
+
+// plain spells a value on one line, text without its quotes.
+func plain(v kinds.Value) string {
+	switch v.Shape() {
+	case kinds.NullShape:
+		return ""
+	case kinds.TextShape:
+		return v.Scalar()
+	case kinds.ListShape:
+		parts := make([]string, v.Len())
+		for i, element := range v.Elements() {
+			parts[i] = plain(element)
+		}
+		return strings.Join(parts, ", ")
+	case kinds.ObjectShape:
+		return pairs(v)
+	}
+	return v.String()
+}
+
+func pairs(object kinds.Value) string {
+	var parts []string
+	for key, value := range object.Members() {
+		if value.Shape() >= kinds.ListShape {
+			parts = append(parts, fmt.Sprintf("%s=(%s)", key, plain(value)))
+		} else {
+			parts = append(parts, key+"="+plain(value))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// gist spells an object's short values, which say most in a row of a table.
+func gist(object kinds.Value) string {
+	const longest = 48
+	var short []kinds.Member
+	for key, value := range object.Members() {
+		if value.Shape() < kinds.ListShape && plain(value) != "" && len(plain(value)) <= longest {
+			short = append(short, kinds.Member{Key: key, Value: value})
+		}
+	}
+	return cmp.Or(pairs(kinds.Object(short...)), pairs(object))
+}
+
+// level says in a word how near a figure is to its ceiling, or is "" if there is room.
+func level(g backend.Gauge) string {
+	const nearly = 0.85
+	switch {
+	case g.Used.IsNull() || g.Max.IsNull():
+		return ""
+	case kinds.Compare(g.Used, g.Max) > 0:
+		return "over"
+	case kinds.Compare(g.Used, g.Max) == 0:
+		return "full"
+	case g.Share() >= nearly:
+		return "high"
+	}
+	return ""
+}

@@ -1,0 +1,217 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A layered layout. Arrows run along one axis, and each layer's slots stand side
+// by side across it. Between two layers of boxes lies one for the arrows' labels,
+// and an arrow that passes a layer has a slot in it, so nothing is drawn over a box.
+
+// slot is a box, a label, or the place where an arrow passes.
+type slot struct {
+	length, breadth float64 // along the arrows, and across them
+	layer           int
+	along, across   float64 // its middle, once it is placed
+	before, after   []*slot // its neighbours in the layers on either side
+}
+
+// track is an arrow on its way from one box to another, through its label.
+type track struct {
+	from, to, label *slot
+	backwards       bool    // it runs against the others, to break a cycle
+	stops           []*slot // in the order of the layers, with its ends
+}
+
+type layout struct {
+	layers          [][]*slot
+	depths          []float64 // of each layer, along the arrows
+	length, breadth float64
+}
+
+const (
+	margin   = 12
+	layerGap = 36
+	slotGap  = 18
+)
+
+// arrange places the boxes and the tracks' slots.
+func arrange(boxes []*slot, tracks []*track) *layout {
+	assignLayers(boxes, tracks)
+	l := &layout{}
+	for _, box := range boxes {
+		l.add(box)
+	}
+	for _, t := range tracks {
+		l.lay(t)
+	}
+	const sweeps = 8
+	l.spread(nil)
+	for range sweeps {
+		l.untangle(func(s *slot) []*slot { return s.before })
+		slices.Reverse(l.layers)
+		l.untangle(func(s *slot) []*slot { return s.after })
+		slices.Reverse(l.layers)
+	}
+	for range sweeps {
+		l.spread(func(s *slot) []*slot { return slices.Concat(s.before, s.after) })
+	}
+	l.measure()
+	return l
+}
+
+// ends returns the track's boxes in the order of the layers.
+func (t *track) ends() (first, last *slot) {
+	if t.backwards {
+		return t.to, t.from
+	}
+	return t.from, t.to
+}
+
+// assignLayers gives the boxes even layers, so that every track but a loop leads to a later one.
+func assignLayers(boxes []*slot, tracks []*track) {
+	leaving, balance := map[*slot][]*track{}, map[*slot]int{}
+	for _, t := range tracks {
+		leaving[t.from] = append(leaving[t.from], t)
+		balance[t.from]--
+		balance[t.to]++
+	}
+	var order []*slot // every box comes after those that it leads to
+	seen, done := map[*slot]bool{}, map[*slot]bool{}
+	var walk func(*slot)
+	walk = func(box *slot) {
+		if seen[box] {
+			return
+		}
+		seen[box] = true
+		for _, t := range leaving[box] {
+			t.backwards = seen[t.to] && !done[t.to]
+			walk(t.to)
+		}
+		done[box], order = true, append(order, box)
+	}
+	// Starting where most arrows leave turns the fewest around.
+	for _, box := range slices.SortedStableFunc(slices.Values(boxes), func(a, b *slot) int { return balance[a] - balance[b] }) {
+		walk(box)
+	}
+	onward := map[*slot][]*slot{}
+	for _, t := range tracks {
+		if first, last := t.ends(); first != last {
+			onward[first] = append(onward[first], last)
+		}
+	}
+	for _, box := range slices.Backward(order) {
+		for _, next := range onward[box] {
+			next.layer = max(next.layer, box.layer+2)
+		}
+	}
+	for _, box := range order { // a box moves up to what it leads to
+		if next := onward[box]; len(next) > 0 {
+			box.layer = slices.MinFunc(next, func(a, b *slot) int { return a.layer - b.layer }).layer - 2
+		}
+	}
+}
+
+func (l *layout) add(s *slot) {
+	for len(l.layers) <= s.layer {
+		l.layers = append(l.layers, nil)
+	}
+	l.layers[s.layer] = append(l.layers[s.layer], s)
+}
+
+func (l *layout) lay(t *track) {
+	first, last := t.ends()
+	t.label.layer, t.stops = first.layer+1, []*slot{first, t.label}
+	for layer := first.layer + 2; layer < last.layer; layer++ {
+		t.stops = append(t.stops, &slot{layer: layer})
+	}
+	for _, stop := range t.stops[1:] {
+		l.add(stop)
+	}
+	if first != last {
+		t.stops = append(t.stops, last)
+	}
+	for i, stop := range t.stops[1:] {
+		t.stops[i].after, stop.before = append(t.stops[i].after, stop), append(stop.before, t.stops[i])
+	}
+}
+
+// pull returns the place across the layer to which a slot's neighbours draw it.
+func pull(s *slot, neighbours func(*slot) []*slot) float64 {
+	if neighbours == nil || len(neighbours(s)) == 0 {
+		return s.across
+	}
+	var sum float64
+	for _, neighbour := range neighbours(s) {
+		sum += neighbour.across
+	}
+	return sum / float64(len(neighbours(s)))
+}
+
+// untangle sorts each layer by where its neighbours on one side are, which leaves few crossings.
+func (l *layout) untangle(neighbours func(*slot) []*slot) {
+	for _, layer := range l.layers {
+		pulls := map[*slot]float64{}
+		for _, s := range layer {
+			pulls[s] = pull(s, neighbours)
+		}
+		slices.SortStableFunc(layer, func(a, b *slot) int { return cmp.Compare(pulls[a], pulls[b]) })
+		settle(layer, neighbours)
+	}
+}
+
+func (l *layout) spread(neighbours func(*slot) []*slot) {
+	for _, layer := range l.layers {
+		settle(layer, neighbours)
+	}
+}
+
+// settle puts a layer's slots as near to their pulls as their order and breadth allow.
+// Slots that would overlap move as one run, to the mean of what they want.
+func settle(layer []*slot, neighbours func(*slot) []*slot) {
+	type run struct {
+		shift float64 // from where its slots would be if all were packed tight
+		size  int
+	}
+	var runs []run
+	packed, edge := make([]float64, len(layer)), 0.0
+	for i, s := range layer {
+		packed[i], edge = edge+s.breadth/2, edge+s.breadth+slotGap
+		r := run{pull(s, neighbours) - packed[i], 1}
+		for n := len(runs); n > 0 && runs[n-1].shift > r.shift; n-- {
+			last := runs[n-1]
+			r = run{(last.shift*float64(last.size) + r.shift*float64(r.size)) / float64(last.size+r.size), last.size + r.size}
+			runs = runs[:n-1]
+		}
+		runs = append(runs, r)
+	}
+	i := 0
+	for _, r := range runs {
+		for range r.size {
+			layer[i].across = packed[i] + r.shift
+			i++
+		}
+	}
+}
+
+// measure sets the places along the arrows, and moves all into view.
+func (l *layout) measure() {
+	all := slices.Concat(l.layers...)
+	least := all[0].across
+	for _, s := range all {
+		least = min(least, s.across-s.breadth/2)
+	}
+	l.length, l.depths = margin, make([]float64, len(l.layers))
+	for i, layer := range l.layers {
+		for _, s := range layer {
+			l.depths[i] = max(l.depths[i], s.length)
+		}
+		for _, s := range layer {
+			s.along, s.across = l.length+l.depths[i]/2, s.across-least+margin
+			l.breadth = max(l.breadth, s.across+s.breadth/2+margin)
+		}
+		l.length += l.depths[i] + layerGap
+	}
+	l.length += margin - layerGap
+}

@@ -1,0 +1,45 @@
+package dashboard
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"terrantula/config/kinds"
+)
+
+// notice says what a form has done, on the page that follows it. It travels in a
+// sealed cookie: in the link, anyone could write one.
+type notice struct {
+	Headline string   `json:"headline"`
+	Advice   string   `json:"advice,omitzero"`
+	Commands []string `json:"commands,omitzero"`
+}
+
+const noticeCookie = "notice"
+
+// finish ends a form that has written, so that reloading the next page sends nothing twice.
+func (v *visit) finish(n notice, next string) error {
+	const maxBytes = 2800 // sealed and in base64, that fits a cookie
+	n.Headline, n.Advice = kinds.Clip(n.Headline, 200), kinds.Clip(n.Advice, 250)
+	for len(n.Commands) > 0 {
+		if encoded, err := json.Marshal(n); err == nil && len(encoded) <= maxBytes {
+			break
+		}
+		n.Commands = slices.Delete(n.Commands, len(n.Commands)-1, len(n.Commands))
+	}
+	if err := v.setCookie(noticeCookie, n, time.Minute); err != nil {
+		return err
+	}
+	return v.redirect(next)
+}
+
+func (v *visit) takeNotice() *notice {
+	n := &notice{}
+	if !v.openCookie(noticeCookie, n) {
+		return nil
+	}
+	v.dropCookie(noticeCookie)
+	return n
+}

@@ -1,0 +1,21 @@
+package dashboard
+
+import "terrantula/command/backend"
+
+type cellsPage struct {
+	backend.CellPage
+	Pager pager
+}
+
+func listCells(v *visit) error {
+	const pageSize, membersNamed = 12, 5
+	offset, err := v.number("offset")
+	if err != nil {
+		return err
+	}
+	cells, err := v.catalog.CellLoads(v.Context(), offset, pageSize, membersNamed)
+	if err != nil {
+		return err
+	}
+	return v.render("cells", "Cells", cellsPage{cells, v.offsetPager(offset, pageSize, offset+pageSize < cells.Total)})
+}

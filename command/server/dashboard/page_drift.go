@@ -1,0 +1,122 @@
+package dashboard
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"terrantula/command/backend"
+	"terrantula/command/server/access"
+	"terrantula/command/views"
+	"terrantula/drift"
+	"terrantula/state"
+)
+
+// shownEvent is an event with its diff.
+type shownEvent struct {
+	*drift.Event
+	Diff diff
+	// Choice is what a form sends to resolve it, or "" if it offers no way to.
+	Choice, Return string
+}
+
+func abridgeEvents(events []drift.Event) []shownEvent {
+	shown := make([]shownEvent, len(events))
+	for i := range events {
+		shown[i] = shownEvent{Event: &events[i], Diff: abridge(views.EventLines(&events[i]))}
+	}
+	return shown
+}
+
+// offer adds the ways to resolve an event, if it is open and the visitor may.
+func (v *visit) offer(event *shownEvent) {
+	if event.Status == state.Open && v.mayWrite(access.DataWrite) == nil {
+		event.Choice, event.Return = event.ID+choiceSeparator+backend.Fingerprint(*event.Event), v.URL.RequestURI()
+	}
+}
+
+type driftPage struct {
+	backend.Schema
+	Watch    backend.Watch
+	Events   []shownEvent
+	Status   string
+	Tabs     []tab
+	Query    url.Values
+	Filtered bool
+	ReadOnly bool
+	Choices  int // how many of the events can be resolved
+	Pager    pager
+}
+
+type tab struct{ Name, Link string }
+
+var eventTabs = []string{string(state.Open), string(state.Snoozed), string(state.Accepted), string(state.Reapplied), "all"}
+
+func listEvents(v *visit) (err error) {
+	const pageSize = 25
+	filter := drift.Filter{EntityType: v.query.Get("type"), Entity: v.query.Get("entity"), Limit: pageSize}
+	page := driftPage{
+		Status: cmp.Or(v.query.Get("status"), string(state.Open)), Query: v.query,
+		Filtered: filter.EntityType+filter.Entity != "", ReadOnly: v.mayWrite(access.DataWrite) != nil,
+	}
+	if !slices.Contains(eventTabs, page.Status) {
+		return damaged("status")
+	} else if page.Status != "all" {
+		filter.Status = state.EventStatus(page.Status)
+	}
+	if filter.After.DetectedAt, filter.After.ID, err = v.readTimeCursor("after"); err != nil {
+		return err
+	}
+	found, err := v.catalog.Events(v.Context(), filter)
+	if err != nil {
+		return err
+	}
+	if page.Schema, err = v.catalog.Schema(v.Context()); err != nil {
+		return err
+	}
+	if page.Watch, err = v.catalog.Watch(v.Context()); err != nil {
+		return err
+	}
+	for _, status := range eventTabs {
+		page.Tabs = append(page.Tabs, tab{status, v.with("status", status, "after", "")})
+	}
+	var next string
+	page.Events = abridgeEvents(found.Events)
+	for i := range page.Events {
+		event := &page.Events[i]
+		if v.offer(event); event.Choice != "" {
+			page.Choices++
+		}
+		if found.More {
+			next = timeCursor(event.DetectedAt, event.ID)
+		}
+	}
+	page.Pager = v.cursorPager("after", next)
+	return v.render("drift", "Drift", page)
+}
+
+type eventPage struct {
+	shownEvent
+	ReadOnly bool
+}
+
+func showEvent(v *visit) error {
+	event, err := v.catalog.Event(v.Context(), v.query.Get("id"))
+	if err != nil {
+		return err
+	}
+	page := eventPage{shownEvent{Event: &event, Diff: diff{Lines: views.EventLines(&event)}}, v.mayWrite(access.DataWrite) != nil}
+	v.offer(&page.shownEvent)
+	return v.render("event", event.EntityName+" "+event.FieldPath, page)
+}
+
+// pulse is what an open page asks for now and then, to learn that it is out of date.
+const pulse = "pulse"
+
+func showPulse(v *visit) error {
+	v.out.Header().Set("Content-Type", "application/json")
+	_ = json.MarshalWrite(v.out, map[string]uint64{"revision": v.frame.Revision, "open": uint64(v.frame.OpenEvents)}) // the browser has gone
+	return nil
+}

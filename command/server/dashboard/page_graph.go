@@ -1,0 +1,122 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+
+	"terrantula/command/backend"
+)
+
+type overviewPage struct {
+	*backend.Overview
+	Pictures []picture           // none if no type is related
+	Loose    []backend.TypeTally // the types that no relationship type touches
+	Tallied  int
+}
+
+func showOverview(v *visit) error {
+	overview, err := v.catalog.Overview(v.Context())
+	if err != nil {
+		return err
+	}
+	page := overviewPage{Overview: overview, Tallied: backend.MaxTallied}
+	related := map[string]bool{}
+	for _, t := range overview.RelationshipTypes {
+		related[t.From], related[t.To] = true, true
+	}
+	var drawn []backend.TypeTally
+	for _, tally := range overview.Types {
+		if related[tally.Name] {
+			drawn = append(drawn, tally)
+		} else {
+			page.Loose = append(page.Loose, tally)
+		}
+	}
+	if len(drawn) > 0 {
+		page.Pictures = picturesOf(drawn, overview.RelationshipTypes)
+	}
+	return v.render("overview", "Graph", page)
+}
+
+func showType(v *visit) error {
+	if v.query.Get("type") == "" {
+		return v.redirect("graph")
+	}
+	const pageSize = 60
+	page, err := v.search(pageSize)
+	if err != nil {
+		return err
+	}
+	return v.render("type", page.Type.Name, page)
+}
+
+type neighboursPage struct {
+	*backend.Neighbourhood
+	Arriving, Leaving []side
+}
+
+// side is an entity's links of one type, with the entity to link to the rest of them.
+type side struct {
+	backend.Links
+	Of *backend.Summary
+}
+
+// Label is what its arrow says.
+func (s side) Label() string {
+	if s.Arriving {
+		return arrowLabel(s.RelationshipType, s.OtherType, s.Of.EntityType)
+	}
+	return arrowLabel(s.RelationshipType, s.Of.EntityType, s.OtherType)
+}
+
+func sidesOf(around *backend.Neighbourhood) (sides []side) {
+	for _, links := range around.Sides {
+		sides = append(sides, side{links, &around.Summary})
+	}
+	return sides
+}
+
+// perWing is about how many neighbours stand on either side of an entity.
+const perWing = 8
+
+func showNeighbours(v *visit) error {
+	around, err := v.catalog.Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), backend.Side{}, 0, perWing)
+	if err != nil {
+		return err
+	}
+	return v.render("neighbours", around.Name, neighboursPage{around, wingOf(around, true), wingOf(around, false)})
+}
+
+// wingOf returns the sides of one direction, which share the room.
+func wingOf(around *backend.Neighbourhood, arriving bool) []side {
+	const fewest = 3
+	wing := slices.DeleteFunc(sidesOf(around), func(s side) bool { return s.Arriving != arriving })
+	for i := range wing {
+		links := &wing[i].Links.Links
+		*links = (*links)[:min(len(*links), max(fewest, perWing/len(wing)))]
+	}
+	return wing
+}
+
+type relationshipsPage struct {
+	side
+	Pager pager
+}
+
+func listRelationships(v *visit) error {
+	only := backend.Side{RelationshipType: v.query.Get("relationship"), Arriving: v.query.Get("direction") == "in"}
+	offset, err := v.number("offset")
+	if only.RelationshipType == "" || err != nil {
+		return cmp.Or(err, damaged("relationship"))
+	}
+	around, err := v.catalog.Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset, tableRows)
+	if err != nil {
+		return err
+	}
+	page := relationshipsPage{side: side{backend.Links{Side: only}, &around.Summary}}
+	if len(around.Sides) > 0 {
+		page.Links = around.Sides[0]
+	}
+	page.Pager = v.offsetPager(offset, tableRows, offset+tableRows < page.Total)
+	return v.render("relationships", around.Name, page)
+}

@@ -1,0 +1,82 @@
+package dashboard
+
+import (
+	"cmp"
+	"strconv"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+	"terrantula/state"
+)
+
+type listPage[Row any] struct {
+	Rows  []Row
+	Pager pager
+}
+
+// pageOf takes rows that were asked for with one to spare, which tells whether more follow.
+func pageOf[Row any](v *visit, rows []Row, parameter string, cursorOf func(Row) string) listPage[Row] {
+	if len(rows) <= tableRows {
+		return listPage[Row]{rows, v.cursorPager(parameter, "")}
+	}
+	return listPage[Row]{rows[:tableRows], v.cursorPager(parameter, cursorOf(rows[tableRows-1]))}
+}
+
+func listRevisions(v *visit) error {
+	before, err := v.number("before")
+	if err != nil {
+		return err
+	}
+	revisions, err := v.catalog.Revisions(v.Context(), uint64(before), tableRows+1)
+	if err != nil {
+		return err
+	}
+	return v.render("history", "History", pageOf(v, revisions, "before", func(r *state.Revision) string { return strconv.FormatUint(r.Number, 10) }))
+}
+
+type revisionPage struct {
+	state.Revision
+	Changes   []shownChange
+	OneEntity bool
+	Pager     pager
+}
+
+func showRevision(v *visit) error {
+	number, badNumber := v.number("number")
+	offset, badOffset := v.number("offset")
+	if err := cmp.Or(badNumber, badOffset); err != nil {
+		return err
+	}
+	found, err := v.catalog.RevisionPage(v.Context(), uint64(number), v.query.Get("entity"), offset, tableRows)
+	if err != nil {
+		return err
+	}
+	page := revisionPage{Revision: found.Revision, OneEntity: v.query.Get("entity") != "", Pager: v.offsetPager(offset, tableRows, found.More)}
+	for i := range found.Changes {
+		shown := v.withDiff(&found.Changes[i])
+		shown.Linked = shown.Kind == kinds.KindEntity && shown.Action != planner.Delete && !shown.Elsewhere
+		page.Changes = append(page.Changes, shown)
+	}
+	return v.render("revision", "Revision "+strconv.Itoa(number), page)
+}
+
+func listRuns(v *visit) (err error) {
+	var after state.RunCursor
+	if after.CreatedAt, after.ID, err = v.readTimeCursor("after"); err != nil {
+		return err
+	}
+	runs, err := v.catalog.RunsAfter(v.Context(), after, tableRows+1)
+	if err != nil {
+		return err
+	}
+	return v.render("runs", "Action runs", pageOf(v, runs, "after", func(run backend.Run) string { return timeCursor(run.CreatedAt, run.ID) }))
+}
+
+func showRun(v *visit) error {
+	run, err := v.catalog.Run(v.Context(), v.query.Get("id"))
+	if err != nil {
+		return err
+	}
+	return v.render("run", run.Action+" on "+run.EntityName, run)
+}

@@ -1,0 +1,131 @@
+package dashboard
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"terrantula/command/server/access"
+	"terrantula/config"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+const (
+	maxUpload = 16 << 20
+	// maxImportForm leaves room for an upload that comes back in base64.
+	maxImportForm = 2 * maxUpload
+	pastedName    = "the pasted text"
+)
+
+var errUploadTooLarge = kinds.Refuse(kinds.Malformed, `the limit for an import here is 16 MiB; split it, or use "terrantula apply"`)
+
+type importPage struct {
+	MayPlan, MayApply bool
+	Pasted            string // to be edited again
+	Problem           string
+	Plan              *shownPlan
+	// What the form that applies sends back, so that the server keeps nothing and applies just what it showed.
+	Name, Previewed, Digest string
+}
+
+func (v *visit) importPage() importPage {
+	return importPage{MayPlan: access.Require(v.token, access.ApplyWrite) == nil, MayApply: v.mayWrite(access.ApplyWrite) == nil}
+}
+
+func showImport(v *visit) error { return v.render("import", "Import", v.importPage()) }
+
+// upload is a blueprint that came with a form.
+type upload struct {
+	name    string
+	content []byte
+}
+
+func (v *visit) readUpload() (u upload, err error) {
+	if err := v.readForm(maxImportForm); errors.Is(err, errFormTooLarge) {
+		return u, errUploadTooLarge
+	} else if err != nil {
+		return u, err
+	}
+	u = upload{pastedName, []byte(v.PostForm.Get("text"))}
+	if v.PostForm.Has("previewed") {
+		u.name = cmp.Or(v.PostForm.Get("name"), pastedName)
+		u.content, err = base64.StdEncoding.DecodeString(v.PostForm.Get("previewed"))
+	} else if file, header, none := v.FormFile("file"); none == nil {
+		defer file.Close()
+		u.name = header.Filename
+		u.content, err = io.ReadAll(file)
+	}
+	if u.name = kinds.Clip(kinds.Visible(u.name), 200); err != nil {
+		return u, kinds.Refuse(kinds.Malformed, "the form is damaged; preview the import again")
+	} else if len(u.content) > maxUpload {
+		return u, errUploadTooLarge
+	}
+	return u, nil
+}
+
+func submitImport(v *visit) error {
+	u, err := v.readUpload()
+	if err != nil {
+		return err
+	}
+	page := v.importPage()
+	if u.name == pastedName && strings.TrimSpace(string(u.content)) == "" {
+		v.status, page.Problem = http.StatusBadRequest, "There is nothing to import. Paste YAML or JSON, or choose a file."
+		return v.render("import", "Import", page)
+	}
+	request, files := config.ParseUpload(v.Context(), u.name, u.content)
+	request.Atomic = true
+	if digest := v.PostForm.Get("digest"); digest != "" && !request.Findings.Has(kinds.Error) {
+		if err := access.MayWrite(v.token); err != nil {
+			return err
+		}
+		held := *request
+		held.Digest, held.Force = digest, v.PostForm.Get("force") == "yes"
+		result, err := v.catalog.Apply(v.Context(), &held)
+		if err != nil {
+			return err
+		} else if result.Applied {
+			return v.finishImport(result)
+		}
+		v.status, page.Problem = http.StatusConflict, whyNotApplied(result)
+	}
+	plan := planner.Rejected(request, true)
+	if request.DryRun = true; !request.Findings.Has(kinds.Error) {
+		if plan, err = v.catalog.Apply(v.Context(), request); err != nil {
+			return err
+		}
+	}
+	if page.Name, page.Plan = u.name, v.showPlan(plan, files); plan.HasErrors() {
+		v.status = http.StatusUnprocessableEntity
+	} else if len(plan.Changes) > 0 {
+		page.Previewed, page.Digest = base64.StdEncoding.EncodeToString(u.content), plan.Digest()
+	}
+	if u.name == pastedName && !has(plan, kinds.CodeSecretValue) {
+		page.Pasted = string(u.content)
+	}
+	return v.render("import", "Import", page)
+}
+
+func has(plan *planner.Plan, code kinds.Code) bool {
+	return slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool { return f.Code == code })
+}
+
+func whyNotApplied(result *planner.Plan) string {
+	if has(result, kinds.CodeForceRequired) && !has(result, kinds.CodeStalePlan) {
+		return "Nothing was written: this plan has destructive edits, and they were not allowed."
+	}
+	return "Nothing was written: the catalog has changed since the preview. This is the plan as it stands now."
+}
+
+func (v *visit) finishImport(result *planner.Plan) error {
+	counts := planner.Count(result.Changes)
+	return v.finish(notice{
+		Headline: fmt.Sprintf("Applied: %s added, %s changed, %s destroyed.", number(counts.Add), number(counts.Change), number(counts.Destroy)),
+	}, fmt.Sprint("revision?number=", result.Revision))
+}

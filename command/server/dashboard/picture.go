@@ -1,0 +1,179 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	runewidth "golang.org/x/text/width"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+)
+
+// picture is the entity types and the relationship types between them, in SVG's coordinates.
+type picture struct {
+	Screen        string // that it is for: wide or narrow
+	Shrinks       bool   // to fit it; one that would become too small to read scrolls instead
+	upright       bool   // arrows point down, not right
+	Width, Height int
+	Boxes         []typeBox
+	Arrows        []typeArrow
+}
+
+type rectangle struct{ X, Y, Width, Height int }
+
+type typeBox struct {
+	backend.TypeTally
+	rectangle
+	Label string
+}
+
+type typeArrow struct {
+	*kinds.RelationshipType
+	rectangle   // of its label
+	Label, Path string
+	Backwards   bool // its head is at the start of the path
+}
+
+// Labels are in a fixed-width font, so that their size is known here.
+const (
+	characterWidth = 8
+	maxLabel       = 32
+)
+
+func textWidth(text string) (pixels float64) {
+	for _, r := range text {
+		if kind := runewidth.LookupRune(r).Kind(); kind == runewidth.EastAsianWide || kind == runewidth.EastAsianFullwidth {
+			pixels += characterWidth
+		}
+		pixels += characterWidth
+	}
+	return pixels
+}
+
+// arrowLabel leaves out of a name such as an import gives, a_uses_b, the types that the arrow already joins.
+func arrowLabel(name, from, to string) string {
+	middle, starts := strings.CutPrefix(name, from+"_")
+	if middle, ends := strings.CutSuffix(middle, "_"+to); starts && ends && middle != "" {
+		name = middle
+	}
+	return kinds.Clip(kinds.Visible(name), maxLabel)
+}
+
+// picturesOf draws for a wide screen and a narrow one, each the way that suits it.
+func picturesOf(types []backend.TypeTally, relationships []*kinds.RelationshipType) []picture {
+	const widest, widestOnPhone = 1150, 480
+	wide, narrow := draw(types, relationships, false), draw(types, relationships, true)
+	if wide.Width > widest && narrow.Width < wide.Width {
+		wide = narrow
+	}
+	wide.Screen, wide.Shrinks = "wide", wide.Width <= widest
+	narrow.Screen, narrow.Shrinks = "narrow", narrow.Width <= widestOnPhone
+	return []picture{wide, narrow}
+}
+
+func draw(types []backend.TypeTally, relationships []*kinds.RelationshipType, upright bool) picture {
+	p := picture{upright: upright}
+	sized := func(width, height float64) *slot {
+		length, breadth := p.turn(width, height)
+		return &slot{length: length, breadth: breadth}
+	}
+	boxes, byName := make([]*slot, len(types)), map[string]*slot{}
+	for i, t := range types {
+		box := typeBox{TypeTally: t, Label: kinds.Clip(kinds.Visible(t.Name), maxLabel)}
+		width, height := 152.0, 62.0
+		if t.Drifted+t.Missing > 0 {
+			height += 20
+		}
+		if t.Drifted > 0 && t.Missing > 0 {
+			width = 220
+		}
+		boxes[i] = sized(max(width, textWidth(box.Label)+32), height)
+		byName[t.Name], p.Boxes = boxes[i], append(p.Boxes, box)
+	}
+	tracks := make([]*track, len(relationships))
+	for i, t := range relationships {
+		arrow := typeArrow{RelationshipType: t, Label: arrowLabel(t.Name, t.From, t.To)}
+		tracks[i], p.Arrows = &track{from: byName[t.From], to: byName[t.To], label: sized(textWidth(arrow.Label)+16, 22)}, append(p.Arrows, arrow)
+	}
+	l := arrange(boxes, tracks)
+	for i, box := range boxes {
+		p.Boxes[i].rectangle = p.rectangleOf(box)
+	}
+	for i, t := range tracks {
+		p.Arrows[i].rectangle, p.Arrows[i].Path, p.Arrows[i].Backwards = p.rectangleOf(t.label), p.pathOf(l, t), t.backwards && t.from != t.to
+	}
+	w, h := p.turn(l.length, l.breadth)
+	p.Width, p.Height = int(math.Ceil(w)), int(math.Ceil(h))
+	return p
+}
+
+// turn goes from along and across to x and y, or back.
+func (p *picture) turn(a, b float64) (float64, float64) {
+	if p.upright {
+		return b, a
+	}
+	return a, b
+}
+
+func (p *picture) rectangleOf(s *slot) rectangle {
+	x, y := p.turn(s.along-s.length/2, s.across-s.breadth/2)
+	w, h := p.turn(s.length, s.breadth)
+	return rectangle{int(math.Round(x)), int(math.Round(y)), int(w), int(h)}
+}
+
+// port returns where a track meets a box. The tracks on one side share its middle, in the order of where they go.
+func port(box, stop *slot, side []*slot) float64 {
+	side = slices.SortedStableFunc(slices.Values(side), func(a, b *slot) int { return cmp.Compare(a.across, b.across) })
+	step := min(16, 0.7*box.breadth/float64(len(side)))
+	return box.across + step*(float64(slices.Index(side, stop))-float64(len(side)-1)/2)
+}
+
+// pathOf runs straight through each layer, and curves in the gaps between them.
+func (p *picture) pathOf(l *layout, t *track) string {
+	var path strings.Builder
+	add := func(command string, points ...float64) {
+		path.WriteString(command)
+		for i := 0; i < len(points); i += 2 {
+			x, y := p.turn(points[i], points[i+1])
+			fmt.Fprintf(&path, "%.1f %.1f ", x, y)
+		}
+	}
+	first := t.stops[0]
+	start, across := first.along+first.length/2, port(first, t.label, first.after)
+	if t.from == t.to { // out to the label and back
+		const apart = 6
+		far := t.label.along - t.label.length/2
+		middle := (start + far) / 2
+		add("M", start, across-apart)
+		add("C", middle, across-apart, middle, t.label.across-apart, far, t.label.across-apart)
+		add("L", far, t.label.across+apart)
+		add("C", middle, t.label.across+apart, middle, across+apart, start, across+apart)
+		return path.String()
+	}
+	add("M", start, across)
+	for i, stop := range t.stops[1:] {
+		previous, next, end := t.stops[i], stop.across, stop.along
+		if i == len(t.stops)-2 {
+			next, end = port(stop, previous, stop.before), stop.along-stop.length/2
+		}
+		from := previous.along + l.depths[previous.layer]/2
+		to := from + layerGap
+		if t.backwards {
+			from += arrowHead
+		} else {
+			to -= arrowHead
+		}
+		add("L", from, across)
+		add("C", (from+to)/2, across, (from+to)/2, next, to, next)
+		add("L", end, next)
+		across = next
+	}
+	return path.String()
+}
+
+// arrowHead is the straight stretch that the head of an arrow needs.
+const arrowHead = 8

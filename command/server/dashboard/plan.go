@@ -1,0 +1,60 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	"terrantula/command/views"
+	"terrantula/config"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+// maxDiffs is how many of a plan's changes get a diff. Every other one gets a line.
+const maxDiffs = 200
+
+// shownPlan is a plan as a page lays it out: what must not be missed comes first.
+type shownPlan struct {
+	planner.Counts
+	Errors, Hidden int // of the findings
+	Readable       bool
+	RequiresForce  bool
+	Findings       []shownFinding
+	Changes, Rest  []shownChange
+}
+
+type shownFinding struct {
+	kinds.Finding
+	Place, Snippet string
+}
+
+func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
+	shown := &shownPlan{Counts: planner.Count(plan.Changes), Readable: views.IsWorthReading(plan), RequiresForce: plan.RequiresForce}
+	files.Narrow(plan.Findings)
+	plan.Findings.Sort()
+	pressing, hidden := views.MostPressing(plan.Findings)
+	shown.Hidden = len(hidden)
+	for _, finding := range plan.Findings {
+		if finding.Severity == kinds.Error {
+			shown.Errors++
+		}
+	}
+	for _, finding := range pressing {
+		place, snippet := views.Place(finding, files.Line)
+		shown.Findings = append(shown.Findings, shownFinding{finding, strings.TrimSuffix(place, ":"), snippet})
+	}
+	if !shown.Readable {
+		return shown
+	}
+	rank := map[planner.Action]int{planner.Delete: 0, planner.Move: 1, planner.Update: 1, planner.Create: 2}
+	changes := slices.Clone(plan.Changes) // the digest goes by their order
+	slices.SortStableFunc(changes, func(a, b planner.Change) int { return rank[a.Action] - rank[b.Action] })
+	for i := range changes {
+		if i < maxDiffs {
+			shown.Changes = append(shown.Changes, v.withDiff(&changes[i]))
+		} else {
+			shown.Rest = append(shown.Rest, v.describe(&changes[i]))
+		}
+	}
+	return shown
+}

@@ -1,0 +1,113 @@
+package dashboard
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+	"time"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// A session is a sealed cookie, so that any server can answer it. It holds the
+// token, which is looked up on every request: revoking that ends the session at once.
+type session struct {
+	Token string `json:"token,omitzero"` // none after a sign-in by link
+}
+
+const (
+	sessionCookie = "session"
+	sessionLife   = 24 * time.Hour
+	// A local session ends with the process, whose key it is sealed with.
+	localSessionLife = 365 * 24 * time.Hour
+)
+
+// authenticate sets the visit's token and catalog, if its session is good.
+func (v *visit) authenticate() error {
+	var s session
+	if !v.openCookie(sessionCookie, &s) {
+		return nil
+	}
+	return v.resume(s)
+}
+
+func (v *visit) resume(s session) error {
+	catalog := v.dashboard.Catalog
+	if v.dashboard.SignInCode != "" {
+		v.token, v.catalog = &state.Token{Name: catalog.Actor, Role: "owner"}, &catalog
+		return nil
+	}
+	token, project, err := backend.Authenticate(v.Context(), catalog.Store, s.Token, catalog.Now())
+	if err == nil && token != nil {
+		v.token, v.catalog = token, catalog.As(token, backend.Scope{Project: project, Env: cmp.Or(token.OnlyEnv, kinds.Default)})
+	}
+	return err
+}
+
+type signInPage struct {
+	ByToken        bool
+	Reason, Return string
+}
+
+// askToSignIn shows the way in, which leads back to the page that was asked for.
+func (v *visit) askToSignIn(reason string) error {
+	v.status, v.frame = http.StatusUnauthorized, nil
+	return v.render("sign_in", "Sign in", signInPage{v.dashboard.SignInCode == "", reason, cmp.Or(v.PostForm.Get("return"), v.URL.RequestURI())})
+}
+
+func (v *visit) home() string {
+	scope := v.catalog.Scope
+	return Root + scope.Project.String() + "/" + scope.Env + "/graph"
+}
+
+func goHome(v *visit) error {
+	if err := v.authenticate(); err != nil {
+		return err
+	} else if v.token == nil {
+		return v.askToSignIn("")
+	}
+	return v.redirect(v.home())
+}
+
+func signInByLink(v *visit) error {
+	d := v.dashboard
+	if err := v.authenticate(); err != nil {
+		return err
+	} else if v.token != nil || d.SignInCode == "" {
+		return v.redirect(Root)
+	}
+	if subtle.ConstantTimeCompare([]byte(v.query.Get("code")), []byte(d.SignInCode)) == 0 || d.codeUsed.Swap(true) {
+		return v.askToSignIn("This link has been used, or is from an earlier start.")
+	}
+	if err := v.setCookie(sessionCookie, session{}, localSessionLife); err != nil {
+		return err
+	}
+	return v.redirect(Root)
+}
+
+func signInByToken(v *visit) error {
+	if v.dashboard.SignInCode != "" {
+		return v.askToSignIn("")
+	}
+	if err := v.readForm(smallForm); err != nil {
+		return err
+	}
+	s := session{strings.TrimSpace(v.PostForm.Get("token"))}
+	if err := v.resume(s); err != nil {
+		return err
+	} else if v.token == nil {
+		return v.askToSignIn("That token is unknown, revoked or expired.")
+	}
+	if err := v.setCookie(sessionCookie, s, sessionLife); err != nil {
+		return err
+	}
+	return v.redirect(cmp.Or(ownPage(v.PostForm.Get("return")), v.home()))
+}
+
+func signOut(v *visit) error {
+	v.dropCookie(sessionCookie)
+	return v.redirect(Root)
+}

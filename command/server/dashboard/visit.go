@@ -1,0 +1,152 @@
+package dashboard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"terrantula/command/backend"
+	"terrantula/command/server/access"
+	"terrantula/command/views"
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// visit is one request on its way through a handler.
+type visit struct {
+	*http.Request
+	dashboard *Dashboard
+	out       http.ResponseWriter
+	status    int
+	query     url.Values
+
+	// Once the visitor is known:
+	token   *state.Token
+	catalog *backend.Local
+	// Once the visitor is let into an environment:
+	frame *frame
+}
+
+func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
+	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
+		began := time.Now()
+		v := &visit{Request: request, dashboard: d, out: w, status: http.StatusOK, query: request.URL.Query()}
+		route := pattern[strings.Index(pattern, " ")+1:] // less its method
+		if err := v.run(handler); err != nil {
+			v.showError(route, err)
+		}
+		served := Request{Method: request.Method, Route: route, Status: v.status, Took: time.Since(began), Background: route == inEnv+pulse}
+		if route == Root { // which takes any method, and so any text as one
+			served.Method = http.MethodGet
+		}
+		if v.token != nil {
+			served.Project, served.Actor = v.catalog.Scope.Project.String(), v.token.Name
+		}
+		d.Served(served)
+	})
+}
+
+func (v *visit) run(handler func(*visit) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	// Another site can point its own name at this address, and would then count as the same origin.
+	if host := (&url.URL{Host: v.Host}).Hostname(); !v.dashboard.IsOwnHost(strings.ToLower(host)) {
+		if v.dashboard.SignInCode != "" {
+			return kinds.Refuse(kinds.Forbidden, `this dashboard answers only on loopback; "terrantula serve" has one that others can reach`)
+		}
+		return kinds.Refuse(kinds.Forbidden, "this server does not go by the name %s; to reach it so, start it with TERRANTULA_PUBLIC_URL set to that address", kinds.Brief(kinds.Text(host)))
+	}
+	if v.dashboard.origins.Check(v.Request) != nil {
+		return kinds.Refuse(kinds.Forbidden, "this request came from another site, so nothing was done")
+	}
+	if !isText(v.query) {
+		return kinds.Refuse(kinds.Malformed, "the link is damaged")
+	}
+	return handler(v)
+}
+
+func isText(values url.Values) bool {
+	for _, texts := range values {
+		if text := strings.Join(texts, " "); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+			return false
+		}
+	}
+	return true
+}
+
+// enter lets a visitor through to a page of an environment, or says why not. The body has not been read.
+func (v *visit) enter(r route) error {
+	project, env := state.ProjectKey{Org: v.PathValue("org"), Name: v.PathValue("project")}, v.PathValue("env")
+	if err := v.authenticate(); err != nil {
+		return err
+	} else if v.token == nil && v.Method != http.MethodGet {
+		return v.askToSignIn("Your session has ended, so nothing was done.")
+	} else if v.token == nil {
+		return v.askToSignIn("")
+	}
+	if own := v.catalog.Scope.Project; project != own {
+		return v.askToSignIn(fmt.Sprintf("You are signed in to project %s, and this link is for another.", own))
+	}
+	if err := kinds.CheckScopeName(env); err != nil {
+		return kinds.Refuse(kinds.NotFound, "the environment: %s", err)
+	}
+	if err := access.MayEnter(v.token, env); err != nil {
+		return err
+	}
+	v.catalog.Scope.Env = env
+	outline, err := v.catalog.Outline(v.Context())
+	if err != nil {
+		return err
+	}
+	v.frame = &frame{Outline: outline, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.SignInCode != ""}
+	if err := access.Require(v.token, r.permission); err != nil {
+		return err
+	}
+	return r.handle(v)
+}
+
+// mayWrite says why the visitor cannot write under a permission, if that is so.
+func (v *visit) mayWrite(needed access.Permission) error {
+	return cmp.Or(access.Require(v.token, needed), access.MayWrite(v.token))
+}
+
+// readForm reads a body of up to limit bytes, which stays in memory.
+func (v *visit) readForm(limit int64) error {
+	v.Body = http.MaxBytesReader(v.out, v.Body, limit)
+	err := v.ParseForm()
+	if err == nil && strings.HasPrefix(v.Header.Get("Content-Type"), "multipart/") {
+		err = v.ParseMultipartForm(limit)
+	}
+	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
+		return errFormTooLarge
+	} else if err != nil {
+		return kinds.Refuse(kinds.Malformed, "the form is cut off or damaged; send it again")
+	}
+	return nil
+}
+
+// smallForm is the limit for a form that holds no blueprint.
+const smallForm = 64 << 10
+
+var errFormTooLarge = kinds.Refuse(kinds.Malformed, "the form is too large")
+
+// commands spells the commands that a page suggests, so that they reach its environment.
+func (v *visit) commands() views.Commands {
+	var commands views.Commands
+	scope := v.catalog.Scope
+	for _, flag := range [][]string{{"-org", scope.Project.Org}, {"-project", scope.Project.Name}, {"-env", scope.Env}} {
+		if flag[1] != kinds.Default {
+			commands.After = append(commands.After, flag...)
+		}
+	}
+	return commands
+}
