@@ -30,8 +30,8 @@ func named[Entry any](c *call, noun string, entries []Entry, err error, nameOf f
 func schemaRoutes(collection string, kind kinds.Kind) []route {
 	list := func(c *call) ([]kinds.Value, error) { return c.catalog.Definitions(c.ctx, kind) }
 	return []route{
-		get(inProject+"/"+collection, access.CatalogRead, "List every "+kind.Noun()+" in its wire form", list),
-		get(inProject+"/"+collection+"/{name}", access.CatalogRead, "One "+kind.Noun(), func(c *call) (kinds.Value, error) {
+		get("list"+kind.String()+"s", inProject+"/"+collection, access.CatalogRead, "List every "+kind.Noun()+" in its wire form", list),
+		get("get"+kind.String(), inProject+"/"+collection+"/{name}", access.CatalogRead, "One "+kind.Noun(), func(c *call) (kinds.Value, error) {
 			wires, err := list(c)
 			return named(c, kind.Noun(), wires, err, func(wire kinds.Value) string { return wire.Get("name").Scalar() })
 		}),

@@ -104,7 +104,7 @@ func (s schemaSet) operation(r route) object {
 	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
 		responses["207"] = s.content("An item failed", r.reply, true)
 	}
-	operation := object{"summary": r.summary, "parameters": parameters, "responses": responses, "x-permission": r.permission}
+	operation := object{"operationId": r.id, "summary": r.summary, "parameters": parameters, "responses": responses, "x-permission": r.permission}
 	if r.permission != public {
 		operation["security"] = []object{{"token": []string{}}}
 	}

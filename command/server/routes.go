@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"terrantula/command/server/access"
-
 	"terrantula/config/kinds"
 )
 
@@ -19,6 +18,7 @@ const (
 
 // route is one operation. The mux, the access rules and the OpenAPI document all come from these.
 type route struct {
+	id           string // names the method in generated clients, so it never changes
 	method, path string
 	permission   access.Permission
 	summary      string
@@ -35,19 +35,19 @@ func (r route) isInEnv() bool {
 	return strings.HasPrefix(r.path, inEnv) || strings.HasSuffix(r.path, "/apply")
 }
 
-func bare[Reply any](method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+func bare[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
 	return route{
-		method: method, path: path, permission: needed, summary: summary, reply: reflect.TypeFor[Reply](),
+		id: id, method: method, path: path, permission: needed, summary: summary, reply: reflect.TypeFor[Reply](),
 		handle: func(c *call) (any, error) { return handle(c) },
 	}
 }
 
-func get[Reply any](path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
-	return bare(http.MethodGet, path, needed, summary, handle)
+func get[Reply any](id, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+	return bare(id, http.MethodGet, path, needed, summary, handle)
 }
 
-func post[Body, Reply any](path string, needed access.Permission, summary string, handle func(*call, *Body) (Reply, error)) route {
-	r := bare(http.MethodPost, path, needed, summary, func(c *call) (reply Reply, err error) {
+func post[Body, Reply any](id, path string, needed access.Permission, summary string, handle func(*call, *Body) (Reply, error)) route {
+	r := bare(id, http.MethodPost, path, needed, summary, func(c *call) (reply Reply, err error) {
 		body := new(Body)
 		if err := c.decode(body); err != nil {
 			return reply, err
@@ -83,57 +83,57 @@ func (r route) creating() route {
 func routes() []route {
 	const events, runs = inEnv + "/drift-events", inEnv + "/action-runs"
 	return slices.Concat([]route{
-		get("/healthz", public, "Say that the process is up", health),
-		get("/readyz", public, "Say whether the catalog can be reached", ready),
-		get("/metrics", public, "Prometheus metrics", prometheusMetrics),
-		get("/openapi.json", public, "This document", openAPI),
+		get("getHealth", "/healthz", public, "Say that the process is up", health),
+		get("getReadiness", "/readyz", public, "Say whether the catalog can be reached", ready),
+		get("getMetrics", "/metrics", public, "Prometheus metrics", prometheusMetrics),
+		get("getOpenApi", "/openapi.json", public, "This document", openAPI),
 
-		post(inEnv+"/apply", access.ApplyWrite, "Plan or apply a request", apply).planned(),
-		post(inProject+"/apply", access.ApplyWrite, "Plan or apply a request in the default environment", apply).planned(),
-		post("/projects/{reference}/apply", access.ApplyWrite, "The same, for a project given by its id or name", apply).planned(),
-		post(inEnv+"/import", access.ApplyWrite, "Import a client's readings of Terraform state", importReadings).planned(),
-		post(inEnv+"/rollback", access.ApplyWrite, "Go back to a revision", rollback).planned().projectWide(),
-		get(inEnv+"/export", access.DataRead, "The schema and the environment as a blueprint", export),
+		post("apply", inEnv+"/apply", access.ApplyWrite, "Plan or apply a request", apply).planned(),
+		post("applyInProject", inProject+"/apply", access.ApplyWrite, "Plan or apply a request in the default environment", apply).planned(),
+		post("applyByProjectReference", "/projects/{reference}/apply", access.ApplyWrite, "The same, for a project given by its id or name", apply).planned(),
+		post("importReadings", inEnv+"/import", access.ApplyWrite, "Import a client's readings of Terraform state", importReadings).planned(),
+		post("rollback", inEnv+"/rollback", access.ApplyWrite, "Go back to a revision", rollback).planned().projectWide(),
+		get("exportBlueprint", inEnv+"/export", access.DataRead, "The schema and the environment as a blueprint", export),
 
-		get(inEnv+"/entities", access.DataRead, "List entities", listEntities).with("entityType", "state", "cell", "label").paged(),
-		get(inEnv+"/entities/{name}", access.DataRead, "One entity, by name or id", getEntity).with("entityType"),
-		bare(http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite, "Delete an entity with its relationships and events", deleteEntity).with("entityType", "dryRun", "digest").planned(),
-		get(inEnv+"/relationships", access.DataRead, "List relationships", listRelationships).with("relationshipType").paged(),
-		bare(http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite, "Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").planned(),
-		get(inEnv+"/cells", access.DataRead, "List cells with their members and the capacity used", listCells),
+		get("listEntities", inEnv+"/entities", access.DataRead, "List entities", listEntities).with("entityType", "state", "cell", "label").paged(),
+		get("getEntity", inEnv+"/entities/{name}", access.DataRead, "One entity, by name or id", getEntity).with("entityType"),
+		bare("deleteEntity", http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite, "Delete an entity with its relationships and events", deleteEntity).with("entityType", "dryRun", "digest").planned(),
+		get("listRelationships", inEnv+"/relationships", access.DataRead, "List relationships", listRelationships).with("relationshipType").paged(),
+		bare("deleteRelationship", http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite, "Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").planned(),
+		get("listCellCapacities", inEnv+"/cells", access.DataRead, "List cells with their members and the capacity used", listCells),
 
-		get(events, access.DataRead, "List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
-		get(events+"/count", access.DataRead, "Count the open events", countEvents),
-		get(events+"/{id}", access.DataRead, "One event", getEvent),
-		bare(http.MethodPost, events+"/{id}/accept", access.DataWrite, "Take the state's value into the catalog", acceptOne),
-		bare(http.MethodPost, events+"/{id}/reapply", access.DataWrite, "Record that the infrastructure should go back", reapplyOne),
-		post(events+"/{id}/snooze", access.DataWrite, "Hide an event for a time", snoozeOne),
-		post(events+"/accept", access.DataWrite, "Accept several events, together or not at all", acceptMany),
-		post(events+"/reapply", access.DataWrite, "Reapply several events", reapplyMany),
-		post(events+"/snooze", access.DataWrite, "Snooze several events", snoozeMany),
-		post(events+"/scan", access.DataWrite, "Sweep now; or, with apply:write, compare a client's readings", scan),
-		get(inEnv+"/drift-status", access.DataRead, "Say which state holds each entity", driftStatus),
-		get(inEnv+"/drift-setup", access.ApplyWrite, "What a client needs in order to read states", driftSetup).with("forImport"),
+		get("listDriftEvents", events, access.DataRead, "List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
+		get("countDriftEvents", events+"/count", access.DataRead, "Count the open events", countEvents),
+		get("getDriftEvent", events+"/{id}", access.DataRead, "One event", getEvent),
+		bare("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite, "Take the state's value into the catalog", acceptOne),
+		bare("reapplyDriftEvent", http.MethodPost, events+"/{id}/reapply", access.DataWrite, "Record that the infrastructure should go back", reapplyOne),
+		post("snoozeDriftEvent", events+"/{id}/snooze", access.DataWrite, "Hide an event for a time", snoozeOne),
+		post("acceptDriftEvents", events+"/accept", access.DataWrite, "Accept several events, together or not at all", acceptMany),
+		post("reapplyDriftEvents", events+"/reapply", access.DataWrite, "Reapply several events", reapplyMany),
+		post("snoozeDriftEvents", events+"/snooze", access.DataWrite, "Snooze several events", snoozeMany),
+		post("scanDrift", events+"/scan", access.DataWrite, "Sweep now; or, with apply:write, compare a client's readings", scan),
+		get("listDriftStatuses", inEnv+"/drift-status", access.DataRead, "Say which state holds each entity", driftStatus),
+		get("getDriftSetup", inEnv+"/drift-setup", access.ApplyWrite, "What a client needs in order to read states", driftSetup).with("forImport"),
 
-		get(inEnv+"/secrets", access.SecretsRead, "List secrets, and whether each has a value", listSecrets),
-		post(inEnv+"/secrets/{name}/value", access.SecretsSetValue, "Set a secret's value", setSecret),
-		post(runs, access.DataWrite, "Preview or start a run of an Action", runAction).planned(),
-		get(runs, access.DataRead, "List runs, newest first", listRuns).paged(),
-		get(runs+"/{id}", access.DataRead, "One run", getRun),
-		bare(http.MethodPost, runs+"/sync", access.DataWrite, "Advance the unfinished runs now", syncRuns),
-		bare(http.MethodPost, runs+"/{id}/cancel", access.DataWrite, "Cancel a run", cancelRun),
-		post(runs+"/{id}/callback", ownRun, "Report how a webhook's work has ended", callback),
+		get("listSecrets", inEnv+"/secrets", access.SecretsRead, "List secrets, and whether each has a value", listSecrets),
+		post("setSecretValue", inEnv+"/secrets/{name}/value", access.SecretsSetValue, "Set a secret's value", setSecret),
+		post("runAction", runs, access.DataWrite, "Preview or start a run of an Action", runAction).planned(),
+		get("listRuns", runs, access.DataRead, "List runs, newest first", listRuns).paged(),
+		get("getRun", runs+"/{id}", access.DataRead, "One run", getRun),
+		bare("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite, "Advance the unfinished runs now", syncRuns),
+		bare("cancelRun", http.MethodPost, runs+"/{id}/cancel", access.DataWrite, "Cancel a run", cancelRun),
+		post("reportRunOutcome", runs+"/{id}/callback", ownRun, "Report how a webhook's work has ended", callback),
 
-		get(inProject, access.CatalogRead, "The project, with its drift settings", getProject),
-		get(inProject+"/check", access.CatalogWrite, "Verify the project's references", checkProject).projectWide(),
-		get(inProject+"/revisions", access.CatalogRead, "List revisions, newest first", listRevisions).with("before").paged(),
-		get(inProject+"/revisions/{number}", access.CatalogRead, "One revision with its changes", getRevision),
-		get(inProject+"/environments", access.CatalogRead, "List environments", listEnvironments),
-		get(inProject+"/environments/{name}", access.CatalogRead, "One environment", getEnvironment),
-		post(inProject+"/environments", access.CatalogWrite, "Create an environment", createEnvironment).projectWide().creating(),
-		get(inProject+"/tokens", access.TokensManage, "List tokens", listTokens).projectWide(),
-		post(inProject+"/tokens", access.TokensManage, "Create a token; only this reply holds its text", createToken).projectWide().creating(),
-		bare(http.MethodDelete, inProject+"/tokens/{id}", access.TokensManage, "Revoke a token", revokeToken).projectWide(),
+		get("getProject", inProject, access.CatalogRead, "The project, with its drift settings", getProject),
+		get("checkProject", inProject+"/check", access.CatalogWrite, "Verify the project's references", checkProject).projectWide(),
+		get("listRevisions", inProject+"/revisions", access.CatalogRead, "List revisions, newest first", listRevisions).with("before").paged(),
+		get("getRevision", inProject+"/revisions/{number}", access.CatalogRead, "One revision with its changes", getRevision),
+		get("listEnvironments", inProject+"/environments", access.CatalogRead, "List environments", listEnvironments),
+		get("getEnvironment", inProject+"/environments/{name}", access.CatalogRead, "One environment", getEnvironment),
+		post("createEnvironment", inProject+"/environments", access.CatalogWrite, "Create an environment", createEnvironment).projectWide().creating(),
+		get("listTokens", inProject+"/tokens", access.TokensManage, "List tokens", listTokens).projectWide(),
+		post("createToken", inProject+"/tokens", access.TokensManage, "Create a token; only this reply holds its text", createToken).projectWide().creating(),
+		bare("revokeToken", http.MethodDelete, inProject+"/tokens/{id}", access.TokensManage, "Revoke a token", revokeToken).projectWide(),
 	},
 		schemaRoutes("entity-types", kinds.KindEntityType), schemaRoutes("cells", kinds.KindCell),
 		schemaRoutes("relationship-types", kinds.KindRelationshipType), schemaRoutes("actions", kinds.KindAction),

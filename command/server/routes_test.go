@@ -154,6 +154,9 @@ func TestOpenAPIHasNoGoNames(t *testing.T) {
 			if key == "schemas" && !schemaName.MatchString(name) || key == "properties" && !fieldName.MatchString(name) {
 				t.Errorf("%s has the name %s", key, name)
 			}
+			if id := member.Get("operationId").Scalar(); member.Get("summary").Scalar() != "" && !fieldName.MatchString(id) {
+				t.Errorf("%s %s has the id %q", name, key, id)
+			}
 			check(name, member)
 		}
 		for _, element := range value.Elements() {
