@@ -19,8 +19,7 @@ var (
 // after <!-- file: NAME --> is saved, and a console fence is run and must print
 // what it shows. Ids and times may differ, and a line of ... stands for any lines.
 func TestDocs(t *testing.T) {
-	pages, _ := filepath.Glob("../docs/*.md")
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(docPages(), "../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			content, err := os.ReadFile(page)
