@@ -30,8 +30,8 @@ var applyCommand = definition{
 }
 
 func (p *planning) applySaved(s *session, path string) error {
-	if len(p.blueprint.vars)+len(p.deletions)+len(p.targets) > 0 || p.prune || p.out != "" {
-		return errors.New("a saved plan is applied as it was made, so -var, -var-file, -delete, -target, -prune and -out do not go with it; plan again with them")
+	if len(p.blueprint.vars)+len(p.deletions)+len(p.targets) > 0 || p.prune || p.partial || p.out != "" {
+		return errors.New("a saved plan is applied as it was made, so -var, -var-file, -delete, -target, -prune, -partial and -out do not go with it; leave them out, or plan again")
 	}
 	saved, err := loadPlan(path)
 	if err != nil {
