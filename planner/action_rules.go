@@ -77,7 +77,7 @@ func (c *schemaCheck) triggerParts(action *kinds.Action, fields kinds.Value, ste
 	only := func(object kinds.Value, known []string, field ...string) {
 		for key := range object.Members() {
 			if !slices.Contains(known, key) {
-				finding := cannotRun("%s has the unknown key %s in its trigger's %s.%s", action.Address(), kinds.Quote(key), field[0], kinds.Choices(key, known))
+				finding := cannotRun("%s has the unknown key %s in its trigger's %s.%s", action.Address(), kinds.Quote(key), field[0], kinds.Choices(key, spelledLike(key, known)))
 				c.add(finding.In(key).In(field...), steps...)
 			}
 		}
@@ -97,6 +97,18 @@ func (c *schemaCheck) triggerParts(action *kinds.Action, fields kinds.Value, ste
 			only(file, []string{"path", "content"}, "files", strconv.Itoa(i))
 		}
 	}
+}
+
+// spelledLike gives wire names in snake_case if the key is, as it will be if it comes from HCL.
+func spelledLike(key string, names []string) []string {
+	if !strings.Contains(key, "_") {
+		return names
+	}
+	spelled := make([]string, len(names))
+	for i, name := range names {
+		spelled[i] = kinds.SnakeCase(name)
+	}
+	return spelled
 }
 
 func cannotRun(detail string, args ...any) kinds.Finding {
