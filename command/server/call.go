@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
@@ -86,9 +85,9 @@ func (c *call) run(r route) (reply any, err error) {
 	if err := c.admit(r); err != nil {
 		return nil, err
 	}
-	for name := range c.URL.Query() {
-		if r.permission != public && !slices.Contains(r.parameters, name) {
-			return nil, kinds.Refuse(kinds.Malformed, "there is no parameter %s here.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, r.parameters))
+	if r.permission != public {
+		if err := c.checkQuery(r.parameters); err != nil {
+			return nil, err
 		}
 	}
 	return r.handle(c)

@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -9,6 +11,23 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/drift"
 )
+
+// checkQuery refuses what would otherwise be passed over, which could be a dryRun.
+func (c *call) checkQuery(known []string) error {
+	query, err := url.ParseQuery(c.URL.RawQuery)
+	if err != nil {
+		return kinds.Refuse(kinds.Malformed, "the query is not valid; join its parameters with &, and percent-encode their values")
+	}
+	for name, values := range query {
+		if !slices.Contains(known, name) {
+			return kinds.Refuse(kinds.Malformed, "there is no parameter %s here.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, known))
+		}
+		if len(values) > 1 && parameterTypes[name]["type"] != "array" {
+			return kinds.Refuse(kinds.Malformed, "the parameter %s is given more than once", name)
+		}
+	}
+	return nil
+}
 
 // parameter reads one query parameter. A bad one gives the fallback, and is kept in c.invalid.
 func parameter[T any](c *call, name, expected string, fallback T, parse func(string) (T, bool)) T {

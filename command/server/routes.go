@@ -35,7 +35,7 @@ func (r route) isInEnv() bool {
 	return strings.HasPrefix(r.path, inEnv) || strings.HasSuffix(r.path, "/apply")
 }
 
-func bare[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+func newRoute[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
 	return route{
 		id: id, method: method, path: path, permission: needed, summary: summary, reply: reflect.TypeFor[Reply](),
 		handle: func(c *call) (any, error) { return handle(c) },
@@ -43,19 +43,28 @@ func bare[Reply any](id, method, path string, needed access.Permission, summary 
 }
 
 func get[Reply any](id, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
-	return bare(id, http.MethodGet, path, needed, summary, handle)
+	return newRoute(id, http.MethodGet, path, needed, summary, handle)
 }
 
 func post[Body, Reply any](id, path string, needed access.Permission, summary string, handle func(*call, *Body) (Reply, error)) route {
-	r := bare(id, http.MethodPost, path, needed, summary, func(c *call) (reply Reply, err error) {
+	r := newRoute(id, http.MethodPost, path, needed, summary, decoding(handle))
+	r.body = reflect.TypeFor[Body]()
+	return r
+}
+
+// bare is a write that takes no body. A field in one is refused, since it could be a dryRun.
+func bare[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+	return newRoute(id, method, path, needed, summary, decoding(func(c *call, _ *struct{}) (Reply, error) { return handle(c) }))
+}
+
+func decoding[Body, Reply any](handle func(*call, *Body) (Reply, error)) func(*call) (Reply, error) {
+	return func(c *call) (reply Reply, err error) {
 		body := new(Body)
 		if err := c.decode(body); err != nil {
 			return reply, err
 		}
 		return handle(c, body)
-	})
-	r.body = reflect.TypeFor[Body]()
-	return r
+	}
 }
 
 func (r route) with(parameters ...string) route {
