@@ -98,8 +98,19 @@ func ChangeOf(edit *state.Edit) Change {
 		change.Action = Delete
 	case edit.Before.Entity != nil && edit.Before.Entity.Name != edit.After.Entity.Name:
 		change.Action = Move
+	case edit.Address.Kind == kinds.KindDriftSource:
+		change.After = signalNewCredentials(edit, change.After)
 	}
 	return change
+}
+
+// signalNewCredentials keeps a change of only the redacted part of a location from looking like none.
+func signalNewCredentials(edit *state.Edit, after kinds.Value) kinds.Value {
+	was, is := edit.Before.Definition.Spec.Get("state").Scalar(), edit.After.Definition.Spec.Get("state").Scalar()
+	if shown := kinds.RedactedLocation(is); was != is && kinds.RedactedLocation(was) == shown {
+		return after.With("state", kinds.Text(strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)))
+	}
+	return after
 }
 
 // shown returns a record's wire form, less any credentials.
@@ -111,9 +122,6 @@ func shown(record state.Record, address kinds.Address) kinds.Value {
 		return record.Relationship.Item(address.Name, address.To).Wire()
 	case record.Definition == nil:
 		return kinds.Value{}
-	case address.Kind == kinds.KindDriftSource:
-		spec := record.Definition.Spec
-		return spec.With("state", kinds.Text(kinds.PublicLocation(spec.Get("state").Scalar())))
 	}
-	return record.Definition.Spec
+	return kinds.RedactedWire(record.Definition.Spec)
 }

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/state"
@@ -16,6 +17,9 @@ func (r *run) declareDefinitions() {
 		definition := it.Item.(kinds.Definition)
 		if !it.ok() || !r.mayDefine(definition, it) || !r.resolve(it, definition.References()...) {
 			continue
+		}
+		if source, ok := definition.(*kinds.DriftSource); ok {
+			definition = r.withCredentials(source, it)
 		}
 		it.report(r.misfits(definition)...)
 		if it.report(r.forbiddenEdits(definition)...); it.ok() {
@@ -32,6 +36,24 @@ func (r *run) declareDefinitions() {
 			r.define(blueprint, nil)
 		}
 	}
+}
+
+// withCredentials gives a source as an export shows it the location that the catalog has.
+func (r *run) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftSource {
+	if !strings.Contains(source.State, "://"+kinds.Redacted) {
+		return source
+	}
+	if edit := r.definitions[scopeOf(r.Env, it.address)]; edit != nil {
+		if stored, ok := edit.was.(*kinds.DriftSource); ok && kinds.RedactedLocation(stored.State) == source.State {
+			whole := *source
+			whole.State = stored.State
+			return &whole
+		}
+	}
+	r.reportUnknown(it, kinds.Errorf(kinds.CodeUnknownReference, "State location is redacted",
+		"An export left the credentials or query out of this location, and this environment does not have them. Write it out whole, or remove %s and set TF_HTTP_USERNAME and TF_HTTP_PASSWORD.",
+		kinds.Quote(kinds.Redacted)).In("state"))
+	return source
 }
 
 // mayDefine lets a confined request declare the schema only as it is.

@@ -86,7 +86,7 @@ func (d *draft) advice(definition kinds.Definition) kinds.Findings {
 	case *kinds.DriftSource:
 		if kinds.PublicLocation(definition.State) != definition.State {
 			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
-				"The location has a user or a query. Plans and scans hide them, but the catalog and its export keep the location as written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD."), "state")
+				"The location has a user or a query. Plans, scans and exports hide them, but the catalog and a saved plan keep the location as written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD."), "state")
 		}
 	}
 	return kinds.Findings(check)

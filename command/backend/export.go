@@ -18,7 +18,7 @@ func (l *Local) Export(ctx context.Context) ([]kinds.Value, error) {
 		}
 		addDefinitions := func(kind kinds.Kind) {
 			for _, definition := range survey.InApplyOrder(kind) {
-				items = append(items, definition.Wire())
+				items = append(items, kinds.RedactedWire(definition.Wire()))
 			}
 		}
 		for kind := kinds.KindEntityType; kind.IsSchema(); kind++ {

@@ -38,10 +38,5 @@ func listCells(c *call) ([]backend.Cell, error) { return c.catalog.Cells(c.ctx) 
 
 func export(c *call) (backend.ExportBody, error) {
 	items, err := c.catalog.Export(c.ctx)
-	for i, item := range items {
-		if item.Get("kind").Scalar() == kinds.KindDriftSource.String() {
-			items[i] = item.With("state", kinds.Text(c.location(item.Get("state").Scalar())))
-		}
-	}
 	return backend.ExportBody{Items: items}, err
 }

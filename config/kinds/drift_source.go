@@ -64,6 +64,25 @@ func PublicLocation(location string) string {
 	return scheme + "://" + rest
 }
 
+// Redacted stands in a location for the credentials or query that have been left out.
+const Redacted = "REDACTED@"
+
+// RedactedLocation is PublicLocation with a sign of whether anything was left out.
+func RedactedLocation(location string) string {
+	if public := PublicLocation(location); public != location {
+		return strings.Replace(public, "://", "://"+Redacted, 1)
+	}
+	return location
+}
+
+// RedactedWire returns a wire form that is fit to be shown.
+func RedactedWire(wire Value) Value {
+	if wire.Get("kind").Scalar() != KindDriftSource.String() {
+		return wire
+	}
+	return wire.With("state", Text(RedactedLocation(wire.Get("state").Scalar())))
+}
+
 func isHostPort(text string) bool {
 	_, port, _ := strings.Cut(text[strings.LastIndex(text, "]")+1:], ":")
 	return isDigits(port)
