@@ -143,15 +143,15 @@ func serveDriftedFleet(t *testing.T) sdkServer {
 		_ = process.Wait() // it reports the interrupt
 		verifyCatalogs(t, root)
 	})
-	listening := regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
-	for lines := bufio.NewScanner(log); server.address == ""; server.address = listening.FindString(lines.Text()) {
+	// The first sweep must be over: it moves the events that it refreshes within a list.
+	var logged string
+	for lines := bufio.NewScanner(log); !strings.Contains(logged, `"scanned"`); logged += lines.Text() + "\n" {
 		if !lines.Scan() {
-			t.Fatal("the server ended before it listened")
+			t.Fatalf("the server ended before it had scanned:\n%s", logged)
 		}
-		t.Log(lines.Text())
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
-	server.sweep(t)
+	server.address = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(logged)
 	return server
 }
 
@@ -159,23 +159,6 @@ func driftedCluster(name, region, costCenter string) string {
 	return `{"mode": "managed", "type": "aws_eks_cluster", "name": "` + name + `", "instances": [{"attributes": {
 		"name": "` + name + `", "arn": "arn:aws:eks:` + region + `", "version": "1.99", "enabled_cluster_log_types": ["api", "audit"],
 		"tags": {"Owner": "platform", "CostCenter": "` + costCenter + `"}}}]}`
-}
-
-// sweep returns once the server has read the state, which its own first sweep may not have done yet.
-func (s sdkServer) sweep(t *testing.T) {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.address+"/default/default/envs/default/drift-events/scan", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
-		t.Fatalf("the sweep gave %s: %s", response.Status, body)
-	}
 }
 
 // behindProxy returns a proxy that has the server under /prefix, and pages of its own under /page/STATUS.
