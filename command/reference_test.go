@@ -2,7 +2,9 @@ package command
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -32,6 +34,38 @@ func TestReferenceListsEveryCommandAndFlag(t *testing.T) {
 			if !f.shared[name] && !regexp.MustCompile("`-"+name+"[ `]").MatchString(documented) {
 				t.Errorf("the row of %s lacks -%s", d.name, name)
 			}
+		}
+	}
+}
+
+// Examples that need a bucket, a database or a forge cannot be followed as the others are.
+func TestExamplesThatAreNotRunStillParse(t *testing.T) {
+	fence := regexp.MustCompile("(?ms)^```(?:sh|yaml)\n(.*?)^```$")
+	example := regexp.MustCompile(`(?m)(?:^ *|[|:] )terrantula ([^|$\n]*)`)
+	pages, _ := filepath.Glob("../docs/*.md")
+	var lines []string
+	for _, page := range pages {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range example.FindAllStringSubmatch(strings.Join(fence.FindAllString(string(content), -1), "\n"), -1) {
+			lines = append(lines, strings.TrimSpace(match[1]))
+		}
+	}
+	if len(lines) < 20 {
+		t.Fatalf("found only %q", lines)
+	}
+	for _, line := range lines {
+		i := slices.IndexFunc(definitions(), func(d definition) bool { return d.setup != nil && strings.HasPrefix(line+" ", d.name+" ") })
+		if i < 0 {
+			t.Errorf("terrantula %s: there is no such command", line)
+			continue
+		}
+		d := definitions()[i]
+		f, _ := d.flags()
+		if _, err := f.parse(strings.Fields(strings.TrimPrefix(line, d.name)), d); err != nil {
+			t.Errorf("terrantula %s: %v", line, err)
 		}
 	}
 }

@@ -195,3 +195,15 @@ func TestReconcilerTakesANewIntervalAndRequestsFinishOnStop(t *testing.T) {
 		t.Errorf("the request got %s, and Serve returned %v", reply.Status, err)
 	}
 }
+
+func TestDocumentedRequestIsPlanned(t *testing.T) {
+	t.Parallel()
+	example := regexp.MustCompile(`-d '(.*)' \\\n +http://[^/]+(\S+)`).FindStringSubmatch(string(must(os.ReadFile("../../docs/api.md"))))
+	if example == nil {
+		t.Fatal("the page has no request")
+	}
+	result := newFixture(t).expect(200, "admin", "POST", example[2], example[1])
+	if created := result.Get("diff").Get("created"); created.Len() != 1 || result.Get("applied").IsTrue() {
+		t.Errorf("got %s", result)
+	}
+}
