@@ -1,6 +1,10 @@
 package postgres
 
 import (
+	"crypto/tls"
+	"io"
+	"net"
+	"net/http/httptest"
 	"strings"
 	"testing"
 )
@@ -33,4 +37,30 @@ func FuzzParseURL(f *testing.F) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestAnUntrustedCertificateHasARemedy(t *testing.T) {
+	secured := httptest.NewTLSServer(nil) // only for its certificate
+	secured.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		if connection, err := listener.Accept(); err == nil {
+			defer connection.Close()
+			_, _ = io.ReadFull(connection, make([]byte, 8)) // the request for TLS
+			_, _ = io.WriteString(connection, "S")
+			_ = tls.Server(connection, secured.TLS).Handshake()
+		}
+	}()
+	store, err := New("postgres://user@"+listener.Addr().String()+"/catalog?sslmode=verify-full", Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	if _, err := store.Projects(t.Context()); err == nil || !strings.Contains(err.Error(), "sslrootcert") {
+		t.Errorf("got %v", err)
+	}
 }

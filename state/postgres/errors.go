@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,9 +44,11 @@ func (s *Store) explain(err error) error {
 		return nil
 	}
 	var remedy string
-	switch {
+	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
+	case untrusted:
+		remedy = "; name the host as its certificate does, and the authority's file in sslrootcert"
 	case hasCode(err, insufficientPrivilege, noUsableSchema):
-		remedy = `; its role must own the schema "terrantula", or be allowed to create it`
+		remedy = `; to write, its role must own the schema "terrantula" or be allowed to create it, and to read it needs USAGE and SELECT there`
 	case hasCode(err, invalidPassword):
 		remedy = "; give the password in PGPASSWORD, in ~/.pgpass or in the URL"
 	case hasCode(err, undefinedDatabase):
