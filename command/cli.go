@@ -130,11 +130,19 @@ func checkCommand(args []string) error {
 		case isFlag:
 			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`, strings.TrimSpace(group), kinds.Choices("", children))
 		case !slices.Contains(children, word):
-			return fmt.Errorf("%s is not a command.%s", kinds.Quote("terrantula "+group+word), kinds.Choices(word, children))
+			return fmt.Errorf("%s is not a command.%s", kinds.Quote("terrantula "+group+word), suggestCommand(word, children))
 		}
 		group += word + " "
 	}
 	return nil
+}
+
+// suggestCommand also knows a singular such as "entity", which is too far from its plural to be taken for a slip.
+func suggestCommand(word string, commands []string) string {
+	if plural := strings.TrimSuffix(word, "y") + "ies"; slices.Contains(commands, plural) {
+		return " Did you mean " + kinds.Quote(plural) + "?"
+	}
+	return kinds.Choices(word, commands)
 }
 
 // childrenOf returns the words that may follow a group such as "drift ", or "" for the top, sorted.

@@ -106,5 +106,5 @@ func noBlueprint(paths []string) kinds.Finding {
 		where = kinds.Visible(kinds.Some(paths, 5))
 	}
 	return kinds.Errorf(kinds.CodeNoBlueprint, "No blueprint",
-		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. Write one, or name the file or directory to read.", where)
+		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. Name the file or directory to read, or start one with \"terrantula init\".", where)
 }
