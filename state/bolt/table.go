@@ -71,7 +71,11 @@ func (s source[R]) open() (*bucket, func(value []byte) (*R, error)) {
 func (s source[R]) decode(value []byte) (*R, error) {
 	record := new(R)
 	s.reader.decoded.Add(int64(len(value)))
-	if err := json.Unmarshal(value, record, state.Encoding); err != nil {
+	encoded, isWhole := withoutChecksum(value)
+	if !isWhole {
+		return nil, damaged(s.reader.path, "a record in %s does not match its checksum", s.table.name)
+	}
+	if err := json.Unmarshal(encoded, record, state.Encoding); err != nil {
 		return nil, damaged(s.reader.path, "a record in %s cannot be read (%.200s)", s.table.name, err)
 	}
 	return record, nil

@@ -56,7 +56,7 @@ func (t *table[R]) write(w *writer, writes state.Writes[R]) error {
 		if err != nil {
 			err = fmt.Errorf("cannot store %q in %s: %w", t.key(record).parts(), t.name, err)
 		}
-		return replacement[R]{after: t.row(record), encoded: encoded}, err
+		return replacement[R]{after: t.row(record), encoded: withChecksum(encoded)}, err
 	})
 	if err != nil {
 		return err
