@@ -114,3 +114,18 @@ func (b *block) find(id string) block {
 	}
 	return block{}
 }
+
+// reordered returns the headers of the nested blocks that have changed places. That can
+// matter: placement goes by a type's first metric.
+func reordered(before, after block) (headers []string) {
+	kept := func(blocks []block, other *block) []block {
+		return slices.DeleteFunc(slices.Clone(blocks), func(nested block) bool { return other.find(nested.id).id == "" })
+	}
+	was := kept(before.blocks, &after)
+	for i, nested := range kept(after.blocks, &before) {
+		if nested.id != was[i].id {
+			headers = append(headers, nested.header)
+		}
+	}
+	return headers
+}

@@ -102,6 +102,9 @@ func (d differ) block(depth int, header string, before, after block, noun string
 			d.block(depth+1, nested.header, old, nested, "attribute")
 		}
 	}
+	if moved := reordered(before, after); len(moved) > 0 {
+		d.line(depth+1, changed, "# (now in this order: ", strings.Join(moved, ", "), ")")
+	}
 	d.hidden(depth+1, same, "block")
 	d.line(depth, unchanged, "}")
 }
