@@ -126,5 +126,8 @@ func (d *Dashboard) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	d.mux.ServeHTTP(w, request)
 }
 
+// isLocal reports whether the dashboard is one person's, who signs in by a link and has no token.
+func (d *Dashboard) isLocal() bool { return d.SignInCode != "" }
+
 // Owns reports whether a path is the dashboard's.
 func Owns(path string) bool { return strings.HasPrefix(path+"/", Root) }

@@ -88,16 +88,21 @@ func (v *visit) reapply(selection drift.Selection) (notice, error) {
 	return done, nil
 }
 
-// snoozes are the choices of the menu in parts.html.
-var snoozes = map[string]time.Duration{"1 hour": time.Hour, "1 day": drift.DefaultSnooze, "7 days": 7 * 24 * time.Hour, "30 days": drift.MaxSnooze}
+type snoozeChoice struct {
+	Label  string
+	length time.Duration
+}
 
-func (v *visit) snooze(selection drift.Selection, length string) (notice, error) {
-	if snoozes[length] == 0 {
+var snoozeChoices = []snoozeChoice{{"1 hour", time.Hour}, {"1 day", drift.DefaultSnooze}, {"7 days", 7 * 24 * time.Hour}, {"30 days", drift.MaxSnooze}}
+
+func (v *visit) snooze(selection drift.Selection, label string) (notice, error) {
+	chosen := slices.IndexFunc(snoozeChoices, func(choice snoozeChoice) bool { return choice.Label == label })
+	if chosen < 0 {
 		return notice{}, kinds.Refuse(kinds.Malformed, "the form does not say what to do with the events")
 	}
-	events, err := v.catalog.Snooze(v.Context(), selection, snoozes[length])
+	events, err := v.catalog.Snooze(v.Context(), selection, snoozeChoices[chosen].length)
 	if err != nil {
 		return notice{}, err
 	}
-	return notice{Headline: "Snoozed " + subject(&events[0], len(events)) + " for " + length + "."}, nil
+	return notice{Headline: "Snoozed " + subject(&events[0], len(events)) + " for " + label + "."}, nil
 }

@@ -33,6 +33,7 @@ func functions() template.FuncMap {
 		"moment":  func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
 		"add":     func(a, b int) int { return a + b },
 		"gist":    gist,
+		"snoozes": func() []snoozeChoice { return snoozeChoices },
 		"list":    func(items ...string) []string { return items },
 	}
 }

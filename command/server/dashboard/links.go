@@ -64,8 +64,8 @@ func (v *visit) cursorPager(parameter, next string) (p pager) {
 	return p
 }
 
-// number reads a parameter that is 0 if it is absent.
-func (v *visit) number(parameter string) (int, error) {
+// readNumber reads a parameter that is 0 if it is absent.
+func (v *visit) readNumber(parameter string) (int, error) {
 	if v.query.Get(parameter) == "" {
 		return 0, nil
 	}

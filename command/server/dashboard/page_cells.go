@@ -9,7 +9,7 @@ type cellsPage struct {
 
 func listCells(v *visit) error {
 	const pageSize, membersNamed = 12, 5
-	offset, err := v.number("offset")
+	offset, err := v.readNumber("offset")
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
 	"terrantula/command/views"
@@ -110,13 +108,4 @@ func showEvent(v *visit) error {
 	page := eventPage{shownEvent{Event: &event, Diff: diff{Lines: views.EventLines(&event)}}, v.mayWrite(access.DataWrite) != nil}
 	v.offer(&page.shownEvent)
 	return v.render("event", event.EntityName+" "+event.FieldPath, page)
-}
-
-// pulse is what an open page asks for now and then, to learn that it is out of date.
-const pulse = "pulse"
-
-func showPulse(v *visit) error {
-	v.out.Header().Set("Content-Type", "application/json")
-	_ = json.MarshalWrite(v.out, map[string]uint64{"revision": v.frame.Revision, "open": uint64(v.frame.OpenEvents)}) // the browser has gone
-	return nil
 }

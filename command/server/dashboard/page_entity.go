@@ -38,7 +38,7 @@ type entityRevision struct {
 
 func showEntity(v *visit) error {
 	const perList = 10
-	before, err := v.number("before")
+	before, err := v.readNumber("before")
 	if err != nil {
 		return err
 	}

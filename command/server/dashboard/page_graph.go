@@ -105,7 +105,7 @@ type relationshipsPage struct {
 
 func listRelationships(v *visit) error {
 	only := backend.Side{RelationshipType: v.query.Get("relationship"), Arriving: v.query.Get("direction") == "in"}
-	offset, err := v.number("offset")
+	offset, err := v.readNumber("offset")
 	if only.RelationshipType == "" || err != nil {
 		return cmp.Or(err, damaged("relationship"))
 	}

@@ -24,7 +24,7 @@ func pageOf[Row any](v *visit, rows []Row, parameter string, cursorOf func(Row) 
 }
 
 func listRevisions(v *visit) error {
-	before, err := v.number("before")
+	before, err := v.readNumber("before")
 	if err != nil {
 		return err
 	}
@@ -43,8 +43,8 @@ type revisionPage struct {
 }
 
 func showRevision(v *visit) error {
-	number, badNumber := v.number("number")
-	offset, badOffset := v.number("offset")
+	number, badNumber := v.readNumber("number")
+	offset, badOffset := v.readNumber("offset")
 	if err := cmp.Or(badNumber, badOffset); err != nil {
 		return err
 	}

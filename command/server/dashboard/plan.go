@@ -17,7 +17,6 @@ const maxDiffs = 200
 type shownPlan struct {
 	planner.Counts
 	Errors, Hidden int // of the findings
-	Readable       bool
 	RequiresForce  bool
 	Findings       []shownFinding
 	Changes, Rest  []shownChange
@@ -29,7 +28,7 @@ type shownFinding struct {
 }
 
 func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
-	shown := &shownPlan{Counts: planner.Count(plan.Changes), Readable: views.IsWorthReading(plan), RequiresForce: plan.RequiresForce}
+	shown := &shownPlan{Counts: planner.Count(plan.Changes), RequiresForce: plan.RequiresForce}
 	files.Narrow(plan.Findings)
 	plan.Findings.Sort()
 	pressing, hidden := views.MostPressing(plan.Findings)
@@ -43,7 +42,7 @@ func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 		place, snippet := views.Place(finding, files.Line)
 		shown.Findings = append(shown.Findings, shownFinding{finding, strings.TrimSuffix(place, ":"), snippet})
 	}
-	if !shown.Readable {
+	if !views.IsWorthReading(plan) {
 		return shown
 	}
 	rank := map[planner.Action]int{planner.Delete: 0, planner.Move: 1, planner.Update: 1, planner.Create: 2}

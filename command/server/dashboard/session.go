@@ -36,7 +36,7 @@ func (v *visit) authenticate() error {
 
 func (v *visit) resume(s session) error {
 	catalog := v.dashboard.Catalog
-	if v.dashboard.SignInCode != "" {
+	if v.dashboard.isLocal() {
 		v.token, v.catalog = &state.Token{Name: catalog.Actor, Role: "owner"}, &catalog
 		return nil
 	}
@@ -55,7 +55,7 @@ type signInPage struct {
 // askToSignIn shows the way in, which leads back to the page that was asked for.
 func (v *visit) askToSignIn(reason string) error {
 	v.status, v.frame = http.StatusUnauthorized, nil
-	return v.render("sign_in", "Sign in", signInPage{v.dashboard.SignInCode == "", reason, cmp.Or(v.PostForm.Get("return"), v.URL.RequestURI())})
+	return v.render("sign_in", "Sign in", signInPage{!v.dashboard.isLocal(), reason, cmp.Or(v.PostForm.Get("return"), v.URL.RequestURI())})
 }
 
 func (v *visit) home() string {
@@ -76,7 +76,7 @@ func signInByLink(v *visit) error {
 	d := v.dashboard
 	if err := v.authenticate(); err != nil {
 		return err
-	} else if v.token != nil || d.SignInCode == "" {
+	} else if v.token != nil || !d.isLocal() {
 		return v.redirect(Root)
 	}
 	if subtle.ConstantTimeCompare([]byte(v.query.Get("code")), []byte(d.SignInCode)) == 0 || d.codeUsed.Swap(true) {
@@ -89,7 +89,7 @@ func signInByLink(v *visit) error {
 }
 
 func signInByToken(v *visit) error {
-	if v.dashboard.SignInCode != "" {
+	if v.dashboard.isLocal() {
 		return v.askToSignIn("")
 	}
 	if err := v.readForm(smallForm); err != nil {

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -60,7 +59,7 @@ func (v *visit) run(handler func(*visit) error) (err error) {
 	}()
 	// Another site can point its own name at this address, and would then count as the same origin.
 	if host := (&url.URL{Host: v.Host}).Hostname(); !v.dashboard.IsOwnHost(strings.ToLower(host)) {
-		if v.dashboard.SignInCode != "" {
+		if v.dashboard.isLocal() {
 			return kinds.Refuse(kinds.Forbidden, `this dashboard answers only on loopback; "terrantula serve" has one that others can reach`)
 		}
 		return kinds.Refuse(kinds.Forbidden, "this server does not go by the name %s; to reach it so, start it with TERRANTULA_PUBLIC_URL set to that address", kinds.Brief(kinds.Text(host)))
@@ -107,7 +106,7 @@ func (v *visit) enter(r route) error {
 	if err != nil {
 		return err
 	}
-	v.frame = &frame{Outline: outline, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.SignInCode != ""}
+	v.frame = &frame{Outline: outline, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.isLocal()}
 	if err := access.Require(v.token, r.permission); err != nil {
 		return err
 	}
@@ -118,26 +117,6 @@ func (v *visit) enter(r route) error {
 func (v *visit) mayWrite(needed access.Permission) error {
 	return cmp.Or(access.Require(v.token, needed), access.MayWrite(v.token))
 }
-
-// readForm reads a body of up to limit bytes, which stays in memory.
-func (v *visit) readForm(limit int64) error {
-	v.Body = http.MaxBytesReader(v.out, v.Body, limit)
-	err := v.ParseForm()
-	if err == nil && strings.HasPrefix(v.Header.Get("Content-Type"), "multipart/") {
-		err = v.ParseMultipartForm(limit)
-	}
-	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
-		return errFormTooLarge
-	} else if err != nil {
-		return kinds.Refuse(kinds.Malformed, "the form is cut off or damaged; send it again")
-	}
-	return nil
-}
-
-// smallForm is the limit for a form that holds no blueprint.
-const smallForm = 64 << 10
-
-var errFormTooLarge = kinds.Refuse(kinds.Malformed, "the form is too large")
 
 // commands spells the commands that a page suggests, so that they reach its environment.
 func (v *visit) commands() views.Commands {

@@ -1,0 +1,45 @@
+package backend
+
+import "terrantula/config/kinds"
+
+// Gauge is a figure, and its ceiling if it has one.
+type Gauge struct {
+	Metric, Unit string
+	Aggregate    string      // only over a cell
+	Used, Max    kinds.Value // null if not computed; null if unlimited
+}
+
+// Share returns how much of the ceiling is used: 1 is full, and 0 stands for unknown too.
+func (g Gauge) Share() float64 {
+	if g.Used.IsNull() || g.Max.IsNull() {
+		return 0
+	}
+	used, limit := g.Used.Rat(), g.Max.Rat()
+	if limit.Sign() <= 0 {
+		return float64(1 + used.Cmp(limit))
+	}
+	share, _ := used.Quo(used, limit).Float64()
+	return share
+}
+
+func gaugesOf(t *kinds.EntityType, figures kinds.Value) []Gauge {
+	gauges := make([]Gauge, len(t.Metrics))
+	for i, metric := range t.Metrics {
+		gauges[i] = Gauge{Metric: metric.Name, Unit: metric.Unit, Used: figures.Get(metric.Name)}
+		for _, ceiling := range t.Constraints {
+			if ceiling.Metric == metric.Name && (gauges[i].Max.IsNull() || kinds.Compare(ceiling.Max, gauges[i].Max) < 0) {
+				gauges[i].Max = ceiling.Max
+			}
+		}
+	}
+	return gauges
+}
+
+func tightest(gauges []Gauge) (nearest *Gauge) {
+	for i, gauge := range gauges {
+		if nearest == nil || !gauge.Max.IsNull() && (nearest.Max.IsNull() || gauge.Share() > nearest.Share()) {
+			nearest = &gauges[i]
+		}
+	}
+	return nearest
+}

@@ -1,0 +1,87 @@
+package backend
+
+import (
+	"slices"
+
+	"terrantula/state"
+)
+
+// Trouble is what is amiss with an entity.
+type Trouble struct {
+	Drift   int // open events
+	Missing bool
+}
+
+// Any reports whether something is amiss.
+func (t Trouble) Any() bool { return t.Drift > 0 || t.Missing }
+
+// Summary is an entity as a list or a picture shows it. Its Cells are all that hold it, not only the listed ones.
+type Summary struct {
+	Entity
+	Trouble
+	Gauges []Gauge
+}
+
+// Tightest returns the gauge that is nearest to its ceiling, or else the first. It is nil if there is none.
+func (s Summary) Tightest() *Gauge { return tightest(s.Gauges) }
+
+// HasCeiling reports whether any of its metrics is limited.
+func (s Summary) HasCeiling() bool { return s.Tightest() != nil && !s.Tightest().Max.IsNull() }
+
+func (b browser) summarize(stored []*state.Entity) ([]Summary, error) {
+	troubles, err := b.troubles(stored)
+	if err != nil {
+		return nil, err
+	}
+	entities, err := presentEntities(b.survey, stored)
+	cells, summaries := b.survey.CellsOf(stored), make([]Summary, len(stored))
+	for i, entity := range entities {
+		entity.Cells = cells[i]
+		summaries[i] = Summary{entity, troubles[entity.ID], gaugesOf(b.survey.EntityType(entity.EntityType), entity.Metrics)}
+	}
+	return summaries, err
+}
+
+// troubles returns what is amiss with the entities, by id.
+func (b browser) troubles(entities []*state.Entity) (map[string]Trouble, error) {
+	ids := make([]string, len(entities))
+	for i, entity := range entities {
+		ids[i] = entity.ID
+	}
+	sightings, err := b.reader.SightingsOf(b.Scope.Env, ids)
+	if err != nil {
+		return nil, err
+	}
+	troubles := map[string]Trouble{}
+	for _, sighting := range sightings {
+		if sighting != nil && sighting.Missing {
+			troubles[sighting.EntityID] = Trouble{Missing: true}
+		}
+	}
+	events, err := b.reader.EventsOf(ids)
+	for _, event := range events {
+		if trouble := troubles[event.EntityID]; event.StatusAt(b.now()) == state.Open {
+			trouble.Drift++
+			troubles[event.EntityID] = trouble
+		}
+	}
+	return troubles, err
+}
+
+// driftedIDs returns the ids of the entities with open events, going by so many of the newest; 0 is all.
+func (b browser) driftedIDs(limit int) (ids []string, whole bool, err error) {
+	whole = true
+	for event, err := range b.reader.Events(state.EventQuery{Env: b.Scope.Env, Live: true}) {
+		if err != nil {
+			return nil, false, err
+		} else if event.StatusAt(b.now()) != state.Open {
+			continue
+		}
+		if whole = limit == 0 || len(ids) < limit; !whole {
+			break
+		}
+		ids = append(ids, event.EntityID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), whole, nil
+}
