@@ -2,14 +2,40 @@ package backend
 
 import (
 	"context"
+	"slices"
 
 	"terrantula/planner"
+	"terrantula/planner/actions"
+	"terrantula/state"
 )
+
+// Survivors holds, by id, those of a record's entities that still exist, as they are now.
+// A name in an old record is no way to them: it may have changed, or gone to another entity.
+type Survivors map[string]*state.Entity
+
+func (b browser) survivors(ids []string) (Survivors, error) {
+	entities, err := b.reader.EntitiesByID(slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
+	survivors := Survivors{}
+	for _, entity := range entities {
+		if entity != nil {
+			survivors[entity.ID] = entity
+		}
+	}
+	return survivors, err
+}
+
+// PastChange is a change that a revision made.
+type PastChange struct {
+	planner.Change
+	EntityID string // "" unless it is of an entity
+}
 
 // RevisionPage is a revision with a stretch of its changes.
 type RevisionPage struct {
-	RevisionDiff
-	More bool
+	*state.Revision
+	Changes   []PastChange
+	More      bool
+	Survivors Survivors
 }
 
 // RevisionPage returns up to limit of a revision's changes from an offset on; with an entity's id, only its own.
@@ -22,27 +48,58 @@ func (l *Local) RevisionPage(ctx context.Context, number uint64, entityID string
 		if err != nil {
 			return nil, err
 		}
-		page := &RevisionPage{RevisionDiff: RevisionDiff{Revision: *revision}}
-		page.Changes, page.More, err = b.changesIn(number, entityID, offset, limit)
+		page := &RevisionPage{Revision: revision}
+		if page.Changes, page.More, err = b.changesIn(number, entityID, offset, limit); err != nil {
+			return nil, err
+		}
+		ids := make([]string, len(page.Changes))
+		for i := range page.Changes {
+			ids[i] = page.Changes[i].EntityID
+		}
+		page.Survivors, err = b.survivors(ids)
 		return page, err
 	})
 }
 
-func (b browser) changesIn(revision uint64, entityID string, offset, limit int) (changes []planner.Change, more bool, _ error) {
+func (b browser) changesIn(revision uint64, entityID string, offset, limit int) (changes []PastChange, more bool, _ error) {
 	for edit, err := range b.reader.Edits(revision) {
 		switch {
 		case err != nil:
 			return nil, false, err
 		case b.hides(edit.Env) || entityID != "" && edit.EntityID() != entityID:
 		case entityID != "": // a revision edits an entity once
-			return []planner.Change{planner.ChangeOf(edit)}, false, nil
+			return []PastChange{{planner.ChangeOf(edit), entityID}}, false, nil
 		case offset > 0:
 			offset--
 		case len(changes) == limit:
 			return changes, true, nil
 		default:
-			changes = append(changes, planner.ChangeOf(edit))
+			changes = append(changes, PastChange{planner.ChangeOf(edit), edit.EntityID()})
 		}
 	}
 	return changes, false, nil
+}
+
+// RunPage is a run, with what has become of its entity and of those that it was placed on.
+type RunPage struct {
+	Run
+	EntityID  string
+	Survivors Survivors
+}
+
+// RunPage returns the run whose id starts with prefix.
+func (l *Local) RunPage(ctx context.Context, prefix string) (*RunPage, error) {
+	return browse(ctx, l, func(b browser) (*RunPage, error) {
+		stored, err := actions.Find(b.reader, l.Scope.Env, prefix)
+		run, err := presentRun(stored, err)
+		if err != nil {
+			return nil, err
+		}
+		ids := []string{stored.EntityID}
+		for _, chosen := range run.Recommendations.Members() {
+			ids = append(ids, chosen.Get("id").Scalar())
+		}
+		survivors, err := b.survivors(ids)
+		return &RunPage{run, stored.EntityID, survivors}, err
+	})
 }

@@ -91,7 +91,7 @@ func (b browser) addHistory(p *Profile, before uint64, limit int) error {
 			if err != nil {
 				return err
 			} else if len(changes) > 0 {
-				entry.Change = &changes[0]
+				entry.Change = &changes[0].Change
 			}
 		}
 		p.History = append(p.History, entry)

@@ -4,6 +4,7 @@ import (
 	"terrantula/command/views"
 	"terrantula/config/kinds"
 	"terrantula/planner"
+	"terrantula/state"
 )
 
 // diff is the lines of a change or a value.
@@ -30,8 +31,8 @@ func abridge(lines []views.Line) diff {
 type shownChange struct {
 	*planner.Change
 	Reason    string
-	Elsewhere bool // it is in another environment than the page
-	Linked    bool // it is of an entity that has a page
+	Elsewhere bool          // it is in another environment than the page
+	Survivor  *state.Entity // what has become of its entity, if it is in the past and that still exists
 	Diff      diff
 }
 

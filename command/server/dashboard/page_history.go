@@ -5,8 +5,6 @@ import (
 	"strconv"
 
 	"terrantula/command/backend"
-	"terrantula/config/kinds"
-	"terrantula/planner"
 	"terrantula/state"
 )
 
@@ -36,7 +34,7 @@ func listRevisions(v *visit) error {
 }
 
 type revisionPage struct {
-	state.Revision
+	*state.Revision
 	Changes   []shownChange
 	OneEntity bool
 	Pager     pager
@@ -53,9 +51,9 @@ func showRevision(v *visit) error {
 		return err
 	}
 	page := revisionPage{Revision: found.Revision, OneEntity: v.query.Get("entity") != "", Pager: v.offsetPager(offset, tableRows, found.More)}
-	for i := range found.Changes {
-		shown := v.withDiff(&found.Changes[i])
-		shown.Linked = shown.Kind == kinds.KindEntity && shown.Action != planner.Delete && !shown.Elsewhere
+	for _, past := range found.Changes {
+		shown := v.withDiff(&past.Change)
+		shown.Survivor = found.Survivors[past.EntityID]
 		page.Changes = append(page.Changes, shown)
 	}
 	return v.render("revision", "Revision "+strconv.Itoa(number), page)
@@ -74,7 +72,7 @@ func listRuns(v *visit) (err error) {
 }
 
 func showRun(v *visit) error {
-	run, err := v.catalog.Run(v.Context(), v.query.Get("id"))
+	run, err := v.catalog.RunPage(v.Context(), v.query.Get("id"))
 	if err != nil {
 		return err
 	}
