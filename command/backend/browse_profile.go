@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
@@ -20,8 +21,18 @@ type Profile struct {
 	Sighting   *state.Sighting // nil if no state has held it
 	LastSeenAt time.Time
 	Events     drift.Page
+	Fields     []Field
 	History    []EntityRevision
 	Older      bool // there is more history
+	Compacted  bool // there was more
+}
+
+// Field is a property, with where its value came from.
+type Field struct {
+	Name      string
+	Value     kinds.Value
+	Mark      state.Mark // its Ref is "" if that event or run has been compacted
+	OpenEvent string     // an id, or ""
 }
 
 // EntityRevision is a revision that edited an entity.
@@ -48,8 +59,39 @@ func (l *Local) Profile(ctx context.Context, entityType, nameOrID string, before
 		if err := b.addSighting(p); err != nil {
 			return nil, err
 		}
+		if err := b.addFields(p); err != nil {
+			return nil, err
+		}
 		return p, b.addHistory(p, before, limit)
 	})
+}
+
+func (b browser) addFields(p *Profile) error {
+	events, err := b.reader.EventsOf([]string{p.ID})
+	if err != nil {
+		return err
+	}
+	open, kept := map[string]string{}, map[string]bool{}
+	for _, event := range events {
+		if kept[event.ID] = true; event.StatusAt(b.now()) == state.Open {
+			open[event.Field] = event.ID
+		}
+	}
+	for name, value := range p.Properties.Members() {
+		mark, _ := p.Record.OfProperty(name)
+		if _, known := kept[mark.Ref]; !known && mark.By == state.ByAction {
+			runs, err := b.reader.RunsByPrefix(b.Scope.Env, mark.Ref, 1)
+			if err != nil {
+				return err
+			}
+			kept[mark.Ref] = len(runs) > 0
+		}
+		if !kept[mark.Ref] {
+			mark.Ref = ""
+		}
+		p.Fields = append(p.Fields, Field{name, value, mark, open[name]})
+	}
+	return nil
 }
 
 func (b browser) addSighting(p *Profile) error {
@@ -95,6 +137,11 @@ func (b browser) addHistory(p *Profile, before uint64, limit int) error {
 			}
 		}
 		p.History = append(p.History, entry)
+	}
+	if len(numbers) == 0 {
+		p.Compacted = true
+	} else if last := len(p.History) - 1; !p.Older && last >= 0 {
+		p.Compacted = p.History[last].Time.After(p.Record.CreatedAt)
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ func functions() template.FuncMap {
 		"number":  number,
 		"count":   count,
 		"plain":   plain,
+		"isShort": isShort,
 		"pairs":   pairs,
 		"figure":  figure,
 		"percent": func(g backend.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
@@ -80,6 +81,11 @@ func plain(v kinds.Value) string {
 		return pairs(v)
 	}
 	return v.String()
+}
+
+// isShort reports whether a value reads well as it is, with no quotes or layout.
+func isShort(v kinds.Value) bool {
+	return v.Shape() < kinds.ListShape && len(views.ValueLines(v)) == 1 && plain(v) != ""
 }
 
 func pairs(object kinds.Value) string {

@@ -5,30 +5,15 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
-	"terrantula/state"
 )
 
 type entityPage struct {
 	*backend.Profile
-	Values    []property
-	Sides     []side
-	Events    []shownEvent
-	MoreDrift bool
-	Revisions []entityRevision
-	Pager     pager
-}
-
-type property struct {
-	Name  string
-	Value kinds.Value
-	Mark  state.Mark
-	Event string // the id of its open one, if that is among those shown
-}
-
-// IsShort reports whether the value reads well as it is, with no quotes or layout.
-func (p property) IsShort() bool {
-	return p.Value.Shape() < kinds.ListShape && len(views.ValueLines(p.Value)) == 1 && plain(p.Value) != ""
+	Sides      []side
+	Events     []shownEvent
+	MoreEvents bool
+	Revisions  []entityRevision
+	Pager      pager
 }
 
 type entityRevision struct {
@@ -46,17 +31,7 @@ func showEntity(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := entityPage{Profile: profile, Sides: sidesOf(&profile.Neighbourhood), Events: abridgeEvents(profile.Events.Events), MoreDrift: profile.Events.More}
-	for name, value := range profile.Properties.Members() {
-		mark, _ := profile.Record.OfProperty(name)
-		shown := property{Name: name, Value: value, Mark: mark}
-		for _, event := range page.Events {
-			if event.FieldPath == name && event.Status == state.Open {
-				shown.Event = event.ID
-			}
-		}
-		page.Values = append(page.Values, shown)
-	}
+	page := entityPage{Profile: profile, Sides: sidesOf(&profile.Neighbourhood), Events: abridgeEvents(profile.Events.Events), MoreEvents: profile.Events.More}
 	var next string
 	for _, revision := range profile.History {
 		shown := entityRevision{EntityRevision: revision}

@@ -21,6 +21,11 @@ func pageOf[Row any](v *visit, rows []Row, parameter string, cursorOf func(Row) 
 	return listPage[Row]{rows[:tableRows], v.cursorPager(parameter, cursorOf(rows[tableRows-1]))}
 }
 
+type historyPage struct {
+	listPage[*state.Revision]
+	Compacted bool // the list ends before revision 1
+}
+
 func listRevisions(v *visit) error {
 	before, err := v.readNumber("before")
 	if err != nil {
@@ -30,7 +35,15 @@ func listRevisions(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("history", "History", pageOf(v, revisions, "before", func(r *state.Revision) string { return strconv.FormatUint(r.Number, 10) }))
+	page := historyPage{listPage: pageOf(v, revisions, "before", func(r *state.Revision) string { return strconv.FormatUint(r.Number, 10) })}
+	if page.Pager.Next == "" && v.token.OnlyEnv == "" { // for a confined token, a gap may be another environment's
+		oldest := cmp.Or(uint64(before), v.frame.Revision+1)
+		if len(revisions) > 0 {
+			oldest = revisions[len(revisions)-1].Number
+		}
+		page.Compacted = oldest > 1
+	}
+	return v.render("history", "History", page)
 }
 
 type revisionPage struct {
