@@ -79,7 +79,7 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 		}
 		v.do(run(fmt.Sprintf(`document.querySelector('main').innerHTML = %q`, form)))
 		v.load(click("button", "Accept"), 403, "data:write, which the role viewer lacks")
-		v.load(click("nav a", "import"), 200, "Your token cannot import")
+		v.load(chromedp.Navigate(pages+"import"), 200, "Your token cannot import")
 		expectOpen(t, "2")
 	})
 

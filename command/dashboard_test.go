@@ -74,6 +74,7 @@ func TestLocalDashboard(t *testing.T) {
 	expect(first, link, "", 200, "operator") // it is signed in already
 	expect(second, link, "", 401, "This link has been used")
 	expect(second, origin+"/ui/default/default/default/entities", "", 401, "Open the link")
+	expect(first, origin+"/ui/acme/fleet/prod/graph", "", 404, "start one for that with -org and -project")
 	expect(first, origin+"/default/default/envs/default/entities", "", 404, "") // there is no API
 
 	// It holds no lock, and shows what other commands write.

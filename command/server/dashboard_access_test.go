@@ -1,6 +1,7 @@
 package server
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -44,6 +45,40 @@ func TestDashboardRolesAreTheAPIs(t *testing.T) {
 			t.Errorf("%s: the project is at revision %s after %d writes", token, revision, written)
 		}
 	}
+}
+
+func TestPagesOfferOnlyWhatTheTokenMayDo(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.expect(201, "admin", "POST", project+"/environments", `{"name": "fresh"}`)
+	for token, want := range map[string]string{"viewer": "", "member": "scan", "planner": "import", "admin": "apply import scan"} {
+		offers := map[string]bool{}
+		f.signedIn(token).crawl("/ui/default/default/fresh/graph", func(page shown) {
+			for offer, text := range map[string]string{"apply": "terrantula apply", "import": `href="import"`, "scan": "terrantula drift scan"} {
+				if strings.Contains(page.Body.String(), text) {
+					offers[offer] = true
+				}
+			}
+		})
+		if got := strings.Join(slices.Sorted(maps.Keys(offers)), " "); got != want {
+			t.Errorf("%s is offered %q, want %q", token, got, want)
+		}
+	}
+}
+
+func TestAnEmptyEnvironmentLeadsOn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.expect(201, "admin", "POST", project+"/environments", `{"name": "fresh"}`)
+	f.signedIn("viewer").see("/ui/default/default/fresh/graph", nil, 200, "has no entities. The project has default, staging too.")
+
+	const page = "/ui/default/default/elsewhere/import"
+	v := f.signedIn("elsewhere")
+	if start := v.see("/ui/", nil, 404, "There is no environment elsewhere yet", "import YAML or JSON"); strings.Contains(start.text(), "staging") {
+		t.Error("a confined token is shown another environment")
+	}
+	v.see(page, v.see(page, url.Values{"text": {tenantYAML}}, 200).form("apply"), 200, "Applied: 1 added")
+	v.see("/ui/", nil, 200, "1 entity")
 }
 
 func TestDashboardShowsAConfinedTokenOneEnvironment(t *testing.T) {

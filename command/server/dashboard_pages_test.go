@@ -70,8 +70,8 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 		"graph": true, "type": true, "neighbours": true, "entities": true, "entity": true, "relationships": true, "cells": true,
 		"drift": true, "event": true, "revision": true, "import": false, "history": false, "runs": false, "run": false,
 	}
-	// Every template but those for signing in and for errors is a page.
-	if templates := must(fs.Glob(os.DirFS("dashboard/templates/pages"), "*")); !maps.Equal(showsIt, want) || len(templates) != len(want)+2 {
+	// Every template but those for signing in, errors and an unknown environment is a page.
+	if templates := must(fs.Glob(os.DirFS("dashboard/templates/pages"), "*")); !maps.Equal(showsIt, want) || len(templates) != len(want)+3 {
 		t.Errorf("the pages that were reached, and whether they show the text: %v; the templates: %v", showsIt, templates)
 	}
 }
@@ -82,7 +82,7 @@ func TestDashboardSaysWhatIsWrongWithALink(t *testing.T) {
 	for link, want := range map[string]string{
 		"entity?name=acmee": `404 Did you mean "acme"?`, "entities?type=Tenat": `404 Did you mean "Tenant"?`, "type?type=Nope": "404 no entity type",
 		"entities?cell=x&show=missing": "404 no cell", "event?id=zz": "404 not an event's id", "run?id=00000000": "404 no run",
-		"revision?number=99": "404 no revision 99", "revision": "404 no revision 0", "../nope/graph": "404 it has default, staging", "nope": "404 no such page",
+		"revision?number=99": "404 no revision 99", "revision": "404 no revision 0", "../nope/graph": "404 The project has default, staging.", "nope": "404 no such page",
 		"cells?offset=-1": "400 damaged", "drift?after=x": "400 damaged", "drift?status=x": "400 damaged", "entities?after=%00": "400 damaged",
 		"relationships?name=acme": "400 damaged", "relationships?name=acme&relationship=runs_on&direction=in": "200 There are none here",
 		"entities?q=nobody": "200 No entity matches", "cells?offset=99": "200 Previous", "revision?number=1&offset=999": "200 No changes here",

@@ -26,16 +26,16 @@ const (
 var errUploadTooLarge = kinds.Refuse(kinds.Malformed, `the limit for an import here is 16 MiB; split it, or use "terrantula apply"`)
 
 type importPage struct {
-	MayPlan, MayApply bool
-	Pasted            string // to be edited again
-	Problem           string
-	Plan              *shownPlan
+	MayApply bool
+	Pasted   string // to be edited again
+	Problem  string
+	Plan     *shownPlan
 	// What the form that applies sends back, so that the server keeps nothing and applies just what it showed.
 	Name, Previewed, Digest string
 }
 
 func (v *visit) importPage() importPage {
-	return importPage{MayPlan: access.Require(v.token, access.ApplyWrite) == nil, MayApply: v.mayWrite(access.ApplyWrite) == nil}
+	return importPage{MayApply: v.mayWrite(access.ApplyWrite) == nil}
 }
 
 func showImport(v *visit) error { return v.render("import", "Import", v.importPage()) }

@@ -8,19 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/state"
 )
-
-// frame is the navigation around a page.
-type frame struct {
-	backend.Outline
-	backend.Scope
-	Token   *state.Token
-	Section string
-	Local   bool
-}
 
 // document is what a template is given.
 type document struct {

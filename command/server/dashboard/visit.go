@@ -92,7 +92,9 @@ func (v *visit) enter(r route) error {
 	} else if v.token == nil {
 		return v.askToSignIn("")
 	}
-	if own := v.catalog.Scope.Project; project != own {
+	if own := v.catalog.Scope.Project; project != own && v.dashboard.isLocal() {
+		return kinds.Refuse(kinds.NotFound, "this dashboard shows project %s, and the link is for another; start one for that with -org and -project", own)
+	} else if project != own {
 		return v.askToSignIn(fmt.Sprintf("You are signed in to project %s, and this link is for another.", own))
 	}
 	if err := kinds.CheckScopeName(env); err != nil {
@@ -109,6 +111,10 @@ func (v *visit) enter(r route) error {
 	v.frame = &frame{Outline: outline, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.isLocal()}
 	if err := access.Require(v.token, r.permission); err != nil {
 		return err
+	}
+	if !v.frame.EnvExists() && r.section != "import" && r.name != pulse { // an import creates it
+		v.status = http.StatusNotFound
+		return v.render("no_environment", "No such environment", nil)
 	}
 	return r.handle(v)
 }

@@ -1,0 +1,40 @@
+package dashboard
+
+import (
+	"slices"
+
+	"terrantula/command/backend"
+	"terrantula/command/server/access"
+	"terrantula/state"
+)
+
+// frame is the navigation around a page.
+type frame struct {
+	backend.Outline
+	backend.Scope
+	Token   *state.Token
+	Section string
+	Local   bool
+}
+
+// MayImport reports whether the visitor may at least plan an import.
+func (f *frame) MayImport() bool { return access.Require(f.Token, access.ApplyWrite) == nil }
+
+// Sections are the parts of the navigation that are of use to the visitor.
+func (f *frame) Sections() []string {
+	var sections []string
+	for _, r := range routes() {
+		if r.section != "" && (r.section != "import" || f.MayImport()) {
+			sections = append(sections, r.section)
+		}
+	}
+	return slices.Compact(sections)
+}
+
+// OtherEnvironments are those that the visitor could go to instead.
+func (f *frame) OtherEnvironments() []*state.Environment {
+	return slices.DeleteFunc(slices.Clone(f.Environments), func(env *state.Environment) bool { return env.Name == f.Env })
+}
+
+// EnvExists is false until an apply creates the environment.
+func (f *frame) EnvExists() bool { return len(f.OtherEnvironments()) < len(f.Environments) }
