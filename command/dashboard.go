@@ -50,7 +50,11 @@ func showDashboard(s *session, catalog *backend.Local, address string, open bool
 		return err
 	}
 	defer listener.Close()
-	local := server.NewLocalDashboard(*catalog, s.logger)
+	commands := s.commands()
+	if commands.After = nil; s.flags.catalog != "" { // each page adds its own scope
+		commands.After = []string{"-catalog", catalog.Location}
+	}
+	local := server.NewLocalDashboard(*catalog, commands, s.logger)
 	link := local.SignInLink(listener.Addr())
 	s.out.Linef("%s", link)
 	s.diagnostics.Linef("That link signs in one browser, once. Ctrl-C stops the dashboard.")

@@ -75,7 +75,8 @@ func TestLocalDashboard(t *testing.T) {
 	expect(second, link, "", 401, "This link has been used")
 	expect(second, origin+"/ui/default/default/default/entities", "", 401, "Open the link")
 	expect(first, origin+"/ui/acme/fleet/prod/graph", "", 404, "start one for that with -org and -project")
-	expect(first, origin+"/default/default/envs/default/entities", "", 404, "") // there is no API
+	expect(first, origin+"/default/default/envs/default/entities", "", 404, "")     // there is no API
+	expect(first, origin+"/ui/default/default/default/runs", "", 200, "catalog.db") // in the command that it suggests
 
 	// It holds no lock, and shows what other commands write.
 	w.run("apply", "-auto-approve", "-lock-timeout", "0", w.write("more.yaml", "{kind: Entity, entityType: Tenant, name: hooli}"))

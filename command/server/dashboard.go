@@ -14,6 +14,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/server/dashboard"
+	"terrantula/command/views"
 	"terrantula/config/kinds"
 )
 
@@ -69,9 +70,10 @@ type LocalDashboard struct {
 }
 
 // NewLocalDashboard returns a dashboard of the catalog's project, which opens at its environment.
-func NewLocalDashboard(catalog backend.Local, logger hclog.Logger) *LocalDashboard {
+// The commands that it suggests get the flags of those given, which must lead to the catalog.
+func NewLocalDashboard(catalog backend.Local, commands views.Commands, logger hclog.Logger) *LocalDashboard {
 	return &LocalDashboard{logger: logger, handler: dashboard.New(dashboard.Config{
-		Catalog: catalog, SessionKey: randomKey(), SignInCode: rand.Text(), IsOwnHost: IsLoopback,
+		Catalog: catalog, Commands: commands, SessionKey: randomKey(), SignInCode: rand.Text(), IsOwnHost: IsLoopback,
 		Explain: func(_ string, err error) (int, string) { // the catalog is the visitor's own, so nothing is kept back
 			if status, known := statuses[kinds.ReasonOf(err)]; known {
 				return status, err.Error()

@@ -109,6 +109,18 @@ func TestAnEmptyInboxIsNotTakenForNoDrift(t *testing.T) {
 	f.signedIn("foreign").see("/ui/", nil, 200, "The catalog is empty", "-project other")
 }
 
+func TestSuggestedCommandsReachTheServer(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.Catalog.PublicURL, f.IsOwnName = "https://fleet.example/", func(string) bool { return true }
+	f.Server = New(f.Config)
+	for host, want := range map[string]string{"fleet.example": "https://fleet.example", "127.0.0.1:8420": "http://127.0.0.1:8420"} {
+		v := f.visitor()
+		v.host = host
+		v.see("/ui/sign-in", url.Values{"token": {f.tokens["viewer"]}, "return": {stagingPages + "runs"}}, 200, "terrantula actions list -catalog "+want+" -env staging")
+	}
+}
+
 func TestAcceptTakesOnlyTheValueThatWasShown(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
@@ -117,7 +129,7 @@ func TestAcceptTakesOnlyTheValueThatWasShown(t *testing.T) {
 	seen := v.see(inbox, nil, 200, `"platform" → "data"`).form("actions", "do", "accept")
 	f.editState(`"data"`, `"security"`)
 	v.see(stagingPages+"drift", seen, 409, "Nothing was accepted", "Go back")
-	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200, "Accepted tags of euw1.", "drift writeback -env staging")
+	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200, "Accepted tags of euw1.", "drift writeback -catalog http://127.0.0.1:8420 -env staging")
 	if page := v.see(inbox, nil, 200); strings.Contains(page.text(), "Accepted tags") {
 		t.Error("the notice is shown twice")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
+	"terrantula/command/views"
 	"terrantula/config/kinds"
 )
 
@@ -36,6 +37,8 @@ type Config struct {
 	// SignInCode, if set, signs in one browser, as the owner of the Catalog's project and as its actor.
 	// Otherwise one signs in with a token.
 	SignInCode string
+	// Commands, with a SignInCode, has the flags by which a command finds the Catalog, less its scope.
+	Commands views.Commands
 	// SessionKey is 32 bytes that seal the cookies. Servers that share it share their sessions.
 	SessionKey []byte
 	// IsOwnHost reports whether a name, without its port, is one that this server goes by.

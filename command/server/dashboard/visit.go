@@ -12,7 +12,6 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
-	"terrantula/command/views"
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
@@ -122,16 +121,4 @@ func (v *visit) enter(r route) error {
 // mayWrite says why the visitor cannot write under a permission, if that is so.
 func (v *visit) mayWrite(needed access.Permission) error {
 	return cmp.Or(access.Require(v.token, needed), access.MayWrite(v.token))
-}
-
-// commands spells the commands that a page suggests, so that they reach its environment.
-func (v *visit) commands() views.Commands {
-	var commands views.Commands
-	scope := v.catalog.Scope
-	for _, flag := range [][]string{{"-org", scope.Project.Org}, {"-project", scope.Project.Name}, {"-env", scope.Env}} {
-		if flag[1] != kinds.Default {
-			commands.After = append(commands.After, flag...)
-		}
-	}
-	return commands
 }
