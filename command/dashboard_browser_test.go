@@ -168,6 +168,16 @@ func TestIntegrationLocalDashboardInABrowser(t *testing.T) {
 	b.load(chromedp.Navigate(startDashboard(t, w)), 200, "Open drift 2")
 	b.load(click("nav a", "drift"), 200)
 	b.do(click("label", "Tick all"))
+
+	// Neither Enter in a tick box nor the second half of a double click resolves anything.
+	b.do(run(`document.onsubmit = (event) => { event.preventDefault(); if (event.submitter.name) document.title = 'sent' }`),
+		chromedp.SendKeys(chromedp.CSS(".event input"), "\r"),
+		run(`document.querySelector('.event button').dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true, cancelable: true}))`))
+	if evaluate[string](b, "document.title") == "sent" {
+		t.Error("a form was sent")
+	}
+	b.do(run(`document.onsubmit = null`))
+
 	b.load(click("#ticked button", "Reapply"), 200, "Marked 2 events as reapplied.")
 	if list := w.run("drift", "list", "-status", "reapplied", "-json"); strings.Count(list, `"resolvedBy": "operator"`) != 2 {
 		t.Errorf("the events are\n%s", list)

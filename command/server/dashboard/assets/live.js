@@ -56,7 +56,11 @@ function closeMenus(except) {
   }
 }
 
-document.addEventListener('click', (event) => closeMenus(event.target))
+document.addEventListener('click', (event) => {
+  closeMenus(event.target)
+  // The second half of a double click would send a form again, or land on the next event's button once the page has loaded.
+  if (event.detail > 1 && event.target.closest('form[method=post] button')) event.preventDefault()
+})
 document.addEventListener('keydown', (event) => {
   const search = document.querySelector('input[type=search]')
   if (event.key === 'Escape') closeMenus(null)
