@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"regexp"
 
@@ -9,8 +11,11 @@ import (
 )
 
 var (
-	startsAsJSON = regexp.MustCompile(`^\s*[\[{][\s\[{]*"`)
-	startsAsHCL  = regexp.MustCompile(`^(?:\s*(?:#|//).*\n)*\s*\w+(?:[ \t]+"[^"\n]*")*[ \t]+\{`)
+	startsAsJSON  = regexp.MustCompile(`^\s*[\[{][\s\[{]*"`)
+	startsAsHCL   = regexp.MustCompile(`^(?:\s*(?:(?:#|//).*\n|/\*(?s:.*?)\*/))*\s*\w+(?:[ \t]+"[^"\n]*")*[ \t]+\{`)
+	startsAsState = regexp.MustCompile(`^\s*\{\s*"(?:format_)?version"\s*:[^{\[]*"terraform_version"`)
+	divider       = regexp.MustCompile(`(?m)^---\s`)
+	description   = regexp.MustCompile(`^\s*"?description"?:`)
 )
 
 // ParseUpload reads YAML or JSON that is not on disk, as Load reads a file that is named directly.
@@ -19,12 +24,7 @@ var (
 func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Request, *Files) {
 	var all contents
 	text, err := decodeText(content)
-	format := formatOf(name)
-	if format == "" {
-		if format = document.YAML; startsAsJSON.Match(text) {
-			format = document.JSON
-		}
-	}
+	format := cmp.Or(formatOf(name), guessFormat(text))
 	files := &Files{offDisk: true}
 	switch {
 	case len(content) > maxFileBytes:
@@ -34,11 +34,46 @@ func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Reque
 	case isHCLName(name) || startsAsHCL.Match(text):
 		all.report(kinds.Errorf(kinds.CodeUnreadableFile, "HCL is not read here",
 			`This looks like HCL, which may read the files around it. Use "terrantula apply" where those are, or give YAML or JSON.`).At(kinds.Range{File: name}))
+	case startsAsState.Match(text):
+		all.report(kinds.Errorf(kinds.CodeNoBlueprint, "A Terraform state is not read here",
+			`This is a state, not a blueprint. Give it to "terrantula import-terraform", which leaves its sensitive values behind.`).At(kinds.Range{File: name}))
 	default:
 		all = declareDocuments(ctx, input{path: name, named: true}, text, format)
 		files.opened = map[string]shownFile{name: &documentFile{path: name, source: text, format: format}}
 	}
 	request := all.request([]string{name})
 	request.Excerpt = true
+	for i, finding := range request.Findings {
+		if finding.Code == kinds.CodeNoBlueprint && finding.Range == nil { // it speaks of directories
+			request.Findings[i].Detail = "Its lists are empty, so it declares nothing."
+		}
+	}
 	return request, files
+}
+
+// guessFormat takes JSON documents that are divided by "---" for the YAML that they are.
+func guessFormat(text []byte) document.Format {
+	if startsAsJSON.Match(text) && !divider.Match(text) {
+		return document.JSON
+	}
+	return document.YAML
+}
+
+// MayHoldSecret reports whether pasted text is unfit to be shown whole: it is a Terraform state,
+// has what looks like credentials, or says more of a Secret than its name. It need not parse.
+func MayHoldSecret(text []byte) bool {
+	if startsAsState.Match(text) || startsAsHCL.Match(text) && secretStart.Match(text) {
+		return true
+	}
+	file := documentFile{source: text, format: guessFormat(text)}
+	file.lineStarts = document.LineStarts(text, file.format)
+	file.markSecrets()
+	for number := 1; number < len(file.lineStarts); number++ {
+		line := bytes.TrimRight(file.lineText(number), document.LineBreaks)
+		isHarmless := len(bytes.Trim(line, " \t-{}[],")) == 0 || harmlessLine.Match(line) || description.Match(line)
+		if credentials.Match(line) || file.secret[number] && !isHarmless {
+			return true
+		}
+	}
+	return false
 }

@@ -27,6 +27,11 @@ func TestUploadFormats(t *testing.T) {
 		{"body", `{"kind": "Secret", "name": "a",}`, "JSON"},
 		{"a.yaml", `{"kind": "Secret", "name": "a",}`, ""},
 		{"body", "# a fleet\n\nentity \"T\" \"a\" {}\n", "HCL"},
+		{"body", "/* a\nfleet */\nentity \"T\" \"a\" {}\n", "HCL"},
+		{"body", "{\"kind\": \"Secret\", \"name\": \"a\"}\r\n---\r\n{\"kind\": \"Secret\", \"name\": \"b\"}", ""},
+		{"prod.tfstate", "{\n  \"version\": 4,\n  \"terraform_version\": \"1.9.0\"\n}", "import-terraform"},
+		{"show.json", `{"format_version":"1.0","terraform_version":"1.9.0","values":{}}`, "import-terraform"},
+		{"body", "items: []", "lists are empty"},
 		{"a.HCL", "", "HCL"},
 		{"body", "name: caf\xe9", "encoding"},
 	} {
@@ -48,5 +53,25 @@ func TestUploadShowsOnlyItsOwnLines(t *testing.T) {
 	}
 	if line, shown := files.Line(onDisk, 1); shown {
 		t.Errorf("a file on disk was read: %q", line)
+	}
+}
+
+func TestMayHoldSecret(t *testing.T) {
+	for text, want := range map[string]bool{
+		"kind: Secret\nname: s\nvalue: hunter2\n bad: [":                            true,
+		"kind: Secert\nname: s\nvaleu: hunter2":                                     true,
+		"apiVersion: v1\nkind: Secret\nstringData: {a: hunter2}":                    true,
+		`[{"kind": "Secret", "name": "s", "value": "hunter2"}]`:                     true,
+		`secret "s" { value = "hunter2" }`:                                          true,
+		`{kind: DriftSource, name: d, state: "https://u:hunter2@h"}`:                true,
+		`{"version": 4, "terraform_version": "1.9.0", "outputs": {"a": "hunter2"}}`: true,
+
+		"kind: Secret\r\nname: s\r\ndescription: Opens doors\r\n\r\n---\r\nkind: Cell\r\nentityType: T\r\n": false,
+		"kind: Action\nconditions: [{value: 1}]\nauth: {token: \"{{ secrets.s }}\"}":                        false,
+		"kind: Entity\n bad: [": false,
+	} {
+		if MayHoldSecret([]byte(text)) != want {
+			t.Errorf("%q: want %t", text, want)
+		}
 	}
 }

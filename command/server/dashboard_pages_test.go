@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -167,6 +168,20 @@ func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
 	}
 	v.see(page, paste(" \r\n"), 400, "nothing to import")
 	v.see(page, paste(strings.Repeat("#", 17<<20)), 400, "16 MiB")
+}
+
+func TestAnImportGivesBackWhatWasPastedButNoSecret(t *testing.T) {
+	t.Parallel()
+	v, page := newFixture(t).signedIn("admin"), stagingPages+"import"
+	v.see(page, url.Values{"text": {"kind: Entity\nname: to-be-mended"}}, 422, "name: to-be-mended")
+	mistyped := v.see(page, url.Values{"text": {"kind: Secret\nname: s\nvaleu: hunter2"}}, 422, "not shown again")
+	preview := v.see(page, url.Values{"text": {`{kind: DriftSource, name: d, state: "https://u:hunter2@127.0.0.1:1/s"}`}}, 200, "not shown again")
+	previewed, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(preview.form("apply").Get("previewed"), "=")) // as far as it goes
+	if strings.Contains(mistyped.Body.String()+preview.Body.String()+string(previewed), "hunter2") {
+		t.Error("a page has the secret")
+	}
+	v.see(page, preview.form("apply", "previewed", "AAAA"), 400, "preview the import again")
+	v.see(page, preview.form("apply"), 200, "Applied: 1 added")
 }
 
 func TestALongPlanListsEveryChange(t *testing.T) {

@@ -1,9 +1,6 @@
 package dashboard
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,14 +16,6 @@ type envelope struct {
 	Content jsontext.Value `json:"content"`
 }
 
-func (d *Dashboard) cipher() (cipher.AEAD, error) {
-	block, err := aes.NewCipher(d.SessionKey)
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
-}
-
 // cookie has the port in its name, since a browser shares cookies between a host's
 // ports. It is Lax, not Strict, so that a link from a chat or a ticket opens signed in.
 func (v *visit) cookie(purpose string) *http.Cookie {
@@ -37,10 +26,6 @@ func (v *visit) cookie(purpose string) *http.Cookie {
 }
 
 func (v *visit) setCookie(purpose string, content any, life time.Duration) error {
-	aead, err := v.dashboard.cipher()
-	if err != nil {
-		return err
-	}
 	inner, err := json.Marshal(content)
 	if err != nil {
 		return err
@@ -50,7 +35,10 @@ func (v *visit) setCookie(purpose string, content any, life time.Duration) error
 		return err
 	}
 	cookie := v.cookie(purpose)
-	cookie.Value, cookie.MaxAge = base64.RawURLEncoding.EncodeToString(aead.Seal(nil, nil, plain, []byte(purpose))), int(life.Seconds())
+	cookie.MaxAge = int(life.Seconds())
+	if cookie.Value, err = v.dashboard.seal(purpose, plain); err != nil {
+		return err
+	}
 	http.SetCookie(v.out, cookie)
 	return nil
 }
@@ -61,16 +49,8 @@ func (v *visit) openCookie(purpose string, content any) bool {
 	if err != nil {
 		return false
 	}
-	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
-	if err != nil {
-		return false
-	}
-	aead, err := v.dashboard.cipher()
-	if err != nil {
-		return false
-	}
 	var e envelope
-	plain, err := aead.Open(nil, nil, sealed, []byte(purpose))
+	plain, err := v.dashboard.unseal(purpose, cookie.Value)
 	return err == nil && json.Unmarshal(plain, &e) == nil && v.dashboard.Catalog.Now().Before(e.Expires) && json.Unmarshal(e.Content, content) == nil
 }
 

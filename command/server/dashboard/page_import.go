@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -18,9 +17,11 @@ import (
 
 const (
 	maxUpload = 16 << 20
-	// maxImportForm leaves room for an upload that comes back in base64.
+	// maxImportForm leaves room for an upload that comes back sealed, in base64.
 	maxImportForm = 2 * maxUpload
 	pastedName    = "the pasted text"
+	// previewedField is sealed, since what was previewed may hold credentials that the plan hides.
+	previewedField = "previewed"
 )
 
 var errUploadTooLarge = kinds.Refuse(kinds.Malformed, `the limit for an import here is 16 MiB; split it, or use "terrantula apply"`)
@@ -28,6 +29,7 @@ var errUploadTooLarge = kinds.Refuse(kinds.Malformed, `the limit for an import h
 type importPage struct {
 	MayApply bool
 	Pasted   string // to be edited again
+	Withheld bool   // it may hold a secret, so Pasted is ""
 	Problem  string
 	Plan     *shownPlan
 	// What the form that applies sends back, so that the server keeps nothing and applies just what it showed.
@@ -53,9 +55,9 @@ func (v *visit) readUpload() (u upload, err error) {
 		return u, err
 	}
 	u = upload{pastedName, []byte(v.PostForm.Get("text"))}
-	if v.PostForm.Has("previewed") {
+	if v.PostForm.Has(previewedField) {
 		u.name = cmp.Or(v.PostForm.Get("name"), pastedName)
-		u.content, err = base64.StdEncoding.DecodeString(v.PostForm.Get("previewed"))
+		u.content, err = v.dashboard.unseal(previewedField, v.PostForm.Get(previewedField))
 	} else if file, header, none := v.FormFile("file"); none == nil {
 		defer file.Close()
 		u.name = header.Filename
@@ -104,10 +106,15 @@ func submitImport(v *visit) error {
 	if page.Name, page.Plan = u.name, v.showPlan(plan, files); plan.HasErrors() {
 		v.status = http.StatusUnprocessableEntity
 	} else if len(plan.Changes) > 0 {
-		page.Previewed, page.Digest = base64.StdEncoding.EncodeToString(u.content), plan.Digest()
+		page.Digest = plan.Digest()
+		if page.Previewed, err = v.dashboard.seal(previewedField, u.content); err != nil {
+			return err
+		}
 	}
-	if u.name == pastedName && !has(plan, kinds.CodeSecretValue) {
-		page.Pasted = string(u.content)
+	if u.name == pastedName {
+		if page.Withheld = config.MayHoldSecret(u.content); !page.Withheld {
+			page.Pasted = string(u.content)
+		}
 	}
 	return v.render("import", "Import", page)
 }
