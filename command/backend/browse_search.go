@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,11 +14,14 @@ import (
 // maxExamined is how many records one page of a search reads before it gives up its turn.
 const maxExamined = 20_000
 
+// searchWord ends at a space, but for one in a quoted value. Other quotes are part of many a name.
+var searchWord = regexp.MustCompile(`[^\s\pZ="]+="[^"]*"|[^\s\pZ]+`)
+
 // Search selects entities as EntityFilter does, and by words and trouble.
 type Search struct {
 	EntityFilter
 	// Words must all be in the name, in any letter case. KEY=VALUE also matches a
-	// property or label, and dots in KEY lead into an object.
+	// property or label, and dots in KEY lead into an object. VALUE may be in double quotes.
 	Words            string
 	Drifted, Missing bool
 }
@@ -31,7 +35,7 @@ type Found struct {
 
 // Search finds entities, by type and name.
 func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
-	words := strings.Fields(strings.ToLower(kinds.Normalize(search.Words)))
+	words := searchWord.FindAllString(strings.ToLower(kinds.Normalize(search.Words)), -1)
 	return browse(ctx, l, func(b browser) (*Found, error) {
 		candidates, err := b.narrowest(search, words)
 		if err != nil {
@@ -139,6 +143,9 @@ func nameHas(name, word string) bool { return strings.Contains(strings.ToLower(n
 
 func hasWord(entity *state.Entity, word string) bool {
 	key, value, isPair := strings.Cut(word, "=")
+	if len(value) >= 2 && strings.HasPrefix(value, `"`) && strings.HasSuffix(value, `"`) {
+		value = value[1 : len(value)-1]
+	}
 	return nameHas(entity.Name, word) || isPair && (holds(entity.Properties, key, value) || holds(entity.Labels, key, value))
 }
 

@@ -41,12 +41,13 @@ func TestSearch(t *testing.T) {
 - {kind: EntityType, name: T}
 - {kind: Cell, name: eu, entityType: T, membership: {derivedFrom: {property: region}}}
 - {kind: Entity, entityType: T, name: Café-One, labels: {team: Data}, properties: {region: eu, seats: 10, tags: {Owner: ops, a.b: c}}}
-- {kind: Entity, entityType: T, name: cafe-two, properties: {region: us, zones: [a, b], live: true}}
+- {kind: Entity, entityType: T, name: cafe-two, properties: {region: us, zones: [a, b], live: true, owner: Data Team}}
 - {kind: Entity, entityType: T, name: x=y, properties: {region: eu}}`)
 	for words, want := range map[string]string{
 		"": "Café-One cafe-two x=y", "CAF": "Café-One cafe-two", "cafe\u0301": "Café-One", " two  caf ": "cafe-two", "one two": "",
 		"region=eu": "Café-One x=y", "region=e": "", "region=eu caf": "Café-One", "team=data": "Café-One", "seats=10": "Café-One", "live=true": "cafe-two",
 		"tags.owner=ops": "Café-One", "tags.a.b=c": "Café-One", "tags=ops": "", "zones=b": "cafe-two", "x=y": "x=y", "=eu": "", "region.x=eu": "",
+		`owner="data team" two`: "cafe-two", `region="us"`: "cafe-two", `owner="data`: "", "two\u00a0caf": "cafe-two",
 	} {
 		if found, err := catalog.Search(t.Context(), backend.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}); err != nil || namesIn(found) != want {
 			t.Errorf("%q: %v %q, want %q", words, err, namesIn(found), want)

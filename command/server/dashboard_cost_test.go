@@ -99,3 +99,16 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchThatPausesSaysSo(t *testing.T) {
+	t.Parallel()
+	items := []string{`{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "a", "labels": {"k": "v"}}`}
+	for i := range 20_000 {
+		items = append(items, fmt.Sprintf(`{"kind": "Entity", "entityType": "T", "name": "n%d"}`, i))
+	}
+	f := newFixture(t)
+	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+strings.Join(items, ",")+`]}`)
+	for _, page := range []string{"entities", "type"} {
+		f.signedIn("viewer").see(stagingPages+page+"?type=T&q=k%3Dv", nil, 200, "Next may find more")
+	}
+}

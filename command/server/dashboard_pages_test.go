@@ -86,7 +86,7 @@ func TestDashboardSaysWhatIsWrongWithALink(t *testing.T) {
 		"revision?number=99": "404 no revision 99", "revision": "404 no revision 0", "../nope/graph": "404 The project has default, staging.", "nope": "404 no such page",
 		"cells?offset=-1": "400 damaged", "drift?after=x": "400 damaged", "drift?status=x": "400 damaged", "entities?after=%00": "400 damaged",
 		"relationships?name=acme": "400 damaged", "relationships?name=acme&relationship=runs_on&direction=in": "200 There are none here",
-		"entities?q=nobody": "200 No entity matches", "cells?offset=99": "200 Previous", "revision?number=1&offset=999": "200 No changes here",
+		"entities?q=nobody": "200 No entity matches", "entities?state=retired": "200 retired", "cells?offset=99": "200 Previous", "revision?number=1&offset=999": "200 No changes here",
 	} {
 		status, text, _ := strings.Cut(want, " ")
 		if page := v.send(path.Clean(stagingPages+link), nil); fmt.Sprint(page.Code) != status || !strings.Contains(page.text(), text) {

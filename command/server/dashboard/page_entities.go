@@ -51,8 +51,9 @@ func (v *visit) search(limit int) (*searchPage, error) {
 		page.States = append(page.States, t.ValidStates()...)
 	}
 	if page.Type != nil {
-		page.States = append(page.Type.ValidStates(), search.State)
+		page.States = page.Type.ValidStates()
 	}
+	page.States = append(slices.Clip(page.States), search.State) // or the form would hide a filter that is in force
 	page.States = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(page.States))), func(name string) bool { return name == "" })
 	page.Pager = v.cursorPager("after", spellKey(page.Next))
 	return page, nil
