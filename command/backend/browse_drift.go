@@ -15,8 +15,9 @@ import (
 
 // Watch says how closely an environment is watched, so that an empty inbox is not taken for "no drift".
 type Watch struct {
-	Sources       int // that are declared
-	States, Stale int // that have been read; and of those, not lately
+	Sources       int  // that are declared
+	States, Stale int  // that have been read; and of those, not lately
+	Unread        bool // the sources name more places than states have been read
 	LastRead      time.Time
 	Missing       int // entities that their state no longer holds, which is no event
 }
@@ -30,7 +31,11 @@ func (b browser) watch() (Watch, error) {
 		return Watch{}, err
 	}
 	missing, err := b.reader.MissingEntities(b.Scope.Env)
-	watch := Watch{Sources: len(b.survey.Definitions(kinds.KindDriftSource)), States: len(reads), Missing: len(missing)}
+	sources, places := definitionsOf[*kinds.DriftSource](b.survey, kinds.KindDriftSource), map[string]bool{}
+	for _, source := range sources {
+		places[kinds.PublicLocation(source.State)] = true
+	}
+	watch := Watch{Sources: len(sources), States: len(reads), Unread: len(places) > len(reads), Missing: len(missing)}
 	for _, read := range reads {
 		if read.ReadAt.After(watch.LastRead) {
 			watch.LastRead = read.ReadAt
