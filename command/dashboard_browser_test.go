@@ -147,6 +147,14 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 		b.shows("The catalog has changed")
 	})
 
+	step("a Terraform address fits on one line of the table", func(t *testing.T) {
+		w.run("apply", "-auto-approve", w.write("long.yaml", "{kind: Entity, entityType: Tenant, name: module.eu.aws_iam_role.tenant_ci}"))
+		b.load(chromedp.Navigate(pages+"entities"), 200)
+		if height := evaluate[int](b, `document.querySelector('a[href$=tenant_ci]').offsetHeight`); height > 30 {
+			t.Errorf("the name is %d px high", height)
+		}
+	})
+
 	step("no page is wider than a phone", func(t *testing.T) {
 		b.do(chromedp.EmulateViewport(360, 740))
 		for _, page := range []string{"graph", "type?type=Tenant", "neighbours?name=apse2", "entities", "entity?name=apse2", "cells", "drift?status=all", "import", "history", "revision?number=3", "runs"} {
