@@ -95,6 +95,19 @@ func TestDashboardSaysWhatIsWrongWithALink(t *testing.T) {
 	}
 }
 
+func TestACrowdedGraphIsAListUnlessAsked(t *testing.T) {
+	t.Parallel()
+	var items []string
+	for i := range 60 {
+		items = append(items, fmt.Sprintf(`{"kind": "EntityType", "name": "A%d"}, {"kind": "RelationshipType", "name": "r%[1]d", "from": "A%[1]d", "to": "Cluster"}`, i))
+	}
+	f := newFixture(t)
+	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+strings.Join(items, ",")+`]}`)
+	v := f.signedIn("viewer")
+	v.see(stagingPages+"graph", nil, 200, "Draw it anyway. Cluster 3 entities 2 drifted A0 0 entities")
+	v.see(stagingPages+"graph?draw=all", nil, 200, "A59 r59 Cluster")
+}
+
 func TestAnEmptyInboxIsNotTakenForNoDrift(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -9,10 +9,14 @@ import (
 
 type overviewPage struct {
 	*backend.Overview
-	Pictures []picture           // none if no type is related
-	Loose    []backend.TypeTally // the types that no relationship type touches
+	Pictures []picture           // none if no type is related, or if it is Crowded
+	Loose    []backend.TypeTally // the types that are in no picture, those in trouble first
+	Crowded  bool
 	Tallied  int
 }
+
+// maxArrows is the most that are drawn unasked. A picture of more fills several screens, the first of them mostly blank.
+const maxArrows = 50
 
 func showOverview(v *visit) error {
 	overview, err := v.catalog.Overview(v.Context())
@@ -20,18 +24,20 @@ func showOverview(v *visit) error {
 		return err
 	}
 	page := overviewPage{Overview: overview, Tallied: backend.MaxTallied}
+	page.Crowded = len(overview.RelationshipTypes) > maxArrows && v.query.Get("draw") != "all"
 	related := map[string]bool{}
 	for _, t := range overview.RelationshipTypes {
 		related[t.From], related[t.To] = true, true
 	}
 	var drawn []backend.TypeTally
 	for _, tally := range overview.Types {
-		if related[tally.Name] {
+		if related[tally.Name] && !page.Crowded {
 			drawn = append(drawn, tally)
 		} else {
 			page.Loose = append(page.Loose, tally)
 		}
 	}
+	slices.SortStableFunc(page.Loose, func(a, b backend.TypeTally) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) })
 	if len(drawn) > 0 {
 		page.Pictures = picturesOf(drawn, overview.RelationshipTypes)
 	}
