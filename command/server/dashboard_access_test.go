@@ -51,7 +51,7 @@ func TestPagesOfferOnlyWhatTheTokenMayDo(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.expect(201, "admin", "POST", project+"/environments", `{"name": "fresh"}`)
-	for token, want := range map[string]string{"viewer": "", "member": "scan", "planner": "import", "admin": "apply import scan"} {
+	for token, want := range map[string]string{"viewer": "", "member": "", "planner": "import", "admin": "apply import scan"} {
 		offers := map[string]bool{}
 		f.signedIn(token).crawl("/ui/default/default/fresh/graph", func(page shown) {
 			for offer, text := range map[string]string{"apply": "terrantula apply", "import": `href="import"`, "scan": "terrantula drift scan"} {

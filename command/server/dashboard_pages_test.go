@@ -148,7 +148,7 @@ func TestAcceptTakesOnlyTheValueThatWasShown(t *testing.T) {
 	seen := v.see(inbox, nil, 200, `"platform" → "data"`).form("actions", "do", "accept")
 	f.editState(`"data"`, `"security"`)
 	v.see(stagingPages+"drift", seen, 409, "Nothing was accepted", "Go back")
-	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200, "Accepted tags of euw1.", "drift writeback -catalog http://127.0.0.1:8420 -env staging")
+	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200, "Accepted tags of euw1.", "Ask an admin", "drift writeback -catalog http://127.0.0.1:8420 -env staging")
 	if page := v.see(inbox, nil, 200); strings.Contains(page.text(), "Accepted tags") {
 		t.Error("the notice is shown twice")
 	}

@@ -63,7 +63,11 @@ func (v *visit) accept(seen map[string]string) (notice, error) {
 	}
 	done := notice{Headline: "Accepted " + subject(&acceptance.Events[0], len(acceptance.Events)) + "."}
 	if len(acceptance.Declared) > 0 {
-		done.Advice = "A blueprint still declares what was there before, so its next apply would undo this. Where the blueprint is, run:"
+		remedy := "Where the blueprint is, run:"
+		if !v.frame.MayApply() {
+			remedy = "Ask an admin to run this where the blueprint is:"
+		}
+		done.Advice = "A blueprint still declares what was there before, so its next apply would undo this. " + remedy
 		done.Commands = []string{v.commands().Line("drift writeback")}
 	}
 	return done, nil

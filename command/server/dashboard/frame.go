@@ -20,6 +20,9 @@ type frame struct {
 // MayImport reports whether the visitor may at least plan an import.
 func (f *frame) MayImport() bool { return access.Require(f.Token, access.ApplyWrite) == nil }
 
+// MayApply reports whether the visitor may write an import. Through a server, a command that scans takes the same.
+func (f *frame) MayApply() bool { return f.MayImport() && access.MayWrite(f.Token) == nil }
+
 // Sections are the parts of the navigation that are of use to the visitor.
 func (f *frame) Sections() []string {
 	var sections []string

@@ -37,7 +37,7 @@ type importPage struct {
 }
 
 func (v *visit) importPage() importPage {
-	return importPage{MayApply: v.mayWrite(access.ApplyWrite) == nil}
+	return importPage{MayApply: v.frame.MayApply()}
 }
 
 func showImport(v *visit) error { return v.render("import", "Import", v.importPage()) }
