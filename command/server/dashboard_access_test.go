@@ -1,13 +1,17 @@
 package server
 
 import (
+	"context"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
 
 	"terrantula/command/backend"
 	"terrantula/state"
@@ -164,6 +168,19 @@ func TestDashboardRefusesOtherSites(t *testing.T) {
 		if to := v.send("/ui/sign-in", url.Values{"token": {f.tokens["admin"]}, "return": {back}}).Header().Get("Location"); to != defaultPages+"graph" {
 			t.Errorf("%s leads to %s", back, to)
 		}
+	}
+}
+
+func TestLeavingAPageIsNoFailure(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	ctx, leave := context.WithCancel(t.Context())
+	request := httptest.NewRequestWithContext(ctx, http.MethodGet, "http://127.0.0.1:8420"+stagingPages+"graph", nil)
+	request.AddCookie(f.signedIn("viewer").cookies["terrantula_session8420"])
+	var log strings.Builder
+	f.Logger = hclog.New(&hclog.LoggerOptions{Output: &log, Level: hclog.Warn})
+	if leave(); f.serve(request).Code != 499 || log.Len() > 0 {
+		t.Errorf("it counts as one: %s", &log)
 	}
 }
 

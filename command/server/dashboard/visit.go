@@ -2,6 +2,8 @@ package dashboard
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -15,6 +17,9 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
+
+// statusVisitorLeft is for a page that was left before it had loaded, which is no failure. The number is nginx's.
+const statusVisitorLeft = 499
 
 // visit is one request on its way through a handler.
 type visit struct {
@@ -36,7 +41,10 @@ func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 		began := time.Now()
 		v := &visit{Request: request, dashboard: d, out: w, status: http.StatusOK, query: request.URL.Query()}
 		route := pattern[strings.Index(pattern, " ")+1:] // less its method
-		if err := v.run(handler); err != nil {
+		if err := v.run(handler); errors.Is(err, context.Canceled) && v.Context().Err() != nil {
+			v.status = statusVisitorLeft
+			w.WriteHeader(v.status)
+		} else if err != nil {
 			v.showError(route, err)
 		}
 		served := Request{Method: request.Method, Route: route, Status: v.status, Took: time.Since(began), Background: route == inEnv+pulse}
