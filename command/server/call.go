@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/command/backend"
+	"terrantula/command/server/dashboard"
 	"terrantula/config/kinds"
 	"terrantula/state"
 )
@@ -57,7 +58,9 @@ func (s *Server) handler(r route) http.Handler {
 		defer cancel()
 		c := &call{Request: request, ctx: ctx, server: s, out: w, status: cmp.Or(r.status, http.StatusOK)}
 		reply, err := c.run(r)
-		if err != nil {
+		if dashboard.ClientLeft(request, err) {
+			reply, c.status = backend.Problem{Error: "the client did not wait", Code: unavailable}, dashboard.StatusClientLeft
+		} else if err != nil {
 			problem := s.problem(r.path, err)
 			if reply, c.status = problem, statuses[problem.Code]; problem.Code == unauthorized {
 				w.Header().Set("WWW-Authenticate", "Bearer")

@@ -171,7 +171,7 @@ func TestDashboardRefusesOtherSites(t *testing.T) {
 	}
 }
 
-func TestLeavingAPageIsNoFailure(t *testing.T) {
+func TestLeavingEarlyIsNoFailure(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	ctx, leave := context.WithCancel(t.Context())
@@ -179,7 +179,8 @@ func TestLeavingAPageIsNoFailure(t *testing.T) {
 	request.AddCookie(f.signedIn("viewer").cookies["terrantula_session8420"])
 	var log strings.Builder
 	f.Logger = hclog.New(&hclog.LoggerOptions{Output: &log, Level: hclog.Warn})
-	if leave(); f.serve(request).Code != 499 || log.Len() > 0 {
+	call := f.request("viewer", http.MethodGet, staging+"/entities", nil).WithContext(ctx)
+	if leave(); f.serve(request).Code != 499 || f.serve(call).Code != 499 || log.Len() > 0 {
 		t.Errorf("it counts as one: %s", &log)
 	}
 }

@@ -18,8 +18,13 @@ import (
 	"terrantula/state"
 )
 
-// statusVisitorLeft is for a page that was left before it had loaded, which is no failure. The number is nginx's.
-const statusVisitorLeft = 499
+// StatusClientLeft is for a request whose client did not wait, which is no failure. The number is nginx's.
+const StatusClientLeft = 499
+
+// ClientLeft reports whether that is why a request ended in err.
+func ClientLeft(request *http.Request, err error) bool {
+	return errors.Is(err, context.Canceled) && request.Context().Err() != nil
+}
 
 // visit is one request on its way through a handler.
 type visit struct {
@@ -41,8 +46,8 @@ func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 		began := time.Now()
 		v := &visit{Request: request, dashboard: d, out: w, status: http.StatusOK, query: request.URL.Query()}
 		route := pattern[strings.Index(pattern, " ")+1:] // less its method
-		if err := v.run(handler); errors.Is(err, context.Canceled) && v.Context().Err() != nil {
-			v.status = statusVisitorLeft
+		if err := v.run(handler); ClientLeft(request, err) {
+			v.status = StatusClientLeft
 			w.WriteHeader(v.status)
 		} else if err != nil {
 			v.showError(route, err)
