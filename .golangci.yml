@@ -59,10 +59,10 @@ linters:
         path: ^(main\.go|command/|fixtures/)|_test\.go$
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [terrantula]
+    gci:
+      sections: [standard, default, localmodule]
 
 issues:
   max-issues-per-linter: 0

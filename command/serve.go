@@ -10,14 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"terrantula/command/server/dashboard"
-
-	"terrantula/command/trigger"
-
 	"github.com/hashicorp/go-hclog"
 
 	"terrantula/command/backend"
 	"terrantula/command/server"
+	"terrantula/command/server/dashboard"
+	"terrantula/command/trigger"
 	"terrantula/config/kinds"
 	"terrantula/drift/source"
 	"terrantula/state"

@@ -5,9 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"terrantula/command/server/access"
-
 	"terrantula/command/backend"
+	"terrantula/command/server/access"
 	"terrantula/config/kinds"
 	"terrantula/state"
 )

@@ -10,17 +10,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
-	"terrantula/state/postgres"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/hashicorp/go-hclog"
 
 	"terrantula/command/backend"
 	"terrantula/command/server/dashboard"
 	"terrantula/config/kinds"
 	"terrantula/state"
+	"terrantula/state/postgres"
 )
 
 // The reasons that only a server has.

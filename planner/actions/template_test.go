@@ -7,12 +7,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"terrantula/state"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/kinds"
+	"terrantula/state"
 )
 
 // Wherever a value lands, whoever reads that gets the value back and nothing more.
