@@ -91,7 +91,7 @@ func (p *planning) run(s *session, catalog backend.Backend, paths []string) erro
 func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
 	request, err := p.blueprint.load(s, paths)
 	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // a deletion needs no blueprint around it
-		request.Findings = filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
+		request.Findings = kinds.Filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
 	}
 	for _, address := range p.deletions {
 		request.Deletions = append(request.Deletions, kinds.Deletion{Address: address})

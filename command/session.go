@@ -147,16 +147,6 @@ func (s *session) finish(err error) int {
 	return int(code)
 }
 
-func filter[T any](all []T, keep func(T) bool) []T {
-	var kept []T
-	for _, one := range all {
-		if keep(one) {
-			kept = append(kept, one)
-		}
-	}
-	return kept
-}
-
 // present shows the result of a backend call, unless that failed.
 func present[T any](s *session, result T, err error, text func(*views.Text, T)) error {
 	if err != nil {
@@ -180,5 +170,5 @@ func failIf(failed bool, showErr error) error {
 }
 
 func errorsAmong(findings kinds.Findings) kinds.Findings {
-	return filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
+	return kinds.Filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
 }

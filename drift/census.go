@@ -166,7 +166,7 @@ func (c *census) missing() ([]*state.Entity, error) {
 	}
 	slices.Sort(ids)
 	entities, err := c.reader.EntitiesByID(ids)
-	entities = filter(entities, func(entity *state.Entity) bool {
+	entities = kinds.Filter(entities, func(entity *state.Entity) bool {
 		if entity == nil {
 			return false
 		}

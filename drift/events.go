@@ -38,9 +38,7 @@ type Event struct {
 func (e *Event) Entity() kinds.Address { return kinds.EntityAddress(e.EntityTypeName, e.EntityName) }
 
 // ShortID returns the start of the id, which is what lists show.
-func (e *Event) ShortID() string { return shortID(e.ID) }
-
-func shortID(id string) string { return id[:min(8, len(id))] }
+func (e *Event) ShortID() string { return kinds.ShortID(e.ID) }
 
 // wake opens an event whose snooze has run out.
 func wake(event *state.Event, now time.Time) {
@@ -163,7 +161,7 @@ func selectEvents(reader state.Reader, env string, f Filter, now time.Time) (sel
 				}
 			}
 		}
-		selected, pending = append(selected, filter(pending, func(e *state.Event) bool { return e != nil })...), nil
+		selected, pending = append(selected, kinds.Filter(pending, func(e *state.Event) bool { return e != nil })...), nil
 		return nil
 	}
 	for event, err := range candidates {

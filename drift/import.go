@@ -208,7 +208,7 @@ func (im *importer) staleLinks(current map[kinds.Address]bool) ([]kinds.Address,
 		if err != nil {
 			return nil, err
 		}
-		for batch := range slices.Chunk(filter(edges, func(edge *state.Relationship) bool { return wasImported(&edge.Content) }), batchSize) {
+		for batch := range slices.Chunk(kinds.Filter(edges, func(edge *state.Relationship) bool { return wasImported(&edge.Content) }), batchSize) {
 			ids := make([]string, len(batch))
 			for i, edge := range batch {
 				ids[i] = edge.ToID

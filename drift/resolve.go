@@ -44,7 +44,7 @@ func (s Selection) find(reader state.Reader, env string, now time.Time) ([]*stat
 			if status == state.Snoozed {
 				detail = " until " + event.SnoozedUntil.Format(time.RFC3339)
 			}
-			return nil, kinds.Refuse(kinds.NotFound, "no open event %s: it is %s%s", shortID(event.ID), status, detail)
+			return nil, kinds.Refuse(kinds.NotFound, "no open event %s: it is %s%s", kinds.ShortID(event.ID), status, detail)
 		}
 		if !chosen[event.ID] {
 			chosen[event.ID], events = true, append(events, event)
@@ -151,7 +151,7 @@ func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Ev
 		t, held := survey.EntityType(entity.Type).TypeOf(event.Field), entity.Properties.Get(event.Field)
 		if !t.Same(held, event.CatalogValue) {
 			return planner.Input{}, kinds.Refuse(kinds.Conflict, "event %s is out of date: %s of %s was %s when it was scanned, and is now %s; scan again",
-				shortID(event.ID), kinds.Quote(event.Field), address, kinds.Brief(event.CatalogValue), kinds.Brief(held))
+				kinds.ShortID(event.ID), kinds.Quote(event.Field), address, kinds.Brief(event.CatalogValue), kinds.Brief(held))
 		}
 		value := conform(t, parseIgnore(event.Ignore).under(event.Field).keep(t, event.ActualValue, held))
 		values[address] = append(values[address], kinds.Member{Key: event.Field, Value: value})

@@ -112,8 +112,8 @@ func (s *scan) compare(entity *state.Entity, sights []sight) error {
 	var fields []string
 	for _, sight := range sights {
 		sight.observed++
-		fields = append(fields, filter(sight.values.Keys(), func(name string) bool { return sight.concerns(entity, name) })...)
-		for _, name := range filter(sight.Withheld, func(name string) bool { return sight.concerns(entity, name) }) {
+		fields = append(fields, kinds.Filter(sight.values.Keys(), func(name string) bool { return sight.concerns(entity, name) })...)
+		for _, name := range kinds.Filter(sight.Withheld, func(name string) bool { return sight.concerns(entity, name) }) {
 			sight.withheld[entity.Type+"."+name] = true
 		}
 	}
@@ -197,7 +197,7 @@ func (s *scan) closeWhere(entityID string, done func(*state.Event) bool) {
 
 // closeUnobserved closes the events of entities that their own state no longer holds, or their own source no longer maps.
 func (s *scan) closeUnobserved() error {
-	ids := filter(slices.Sorted(maps.Keys(s.live)), func(id string) bool { return len(s.live[id]) > 0 })
+	ids := kinds.Filter(slices.Sorted(maps.Keys(s.live)), func(id string) bool { return len(s.live[id]) > 0 })
 	entities, err := s.reader.EntitiesByID(ids)
 	for _, entity := range entities {
 		if entity != nil {
@@ -268,8 +268,4 @@ func (s *scan) warnAbout(st *readState) {
 	if finding := s.serialWarning(st); finding != nil {
 		s.report.Findings = append(s.report.Findings, *finding)
 	}
-}
-
-func filter[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !keep(one) })
 }

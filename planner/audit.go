@@ -82,7 +82,7 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 		}
 	}
 	staying := func(entityType string) []*entityEdit {
-		return filter(r.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
+		return kinds.Filter(r.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
 	}
 	switch t := definition.(type) {
 	case *kinds.EntityType:
@@ -98,7 +98,7 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 		}
 		violations = r.edgeViolations(env, t, staying(t.From), staying(t.To))
 		// Force may have moved edges into a state that their targets' ceilings count.
-		forced := filter(staying(t.To), func(e *entityEdit) bool {
+		forced := kinds.Filter(staying(t.To), func(e *entityEdit) bool {
 			return slices.ContainsFunc(e.in, func(edge *edgeEdit) bool { return edge.cause == Force })
 		})
 		if len(forced) > 0 {

@@ -58,7 +58,7 @@ func (m *membership) directCells(entity *state.Entity) []string {
 	if entity == nil {
 		return nil
 	}
-	names := filter(entity.Cells, func(name string) bool { return m.cell(name) != nil && m.cell(name).Membership == nil })
+	names := kinds.Filter(entity.Cells, func(name string) bool { return m.cell(name) != nil && m.cell(name).Membership == nil })
 	for _, cell := range m.derived[entity.Type] {
 		if value := entity.Properties.Get(cell.property); !value.IsNull() && value.Equal(cell.equals) {
 			names = append(names, cell.name)
@@ -105,7 +105,7 @@ func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 	if cell.Membership == nil {
 		members = m.queryEntities(state.EntityQuery{Env: m.env, Cell: cell.Name})
 	} else {
-		members = filter(m.storedEntities(m.env, cell.EntityType), func(entity *entityEdit) bool {
+		members = kinds.Filter(m.storedEntities(m.env, cell.EntityType), func(entity *entityEdit) bool {
 			return slices.Contains(m.directCells(entity.before), cell.Name)
 		})
 	}

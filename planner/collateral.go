@@ -16,13 +16,13 @@ func (r *run) announceLostEvents() {
 	if len(events) == 0 {
 		return
 	}
-	live := len(filter(events, (*state.Event).IsLive))
+	live := len(kinds.Filter(events, (*state.Event).IsLive))
 	r.note(kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
 		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", kinds.Count(len(events), "drift event"), live))
 }
 
 func (d *draft) deletedEntities() []*entityEdit {
-	return filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
+	return kinds.Filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
 }
 
 func (d *draft) eventsOfDeleted() []*state.Event {
@@ -41,7 +41,7 @@ func (d *draft) lostSecretValues() []*state.SecretValue {
 	if !slices.ContainsFunc(d.sortedDefinitions(kinds.KindSecret), gone) {
 		return nil
 	}
-	return filter(d.secretValues(), func(value *state.SecretValue) bool {
+	return kinds.Filter(d.secretValues(), func(value *state.SecretValue) bool {
 		return gone(d.definitions[scoped{Address: kinds.Named(kinds.KindSecret, value.Name)}])
 	})
 }

@@ -34,7 +34,7 @@ func (r *run) orderCells(items []*item) {
 
 // failCyclesWithStoredCells finds the cycles that a declaration would have broken, had it not failed or been left out.
 func (r *run) failCyclesWithStoredCells(items []*item) {
-	changed := filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
+	changed := kinds.Filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
 	ancestry := r.ancestry()
 	for _, it := range changed {
 		ancestry.depth(it.address.Name)
@@ -42,7 +42,7 @@ func (r *run) failCyclesWithStoredCells(items []*item) {
 	for _, cycle := range ancestry.cycles {
 		failCycle(cycle, changed)
 	}
-	r.spoiled = r.spoiled || len(filter(changed, (*item).ok)) < len(changed)
+	r.spoiled = r.spoiled || len(kinds.Filter(changed, (*item).ok)) < len(changed)
 }
 
 func failCycle(names []string, suspects []*item) {
@@ -50,7 +50,7 @@ func failCycle(names []string, suspects []*item) {
 	for _, name := range names {
 		steps = append(steps, kinds.Named(kinds.KindCell, name).String())
 	}
-	culprits := filter(suspects, func(it *item) bool { return slices.Contains(names, it.address.Name) })
+	culprits := kinds.Filter(suspects, func(it *item) bool { return slices.Contains(names, it.address.Name) })
 	failTogether(culprits, kinds.Errorf(kinds.CodeCycle, "Cycle among cells",
 		"These cells are their own ancestors: %s -> %s. Remove one of the parents to break the cycle.",
 		strings.Join(steps, " -> "), steps[0]).In("parentCells"))

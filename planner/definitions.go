@@ -12,7 +12,7 @@ import (
 // declareDefinitions puts the request's schema items and settings into the draft.
 func (r *run) declareDefinitions() {
 	r.orderCells(r.itemsOfKind(kinds.KindCell))
-	items := filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
+	items := kinds.Filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
 	for _, it := range items {
 		definition := it.Item.(kinds.Definition)
 		if !it.ok() || !r.mayDefine(definition, it) || !r.resolve(it, definition.References()...) {
@@ -28,7 +28,7 @@ func (r *run) declareDefinitions() {
 	}
 	r.failCyclesWithStoredCells(r.itemsOfKind(kinds.KindCell))
 	// What may point forward can only be looked at once all are in.
-	for _, it := range filter(items, (*item).ok) {
+	for _, it := range kinds.Filter(items, (*item).ok) {
 		it.report(r.advice(it.Item.(kinds.Definition))...)
 	}
 	if blueprint := r.Blueprint; blueprint != nil && (blueprint.DriftIntervalSeconds > 0 || r.definition(blueprint.Address()) != nil) {

@@ -40,8 +40,8 @@ func (r *run) runDeletions() {
 	if r.anyItemFailed() && !r.allOrNothing() {
 		return
 	}
-	r.deleteData(filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
-	deletable := r.deletable(filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() }))
+	r.deleteData(kinds.Filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
+	deletable := r.deletable(kinds.Filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() }))
 	// What a failed declaration leaves in the draft may refer to what would go, and must not dangle.
 	if !slices.ContainsFunc(r.sortedDefinitions(), r.outlivesDeclaration) {
 		for _, it := range deletable {
@@ -77,14 +77,14 @@ func (r *run) deletable(deletions []*item) []*item {
 	// One that has to stay holds on to what it refers to, so go round until none is added.
 	for stayed := true; stayed; {
 		stayed = false
-		for _, it := range filter(deletions, (*item).ok) {
-			if staying := filter(users[it.address], func(user scoped) bool { return !going[user] }); len(staying) > 0 {
+		for _, it := range kinds.Filter(deletions, (*item).ok) {
+			if staying := kinds.Filter(users[it.address], func(user scoped) bool { return !going[user] }); len(staying) > 0 {
 				it.report(r.stillReferenced(it.address, staying))
 				going[scopeOf(r.Env, it.address)], stayed = false, true
 			}
 		}
 	}
-	return filter(deletions, (*item).ok)
+	return kinds.Filter(deletions, (*item).ok)
 }
 
 // outlivesDeclaration reports whether a definition is in the draft although its declaration did not go through.
@@ -157,7 +157,7 @@ func leaveCell(member *entityEdit, cell string, reason why) {
 		member.why = reason
 	}
 	left := *member.after
-	left.Cells = filter(left.Cells, func(name string) bool { return name != cell })
+	left.Cells = kinds.Filter(left.Cells, func(name string) bool { return name != cell })
 	left.Provenance = without(left.Provenance, state.CellPrefix+cell)
 	member.after = &left
 }

@@ -101,13 +101,3 @@ func isEmpty[Record any](d *draft, stored iter.Seq2[*Record, error]) bool {
 	}
 	return true
 }
-
-func filter[T any](all []T, keep func(T) bool) []T {
-	var kept []T
-	for _, one := range all {
-		if keep(one) {
-			kept = append(kept, one)
-		}
-	}
-	return kept
-}

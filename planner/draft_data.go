@@ -99,7 +99,7 @@ func (d *draft) entity(env string, key state.EntityKey) *entityEdit {
 }
 
 func (d *draft) loadEntities(env string, keys []state.EntityKey) {
-	keys = filter(keys, func(key state.EntityKey) bool { return d.entityByKey[scopedKey{env, key}] == nil })
+	keys = kinds.Filter(keys, func(key state.EntityKey) bool { return d.entityByKey[scopedKey{env, key}] == nil })
 	if len(keys) > 0 {
 		slices.SortFunc(keys, state.EntityKey.Compare)
 		d.adoptEntities(d.reader.EntitiesByKey(env, slices.Compact(keys)))
@@ -107,7 +107,7 @@ func (d *draft) loadEntities(env string, keys []state.EntityKey) {
 }
 
 func (d *draft) loadEntitiesByID(ids []string) {
-	ids = filter(ids, func(id string) bool { return d.entityByID[id] == nil })
+	ids = kinds.Filter(ids, func(id string) bool { return d.entityByID[id] == nil })
 	if len(ids) > 0 {
 		slices.Sort(ids)
 		d.adoptEntities(d.reader.EntitiesByID(slices.Compact(ids)))

@@ -31,11 +31,11 @@ func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*sta
 		}
 	}
 	found, err := reader.EntitiesByKey(env, keys)
-	if found = filter(found, func(e *state.Entity) bool { return e != nil }); err != nil || len(found) > 0 || !IsID(nameOrID) {
+	if found = kinds.Filter(found, func(e *state.Entity) bool { return e != nil }); err != nil || len(found) > 0 || !IsID(nameOrID) {
 		return found, err
 	}
 	found, err = reader.EntitiesByID([]string{nameOrID})
-	return filter(found, func(e *state.Entity) bool {
+	return kinds.Filter(found, func(e *state.Entity) bool {
 		return e != nil && e.Env == env && (entityType == "" || e.Type == entityType)
 	}), err
 }

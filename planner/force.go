@@ -57,7 +57,7 @@ type loss struct {
 func newLoss(was, is kinds.Modeled) *loss {
 	return &loss{
 		was: was, is: is, inState: map[string][]located{}, withValue: map[string][]located{},
-		lostStates: filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
+		lostStates: kinds.Filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
 	}
 }
 

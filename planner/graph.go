@@ -53,7 +53,7 @@ func (r *run) dependencies(it *item) []kinds.Address {
 			t = &kinds.RelationshipType{From: given.FromType, To: given.ToType}
 		}
 		ends := []kinds.Address{kinds.EntityAddress(t.From, given.From), kinds.EntityAddress(t.To, given.To)}
-		targets = append(filter(ends, func(end kinds.Address) bool { return end.Type != "" }), typeAddress)
+		targets = append(kinds.Filter(ends, func(end kinds.Address) bool { return end.Type != "" }), typeAddress)
 	}
 	slices.SortFunc(targets, kinds.Address.Compare)
 	return slices.Compact(targets)
@@ -79,10 +79,10 @@ func (r *run) narrowToTargets() {
 		}
 	}
 	r.note(kinds.Warningf(kinds.CodeTargeted, "Only part of the blueprint", "Targets are in effect, so the rest of the blueprint may have changes that are not shown."))
-	r.items = filter(r.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
-	r.deletions = filter(r.deletions, func(it *item) bool { return slices.Contains(r.Targets, it.address) })
+	r.items = kinds.Filter(r.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
+	r.deletions = kinds.Filter(r.deletions, func(it *item) bool { return slices.Contains(r.Targets, it.address) })
 	next := successorsOf(r.moves)
-	r.moves = filter(r.moves, func(m *move) bool {
+	r.moves = kinds.Filter(r.moves, func(m *move) bool {
 		last, _ := next.last(m.to)
 		return wanted[m.address] || wanted[m.to] || wanted[last]
 	})

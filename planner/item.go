@@ -83,7 +83,7 @@ func failDuplicate(first, second *item) {
 
 // failTogether fails items with one finding, which is shown at the first of them.
 func failTogether(culprits []*item, finding kinds.Finding) {
-	culprits = filter(culprits, func(it *item) bool { return it.failure == "" })
+	culprits = kinds.Filter(culprits, func(it *item) bool { return it.failure == "" })
 	if len(culprits) == 0 {
 		return
 	}

@@ -39,7 +39,7 @@ type arrivalKey struct{ relationshipType, entityID string }
 
 // loadArrivals reads how many stored edges of a type arrive at entities of one environment.
 func (d *draft) loadArrivals(relationshipType string, entities []*entityEdit) {
-	ids := filter(storedIDs(entities), func(id string) bool {
+	ids := kinds.Filter(storedIDs(entities), func(id string) bool {
 		_, loaded := d.arrivals[arrivalKey{relationshipType, id}]
 		return !loaded
 	})
@@ -141,7 +141,7 @@ func numberIn(properties kinds.Value, name string) *big.Rat {
 
 // aggregate folds the numbers that are not nil; with none, it is nil.
 func aggregate(how string, numbers []*big.Rat) *big.Rat {
-	numbers = filter(numbers, func(n *big.Rat) bool { return n != nil })
+	numbers = kinds.Filter(numbers, func(n *big.Rat) bool { return n != nil })
 	switch {
 	case len(numbers) == 0:
 		return nil

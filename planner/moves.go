@@ -58,7 +58,7 @@ func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 func (r *run) applyMoves() {
 	next := successorsOf(r.moves)
 	r.checkMoves(next)
-	valid := filter(r.moves, (*move).ok)
+	valid := kinds.Filter(r.moves, (*move).ok)
 	var keys []state.EntityKey
 	for _, m := range valid {
 		last, _ := next.last(m.address)
@@ -87,7 +87,7 @@ func (r *run) applyMoves() {
 }
 
 func (r *run) checkMoves(next successors) {
-	for _, m := range filter(r.moves, (*move).ok) {
+	for _, m := range kinds.Filter(r.moves, (*move).ok) {
 		from := m.address
 		_, ends := next.last(from)
 		switch invalid := kinds.CheckName(m.to.Name); {
@@ -98,7 +98,7 @@ func (r *run) checkMoves(next successors) {
 			m.refuse("%s is not a valid name: %s.", kinds.Brief(kinds.Text(m.to.Name)), invalid)
 		case next[from] != m.to: // neither can be taken for the right one
 			m.refuse("%s is moved both to %s and to %s. Remove one of the moves.", from, m.to, next[from])
-			for _, rival := range filter(r.moves, func(other *move) bool { return other.address == from }) {
+			for _, rival := range kinds.Filter(r.moves, func(other *move) bool { return other.address == from }) {
 				rival.failure = cmp.Or(rival.failure, m.failure)
 			}
 		case r.declared[from] != nil:

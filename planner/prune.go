@@ -90,20 +90,20 @@ func (r *run) handleOrphans() {
 
 func (r *run) findOrphans() *orphans {
 	owner, o := r.Blueprint.Name, &orphans{}
-	o.definitions = filter(r.sortedDefinitions(), func(e *definitionEdit) bool {
+	o.definitions = kinds.Filter(r.sortedDefinitions(), func(e *definitionEdit) bool {
 		return e.after != nil && e.after.Owner == owner && e.scoped == scopeOf(r.Env, e.Address) && r.declared[e.Address] == nil &&
 			(!r.Confined || e.env != "")
 	})
 	entityKeys, err := r.reader.OwnedEntities(r.Env, owner)
 	r.keep(err)
 	r.loadEntities(r.Env, entityKeys)
-	o.entities = filter(r.entities, func(e *entityEdit) bool {
+	o.entities = kinds.Filter(r.entities, func(e *entityEdit) bool {
 		return e.mention == nil && e.after != nil && e.after.Owner == owner && e.after.Env == r.Env && r.declared[e.after.Address()] == nil
 	})
 	edgeKeys, err := r.reader.OwnedRelationships(r.Env, owner)
 	r.keep(err)
 	r.loadEdges(r.Env, edgeKeys)
-	o.edges = filter(r.edges, func(e *edgeEdit) bool {
+	o.edges = kinds.Filter(r.edges, func(e *edgeEdit) bool {
 		return e.mention == nil && e.after != nil && e.after.Owner == owner && e.after.Env == r.Env && r.declared[e.address()] == nil
 	})
 	return o

@@ -10,7 +10,7 @@ import (
 func (r *run) upsertRelationships(items []*item) {
 	for _, ofType := range byType(items) {
 		reference := kinds.Reference{Target: kinds.Named(kinds.KindRelationshipType, ofType[0].address.Type), Path: "/relationshipType"}
-		if valid := filter(ofType, func(it *item) bool { return it.ok() && r.resolve(it, reference) }); len(valid) > 0 {
+		if valid := kinds.Filter(ofType, func(it *item) bool { return it.ok() && r.resolve(it, reference) }); len(valid) > 0 {
 			r.upsertEdges(r.relationshipType(reference.Target.Name), valid)
 		}
 	}
@@ -25,7 +25,7 @@ func (r *run) upsertEdges(t *kinds.RelationshipType, items []*item) {
 		sources[i] = r.findEnd(it, t, "from", t.From, given.From, given.FromType)
 		targets[i] = r.findEnd(it, t, "to", t.To, given.To, given.ToType)
 	}
-	r.loadEdgesFrom(r.Env, t.Name, filter(sources, func(source *entityEdit) bool { return source != nil }))
+	r.loadEdgesFrom(r.Env, t.Name, kinds.Filter(sources, func(source *entityEdit) bool { return source != nil }))
 	var declared []*edgeEdit
 	for i, it := range items {
 		if it.ok() {

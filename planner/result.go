@@ -36,7 +36,7 @@ func (r *run) plan() *Plan {
 	}
 	plan.Findings.Sort()
 	// A protected deletion stays in view, with all that it would take.
-	r.visible = filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
+	r.visible = kinds.Filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
 	return plan
 }
 

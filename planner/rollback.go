@@ -131,7 +131,7 @@ func (r *run) restoreData(p *past) {
 
 // judgeRestored holds one schema item's way back against the stored data.
 func (r *run) judgeRestored(edit *definitionEdit) {
-	others := filter(r.envs, func(env string) bool { return env != r.Env })
+	others := kinds.Filter(r.envs, func(env string) bool { return env != r.Env })
 	refuse := func(what, env string) {
 		r.cannotRollBack("Going back would %s %s, and so alter environment %s, which uses it. Roll that environment's data back first, or change the schema with an apply.",
 			what, edit.Address, kinds.Quote(env))

@@ -119,7 +119,7 @@ func (b *block) find(id string) block {
 // matter: placement goes by a type's first metric.
 func reordered(before, after block) (headers []string) {
 	kept := func(blocks []block, other *block) []block {
-		return slices.DeleteFunc(slices.Clone(blocks), func(nested block) bool { return other.find(nested.id).id == "" })
+		return kinds.Filter(blocks, func(nested block) bool { return other.find(nested.id).id != "" })
 	}
 	was := kept(before.blocks, &after)
 	for i, nested := range kept(after.blocks, &before) {

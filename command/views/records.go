@@ -58,8 +58,6 @@ func (t *Text) Environments(envs []*state.Environment) {
 	})
 }
 
-func shortID(id string) string { return id[:min(8, len(id))] }
-
 func timestamp(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") }
 
 // Cells writes a table of cells with their members and the capacity used.
@@ -94,6 +92,6 @@ func (t *Text) Tokens(tokens []backend.Token) {
 		if token.ExpiresAt != nil {
 			expires = timestamp(*token.ExpiresAt)
 		}
-		return []string{shortID(token.ID), token.Name, role, env, timestamp(token.CreatedAt), expires}
+		return []string{kinds.ShortID(token.ID), token.Name, role, env, timestamp(token.CreatedAt), expires}
 	})
 }

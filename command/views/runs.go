@@ -66,7 +66,7 @@ func runNote(run backend.Run) string {
 // RunOutcome writes how a run stands after a command.
 func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 	color := map[state.RunStatus]style{state.Succeeded: green, state.Failed: red}[run.Status]
-	line := "Run " + shortID(run.ID) + " of " + kinds.Visible(run.Action) + " on " + kinds.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
+	line := "Run " + kinds.ShortID(run.ID) + " of " + kinds.Visible(run.Action) + " on " + kinds.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
 	if note := runNote(run); note != "" {
 		line += " (" + kinds.Visible(note) + ")"
 	}
@@ -78,7 +78,7 @@ func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 // Runs writes a table of runs.
 func (t *Text) Runs(runs []backend.Run) {
 	listing(t, runs, "No runs.", []string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}, func(run backend.Run) []string {
-		return []string{shortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), kinds.Clip(runNote(run), 2*maxCell)}
+		return []string{kinds.ShortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), kinds.Clip(runNote(run), 2*maxCell)}
 	})
 }
 

@@ -97,3 +97,6 @@ func SnakeCase(field string) string {
 	}
 	return out.String()
 }
+
+// ShortID returns the start of an id, which is what lists show.
+func ShortID(id string) string { return id[:min(8, len(id))] }

@@ -1,0 +1,12 @@
+package kinds
+
+// Filter returns those to keep, or nil. Unlike slices.DeleteFunc it leaves its input alone.
+func Filter[T any](all []T, keep func(T) bool) []T {
+	var kept []T
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
