@@ -19,9 +19,19 @@ linters:
     depguard:
       # Imports point one way: command -> drift -> planner -> state -> config/kinds.
       rules:
+        words:
+          files: ["**/config/words/*.go", "**/config/lists/*.go", "!$test"]
+          deny: [{ pkg: terrantula/, desc: words and lists import nothing of ours }]
+        value:
+          files: ["**/config/value/*.go", "!$test"]
+          list-mode: lax
+          allow: [terrantula/config/words]
+          deny: [{ pkg: terrantula/, desc: value imports only words }]
         kinds:
           files: ["**/config/kinds/*.go", "!$test"]
-          deny: [{ pkg: terrantula/, desc: kinds imports nothing of ours }]
+          list-mode: lax
+          allow: [terrantula/config/value, terrantula/config/words, terrantula/config/lists]
+          deny: [{ pkg: terrantula/, desc: "kinds imports only value, words and lists" }]
         config:
           files: ["**/config/**", "!$test"]
           deny:
@@ -32,7 +42,7 @@ linters:
         state:
           files: ["**/state/**", "!$test"]
           deny:
-            - { pkg: terrantula/config$, desc: only config/kinds is below state }
+            - { pkg: terrantula/config$, desc: the catalog reads no blueprint files }
             - { pkg: terrantula/planner, desc: imports point one way }
             - { pkg: terrantula/drift, desc: imports point one way }
             - { pkg: terrantula/command, desc: imports point one way }

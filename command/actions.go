@@ -3,7 +3,7 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner/actions"
 	"terrantula/state"
 )
@@ -31,8 +31,8 @@ var actionsRunCommand = definition{
 	setup: func(f *flags) action {
 		r := &running{}
 		f.text(&r.request.Entity, "entity", "Run an instance Action on the entity with this `NAME` or id.")
-		f.pairs("param", "Set a parameter, as `NAME=VALUE`; a list or object is JSON.", func(name, value string) {
-			r.request.Parameters = r.request.Parameters.With(kinds.Normalize(name), kinds.Text(value))
+		f.pairs("param", "Set a parameter, as `NAME=VALUE`; a list or object is JSON.", func(name, val string) {
+			r.request.Parameters = r.request.Parameters.With(value.Normalize(name), value.Text(val))
 		})
 		f.text(&r.request.Drift, "drift", "Run it for the drift event `ID`, which templates then see as drift.")
 		f.toggle(&r.autoApprove, "auto-approve", "Do not ask.")

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"terrantula/command/forge/forgetest"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // onboardingBlueprint has room for one tenant. It takes the forge's address and the repository.
@@ -98,7 +98,7 @@ func (o onboarding) start(customer string) (id string, number int) {
 	run := o.json(onboardArgs(customer)...)
 	id = run.Get("id").Scalar()
 	number, _ = run.Get("metadata").Get("number").AsInt()
-	if !run.Get("status").Equal(kinds.Text("running")) || number == 0 {
+	if !run.Get("status").Equal(value.Text("running")) || number == 0 {
 		o.t.Fatalf("got %s, want a run that waits for its pull request", run)
 	}
 	o.expectTenant(customer, "pending")
@@ -107,7 +107,7 @@ func (o onboarding) start(customer string) (id string, number int) {
 
 func (o onboarding) expectRun(id, status string) {
 	o.t.Helper()
-	if run := o.json("runs", "show", id); !run.Get("status").Equal(kinds.Text(status)) {
+	if run := o.json("runs", "show", id); !run.Get("status").Equal(value.Text(status)) {
 		o.t.Fatalf("got %s, want a run that is %s", run, status)
 	}
 }
@@ -116,7 +116,7 @@ func (o onboarding) expectTenant(name, state string) {
 	o.t.Helper()
 	entities := o.json("entities", "list")
 	for _, entity := range entities.Elements() {
-		if entity.Get("name").Equal(kinds.Text(name)) && entity.Get("state").Equal(kinds.Text(state)) {
+		if entity.Get("name").Equal(value.Text(name)) && entity.Get("state").Equal(value.Text(state)) {
 			return
 		}
 	}
@@ -126,7 +126,7 @@ func (o onboarding) expectTenant(name, state string) {
 func (o onboarding) expectFiles(branch, customer string) {
 	o.t.Helper()
 	readme, text := o.repo.Read(branch, "README.md"), o.repo.Read(branch, "tenants/"+customer+".json")
-	if tenant, err := kinds.ParseJSON(text); err != nil || !tenant.Get("cluster").Equal(kinds.Text("one")) || readme != "Newest: "+customer {
+	if tenant, err := value.ParseJSON(text); err != nil || !tenant.Get("cluster").Equal(value.Text("one")) || readme != "Newest: "+customer {
 		o.t.Fatalf("%s has %q and %q", branch, readme, text)
 	}
 }
@@ -212,8 +212,8 @@ func (o onboarding) killAt(moment <-chan struct{}, args ...string) {
 	var output strings.Builder
 	process := exec.Command("terrantula", args...)
 	process.Dir, process.Stdout, process.Stderr = o.dir, &output, &output
-	for name, value := range o.env {
-		process.Env = append(process.Env, name+"="+value)
+	for name, val := range o.env {
+		process.Env = append(process.Env, name+"="+val)
 	}
 	if err := process.Start(); err != nil {
 		o.t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 	"terrantula/state/bolt"
 	"terrantula/state/postgres"
@@ -24,7 +25,7 @@ var catalogCheckCommand = definition{
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			projects, err := during(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
 			return present(s, backend.CheckBody{OK: true, Projects: projects}, err, func(t *views.Text, _ backend.CheckBody) {
-				t.Linef("The catalog is sound: %s checked.", kinds.Count(len(projects), "project"))
+				t.Linef("The catalog is sound: %s checked.", words.Count(len(projects), "project"))
 			})
 		})
 	},
@@ -42,7 +43,7 @@ var catalogCopyCommand = definition{
 			projects, err := during(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
 			destination := kinds.PublicLocation(args[0])
 			return present(s, copyResult{destination, projects}, err, func(t *views.Text, _ copyResult) {
-				t.Linef("Copied %s to %s.", kinds.Count(len(projects), "project"), kinds.Visible(destination))
+				t.Linef("Copied %s to %s.", words.Count(len(projects), "project"), words.Visible(destination))
 			})
 		})
 	},
@@ -94,7 +95,7 @@ var catalogCompactCommand = definition{
 			dropped, err := during(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
 			return present(s, compactResult{dropped}, err, func(t *views.Text, _ compactResult) {
 				t.Linef("Dropped %s, %s and %s.",
-					kinds.Count(dropped.Revisions, "revision"), kinds.Count(dropped.Events, "closed event"), kinds.Count(dropped.Runs, "finished run"))
+					words.Count(dropped.Revisions, "revision"), words.Count(dropped.Events, "closed event"), words.Count(dropped.Runs, "finished run"))
 			})
 		})
 	},

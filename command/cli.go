@@ -16,7 +16,7 @@ import (
 	"github.com/mitchellh/cli"
 	"github.com/posener/complete"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // Process is the world outside a command.
@@ -68,7 +68,7 @@ func Run(ctx context.Context, process Process) int {
 	}
 	if err == nil && directory != "" {
 		if err = os.Chdir(directory); err != nil {
-			err = fmt.Errorf("cannot work in %s, which -chdir names: %w", kinds.Quote(directory), errors.Unwrap(err))
+			err = fmt.Errorf("cannot work in %s, which -chdir names: %w", words.Quote(directory), errors.Unwrap(err))
 		}
 	}
 	if err != nil {
@@ -128,9 +128,9 @@ func checkCommand(args []string) error {
 		case len(children) == 0, isFlag && (group == "" || slices.Contains([]string{"h", "help"}, strings.TrimLeft(word, "-"))):
 			return nil
 		case isFlag:
-			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`, strings.TrimSpace(group), kinds.Choices("", children))
+			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`, strings.TrimSpace(group), words.Choices("", children))
 		case !slices.Contains(children, word):
-			return fmt.Errorf("%s is not a command.%s", kinds.Quote("terrantula "+group+word), suggestCommand(word, children))
+			return fmt.Errorf("%s is not a command.%s", words.Quote("terrantula "+group+word), suggestCommand(word, children))
 		}
 		group += word + " "
 	}
@@ -140,20 +140,20 @@ func checkCommand(args []string) error {
 // suggestCommand also knows a singular such as "entity", which is too far from its plural to be taken for a slip.
 func suggestCommand(word string, commands []string) string {
 	if plural := strings.TrimSuffix(word, "y") + "ies"; slices.Contains(commands, plural) {
-		return " Did you mean " + kinds.Quote(plural) + "?"
+		return " Did you mean " + words.Quote(plural) + "?"
 	}
-	return kinds.Choices(word, commands)
+	return words.Choices(word, commands)
 }
 
 // childrenOf returns the words that may follow a group such as "drift ", or "" for the top, sorted.
-func childrenOf(group string) (words []string) {
+func childrenOf(group string) (parts []string) {
 	for _, d := range definitions() {
 		if word, isChild := d.wordIn(group); isChild {
-			words = append(words, word)
+			parts = append(parts, word)
 		}
 	}
-	slices.Sort(words)
-	return words
+	slices.Sort(parts)
+	return parts
 }
 
 func (d definition) wordIn(group string) (word string, isChild bool) {

@@ -9,6 +9,7 @@ import (
 	"terrantula/command/forge"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // commenter posts a command's report on the current pull request.
@@ -82,7 +83,7 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 	}
 	switch {
 	case errors.Is(err, forge.ErrForbidden):
-		s.warn("No comment was posted", "%s", kinds.Sentence(err.Error()))
+		s.warn("No comment was posted", "%s", words.Sentence(err.Error()))
 	case err != nil:
 		return fmt.Errorf("cannot post the comment: %w", err)
 	default:

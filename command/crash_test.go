@@ -15,7 +15,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func plainWorkspace(t *testing.T) (w *workspace, catalog string) {
@@ -41,11 +41,11 @@ func generationOf(t *testing.T, w *workspace, catalog string) int {
 		return 0
 	}
 	w.run("catalog", "check")
-	var generations []kinds.Value
+	var generations []value.Value
 	for _, entity := range w.json("entities", "list").Elements() {
 		generations = append(generations, entity.Get("properties").Get("generation"))
 	}
-	if len(generations) != generationSize || len(slices.CompactFunc(generations, kinds.Value.Equal)) != 1 {
+	if len(generations) != generationSize || len(slices.CompactFunc(generations, value.Value.Equal)) != 1 {
 		t.Fatalf("the catalog holds a mix of two applies: %d entities", len(generations))
 	}
 	generation, _ := generations[0].AsInt()

@@ -4,6 +4,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/state"
 )
@@ -46,7 +47,7 @@ func warnOfUnknownType(s *session, catalog backend.Backend, filter drift.Filter)
 		return
 	}
 	if _, err := catalog.Entities(s.ctx, backend.EntityFilter{EntityType: filter.EntityType, Limit: 1}); kinds.ReasonOf(err) == kinds.NotFound {
-		s.warn("Unknown entity type", "%s", kinds.Sentence(err.Error()))
+		s.warn("Unknown entity type", "%s", words.Sentence(err.Error()))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"terrantula/command/views"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 )
@@ -47,7 +48,7 @@ type writeBackResult struct {
 
 // writeReverted writes back exactly what a plan warns that it would revert.
 func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error {
-	stored := map[kinds.Address]kinds.Value{}
+	stored := map[kinds.Address]value.Value{}
 	for _, change := range plan.Changes {
 		if string(change.Env) == s.scope.Env {
 			stored[change.Address] = change.Before.Get("properties")
@@ -58,7 +59,7 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 		if finding.Code != kinds.CodeRevertsAcceptedDrift {
 			continue
 		}
-		entity, property := finding.Addresses[0], kinds.PointerSteps(finding.Path)[1]
+		entity, property := finding.Addresses[0], value.PointerSteps(finding.Path)[1]
 		if properties, valid := stored[entity]; valid {
 			edits = append(edits, config.Edit{Entity: entity, Property: property, Value: properties.Get(property)})
 		}

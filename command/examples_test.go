@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"terrantula/command"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const waitingAction = `action "Wait" {
@@ -96,14 +96,14 @@ func commandIn(dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func jsonIn(t *testing.T, dir string, args ...string) kinds.Value {
+func jsonIn(t *testing.T, dir string, args ...string) value.Value {
 	t.Helper()
 	output, err := commandIn(dir, append(args, "-json")...).Output()
-	value, invalid := kinds.ParseJSON(string(output))
+	val, invalid := value.ParseJSON(string(output))
 	if err != nil || invalid != nil {
 		t.Fatalf("terrantula %s: %v, %v\n%s", strings.Join(args, " "), err, invalid, output)
 	}
-	return value
+	return val
 }
 
 var (
@@ -113,23 +113,23 @@ var (
 	usersKeys = []string{"properties", "labels", "metrics", "parameters", "recommendations", "catalogValue", "actualValue", "value", "where", "content"}
 )
 
-func checkJSONConventions(t *testing.T, key string, value kinds.Value) {
+func checkJSONConventions(t *testing.T, key string, val value.Value) {
 	isTime := strings.HasSuffix(key, "At") || key == "time" || key == "deadline" || key == "snoozedUntil"
 	switch {
-	case value.IsNull() && (key == "" || strings.HasSuffix(key, "s")):
+	case val.IsNull() && (key == "" || strings.HasSuffix(key, "s")):
 		t.Errorf("%q is null, which no list or result is", key)
-	case isTime && !value.IsNull() && (!jsonTime.MatchString(value.Scalar()) || strings.HasPrefix(value.Scalar(), "0001")):
-		t.Errorf("%q is %s, not a time in UTC", key, value)
+	case isTime && !val.IsNull() && (!jsonTime.MatchString(val.Scalar()) || strings.HasPrefix(val.Scalar(), "0001")):
+		t.Errorf("%q is %s, not a time in UTC", key, val)
 	case slices.Contains(usersKeys, key):
 		return
 	}
-	for name, member := range value.Members() {
+	for name, member := range val.Members() {
 		if !jsonKey.MatchString(name) {
 			t.Errorf("the key %q is not in camel case", name)
 		}
 		checkJSONConventions(t, name, member)
 	}
-	for _, element := range value.Elements() {
+	for _, element := range val.Elements() {
 		checkJSONConventions(t, key, element)
 	}
 }

@@ -3,7 +3,7 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/config"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 var exportCommand = definition{
@@ -14,7 +14,7 @@ var exportCommand = definition{
 	setup: func(f *flags) action {
 		f.formatFlag("hcl", "yaml", "json")
 		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
-			items, err := during(s, "Exporting", func() ([]kinds.Value, error) { return catalog.Export(s.ctx) })
+			items, err := during(s, "Exporting", func() ([]value.Value, error) { return catalog.Export(s.ctx) })
 			switch {
 			case err != nil:
 				return err

@@ -20,7 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/drift/source"
 )
 
@@ -90,7 +90,7 @@ func (s *session) newS3Client() (*s3.Client, error) {
 		return nil
 	})
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
-		return nil, fmt.Errorf("there is no AWS profile %s; check AWS_PROFILE and ~/.aws/config", kinds.Quote(missing.Profile))
+		return nil, fmt.Errorf("there is no AWS profile %s; check AWS_PROFILE and ~/.aws/config", words.Quote(missing.Profile))
 	} else if err != nil { // not shown: it can quote a credentials file
 		return nil, errors.New(`the AWS configuration cannot be loaded; check the AWS_ variables and the files in ~/.aws with "aws configure list"`)
 	}

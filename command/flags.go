@@ -14,7 +14,7 @@ import (
 
 	"github.com/posener/complete"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // flags is a command's flag set, with the values of those that every command has.
@@ -92,7 +92,7 @@ func (f *flags) choice(target *string, name, usage string, choices ...string) {
 	}
 	f.value(name, usage, func(value string) error {
 		if !slices.Contains(choices, value) {
-			return fmt.Errorf("%s is not a choice.%s", kinds.Quote(value), kinds.Choices(value, choices))
+			return fmt.Errorf("%s is not a choice.%s", words.Quote(value), words.Choices(value, choices))
 		}
 		*target = value
 		return nil
@@ -134,7 +134,7 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 	defer func() {
 		if err != nil {
 			f.json = wantsJSON(args) // it may come after the flag that failed
-			err = fmt.Errorf(`%s See "terrantula %s -help"`, kinds.EndSentence(err.Error()), d.name)
+			err = fmt.Errorf(`%s See "terrantula %s -help"`, words.EndSentence(err.Error()), d.name)
 		}
 	}()
 	for i := 0; i < len(args); i++ {
@@ -151,7 +151,7 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 		case name == "chdir":
 			return nil, errors.New("-chdir goes before the command")
 		case known == nil:
-			return nil, fmt.Errorf("there is no flag -%s.%s", name, strings.ReplaceAll(kinds.DidYouMean(name, f.order), ` "`, ` "-`))
+			return nil, fmt.Errorf("there is no flag -%s.%s", name, strings.ReplaceAll(words.DidYouMean(name, f.order), ` "`, ` "-`))
 		case hasValue:
 		case isToggle(known):
 			value = "true"

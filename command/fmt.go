@@ -6,6 +6,7 @@ import (
 	"terrantula/command/views"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 var fmtCommand = definition{
@@ -47,7 +48,7 @@ func formatFiles(paths []string, save, withDiff bool) fmtResult {
 	for _, file := range files {
 		if save {
 			if err := file.Save(); err != nil {
-				result.Findings = append(result.Findings, kinds.Errorf(kinds.CodeWriteBack, "Cannot write a file", "%s is left as it was: %s.", kinds.Quote(file.Path), err))
+				result.Findings = append(result.Findings, kinds.Errorf(kinds.CodeWriteBack, "Cannot write a file", "%s is left as it was: %s.", words.Quote(file.Path), err))
 				continue
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 	"terrantula/state/bolt"
 	"terrantula/state/s3/s3test"
@@ -123,7 +123,7 @@ func useFrozenTokens(t *testing.T, f frozen, local *workspace) {
 	for _, run := range as("ci").json("runs", "list").Elements() {
 		if run.Get("entityName").Scalar() == "wonka" {
 			url := server.url + "/default/default/envs/default/action-runs/" + run.Get("id").Scalar() + "/callback"
-			if status := callBack(t, kinds.Object().With("url", kinds.Text(url)), f.credential(t, "callback"), `{"status": "succeeded"}`); status != http.StatusOK {
+			if status := callBack(t, value.Object().With("url", value.Text(url)), f.credential(t, "callback"), `{"status": "succeeded"}`); status != http.StatusOK {
 				t.Errorf("the callback of the running run got %d", status)
 			}
 		}

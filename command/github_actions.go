@@ -12,6 +12,7 @@ import (
 
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // maxStepSummary is GitHub's limit for one step.
@@ -69,7 +70,7 @@ func (s *session) annotate(findings kinds.Findings) {
 			properties = fmt.Sprintf("file=%s,line=%d,col=%d,", annotationProperty.Replace(s.repositoryPath(at.File)), max(at.Line, 1), max(at.Column, 1))
 		}
 		_, _ = fmt.Fprintf(s.process.Stderr, "::%s %stitle=%s::%s\n", level, properties,
-			annotationProperty.Replace(finding.Summary), annotationData.Replace(kinds.Visible(finding.Detail)))
+			annotationProperty.Replace(finding.Summary), annotationData.Replace(words.Visible(finding.Detail)))
 	}
 }
 

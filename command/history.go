@@ -7,7 +7,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -65,7 +65,7 @@ var rollbackCommand = definition{
 func parseRevision(text string) (uint64, error) {
 	number, err := strconv.ParseUint(text, 10, 62)
 	if err != nil || number == 0 {
-		return 0, fmt.Errorf(`%s is not a revision; they are numbered from 1, and "terrantula history" lists them`, kinds.Quote(text))
+		return 0, fmt.Errorf(`%s is not a revision; they are numbered from 1, and "terrantula history" lists them`, words.Quote(text))
 	}
 	return number, nil
 }

@@ -7,14 +7,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // randomJSON returns a document as a provider might write it, not in our canonical form.
 func randomJSON(t *rapid.T, depth int) string {
 	switch rapid.IntRange(0, min(depth+2, 4)).Draw(t, "shape") {
 	case 0:
-		return kinds.Text(awkwardText.Draw(t, "text")).String()
+		return value.Text(awkwardText.Draw(t, "text")).String()
 	case 1, 2:
 		return rapid.SampledFrom([]string{
 			"null", `""`, "[]", "{}", "false", "0", "1.0", "-2e3", "9007199254740993", `"Zoe\u0308"`, `"id-0"`, `"id-1"`, `"{\"a\": 1}"`,
@@ -27,7 +27,7 @@ func randomJSON(t *rapid.T, depth int) string {
 
 func randomObject(t *rapid.T, depth int, members ...string) string {
 	for _, key := range rapid.SliceOfNDistinct(rapid.SampledFrom(append([]string{"password", "role_name"}, awkwardTexts...)), 0, 4, rapid.ID).Draw(t, "keys") {
-		members = append(members, kinds.Text(key).String()+":"+randomJSON(t, depth))
+		members = append(members, value.Text(key).String()+":"+randomJSON(t, depth))
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
@@ -38,7 +38,7 @@ func randomState(t *rapid.T) (content string, instances int) {
 		var written []string
 		for _, key := range rapid.SliceOfNDistinct(awkwardText, 1, 3, rapid.ID).Draw(t, "keys") {
 			attributes := randomObject(t, 2, fmt.Sprintf(`"id":"id-%d"`, instances))
-			written = append(written, fmt.Sprintf(`{"index_key":%s,"dependencies":["t0.r0"],"attributes":%s}`, kinds.Text(key), attributes))
+			written = append(written, fmt.Sprintf(`{"index_key":%s,"dependencies":["t0.r0"],"attributes":%s}`, value.Text(key), attributes))
 			instances++
 		}
 		resources = append(resources, fmt.Sprintf(`{"mode":"managed","type":"t%d","name":"r%d","instances":[%s]}`, i%2, i, strings.Join(written, ",")))
@@ -58,7 +58,7 @@ func TestImportThenScanFindsNothing(t *testing.T) {
 				rt.Fatalf("importing again changes %s", changes)
 			}
 			report := w.json("drift", "scan", "-state", path, "-detailed-exitcode")
-			if observed := report.Get("sources").Index(0).Get("observed"); !observed.Equal(kinds.Int(instances)) || w.json("entities", "list").Len() != instances {
+			if observed := report.Get("sources").Index(0).Get("observed"); !observed.Equal(value.Int(instances)) || w.json("entities", "list").Len() != instances {
 				rt.Fatalf("observed %s of %d instances", observed, instances)
 			}
 		}
@@ -73,11 +73,11 @@ func TestWriteBackSettlesAnyValue(t *testing.T) {
 		blueprint := w.write("main.hcl", untouched+"entity \"T\" \"r\" {\r\n  properties = {\r\n    p = {\r\n      a = 1 # note\r\n      b = [2]\r\n    }\r\n  }\r\n}\r\n")
 		w.run("apply", "-auto-approve", blueprint)
 		for range 3 {
-			value := strings.ReplaceAll(randomObject(rt, 2), "password", "a")
-			if _, err := kinds.ParseJSON(value); err != nil {
+			val := strings.ReplaceAll(randomObject(rt, 2), "password", "a")
+			if _, err := value.ParseJSON(val); err != nil {
 				continue // the renamed key met its namesake
 			}
-			path := w.write("terraform.tfstate", `{"version":4,"resources":[{"mode":"managed","type":"t","name":"r","instances":[{"attributes":{"p":`+value+`}}]}]}`)
+			path := w.write("terraform.tfstate", `{"version":4,"resources":[{"mode":"managed","type":"t","name":"r","instances":[{"attributes":{"p":`+val+`}}]}]}`)
 			w.run("drift", "scan", "-state", path, "-map", "t=T")
 			w.run("drift", "accept", "-all", "-write", "-file", blueprint)
 			w.run("plan", "-detailed-exitcode", blueprint)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // The model is a catalog of one entity type, Node, and one many-to-one relationship type.
@@ -85,7 +86,7 @@ func subset(t *rapid.T, label string, of ...string) []string {
 
 func (m *modelRun) schema(c modelCatalog) string {
 	text := "blueprint \"fleet\" {}\nrelationship_type \"link\" {\nfrom = \"Node\"\nto = \"Node\"\ncardinality = \"many-to-one\"\n}\n" +
-		"entity_type \"Node\" {\nstates = " + kinds.TextList(c.States).String() + "\n"
+		"entity_type \"Node\" {\nstates = " + value.TextList(c.States).String() + "\n"
 	for _, property := range c.Properties {
 		text += fmt.Sprintf("property %q { type = integer }\n", property)
 	}
@@ -162,8 +163,8 @@ func (m *modelRun) scanAndAccept(t *rapid.T) {
 	env, name, next := m.pick(t)
 	property := rapid.SampledFrom(next.Properties).Draw(t, "property")
 	m.scans++
-	value := 100 + m.scans
-	state := m.write("terraform.tfstate", fmt.Sprintf(`{"version":4,"resources":[{"mode":"managed","type":"t","name":%q,"instances":[{"attributes":{%q:%d}}]}]}`, name, property, value))
+	val := 100 + m.scans
+	state := m.write("terraform.tfstate", fmt.Sprintf(`{"version":4,"resources":[{"mode":"managed","type":"t","name":%q,"instances":[{"attributes":{%q:%d}}]}]}`, name, property, val))
 	node := next.Envs[env][name]
 	events := m.json("drift", "scan", "-state", state, "-map", "t=Node", "-env", env).Get("events")
 	if (events.Len() == 1) != (node != nil) || events.Len() > 1 {
@@ -171,7 +172,7 @@ func (m *modelRun) scanAndAccept(t *rapid.T) {
 	}
 	if node != nil && rapid.Bool().Draw(t, "accept") {
 		m.run("drift", "accept", events.Index(0).Get("id").Scalar(), "-env", env)
-		node.Values[property], node.accepted[property] = value, true
+		node.Values[property], node.accepted[property] = val, true
 		m.model, m.history = next, append(m.history, next)
 	}
 }
@@ -195,7 +196,7 @@ func (m *modelRun) change(next modelCatalog, allowed bool, args ...string) {
 		m.t.Fatalf("%v: exit code %d\n%s", args, code, stderr)
 	}
 	var shown []string
-	if plan, _ := kinds.ParseJSON(planned); allowed {
+	if plan, _ := value.ParseJSON(planned); allowed {
 		for _, change := range plan.Get("changes").Elements() {
 			shown = append(shown, describeEdit(change.Get("env").Scalar(), change.Get("before"), change.Get("after")))
 		}
@@ -205,7 +206,7 @@ func (m *modelRun) change(next modelCatalog, allowed bool, args ...string) {
 	}
 	var happened []string
 	after := m.records()
-	for _, id := range kinds.UnionKeys(before, after) {
+	for _, id := range value.UnionKeys(before, after) {
 		if env, _, _ := strings.Cut(id, "/"); !before.Get(id).Equal(after.Get(id)) {
 			happened = append(happened, describeEdit(env, before.Get(id), after.Get(id)))
 		}
@@ -216,35 +217,35 @@ func (m *modelRun) change(next modelCatalog, allowed bool, args ...string) {
 }
 
 // bare leaves out what is not the record's own: a relationship's ends change name with their entities.
-func bare(wire kinds.Value) kinds.Value {
+func bare(wire value.Value) value.Value {
 	for _, key := range []string{"id", "metrics", "from", "to", "fromId", "toId"} {
 		if !wire.IsNull() {
-			wire = wire.With(key, kinds.Value{})
+			wire = wire.With(key, value.Value{})
 		}
 	}
 	return wire
 }
 
-func describeEdit(env string, before, after kinds.Value) string {
+func describeEdit(env string, before, after value.Value) string {
 	return fmt.Sprint(env, bare(before), bare(after))
 }
 
 // records returns every record under "ENV/ID".
-func (m *modelRun) records() kinds.Value {
-	var all []kinds.Member
+func (m *modelRun) records() value.Value {
+	var all []value.Member
 	for _, item := range m.json("export").Get("items").Elements() {
 		if kinds.KindNamed(item.Get("kind").Scalar()).IsSchema() {
-			all = append(all, kinds.Member{Key: "/" + item.Get("name").Scalar(), Value: item})
+			all = append(all, value.Member{Key: "/" + item.Get("name").Scalar(), Value: item})
 		}
 	}
 	for _, env := range modelEnvs {
 		for _, noun := range []string{"entities", "relationships"} {
 			for _, record := range m.json(noun, "list", "-env", env).Elements() {
-				all = append(all, kinds.Member{Key: env + "/" + record.Get("id").Scalar(), Value: bare(record)})
+				all = append(all, value.Member{Key: env + "/" + record.Get("id").Scalar(), Value: bare(record)})
 			}
 		}
 	}
-	return kinds.Object(all...)
+	return value.Object(all...)
 }
 
 func (m *modelRun) check(t *rapid.T) {
@@ -260,8 +261,8 @@ func (m *modelRun) check(t *rapid.T) {
 				}
 			case "Entity":
 				node := &modelNode{State: item.Get("state").Scalar(), Values: map[string]int{}}
-				for property, value := range item.Get("properties").Members() {
-					node.Values[property], _ = value.AsInt()
+				for property, val := range item.Get("properties").Members() {
+					node.Values[property], _ = val.AsInt()
 				}
 				found.Envs[env][item.Get("name").Scalar()] = node
 			case "Relationship":

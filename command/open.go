@@ -17,6 +17,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/trigger"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 	"terrantula/state/bolt"
 	"terrantula/state/postgres"
@@ -94,7 +95,7 @@ func (s *session) openStore(location string) (state.Store, error) {
 	case strings.EqualFold(scheme, "postgres"), strings.EqualFold(scheme, "postgresql"):
 		return postgres.New(location, postgres.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger})
 	default:
-		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give a path, or an s3://, postgres:// or http(s):// address", kinds.Quote(scheme+"://"))
+		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give a path, or an s3://, postgres:// or http(s):// address", words.Quote(scheme+"://"))
 	}
 }
 
@@ -105,7 +106,7 @@ func (s *session) actor() string {
 			actor = current.Username
 		}
 	}
-	return kinds.Visible(cmp.Or(actor, s.process.Getenv("USER"), "unknown"))
+	return words.Visible(cmp.Or(actor, s.process.Getenv("USER"), "unknown"))
 }
 
 // withBackend turns a command that works on a catalog, here or behind a server, into an action.

@@ -7,6 +7,8 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -60,7 +62,7 @@ func (p *planning) addFailOn(code string) error {
 		for _, known := range kinds.Promotable {
 			codes = append(codes, string(known))
 		}
-		return fmt.Errorf("no warning has the code %s.%s", kinds.Quote(code), kinds.Choices(code, codes))
+		return fmt.Errorf("no warning has the code %s.%s", words.Quote(code), words.Choices(code, codes))
 	}
 	p.failOn = append(p.failOn, kinds.Code(code))
 	return nil
@@ -91,7 +93,7 @@ func (p *planning) run(s *session, catalog backend.Backend, paths []string) erro
 func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
 	request, err := p.blueprint.load(s, paths)
 	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // a deletion needs no blueprint around it
-		request.Findings = kinds.Filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
+		request.Findings = lists.Filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
 	}
 	for _, address := range p.deletions {
 		request.Deletions = append(request.Deletions, kinds.Deletion{Address: address})

@@ -16,6 +16,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -100,7 +101,7 @@ func (saved *savedPlan) adoptScope(s *session) error {
 		{"environment", cmp.Or(s.flags.env, s.process.Getenv("TERRANTULA_ENV_NAME")), saved.Env},
 	} {
 		if asked, planned := setting[1], setting[2]; asked != "" && asked != planned {
-			return fmt.Errorf("the plan was made for %s %s, not %s; plan again for that one", setting[0], kinds.Quote(planned), kinds.Quote(asked))
+			return fmt.Errorf("the plan was made for %s %s, not %s; plan again for that one", setting[0], words.Quote(planned), words.Quote(asked))
 		}
 	}
 	s.scope = backend.Scope{Project: state.ProjectKey{Org: saved.Org, Name: saved.Project}, Env: saved.Env}

@@ -13,7 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"terrantula/command"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // workspace runs commands in this process against a catalog of its own.
@@ -66,12 +67,12 @@ func (w *workspace) run(args ...string) string {
 	return stdout
 }
 
-func (w *workspace) json(args ...string) kinds.Value {
-	value, err := kinds.ParseJSON(w.run(append(args, "-json")...))
+func (w *workspace) json(args ...string) value.Value {
+	val, err := value.ParseJSON(w.run(append(args, "-json")...))
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return value
+	return val
 }
 
 var (
@@ -90,7 +91,7 @@ func randomValue(t *rapid.T, valueType string) string {
 	}
 	switch valueType {
 	case "string":
-		return kinds.Quote(awkwardText.Draw(t, "text"))
+		return words.Quote(awkwardText.Draw(t, "text"))
 	case "number":
 		return rapid.SampledFrom([]string{"0", "-1", "0.1", "1.50", "9007199254740993", "1e30", "1e-9"}).Draw(t, "number")
 	case "bool":
@@ -102,7 +103,7 @@ func randomValue(t *rapid.T, valueType string) string {
 	case "list(bool)":
 		return "[" + strings.Join(several("bool"), ", ") + "]"
 	case "map(number)":
-		return "{ " + kinds.Quote(awkwardName.Draw(t, "key")) + " = " + randomValue(t, "number") + " }"
+		return "{ " + words.Quote(awkwardName.Draw(t, "key")) + " = " + randomValue(t, "number") + " }"
 	}
 	return "[null, {}, " + randomValue(t, rapid.SampledFrom(propertyTypes).Draw(t, "type")) + "]"
 }
@@ -116,7 +117,7 @@ func randomBlueprint(t *rapid.T) []string {
 	}
 	var blocks []string
 	add := func(format string, args ...any) { blocks = append(blocks, fmt.Sprintf(format, args...)) }
-	q := kinds.Quote
+	q := words.Quote
 	for _, entityType := range names("types", 2) {
 		declarations, types, properties := "", map[string]string{}, names("properties", 4)
 		for _, name := range properties {
@@ -193,7 +194,7 @@ func TestExportPlansNoChange(t *testing.T) {
 
 func TestExportOfAHugeText(t *testing.T) {
 	w, _ := plainWorkspace(t)
-	text := kinds.Text(strings.Repeat("$${a} ${b} %{c} 100%\n", 25_000))
+	text := value.Text(strings.Repeat("$${a} ${b} %{c} 100%\n", 25_000))
 	w.run("apply", "-auto-approve", w.write("a.json", `[{"kind":"EntityType","name":"T"},{"kind":"Entity","entityType":"T","name":"a","properties":{"p":`+text.String()+`}}]`))
 	for _, format := range []string{"hcl", "yaml"} {
 		w.run("plan", "-detailed-exitcode", w.write("export."+format, w.run("export", "-format", format)))

@@ -6,6 +6,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner"
 )
 
@@ -34,7 +35,7 @@ var relationshipsDeleteCommand = definition{
 	setup: func(f *flags) action {
 		r := reviewed(f)
 		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
-			address := kinds.RelationshipAddress(kinds.Normalize(args[0]), kinds.Normalize(args[1]), kinds.Normalize(args[2]))
+			address := kinds.RelationshipAddress(value.Normalize(args[0]), value.Normalize(args[1]), value.Normalize(args[2]))
 			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.DeleteRelationship(s.ctx, address.String(), control)
 			})

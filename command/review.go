@@ -9,6 +9,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/planner"
 )
 
@@ -159,7 +160,7 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
 	}
 	shown := views.IsWorthReading(plan) || r.partial && plan.Diff != nil && !plan.IsRefusedWhole() && len(plan.Changes) > 0
-	if news := kinds.Filter(plan.Findings, isNews); len(news) > 0 {
+	if news := lists.Filter(plan.Findings, isNews); len(news) > 0 {
 		s.diagnostics.Findings(news, nil)
 		s.diagnostics.Linef("")
 		_ = s.diagnostics.Flush() // finish reports it
@@ -167,7 +168,7 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	if shown {
 		t.Plan(plan, r.options(s))
 	}
-	s.report(kinds.Filter(plan.Findings, func(f kinds.Finding) bool { return !isNews(f) && (f.Severity != kinds.Destructive || !shown) }))
+	s.report(lists.Filter(plan.Findings, func(f kinds.Finding) bool { return !isNews(f) && (f.Severity != kinds.Destructive || !shown) }))
 	if shown {
 		s.diagnostics.Skipped(plan.Skipped)
 	}

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"terrantula/command"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state/s3/s3test"
 )
 
@@ -36,12 +36,12 @@ func newS3Workspace(t *testing.T) *s3Workspace {
 			t.Setenv(name, "")
 		}
 	}
-	for name, value := range map[string]string{
+	for name, val := range map[string]string{
 		"AWS_ENDPOINT_URL": w.URL, "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "canary", "AWS_SESSION_TOKEN": "canary",
 		"AWS_CONFIG_FILE": filepath.Join(temporary, "none"), "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(temporary, "none"),
 		"AWS_EC2_METADATA_DISABLED": "true", "TMPDIR": temporary,
 	} {
-		t.Setenv(name, value)
+		t.Setenv(name, val)
 	}
 	t.Cleanup(func() {
 		w.Heal()
@@ -82,7 +82,7 @@ func (w *s3Workspace) apply(blueprint string) {
 
 func (w *s3Workspace) wantRevisions(want int) {
 	w.t.Helper()
-	if history, err := kinds.ParseJSON(w.want(0, "", "history", "-json")); err != nil || history.Len() != want {
+	if history, err := value.ParseJSON(w.want(0, "", "history", "-json")); err != nil || history.Len() != want {
 		w.t.Errorf("%d revisions (%v), want %d", history.Len(), err, want)
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"terrantula/command"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state/bolt"
 	"terrantula/state/storetest"
 )
@@ -25,8 +25,8 @@ var update = flag.Bool("update", false, "rewrite the expected output in scripts"
 
 func TestMain(m *testing.M) {
 	// Seeded and quick, unless the command line asks for more.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.steps": "20", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
+	for name, val := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.steps": "20", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, val); err != nil {
 			panic(err)
 		}
 	}
@@ -92,32 +92,32 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func scriptJSON(ts *testscript.TestScript, negated bool, args []string) {
-	got, err := kinds.ParseJSON(ts.ReadFile("stdout"))
+	got, err := value.ParseJSON(ts.ReadFile("stdout"))
 	ts.Check(err)
-	want, err := kinds.ParseJSON(args[1])
+	want, err := value.ParseJSON(args[1])
 	ts.Check(err)
 	if got = pick(got, strings.FieldsFunc(args[0], func(r rune) bool { return r == '.' })); got.Equal(want) == negated {
 		ts.Fatalf("%s is %s", args[0], got)
 	}
 }
 
-func pick(value kinds.Value, path []string) kinds.Value {
+func pick(val value.Value, path []string) value.Value {
 	if len(path) == 0 {
-		return value
+		return val
 	}
 	switch index, err := strconv.Atoi(path[0]); {
 	case path[0] == "length":
-		return kinds.Int(value.Len())
+		return value.Int(val.Len())
 	case path[0] == "*":
-		var all []kinds.Value
-		for _, element := range value.Elements() {
+		var all []value.Value
+		for _, element := range val.Elements() {
 			all = append(all, pick(element, path[1:]))
 		}
-		return kinds.List(all...)
+		return value.List(all...)
 	case err == nil:
-		return pick(value.Index(index), path[1:])
+		return pick(val.Index(index), path[1:])
 	}
-	return pick(value.Get(path[0]), path[1:])
+	return pick(val.Get(path[0]), path[1:])
 }
 
 func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {

@@ -9,7 +9,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 var secretsListCommand = definition{
@@ -44,7 +44,7 @@ var secretsSetValueCommand = definition{
 			}
 			secret, err := catalog.SetSecret(s.ctx, args[0], value)
 			return present(s, secret, err, func(t *views.Text, secret backend.Secret) {
-				t.Linef("Set secret %s in environment %s.", kinds.Quote(secret.Name), s.scope.Env)
+				t.Linef("Set secret %s in environment %s.", words.Quote(secret.Name), s.scope.Env)
 			})
 		})
 	},

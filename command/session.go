@@ -15,6 +15,8 @@ import (
 	"terrantula/command/views"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -77,7 +79,7 @@ func (s *session) configure() error {
 	s.scope.Env = name("env", s.flags.env, "TERRANTULA_ENV_NAME")
 	if level := s.process.Getenv("TERRANTULA_LOG"); level != "" {
 		if hclog.LevelFromString(level) == hclog.NoLevel {
-			return fmt.Errorf("TERRANTULA_LOG is %s; set it to trace, debug, info, warn, error or off", kinds.Quote(level))
+			return fmt.Errorf("TERRANTULA_LOG is %s; set it to trace, debug, info, warn, error or off", words.Quote(level))
 		}
 		s.logger = hclog.New(&hclog.LoggerOptions{Name: "terrantula", Level: hclog.LevelFromString(level), Output: s.process.Stderr})
 	}
@@ -134,7 +136,7 @@ func (s *session) finish(err error) int {
 			err = errors.New("interrupted; what was not finished was not written")
 		}
 		if (s.flags.json || s.flags.format == "terraform-json") && !s.wroteJSON {
-			_ = views.JSON(s.out, map[string]string{"error": kinds.EndSentence(err.Error())}) // the flush below reports it
+			_ = views.JSON(s.out, map[string]string{"error": words.EndSentence(err.Error())}) // the flush below reports it
 		}
 		_ = s.out.Flush()
 		s.diagnostics.Error(err)
@@ -170,5 +172,5 @@ func failIf(failed bool, showErr error) error {
 }
 
 func errorsAmong(findings kinds.Findings) kinds.Findings {
-	return kinds.Filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
+	return lists.Filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
 }

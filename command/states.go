@@ -3,6 +3,7 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 )
 
@@ -12,7 +13,7 @@ type stateFlags struct{ choice drift.Choice }
 func (sf *stateFlags) declare(f *flags) {
 	f.list(&sf.choice.States, "state", "Read the state at `LOCATION`: a path, s3://bucket/key (both take *), https://..., tfc://org/workspace, or - for standard input. Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
 	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.", func(resourceType, entityType string) {
-		sf.choice.Maps = append(sf.choice.Maps, kinds.Mapping{ResourceType: resourceType, EntityType: kinds.Normalize(entityType)})
+		sf.choice.Maps = append(sf.choice.Maps, kinds.Mapping{ResourceType: resourceType, EntityType: value.Normalize(entityType)})
 	})
 	f.text(&sf.choice.Source, "source", "Use only the configured drift source with this `NAME`.")
 }

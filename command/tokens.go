@@ -6,7 +6,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 var tokensCreateCommand = definition{
@@ -66,7 +66,7 @@ var tokensRevokeCommand = definition{
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
 			token, err := catalog.RevokeToken(s.ctx, args[0])
-			return present(s, token, err, func(t *views.Text, token backend.Token) { t.Linef("Revoked token %s.", kinds.Quote(token.Name)) })
+			return present(s, token, err, func(t *views.Text, token backend.Token) { t.Linef("Revoked token %s.", words.Quote(token.Name)) })
 		})
 	},
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -31,7 +32,7 @@ var validateCommand = definition{
 			result := validation{!findings.Has(kinds.Error), findings}
 			return s.conclude(findings, s.show(result, func(t *views.Text) {
 				if result.Valid {
-					t.Linef("The blueprint is valid: %s.", kinds.Count(len(request.Items), "item"))
+					t.Linef("The blueprint is valid: %s.", words.Count(len(request.Items), "item"))
 				}
 			}))
 		}

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const testKey = "dGVycmFudHVsYS10ZXN0LWtleS0wMTIzNDU2Nzg5YWI="
@@ -67,7 +67,7 @@ type receiver struct {
 	sync.Mutex
 	statuses []int
 	requests []*http.Request
-	bodies   []kinds.Value
+	bodies   []value.Value
 }
 
 func newReceiver(t *testing.T, statuses ...int) *receiver {
@@ -76,7 +76,7 @@ func newReceiver(t *testing.T, statuses ...int) *receiver {
 		r.Lock()
 		defer r.Unlock()
 		content, _ := io.ReadAll(request.Body)
-		body, _ := kinds.ParseJSON(string(content))
+		body, _ := value.ParseJSON(string(content))
 		if r.requests, r.bodies = append(r.requests, request), append(r.bodies, body); len(r.statuses) > 0 {
 			w.WriteHeader(r.statuses[0])
 			r.statuses = r.statuses[1:]
@@ -153,7 +153,7 @@ func TestWebhookRetriesAndFails(t *testing.T) {
 	}
 }
 
-func callBack(t *testing.T, sent kinds.Value, token, body string) int {
+func callBack(t *testing.T, sent value.Value, token, body string) int {
 	request, _ := http.NewRequest(http.MethodPost, sent.Get("url").Scalar(), strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)

@@ -13,7 +13,7 @@ import (
 
 	"terrantula/config/confine"
 	"terrantula/config/expr"
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // dataFiles reads the files that expressions ask for, each once.
@@ -63,7 +63,7 @@ func describeRefusal(path string, err error) error {
 	} else if encoding, ok := errors.AsType[*encodingError](err); ok {
 		err = fmt.Errorf("line %d: %w", encoding.line, err)
 	}
-	return fmt.Errorf("%q cannot be read: %w", kinds.Clip(path, 200), err)
+	return fmt.Errorf("%q cannot be read: %w", words.Clip(path, 200), err)
 }
 
 // stateField tells a state or plan, whatever its file is called, from settings that name a version of Terraform.

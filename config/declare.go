@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // topLevelBlock adds what one block declares to out.
@@ -18,7 +20,7 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	}
 	if grammar == nil {
 		out.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A blueprint has no block of type %s.%s",
-			brief(block.Type), kinds.Choices(block.Type, topLevelNames)).At(at))
+			brief(block.Type), words.Choices(block.Type, topLevelNames)).At(at))
 		return
 	}
 	if len(block.Labels) != len(grammar.labels) {
@@ -27,11 +29,11 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	}
 	switch kind := kinds.KindOfBlock(block.Type); {
 	case block.Type == "removed":
-		t.removed(kinds.Object(t.body(block, grammar)...), at, out)
+		t.removed(value.Object(t.body(block, grammar)...), at, out)
 	case block.Type == "moved":
-		t.moved(kinds.Object(t.body(block, grammar)...), at, out)
+		t.moved(value.Object(t.body(block, grammar)...), at, out)
 	case kind == kinds.KindBlueprint:
-		t.blueprint(kinds.Object(t.body(block, grammar)...), at, out)
+		t.blueprint(value.Object(t.body(block, grammar)...), at, out)
 	case kind == kinds.KindDriftSource:
 		out.items = append(out.items, t.item(kind, t.driftSource(block, grammar), at))
 	case kind.IsData() && block.Body.Attributes[forEach] != nil:
@@ -42,15 +44,15 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 }
 
 func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) kinds.Declaration {
-	members.set([]string{"kind"}, kinds.Text(kind.String()))
+	members.set([]string{"kind"}, value.Text(kind.String()))
 	if kind == kinds.KindAction && members.get("associatedWith").IsNull() {
-		members.set([]string{"associatedWith"}, kinds.Object()) // so that what is missing is entity_type
+		members.set([]string{"associatedWith"}, value.Object()) // so that what is missing is entity_type
 	}
-	wire := kinds.Object(members...)
+	wire := value.Object(members...)
 	declaration := kinds.Declare(wire, at, kinds.HCLSpelling)
 	if t.bytesUsed > 0 || t.repetition != nil { // otherwise the item is no larger than its source
 		if err := t.scope.evaluator.KeepItem(wire); err != nil {
-			t.problems = append(t.problems, kinds.Errorf(kinds.CodeLimit, "Blueprint too large", "%s Split the blueprint.", kinds.Sentence(err.Error())).At(at))
+			t.problems = append(t.problems, kinds.Errorf(kinds.CodeLimit, "Blueprint too large", "%s Split the blueprint.", words.Sentence(err.Error())).At(at))
 		}
 	}
 	if len(t.problems)+len(t.failed) == 0 {
@@ -77,26 +79,26 @@ func (t *translator) followsFromFailure(problem kinds.Finding) bool {
 	return false
 }
 
-func (t *translator) removed(wire kinds.Value, at kinds.Range, out *contents) {
+func (t *translator) removed(wire value.Value, at kinds.Range, out *contents) {
 	if len(t.problems)+len(t.failed) > 0 {
 		out.report(t.problems...)
 	} else if from := wire.Get("from"); from.IsNull() {
 		out.report(kinds.Errorf(kinds.CodeMissingField, "Missing required field", `A removed block needs "from", as in from = cell.old-pool.`).At(at))
 	} else if address, err := kinds.ParseAddress(from.Scalar()); err != nil {
-		out.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "%s", kinds.Sentence(err.Error())).At(at).In("from"))
+		out.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "%s", words.Sentence(err.Error())).At(at).In("from"))
 	} else {
 		out.deletions = append(out.deletions, kinds.Deletion{Address: address, Range: at})
 	}
 }
 
-func (t *translator) moved(wire kinds.Value, at kinds.Range, out *contents) {
+func (t *translator) moved(wire value.Value, at kinds.Range, out *contents) {
 	move, problems := kinds.DeclareMove(wire, at)
 	if out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.followsFromFailure))...); len(t.problems)+len(problems) == 0 {
 		out.moves = append(out.moves, move)
 	}
 }
 
-func (t *translator) blueprint(wire kinds.Value, at kinds.Range, out *contents) {
+func (t *translator) blueprint(wire value.Value, at kinds.Range, out *contents) {
 	blueprint, problems := kinds.DeclareBlueprint(wire, at, kinds.HCLSpelling)
 	out.blueprints = append(out.blueprints, kinds.Declaration{Item: blueprint, Range: at})
 	out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.followsFromFailure))...)

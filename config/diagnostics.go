@@ -9,6 +9,8 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 const maxDetailLength = 500
@@ -24,8 +26,8 @@ func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int, wo
 		if slices.ContainsFunc(findings, func(f kinds.Finding) bool { return f.Range.Line == at.Line }) {
 			continue
 		}
-		detail := strings.Join(strings.Fields(kinds.Clip(word(diagnostic), maxDetailLength)), " ")
-		finding := kinds.Errorf(codeOf(expr.Cause(diagnostic), code), kinds.Clip(diagnostic.Summary, 80), "%s", kinds.Visible(detail))
+		detail := strings.Join(strings.Fields(words.Clip(word(diagnostic), maxDetailLength)), " ")
+		finding := kinds.Errorf(codeOf(expr.Cause(diagnostic), code), words.Clip(diagnostic.Summary, 80), "%s", words.Visible(detail))
 		finding.Range = &at
 		if findings = append(findings, finding); len(findings) == limit {
 			break
@@ -51,4 +53,4 @@ func startOf(r hcl.Range) kinds.Range {
 }
 
 // brief quotes a word of the user's for a message.
-func brief(word string) string { return kinds.Brief(kinds.Text(word)) }
+func brief(word string) string { return value.Brief(value.Text(word)) }

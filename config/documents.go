@@ -9,6 +9,7 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // formatOf returns the format that a file's name promises, or "" if it is neither YAML nor JSON.
@@ -108,7 +109,7 @@ func (r *documentReader) nothingOfOurs(text []byte) kinds.Finding {
 	if len(bytes.TrimSpace(text)) == 0 {
 		why = "It is empty."
 	}
-	return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no document of a blueprint. %s", kinds.Quote(r.path), why).
+	return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no document of a blueprint. %s", words.Quote(r.path), why).
 		At(kinds.Range{File: r.path, Line: 1, Column: 1})
 }
 
@@ -130,13 +131,13 @@ var documentSummaries = map[kinds.Code]string{
 }
 
 func (r *documentReader) finding(problem *document.Error) kinds.Finding {
-	return kinds.Errorf(problem.Code, documentSummaries[problem.Code], "%s", kinds.Sentence(problem.Cause)).At(r.rangeAt(problem.Position))
+	return kinds.Errorf(problem.Code, documentSummaries[problem.Code], "%s", words.Sentence(problem.Cause)).At(r.rangeAt(problem.Position))
 }
 
 // isSound reports what reading found in a document of ours, and whether its value can be used.
 func (r *documentReader) isSound(d document.Document) bool {
 	if d.Doubt != nil {
-		r.report(kinds.Warningf(d.Doubt.Code, "Doubtful text", "%s", kinds.Sentence(d.Doubt.Cause)).At(r.rangeAt(d.Doubt.Position)))
+		r.report(kinds.Warningf(d.Doubt.Code, "Doubtful text", "%s", words.Sentence(d.Doubt.Cause)).At(r.rangeAt(d.Doubt.Position)))
 	}
 	if d.Problem == nil {
 		return true

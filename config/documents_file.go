@@ -10,6 +10,7 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // documentFile is a YAML or JSON file that is read again, to show findings in it or to edit it.
@@ -44,7 +45,7 @@ func (f *documentFile) narrow(findings []*kinds.Finding) {
 		}
 		tree := d.Tree()
 		for _, finding := range byStart[d.Position] {
-			node, _ := followField(d.Value, tree, kinds.PointerSteps(finding.Path))
+			node, _ := followField(d.Value, tree, value.PointerSteps(finding.Path))
 			*finding = finding.At(rangeIn(f.path, node.Place()))
 		}
 	})
@@ -52,7 +53,7 @@ func (f *documentFile) narrow(findings []*kinds.Finding) {
 
 // followField follows steps into an item's flat form, wherever the document's
 // shape puts them. It reports whether they led all the way.
-func followField(v kinds.Value, tree *document.Node, steps []string) (*document.Node, bool) {
+func followField(v value.Value, tree *document.Node, steps []string) (*document.Node, bool) {
 	node, taken := tree.Follow(steps...)
 	for _, wrapper := range []string{"metadata", "spec"} {
 		if inner := tree.Child(wrapper); inner != nil && isWrapped(v) {
@@ -62,7 +63,7 @@ func followField(v kinds.Value, tree *document.Node, steps []string) (*document.
 		}
 	}
 	// A property or metric may be given by its name, as HCL labels it.
-	if taken < len(steps) && node.Shape == kinds.ListShape {
+	if taken < len(steps) && node.Shape == value.ListShape {
 		if i := indexOfNamed(v, steps[:taken], steps[taken]); 0 <= i && i < len(node.Children) {
 			node, _ = node.Children[i].Follow(steps[taken+1:]...)
 		}
@@ -70,7 +71,7 @@ func followField(v kinds.Value, tree *document.Node, steps []string) (*document.
 	return node, taken == len(steps)
 }
 
-func indexOfNamed(v kinds.Value, steps []string, name string) int {
+func indexOfNamed(v value.Value, steps []string, name string) int {
 	if isWrapped(v) {
 		v = v.Get("spec")
 	}

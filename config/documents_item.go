@@ -7,6 +7,8 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 var (
@@ -28,7 +30,7 @@ func (r *documentReader) item(d document.Document) {
 	if source, ok := declaration.Item.(*kinds.DriftSource); ok {
 		problems = append(problems, checkMappings(source)...)
 	}
-	if declaration.Item == nil && wire.Shape() == kinds.ObjectShape && !has(wire, "kind") {
+	if declaration.Item == nil && wire.Shape() == value.ObjectShape && !has(wire, "kind") {
 		declaration.Problems[0] = missingKind(d.Value).At(at)
 	}
 	for i := range problems {
@@ -40,64 +42,64 @@ func (r *documentReader) item(d document.Document) {
 	r.items = append(r.items, declaration)
 }
 
-func isWrapped(v kinds.Value) bool {
+func isWrapped(v value.Value) bool {
 	return has(v, "apiVersion") || has(v, "metadata", "spec") && !has(v, "name", "entityType", "relationshipType")
 }
 
 // unwrap returns the flat form of a wrapped document. A field in the wrong place
 // is an error, but is kept, so that it is not reported as missing too.
-func unwrap(v kinds.Value) (flat kinds.Value, problems kinds.Findings) {
+func unwrap(v value.Value) (flat value.Value, problems kinds.Findings) {
 	if version := v.Get("apiVersion"); version.IsNull() {
 		problems = append(problems, kinds.Errorf(kinds.CodeMissingField, "Missing required field",
 			`A document with "metadata" or "spec" needs "apiVersion": %q.`, apiVersion))
 	} else if version.Scalar() != apiVersion {
 		problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
-			`%s is not a valid "apiVersion". Did you mean %q?`, kinds.Brief(version), apiVersion).In("apiVersion"))
+			`%s is not a valid "apiVersion". Did you mean %q?`, value.Brief(version), apiVersion).In("apiVersion"))
 	}
-	var members []kinds.Member
-	for key, value := range v.Members() {
+	var members []value.Member
+	for key, val := range v.Members() {
 		switch {
 		case key == "metadata" || key == "spec":
-			if !value.IsNull() && value.Shape() != kinds.ObjectShape {
-				problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be an object, not %s.", key, value.Shape()).In(key))
+			if !val.IsNull() && val.Shape() != value.ObjectShape {
+				problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be an object, not %s.", key, val.Shape()).In(key))
 			}
 		case !slices.Contains(wrapperFields, key):
 			problems = append(problems, unknownField("A document with an apiVersion", key, wrapperFields,
 				` The name and labels go inside "metadata", and the rest inside "spec".`))
 			if slices.Contains([]string{"name", "entityType", "relationshipType"}, key) {
-				members = append(members, kinds.Member{Key: key, Value: value})
+				members = append(members, value.Member{Key: key, Value: val})
 			}
 		}
 	}
-	for key, value := range v.Get("spec").Members() {
+	for key, val := range v.Get("spec").Members() {
 		if key == "kind" || has(v.Get("metadata"), key) && slices.Contains(metadataFields, key) {
 			problems = append(problems, kinds.Errorf(kinds.CodeDuplicate, "Repeated key", `%q goes outside "spec". Remove it here.`, key).In("spec", key))
 		} else {
-			members = append(members, kinds.Member{Key: key, Value: value})
+			members = append(members, value.Member{Key: key, Value: val})
 		}
 	}
-	for key, value := range v.Get("metadata").Members() {
+	for key, val := range v.Get("metadata").Members() {
 		if !slices.Contains(metadataFields, key) {
 			problems = append(problems, unknownField(`"metadata"`, key, metadataFields, ` It holds "name" and "labels"; the rest goes inside "spec".`).In("metadata"))
 		} else if key != "name" || v.Get("kind").Scalar() != kinds.KindRelationship.String() {
-			members = append(members, kinds.Member{Key: key, Value: value})
+			members = append(members, value.Member{Key: key, Value: val})
 		}
 	}
-	return kinds.Object(members...).With("kind", v.Get("kind")), problems
+	return value.Object(members...).With("kind", v.Get("kind")), problems
 }
 
 func unknownField(owner, key string, known []string, otherwise string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "%s has no field %s.%s",
-		owner, brief(key), cmp.Or(kinds.DidYouMean(key, known), otherwise)).In(key)
+		owner, brief(key), cmp.Or(words.DidYouMean(key, known), otherwise)).In(key)
 }
 
-func missingKind(v kinds.Value) kinds.Finding {
+func missingKind(v value.Value) kinds.Finding {
 	for key := range v.Members() {
 		if resembles(strings.TrimFunc(key, isNoLetter), "kind") {
 			return unknownField("An item", key, nil, ` Did you mean "kind"?`)
 		}
 	}
-	hint := kinds.Choices("", itemKinds)
+	hint := words.Choices("", itemKinds)
 	if has(v, "relationshipType") {
 		hint = ` Did you mean "kind": "Relationship"?`
 	} else if has(v, "entityType") {
@@ -108,13 +110,13 @@ func missingKind(v kinds.Value) kinds.Finding {
 
 // maskSecretValue keeps a value out of messages when a missing space, as in
 // {value:abc}, has made it part of a key.
-func maskSecretValue(wire kinds.Value) kinds.Value {
+func maskSecretValue(wire value.Value) value.Value {
 	if wire.Get("kind").Scalar() != kinds.KindSecret.String() {
 		return wire
 	}
 	for key := range wire.Members() {
 		if rest, found := strings.CutPrefix(key, "value"); found && strings.ContainsAny(rest, ":= ") {
-			wire = wire.With(key, kinds.Value{}).With("value", kinds.Bool(true))
+			wire = wire.With(key, value.Value{}).With("value", value.Bool(true))
 		}
 	}
 	return wire

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"terrantula/config/document"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func documentSyntax(style document.Style) *syntax {
@@ -43,7 +43,7 @@ func indexTargets(targets []target) map[document.Position][]int {
 
 func (f *documentFile) literalOf(n *document.Node) *literal {
 	style := document.Style{Format: n.Format}
-	if n.Replaceable && n.Shape == kinds.TextShape && (f.source[n.Start] == '"' || f.source[n.Start] == '\'') {
+	if n.Replaceable && n.Shape == value.TextShape && (f.source[n.Start] == '"' || f.source[n.Start] == '\'') {
 		style.Quote = f.source[n.Start]
 	}
 	l := &literal{
@@ -81,13 +81,13 @@ func (f *documentFile) verify(edited []byte, made []target) error {
 }
 
 // withProperty sets a property of a flat or wrapped entity. Unlike Value.With, it keeps a null.
-func withProperty(v kinds.Value, property string, value kinds.Value) kinds.Value {
+func withProperty(v value.Value, property string, val value.Value) value.Value {
 	if has(v, "spec") {
-		return v.With("spec", withProperty(v.Get("spec"), property, value))
+		return v.With("spec", withProperty(v.Get("spec"), property, val))
 	}
-	var members []kinds.Member
-	for key, value := range v.Get("properties").Members() {
-		members = append(members, kinds.Member{Key: key, Value: value})
+	var members []value.Member
+	for key, val := range v.Get("properties").Members() {
+		members = append(members, value.Member{Key: key, Value: val})
 	}
-	return v.With("properties", kinds.Object(append(members, kinds.Member{Key: property, Value: value})...))
+	return v.With("properties", value.Object(append(members, value.Member{Key: property, Value: val})...))
 }

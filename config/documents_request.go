@@ -5,6 +5,8 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // flagOf names the flag that does what a request's field would. A file may not
@@ -26,22 +28,22 @@ func (r *documentReader) requestDocument(d document.Document, listed []document.
 	if !r.isSound(d) {
 		return
 	}
-	for key, value := range d.Value.Members() {
+	for key, val := range d.Value.Members() {
 		switch {
 		case !slices.Contains(requestFields, key):
-			r.report(unknownField("A request", key, requestFields, kinds.Choices("", requestFields[:4])).At(at))
-		case value.IsNull():
+			r.report(unknownField("A request", key, requestFields, words.Choices("", requestFields[:4])).At(at))
+		case val.IsNull():
 		case key == "blueprint":
 			r.blueprintField(d)
 		case flagOf[key] != "":
-			if !value.Equal(kinds.Bool(false)) {
+			if !val.Equal(value.Bool(false)) {
 				r.report(kinds.Errorf(kinds.CodeInvalidField, "Option in a file", "A file cannot set %q. Remove it, and pass %s when you mean it.", key, flagOf[key]).At(at).In(key))
 			}
-		case value.Shape() != kinds.ListShape:
-			r.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be a list, not %s.", key, value.Shape()).At(at).In(key))
-		case value.Len() > 0: // the list came through an alias, and so was not streamed
+		case val.Shape() != value.ListShape:
+			r.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be a list, not %s.", key, val.Shape()).At(at).In(key))
+		case val.Len() > 0: // the list came through an alias, and so was not streamed
 			for i, node := range d.Tree().Child(key).Children {
-				r.listElement(document.Document{Position: node.Position, Value: value.Index(i), List: key})
+				r.listElement(document.Document{Position: node.Position, Value: val.Index(i), List: key})
 			}
 		}
 	}

@@ -12,6 +12,8 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 const (
@@ -37,7 +39,7 @@ var (
 
 // shapeOf errs towards ours: a mistake that is passed over would look like a
 // deletion. It reads only the top of a value, whose aliases may have no end.
-func shapeOf(v kinds.Value, listed []document.Document) shape {
+func shapeOf(v value.Value, listed []document.Document) shape {
 	if version := v.Get("apiVersion"); !version.IsNull() && !isOurVersion(version.Scalar()) {
 		return foreignShape
 	}
@@ -56,17 +58,17 @@ func isOurVersion(version string) bool {
 }
 
 func resembles(word string, candidates ...string) bool {
-	return slices.Contains(candidates, word) || kinds.Closest(word, candidates) != ""
+	return slices.Contains(candidates, word) || words.Closest(word, candidates) != ""
 }
 
-func has(v kinds.Value, keys ...string) bool {
+func has(v value.Value, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
 		_, found := v.Lookup(key)
 		return found
 	})
 }
 
-func isItem(v kinds.Value) bool {
+func isItem(v value.Value) bool {
 	if version := v.Get("apiVersion"); !version.IsNull() {
 		return isOurVersion(version.Scalar())
 	}
@@ -76,13 +78,13 @@ func isItem(v kinds.Value) bool {
 	if kind := v.Get("kind").Scalar(); resembles(kind, itemKinds...) && (kinds.KindNamed(kind) != 0 || has(v, "metadata", "spec")) {
 		return true
 	}
-	for key, value := range v.Members() {
-		key, text := strings.TrimFunc(key, isNoLetter), strings.TrimFunc(value.Scalar(), isNoLetter) // curly quotes
+	for key, val := range v.Members() {
+		key, text := strings.TrimFunc(key, isNoLetter), strings.TrimFunc(val.Scalar(), isNoLetter) // curly quotes
 		if kinds.KindNamed(text) != 0 && resembles(key, "kind") || resembles(key, "apiVersion") && isOurVersion(text) {
 			return true
 		}
 	}
-	return v.Shape() == kinds.TextShape && runTogether.MatchString(v.Scalar())
+	return v.Shape() == value.TextShape && runTogether.MatchString(v.Scalar())
 }
 
 // runTogether matches a YAML document that is one long text, for want of spaces after its colons.
@@ -91,20 +93,20 @@ var runTogether = regexp.MustCompile(`\bkind\W+(?:` + strings.Join(itemKinds, "|
 func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 // isRequest tells a request from data that happens to have "items".
-func isRequest(v kinds.Value, listed []document.Document) bool {
+func isRequest(v value.Value, listed []document.Document) bool {
 	if slices.ContainsFunc(listed, func(d document.Document) bool { return isItem(d.Value) }) {
 		return true
 	}
-	onlyOurFields := v.Shape() == kinds.ObjectShape
-	for key, value := range v.Members() {
+	onlyOurFields := v.Shape() == value.ObjectShape
+	for key, val := range v.Members() {
 		onlyOurFields = onlyOurFields && slices.Contains(requestFields, key)
-		if value.Len() > 0 && resembles(key, requestLists...) && (isItem(value) || isItem(value.Index(0))) {
+		if val.Len() > 0 && resembles(key, requestLists...) && (isItem(val) || isItem(val.Index(0))) {
 			return true
 		}
 	}
 	isMove := func(d document.Document) bool { return d.List == "moves" && has(d.Value, "from", "to") }
 	isDeletion := func(d document.Document) bool { return d.List == "deletions" && has(d.Value, "kind", "name") }
-	isEmpty := len(listed) == 0 && slices.ContainsFunc(requestLists, func(key string) bool { return v.Get(key).Shape() == kinds.ListShape })
+	isEmpty := len(listed) == 0 && slices.ContainsFunc(requestLists, func(key string) bool { return v.Get(key).Shape() == value.ListShape })
 	return onlyOurFields && (isEmpty || has(v, "blueprint") || slices.ContainsFunc(listed, isMove) || slices.ContainsFunc(listed, isDeletion))
 }
 

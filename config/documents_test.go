@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // shownFindings loads the working directory, and returns its findings as a user sees them.
@@ -179,8 +180,8 @@ func TestDocumentWriteBack(t *testing.T) {
 		{"a.json", json, "{\"p\": {\n  \"a\": 1,\n  \"b\": 2\n}}}", `{"a":1,"c":[3]}`, "{\"p\": {\n  \"a\": 1,\n  \"c\": [3]\n}}}"},
 	} {
 		inDirectory(t, map[string]string{c.name: c.head + c.before})
-		value, _ := kinds.ParseJSON(c.value)
-		made, findings := WriteBack(Load(t.Context(), Options{}), []Edit{{Entity: kinds.EntityAddress("T", "é"), Property: "p", Value: value}})
+		val, _ := value.ParseJSON(c.value)
+		made, findings := WriteBack(Load(t.Context(), Options{}), []Edit{{Entity: kinds.EntityAddress("T", "é"), Property: "p", Value: val}})
 		want, wantMade := c.head+c.after, 1
 		if c.after == "" {
 			want, wantMade = c.head+c.before, 0

@@ -10,48 +10,50 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // maxExpressionErrors is how many are shown for one expression; a loop repeats its own.
 const maxExpressionErrors = 3
 
 // ToCty converts v, lists to tuples and objects to objects.
-func ToCty(v kinds.Value) cty.Value { return expr.ToCty(v) }
+func ToCty(v value.Value) cty.Value { return expr.ToCty(v) }
 
 // FromCty converts a known, unmarked value. Infinity, and a value past the
 // limits of one item, are errors.
-func FromCty(v cty.Value) (kinds.Value, error) { return expr.FromCty(v, kinds.MaxDepth) }
+func FromCty(v cty.Value) (value.Value, error) { return expr.FromCty(v, value.MaxDepth) }
 
 // value evaluates e. Literals, which are nearly all of a large blueprint, go
 // straight from the syntax tree to a Value, without cty.
-func (t *translator) value(e hclsyntax.Expression) (kinds.Value, bool) {
+func (t *translator) value(e hclsyntax.Expression) (value.Value, bool) {
 	switch e := e.(type) {
 	case *hclsyntax.ObjectConsExpr:
 		return t.objectOf(e, t.value)
 	case *hclsyntax.TupleConsExpr:
 		return t.list(e)
 	}
-	if value, ok := t.literal(e); ok {
-		return value, true
+	if val, ok := t.literal(e); ok {
+		return val, true
 	}
 	return t.evaluate(e)
 }
 
-func (t *translator) literal(e hclsyntax.Expression) (kinds.Value, bool) {
+func (t *translator) literal(e hclsyntax.Expression) (value.Value, bool) {
 	if text, ok := textLiteral(e); ok {
-		return kinds.Text(t.texts.share(text)), true
+		return value.Text(t.texts.share(text)), true
 	}
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		if e.Val.Type() != cty.Number {
-			value, err := FromCty(e.Val)
-			return value, err == nil
+			val, err := FromCty(e.Val)
+			return val, err == nil
 		}
 	case *hclsyntax.UnaryOpExpr: // perhaps a negative number
 	default:
-		return kinds.Value{}, false
+		return value.Value{}, false
 	}
-	number, err := kinds.Number(t.texts.share(string(e.Range().SliceBytes(t.source))))
+	number, err := value.Number(t.texts.share(string(e.Range().SliceBytes(t.source))))
 	return number, err == nil
 }
 
@@ -75,47 +77,47 @@ func literalKey(e hclsyntax.Expression) (string, bool) {
 		return text, true
 	}
 	word := hcl.ExprAsKeyword(key.Wrapped)
-	return kinds.Normalize(word), word != ""
+	return value.Normalize(word), word != ""
 }
 
 // hasRoomToNest keeps the whole item within the depth at which it can be read back.
 func (t *translator) hasRoomToNest(e hclsyntax.Expression) bool {
-	if len(t.path) >= kinds.MaxDepth {
-		t.failWith(e, kinds.ErrTooDeep)
+	if len(t.path) >= value.MaxDepth {
+		t.failWith(e, value.ErrTooDeep)
 	}
-	return len(t.path) < kinds.MaxDepth
+	return len(t.path) < value.MaxDepth
 }
 
-func (t *translator) list(e *hclsyntax.TupleConsExpr) (kinds.Value, bool) {
+func (t *translator) list(e *hclsyntax.TupleConsExpr) (value.Value, bool) {
 	if !t.hasRoomToNest(e) {
-		return kinds.Value{}, false
+		return value.Value{}, false
 	}
 	defer t.leave(t.enter(""))
-	elements, allOK := make([]kinds.Value, len(e.Exprs)), true
+	elements, allOK := make([]value.Value, len(e.Exprs)), true
 	for i, element := range e.Exprs {
-		value, ok := t.value(element)
-		elements[i], allOK = value, allOK && ok
+		val, ok := t.value(element)
+		elements[i], allOK = val, allOK && ok
 	}
-	return kinds.List(elements...), allOK
+	return value.List(elements...), allOK
 }
 
 // objectOf reads an object that is written out in braces, each value with read.
-func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expression) (kinds.Value, bool)) (kinds.Value, bool) {
+func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expression) (value.Value, bool)) (value.Value, bool) {
 	written, ok := e.(*hclsyntax.ObjectConsExpr)
 	if !ok {
 		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "Write each property out in braces, as in { version = self.version }."))
 	}
 	if !ok || !t.hasRoomToNest(e) {
-		return kinds.Value{}, false
+		return value.Value{}, false
 	}
 	defer t.leave(t.enter(""))
-	members, allOK := make([]kinds.Member, len(written.Items)), true
+	members, allOK := make([]value.Member, len(written.Items)), true
 	for i, item := range written.Items {
 		key, keyOK := t.key(item.KeyExpr)
-		value, valueOK := read(item.ValueExpr)
-		members[i], allOK = kinds.Member{Key: key, Value: value}, allOK && keyOK && valueOK
+		val, valueOK := read(item.ValueExpr)
+		members[i], allOK = value.Member{Key: key, Value: val}, allOK && keyOK && valueOK
 	}
-	object := kinds.Object(members...)
+	object := value.Object(members...)
 	if allOK && object.Len() < len(written.Items) {
 		t.reportRepeatedKeys(written)
 		return object, false
@@ -128,7 +130,7 @@ func (t *translator) key(e hclsyntax.Expression) (string, bool) {
 		return t.texts.share(key), true
 	}
 	key, ok := t.evaluate(e)
-	if ok && (key.IsNull() || key.Shape() > kinds.TextShape) {
+	if ok && (key.IsNull() || key.Shape() > value.TextShape) {
 		t.fail(e.Range(), kinds.Errorf(kinds.CodeExpression, "Invalid key", "A key must be text, not %s.", key.Shape()))
 		return "", false
 	}
@@ -148,10 +150,10 @@ func (t *translator) reportRepeatedKeys(object *hclsyntax.ObjectConsExpr) {
 }
 
 // evaluate hands e to HCL, within what the block has left of its time and size.
-func (t *translator) evaluate(e hclsyntax.Expression) (kinds.Value, bool) {
+func (t *translator) evaluate(e hclsyntax.Expression) (value.Value, bool) {
 	result, ok := t.evaluateRaw(e)
 	if !ok {
-		return kinds.Value{}, false
+		return value.Value{}, false
 	}
 	return t.store(result, e)
 }
@@ -185,19 +187,19 @@ func (t *translator) evaluateOnce(e hclsyntax.Expression) (result cty.Value, dia
 }
 
 // store converts the result of e, and counts it towards the item's size.
-func (t *translator) store(result cty.Value, e hclsyntax.Expression) (kinds.Value, bool) {
-	value, err := expr.FromCty(result, kinds.MaxDepth-len(t.path))
-	if t.bytesUsed += value.Size(); err == nil && t.bytesUsed > kinds.MaxItemBytes {
+func (t *translator) store(result cty.Value, e hclsyntax.Expression) (value.Value, bool) {
+	val, err := expr.FromCty(result, value.MaxDepth-len(t.path))
+	if t.bytesUsed += val.Size(); err == nil && t.bytesUsed > kinds.MaxItemBytes {
 		err = expr.ErrItemTooLarge
 	}
 	if err != nil {
 		t.failWith(e, err)
 	}
-	return value, err == nil
+	return val, err == nil
 }
 
 func (t *translator) failWith(e hclsyntax.Expression, err error) {
-	t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Value cannot be stored", "%s", kinds.Sentence(err.Error())))
+	t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Value cannot be stored", "%s", words.Sentence(err.Error())))
 }
 
 func (t *translator) release() {
@@ -207,9 +209,9 @@ func (t *translator) release() {
 }
 
 // typeName reads a type that is written bare, or as text.
-func (t *translator) typeName(e hclsyntax.Expression) (kinds.Value, bool) {
+func (t *translator) typeName(e hclsyntax.Expression) (value.Value, bool) {
 	if _, isCall := e.(*hclsyntax.FunctionCallExpr); isCall || hcl.ExprAsKeyword(e) != "" {
-		return kinds.Text(t.spellType(e)), true
+		return value.Text(t.spellType(e)), true
 	}
 	return t.value(e)
 }

@@ -9,11 +9,13 @@ import (
 	"unicode/utf8"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // ExportHCL writes items, given in their wire form, as a blueprint. It reads the
 // grammar backwards, so whatever HCL can say, it can write.
-func ExportHCL(out io.Writer, items []kinds.Value) error {
+func ExportHCL(out io.Writer, items []value.Value) error {
 	e := &hclExporter{ends: map[string][2]string{}}
 	buffered := bufio.NewWriter(out)
 	for i, item := range items {
@@ -24,7 +26,7 @@ func ExportHCL(out io.Writer, items []kinds.Value) error {
 		if i > 0 {
 			_ = buffered.WriteByte('\n') // Flush reports it
 		}
-		_, _ = buffered.WriteString(e.block("", kind.Block(), topLevel[kind.Block()], withoutEmpties(item).With("kind", kinds.Value{})))
+		_, _ = buffered.WriteString(e.block("", kind.Block(), topLevel[kind.Block()], withoutEmpties(item).With("kind", value.Value{})))
 		if e.err != nil {
 			return fmt.Errorf("%s %s: %w", kind.Noun(), item.Get("name"), e.err)
 		}
@@ -33,10 +35,10 @@ func ExportHCL(out io.Writer, items []kinds.Value) error {
 }
 
 // withoutEmpties drops the fields that an entity or relationship always has on the wire, where they say nothing.
-func withoutEmpties(item kinds.Value) kinds.Value {
+func withoutEmpties(item value.Value) value.Value {
 	for _, key := range []string{"properties", "labels", "cells"} {
-		if value, present := item.Lookup(key); present && value.Len() == 0 {
-			item = item.With(key, kinds.Value{})
+		if val, present := item.Lookup(key); present && val.Len() == 0 {
+			item = item.With(key, value.Value{})
 		}
 	}
 	return item
@@ -50,10 +52,10 @@ type hclExporter struct {
 // assignment is `name = value`; the value may run over several lines.
 type assignment struct{ name, value string }
 
-func (e *hclExporter) block(indent, blockType string, grammar *blockType, wire kinds.Value) string {
+func (e *hclExporter) block(indent, blockType string, grammar *blockType, wire value.Value) string {
 	header, inner := blockType, indent+"  "
 	for _, label := range grammar.labels {
-		header += " " + kinds.Quote(wire.Get(label).Scalar())
+		header += " " + words.Quote(wire.Get(label).Scalar())
 	}
 	var parts []string
 	if arguments := e.arguments(inner, grammar, wire); len(arguments) > 0 {
@@ -65,7 +67,7 @@ func (e *hclExporter) block(indent, blockType string, grammar *blockType, wire k
 			continue
 		}
 		if f.form == singleBlock {
-			nested = kinds.List(nested)
+			nested = value.List(nested)
 		}
 		for _, body := range nested.Elements() {
 			parts = append(parts, e.block(inner, f.name, f.inner, body))
@@ -77,31 +79,31 @@ func (e *hclExporter) block(indent, blockType string, grammar *blockType, wire k
 	return indent + header + " {\n" + strings.Join(parts, "\n") + indent + "}\n"
 }
 
-func valueAt(wire kinds.Value, path []string) kinds.Value {
+func valueAt(wire value.Value, path []string) value.Value {
 	for _, step := range path {
 		wire = wire.Get(step)
 	}
 	return wire
 }
 
-func (e *hclExporter) arguments(indent string, grammar *blockType, wire kinds.Value) []assignment {
+func (e *hclExporter) arguments(indent string, grammar *blockType, wire value.Value) []assignment {
 	var arguments []assignment
 	// A metric's source is written either in parts or, if it is none that we compute, whole.
 	inParts := (&kinds.Metric{Source: wire.Get("source")}).IsComputed()
 	for _, f := range grammar.fields {
-		value := valueAt(wire, f.path)
-		if !f.isBlock() && !value.IsNull() && !slices.Contains(grammar.labels, f.path[0]) && (f.path[0] != "source" || inParts == (len(f.path) > 1)) {
-			arguments = append(arguments, assignment{f.name, e.argument(indent, &f, value, wire)})
+		val := valueAt(wire, f.path)
+		if !f.isBlock() && !val.IsNull() && !slices.Contains(grammar.labels, f.path[0]) && (f.path[0] != "source" || inParts == (len(f.path) > 1)) {
+			arguments = append(arguments, assignment{f.name, e.argument(indent, &f, val, wire)})
 		}
 	}
-	for key, value := range wire.Members() {
+	for key, val := range wire.Members() {
 		if slices.Contains(grammar.labels, key) || slices.ContainsFunc(grammar.fields, func(f field) bool { return f.path[0] == key }) {
 			continue
 		}
-		if !kinds.IsIdentifier(key) {
-			e.err = fmt.Errorf("HCL has no way to write the key %s; export as YAML or JSON instead", kinds.Quote(key))
+		if !words.IsIdentifier(key) {
+			e.err = fmt.Errorf("HCL has no way to write the key %s; export as YAML or JSON instead", words.Quote(key))
 		}
-		arguments = append(arguments, assignment{key, layOut(indent, value)})
+		arguments = append(arguments, assignment{key, layOut(indent, val)})
 	}
 	// Long values go last, so that the short ones line up.
 	slices.SortStableFunc(arguments, func(a, b assignment) int {
@@ -110,67 +112,67 @@ func (e *hclExporter) arguments(indent string, grammar *blockType, wire kinds.Va
 	return arguments
 }
 
-func (e *hclExporter) argument(indent string, f *field, value, wire kinds.Value) string {
+func (e *hclExporter) argument(indent string, f *field, val, wire value.Value) string {
 	switch {
 	case f.form == reference && f.target != kinds.KindEntity:
-		return spellReference(f.target, value)
+		return spellReference(f.target, val)
 	case f.form == edgeEnd:
 		ends := e.ends[wire.Get("relationshipType").Scalar()]
-		return kinds.EntityAddress(ends[slices.Index([]string{"from", "to"}, f.name)], value.Scalar()).String()
-	case f.form == typeName && !strings.ContainsAny(value.Scalar(), `"{`):
-		return strings.Replace(value.Scalar(), "boolean", "bool", 1)
+		return kinds.EntityAddress(ends[slices.Index([]string{"from", "to"}, f.name)], val.Scalar()).String()
+	case f.form == typeName && !strings.ContainsAny(val.Scalar(), `"{`):
+		return strings.Replace(val.Scalar(), "boolean", "bool", 1)
 	case f.form == mappingSource:
-		return value.Scalar()
+		return val.Scalar()
 	case f.form == mappingSources:
-		return braced(indent, value, func(_ string, text kinds.Value) string { return text.Scalar() })
+		return braced(indent, val, func(_ string, text value.Value) string { return text.Scalar() })
 	case f.form == keyedObjects:
-		return braced(indent, value, func(indent string, object kinds.Value) string {
+		return braced(indent, val, func(indent string, object value.Value) string {
 			return e.argument(indent, &field{form: keyedObject, inner: f.inner}, object, wire)
 		})
-	case f.form == keyedObject && value.Shape() == kinds.ObjectShape && value.Len() > 0:
+	case f.form == keyedObject && val.Shape() == value.ObjectShape && val.Len() > 0:
 		labelless := &blockType{fields: f.inner.fields}
-		return "{\n" + aligned(indent+"  ", e.arguments(indent+"  ", labelless, value)) + indent + "}"
+		return "{\n" + aligned(indent+"  ", e.arguments(indent+"  ", labelless, val)) + indent + "}"
 	}
-	return layOut(indent, value)
+	return layOut(indent, val)
 }
 
-func spellReference(target kinds.Kind, value kinds.Value) string {
-	if value.Shape() == kinds.TextShape && kinds.CheckName(value.Scalar()) == nil {
-		return kinds.Named(target, value.Scalar()).String()
+func spellReference(target kinds.Kind, val value.Value) string {
+	if val.Shape() == value.TextShape && kinds.CheckName(val.Scalar()) == nil {
+		return kinds.Named(target, val.Scalar()).String()
 	}
-	if value.Shape() != kinds.ListShape {
-		return spellHCL(value)
+	if val.Shape() != value.ListShape {
+		return spellHCL(val)
 	}
 	var names []string
-	for _, name := range value.Elements() {
+	for _, name := range val.Elements() {
 		names = append(names, spellReference(target, name))
 	}
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
 // layOut spells a value on one line if that is short, and else over several.
-func layOut(indent string, value kinds.Value) string {
+func layOut(indent string, val value.Value) string {
 	const maxLine = 72
-	if value.Len() == 0 || value.Size() <= maxLine {
-		return spellHCL(value)
+	if val.Len() == 0 || val.Size() <= maxLine {
+		return spellHCL(val)
 	}
-	if value.Shape() == kinds.ObjectShape {
-		return braced(indent, value, layOut)
+	if val.Shape() == value.ObjectShape {
+		return braced(indent, val, layOut)
 	}
 	var list strings.Builder
-	for _, element := range value.Elements() {
+	for _, element := range val.Elements() {
 		list.WriteString(indent + "  " + layOut(indent+"  ", element) + ",\n")
 	}
 	return "[\n" + list.String() + indent + "]"
 }
 
-func braced(indent string, object kinds.Value, spell func(indent string, value kinds.Value) string) string {
+func braced(indent string, object value.Value, spell func(indent string, val value.Value) string) string {
 	if object.Len() == 0 {
 		return "{}"
 	}
 	members := make([]assignment, 0, object.Len())
-	for key, value := range object.Members() {
-		members = append(members, assignment{spellHCLKey(key), spell(indent+"  ", value)})
+	for key, val := range object.Members() {
+		members = append(members, assignment{spellHCLKey(key), spell(indent+"  ", val)})
 	}
 	return "{\n" + aligned(indent+"  ", members) + indent + "}"
 }

@@ -7,13 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // ExportYAML writes items, given in their wire form, as one flat document each.
 // The YAML library's encoder is not used: it rounds large numbers, and its block
 // scalars do not give back every text.
-func ExportYAML(out io.Writer, items []kinds.Value) error {
+func ExportYAML(out io.Writer, items []value.Value) error {
 	buffered := bufio.NewWriter(out)
 	var document []byte
 	for _, item := range items {
@@ -27,24 +27,24 @@ func ExportYAML(out io.Writer, items []kinds.Value) error {
 var leadingKeys = []string{"kind", "entityType", "relationshipType", "resourceType", "name", "type", "from", "to"}
 
 // appendYAML writes a value and ends its line. A collection that is not empty starts after lead.
-func appendYAML(out []byte, indent string, value kinds.Value, lead string) []byte {
+func appendYAML(out []byte, indent string, val value.Value, lead string) []byte {
 	const maxSimpleKey = 1000
-	if value.Len() == 0 {
-		return append(append(append(out, ' '), exportedScalar(value)...), '\n')
+	if val.Len() == 0 {
+		return append(append(append(out, ' '), exportedScalar(val)...), '\n')
 	}
 	out = append(out, lead...)
 	margin := ""
-	for _, element := range value.Elements() {
+	for _, element := range val.Elements() {
 		out, margin = appendYAML(append(append(out, margin...), '-'), indent+"  ", element, " "), indent
 	}
-	keys := value.Keys()
+	keys := val.Keys()
 	slices.SortStableFunc(keys, func(a, b string) int { return rankOf(a) - rankOf(b) })
 	for _, key := range keys {
-		spelled := exportedScalar(kinds.Text(key))
+		spelled := exportedScalar(value.Text(key))
 		if len(spelled) > maxSimpleKey {
 			spelled = "? " + spelled + "\n" + indent
 		}
-		out, margin = appendYAML(append(out, margin+spelled+":"...), indent+"  ", value.Get(key), "\n"+indent+"  "), indent
+		out, margin = appendYAML(append(out, margin+spelled+":"...), indent+"  ", val.Get(key), "\n"+indent+"  "), indent
 	}
 	return out
 }
@@ -57,12 +57,12 @@ func rankOf(key string) int {
 }
 
 // exportedScalar leaves text bare only if no version of YAML could take it for anything else.
-func exportedScalar(value kinds.Value) string {
+func exportedScalar(val value.Value) string {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	text := value.Scalar()
+	text := val.Scalar()
 	switch {
-	case value.Shape() != kinds.TextShape:
-		return value.String()
+	case val.Shape() != value.TextShape:
+		return val.String()
 	case text == "" || !strings.Contains(letters, text[:1]) || strings.HasSuffix(text, " "):
 	case slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, strings.ToLower(text)):
 	case strings.Trim(text, letters+"0123456789 _-./@()") == "":

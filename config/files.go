@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Files reads blueprint files again, to show findings in them. Each is read
@@ -79,7 +80,7 @@ func (f *hclFile) narrow(findings []*kinds.Finding) {
 		block, search := body.Blocks[0], locator{}
 		for _, finding := range byStatement[statements[i]] {
 			if startOf(block.TypeRange) == *finding.Range {
-				*finding = finding.At(startOf(search.locate(block, kinds.PointerSteps(finding.Path)).at))
+				*finding = finding.At(startOf(search.locate(block, value.PointerSteps(finding.Path)).at))
 			}
 		}
 	})

@@ -13,6 +13,8 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 const (
@@ -53,7 +55,7 @@ func (t *translator) repeat(block *hclsyntax.Block, out *contents) {
 	collection, ok := t.evaluateRaw(e)
 	if ok {
 		if err := t.checkCollection(collection); err != nil {
-			t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid for_each", "%s", kinds.Sentence(err.Error())))
+			t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid for_each", "%s", words.Sentence(err.Error())))
 		}
 	}
 	rehearsal := translator{ctx: t.ctx, source: t.source, scope: t.scope, texts: t.texts, repetition: r}
@@ -104,11 +106,11 @@ func (t *translator) checkCollection(collection cty.Value) error {
 
 func (r *repetition) instances() []instance {
 	instances, ty := make([]instance, 0, r.collection.LengthInt()), r.collection.Type()
-	for key, value := range r.collection.Elements() {
+	for key, val := range r.collection.Elements() {
 		if !ty.IsObjectType() && !ty.IsMapType() {
-			key = value
+			key = val
 		}
-		instances = append(instances, instance{key.AsString(), value})
+		instances = append(instances, instance{key.AsString(), val})
 	}
 	return instances
 }
@@ -155,7 +157,7 @@ func (r *repetition) expand(ctx context.Context) ([]kinds.Declaration, kinds.Fin
 		return nil, findings
 	} else if err != nil {
 		return nil, kinds.Findings{kinds.Errorf(kinds.CodeLimit, "Block exceeds a limit", "%s Do less for each item, or split the for_each.",
-			kinds.Sentence(err.Error())).At(startOf(r.block.TypeRange))}
+			words.Sentence(err.Error())).At(startOf(r.block.TypeRange))}
 	}
 	if shared, ok := sharedProblem(items); ok {
 		shared.Detail += fmt.Sprintf(" All %d keys have an error here.", len(items))
@@ -170,7 +172,7 @@ func (r *repetition) item(ctx context.Context, of instance, texts *textCache) ki
 	t := translator{ctx: ctx, source: r.source, scope: r.scope, texts: texts, repetition: r, names: names}
 	kind, members := kinds.KindOfBlock(r.block.Type), t.body(r.block, topLevel[r.block.Type])
 	if kind == kinds.KindEntity && members.index("name") < 0 {
-		members.set([]string{"name"}, kinds.Text(of.key))
+		members.set([]string{"name"}, value.Text(of.key))
 	}
 	item := t.item(kind, members, startOf(r.block.TypeRange))
 	for i := range item.Problems {
@@ -192,13 +194,13 @@ func sharedProblem(items []kinds.Declaration) (kinds.Finding, bool) {
 }
 
 // evaluateFor evaluates e for the translator's key. In the rehearsal there is none, and e is only checked.
-func (r *repetition) evaluateFor(t *translator, e hclsyntax.Expression) (value cty.Value, diagnostics hcl.Diagnostics, ok bool) {
+func (r *repetition) evaluateFor(t *translator, e hclsyntax.Expression) (val cty.Value, diagnostics hcl.Diagnostics, ok bool) {
 	prepared := r.prepare(e)
 	if t.problems = append(t.problems, prepared.problems...); prepared.program == nil || t.names == nil {
 		return cty.NilVal, nil, false
 	}
-	value, diagnostics = prepared.program.Value(t.ctx, t.names)
-	return value, diagnostics, true
+	val, diagnostics = prepared.program.Value(t.ctx, t.names)
+	return val, diagnostics, true
 }
 
 // expand puts the items of its repetitions among the others.

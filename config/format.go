@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // Reformat is a file whose layout is not the canonical one.
@@ -25,7 +26,7 @@ func Format(paths []string) ([]Reformat, kinds.Findings) {
 	for _, in := range inputs {
 		if !isHCLName(in.path) {
 			if in.named {
-				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file", "Only HCL is formatted, and %s is not.", kinds.Quote(in.path)))
+				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file", "Only HCL is formatted, and %s is not.", words.Quote(in.path)))
 			}
 			continue
 		}

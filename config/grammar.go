@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // blockType says how one type of block spells an object of the wire form.
@@ -68,7 +69,7 @@ func (b *blockType) names() []string {
 // argument is named after the last step of its wire path.
 func argument(path string, form form) field {
 	steps := strings.Split(path, "/")
-	return field{name: kinds.SnakeCase(steps[len(steps)-1]), path: steps, form: form}
+	return field{name: words.SnakeCase(steps[len(steps)-1]), path: steps, form: form}
 }
 
 func refersTo(target kinds.Kind, path string) field {

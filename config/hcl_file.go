@@ -11,6 +11,7 @@ import (
 
 	"terrantula/config/kinds"
 	"terrantula/config/prescan"
+	"terrantula/config/words"
 )
 
 const (
@@ -61,7 +62,7 @@ func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
 		if errors.Is(exceeded.Err, prescan.ErrBlockTooLarge) {
 			f.source = nil // too much to search for secrets, so none of it is shown
 		}
-		f.trouble = kinds.Findings{kinds.Errorf(kinds.CodeLimit, "File exceeds a limit", "%s", kinds.Sentence(exceeded.Error())).
+		f.trouble = kinds.Findings{kinds.Errorf(kinds.CodeLimit, "File exceeds a limit", "%s", words.Sentence(exceeded.Error())).
 			At(kinds.Range{File: in.path, Line: exceeded.Line, Column: 1})}
 		return f
 	}
@@ -196,13 +197,13 @@ func (f *hclFile) syntaxErrors() kinds.Findings {
 func (f *hclFile) nothingOfOurs() kinds.Finding {
 	hint, at := "", kinds.Range{File: f.path, Line: 1, Column: 1}
 	for _, statement := range f.Statements {
-		if closest := kinds.Closest(statement.Keyword, topLevelNames); closest != "" {
+		if closest := words.Closest(statement.Keyword, topLevelNames); closest != "" {
 			hint = fmt.Sprintf(" Did you mean %q for %s?", closest, brief(statement.Keyword))
 			break
 		}
 	}
 	if f.named {
-		return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no block of a blueprint, such as entity_type or entity.%s", kinds.Quote(f.path), hint).At(at)
+		return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no block of a blueprint, such as entity_type or entity.%s", words.Quote(f.path), hint).At(at)
 	}
-	return kinds.Warningf(kinds.CodePassedOver, "File passed over", "%s has no block of a blueprint, so it is not read.%s", kinds.Quote(f.path), hint).At(at)
+	return kinds.Warningf(kinds.CodePassedOver, "File passed over", "%s has no block of a blueprint, so it is not read.%s", words.Quote(f.path), hint).At(at)
 }

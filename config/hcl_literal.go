@@ -6,12 +6,14 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 var hclSyntax = &syntax{spell: spellHCL, member: spellHCLMember}
 
 // spellHCL writes a value as a literal on one line.
-func spellHCL(v kinds.Value) string {
+func spellHCL(v value.Value) string {
 	var parts []string
 	for _, element := range v.Elements() {
 		parts = append(parts, spellHCL(element))
@@ -20,11 +22,11 @@ func spellHCL(v kinds.Value) string {
 		parts = append(parts, spellHCLMember(key, member))
 	}
 	switch {
-	case v.Shape() == kinds.TextShape:
+	case v.Shape() == value.TextShape:
 		return spellHCLText(v.Scalar())
 	case len(parts) == 0:
 		return v.String()
-	case v.Shape() == kinds.ListShape:
+	case v.Shape() == value.ListShape:
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
 	return "{ " + strings.Join(parts, ", ") + " }"
@@ -39,21 +41,21 @@ var (
 func spellHCLText(text string) string {
 	const manySigns = 1000
 	if strings.Count(text, "$")+strings.Count(text, "%") < manySigns {
-		return kinds.Quote(text)
+		return words.Quote(text)
 	}
-	return templateSigns.Replace(templateOpenings.Replace(kinds.Quote(text)))
+	return templateSigns.Replace(templateOpenings.Replace(words.Quote(text)))
 }
 
-func spellHCLMember(key string, value kinds.Value) string {
-	return spellHCLKey(key) + " = " + spellHCL(value)
+func spellHCLMember(key string, val value.Value) string {
+	return spellHCLKey(key) + " = " + spellHCL(val)
 }
 
 // spellHCLKey quotes `for` too, which after a brace would start a loop.
 func spellHCLKey(key string) string {
-	if kinds.IsIdentifier(key) && key != "for" {
+	if words.IsIdentifier(key) && key != "for" {
 		return key
 	}
-	return kinds.Quote(key)
+	return words.Quote(key)
 }
 
 func (f *hclFile) text() []byte { return f.source }
@@ -81,7 +83,7 @@ func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
 	l := &literal{syntax: hclSyntax, at: startOf(span), start: span.Start.Byte, end: span.End.Byte}
 	switch e := e.(type) {
 	case *hclsyntax.ObjectConsExpr:
-		l.shape, l.plain = kinds.ObjectShape, true
+		l.shape, l.plain = value.ObjectShape, true
 		for _, item := range e.Items {
 			key, isLiteral := literalKey(item.KeyExpr)
 			if !isLiteral {
@@ -92,7 +94,7 @@ func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
 			l.children, l.plain = append(l.children, child), l.plain && child.plain
 		}
 	case *hclsyntax.TupleConsExpr:
-		l.shape, l.plain = kinds.ListShape, true
+		l.shape, l.plain = value.ListShape, true
 		for _, element := range e.Exprs {
 			child := f.literalOf(element)
 			l.children, l.plain = append(l.children, child), l.plain && child.plain

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 var errLinkedElsewhere = errors.New("it is a link to a file of another type; give both the same extension, or make a copy")
@@ -38,7 +39,7 @@ func findInputs(paths []string) ([]input, kinds.Findings) {
 			list.addDirectory(path)
 		case !info.Mode().IsRegular() || !isBlueprintName(path):
 			list.findings = append(list.findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file",
-				"%s is not a file whose name ends in .hcl, .yaml, .yml or .json. Name one, or a directory that holds some.", kinds.Quote(path)))
+				"%s is not a file whose name ends in .hcl, .yaml, .yml or .json. Name one, or a directory that holds some.", words.Quote(path)))
 		default:
 			list.add(input{path: filepath.Clean(path), named: true})
 		}
@@ -93,7 +94,7 @@ func unreadable(path string, err error) kinds.Finding {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	finding := kinds.Errorf(codeOf(err, kinds.CodeUnreadableFile), "Cannot read file", "%s cannot be read: %v.", kinds.Quote(path), err)
+	finding := kinds.Errorf(codeOf(err, kinds.CodeUnreadableFile), "Cannot read file", "%s cannot be read: %v.", words.Quote(path), err)
 	if encoding, ok := errors.AsType[*encodingError](err); ok {
 		return finding.At(kinds.Range{File: path, Line: encoding.line, Column: 1})
 	}
@@ -103,7 +104,7 @@ func unreadable(path string, err error) kinds.Finding {
 func noBlueprint(paths []string) kinds.Finding {
 	where := "the working directory"
 	if len(paths) > 1 || len(paths) == 1 && paths[0] != "." {
-		where = kinds.Visible(kinds.Some(paths, 5))
+		where = words.Visible(words.Some(paths, 5))
 	}
 	return kinds.Errorf(kinds.CodeNoBlueprint, "No blueprint",
 		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. Name the file or directory to read, or start one with \"terrantula init\".", where)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // literal is a value as it is written in a file, in any syntax.
@@ -15,7 +16,7 @@ type literal struct {
 	start, end int  // bytes of the value
 	plain      bool // all of it is literal, so it may be replaced whole
 	// shape is list or object if its children are written out in brackets.
-	shape    kinds.Shape
+	shape    value.Shape
 	children []*literal
 	// fixedKeys says that members may change their values, but not come or go.
 	fixedKeys bool
@@ -25,22 +26,22 @@ type literal struct {
 
 // syntax is how one file format spells values.
 type syntax struct {
-	spell  func(kinds.Value) string // on one line
-	member func(key string, value kinds.Value) string
+	spell  func(value.Value) string // on one line
+	member func(key string, val value.Value) string
 	// needsCommas is false where a line break is enough between members.
 	needsCommas bool
 }
 
 // change returns the smallest splices that turn the literal from one value into another.
-func (l *literal) change(source []byte, from, to kinds.Value) (splices []splice, ok bool) {
+func (l *literal) change(source []byte, from, to value.Value) (splices []splice, ok bool) {
 	switch {
 	case l == nil:
 		return nil, false
 	case from.Equal(to):
 		return nil, true
-	case l.shape == kinds.ObjectShape && to.Shape() == kinds.ObjectShape:
+	case l.shape == value.ObjectShape && to.Shape() == value.ObjectShape:
 		splices, ok = l.changeMembers(source, from, to)
-	case l.shape == kinds.ListShape && to.Shape() == kinds.ListShape && to.Len() == len(l.children):
+	case l.shape == value.ListShape && to.Shape() == value.ListShape && to.Len() == len(l.children):
 		ok = true
 		for i, child := range l.children {
 			own, childOK := child.change(source, from.Index(i), to.Index(i))
@@ -54,14 +55,14 @@ func (l *literal) change(source []byte, from, to kinds.Value) (splices []splice,
 }
 
 // changeMembers edits an object in place, so that its layout and comments stay.
-func (l *literal) changeMembers(source []byte, from, to kinds.Value) (splices []splice, ok bool) {
+func (l *literal) changeMembers(source []byte, from, to value.Value) (splices []splice, ok bool) {
 	if l.fixedKeys && !slices.Equal(from.Keys(), to.Keys()) {
 		return nil, false
 	}
 	var last *literal // of those that stay
 	for _, child := range l.children {
-		if value, stays := to.Lookup(child.key); stays {
-			own, ok := child.change(source, from.Get(child.key), value)
+		if val, stays := to.Lookup(child.key); stays {
+			own, ok := child.change(source, from.Get(child.key), val)
 			if !ok {
 				return nil, false
 			}
@@ -76,9 +77,9 @@ func (l *literal) changeMembers(source []byte, from, to kinds.Value) (splices []
 			splices = append(splices, l.remove(source, i, child.start > last.start))
 		}
 	}
-	for key, value := range to.Members() {
+	for key, val := range to.Members() {
 		if !slices.ContainsFunc(l.children, func(child *literal) bool { return child.key == key }) {
-			splices = append(splices, last.insertAfter(source, l.syntax.member(key, value)))
+			splices = append(splices, last.insertAfter(source, l.syntax.member(key, val)))
 		}
 	}
 	return splices, true

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func loadText(ctx context.Context, text string, bytesPerChunk int) *kinds.Request {
@@ -57,7 +58,7 @@ func TestHCLSpellsTheWireForm(t *testing.T) {
 	if findings := allFindings(request); len(findings) > 0 {
 		t.Fatal(findings)
 	}
-	wire, err := kinds.ParseJSON(readFile(t, "testdata/every_field.json"))
+	wire, err := value.ParseJSON(readFile(t, "testdata/every_field.json"))
 	if err != nil || wire.Len() != len(request.Items) {
 		t.Fatalf("%d items, want %d (%v)", len(request.Items), wire.Len(), err)
 	}

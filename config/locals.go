@@ -10,6 +10,8 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // local is one argument of a locals block.
@@ -44,10 +46,10 @@ func (ls *locals) declare(block *hclsyntax.Block) {
 	for _, nested := range block.Body.Blocks {
 		ls.scope.incomplete = true
 		ls.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A locals block holds no blocks. Write it with an equals sign: %s = { ... }.",
-			kinds.Clip(nested.Type, 80)).At(startOf(nested.TypeRange)))
+			words.Clip(nested.Type, 80)).At(startOf(nested.TypeRange)))
 	}
 	for _, argument := range inSourceOrder(block.Body.Attributes) {
-		name := kinds.Normalize(argument.Name)
+		name := value.Normalize(argument.Name)
 		if earlier := ls.byName[name]; earlier != nil {
 			ls.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate local", "The local %s is already set on %s. Remove or rename one.",
 				brief(name), startOf(earlier.NameRange)).At(startOf(argument.NameRange)))
@@ -138,20 +140,20 @@ func (ls *locals) evaluate(ctx context.Context, l *local) cty.Value {
 	}
 	ctx, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
-	value, diagnostics := ls.scope.evaluator.Evaluate(ctx, l.Expr, extended(ls.scope.of(l.NameRange.Filename), localRoot, cty.ObjectVal(used)))
+	val, diagnostics := ls.scope.evaluator.Evaluate(ctx, l.Expr, extended(ls.scope.of(l.NameRange.Filename), localRoot, cty.ObjectVal(used)))
 	if diagnostics.HasErrors() {
 		ls.fail(ls.scope.explain(diagnostics)...)
 		return cty.DynamicVal
 	}
-	err := ls.scope.evaluator.Keep(value)
-	if err == nil && !value.IsKnown() {
+	err := ls.scope.evaluator.Keep(val)
+	if err == nil && !val.IsKnown() {
 		err = expr.ErrUnknown
 	}
 	if err != nil {
-		ls.fail(kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid local", "%s", kinds.Sentence(err.Error())).At(startOf(l.NameRange)))
+		ls.fail(kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid local", "%s", words.Sentence(err.Error())).At(startOf(l.NameRange)))
 		return cty.DynamicVal
 	}
-	return value
+	return val
 }
 
 func (ls *locals) fail(findings ...kinds.Finding) {

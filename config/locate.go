@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // location is where a path into an item's wire form leads in its block.
@@ -87,7 +87,7 @@ func (l *locator) inValue(from location, path []string) location {
 	case *hclsyntax.ParenthesesExpr:
 		return l.inValue(location{from.at, e.Expression}, path)
 	case *hclsyntax.ObjectConsExpr:
-		for _, key := range []string{path[0], kinds.SnakeCase(path[0])} {
+		for _, key := range []string{path[0], words.SnakeCase(path[0])} {
 			if item, ok := l.items(e)[key]; ok {
 				return l.inValue(location{item.KeyExpr.Range(), item.ValueExpr}, path[1:])
 			}

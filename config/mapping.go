@@ -13,6 +13,8 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // MappingFunctions returns the functions that a mapping may call, but for
@@ -52,7 +54,7 @@ var mappingVocabulary = sync.OnceValue(func() vocabulary {
 
 // bindings are the values that a drift source's mappings take along to a scan.
 type bindings struct {
-	values     kinds.Value // by root, then by name
+	values     value.Value // by root, then by name
 	vocabulary vocabulary
 }
 
@@ -84,29 +86,29 @@ func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wir
 }
 
 // mappingSource returns a mapping's expression as text, the same on every platform.
-func (t *translator) mappingSource(e hclsyntax.Expression) (kinds.Value, bool) {
+func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
 	problems, usable := t.bindings.vocabulary.check(e)
 	if t.problems = append(t.problems, problems...); usable {
 		for _, traversal := range hclsyntax.Variables(e) {
 			usable = usable && t.bind(traversal, e)
 		}
 	}
-	return kinds.Text(strings.ReplaceAll(string(e.Range().SliceBytes(t.source)), "\r\n", "\n")), usable
+	return value.Text(strings.ReplaceAll(string(e.Range().SliceBytes(t.source)), "\r\n", "\n")), usable
 }
 
 func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool {
 	root, bound := traversal.RootName(), t.bindings.values
 	shared, isShared := t.scope.values[root]
 	name, _ := memberName(traversal)
-	if _, already := bound.Get(root).Lookup(name); already || !isShared || !bound.IsNull() && bound.Shape() != kinds.ObjectShape {
+	if _, already := bound.Get(root).Lookup(name); already || !isShared || !bound.IsNull() && bound.Shape() != value.ObjectShape {
 		return true
 	}
-	value, ok := t.store(shared.GetAttr(name), in)
-	members := []kinds.Member{{Key: name, Value: value}} // With would leave out a null
+	val, ok := t.store(shared.GetAttr(name), in)
+	members := []value.Member{{Key: name, Value: val}} // With would leave out a null
 	for key, member := range bound.Get(root).Members() {
-		members = append(members, kinds.Member{Key: key, Value: member})
+		members = append(members, value.Member{Key: key, Value: member})
 	}
-	t.bindings.values = bound.With(root, kinds.Object(members...))
+	t.bindings.values = bound.With(root, value.Object(members...))
 	return ok
 }
 
@@ -128,7 +130,7 @@ func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
 		check := func(text string, steps ...string) {
 			if _, err := ParseMapping(text); err != nil {
 				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Invalid mapping expression",
-					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`, kinds.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
+					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`, words.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
 			}
 		}
 		if mapping.Where != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // keeps reports whether an argument that the block does not list is kept as given.
@@ -17,13 +18,13 @@ func (b *blockType) keeps(name string) bool {
 }
 
 func (b *blockType) isLabel(name string) bool {
-	return slices.ContainsFunc(b.labels, func(label string) bool { return label == name || kinds.SnakeCase(label) == name })
+	return slices.ContainsFunc(b.labels, func(label string) bool { return label == name || words.SnakeCase(label) == name })
 }
 
 // wireSpelled returns the field that has name in its wire path, or nil.
 func (b *blockType) wireSpelled(name string) *field {
 	for i, f := range b.fields {
-		if slices.ContainsFunc(f.path, func(step string) bool { return step == name || kinds.SnakeCase(step) == name }) {
+		if slices.ContainsFunc(f.path, func(step string) bool { return step == name || words.SnakeCase(step) == name }) {
 			return &b.fields[i]
 		}
 	}
@@ -71,13 +72,13 @@ func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBloc
 		meant = grammar.wireSpelled(name)
 	}
 	if meant == nil {
-		meant = grammar.field(kinds.Closest(name, grammar.names()))
+		meant = grammar.field(words.Closest(name, grammar.names()))
 	}
 	switch {
 	case meant == nil && parent.Type == "entity":
 		return nil, ` Your own values go inside "properties".`
 	case meant == nil:
-		return nil, kinds.Choices(name, grammar.names())
+		return nil, words.Choices(name, grammar.names())
 	case meant.form == withheld:
 		return nil, " " + kinds.SecretValueError().Detail
 	case meant.isBlock() == isBlock:
@@ -90,13 +91,13 @@ func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBloc
 
 func wrongLabels(block *hclsyntax.Block, grammar *blockType) kinds.Finding {
 	return kinds.Errorf(kinds.CodeInvalidField, "Wrong number of labels", "A block of type %q takes %s, and this one has %d. Write it as %s.",
-		block.Type, kinds.Count(len(grammar.labels), "label"), len(block.Labels), header(block.Type, grammar))
+		block.Type, words.Count(len(grammar.labels), "label"), len(block.Labels), header(block.Type, grammar))
 }
 
 // header shows how a block is written: entity "ENTITY_TYPE" "NAME" { ... }.
 func header(name string, grammar *blockType) string {
 	for _, label := range grammar.labels {
-		name += ` "` + strings.ToUpper(kinds.SnakeCase(label)) + `"`
+		name += ` "` + strings.ToUpper(words.SnakeCase(label)) + `"`
 	}
 	return name + " { ... }"
 }

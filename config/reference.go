@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // writtenAddress is an address as it is written: each step may be an expression.
@@ -102,9 +103,9 @@ func (t *translator) results(key resultsKey, replace func(hclsyntax.Expression, 
 }
 
 // namesIn evaluates a reference or a list of them, each address giving its item's name.
-func (t *translator) namesIn(e hclsyntax.Expression, want kinds.Kind) (kinds.Value, bool) {
+func (t *translator) namesIn(e hclsyntax.Expression, want kinds.Kind) (value.Value, bool) {
 	allOK := true
-	value, ok := t.value(t.results(resultsKey{e, "name"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
+	val, ok := t.value(t.results(resultsKey{e, "name"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
 		switch {
 		case address.kind() == 0:
 			return part
@@ -114,45 +115,45 @@ func (t *translator) namesIn(e hclsyntax.Expression, want kinds.Kind) (kinds.Val
 		allOK = false
 		return nullAt(part)
 	}))
-	return value, ok && allOK
+	return val, ok && allOK
 }
 
 // entity evaluates a relationship's end. The type is null if only a name is given.
-func (t *translator) entity(e hclsyntax.Expression) (name, entityType kinds.Value, ok bool) {
+func (t *translator) entity(e hclsyntax.Expression) (name, entityType value.Value, ok bool) {
 	types := t.results(resultsKey{e, "type"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
 		if address.kind() == kinds.KindEntity && len(address.steps) > 0 {
 			return address.steps[0]
 		}
 		return nullAt(part)
 	})
-	if name, ok = t.namesIn(e, kinds.KindEntity); ok && name.Shape() == kinds.TextShape {
+	if name, ok = t.namesIn(e, kinds.KindEntity); ok && name.Shape() == value.TextShape {
 		entityType, ok = t.value(types)
 	}
 	return name, entityType, ok
 }
 
 // address evaluates an address of any kind to its text.
-func (t *translator) address(e hclsyntax.Expression) (kinds.Value, bool) {
+func (t *translator) address(e hclsyntax.Expression) (value.Value, bool) {
 	written := asAddress(e)
 	if written.kind() == 0 {
 		return t.value(e)
 	}
 	if !t.checkAddress(e, written, written.kind()) {
-		return kinds.Value{}, false
+		return value.Value{}, false
 	}
 	steps := make([]string, len(written.steps))
 	for i, step := range written.steps {
-		value, ok := t.value(step)
-		if ok && value.Shape() != kinds.TextShape {
-			t.fail(step.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "A step of an address must be text, not %s.", value.Shape()))
+		val, ok := t.value(step)
+		if ok && val.Shape() != value.TextShape {
+			t.fail(step.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "A step of an address must be text, not %s.", val.Shape()))
 		}
-		if !ok || value.Shape() != kinds.TextShape {
-			return kinds.Value{}, false
+		if !ok || val.Shape() != value.TextShape {
+			return value.Value{}, false
 		}
-		steps[i] = value.Scalar()
+		steps[i] = val.Scalar()
 	}
 	address, _ := kinds.AddressOf(written.kind(), steps)
-	return kinds.Text(address.String()), true
+	return value.Text(address.String()), true
 }
 
 func (t *translator) checkAddress(e hclsyntax.Expression, address writtenAddress, want kinds.Kind) bool {

@@ -16,6 +16,7 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // The names under which a blueprint's shared values are found.
@@ -99,7 +100,7 @@ func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
 			return "The value of var." + name + " cannot be decoded."
 		}
 		if path := s.data.pathOf(fault.Text); path != "" {
-			detail = kinds.EndSentence(kinds.Quote(path) + " cannot be decoded: " + fault.Error())
+			detail = words.EndSentence(words.Quote(path) + " cannot be decoded: " + fault.Error())
 		}
 	}
 	return quotedText.ReplaceAllStringFunc(detail, func(quoted string) string {
@@ -120,7 +121,7 @@ func otherAttributes(diagnostic *hcl.Diagnostic) string {
 	for i, step := range e.Traversal {
 		if missing, ok := step.(hcl.TraverseAttr); ok && missing.SrcRange == *diagnostic.Subject {
 			if object, _ := e.Traversal[:i].TraverseAbs(diagnostic.EvalContext); object.Type().IsObjectType() && len(object.Type().AttributeTypes()) <= mostCompared {
-				return kinds.Choices(missing.Name, slices.Sorted(maps.Keys(object.Type().AttributeTypes())))
+				return words.Choices(missing.Name, slices.Sorted(maps.Keys(object.Type().AttributeTypes())))
 			}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // These work on text, since the lines that are shown are often those that do not parse.
@@ -57,7 +57,7 @@ func (f *hclFile) secretFrom(number, lineEnd int) int {
 	from, known := f.lines.secretFrom[i]
 	if !known {
 		from = len(f.source)
-		if keyword == "secret" || keyword == "value" || kinds.Closest(keyword, topLevelNames) == "secret" {
+		if keyword == "secret" || keyword == "value" || words.Closest(keyword, topLevelNames) == "secret" {
 			from = start
 		} else if match := secretStart.FindIndex(f.source[start:end]); match != nil {
 			from = start + match[0]

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // translator turns one top-level block into its wire form. It never stops at
@@ -39,13 +40,13 @@ func (t *translator) fail(at hcl.Range, problem kinds.Finding) {
 
 // standIn takes the place of a field that failed. It differs from place to
 // place, so that two broken relationships do not look like duplicates.
-func (t *translator) standIn(at hcl.Range, path ...string) kinds.Value {
+func (t *translator) standIn(at hcl.Range, path ...string) value.Value {
 	if t.failed == nil {
 		t.failed = map[string]bool{}
 	}
-	pointer := kinds.Pointer(slices.Concat(t.path, path)...)
+	pointer := value.Pointer(slices.Concat(t.path, path)...)
 	t.failed[pointer], t.failed[judgedWith[pointer]] = true, true
-	return kinds.Text("(" + startOf(at).String() + ")")
+	return value.Text("(" + startOf(at).String() + ")")
 }
 
 // enter extends the path, and returns its length before, for leave.
@@ -66,7 +67,7 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 			continue // the label only tells blocks apart
 		}
 		if i < len(block.Labels) {
-			members.set([]string{key}, kinds.Text(t.texts.share(block.Labels[i])))
+			members.set([]string{key}, value.Text(t.texts.share(block.Labels[i])))
 		} else {
 			members.set([]string{key}, t.standIn(block.TypeRange, key))
 		}
@@ -99,43 +100,43 @@ func inSourceOrder(attributes hclsyntax.Attributes) []*hclsyntax.Attribute {
 
 func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObject) {
 	defer t.leave(t.enter(f.path...))
-	var value kinds.Value
+	var val value.Value
 	ok := true
 	switch f.form {
 	case reference:
-		value, ok = t.namesIn(e, f.target)
+		val, ok = t.namesIn(e, f.target)
 	case edgeEnd:
-		var entityType kinds.Value
-		value, entityType, ok = t.entity(e)
+		var entityType value.Value
+		val, entityType, ok = t.entity(e)
 		members.set([]string{f.name + "Type"}, entityType)
 	case anyAddress:
-		value, ok = t.address(e)
+		val, ok = t.address(e)
 	case typeName:
-		value, ok = t.typeName(e)
+		val, ok = t.typeName(e)
 	case mappingSource:
-		value, ok = t.mappingSource(e)
+		val, ok = t.mappingSource(e)
 	case mappingSources:
-		value, ok = t.objectOf(e, t.mappingSource)
+		val, ok = t.objectOf(e, t.mappingSource)
 	case withheld:
-		value = kinds.Bool(true) // kinds refuses any value here
+		val = value.Bool(true) // kinds refuses any value here
 	default:
-		if value, ok = t.value(e); ok {
-			value = t.respell(value, f, e.Range())
+		if val, ok = t.value(e); ok {
+			val = t.respell(val, f, e.Range())
 		}
 	}
 	if !ok {
-		value = t.standIn(e.Range())
+		val = t.standIn(e.Range())
 	}
-	members.set(f.path, value)
+	members.set(f.path, val)
 }
 
 // respell gives our own keys in an evaluated object their wire names.
-func (t *translator) respell(value kinds.Value, f *field, at hcl.Range) kinds.Value {
-	if f.inner == nil || value.Shape() != kinds.ObjectShape {
-		return value
+func (t *translator) respell(val value.Value, f *field, at hcl.Range) value.Value {
+	if f.inner == nil || val.Shape() != value.ObjectShape {
+		return val
 	}
-	members := make([]kinds.Member, 0, value.Len())
-	for key, member := range value.Members() {
+	members := make([]value.Member, 0, val.Len())
+	for key, member := range val.Members() {
 		if f.form == keyedObjects {
 			member = t.respell(member, &field{form: keyedObject, inner: f.inner}, at)
 		} else if known := f.inner.field(key); known != nil {
@@ -143,9 +144,9 @@ func (t *translator) respell(value kinds.Value, f *field, at hcl.Range) kinds.Va
 		} else if meant := f.inner.wireSpelled(key); meant != nil {
 			t.fail(at, kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "In HCL, %s is written %q.", brief(key), meant.name))
 		}
-		members = append(members, kinds.Member{Key: key, Value: member})
+		members = append(members, value.Member{Key: key, Value: member})
 	}
-	return kinds.Object(members...)
+	return value.Object(members...)
 }
 
 func (t *translator) nestedBlocks(parent *hclsyntax.Block, grammar *blockType, members *wireObject) {
@@ -165,18 +166,18 @@ func (t *translator) nestedBlocks(parent *hclsyntax.Block, grammar *blockType, m
 					"There is already a %q block on line %d, and only one is allowed. Remove one.", f.name, blocks[0].TypeRange.Start.Line))
 			}
 		default:
-			elements := make([]kinds.Value, len(blocks))
+			elements := make([]value.Value, len(blocks))
 			for i, block := range blocks {
 				elements[i] = t.nested(block, f, f.path[0], strconv.Itoa(i))
 			}
-			members.set(f.path, kinds.List(elements...))
+			members.set(f.path, value.List(elements...))
 		}
 	}
 }
 
-func (t *translator) nested(block *hclsyntax.Block, f *field, steps ...string) kinds.Value {
+func (t *translator) nested(block *hclsyntax.Block, f *field, steps ...string) value.Value {
 	defer t.leave(t.enter(steps...))
-	return kinds.Object(t.body(block, f.inner)...)
+	return value.Object(t.body(block, f.inner)...)
 }
 
 // blocksOf returns the blocks that spell f, in the order of the wire form.
@@ -197,7 +198,7 @@ func firstLabel(block *hclsyntax.Block) string {
 	if len(block.Labels) == 0 {
 		return ""
 	}
-	return kinds.Normalize(block.Labels[0])
+	return value.Normalize(block.Labels[0])
 }
 
 // completeMetric adds the type of source that a metric's arguments imply.
@@ -211,42 +212,42 @@ func (t *translator) completeMetric(block *hclsyntax.Block, members *wireObject)
 		members.set([]string{"source"}, t.standIn(block.TypeRange, "source"))
 	case has("source"):
 	case !source.Get("property").IsNull():
-		members.set([]string{"source", "type"}, kinds.Text("property"))
+		members.set([]string{"source", "type"}, value.Text("property"))
 	case !source.Get("filter").IsNull():
-		members.set([]string{"source", "type"}, kinds.Text("derived"))
-		members.set([]string{"source", "derivedFrom"}, kinds.Text("relationship-count"))
+		members.set([]string{"source", "type"}, value.Text("derived"))
+		members.set([]string{"source", "derivedFrom"}, value.Text("relationship-count"))
 	}
 }
 
 // wireObject is an object of the wire form in the making.
-type wireObject []kinds.Member
+type wireObject []value.Member
 
 func (o wireObject) index(key string) int {
-	return slices.IndexFunc(o, func(m kinds.Member) bool { return m.Key == key })
+	return slices.IndexFunc(o, func(m value.Member) bool { return m.Key == key })
 }
 
-func (o wireObject) get(key string) kinds.Value {
+func (o wireObject) get(key string) value.Value {
 	if i := o.index(key); i >= 0 {
 		return o[i].Value
 	}
-	return kinds.Value{}
+	return value.Value{}
 }
 
 // set puts value at path, unless it is null, which means absent.
-func (o *wireObject) set(path []string, value kinds.Value) {
-	if value.IsNull() {
+func (o *wireObject) set(path []string, val value.Value) {
+	if val.IsNull() {
 		return
 	}
 	i := o.index(path[0])
 	if i < 0 {
-		i, *o = len(*o), append(*o, kinds.Member{Key: path[0]})
+		i, *o = len(*o), append(*o, value.Member{Key: path[0]})
 	}
-	(*o)[i].Value = withPath((*o)[i].Value, path[1:], value)
+	(*o)[i].Value = withPath((*o)[i].Value, path[1:], val)
 }
 
-func withPath(object kinds.Value, path []string, value kinds.Value) kinds.Value {
+func withPath(object value.Value, path []string, val value.Value) value.Value {
 	if len(path) == 0 {
-		return value
+		return val
 	}
-	return object.With(path[0], withPath(object.Get(path[0]), path[1:], value))
+	return object.With(path[0], withPath(object.Get(path[0]), path[1:], val))
 }

@@ -18,6 +18,8 @@ import (
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
 	"terrantula/config/prescan"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // setting is a value that is given for a variable: text from a command line, or else a value from a file.
@@ -38,9 +40,9 @@ func (vs *variables) read(ctx context.Context, given *setting, isText bool) (cty
 	}
 	e, err := parseExpression(given.text)
 	if err == nil {
-		value, diagnostics := vs.constant(ctx, e)
+		val, diagnostics := vs.constant(ctx, e)
 		if !diagnostics.HasErrors() {
-			return value, nil
+			return val, nil
 		}
 		err = expr.Cause(diagnostics[0])
 	}
@@ -69,11 +71,11 @@ func (vs *variables) readFile(ctx context.Context, path string) {
 
 func (vs *variables) refuse(code kinds.Code, at kinds.Range, reason string) {
 	vs.doubtful = true
-	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", kinds.Visible(at.String()), kinds.EndSentence(reason)))
+	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", words.Visible(at.String()), words.EndSentence(reason)))
 }
 
 func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
-	values, err := kinds.ParseJSON(string(source))
+	values, err := value.ParseJSON(string(source))
 	at := kinds.Range{File: path, Line: 1}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		at.Line += bytes.Count(source[:min(int(syntax.ByteOffset), len(source))], []byte("\n"))
@@ -83,15 +85,15 @@ func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
 		vs.refuse(kinds.CodeLimit, at, err.Error())
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		vs.refuse(kinds.CodeDuplicate, at, "a key is repeated. Remove one")
-	case err != nil || values.Shape() != kinds.ObjectShape:
+	case err != nil || values.Shape() != value.ObjectShape:
 		cause := `this is not one JSON object, such as {"region": "eu"}`
 		if problem, ok := errors.AsType[*document.Error](document.Read(ctx, source, document.JSON, func(document.Document) {})); ok {
 			at.Line, cause = problem.Line, problem.Cause
 		}
 		vs.refuse(kinds.CodeSyntax, at, cause)
 	default:
-		for name, value := range values.Members() {
-			vs.set(name, &setting{origin: kinds.Visible(path), value: expr.ToCty(value)}, kinds.Warning)
+		for name, val := range values.Members() {
+			vs.set(name, &setting{origin: words.Visible(path), value: expr.ToCty(val)}, kinds.Warning)
 		}
 	}
 }
@@ -115,11 +117,11 @@ func (vs *variables) readHCL(ctx context.Context, file *hclFile) {
 		}
 		for _, argument := range inSourceOrder(body.Attributes) {
 			at := startOf(argument.NameRange)
-			switch value, diagnostics := vs.constant(ctx, argument.Expr); {
+			switch val, diagnostics := vs.constant(ctx, argument.Expr); {
 			case lines[argument.Name] > 0:
 				vs.refuse(kinds.CodeDuplicate, at, fmt.Sprintf("%s is already set on line %d. Remove one", brief(argument.Name), lines[argument.Name]))
 			case !diagnostics.HasErrors():
-				vs.set(argument.Name, &setting{origin: kinds.Visible(at.String()), value: value}, kinds.Warning)
+				vs.set(argument.Name, &setting{origin: words.Visible(at.String()), value: val}, kinds.Warning)
 			case expr.IsLimit(expr.Cause(diagnostics[0])):
 				vs.refuse(kinds.CodeLimit, at, diagnostics[0].Detail)
 			default:

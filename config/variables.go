@@ -13,6 +13,8 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 const varEnvPrefix = "TERRANTULA_VAR_"
@@ -86,14 +88,14 @@ func (vs *variables) readArguments(ctx context.Context, v *variable, arguments h
 		v.isText = v.want.IsPrimitiveType()
 	}
 	if argument := arguments["default"]; argument != nil {
-		value, diagnostics := vs.constant(ctx, argument.Expr)
+		val, diagnostics := vs.constant(ctx, argument.Expr)
 		if diagnostics.HasErrors() {
 			return fromDiagnostics(kinds.CodeVariable, diagnostics, 1, func(d *hcl.Diagnostic) string {
 				return d.Detail + " A default is a constant: put text in quotes, and compute a value in a local."
 			})
 		}
 		var err error
-		if v.fallback, err = vs.convert(v, value); err != nil {
+		if v.fallback, err = vs.convert(v, val); err != nil {
 			return kinds.Findings{v.unsuitable("The default", err).At(startOf(argument.NameRange))}
 		}
 	}
@@ -125,20 +127,20 @@ func (vs *variables) constant(ctx context.Context, e hclsyntax.Expression) (cty.
 	return vs.scope.evaluator.Evaluate(ctx, e, &hcl.EvalContext{})
 }
 
-func (vs *variables) convert(v *variable, value cty.Value) (cty.Value, error) {
-	if v.defaults != nil && !value.IsNull() {
-		value = v.defaults.Apply(value)
+func (vs *variables) convert(v *variable, val cty.Value) (cty.Value, error) {
+	if v.defaults != nil && !val.IsNull() {
+		val = v.defaults.Apply(val)
 	}
-	value, err := expr.Convert(value, v.want)
+	val, err := expr.Convert(val, v.want)
 	if err != nil {
 		return cty.NilVal, err
 	}
-	return value, vs.scope.evaluator.Keep(value)
+	return val, vs.scope.evaluator.Keep(val)
 }
 
 func (v *variable) unsuitable(what string, err error) kinds.Finding {
 	return kinds.Errorf(codeOf(err, kinds.CodeVariable), "Invalid value for a variable", "%s does not suit variable %q, of type %s: %s",
-		what, v.name, kinds.Clip(typeexpr.TypeString(v.want), 80), kinds.EndSentence(kinds.Visible(kinds.Clip(err.Error(), maxDetailLength))))
+		what, v.name, words.Clip(typeexpr.TypeString(v.want), 80), words.EndSentence(words.Visible(words.Clip(err.Error(), maxDetailLength))))
 }
 
 // settle gives each variable its value, in the scope.
@@ -166,10 +168,10 @@ func (vs *variables) settle(ctx context.Context, options Options) {
 
 // set gives a variable a value. One that is not declared is a finding of that severity.
 func (vs *variables) set(name string, given *setting, undeclared kinds.Severity) {
-	if v := vs.byName[kinds.Normalize(name)]; v != nil {
+	if v := vs.byName[value.Normalize(name)]; v != nil {
 		v.given = given
 	} else if !vs.scope.incomplete {
-		hint := cmp.Or(kinds.Choices(name, vs.names()), " Declare it in a variable block, or do not set it.")
+		hint := cmp.Or(words.Choices(name, vs.names()), " Declare it in a variable block, or do not set it.")
 		finding := kinds.Errorf(kinds.CodeVariable, "Undeclared variable", "%s sets %s, but the blueprint has no such variable.%s", given.origin, brief(name), hint)
 		finding.Severity = undeclared
 		vs.report(finding)
@@ -180,13 +182,13 @@ func (vs *variables) valueOf(ctx context.Context, v *variable) cty.Value {
 	switch {
 	case v.broken:
 	case v.given != nil:
-		value, err := vs.read(ctx, v.given, v.isText)
+		val, err := vs.read(ctx, v.given, v.isText)
 		if err == nil {
-			value, err = vs.convert(v, value)
+			val, err = vs.convert(v, val)
 		}
 		if err == nil {
-			vs.withhold(v.name, value)
-			return value
+			vs.withhold(v.name, val)
+			return val
 		}
 		vs.report(v.unsuitable("The value from "+v.given.origin, err).At(v.at))
 	case vs.doubtful:
@@ -199,8 +201,8 @@ func (vs *variables) valueOf(ctx context.Context, v *variable) cty.Value {
 	return cty.DynamicVal
 }
 
-func (vs *variables) withhold(name string, value cty.Value) {
-	for _, part := range cty.DeepValues(value) {
+func (vs *variables) withhold(name string, val cty.Value) {
+	for _, part := range cty.DeepValues(val) {
 		if part.Type() == cty.String && !part.IsNull() {
 			if earlier := vs.scope.withheld[part.AsString()]; earlier == "" || name < earlier {
 				vs.scope.withheld[part.AsString()] = name

@@ -10,6 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // vocabulary is what an expression may name. It is checked before evaluation,
@@ -37,7 +39,7 @@ func (v vocabulary) check(e hclsyntax.Expression) (problems kinds.Findings, usab
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && len(problems) < maxExpressionErrors {
 			if _, known := v.Functions[call.Name]; !known {
 				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Unknown function", "There is no function %s.%s",
-					brief(call.Name), kinds.DidYouMean(call.Name, slices.Collect(maps.Keys(v.Functions)))).At(startOf(call.NameRange)))
+					brief(call.Name), words.DidYouMean(call.Name, slices.Collect(maps.Keys(v.Functions)))).At(startOf(call.NameRange)))
 			}
 		}
 		return nil
@@ -50,7 +52,7 @@ func memberName(traversal hcl.Traversal) (string, bool) {
 	if len(traversal) > 1 {
 		switch step := traversal[1].(type) {
 		case hcl.TraverseAttr:
-			return kinds.Normalize(step.Name), true
+			return value.Normalize(step.Name), true
 		case hcl.TraverseIndex:
 			if step.Key.Type() == cty.String {
 				return step.Key.AsString(), true
@@ -87,7 +89,7 @@ func (v vocabulary) checkName(traversal hcl.Traversal) (problem kinds.Finding, f
 			"%q cannot be used whole, or with a computed key. Name one value, as in %[1]s.NAME.", name), true
 	case isMember && root.Type().IsObjectType() && !root.Type().HasAttribute(member):
 		return kinds.Errorf(kinds.CodeExpression, "Unknown name", "%q has no attribute %s.%s", name, brief(member),
-			cmp.Or(kinds.Choices(member, slices.Sorted(maps.Keys(root.Type().AttributeTypes()))), declaredHints[name])), true
+			cmp.Or(words.Choices(member, slices.Sorted(maps.Keys(root.Type().AttributeTypes()))), declaredHints[name])), true
 	}
 	return kinds.Finding{}, false
 }
@@ -98,7 +100,7 @@ func (v vocabulary) unknownRoot(name string, alone bool) kinds.Finding {
 			"An address that starts with %q names an item, and goes only in an argument that takes one. It has no value to read: "+
 				"write the name as text, or put a value that two items share in a local.", name)
 	}
-	hint := kinds.DidYouMean(name, slices.Concat(slices.Collect(maps.Keys(v.Variables)), topLevelNames))
+	hint := words.DidYouMean(name, slices.Concat(slices.Collect(maps.Keys(v.Variables)), topLevelNames))
 	switch {
 	case name == eachRoot:
 		hint = " It exists only in the other arguments of an entity or relationship block that has for_each."

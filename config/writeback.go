@@ -9,6 +9,8 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 var errEditMisread = errors.New("the edited text would not read back as intended")
@@ -17,7 +19,7 @@ var errEditMisread = errors.New("the edited text would not read back as intended
 type Edit struct {
 	Entity   kinds.Address `json:"address"`
 	Property string        `json:"property"`
-	Value    kinds.Value   `json:"value"`
+	Value    value.Value   `json:"value"`
 	Range    *kinds.Range  `json:"range"` // where it was written; WriteBack sets it
 }
 
@@ -34,7 +36,7 @@ type editable interface {
 type target struct {
 	Edit
 	item     kinds.Range // where the entity starts
-	declared kinds.Value
+	declared value.Value
 }
 
 // WriteBack makes the edits in the files that a request was loaded from. It
@@ -67,7 +69,7 @@ func (t target) byHand(why string) kinds.Finding {
 		spell = document.Style{Format: format}.Value
 	}
 	return kinds.Errorf(kinds.CodeWriteBack, "Cannot write back", "%s. Make %s of %s come out as %s",
-		why, kinds.Quote(t.Property), t.Entity, spell(t.Value)).About(t.Entity).At(t.item).In("properties", t.Property)
+		why, words.Quote(t.Property), t.Entity, spell(t.Value)).About(t.Entity).At(t.item).In("properties", t.Property)
 }
 
 func rewrite(path string, targets []target) (made []Edit, findings kinds.Findings) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -46,7 +48,7 @@ const (
 type sight struct {
 	*readState
 	*Observation
-	values kinds.Value
+	values value.Value
 }
 
 func (s sight) rule() *Rule      { return &s.Rules[s.Rule] }
@@ -90,11 +92,11 @@ func newCensus(reader state.Reader, env string, readings []*Reading) (*census, e
 	return c, err
 }
 
-func (c *census) typeOf(entityType, property string) kinds.Type {
+func (c *census) typeOf(entityType, property string) value.Type {
 	if t := c.survey.EntityType(entityType); t != nil {
 		return t.TypeOf(property)
 	}
-	return kinds.Type{}
+	return value.Type{}
 }
 
 // eachEntity visits each observed entity once, in order, with its sights in the
@@ -166,7 +168,7 @@ func (c *census) missing() ([]*state.Entity, error) {
 	}
 	slices.Sort(ids)
 	entities, err := c.reader.EntitiesByID(ids)
-	entities = kinds.Filter(entities, func(entity *state.Entity) bool {
+	entities = lists.Filter(entities, func(entity *state.Entity) bool {
 		if entity == nil {
 			return false
 		}

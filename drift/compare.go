@@ -4,91 +4,91 @@ import (
 	"slices"
 	"strconv"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
 // differences returns the leaves at which a property has drifted, if any.
-func differences(field string, t kinds.Type, catalog, actual kinds.Value, ig ignored) []state.Difference {
+func differences(field string, t value.Type, catalog, actual value.Value, ig ignored) []state.Difference {
 	if catalog.Equal(actual) {
 		return nil
 	}
 	ig = ig.under(field)
-	return appendDifferences(nil, kinds.Pointer(field), t, essence(t, catalog, ig), essence(t, actual, ig))
+	return appendDifferences(nil, value.Pointer(field), t, essence(t, catalog, ig), essence(t, actual, ig))
 }
 
 // essence reduces a value to what counts as drift: it is converted, and loses
 // what is ignored, what is empty, the order of sets and the layout of JSON.
 // A part that does not convert stays as it is, and so differs.
-func essence(t kinds.Type, v kinds.Value, ig ignored) kinds.Value {
+func essence(t value.Type, v value.Value, ig ignored) value.Value {
 	if ig.all() {
-		return kinds.Value{}
+		return value.Value{}
 	}
-	if t.Base == kinds.JSONType {
-		t, v = kinds.Type{}, document(v)
+	if t.Base == value.JSONType {
+		t, v = value.Type{}, document(v)
 	}
 	switch v.Shape() {
-	case kinds.ListShape:
+	case value.ListShape:
 		return essenceOfList(t, v, ig)
-	case kinds.ObjectShape:
-		var members []kinds.Member
+	case value.ObjectShape:
+		var members []value.Member
 		for key, member := range v.Members() {
 			if member = essence(t.Child(key), member, ig.under(key)); !member.IsNull() {
-				members = append(members, kinds.Member{Key: key, Value: member})
+				members = append(members, value.Member{Key: key, Value: member})
 			}
 		}
 		if len(members) == 0 {
-			return kinds.Value{}
+			return value.Value{}
 		}
-		return kinds.Object(members...)
+		return value.Object(members...)
 	}
 	if v.Scalar() == "" {
-		return kinds.Value{}
+		return value.Value{}
 	}
-	converted, _ := t.Convert(v, kinds.Observed) // gives v back if it fails
+	converted, _ := t.Convert(v, value.Observed) // gives v back if it fails
 	return converted
 }
 
-func essenceOfList(t kinds.Type, v kinds.Value, ig ignored) kinds.Value {
-	elements := make([]kinds.Value, v.Len())
+func essenceOfList(t value.Type, v value.Value, ig ignored) value.Value {
+	elements := make([]value.Value, v.Len())
 	for i, element := range v.Elements() {
 		elements[i] = essence(t.Child(""), element, ig.underIndex(i))
 	}
-	if t.Base == kinds.SetOf {
-		elements = slices.DeleteFunc(elements, kinds.Value.IsNull)
-		slices.SortFunc(elements, kinds.Compare)
-		elements = slices.CompactFunc(elements, kinds.Value.Equal)
+	if t.Base == value.SetOf {
+		elements = slices.DeleteFunc(elements, value.Value.IsNull)
+		slices.SortFunc(elements, value.Compare)
+		elements = slices.CompactFunc(elements, value.Value.Equal)
 	}
 	for len(elements) > 0 && elements[len(elements)-1].IsNull() {
 		elements = elements[:len(elements)-1]
 	}
 	if len(elements) == 0 {
-		return kinds.Value{}
+		return value.Value{}
 	}
-	return kinds.List(elements...)
+	return value.List(elements...)
 }
 
 // document returns the JSON that a text holds, or else the value itself.
-func document(v kinds.Value) kinds.Value {
-	if v.Shape() == kinds.TextShape {
-		if parsed, err := kinds.ParseJSON(v.Scalar()); err == nil {
+func document(v value.Value) value.Value {
+	if v.Shape() == value.TextShape {
+		if parsed, err := value.ParseJSON(v.Scalar()); err == nil {
 			return parsed
 		}
 	}
 	return v
 }
 
-func appendDifferences(found []state.Difference, pointer string, t kinds.Type, catalog, actual kinds.Value) []state.Difference {
-	both := func(shape kinds.Shape) bool {
+func appendDifferences(found []state.Difference, pointer string, t value.Type, catalog, actual value.Value) []state.Difference {
+	both := func(shape value.Shape) bool {
 		return (catalog.Shape() == shape || catalog.IsNull()) && (actual.Shape() == shape || actual.IsNull())
 	}
 	switch {
 	case catalog.Equal(actual):
-	case both(kinds.ObjectShape):
-		for _, key := range kinds.UnionKeys(catalog, actual) {
-			found = appendDifferences(found, pointer+kinds.Pointer(key), t.Child(key), catalog.Get(key), actual.Get(key))
+	case both(value.ObjectShape):
+		for _, key := range value.UnionKeys(catalog, actual) {
+			found = appendDifferences(found, pointer+value.Pointer(key), t.Child(key), catalog.Get(key), actual.Get(key))
 		}
-	case both(kinds.ListShape) && t.Base != kinds.SetOf:
+	case both(value.ListShape) && t.Base != value.SetOf:
 		for i := range max(catalog.Len(), actual.Len()) {
 			found = appendDifferences(found, pointer+"/"+strconv.Itoa(i), t.Child(""), catalog.Index(i), actual.Index(i))
 		}
@@ -100,10 +100,10 @@ func appendDifferences(found []state.Difference, pointer string, t kinds.Type, c
 
 // conform converts an observed value to its type. Empty parts that stand in the
 // way are no drift, so they are dropped; any other misfit leaves the value as it is.
-func conform(t kinds.Type, v kinds.Value) kinds.Value {
-	converted, failure := t.Convert(v, kinds.Observed)
+func conform(t value.Type, v value.Value) value.Value {
+	converted, failure := t.Convert(v, value.Observed)
 	if failure != nil {
-		converted, failure = t.Convert(essence(kinds.Type{}, v, nil), kinds.Observed)
+		converted, failure = t.Convert(essence(value.Type{}, v, nil), value.Observed)
 	}
 	if failure != nil {
 		return v

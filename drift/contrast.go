@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strconv"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Contrast returns two values that differ at the event's differences and
 // nowhere else, so that a diff of them shows no ignored or equivalent part.
-func (e *Event) Contrast() (catalog, actual kinds.Value) {
+func (e *Event) Contrast() (catalog, actual value.Value) {
 	catalog, actual = e.CatalogValue, e.CatalogValue
 	for _, difference := range e.Differences {
-		steps := kinds.PointerSteps(difference.Pointer)[1:]
+		steps := value.PointerSteps(difference.Pointer)[1:]
 		catalog = place(catalog, e.ActualValue, steps, difference.CatalogValue)
 		actual = place(actual, e.ActualValue, steps, difference.ActualValue)
 	}
@@ -20,19 +20,19 @@ func (e *Event) Contrast() (catalog, actual kinds.Value) {
 }
 
 // place returns v with the leaf at the end of steps. Where v has nothing, guide tells lists from objects.
-func place(v, guide kinds.Value, steps []string, leaf kinds.Value) kinds.Value {
+func place(v, guide value.Value, steps []string, leaf value.Value) value.Value {
 	if len(steps) == 0 {
 		return leaf
 	}
 	v, guide = document(v), document(guide)
 	index, err := strconv.Atoi(steps[0])
-	if isList := v.Shape() == kinds.ListShape || v.Shape() != kinds.ObjectShape && guide.Shape() == kinds.ListShape; !isList || err != nil || index < 0 {
-		if child := place(v.Get(steps[0]), guide.Get(steps[0]), steps[1:], leaf); !child.IsNull() || v.Shape() == kinds.ObjectShape {
+	if isList := v.Shape() == value.ListShape || v.Shape() != value.ObjectShape && guide.Shape() == value.ListShape; !isList || err != nil || index < 0 {
+		if child := place(v.Get(steps[0]), guide.Get(steps[0]), steps[1:], leaf); !child.IsNull() || v.Shape() == value.ObjectShape {
 			return v.With(steps[0], child)
 		}
 		return v
 	}
-	elements := make([]kinds.Value, max(v.Len(), index+1))
+	elements := make([]value.Value, max(v.Len(), index+1))
 	for i, element := range v.Elements() {
 		elements[i] = element
 	}
@@ -40,5 +40,5 @@ func place(v, guide kinds.Value, steps []string, leaf kinds.Value) kinds.Value {
 	for len(elements) > 0 && elements[len(elements)-1].IsNull() {
 		elements = slices.Delete(elements, len(elements)-1, len(elements))
 	}
-	return kinds.List(elements...)
+	return value.List(elements...)
 }

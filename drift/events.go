@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -21,8 +24,8 @@ type Event struct {
 	EntityName      string             `json:"entityName"`
 	EntityTypeName  string             `json:"entityTypeName"`
 	FieldPath       string             `json:"fieldPath"`
-	CatalogValue    kinds.Value        `json:"catalogValue"`
-	ActualValue     kinds.Value        `json:"actualValue"`
+	CatalogValue    value.Value        `json:"catalogValue"`
+	ActualValue     value.Value        `json:"actualValue"`
 	Differences     []state.Difference `json:"differences"`
 	Source          string             `json:"source"`
 	ResourceAddress string             `json:"resourceAddress"`
@@ -38,7 +41,7 @@ type Event struct {
 func (e *Event) Entity() kinds.Address { return kinds.EntityAddress(e.EntityTypeName, e.EntityName) }
 
 // ShortID returns the start of the id, which is what lists show.
-func (e *Event) ShortID() string { return kinds.ShortID(e.ID) }
+func (e *Event) ShortID() string { return words.ShortID(e.ID) }
 
 // wake opens an event whose snooze has run out.
 func wake(event *state.Event, now time.Time) {
@@ -78,11 +81,11 @@ func presentEvents(reader state.Reader, env string, stored []*state.Event, now t
 	return events, nil
 }
 
-func orNil[T comparable](value T) *T {
-	if value == *new(T) {
+func orNil[T comparable](val T) *T {
+	if val == *new(T) {
 		return nil
 	}
-	return &value
+	return &val
 }
 
 func scopeIDs(reader state.Reader, env string) (projectID *string, envID string, err error) {
@@ -161,7 +164,7 @@ func selectEvents(reader state.Reader, env string, f Filter, now time.Time) (sel
 				}
 			}
 		}
-		selected, pending = append(selected, kinds.Filter(pending, func(e *state.Event) bool { return e != nil })...), nil
+		selected, pending = append(selected, lists.Filter(pending, func(e *state.Event) bool { return e != nil })...), nil
 		return nil
 	}
 	for event, err := range candidates {
@@ -228,14 +231,14 @@ func Get(reader state.Reader, env, prefix string, now time.Time) (Event, error) 
 func findEvent(reader state.Reader, env, prefix string) (*state.Event, error) {
 	const shown = 5
 	if prefix = strings.ToLower(prefix); prefix == "" || strings.Trim(prefix, "0123456789abcdef-") != "" {
-		return nil, kinds.Refuse(kinds.NotFound, `%s is not an event's id; "terrantula drift list" shows the ids`, kinds.Brief(kinds.Text(prefix)))
+		return nil, kinds.Refuse(kinds.NotFound, `%s is not an event's id; "terrantula drift list" shows the ids`, value.Brief(value.Text(prefix)))
 	}
 	matches, err := reader.EventsByPrefix(env, prefix, shown)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(matches) == 0:
-		return nil, kinds.Refuse(kinds.NotFound, `environment %s has no drift event %s; "terrantula drift list" shows the ids`, kinds.Quote(env), prefix)
+		return nil, kinds.Refuse(kinds.NotFound, `environment %s has no drift event %s; "terrantula drift list" shows the ids`, words.Quote(env), prefix)
 	case len(matches) == 1:
 		return matches[0], nil
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 )
@@ -19,7 +20,7 @@ func TestThePlannerKnowsEachFieldOfAnEvent(t *testing.T) {
 			fmt.Sprintf(`{"kind": "Action", "name": "A", "associatedWith": {"entityType": "T"}, "operation": {"type": "transition-entity"},
 				"trigger": {"type": "noop"}, "conditions": [{"field": "drift.%s", "operator": "exists"}]}`, field),
 		} {
-			wire, err := kinds.ParseJSON(text)
+			wire, err := value.ParseJSON(text)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -12,7 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"terrantula/config"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/drift/tfstate"
 )
 
@@ -22,20 +23,20 @@ type expression struct {
 	steps  []string // where in the source it is declared
 	syntax hclsyntax.Expression
 	// path is set for a plain walk such as self.tags.Region, which needs no cty.
-	path       []kinds.Value
+	path       []value.Value
 	attributes []string // those of self that it reads
 	wholeSelf  bool
 }
 
 type result struct {
-	value     kinds.Value
+	value     value.Value
 	sensitive bool
 }
 
 func compile(text string, steps []string) (*expression, error) {
 	syntax, err := config.ParseMapping(text)
 	if err != nil {
-		return nil, &mappingError{steps, fmt.Sprintf("the expression %s is invalid: %s", kinds.Clip(kinds.Visible(text), 80), err)}
+		return nil, &mappingError{steps, fmt.Sprintf("the expression %s is invalid: %s", words.Clip(words.Visible(text), 80), err)}
 	}
 	e := &expression{text: text, steps: steps, syntax: syntax}
 	for _, traversal := range syntax.Variables() {
@@ -55,12 +56,12 @@ func compile(text string, steps []string) (*expression, error) {
 	return e, nil
 }
 
-func pathOf(traversal hcl.Traversal) []kinds.Value {
-	var path []kinds.Value
+func pathOf(traversal hcl.Traversal) []value.Value {
+	var path []value.Value
 	for _, step := range traversal[1:] {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			path = append(path, kinds.Text(step.Name))
+			path = append(path, value.Text(step.Name))
 		case hcl.TraverseIndex:
 			key, err := config.FromCty(step.Key)
 			if err != nil {
@@ -80,13 +81,13 @@ func (e *expression) evaluate(s *subject) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	value, diagnostics := e.syntax.Value(scope)
+	val, diagnostics := e.syntax.Value(scope)
 	if diagnostics.HasErrors() {
 		// Only the summary: HCL's details quote values, even marked ones.
 		return result{}, e.fail(s, diagnostics[0].Summary+"; if only some instances have a value, use try(..., null)")
 	}
-	value, marks := value.UnmarkDeep()
-	converted, err := config.FromCty(value)
+	val, marks := val.UnmarkDeep()
+	converted, err := config.FromCty(val)
 	if err != nil {
 		return result{}, e.fail(s, "the result is infinite, or too large to keep")
 	}
@@ -94,7 +95,7 @@ func (e *expression) evaluate(s *subject) (result, error) {
 }
 
 func (e *expression) fail(s *subject, reason string) error {
-	return &mappingError{e.steps, fmt.Sprintf("the expression %s fails for %s: %s", kinds.Clip(kinds.Visible(e.text), 80), s.Address, reason)}
+	return &mappingError{e.steps, fmt.Sprintf("the expression %s fails for %s: %s", words.Clip(words.Visible(e.text), 80), s.Address, reason)}
 }
 
 // subject is the instance being mapped. It decodes each attribute at most once.
@@ -119,21 +120,21 @@ func (s *subject) attribute(name string) (tfstate.Attribute, bool, error) {
 }
 
 // walk follows a path from self. What it cannot find is left to HCL to word.
-func (s *subject) walk(path []kinds.Value) (_ result, found bool) {
+func (s *subject) walk(path []value.Value) (_ result, found bool) {
 	if len(path) == 0 {
 		return result{}, false
 	}
 	attribute, found, err := s.attribute(path[0].Scalar())
-	value, marks := attribute.Value, attribute.Marks
+	val, marks := attribute.Value, attribute.Marks
 	for _, step := range path[1:] {
-		if i, isIndex := step.AsInt(); isIndex && value.Shape() == kinds.ListShape {
-			value, found = value.Index(i), found && i >= 0 && i < value.Len()
-		} else if value, found = value.Lookup(step.Scalar()); !found {
+		if i, isIndex := step.AsInt(); isIndex && val.Shape() == value.ListShape {
+			val, found = val.Index(i), found && i >= 0 && i < val.Len()
+		} else if val, found = val.Lookup(step.Scalar()); !found {
 			break
 		}
 		marks = marks.Child(step.Scalar())
 	}
-	return result{value, marks != nil}, found && err == nil
+	return result{val, marks != nil}, found && err == nil
 }
 
 func (s *subject) scope(e *expression) (*hcl.EvalContext, error) {
@@ -160,10 +161,10 @@ func (s *subject) scope(e *expression) (*hcl.EvalContext, error) {
 	return &hcl.EvalContext{Variables: variables, Functions: functions()}, nil
 }
 
-func bindingsOf(bindings kinds.Value) map[string]cty.Value {
+func bindingsOf(bindings value.Value) map[string]cty.Value {
 	variables := map[string]cty.Value{}
-	for name, value := range bindings.Members() {
-		variables[name] = config.ToCty(value)
+	for name, val := range bindings.Members() {
+		variables[name] = config.ToCty(val)
 	}
 	return variables
 }
@@ -171,21 +172,21 @@ func bindingsOf(bindings kinds.Value) map[string]cty.Value {
 type sensitiveMark struct{}
 
 // marked converts a value, marking its sensitive parts so that cty tracks where they go.
-func marked(value kinds.Value, marks *tfstate.Marks) cty.Value {
+func marked(val value.Value, marks *tfstate.Marks) cty.Value {
 	switch {
 	case marks == nil:
-		return config.ToCty(value)
-	case marks.Whole || value.Len() == 0:
-		return config.ToCty(value).Mark(sensitiveMark{})
-	case value.Shape() == kinds.ListShape:
-		elements := make([]cty.Value, value.Len())
-		for i, element := range value.Elements() {
+		return config.ToCty(val)
+	case marks.Whole || val.Len() == 0:
+		return config.ToCty(val).Mark(sensitiveMark{})
+	case val.Shape() == value.ListShape:
+		elements := make([]cty.Value, val.Len())
+		for i, element := range val.Elements() {
 			elements[i] = marked(element, marks.Child(strconv.Itoa(i)))
 		}
 		return cty.TupleVal(elements)
 	}
-	members := make(map[string]cty.Value, value.Len())
-	for key, member := range value.Members() {
+	members := make(map[string]cty.Value, val.Len())
+	for key, member := range val.Members() {
 		members[key] = marked(member, marks.Child(key))
 	}
 	return cty.ObjectVal(members)
@@ -197,8 +198,8 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		Params: []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowMarked: true, AllowNull: true, AllowDynamicType: true}},
 		Type:   func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			value, _ := args[0].UnmarkDeep()
-			return value, nil
+			val, _ := args[0].UnmarkDeep()
+			return val, nil
 		},
 	})
 	return all

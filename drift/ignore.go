@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // ignored is a mapping's `ignore` pointers, as seen from one place in a value:
@@ -14,7 +14,7 @@ type ignored [][]string
 func parseIgnore(pointers []string) ignored {
 	patterns := make(ignored, len(pointers))
 	for i, pointer := range pointers {
-		patterns[i] = kinds.PointerSteps(pointer)
+		patterns[i] = value.PointerSteps(pointer)
 	}
 	return patterns
 }
@@ -68,40 +68,40 @@ func matchStep(pattern, step string) bool {
 }
 
 // keep returns actual with its ignored parts as the catalog has them.
-func (ig ignored) keep(t kinds.Type, actual, catalog kinds.Value) kinds.Value {
+func (ig ignored) keep(t value.Type, actual, catalog value.Value) value.Value {
 	switch {
 	case len(ig) == 0:
 		return actual
 	case ig.all():
 		return catalog
-	case t.Base == kinds.JSONType:
+	case t.Base == value.JSONType:
 		parsed := document(actual)
-		if kept := ig.keep(kinds.Type{}, parsed, document(catalog)); !kept.Equal(parsed) {
-			return kinds.Text(kept.String())
+		if kept := ig.keep(value.Type{}, parsed, document(catalog)); !kept.Equal(parsed) {
+			return value.Text(kept.String())
 		}
-	case actual.Shape() == kinds.ListShape:
+	case actual.Shape() == value.ListShape:
 		return ig.keepElements(t, actual, catalog)
-	case actual.Shape() == kinds.ObjectShape || actual.IsNull() && catalog.Shape() == kinds.ObjectShape:
-		var members []kinds.Member
-		for _, key := range kinds.UnionKeys(actual, catalog) {
+	case actual.Shape() == value.ObjectShape || actual.IsNull() && catalog.Shape() == value.ObjectShape:
+		var members []value.Member
+		for _, key := range value.UnionKeys(actual, catalog) {
 			given, present := actual.Lookup(key)
 			if kept := ig.under(key).keep(t.Child(key), given, catalog.Get(key)); !kept.IsNull() || present && given.IsNull() {
-				members = append(members, kinds.Member{Key: key, Value: kept})
+				members = append(members, value.Member{Key: key, Value: kept})
 			}
 		}
 		if len(members) > 0 || !actual.IsNull() {
-			return kinds.Object(members...)
+			return value.Object(members...)
 		}
 	}
 	return actual
 }
 
-func (ig ignored) keepElements(t kinds.Type, actual, catalog kinds.Value) kinds.Value {
-	elements := make([]kinds.Value, 0, actual.Len())
+func (ig ignored) keepElements(t value.Type, actual, catalog value.Value) value.Value {
+	elements := make([]value.Value, 0, actual.Len())
 	for i, element := range actual.Elements() {
 		rest, counterpart := ig.underIndex(i), catalog.Index(i)
-		if t.Base == kinds.SetOf { // positions mean nothing there: pair what is otherwise the same
-			counterpart = kinds.Value{}
+		if t.Base == value.SetOf { // positions mean nothing there: pair what is otherwise the same
+			counterpart = value.Value{}
 			for _, candidate := range catalog.Elements() {
 				if essence(t.Child(""), candidate, rest).Equal(essence(t.Child(""), element, rest)) {
 					counterpart = candidate
@@ -110,5 +110,5 @@ func (ig ignored) keepElements(t kinds.Type, actual, catalog kinds.Value) kinds.
 		}
 		elements = append(elements, rest.keep(t.Child(""), element, counterpart))
 	}
-	return kinds.List(elements...)
+	return value.List(elements...)
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -99,12 +102,12 @@ func (im *importer) add(item kinds.Item, problems ...kinds.Finding) {
 }
 
 // addStub declares an open type, unless the catalog or the request has one of that name.
-func (im *importer) addStub(exists bool, address kinds.Address, fields ...kinds.Member) {
+func (im *importer) addStub(exists bool, address kinds.Address, fields ...value.Member) {
 	if exists || im.stubs[address] {
 		return
 	}
 	im.stubs[address] = true
-	wire := kinds.Object(fields...).With("kind", kinds.Text(address.Kind.String())).With("name", kinds.Text(address.Name))
+	wire := value.Object(fields...).With("kind", value.Text(address.Kind.String())).With("name", value.Text(address.Name))
 	im.request.Items = append(im.request.Items, kinds.Declare(wire, kinds.Range{}, kinds.WireSpelling))
 }
 
@@ -113,7 +116,7 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 	key := first.keyOf(first.Observation)
 	im.addStub(im.survey.EntityType(key.Type) != nil, kinds.Named(kinds.KindEntityType, key.Type))
 	var problems kinds.Findings
-	var members []kinds.Member
+	var members []value.Member
 	for _, sight := range sights {
 		// Two sources may each map a part of one instance.
 		if sight.TerraformKey != first.TerraformKey || sight.Address != first.Address {
@@ -126,7 +129,7 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 			im.withheld[key.Type+"."+name] = true
 		}
 	}
-	entity := &kinds.Entity{Type: key.Type, Name: key.Name, Properties: kinds.Object(members...)}
+	entity := &kinds.Entity{Type: key.Type, Name: key.Name, Properties: value.Object(members...)}
 	if entity.Properties.Size() > kinds.MaxItemBytes {
 		problems = append(problems, kinds.Errorf(kinds.CodeLimit, "Item too large",
 			"The limit for one item is 1 MiB, and the attributes of %s take more. Declare a drift_source whose map picks the properties that you need.", first.Address))
@@ -145,9 +148,9 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 }
 
 // properties returns the patch that brings an entity in line with one of the sights of it.
-func (im *importer) properties(entityType string, stored *state.Entity, sight sight, all []sight) []kinds.Member {
-	var held kinds.Value
-	var patch []kinds.Member
+func (im *importer) properties(entityType string, stored *state.Entity, sight sight, all []sight) []value.Member {
+	var held value.Value
+	var patch []value.Member
 	if stored != nil {
 		held = stored.Properties
 	}
@@ -155,13 +158,13 @@ func (im *importer) properties(entityType string, stored *state.Entity, sight si
 	for name := range held.Members() {
 		mark, _ := stored.OfProperty(name)
 		if mark.By == state.ByImport && (sight.rule().Open || slices.Contains(sight.Withheld, name)) && !anyObserves(all, name) {
-			patch = append(patch, kinds.Member{Key: name})
+			patch = append(patch, value.Member{Key: name})
 		}
 	}
 	for name, actual := range sight.values.Members() {
 		t, catalog := im.typeOf(entityType, name), held.Get(name)
 		if catalog.IsNull() || len(differences(name, t, catalog, actual, sight.ignored())) > 0 {
-			patch = append(patch, kinds.Member{Key: name, Value: conform(t, sight.ignored().under(name).keep(t, actual, catalog))})
+			patch = append(patch, value.Member{Key: name, Value: conform(t, sight.ignored().under(name).keep(t, actual, catalog))})
 		}
 	}
 	return patch
@@ -188,7 +191,7 @@ func (im *importer) addLinks() map[kinds.Address]bool {
 			}
 			links[edge.Address()] = true
 			im.addStub(im.survey.RelationshipType(edge.Type) != nil, kinds.Named(kinds.KindRelationshipType, edge.Type),
-				kinds.Member{Key: "from", Value: kinds.Text(from.Type)}, kinds.Member{Key: "to", Value: kinds.Text(to.Type)})
+				value.Member{Key: "from", Value: value.Text(from.Type)}, value.Member{Key: "to", Value: value.Text(to.Type)})
 			im.add(edge)
 		}
 	}
@@ -208,7 +211,7 @@ func (im *importer) staleLinks(current map[kinds.Address]bool) ([]kinds.Address,
 		if err != nil {
 			return nil, err
 		}
-		for batch := range slices.Chunk(kinds.Filter(edges, func(edge *state.Relationship) bool { return wasImported(&edge.Content) }), batchSize) {
+		for batch := range slices.Chunk(lists.Filter(edges, func(edge *state.Relationship) bool { return wasImported(&edge.Content) }), batchSize) {
 			ids := make([]string, len(batch))
 			for i, edge := range batch {
 				ids[i] = edge.ToID
@@ -235,7 +238,7 @@ func (im *importer) addFindings() {
 			note(*st.Failure)
 		} else if len(st.Observations) == 0 {
 			note(kinds.Warningf(kinds.CodeNoMatch, "Nothing to import", "%s has %s, and none is mapped to an entity.",
-				strings.TrimPrefix(st.Tag, tagPrefix), kinds.Count(len(st.Unmapped)+len(st.Nameless), "managed instance")))
+				strings.TrimPrefix(st.Tag, tagPrefix), words.Count(len(st.Unmapped)+len(st.Nameless), "managed instance")))
 		}
 		if finding := im.serialWarning(st); finding != nil {
 			note(*finding)
@@ -244,10 +247,10 @@ func (im *importer) addFindings() {
 	if len(im.taken) > 0 {
 		note(kinds.Warningf(kinds.CodeTakesOver, "Entities come from another state",
 			`Another state last held %s. If they are different things of the same name, give the map a "name" that tells them apart.`,
-			kinds.Some(im.taken, 5)).About(im.taken...))
+			words.Some(im.taken, 5)).About(im.taken...))
 	}
 	if len(im.withheld) > 0 {
 		note(kinds.Warningf(kinds.CodeWithheld, "Sensitive values are left out", "These are not imported: %s.",
-			kinds.Some(slices.Sorted(maps.Keys(im.withheld)), 100)))
+			words.Some(slices.Sorted(maps.Keys(im.withheld)), 100)))
 	}
 }

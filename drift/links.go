@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift/tfstate"
 )
 
@@ -59,19 +59,19 @@ func (l *linker) add(observation int, s *subject) error {
 	return nil
 }
 
-func (u *user) mention(key string, value kinds.Value, marks *tfstate.Marks) {
+func (u *user) mention(key string, val value.Value, marks *tfstate.Marks) {
 	if marks != nil && marks.Whole {
 		return
 	}
-	if shape := value.Shape(); (shape == kinds.TextShape || shape == kinds.NumberShape) && value.Scalar() != "" {
-		if u.mentions = append(u.mentions, handle{value: value.Scalar()}); strings.HasSuffix(key, "_name") {
-			u.mentions = append(u.mentions, handle{value.Scalar(), true})
+	if shape := val.Shape(); (shape == value.TextShape || shape == value.NumberShape) && val.Scalar() != "" {
+		if u.mentions = append(u.mentions, handle{value: val.Scalar()}); strings.HasSuffix(key, "_name") {
+			u.mentions = append(u.mentions, handle{val.Scalar(), true})
 		}
 	}
-	for i, element := range value.Elements() {
+	for i, element := range val.Elements() {
 		u.mention(key, element, marks.Child(strconv.Itoa(i)))
 	}
-	for name, member := range value.Members() {
+	for name, member := range val.Members() {
 		u.mention(name, member, marks.Child(name))
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // mapper is a source's mappings, compiled. It is read-only, so states can share it.
@@ -90,7 +92,7 @@ func (m *mapping) observe(s *subject) (*Observation, error) {
 	if m.Open {
 		names = s.Names()
 	}
-	members := make([]kinds.Member, 0, len(names))
+	members := make([]value.Member, 0, len(names))
 	for _, name := range names {
 		result, found, err := m.property(s, name)
 		switch {
@@ -99,10 +101,10 @@ func (m *mapping) observe(s *subject) (*Observation, error) {
 		case result.sensitive:
 			observation.Withheld = append(observation.Withheld, name)
 		case found:
-			members = append(members, kinds.Member{Key: name, Value: result.value})
+			members = append(members, value.Member{Key: name, Value: result.value})
 		}
 	}
-	observation.Properties, err = kinds.Object(members...).MarshalJSON()
+	observation.Properties, err = value.Object(members...).MarshalJSON()
 	return observation, err
 }
 
@@ -114,7 +116,7 @@ func (m *mapping) wants(s *subject) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	wanted, failure := kinds.Type{Base: kinds.BoolType}.Convert(result.value, kinds.Observed)
+	wanted, failure := value.Type{Base: value.BoolType}.Convert(result.value, value.Observed)
 	if failure != nil || wanted.IsNull() {
 		return false, m.where.fail(s, "true or false is required, not "+result.value.Shape().String())
 	}
@@ -125,7 +127,7 @@ func (m *mapping) nameOf(s *subject) (string, error) {
 	if m.name == nil {
 		name := m.defaultName(s)
 		if err := kinds.CheckName(name); err != nil {
-			return "", &mappingError{m.steps, fmt.Sprintf("the address %s cannot name an entity: %s; give the map a name", kinds.Clip(s.Address, 200), err)}
+			return "", &mappingError{m.steps, fmt.Sprintf("the address %s cannot name an entity: %s; give the map a name", words.Clip(s.Address, 200), err)}
 		}
 		return name, nil
 	}
@@ -133,7 +135,7 @@ func (m *mapping) nameOf(s *subject) (string, error) {
 	if err != nil || result.sensitive {
 		return "", err
 	}
-	if shape := result.value.Shape(); shape != kinds.TextShape && shape != kinds.NumberShape {
+	if shape := result.value.Shape(); shape != value.TextShape && shape != value.NumberShape {
 		return "", m.name.fail(s, "text is required, not "+shape.String())
 	}
 	if err := kinds.CheckName(result.value.Scalar()); err != nil {
@@ -152,7 +154,7 @@ func (m *mapping) defaultName(s *subject) string {
 	if m.Implied || kinds.CheckName(name) != nil {
 		name = s.Address
 	}
-	return kinds.Normalize(name)
+	return value.Normalize(name)
 }
 
 func (m *mapping) property(s *subject, name string) (_ result, found bool, _ error) {

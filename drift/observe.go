@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/drift/source"
 	"terrantula/drift/tfstate"
 	"terrantula/state"
@@ -72,7 +73,7 @@ func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found 
 		return failed(from, found.Location, err)
 	}
 	reading := c.finish()
-	reading.Source, reading.TerraformKey = from.Name, state.TerraformKey{Tag: tagPrefix + found.Location, Lineage: kinds.Clip(kinds.Visible(header.Lineage), 200)}
+	reading.Source, reading.TerraformKey = from.Name, state.TerraformKey{Tag: tagPrefix + found.Location, Lineage: words.Clip(words.Visible(header.Lineage), 200)}
 	if header.HasSerial {
 		reading.Serial = &header.Serial
 	}
@@ -81,11 +82,11 @@ func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found 
 }
 
 func failed(from Source, location string, err error) *Reading {
-	name := kinds.Quote(location)
+	name := words.Quote(location)
 	if location == source.Stdin {
 		name = "on standard input"
 	}
-	finding := kinds.Errorf(kinds.CodeSourceFailed, "Cannot read state", "%s", kinds.Sentence(fmt.Sprintf("the state %s cannot be used: %s", name, err)))
+	finding := kinds.Errorf(kinds.CodeSourceFailed, "Cannot read state", "%s", words.Sentence(fmt.Sprintf("the state %s cannot be used: %s", name, err)))
 	if mapping, ok := errors.AsType[*mappingError](err); ok {
 		finding.Summary = "Cannot map state"
 		finding = finding.In(mapping.steps...).At(from.Range)

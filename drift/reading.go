@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift/source"
 	"terrantula/state"
 )
@@ -70,8 +71,8 @@ func (r *Reading) isPiped() bool { return r.Tag == tagPrefix+source.Stdin }
 // isAnonymous reports whether nothing tells this state from any other on standard input.
 func (r *Reading) isAnonymous() bool { return r.isPiped() && r.Lineage == "" }
 
-func (o *Observation) properties() (kinds.Value, error) {
-	return kinds.ParseStoredJSON(o.Properties)
+func (o *Observation) properties() (value.Value, error) {
+	return value.ParseStoredJSON(o.Properties)
 }
 
 // CheckReadings refuses readings from a client that an Observer could not have made.
@@ -117,10 +118,10 @@ func (r *Reading) check() error {
 
 func (o *Observation) check() error {
 	properties, err := o.properties()
-	if err != nil || properties.Shape() != kinds.ObjectShape {
+	if err != nil || properties.Shape() != value.ObjectShape {
 		return errors.New("its properties must be an object within the limits")
 	}
-	if o.Name != kinds.Normalize(o.Name) || slices.ContainsFunc(properties.Keys(), func(key string) bool { return strings.ContainsRune(key, 0) }) {
+	if o.Name != value.Normalize(o.Name) || slices.ContainsFunc(properties.Keys(), func(key string) bool { return strings.ContainsRune(key, 0) }) {
 		return errors.New("its names must be in NFC, and hold no NUL")
 	}
 	return kinds.CheckName(o.Name)

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -44,7 +46,7 @@ func (s Selection) find(reader state.Reader, env string, now time.Time) ([]*stat
 			if status == state.Snoozed {
 				detail = " until " + event.SnoozedUntil.Format(time.RFC3339)
 			}
-			return nil, kinds.Refuse(kinds.NotFound, "no open event %s: it is %s%s", kinds.ShortID(event.ID), status, detail)
+			return nil, kinds.Refuse(kinds.NotFound, "no open event %s: it is %s%s", words.ShortID(event.ID), status, detail)
 		}
 		if !chosen[event.ID] {
 			chosen[event.ID], events = true, append(events, event)
@@ -103,7 +105,7 @@ type Acceptance struct {
 type Accepted struct {
 	Entity   kinds.Address `json:"address"`
 	Property string        `json:"property"`
-	Value    kinds.Value   `json:"value"`
+	Value    value.Value   `json:"value"`
 	Event    string        `json:"eventId"`
 }
 
@@ -145,24 +147,24 @@ func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Ev
 		entity kinds.Address
 		key    string
 	}
-	values, refs := map[kinds.Address][]kinds.Member{}, map[field]string{}
+	values, refs := map[kinds.Address][]value.Member{}, map[field]string{}
 	for i, event := range events {
 		entity, address := entities[i], entities[i].Address()
 		t, held := survey.EntityType(entity.Type).TypeOf(event.Field), entity.Properties.Get(event.Field)
 		if !t.Same(held, event.CatalogValue) {
 			return planner.Input{}, kinds.Refuse(kinds.Conflict, "event %s is out of date: %s of %s was %s when it was scanned, and is now %s; scan again",
-				kinds.ShortID(event.ID), kinds.Quote(event.Field), address, kinds.Brief(event.CatalogValue), kinds.Brief(held))
+				words.ShortID(event.ID), words.Quote(event.Field), address, value.Brief(event.CatalogValue), value.Brief(held))
 		}
-		value := conform(t, parseIgnore(event.Ignore).under(event.Field).keep(t, event.ActualValue, held))
-		values[address] = append(values[address], kinds.Member{Key: event.Field, Value: value})
+		val := conform(t, parseIgnore(event.Ignore).under(event.Field).keep(t, event.ActualValue, held))
+		values[address] = append(values[address], value.Member{Key: event.Field, Value: val})
 		refs[field{address, state.PropertyPrefix + event.Field}] = event.ID
 		if mark, _ := entity.OfProperty(event.Field); mark.Declared {
-			a.Declared = append(a.Declared, Accepted{address, event.Field, value, event.ID})
+			a.Declared = append(a.Declared, Accepted{address, event.Field, val, event.ID})
 		}
 	}
 	request := &kinds.Request{Atomic: true}
 	for address, members := range values {
-		request.Items = append(request.Items, kinds.Declaration{Item: &kinds.Entity{Type: address.Type, Name: address.Name, Properties: kinds.Object(members...)}})
+		request.Items = append(request.Items, kinds.Declaration{Item: &kinds.Entity{Type: address.Type, Name: address.Name, Properties: value.Object(members...)}})
 	}
 	return planner.Input{Request: request, Env: env, Patch: &planner.Patch{
 		By:  state.ByAccept,

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -112,8 +114,8 @@ func (s *scan) compare(entity *state.Entity, sights []sight) error {
 	var fields []string
 	for _, sight := range sights {
 		sight.observed++
-		fields = append(fields, kinds.Filter(sight.values.Keys(), func(name string) bool { return sight.concerns(entity, name) })...)
-		for _, name := range kinds.Filter(sight.Withheld, func(name string) bool { return sight.concerns(entity, name) }) {
+		fields = append(fields, lists.Filter(sight.values.Keys(), func(name string) bool { return sight.concerns(entity, name) })...)
+		for _, name := range lists.Filter(sight.Withheld, func(name string) bool { return sight.concerns(entity, name) }) {
 			sight.withheld[entity.Type+"."+name] = true
 		}
 	}
@@ -143,7 +145,7 @@ func (s *scan) compareField(entity *state.Entity, field string, sights []sight) 
 		} else if len(differences(field, t, first.values.Get(field), actual, slices.Concat(first.ignored(), sight.ignored()))) > 0 {
 			s.report.Findings = append(s.report.Findings, kinds.Warningf(kinds.CodeSourcesDisagree, "States disagree",
 				"%s and %s hold different values for %s of %s. The first that differs from the catalog counts. Map each entity from one state only.",
-				first.Tag, sight.Tag, kinds.Quote(field), entity.Address()).About(entity.Address()))
+				first.Tag, sight.Tag, words.Quote(field), entity.Address()).About(entity.Address()))
 		}
 		if found := differences(field, t, catalog, actual, sight.ignored()); drifted == nil && len(found) > 0 {
 			drifted = &state.Event{
@@ -197,7 +199,7 @@ func (s *scan) closeWhere(entityID string, done func(*state.Event) bool) {
 
 // closeUnobserved closes the events of entities that their own state no longer holds, or their own source no longer maps.
 func (s *scan) closeUnobserved() error {
-	ids := kinds.Filter(slices.Sorted(maps.Keys(s.live)), func(id string) bool { return len(s.live[id]) > 0 })
+	ids := lists.Filter(slices.Sorted(maps.Keys(s.live)), func(id string) bool { return len(s.live[id]) > 0 })
 	entities, err := s.reader.EntitiesByID(ids)
 	for _, entity := range entities {
 		if entity != nil {
@@ -263,7 +265,7 @@ func (s *scan) warnAbout(st *readState) {
 		}
 		instances := len(st.Observations) + len(st.Unmapped) + len(st.Nameless)
 		s.report.Findings = append(s.report.Findings, kinds.Warningf(kinds.CodeNoMatch, "State matches no entity",
-			"Nothing was compared with %s, which has %s. %s", strings.TrimPrefix(st.Tag, tagPrefix), kinds.Count(instances, "instance"), cause))
+			"Nothing was compared with %s, which has %s. %s", strings.TrimPrefix(st.Tag, tagPrefix), words.Count(instances, "instance"), cause))
 	}
 	if finding := s.serialWarning(st); finding != nil {
 		s.report.Findings = append(s.report.Findings, *finding)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -72,7 +73,7 @@ func (s *Setup) Choose(choice Choice) ([]Source, error) {
 	if choice.Source != "" {
 		i := slices.Index(names, choice.Source)
 		if i < 0 {
-			return nil, fmt.Errorf("this environment has no drift source %s; declare and apply it first.%s", kinds.Quote(choice.Source), kinds.Choices(choice.Source, names))
+			return nil, fmt.Errorf("this environment has no drift source %s; declare and apply it first.%s", words.Quote(choice.Source), words.Choices(choice.Source, names))
 		}
 		sources = s.Sources[i : i+1]
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // pathTree has the keys that a template's path can take, step by step. Under nil any path may have a value.
@@ -35,13 +36,13 @@ func (tree pathTree) allows(path string) (_ bool, hint string) {
 	// A key may hold dots itself, so the longest that fits is taken, as in a run.
 	for end := strings.LastIndex(path, "."); end > 0; end = strings.LastIndex(path[:end], ".") {
 		if below, found := tree[path[:end]]; found && below != nil && len(below) == 0 {
-			return false, " There is nothing under " + kinds.Quote(path[:end]) + "."
+			return false, " There is nothing under " + words.Quote(path[:end]) + "."
 		} else if found {
 			return below.allows(path[end+1:])
 		}
 	}
 	step, _, _ := strings.Cut(path, ".")
-	return false, kinds.Choices(step, slices.Sorted(maps.Keys(tree)))
+	return false, words.Choices(step, slices.Sorted(maps.Keys(tree)))
 }
 
 // pathsOf returns all that any run of an Action can read, secrets and the callback token aside.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // IsPrivatePath reports whether a template's path names a secret or the callback token.
@@ -19,7 +21,7 @@ func IsConfidentialField(name string) bool {
 	return slices.Contains([]string{"auth", "headers", "url", "payload"}, name)
 }
 
-func (d *draft) memberType(recommendation kinds.Value) *kinds.EntityType {
+func (d *draft) memberType(recommendation value.Value) *kinds.EntityType {
 	return d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
 }
 
@@ -52,7 +54,7 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 		scope, does = kinds.CollectionScope, "creates an entity"
 	}
 	if len(check) == 0 && action.AssociatedWith.Scope != scope {
-		check.add(cannotRun("%s %s, so its scope must be %s.", action.Address(), does, kinds.Quote(scope)), "associatedWith", "scope")
+		check.add(cannotRun("%s %s, so its scope must be %s.", action.Address(), does, words.Quote(scope)), "associatedWith", "scope")
 	}
 	check.triggerParts(action, action.Trigger, "trigger")
 	for env, override := range action.EnvOverrides.Members() {
@@ -63,7 +65,7 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 	for i, condition := range action.Conditions {
 		path := strings.Trim(condition.Field, "{} ")
 		if allowed, hint := paths.allows(path); !allowed {
-			finding := cannotRun("%s has a condition on %s, which can never have a value.%s", action.Address(), kinds.Visible(path), explain(path, paths, hint))
+			finding := cannotRun("%s has a condition on %s, which can never have a value.%s", action.Address(), words.Visible(path), explain(path, paths, hint))
 			check.add(finding, "conditions", strconv.Itoa(i), "field")
 		}
 	}
@@ -73,11 +75,11 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 var authKeys = map[string][]string{"bearer": {"type", "token"}, "basic": {"type", "username", "password"}, "header": {"type", "name", "value"}}
 
 // triggerParts finds the keys within a trigger's fields that a run would otherwise pass over.
-func (c *schemaCheck) triggerParts(action *kinds.Action, fields kinds.Value, steps ...string) {
-	only := func(object kinds.Value, known []string, field ...string) {
+func (c *schemaCheck) triggerParts(action *kinds.Action, fields value.Value, steps ...string) {
+	only := func(object value.Value, known []string, field ...string) {
 		for key := range object.Members() {
 			if !slices.Contains(known, key) {
-				finding := cannotRun("%s has the unknown key %s in its trigger's %s.%s", action.Address(), kinds.Quote(key), field[0], kinds.Choices(key, spelledLike(key, known)))
+				finding := cannotRun("%s has the unknown key %s in its trigger's %s.%s", action.Address(), words.Quote(key), field[0], words.Choices(key, spelledLike(key, known)))
 				c.add(finding.In(key).In(field...), steps...)
 			}
 		}
@@ -106,7 +108,7 @@ func spelledLike(key string, names []string) []string {
 	}
 	spelled := make([]string, len(names))
 	for i, name := range names {
-		spelled[i] = kinds.SnakeCase(name)
+		spelled[i] = words.SnakeCase(name)
 	}
 	return spelled
 }
@@ -128,10 +130,10 @@ func explain(path string, paths pathTree, hint string) string {
 
 func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 	paths := d.pathsOf(action)
-	checkPart := func(template kinds.Value, confidential bool, steps ...string) {
+	checkPart := func(template value.Value, confidential bool, steps ...string) {
 		for path, pointer := range kinds.Placeholders(template) {
 			if allowed, hint := paths.allows(path); !allowed && (!confidential || !IsPrivatePath(path)) {
-				finding := cannotRun("%s uses {{ %s }}, which can never have a value there.%s", action.Address(), kinds.Visible(path), explain(path, paths, hint))
+				finding := cannotRun("%s uses {{ %s }}, which can never have a value there.%s", action.Address(), words.Visible(path), explain(path, paths, hint))
 				finding.Path = pointer
 				check.add(finding, steps...)
 			}
@@ -160,12 +162,12 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 	}
 }
 
-func (c *schemaCheck) states(t kinds.Modeled, operation kinds.Value, steps ...string) {
+func (c *schemaCheck) states(t kinds.Modeled, operation value.Value, steps ...string) {
 	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
 		// A run judges the state that a template comes to.
 		if state := operation.Get(key).Scalar(); state != "" && !strings.Contains(state, "{{") && !slices.Contains(t.ValidStates(), state) {
 			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action", "%s has no state %s, so a run would fail.%s",
-				describe(t), kinds.Quote(state), kinds.Choices(state, t.ValidStates())).In(key), steps...)
+				describe(t), words.Quote(state), words.Choices(state, t.ValidStates())).In(key), steps...)
 		}
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // misfit is a stored item that a schema edit leaves out of line.
@@ -36,7 +39,7 @@ func (r *run) auditStoredItems() {
 		}
 		edit.by.report(kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
 			"This edit of %s leaves %s out of line: %s. They stay as they are, but must be corrected when next declared.",
-			edit.Address, kinds.Count(len(misfits), "stored item"), kinds.Some(misfits, 5)).About(addresses...))
+			edit.Address, words.Count(len(misfits), "stored item"), words.Some(misfits, 5)).About(addresses...))
 	}
 }
 
@@ -73,7 +76,7 @@ func refersTo(definition kinds.Definition, target kinds.Address) bool {
 func (r *run) audit(env string, definition kinds.Definition) []misfit {
 	var misfits []misfit
 	var violations []violation
-	check := func(t kinds.Modeled, address kinds.Address, properties kinds.Value, mention *item) {
+	check := func(t kinds.Modeled, address kinds.Address, properties value.Value, mention *item) {
 		if it := r.declared[address]; mention != nil || env == r.Env && it != nil && !it.ok() && r.allOrNothing() {
 			return // it was judged as an item
 		}
@@ -82,7 +85,7 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 		}
 	}
 	staying := func(entityType string) []*entityEdit {
-		return kinds.Filter(r.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
+		return lists.Filter(r.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
 	}
 	switch t := definition.(type) {
 	case *kinds.EntityType:
@@ -98,7 +101,7 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 		}
 		violations = r.edgeViolations(env, t, staying(t.From), staying(t.To))
 		// Force may have moved edges into a state that their targets' ceilings count.
-		forced := kinds.Filter(staying(t.To), func(e *entityEdit) bool {
+		forced := lists.Filter(staying(t.To), func(e *entityEdit) bool {
 			return slices.ContainsFunc(e.in, func(edge *edgeEdit) bool { return edge.cause == Force })
 		})
 		if len(forced) > 0 {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -22,7 +24,7 @@ type membership struct {
 
 type derivedCell struct {
 	name, property string
-	equals         kinds.Value
+	equals         value.Value
 }
 
 func (d *draft) membership(env string) *membership {
@@ -38,7 +40,7 @@ func (d *draft) membership(env string) *membership {
 		if cell.Membership != nil {
 			rule := cell.Membership.DerivedFrom
 			// The default for `equals` is the cell's name, which is text even if the property is not.
-			if converted, failure := d.entityType(cell.EntityType).TypeOf(rule.Property).Convert(rule.Equals, kinds.Observed); failure == nil {
+			if converted, failure := d.entityType(cell.EntityType).TypeOf(rule.Property).Convert(rule.Equals, value.Observed); failure == nil {
 				m.derived[cell.EntityType] = append(m.derived[cell.EntityType], derivedCell{cell.Name, rule.Property, converted})
 			}
 		}
@@ -58,9 +60,9 @@ func (m *membership) directCells(entity *state.Entity) []string {
 	if entity == nil {
 		return nil
 	}
-	names := kinds.Filter(entity.Cells, func(name string) bool { return m.cell(name) != nil && m.cell(name).Membership == nil })
+	names := lists.Filter(entity.Cells, func(name string) bool { return m.cell(name) != nil && m.cell(name).Membership == nil })
 	for _, cell := range m.derived[entity.Type] {
-		if value := entity.Properties.Get(cell.property); !value.IsNull() && value.Equal(cell.equals) {
+		if val := entity.Properties.Get(cell.property); !val.IsNull() && val.Equal(cell.equals) {
 			names = append(names, cell.name)
 		}
 	}
@@ -105,7 +107,7 @@ func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 	if cell.Membership == nil {
 		members = m.queryEntities(state.EntityQuery{Env: m.env, Cell: cell.Name})
 	} else {
-		members = kinds.Filter(m.storedEntities(m.env, cell.EntityType), func(entity *entityEdit) bool {
+		members = lists.Filter(m.storedEntities(m.env, cell.EntityType), func(entity *entityEdit) bool {
 			return slices.Contains(m.directCells(entity.before), cell.Name)
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -105,23 +106,23 @@ func ChangeOf(edit *state.Edit) Change {
 }
 
 // signalNewCredentials keeps a change of only the redacted part of a location from looking like none.
-func signalNewCredentials(edit *state.Edit, after kinds.Value) kinds.Value {
+func signalNewCredentials(edit *state.Edit, after value.Value) value.Value {
 	was, is := edit.Before.Definition.Spec.Get("state").Scalar(), edit.After.Definition.Spec.Get("state").Scalar()
 	if shown := kinds.RedactedLocation(is); was != is && kinds.RedactedLocation(was) == shown {
-		return after.With("state", kinds.Text(strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)))
+		return after.With("state", value.Text(strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)))
 	}
 	return after
 }
 
 // shown returns a record's wire form, less any credentials.
-func shown(record state.Record, address kinds.Address) kinds.Value {
+func shown(record state.Record, address kinds.Address) value.Value {
 	switch {
 	case record.Entity != nil:
 		return record.Entity.Item().Wire()
 	case record.Relationship != nil:
 		return record.Relationship.Item(address.Name, address.To).Wire()
 	case record.Definition == nil:
-		return kinds.Value{}
+		return value.Value{}
 	}
 	return kinds.RedactedWire(record.Definition.Spec)
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -16,13 +18,13 @@ func (r *run) announceLostEvents() {
 	if len(events) == 0 {
 		return
 	}
-	live := len(kinds.Filter(events, (*state.Event).IsLive))
+	live := len(lists.Filter(events, (*state.Event).IsLive))
 	r.note(kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
-		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", kinds.Count(len(events), "drift event"), live))
+		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", words.Count(len(events), "drift event"), live))
 }
 
 func (d *draft) deletedEntities() []*entityEdit {
-	return kinds.Filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
+	return lists.Filter(d.entities, func(e *entityEdit) bool { return e.before != nil && e.after == nil })
 }
 
 func (d *draft) eventsOfDeleted() []*state.Event {
@@ -41,7 +43,7 @@ func (d *draft) lostSecretValues() []*state.SecretValue {
 	if !slices.ContainsFunc(d.sortedDefinitions(kinds.KindSecret), gone) {
 		return nil
 	}
-	return kinds.Filter(d.secretValues(), func(value *state.SecretValue) bool {
+	return lists.Filter(d.secretValues(), func(value *state.SecretValue) bool {
 		return gone(d.definitions[scoped{Address: kinds.Named(kinds.KindSecret, value.Name)}])
 	})
 }
@@ -60,6 +62,6 @@ func (r *run) announceLostSecrets() {
 	}
 	if len(lost) > 0 {
 		r.note(kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
-			"The values of %s go with their secrets. A rollback does not bring them back.", kinds.Some(lost, 20)).About(addressesOf(lost)...))
+			"The values of %s go with their secrets. A rollback does not bring them back.", words.Some(lost, 20)).About(addressesOf(lost)...))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/state"
 )
 
@@ -158,8 +159,8 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 }
 
 func (d *draft) newRecords() int {
-	return len(kinds.Filter(d.entities, func(e *entityEdit) bool { return e.before == nil })) +
-		len(kinds.Filter(d.edges, func(e *edgeEdit) bool { return e.before == nil }))
+	return len(lists.Filter(d.entities, func(e *entityEdit) bool { return e.before == nil })) +
+		len(lists.Filter(d.edges, func(e *edgeEdit) bool { return e.before == nil }))
 }
 
 // gather adds an edit to the writes, and reports whether it is a put.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 )
 
 // orderCells puts parents before their children, and fails the cells on a cycle.
@@ -34,7 +35,7 @@ func (r *run) orderCells(items []*item) {
 
 // failCyclesWithStoredCells finds the cycles that a declaration would have broken, had it not failed or been left out.
 func (r *run) failCyclesWithStoredCells(items []*item) {
-	changed := kinds.Filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
+	changed := lists.Filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
 	ancestry := r.ancestry()
 	for _, it := range changed {
 		ancestry.depth(it.address.Name)
@@ -42,7 +43,7 @@ func (r *run) failCyclesWithStoredCells(items []*item) {
 	for _, cycle := range ancestry.cycles {
 		failCycle(cycle, changed)
 	}
-	r.spoiled = r.spoiled || len(kinds.Filter(changed, (*item).ok)) < len(changed)
+	r.spoiled = r.spoiled || len(lists.Filter(changed, (*item).ok)) < len(changed)
 }
 
 func failCycle(names []string, suspects []*item) {
@@ -50,7 +51,7 @@ func failCycle(names []string, suspects []*item) {
 	for _, name := range names {
 		steps = append(steps, kinds.Named(kinds.KindCell, name).String())
 	}
-	culprits := kinds.Filter(suspects, func(it *item) bool { return slices.Contains(names, it.address.Name) })
+	culprits := lists.Filter(suspects, func(it *item) bool { return slices.Contains(names, it.address.Name) })
 	failTogether(culprits, kinds.Errorf(kinds.CodeCycle, "Cycle among cells",
 		"These cells are their own ancestors: %s -> %s. Remove one of the parents to break the cycle.",
 		strings.Join(steps, " -> "), steps[0]).In("parentCells"))

@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
 // declareDefinitions puts the request's schema items and settings into the draft.
 func (r *run) declareDefinitions() {
 	r.orderCells(r.itemsOfKind(kinds.KindCell))
-	items := kinds.Filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
+	items := lists.Filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
 	for _, it := range items {
 		definition := it.Item.(kinds.Definition)
 		if !it.ok() || !r.mayDefine(definition, it) || !r.resolve(it, definition.References()...) {
@@ -28,7 +30,7 @@ func (r *run) declareDefinitions() {
 	}
 	r.failCyclesWithStoredCells(r.itemsOfKind(kinds.KindCell))
 	// What may point forward can only be looked at once all are in.
-	for _, it := range kinds.Filter(items, (*item).ok) {
+	for _, it := range lists.Filter(items, (*item).ok) {
 		it.report(r.advice(it.Item.(kinds.Definition))...)
 	}
 	if blueprint := r.Blueprint; blueprint != nil && (blueprint.DriftIntervalSeconds > 0 || r.definition(blueprint.Address()) != nil) {
@@ -52,7 +54,7 @@ func (r *run) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftS
 	}
 	r.reportUnknown(it, kinds.Errorf(kinds.CodeUnknownReference, "State location is redacted",
 		"An export left the credentials or query out of this location, and this environment does not have them. Write it out whole, or remove %s and set TF_HTTP_USERNAME and TF_HTTP_PASSWORD.",
-		kinds.Quote(kinds.Redacted)).In("state"))
+		words.Quote(kinds.Redacted)).In("state"))
 	return source
 }
 
@@ -71,7 +73,7 @@ func (r *run) forbid(it *item, address kinds.Address) {
 	it.skipped = "The token may not change the schema."
 	r.note(kinds.Errorf(kinds.CodeForbidden, "Not permitted",
 		"This would change %s, which all environments share, and the token is only for %s. Apply the schema with another token first.",
-		address, kinds.Quote(r.Env)).At(it.at).About(address))
+		address, words.Quote(r.Env)).At(it.at).About(address))
 }
 
 func (r *run) define(definition kinds.Definition, it *item) {
@@ -130,11 +132,11 @@ func (r *run) unknown(target kinds.Address, candidates func() []string) kinds.Fi
 	const maxSuggestions = 50
 	hint := ""
 	if r.suggestions++; r.suggestions <= maxSuggestions {
-		hint = kinds.DidYouMean(target.Name, candidates())
+		hint = words.DidYouMean(target.Name, candidates())
 	}
-	what := target.Kind.Noun() + " " + kinds.Quote(target.Name)
+	what := target.Kind.Noun() + " " + words.Quote(target.Name)
 	if target.Kind == kinds.KindEntity {
-		what += " of type " + kinds.Quote(target.Type)
+		what += " of type " + words.Quote(target.Type)
 	}
 	detail := "There is no " + what + " in the blueprint or in the catalog." + cmp.Or(hint, " Declare it, or correct the name.")
 	if r.standalone {
@@ -150,7 +152,7 @@ func (r *run) forbiddenEdits(definition kinds.Definition) kinds.Findings {
 		if used := slices.DeleteFunc(slices.Clone(r.envs), unused); len(used) > 0 {
 			findings = append(findings, kinds.Errorf(kinds.CodeImmutable, "Entity type cannot change",
 				"%s has %s in environment %s, so the entity type that it refers to cannot change, even with -force. Remove them first, or declare a new %s.",
-				definition.Address(), users, kinds.Quote(used[0]), definition.Address().Kind.Noun()).In(field))
+				definition.Address(), users, words.Quote(used[0]), definition.Address().Kind.Noun()).In(field))
 		}
 	}
 	switch is := definition.(type) {

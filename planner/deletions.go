@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -40,8 +42,8 @@ func (r *run) runDeletions() {
 	if r.anyItemFailed() && !r.allOrNothing() {
 		return
 	}
-	r.deleteData(kinds.Filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
-	deletable := r.deletable(kinds.Filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() }))
+	r.deleteData(lists.Filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
+	deletable := r.deletable(lists.Filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() }))
 	// What a failed declaration leaves in the draft may refer to what would go, and must not dangle.
 	if !slices.ContainsFunc(r.sortedDefinitions(), r.outlivesDeclaration) {
 		for _, it := range deletable {
@@ -77,14 +79,14 @@ func (r *run) deletable(deletions []*item) []*item {
 	// One that has to stay holds on to what it refers to, so go round until none is added.
 	for stayed := true; stayed; {
 		stayed = false
-		for _, it := range kinds.Filter(deletions, (*item).ok) {
-			if staying := kinds.Filter(users[it.address], func(user scoped) bool { return !going[user] }); len(staying) > 0 {
+		for _, it := range lists.Filter(deletions, (*item).ok) {
+			if staying := lists.Filter(users[it.address], func(user scoped) bool { return !going[user] }); len(staying) > 0 {
 				it.report(r.stillReferenced(it.address, staying))
 				going[scopeOf(r.Env, it.address)], stayed = false, true
 			}
 		}
 	}
-	return kinds.Filter(deletions, (*item).ok)
+	return lists.Filter(deletions, (*item).ok)
 }
 
 // outlivesDeclaration reports whether a definition is in the draft although its declaration did not go through.
@@ -129,7 +131,7 @@ func (r *run) stillReferenced(address kinds.Address, users []scoped) kinds.Findi
 		named[i] = r.locate(user.env, user.Address)
 	}
 	return kinds.Errorf(kinds.CodeStillReferenced, "Item is still in use",
-		"%s cannot be deleted while it is used by %s. Remove or change what uses it, in the same request or before.", address, kinds.Some(named, 5))
+		"%s cannot be deleted while it is used by %s. Remove or change what uses it, in the same request or before.", address, words.Some(named, 5))
 }
 
 func (r *run) deleteDefinition(edit *definitionEdit, reason why) {
@@ -157,7 +159,7 @@ func leaveCell(member *entityEdit, cell string, reason why) {
 		member.why = reason
 	}
 	left := *member.after
-	left.Cells = kinds.Filter(left.Cells, func(name string) bool { return name != cell })
+	left.Cells = lists.Filter(left.Cells, func(name string) bool { return name != cell })
 	left.Provenance = without(left.Provenance, state.CellPrefix+cell)
 	member.after = &left
 }
@@ -225,7 +227,7 @@ func (r *run) deleteData(deletions []*item) {
 	for _, it := range deletions {
 		if !r.deleteDatum(it, ends(it.address)) {
 			it.report(kinds.Errorf(kinds.CodeUnknownReference, "Unknown "+it.address.Kind.Noun(),
-				"Environment %s has no %s.", kinds.Quote(r.Env), it.address))
+				"Environment %s has no %s.", words.Quote(r.Env), it.address))
 		}
 	}
 }
@@ -263,7 +265,7 @@ func (r *run) guardProtected() {
 		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
 		finding := kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
 			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
-			kinds.Some(who, 5)).About(addressesOf(who)...)
+			words.Some(who, 5)).About(addressesOf(who)...)
 		if deletion == nil { // a rollback
 			r.note(finding)
 			continue

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/state"
 )
 
@@ -99,7 +100,7 @@ func (d *draft) entity(env string, key state.EntityKey) *entityEdit {
 }
 
 func (d *draft) loadEntities(env string, keys []state.EntityKey) {
-	keys = kinds.Filter(keys, func(key state.EntityKey) bool { return d.entityByKey[scopedKey{env, key}] == nil })
+	keys = lists.Filter(keys, func(key state.EntityKey) bool { return d.entityByKey[scopedKey{env, key}] == nil })
 	if len(keys) > 0 {
 		slices.SortFunc(keys, state.EntityKey.Compare)
 		d.adoptEntities(d.reader.EntitiesByKey(env, slices.Compact(keys)))
@@ -107,7 +108,7 @@ func (d *draft) loadEntities(env string, keys []state.EntityKey) {
 }
 
 func (d *draft) loadEntitiesByID(ids []string) {
-	ids = kinds.Filter(ids, func(id string) bool { return d.entityByID[id] == nil })
+	ids = lists.Filter(ids, func(id string) bool { return d.entityByID[id] == nil })
 	if len(ids) > 0 {
 		slices.Sort(ids)
 		d.adoptEntities(d.reader.EntitiesByID(slices.Compact(ids)))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/state"
 )
 
@@ -54,7 +55,7 @@ func (d *draft) editDefinition(key scoped) *definitionEdit {
 
 // sortedDefinitions returns the edits of the given kinds, or of all, by address and environment.
 func (d *draft) sortedDefinitions(only ...kinds.Kind) []*definitionEdit {
-	edits := kinds.Filter(slices.Collect(maps.Values(d.definitions)), func(e *definitionEdit) bool {
+	edits := lists.Filter(slices.Collect(maps.Values(d.definitions)), func(e *definitionEdit) bool {
 		return len(only) == 0 || slices.Contains(only, e.Kind)
 	})
 	slices.SortFunc(edits, func(a, b *definitionEdit) int {

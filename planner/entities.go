@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -77,12 +79,12 @@ func (r *run) checkCells(it *item, given *kinds.Entity, listed []string) {
 		switch cell := r.cell(name); {
 		case cell.EntityType != given.Type:
 			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell of another type", "%s holds entities of type %s, not %s. Choose a cell of this type.",
-				cell.Address(), kinds.Quote(cell.EntityType), kinds.Quote(given.Type)).In("cells"))
+				cell.Address(), words.Quote(cell.EntityType), words.Quote(given.Type)).In("cells"))
 		case cell.Membership != nil && !slices.Contains(listed, name):
 			rule := cell.Membership.DerivedFrom
 			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell has derived members",
 				"The members of %s are the entities whose property %s is %s, so it cannot be listed. Set that property instead.",
-				cell.Address(), kinds.Quote(rule.Property), kinds.Brief(rule.Equals)).In("cells"))
+				cell.Address(), words.Quote(rule.Property), value.Brief(rule.Equals)).In("cells"))
 		}
 	}
 }
@@ -91,12 +93,12 @@ func (m *merger) cells(stored, given []string) []string {
 	if m.patch == nil && len(m.marks) == 0 {
 		return given
 	}
-	asObject := func(names []string) kinds.Value {
-		members := make([]kinds.Member, len(names))
+	asObject := func(names []string) value.Value {
+		members := make([]value.Member, len(names))
 		for i, name := range names {
-			members[i] = kinds.Member{Key: name, Value: kinds.Bool(true)}
+			members[i] = value.Member{Key: name, Value: value.Bool(true)}
 		}
-		return kinds.Object(members...)
+		return value.Object(members...)
 	}
 	return m.keys(state.CellPrefix, asObject(stored), asObject(given)).Keys()
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/google/uuid"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -17,7 +19,7 @@ func IsID(text string) bool {
 // FindEntities returns the entities with a name or, failing that, the one with
 // that id. With no entity type it looks in all.
 func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*state.Entity, error) {
-	if nameOrID = kinds.Normalize(nameOrID); kinds.CheckName(nameOrID) != nil {
+	if nameOrID = value.Normalize(nameOrID); kinds.CheckName(nameOrID) != nil {
 		return nil, nil //nolint:nilerr // nothing can have such a name
 	}
 	definitions, err := reader.Definitions()
@@ -31,11 +33,11 @@ func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*sta
 		}
 	}
 	found, err := reader.EntitiesByKey(env, keys)
-	if found = kinds.Filter(found, func(e *state.Entity) bool { return e != nil }); err != nil || len(found) > 0 || !IsID(nameOrID) {
+	if found = lists.Filter(found, func(e *state.Entity) bool { return e != nil }); err != nil || len(found) > 0 || !IsID(nameOrID) {
 		return found, err
 	}
 	found, err = reader.EntitiesByID([]string{nameOrID})
-	return kinds.Filter(found, func(e *state.Entity) bool {
+	return lists.Filter(found, func(e *state.Entity) bool {
 		return e != nil && e.Env == env && (entityType == "" || e.Type == entityType)
 	}), err
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -57,7 +60,7 @@ type loss struct {
 func newLoss(was, is kinds.Modeled) *loss {
 	return &loss{
 		was: was, is: is, inState: map[string][]located{}, withValue: map[string][]located{},
-		lostStates: kinds.Filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
+		lostStates: lists.Filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
 	}
 }
 
@@ -78,18 +81,18 @@ func (l *loss) strip(content *state.Content, who located) bool {
 		l.inState[content.State] = append(l.inState[content.State], who)
 		content.State, keys = l.is.Initial(), append(keys, state.LifecycleKey)
 	}
-	var dropped []kinds.Member
+	var dropped []value.Member
 	for name := range content.Properties.Members() {
 		if l.drops(name) {
 			l.withValue[name] = append(l.withValue[name], who)
-			dropped, keys = append(dropped, kinds.Member{Key: name}), append(keys, state.PropertyPrefix+name)
+			dropped, keys = append(dropped, value.Member{Key: name}), append(keys, state.PropertyPrefix+name)
 		}
 	}
 	if len(keys) == 0 {
 		return false
 	}
 	if content.Properties = overlay(content.Properties, dropped); content.Properties.Len() == 0 {
-		content.Properties = kinds.Value{}
+		content.Properties = value.Value{}
 	}
 	content.Provenance = without(content.Provenance, keys...)
 	return true
@@ -111,7 +114,7 @@ func (l *loss) findings() kinds.Findings {
 	var findings kinds.Findings
 	add := func(code kinds.Code, summary, detail string, who []located, path ...string) {
 		findings = append(findings, kinds.Finding{
-			Code: code, Severity: kinds.Destructive, Summary: summary, Detail: detail, Path: kinds.Pointer(path...),
+			Code: code, Severity: kinds.Destructive, Summary: summary, Detail: detail, Path: value.Pointer(path...),
 			Addresses: append([]kinds.Address{l.is.Address()}, addressesOf(who)...),
 		})
 	}
@@ -119,13 +122,13 @@ func (l *loss) findings() kinds.Findings {
 		who := l.inState[name]
 		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
 			"%s loses state %s, which holds %s: %s. With -force, each moves to %s unless the request gives it another state.",
-			describe(l.is), kinds.Quote(name), kinds.Count(len(who), noun), kinds.Some(who, 5), kinds.Quote(l.is.Initial())), who, "states")
+			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.Some(who, 5), words.Quote(l.is.Initial())), who, "states")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
 		who := l.withValue[name]
 		add(kinds.CodePropertyHasValues, "Removed property has values", fmt.Sprintf(
 			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped.",
-			describe(l.is), kinds.Quote(name), kinds.Count(len(who), noun), kinds.Some(who, 5)), who)
+			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.Some(who, 5)), who)
 	}
 	return findings
 }

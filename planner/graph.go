@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -53,7 +55,7 @@ func (r *run) dependencies(it *item) []kinds.Address {
 			t = &kinds.RelationshipType{From: given.FromType, To: given.ToType}
 		}
 		ends := []kinds.Address{kinds.EntityAddress(t.From, given.From), kinds.EntityAddress(t.To, given.To)}
-		targets = append(kinds.Filter(ends, func(end kinds.Address) bool { return end.Type != "" }), typeAddress)
+		targets = append(lists.Filter(ends, func(end kinds.Address) bool { return end.Type != "" }), typeAddress)
 	}
 	slices.SortFunc(targets, kinds.Address.Compare)
 	return slices.Compact(targets)
@@ -79,10 +81,10 @@ func (r *run) narrowToTargets() {
 		}
 	}
 	r.note(kinds.Warningf(kinds.CodeTargeted, "Only part of the blueprint", "Targets are in effect, so the rest of the blueprint may have changes that are not shown."))
-	r.items = kinds.Filter(r.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
-	r.deletions = kinds.Filter(r.deletions, func(it *item) bool { return slices.Contains(r.Targets, it.address) })
+	r.items = lists.Filter(r.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
+	r.deletions = lists.Filter(r.deletions, func(it *item) bool { return slices.Contains(r.Targets, it.address) })
 	next := successorsOf(r.moves)
-	r.moves = kinds.Filter(r.moves, func(m *move) bool {
+	r.moves = lists.Filter(r.moves, func(m *move) bool {
 		last, _ := next.last(m.to)
 		return wanted[m.address] || wanted[m.to] || wanted[last]
 	})
@@ -93,5 +95,5 @@ func (r *run) unknownTarget(target kinds.Address) kinds.Finding {
 	for _, it := range r.itemsOfKind(target.Kind) {
 		candidates = append(candidates, it.address.String())
 	}
-	return kinds.Errorf(kinds.CodeInvalidTarget, "Unknown target", "The blueprint neither declares nor removes %s.%s", target, kinds.DidYouMean(target.String(), candidates))
+	return kinds.Errorf(kinds.CodeInvalidTarget, "Unknown target", "The blueprint neither declares nor removes %s.%s", target, words.DidYouMean(target.String(), candidates))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 )
 
 // item is one declaration, move or deletion of a request, with its verdict.
@@ -83,7 +84,7 @@ func failDuplicate(first, second *item) {
 
 // failTogether fails items with one finding, which is shown at the first of them.
 func failTogether(culprits []*item, finding kinds.Finding) {
-	culprits = kinds.Filter(culprits, func(it *item) bool { return it.failure == "" })
+	culprits = lists.Filter(culprits, func(it *item) bool { return it.failure == "" })
 	if len(culprits) == 0 {
 		return
 	}

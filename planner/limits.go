@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -65,10 +67,10 @@ func (v violation) finding() kinds.Finding {
 	}
 	if v.code == kinds.CodeCardinality {
 		return kinds.Errorf(v.code, "Too many relationships", "%s would have %s. Declare only one of them as active; this request adds %s.",
-			v.subject, v.fact, kinds.Some(addresses, 5))
+			v.subject, v.fact, words.Some(addresses, 5))
 	}
 	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or take back what adds to it: %s.",
-		v.subject, v.fact, kinds.Some(addresses, 5))
+		v.subject, v.fact, words.Some(addresses, 5))
 }
 
 func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
@@ -78,7 +80,7 @@ func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) [
 		for i, f := range d.measure(t.Metric(ceiling.Metric), entities) {
 			if f.exceeds(limit) {
 				violations = append(violations, over(entities[i].after.Address(), f,
-					"%s at %s, over the limit of %s", kinds.Quote(ceiling.Metric), kinds.FromRat(f.after), ceiling.Max))
+					"%s at %s, over the limit of %s", words.Quote(ceiling.Metric), value.FromRat(f.after), ceiling.Max))
 			}
 		}
 	}
@@ -121,7 +123,7 @@ func (m *membership) violations(cell *kinds.Cell) []violation {
 	for _, ceiling := range cell.Constraints {
 		if f := m.usage(cell, ceiling, members); f.exceeds(ceiling.Max.Rat()) {
 			violations = append(violations, over(cell.Address(), f, "the %s of %s at %s, over the limit of %s",
-				ceiling.Aggregate, kinds.Quote(ceiling.Metric), kinds.FromRat(f.after), ceiling.Max))
+				ceiling.Aggregate, words.Quote(ceiling.Metric), value.FromRat(f.after), ceiling.Max))
 		}
 	}
 	return violations
@@ -137,7 +139,7 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 		if f.exceeds(one) {
 			violations = append(violations, violation{
 				code: kinds.CodeCardinality, subject: entity.after.Address(), culprits: f.raisedBy,
-				fact: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1", kinds.FromRat(f.after), direction, kinds.Quote(t.Name), t.Cardinality),
+				fact: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1", value.FromRat(f.after), direction, words.Quote(t.Name), t.Cardinality),
 			})
 		}
 	}
@@ -190,7 +192,7 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 	metric, property := sum.Limit()
 	limits, source := d.measure(d.entityType(t.To).Metric(metric), targets), ""
 	if metric != "" || property != "" {
-		source = " (" + kinds.Visible(strings.Trim(sum.Leq.Scalar(), "{} ")) + ")"
+		source = " (" + words.Visible(strings.Trim(sum.Leq.Scalar(), "{} ")) + ")"
 	}
 	var violations []violation
 	for i, target := range targets {
@@ -208,7 +210,7 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 			continue
 		}
 		v := over(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
-			kinds.Quote(sum.Property), kinds.Quote(t.Name), kinds.FromRat(total.after), kinds.FromRat(limit.after), source)
+			words.Quote(sum.Property), words.Quote(t.Name), value.FromRat(total.after), value.FromRat(limit.after), source)
 		if lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0); lowered && target.isDeclaration() {
 			v.culprits = append(v.culprits, target.by)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -48,7 +50,7 @@ func (m *merger) markPatched(key string, declared bool) {
 }
 
 // content merges what entities and relationships share. Trouble fails the item.
-func (m *merger) content(itemState string, properties, labels kinds.Value) state.Content {
+func (m *merger) content(itemState string, properties, labels value.Value) state.Content {
 	content := m.stored
 	content.State = m.state(itemState)
 	content.Labels = m.keys(state.LabelPrefix, m.stored.Labels, labels)
@@ -65,18 +67,18 @@ func (m *merger) state(given string) string {
 		return m.stored.State
 	case !slices.Contains(m.model.ItemModel().States, given) && !slices.Contains(valid(), given):
 		m.it.report(kinds.Errorf(kinds.CodeInvalidState, "Unknown state", "%s has no state %s.%s",
-			describe(m.model), kinds.Brief(kinds.Text(given)), kinds.Choices(given, valid())).In("state"))
+			describe(m.model), value.Brief(value.Text(given)), words.Choices(given, valid())).In("state"))
 	case m.patch != nil:
 		m.markPatched(state.LifecycleKey, false)
 	default:
-		m.takeOver(state.LifecycleKey, kinds.Text(m.stored.State), kinds.Text(given))
+		m.takeOver(state.LifecycleKey, value.Text(m.stored.State), value.Text(given))
 	}
 	return given
 }
 
 // keys merges one keyed field: the properties, the labels or the cells. It
 // returns null for none.
-func (m *merger) keys(prefix string, stored, given kinds.Value) kinds.Value {
+func (m *merger) keys(prefix string, stored, given value.Value) value.Value {
 	merged := given
 	if m.patch != nil {
 		merged = m.patchKeys(prefix, stored, given)
@@ -84,69 +86,69 @@ func (m *merger) keys(prefix string, stored, given kinds.Value) kinds.Value {
 		merged = m.declareKeys(prefix, stored, given)
 	}
 	if merged.Len() == 0 {
-		return kinds.Value{}
+		return value.Value{}
 	}
 	return merged
 }
 
 // declareKeys adds to what is given the stored values that apply did not set.
 // Those are exactly the ones with a mark.
-func (m *merger) declareKeys(prefix string, stored, given kinds.Value) kinds.Value {
-	var kept []kinds.Member
+func (m *merger) declareKeys(prefix string, stored, given value.Value) value.Value {
+	var kept []value.Member
 	for _, key := range slices.Sorted(maps.Keys(m.marks)) {
 		name, ours := strings.CutPrefix(key, prefix)
 		if !ours {
 			continue
 		}
-		if value, declared := given.Lookup(name); declared {
-			m.takeOver(key, stored.Get(name), value)
+		if val, declared := given.Lookup(name); declared {
+			m.takeOver(key, stored.Get(name), val)
 			continue
 		}
 		mark := m.marks[key]
 		mark.Declared = false
 		m.marks[key] = mark
-		kept = append(kept, kinds.Member{Key: name, Value: stored.Get(name)})
+		kept = append(kept, value.Member{Key: name, Value: stored.Get(name)})
 	}
 	return overlay(given, kept)
 }
 
-func (m *merger) patchKeys(prefix string, stored, given kinds.Value) kinds.Value {
-	var set []kinds.Member
-	for name, value := range given.Members() {
+func (m *merger) patchKeys(prefix string, stored, given value.Value) value.Value {
+	var set []value.Member
+	for name, val := range given.Members() {
 		old, held := stored.Lookup(name)
 		mark, marked := m.marks[prefix+name]
 		declared := mark.Declared || held && !marked
-		if old.Equal(value) || declared && m.patch.By == state.ByImport {
+		if old.Equal(val) || declared && m.patch.By == state.ByImport {
 			continue
 		}
 		m.markPatched(prefix+name, declared)
-		set = append(set, kinds.Member{Key: name, Value: value})
+		set = append(set, value.Member{Key: name, Value: val})
 	}
 	return overlay(stored, set)
 }
 
 // overlay returns the object with the members set, and those that are null removed.
-func overlay(object kinds.Value, members []kinds.Member) kinds.Value {
+func overlay(object value.Value, members []value.Member) value.Value {
 	if len(members) == 0 {
 		return object
 	}
-	top := kinds.Object(members...)
-	merged := make([]kinds.Member, 0, object.Len()+top.Len())
-	for name, value := range object.Members() {
+	top := value.Object(members...)
+	merged := make([]value.Member, 0, object.Len()+top.Len())
+	for name, val := range object.Members() {
 		if _, replaced := top.Lookup(name); !replaced {
-			merged = append(merged, kinds.Member{Key: name, Value: value})
+			merged = append(merged, value.Member{Key: name, Value: val})
 		}
 	}
-	for name, value := range top.Members() {
-		if !value.IsNull() {
-			merged = append(merged, kinds.Member{Key: name, Value: value})
+	for name, val := range top.Members() {
+		if !val.IsNull() {
+			merged = append(merged, value.Member{Key: name, Value: val})
 		}
 	}
-	return kinds.Object(merged...)
+	return value.Object(merged...)
 }
 
 // takeOver makes apply the setter of a key, and warns if that undoes someone's work.
-func (m *merger) takeOver(key string, stored, declared kinds.Value) {
+func (m *merger) takeOver(key string, stored, declared value.Value) {
 	mark, marked := m.marks[key]
 	delete(m.marks, key)
 	if !marked || stored.Equal(declared) {
@@ -155,16 +157,16 @@ func (m *merger) takeOver(key string, stored, declared kinds.Value) {
 	field, name, _ := strings.Cut(key, "/")
 	what, steps := "the state", []string{field}
 	if name != "" {
-		what, steps = kinds.Quote(name), append(steps, name)
+		what, steps = words.Quote(name), append(steps, name)
 	}
 	switch mark.By {
 	case state.ByAccept:
 		m.it.report(kinds.Warningf(kinds.CodeRevertsAcceptedDrift, "Apply reverts accepted drift",
 			`Accepting drift event %s set %s of %s to %s, and the blueprint declares %s. To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
-			mark.Ref, what, m.it.address, kinds.Brief(stored), kinds.Brief(declared)).In(steps...))
+			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	case state.ByAction:
 		m.it.report(kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action",
 			"Run %s set %s of %s to %s, and the blueprint declares %s. To keep the Action's value, leave it out of the blueprint or declare the same.",
-			mark.Ref, what, m.it.address, kinds.Brief(stored), kinds.Brief(declared)).In(steps...))
+			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	}
 }

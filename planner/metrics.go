@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -39,7 +41,7 @@ type arrivalKey struct{ relationshipType, entityID string }
 
 // loadArrivals reads how many stored edges of a type arrive at entities of one environment.
 func (d *draft) loadArrivals(relationshipType string, entities []*entityEdit) {
-	ids := kinds.Filter(storedIDs(entities), func(id string) bool {
+	ids := lists.Filter(storedIDs(entities), func(id string) bool {
 		_, loaded := d.arrivals[arrivalKey{relationshipType, id}]
 		return !loaded
 	})
@@ -131,8 +133,8 @@ func propertyFigure(entity *entityEdit, property string) figure {
 
 // numberIn returns a property's number, or nil. Text counts if it spells one,
 // as it will after a spreadsheet or a change of type.
-func numberIn(properties kinds.Value, name string) *big.Rat {
-	number, failure := kinds.Type{Base: kinds.NumberType}.Convert(properties.Get(name), kinds.Observed)
+func numberIn(properties value.Value, name string) *big.Rat {
+	number, failure := value.Type{Base: value.NumberType}.Convert(properties.Get(name), value.Observed)
 	if failure != nil || number.IsNull() {
 		return nil
 	}
@@ -141,7 +143,7 @@ func numberIn(properties kinds.Value, name string) *big.Rat {
 
 // aggregate folds the numbers that are not nil; with none, it is nil.
 func aggregate(how string, numbers []*big.Rat) *big.Rat {
-	numbers = kinds.Filter(numbers, func(n *big.Rat) bool { return n != nil })
+	numbers = lists.Filter(numbers, func(n *big.Rat) bool { return n != nil })
 	switch {
 	case len(numbers) == 0:
 		return nil

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -58,7 +60,7 @@ func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 func (r *run) applyMoves() {
 	next := successorsOf(r.moves)
 	r.checkMoves(next)
-	valid := kinds.Filter(r.moves, (*move).ok)
+	valid := lists.Filter(r.moves, (*move).ok)
 	var keys []state.EntityKey
 	for _, m := range valid {
 		last, _ := next.last(m.address)
@@ -87,7 +89,7 @@ func (r *run) applyMoves() {
 }
 
 func (r *run) checkMoves(next successors) {
-	for _, m := range kinds.Filter(r.moves, (*move).ok) {
+	for _, m := range lists.Filter(r.moves, (*move).ok) {
 		from := m.address
 		_, ends := next.last(from)
 		switch invalid := kinds.CheckName(m.to.Name); {
@@ -95,10 +97,10 @@ func (r *run) checkMoves(next successors) {
 		case from.Kind != kinds.KindEntity || m.to.Kind != kinds.KindEntity || from.Type != m.to.Type:
 			m.refuse("A move renames an entity within its type, so it cannot go from %s to %s.", from, m.to)
 		case invalid != nil:
-			m.refuse("%s is not a valid name: %s.", kinds.Brief(kinds.Text(m.to.Name)), invalid)
+			m.refuse("%s is not a valid name: %s.", value.Brief(value.Text(m.to.Name)), invalid)
 		case next[from] != m.to: // neither can be taken for the right one
 			m.refuse("%s is moved both to %s and to %s. Remove one of the moves.", from, m.to, next[from])
-			for _, rival := range kinds.Filter(r.moves, func(other *move) bool { return other.address == from }) {
+			for _, rival := range lists.Filter(r.moves, func(other *move) bool { return other.address == from }) {
 				rival.failure = cmp.Or(rival.failure, m.failure)
 			}
 		case r.declared[from] != nil:

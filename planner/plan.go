@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // FormatVersion is the version of a Plan's JSON.
@@ -58,8 +59,8 @@ type Change struct {
 	Cause   Cause         `json:"cause"`
 	// Because is the item whose edit or deletion brought this change about, if it is another.
 	Because kinds.Address `json:"because,omitzero"`
-	Before  kinds.Value   `json:"before"` // wire forms; null if there is none
-	After   kinds.Value   `json:"after"`
+	Before  value.Value   `json:"before"` // wire forms; null if there is none
+	After   value.Value   `json:"after"`
 }
 
 // Env is an environment's name. It is "" for schema, which JSON spells null.
@@ -70,7 +71,7 @@ func (e Env) MarshalJSON() ([]byte, error) {
 	if e == "" {
 		return []byte("null"), nil
 	}
-	return kinds.Text(string(e)).MarshalJSON()
+	return value.Text(string(e)).MarshalJSON()
 }
 
 // Action is what happens to a record.
@@ -100,7 +101,7 @@ const (
 // ChangedFields returns the top-level wire fields that differ.
 func (c *Change) ChangedFields() []string {
 	fields := []string{}
-	for _, key := range kinds.UnionKeys(c.Before, c.After) {
+	for _, key := range value.UnionKeys(c.Before, c.After) {
 		if !c.Before.Get(key).Equal(c.After.Get(key)) {
 			fields = append(fields, key)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -155,14 +156,14 @@ func (r *run) announceScope() {
 			"There is no catalog here yet, so an apply creates one. If you expected one, check the catalog's location."))
 	case r.project == nil:
 		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New project",
-			"The catalog has no project %s, so an apply creates it, with environment %s.", kinds.Quote(r.Project.String()), kinds.Quote(r.Env)))
+			"The catalog has no project %s, so an apply creates it, with environment %s.", words.Quote(r.Project.String()), words.Quote(r.Env)))
 	case !slices.Contains(r.envs, r.Env):
 		others := r.envs
 		if r.Confined {
 			others = nil
 		}
 		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New environment",
-			"The project has no environment %s, so an apply creates it.%s", kinds.Quote(r.Env), kinds.DidYouMean(r.Env, others)))
+			"The project has no environment %s, so an apply creates it.%s", words.Quote(r.Env), words.DidYouMean(r.Env, others)))
 	}
 }
 

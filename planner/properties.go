@@ -4,17 +4,19 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
 // convert brings given properties to their declared types, and names those that
 // it had to refuse. Nulls stay only in a patch, where they remove.
-func (m *merger) convert(given kinds.Value) (converted kinds.Value, refused []string) {
-	origin := kinds.Origin(m.patch != nil)
-	members := make([]kinds.Member, 0, given.Len())
+func (m *merger) convert(given value.Value) (converted value.Value, refused []string) {
+	origin := value.Author(m.patch != nil)
+	members := make([]value.Member, 0, given.Len())
 	untouched := true
-	for name, value := range given.Members() {
-		accepted, problem := acceptProperty(m.model, name, value, origin)
+	for name, val := range given.Members() {
+		accepted, problem := acceptProperty(m.model, name, val, origin)
 		if problem != nil {
 			m.it.report(*problem)
 			refused, untouched = append(refused, name), false
@@ -28,39 +30,39 @@ func (m *merger) convert(given kinds.Value) (converted kinds.Value, refused []st
 			untouched = false
 			continue
 		}
-		untouched = untouched && accepted.Equal(value)
-		members = append(members, kinds.Member{Key: name, Value: accepted})
+		untouched = untouched && accepted.Equal(val)
+		members = append(members, value.Member{Key: name, Value: accepted})
 	}
 	if untouched {
 		return given, nil
 	}
-	return kinds.Object(members...), refused
+	return value.Object(members...), refused
 }
 
-func acceptProperty(t kinds.Modeled, name string, value kinds.Value, origin kinds.Origin) (kinds.Value, *kinds.Finding) {
+func acceptProperty(t kinds.Modeled, name string, val value.Value, origin value.Author) (value.Value, *kinds.Finding) {
 	model := t.ItemModel()
 	if property := model.Properties.Find(name); property != nil {
-		accepted, failure := property.Accept(value, origin)
+		accepted, failure := property.Accept(val, origin)
 		if failure != nil {
-			return value, new(property.Misfit(failure))
+			return val, new(property.Misfit(failure))
 		}
 		return accepted, nil
 	}
-	if !model.IsOpen() && !value.IsNull() {
-		return value, new(unknownProperty(t, name).In("properties", name))
+	if !model.IsOpen() && !val.IsNull() {
+		return val, new(unknownProperty(t, name).In("properties", name))
 	}
 	if err := kinds.CheckName(name); err != nil {
-		return value, new(kinds.Errorf(kinds.CodeInvalidProperty, "Invalid property name",
-			"%s is not a valid name: %s.", kinds.Brief(kinds.Text(name)), err).In("properties", name))
+		return val, new(kinds.Errorf(kinds.CodeInvalidProperty, "Invalid property name",
+			"%s is not a valid name: %s.", value.Brief(value.Text(name)), err).In("properties", name))
 	}
-	return value, nil
+	return val, nil
 }
 
 // complete fills defaults and validates what the item did not give. A patch to
 // a stored record answers only for the keys that it gives.
-func (m *merger) complete(merged, given kinds.Value, refused []string) kinds.Value {
+func (m *merger) complete(merged, given value.Value, refused []string) value.Value {
 	whole := m.patch == nil || m.isNew
-	var amended []kinds.Member
+	var amended []value.Member
 	if m.patch == nil && merged.Len() > given.Len() {
 		amended = m.recheckKept(merged, given)
 	}
@@ -73,13 +75,13 @@ func (m *merger) complete(merged, given kinds.Value, refused []string) kinds.Val
 		}
 		if whole && m.takesDefault(property, mentioned) {
 			m.mark(state.PropertyPrefix+property.Name, state.Mark{By: state.ByDefault})
-			amended = append(amended, kinds.Member{Key: property.Name, Value: property.Default})
+			amended = append(amended, value.Member{Key: property.Name, Value: property.Default})
 		} else if property.Required {
 			m.it.report(missingProperty(m.model, property.Name))
 		}
 	}
 	if merged = overlay(merged, amended); merged.Len() == 0 {
-		return kinds.Value{}
+		return value.Value{}
 	}
 	return merged
 }
@@ -95,18 +97,18 @@ func (m *merger) takesDefault(property *kinds.Property, mentioned bool) bool {
 }
 
 // recheckKept holds the values that others set to the type as it is now.
-func (m *merger) recheckKept(merged, given kinds.Value) []kinds.Member {
-	var amended []kinds.Member
-	for name, value := range merged.Members() {
+func (m *merger) recheckKept(merged, given value.Value) []value.Member {
+	var amended []value.Member
+	for name, val := range merged.Members() {
 		if _, declared := given.Lookup(name); declared {
 			continue
 		}
-		accepted, problem := acceptProperty(m.model, name, value, kinds.Observed)
+		accepted, problem := acceptProperty(m.model, name, val, value.Observed)
 		if problem != nil {
 			problem.Detail += " That value is in the catalog, set by " + string(m.marks[state.PropertyPrefix+name].By) + "; declare a valid one to replace it."
 			m.it.report(*problem)
-		} else if !accepted.Equal(value) {
-			amended = append(amended, kinds.Member{Key: name, Value: accepted})
+		} else if !accepted.Equal(val) {
+			amended = append(amended, value.Member{Key: name, Value: accepted})
 		}
 	}
 	return amended
@@ -114,19 +116,19 @@ func (m *merger) recheckKept(merged, given kinds.Value) []kinds.Member {
 
 func missingProperty(t kinds.Modeled, name string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeMissingProperty, "Missing required property",
-		"%s requires property %s. Give it a value, or give the property a default.", describe(t), kinds.Quote(name)).In("properties", name)
+		"%s requires property %s. Give it a value, or give the property a default.", describe(t), words.Quote(name)).In("properties", name)
 }
 
 // nonconformity returns the first way in which stored properties break their type, or "".
-func nonconformity(t kinds.Modeled, properties kinds.Value) string {
-	for name, value := range properties.Members() {
-		if _, problem := acceptProperty(t, name, value, kinds.Declared); problem != nil {
-			return "property " + kinds.Quote(name) + " is " + kinds.Brief(value)
+func nonconformity(t kinds.Modeled, properties value.Value) string {
+	for name, val := range properties.Members() {
+		if _, problem := acceptProperty(t, name, val, value.Declared); problem != nil {
+			return "property " + words.Quote(name) + " is " + value.Brief(val)
 		}
 	}
 	for _, property := range t.ItemModel().Properties {
 		if property.Required && properties.Get(property.Name).IsNull() {
-			return "required property " + kinds.Quote(property.Name) + " is missing"
+			return "required property " + words.Quote(property.Name) + " is missing"
 		}
 	}
 	return ""

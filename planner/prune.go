@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -24,7 +26,7 @@ func (r *run) announceTakeovers() {
 		taken := r.takenFrom[owner]
 		r.note(kinds.Warningf(kinds.CodeTakesOver, "Items change blueprint",
 			"Blueprint %s takes over %s from blueprint %s: %s. If both declare them, each apply takes them back; declare each item in one only.",
-			kinds.Quote(r.Blueprint.Name), kinds.Count(len(taken), "item"), kinds.Quote(owner), kinds.Some(taken, 5)).About(taken...))
+			words.Quote(r.Blueprint.Name), words.Count(len(taken), "item"), words.Quote(owner), words.Some(taken, 5)).About(taken...))
 	}
 }
 
@@ -84,26 +86,26 @@ func (r *run) handleOrphans() {
 			remedy = "They stay, since they are protected, or still have data or users in some environment."
 		}
 		r.note(kinds.Warningf(kinds.CodeOrphaned, "Items are no longer declared", "Blueprint %s once declared %s that it no longer does: %s. %s",
-			kinds.Quote(r.Blueprint.Name), kinds.Count(len(left), "item"), kinds.Some(left, 10), remedy).About(left...))
+			words.Quote(r.Blueprint.Name), words.Count(len(left), "item"), words.Some(left, 10), remedy).About(left...))
 	}
 }
 
 func (r *run) findOrphans() *orphans {
 	owner, o := r.Blueprint.Name, &orphans{}
-	o.definitions = kinds.Filter(r.sortedDefinitions(), func(e *definitionEdit) bool {
+	o.definitions = lists.Filter(r.sortedDefinitions(), func(e *definitionEdit) bool {
 		return e.after != nil && e.after.Owner == owner && e.scoped == scopeOf(r.Env, e.Address) && r.declared[e.Address] == nil &&
 			(!r.Confined || e.env != "")
 	})
 	entityKeys, err := r.reader.OwnedEntities(r.Env, owner)
 	r.keep(err)
 	r.loadEntities(r.Env, entityKeys)
-	o.entities = kinds.Filter(r.entities, func(e *entityEdit) bool {
+	o.entities = lists.Filter(r.entities, func(e *entityEdit) bool {
 		return e.mention == nil && e.after != nil && e.after.Owner == owner && e.after.Env == r.Env && r.declared[e.after.Address()] == nil
 	})
 	edgeKeys, err := r.reader.OwnedRelationships(r.Env, owner)
 	r.keep(err)
 	r.loadEdges(r.Env, edgeKeys)
-	o.edges = kinds.Filter(r.edges, func(e *edgeEdit) bool {
+	o.edges = lists.Filter(r.edges, func(e *edgeEdit) bool {
 		return e.mention == nil && e.after != nil && e.after.Owner == owner && e.after.Env == r.Env && r.declared[e.address()] == nil
 	})
 	return o
@@ -139,11 +141,11 @@ func (r *run) prune(o *orphans) {
 	if pruned > r.Blueprint.PruneLimit && !r.Prune {
 		r.note(kinds.Errorf(kinds.CodePruneLimit, "Too much to prune",
 			"This would prune %s, and the blueprint's prune_limit is %d. Check that no file or list was emptied by mistake; if it is meant, add -prune.",
-			kinds.Count(pruned, "entity"), r.Blueprint.PruneLimit))
+			words.Count(pruned, "entity"), r.Blueprint.PruneLimit))
 	}
 	if len(r.PassedOver) > 0 {
 		r.note(kinds.Warningf(kinds.CodePassedOver, "Files were passed over while pruning",
-			"These hold nothing of a blueprint, so nothing in them counts as declared: %s.", kinds.Some(r.PassedOver, 50)))
+			"These hold nothing of a blueprint, so nothing in them counts as declared: %s.", words.Some(r.PassedOver, 50)))
 	}
 }
 

@@ -4,13 +4,15 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
 func (r *run) upsertRelationships(items []*item) {
 	for _, ofType := range byType(items) {
 		reference := kinds.Reference{Target: kinds.Named(kinds.KindRelationshipType, ofType[0].address.Type), Path: "/relationshipType"}
-		if valid := kinds.Filter(ofType, func(it *item) bool { return it.ok() && r.resolve(it, reference) }); len(valid) > 0 {
+		if valid := lists.Filter(ofType, func(it *item) bool { return it.ok() && r.resolve(it, reference) }); len(valid) > 0 {
 			r.upsertEdges(r.relationshipType(reference.Target.Name), valid)
 		}
 	}
@@ -25,7 +27,7 @@ func (r *run) upsertEdges(t *kinds.RelationshipType, items []*item) {
 		sources[i] = r.findEnd(it, t, "from", t.From, given.From, given.FromType)
 		targets[i] = r.findEnd(it, t, "to", t.To, given.To, given.ToType)
 	}
-	r.loadEdgesFrom(r.Env, t.Name, kinds.Filter(sources, func(source *entityEdit) bool { return source != nil }))
+	r.loadEdgesFrom(r.Env, t.Name, lists.Filter(sources, func(source *entityEdit) bool { return source != nil }))
 	var declared []*edgeEdit
 	for i, it := range items {
 		if it.ok() {
@@ -59,7 +61,7 @@ func (r *run) loadEnds(t *kinds.RelationshipType, items []*item) {
 func (r *run) findEnd(it *item, t *kinds.RelationshipType, field, entityType, nameOrID, givenType string) *entityEdit {
 	if givenType != "" && givenType != entityType {
 		it.report(kinds.Errorf(kinds.CodeInvalidReference, "Entity of another type", "%s goes from %s to %s, so %s cannot be %s.",
-			describe(t), kinds.Quote(t.From), kinds.Quote(t.To), kinds.Quote(field), kinds.EntityAddress(givenType, nameOrID)).In(field))
+			describe(t), words.Quote(t.From), words.Quote(t.To), words.Quote(field), kinds.EntityAddress(givenType, nameOrID)).In(field))
 		return nil
 	}
 	end := r.entity(r.Env, state.EntityKey{Type: entityType, Name: nameOrID})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 )
 
 // plan gives the verdicts, and picks the steps that are shown.
@@ -36,7 +37,7 @@ func (r *run) plan() *Plan {
 	}
 	plan.Findings.Sort()
 	// A protected deletion stays in view, with all that it would take.
-	r.visible = kinds.Filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
+	r.visible = lists.Filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
 	return plan
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -38,7 +40,7 @@ func (r *run) rollBack() {
 	r.announceLostSecrets()
 	if len(r.steps()) > 0 {
 		r.note(kinds.Warningf(kinds.CodeNotRestored, "Not everything comes back",
-			"A rollback restores the schema and environment %s. Secret values, drift events and the data of other environments do not come back.", kinds.Quote(r.Env)))
+			"A rollback restores the schema and environment %s. Secret values, drift events and the data of other environments do not come back.", words.Quote(r.Env)))
 	}
 }
 
@@ -131,10 +133,10 @@ func (r *run) restoreData(p *past) {
 
 // judgeRestored holds one schema item's way back against the stored data.
 func (r *run) judgeRestored(edit *definitionEdit) {
-	others := kinds.Filter(r.envs, func(env string) bool { return env != r.Env })
+	others := lists.Filter(r.envs, func(env string) bool { return env != r.Env })
 	refuse := func(what, env string) {
 		r.cannotRollBack("Going back would %s %s, and so alter environment %s, which uses it. Roll that environment's data back first, or change the schema with an apply.",
-			what, edit.Address, kinds.Quote(env))
+			what, edit.Address, words.Quote(env))
 	}
 	change := Change{Before: edit.before.Spec}
 	if edit.after != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -74,7 +75,7 @@ func (r *run) guardSubjectOf(active *state.Run) {
 	}
 	finding := kinds.Errorf(kinds.CodeRunInProgress, "An Action is still running",
 		`Run %s of %s has not finished, so %s can be neither moved nor deleted. Wait for it, or stop it with "terrantula runs cancel".`,
-		active.ID, kinds.Quote(active.Action), r.locate(active.Env, kinds.EntityAddress(active.EntityType, active.EntityName)))
+		active.ID, words.Quote(active.Action), r.locate(active.Env, kinds.EntityAddress(active.EntityType, active.EntityName)))
 	if reason.by == nil {
 		r.note(finding)
 	} else if reason.by.ok() {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // misfits returns what a definition asks of the schema items that it refers to
@@ -41,7 +43,7 @@ func (c *schemaCheck) add(finding kinds.Finding, steps ...string) {
 func (c *schemaCheck) metric(t *kinds.EntityType, name string, steps ...string) {
 	if name != "" && t.Metric(name) == nil {
 		c.add(kinds.Errorf(kinds.CodeInvalidReference, "Unknown metric", "Entity type %s has no metric %s.%s",
-			kinds.Quote(t.Name), kinds.Quote(name), kinds.Choices(name, t.MetricNames())), steps...)
+			words.Quote(t.Name), words.Quote(name), words.Choices(name, t.MetricNames())), steps...)
 	}
 }
 
@@ -53,7 +55,7 @@ func (c *schemaCheck) property(t *kinds.EntityType, name string, steps ...string
 
 func unknownProperty(t kinds.Modeled, name string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeUnknownProperty, "Unknown property", "%s has no property %s.%s",
-		describe(t), kinds.Brief(kinds.Text(name)), kinds.Choices(name, t.ItemModel().Properties.Names()))
+		describe(t), value.Brief(value.Text(name)), words.Choices(name, t.ItemModel().Properties.Names()))
 }
 
 func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
@@ -68,7 +70,7 @@ func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 		if parent := d.cell(name); parent.EntityType != cell.EntityType {
 			check.add(kinds.Errorf(kinds.CodeInvalidReference, "Parent cell of another type",
 				"%s holds entities of type %s, but its parent %s holds %s. A cell and its parents must have the same entity type.",
-				cell.Address(), kinds.Quote(cell.EntityType), parent.Address(), kinds.Quote(parent.EntityType)), "parentCells")
+				cell.Address(), words.Quote(cell.EntityType), parent.Address(), words.Quote(parent.EntityType)), "parentCells")
 		}
 	}
 }
@@ -104,19 +106,19 @@ func (d *draft) adviseOnMetric(check *schemaCheck, t *kinds.EntityType, index in
 	switch {
 	case !metric.IsComputed():
 		check.add(kinds.Warningf(kinds.CodeNotEnforced, "Metric is not computed",
-			"Metric %s neither counts relationships nor reads a property. It is stored, but constraints on it are not enforced.", kinds.Quote(metric.Name)), steps...)
+			"Metric %s neither counts relationships nor reads a property. It is stored, but constraints on it are not enforced.", words.Quote(metric.Name)), steps...)
 	case name == "":
 	case counted == nil:
 		readsZero("Metric %s counts relationship type %s, which does not exist yet, so it reads 0.%s",
-			kinds.Quote(metric.Name), kinds.Quote(name), kinds.DidYouMean(name, d.definitionNames(kinds.KindRelationshipType)))
+			words.Quote(metric.Name), words.Quote(name), words.DidYouMean(name, d.definitionNames(kinds.KindRelationshipType)))
 	case counted.To != t.Name:
 		readsZero("Metric %s counts arriving edges of type %s, but those arrive at %s, so it reads 0.",
-			kinds.Quote(metric.Name), kinds.Quote(name), kinds.Quote(counted.To))
+			words.Quote(metric.Name), words.Quote(name), words.Quote(counted.To))
 	default:
 		for _, state := range states {
 			if !slices.Contains(counted.States, state) {
 				readsZero("Metric %s counts edges in state %s, which relationship type %s does not have.%s",
-					kinds.Quote(metric.Name), kinds.Quote(state), kinds.Quote(name), kinds.Choices(state, counted.States))
+					words.Quote(metric.Name), words.Quote(state), words.Quote(name), words.Choices(state, counted.States))
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -68,19 +69,19 @@ func (s *Survey) RangeOf(address kinds.Address) kinds.Range {
 }
 
 // Metrics returns, for each entity, an object of those of its metrics that have a figure.
-func (s *Survey) Metrics(entities []*state.Entity) ([]kinds.Value, error) {
+func (s *Survey) Metrics(entities []*state.Entity) ([]value.Value, error) {
 	ofType, positions := map[string][]*entityEdit{}, map[string][]int{}
 	for i, entity := range entities {
 		ofType[entity.Type] = append(ofType[entity.Type], &entityEdit{before: entity, after: entity})
 		positions[entity.Type] = append(positions[entity.Type], i)
 	}
-	metrics := slices.Repeat([]kinds.Value{kinds.Object()}, len(entities))
+	metrics := slices.Repeat([]value.Value{value.Object()}, len(entities))
 	for name, edits := range ofType {
 		t := s.EntityType(name)
 		for m := 0; t != nil && m < len(t.Metrics); m++ {
 			for i, f := range s.draft.measure(&t.Metrics[m], edits) {
 				if at := positions[name][i]; f.after != nil {
-					metrics[at] = metrics[at].With(t.Metrics[m].Name, kinds.FromRat(f.after))
+					metrics[at] = metrics[at].With(t.Metrics[m].Name, value.FromRat(f.after))
 				}
 			}
 		}
@@ -91,7 +92,7 @@ func (s *Survey) Metrics(entities []*state.Entity) ([]kinds.Value, error) {
 // Occupancy is a cell's members, and how much of each ceiling they use.
 type Occupancy struct {
 	Members []*state.Entity // by name; listed, derived and those of child cells
-	Used    []kinds.Value   // lined up with the cell's constraints; null if not computed
+	Used    []value.Value   // lined up with the cell's constraints; null if not computed
 }
 
 // Occupancy measures cells.
@@ -104,11 +105,11 @@ func (s *Survey) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 			all[i].Members = append(all[i].Members, member.after)
 		}
 		for _, ceiling := range cell.Constraints {
-			var used kinds.Value
+			var used value.Value
 			if f := m.usage(cell, ceiling, members); f.after != nil {
-				used = kinds.FromRat(f.after)
+				used = value.FromRat(f.after)
 			} else if metric := s.EntityType(cell.EntityType).Metric(ceiling.Metric); metric != nil && metric.IsComputed() {
-				used = kinds.Int(0)
+				used = value.Int(0)
 			}
 			all[i].Used = append(all[i].Used, used)
 		}

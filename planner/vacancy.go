@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -33,7 +34,7 @@ func NewVacancies(reader state.Reader, env, cell string) (*Vacancies, error) {
 // Member is a member of the cell, with its figure under one metric, or null.
 type Member struct {
 	*state.Entity
-	Load kinds.Value
+	Load value.Value
 }
 
 // Members returns the members by name.
@@ -41,7 +42,7 @@ func (v *Vacancies) Members(metric string) ([]Member, error) {
 	members := make([]Member, len(v.members))
 	for i, f := range v.m.measure(v.m.entityType(v.cell.EntityType).Metric(metric), v.members) {
 		if members[i].Entity = v.members[i].after; f.after != nil {
-			members[i].Load = kinds.FromRat(f.after)
+			members[i].Load = value.FromRat(f.after)
 		}
 	}
 	return members, v.m.err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // located is an address in a message, with its environment if that is not the request's.
@@ -33,8 +34,8 @@ func addressesOf(all []located) []kinds.Address {
 
 // describe starts a sentence about a definition: `Entity type "Tenant"`.
 func describe(definition kinds.Definition) string {
-	noun := kinds.Sentence(definition.Address().Kind.Noun())
-	return noun[:len(noun)-1] + " " + kinds.Quote(definition.Common().Name)
+	noun := words.Sentence(definition.Address().Kind.Noun())
+	return noun[:len(noun)-1] + " " + words.Quote(definition.Common().Name)
 }
 
 func declaredAt(it *item) string {

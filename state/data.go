@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Content is what entities and relationships have in common.
 type Content struct {
 	State      string      `json:"state"`
-	Properties kinds.Value `json:"properties,omitzero"` // null if there are none
-	Labels     kinds.Value `json:"labels,omitzero"`     // likewise
+	Properties value.Value `json:"properties,omitzero"` // null if there are none
+	Labels     value.Value `json:"labels,omitzero"`     // likewise
 	Owner      string      `json:"owner,omitzero"`      // the blueprint that declares it
 	Provenance Provenance  `json:"provenance,omitempty"`
 	CreatedAt  time.Time   `json:"createdAt"`

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Definition is a stored schema item or setting.
 type Definition struct {
 	Env     string        `json:"env,omitzero"` // "" unless it belongs to one environment
 	Address kinds.Address `json:"address"`
-	Spec    kinds.Value   `json:"spec"` // the wire form
+	Spec    value.Value   `json:"spec"` // the wire form
 	Owner   string        `json:"owner,omitzero"`
 	// Range is where a drift source was last declared, for the errors of a later scan.
 	Range kinds.Range `json:"range,omitzero"`

@@ -3,7 +3,7 @@ package state
 import (
 	"time"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // EventStatus is where a drift event is in its life.
@@ -23,8 +23,8 @@ type Event struct {
 	Env          string       `json:"env"`
 	EntityID     string       `json:"entityId"`
 	Field        string       `json:"field"`
-	CatalogValue kinds.Value  `json:"catalogValue,omitzero"`
-	ActualValue  kinds.Value  `json:"actualValue,omitzero"`
+	CatalogValue value.Value  `json:"catalogValue,omitzero"`
+	ActualValue  value.Value  `json:"actualValue,omitzero"`
 	Differences  []Difference `json:"differences"`
 	Ignore       []string     `json:"ignore,omitempty"` // the mapping's pointers, whose parts an accept leaves alone
 	Witness
@@ -40,8 +40,8 @@ type Event struct {
 // Difference is one differing leaf of a property.
 type Difference struct {
 	Pointer      string      `json:"pointer"`
-	CatalogValue kinds.Value `json:"catalogValue"`
-	ActualValue  kinds.Value `json:"actualValue"`
+	CatalogValue value.Value `json:"catalogValue"`
+	ActualValue  value.Value `json:"actualValue"`
 }
 
 // IsLive reports whether the event is open or snoozed.

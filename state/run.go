@@ -3,7 +3,7 @@ package state
 import (
 	"time"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // RunStatus is where a run is in its life.
@@ -33,10 +33,10 @@ type Run struct {
 	Edge       *RunEdge `json:"edge,omitzero"`
 
 	// What it needs of its Action is copied, so that it ends as it began whatever becomes of that.
-	Operation kinds.Value `json:"operation,omitzero"` // filled in
-	Trigger   kinds.Value `json:"trigger,omitzero"`   // still a template, since it may use secrets
-	Scope     kinds.Value `json:"scope,omitzero"`     // what templates see, less those
-	Metadata  kinds.Value `json:"metadata,omitzero"`  // from the trigger
+	Operation value.Value `json:"operation,omitzero"` // filled in
+	Trigger   value.Value `json:"trigger,omitzero"`   // still a template, since it may use secrets
+	Scope     value.Value `json:"scope,omitzero"`     // what templates see, less those
+	Metadata  value.Value `json:"metadata,omitzero"`  // from the trigger
 
 	Cancelling bool  `json:"cancelling,omitzero"`
 	Lease      Lease `json:"lease,omitzero"`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 	"terrantula/state/bolt"
 )
@@ -74,7 +75,7 @@ func TestVerifyFindsViolations(t *testing.T) {
 		`environment "prod" does not exist`:        func(p *soundProject) { p.Environments = nil },
 		`belongs to environment "gone"`:            func(p *soundProject) { p.Definitions.Put[4].Env = "gone" },
 		"cell.east is schema":                      func(p *soundProject) { p.Definitions.Put[2].Env = "prod" },
-		"cell.east does not load":                  func(p *soundProject) { p.Definitions.Put[2].Spec = kinds.Object() },
+		"cell.east does not load":                  func(p *soundProject) { p.Definitions.Put[2].Spec = value.Object() },
 		"cell.west holds the definition":           func(p *soundProject) { p.Definitions.Put[2].Address.Name = "west" },
 		"refers to entity_type.Tenant":             func(p *soundProject) { p.Definitions.Put = p.Definitions.Put[1:] },
 		"the type of entity.Other.acme":            func(p *soundProject) { p.tenant.Type = "Other" },

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/planner/actions"
@@ -23,7 +24,7 @@ type Backend interface {
 	CreateEnvironment(ctx context.Context, name string) (*state.Environment, error)
 
 	Apply(ctx context.Context, request *kinds.Request) (*planner.Plan, error)
-	Export(ctx context.Context) ([]kinds.Value, error)
+	Export(ctx context.Context) ([]value.Value, error)
 	Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error)
 	Revision(ctx context.Context, number uint64) (*RevisionDiff, error)
 	Rollback(ctx context.Context, number uint64, force bool, control Control) (*planner.Plan, error)
@@ -47,8 +48,8 @@ type Backend interface {
 	Snooze(ctx context.Context, selection drift.Selection, duration time.Duration) ([]drift.Event, error)
 
 	Secrets(ctx context.Context) ([]Secret, error)
-	SetSecret(ctx context.Context, name, value string) (Secret, error)
-	Actions(ctx context.Context) ([]kinds.Value, error)
+	SetSecret(ctx context.Context, name, val string) (Secret, error)
+	Actions(ctx context.Context) ([]value.Value, error)
 	RunAction(ctx context.Context, request actions.Request) (Run, error)
 	Runs(ctx context.Context, limit int) ([]Run, error)
 	Run(ctx context.Context, prefix string) (Run, error)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/state"
 )
@@ -49,7 +51,7 @@ func (b browser) watch() (Watch, error) {
 
 // Fingerprint identifies the values of an event as a page shows them.
 func Fingerprint(event drift.Event) string {
-	sum := sha256.Sum256(kinds.List(event.CatalogValue, event.ActualValue).AppendJSON(nil))
+	sum := sha256.Sum256(value.List(event.CatalogValue, event.ActualValue).AppendJSON(nil))
 	return hex.EncodeToString(sum[:12])
 }
 
@@ -65,7 +67,7 @@ func (l *Local) AcceptAsSeen(ctx context.Context, seen map[string]string) (*drif
 			}
 			if event.Status == state.Open && Fingerprint(event) != seen[id] {
 				return nil, kinds.Refuse(kinds.Conflict, "nothing was accepted: a scan has found other values for %s of %s since the page was loaded; look at it again",
-					kinds.Quote(event.FieldPath), event.Entity())
+					words.Quote(event.FieldPath), event.Entity())
 			}
 		}
 		return l.accept(tx, drift.Selection{IDs: ids})

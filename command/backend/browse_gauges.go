@@ -1,12 +1,15 @@
 package backend
 
-import "terrantula/config/kinds"
+import (
+	"terrantula/config/kinds"
+	"terrantula/config/value"
+)
 
 // Gauge is a figure, and its ceiling if it has one.
 type Gauge struct {
 	Metric, Unit string
 	Aggregate    string      // only over a cell
-	Used, Max    kinds.Value // null if not computed; null if unlimited
+	Used, Max    value.Value // null if not computed; null if unlimited
 }
 
 // Share returns how much of the ceiling is used: 1 is full, and 0 stands for unknown too.
@@ -22,12 +25,12 @@ func (g Gauge) Share() float64 {
 	return share
 }
 
-func gaugesOf(t *kinds.EntityType, figures kinds.Value) []Gauge {
+func gaugesOf(t *kinds.EntityType, figures value.Value) []Gauge {
 	gauges := make([]Gauge, len(t.Metrics))
 	for i, metric := range t.Metrics {
 		gauges[i] = Gauge{Metric: metric.Name, Unit: metric.Unit, Used: figures.Get(metric.Name)}
 		for _, ceiling := range t.Constraints {
-			if ceiling.Metric == metric.Name && (gauges[i].Max.IsNull() || kinds.Compare(ceiling.Max, gauges[i].Max) < 0) {
+			if ceiling.Metric == metric.Name && (gauges[i].Max.IsNull() || value.Compare(ceiling.Max, gauges[i].Max) < 0) {
 				gauges[i].Max = ceiling.Max
 			}
 		}

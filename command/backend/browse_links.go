@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -31,7 +32,7 @@ type Links struct {
 type Link struct {
 	Neighbour  Summary
 	State      string
-	Properties kinds.Value
+	Properties value.Value
 }
 
 // Neighbourhood is an entity with some of its relationships.

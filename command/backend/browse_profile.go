@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
@@ -30,7 +30,7 @@ type Profile struct {
 // Field is a property, with where its value came from.
 type Field struct {
 	Name      string
-	Value     kinds.Value
+	Value     value.Value
 	Mark      state.Mark // its Ref is "" if that event or run has been compacted
 	OpenEvent string     // an id, or ""
 }
@@ -77,7 +77,7 @@ func (b browser) addFields(p *Profile) error {
 			open[event.Field] = event.ID
 		}
 	}
-	for name, value := range p.Properties.Members() {
+	for name, val := range p.Properties.Members() {
 		mark, _ := p.Record.OfProperty(name)
 		if _, known := kept[mark.Ref]; !known && mark.By == state.ByAction {
 			runs, err := b.reader.RunsByPrefix(b.Scope.Env, mark.Ref, 1)
@@ -89,7 +89,7 @@ func (b browser) addFields(p *Profile) error {
 		if !kept[mark.Ref] {
 			mark.Ref = ""
 		}
-		p.Fields = append(p.Fields, Field{name, value, mark, open[name]})
+		p.Fields = append(p.Fields, Field{name, val, mark, open[name]})
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -35,7 +36,7 @@ type Found struct {
 
 // Search finds entities, by type and name.
 func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
-	words := searchWord.FindAllString(strings.ToLower(kinds.Normalize(search.Words)), -1)
+	words := searchWord.FindAllString(strings.ToLower(value.Normalize(search.Words)), -1)
 	return browse(ctx, l, func(b browser) (*Found, error) {
 		candidates, err := b.narrowest(search, words)
 		if err != nil {
@@ -142,32 +143,32 @@ func (b browser) named(filter EntityFilter, words []string) iter.Seq2[*state.Ent
 func nameHas(name, word string) bool { return strings.Contains(strings.ToLower(name), word) }
 
 func hasWord(entity *state.Entity, word string) bool {
-	key, value, isPair := strings.Cut(word, "=")
-	if len(value) >= 2 && strings.HasPrefix(value, `"`) && strings.HasSuffix(value, `"`) {
-		value = value[1 : len(value)-1]
+	key, val, isPair := strings.Cut(word, "=")
+	if len(val) >= 2 && strings.HasPrefix(val, `"`) && strings.HasSuffix(val, `"`) {
+		val = val[1 : len(val)-1]
 	}
-	return nameHas(entity.Name, word) || isPair && (holds(entity.Properties, key, value) || holds(entity.Labels, key, value))
+	return nameHas(entity.Name, word) || isPair && (holds(entity.Properties, key, val) || holds(entity.Labels, key, val))
 }
 
 // holds reports whether the path leads from v to the value, or to a list that has it.
-func holds(v kinds.Value, path, value string) bool {
+func holds(v value.Value, path, val string) bool {
 	switch v.Shape() {
-	case kinds.ListShape:
+	case value.ListShape:
 		for _, element := range v.Elements() {
-			if holds(element, path, value) {
+			if holds(element, path, val) {
 				return true
 			}
 		}
 		return false
-	case kinds.ObjectShape:
+	case value.ObjectShape:
 		for key, member := range v.Members() {
-			if rest, leads := strings.CutPrefix(path+".", strings.ToLower(key)+"."); leads && holds(member, strings.TrimSuffix(rest, "."), value) {
+			if rest, leads := strings.CutPrefix(path+".", strings.ToLower(key)+"."); leads && holds(member, strings.TrimSuffix(rest, "."), val) {
 				return true
 			}
 		}
 		return false
-	case kinds.TextShape:
-		return path == "" && strings.ToLower(v.Scalar()) == value
+	case value.TextShape:
+		return path == "" && strings.ToLower(v.Scalar()) == val
 	}
-	return path == "" && v.String() == value
+	return path == "" && v.String() == val
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -19,7 +20,7 @@ type Cell struct {
 // Capacity is one of a cell's ceilings and what is used of it.
 type Capacity struct {
 	kinds.CellCeiling
-	Used kinds.Value `json:"used"` // null if the metric is not computed
+	Used value.Value `json:"used"` // null if the metric is not computed
 }
 
 // Cells lists the cells by name.

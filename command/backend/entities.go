@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -17,11 +19,11 @@ type Entity struct {
 	EntityType     string      `json:"entityType"`
 	Name           string      `json:"name"`
 	State          string      `json:"state"`
-	Properties     kinds.Value `json:"properties"`
-	Labels         kinds.Value `json:"labels"`
+	Properties     value.Value `json:"properties"`
+	Labels         value.Value `json:"labels"`
 	Cells          []string    `json:"cells"`
 	PreventDestroy bool        `json:"preventDestroy,omitzero"`
-	Metrics        kinds.Value `json:"metrics"`
+	Metrics        value.Value `json:"metrics"`
 }
 
 // Address returns the entity's address.
@@ -38,8 +40,8 @@ type EntityFilter struct {
 }
 
 func (f *EntityFilter) matches(entity *state.Entity) bool {
-	for key, value := range f.Labels {
-		if !entity.Labels.Get(kinds.Normalize(key)).Equal(kinds.Text(value)) {
+	for key, val := range f.Labels {
+		if !entity.Labels.Get(value.Normalize(key)).Equal(value.Text(val)) {
 			return false
 		}
 	}
@@ -95,7 +97,7 @@ func (l *Local) candidates(reader state.Reader, survey *planner.Survey, filter E
 // mustExist refuses a filter by a schema item that is not there, since an empty list would hide the typo.
 func mustExist(survey *planner.Survey, kind kinds.Kind, name string) error {
 	if names := survey.Names(kind); name != "" && !slices.Contains(names, name) {
-		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), kinds.Quote(name), kinds.Choices(name, names))
+		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), words.Quote(name), words.Choices(name, names))
 	}
 	return nil
 }
@@ -151,7 +153,7 @@ func (l *Local) findEntity(reader state.Reader, entityType, nameOrID string) (*s
 		return nil, err
 	}
 	return nil, kinds.Refuse(kinds.NotFound, "environment %s has no entity %s.%s",
-		kinds.Quote(l.Scope.Env), kinds.Brief(kinds.Text(nameOrID)), kinds.Choices(nameOrID, names))
+		words.Quote(l.Scope.Env), value.Brief(value.Text(nameOrID)), words.Choices(nameOrID, names))
 }
 
 // similarNames returns candidates for a suggestion, but not so many that a miss costs a scan of the fleet.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -40,7 +41,7 @@ func (l *Local) CreateEnvironment(ctx context.Context, name string) (*state.Envi
 			return nil, err
 		}
 		if slices.Contains(names, name) {
-			return nil, kinds.Refuse(kinds.Conflict, "environment %s already exists", kinds.Quote(name))
+			return nil, kinds.Refuse(kinds.Conflict, "environment %s already exists", words.Quote(name))
 		}
 		var batch state.Batch
 		if err := planner.EnsureScope(tx, &batch, l.Scope.Project, name, l.stamp("")); err != nil {

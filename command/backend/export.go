@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
 // Export returns the schema and the environment's items in their wire form, in apply order.
-func (l *Local) Export(ctx context.Context) ([]kinds.Value, error) {
-	return read(ctx, l, func(reader state.Reader) (items []kinds.Value, err error) {
+func (l *Local) Export(ctx context.Context) ([]value.Value, error) {
+	return read(ctx, l, func(reader state.Reader) (items []value.Value, err error) {
 		survey, err := planner.NewSurvey(reader, l.Scope.Env)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/planner/actions"
 	"terrantula/state"
@@ -71,9 +72,9 @@ func (l *Local) checkScope(reader state.Reader) error {
 		return errNoProject
 	case slices.Contains(names, l.Scope.Env):
 	case l.OnlyEnv != "":
-		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s yet; an apply creates it", l.Scope.Project, kinds.Quote(l.Scope.Env))
+		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s yet; an apply creates it", l.Scope.Project, words.Quote(l.Scope.Env))
 	default:
-		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, kinds.Quote(l.Scope.Env), kinds.Some(names, 20))
+		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, words.Quote(l.Scope.Env), words.Some(names, 20))
 	}
 	return nil
 }
@@ -104,5 +105,5 @@ func (l *Local) explain(ctx context.Context, err error) error {
 	for i, project := range projects {
 		keys[i] = project.Key()
 	}
-	return kinds.Refuse(kinds.NotFound, "the catalog has no project %s; it has %s", l.Scope.Project, kinds.Some(keys, 20))
+	return kinds.Refuse(kinds.NotFound, "the catalog has no project %s; it has %s", l.Scope.Project, words.Some(keys, 20))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
@@ -89,8 +90,8 @@ func (l *Local) CreateProject(ctx context.Context) (project *state.Project, err 
 }
 
 // Definitions returns the wire forms of the schema items of one kind, by name.
-func (l *Local) Definitions(ctx context.Context, kind kinds.Kind) ([]kinds.Value, error) {
-	return read(ctx, l.wholeProject(), func(reader state.Reader) (wires []kinds.Value, err error) {
+func (l *Local) Definitions(ctx context.Context, kind kinds.Kind) ([]value.Value, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (wires []value.Value, err error) {
 		definitions, err := reader.Definitions()
 		for _, definition := range definitions {
 			if definition.Address.Kind == kind {

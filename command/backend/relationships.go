@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -20,8 +22,8 @@ type Relationship struct {
 	FromID           string      `json:"fromId"`
 	ToID             string      `json:"toId"`
 	State            string      `json:"state"`
-	Properties       kinds.Value `json:"properties"`
-	Labels           kinds.Value `json:"labels"`
+	Properties       value.Value `json:"properties"`
+	Labels           value.Value `json:"labels"`
 }
 
 // Address returns the relationship's address.
@@ -100,7 +102,7 @@ func (l *Local) DeleteRelationship(ctx context.Context, idOrAddress string, cont
 }
 
 func (l *Local) relationshipWithID(reader state.Reader, id string) (kinds.Address, error) {
-	missing := kinds.Refuse(kinds.NotFound, "environment %s has no relationship %s", kinds.Quote(l.Scope.Env), kinds.Brief(kinds.Text(id)))
+	missing := kinds.Refuse(kinds.NotFound, "environment %s has no relationship %s", words.Quote(l.Scope.Env), value.Brief(value.Text(id)))
 	if !planner.IsID(id) {
 		return kinds.Address{}, missing
 	}

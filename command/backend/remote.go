@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
@@ -57,7 +58,7 @@ func (r *Remote) Apply(ctx context.Context, request *kinds.Request) (*planner.Pl
 }
 
 // Export implements Backend.
-func (r *Remote) Export(ctx context.Context) ([]kinds.Value, error) {
+func (r *Remote) Export(ctx context.Context) ([]value.Value, error) {
 	export, err := get[ExportBody](ctx, r, r.inEnv("/export"), nil)
 	return export.Items, err
 }
@@ -80,8 +81,8 @@ func (r *Remote) Rollback(ctx context.Context, number uint64, force bool, contro
 // Entities implements Backend.
 func (r *Remote) Entities(ctx context.Context, filter EntityFilter) ([]Entity, error) {
 	parameters := query("entityType", filter.EntityType, "state", filter.State, "cell", filter.Cell)
-	for key, value := range filter.Labels {
-		parameters.Add("label", key+"="+value)
+	for key, val := range filter.Labels {
+		parameters.Add("label", key+"="+val)
 	}
 	return getAll[Entity](ctx, r, r.inEnv("/entities"), parameters, filter.Limit)
 }

@@ -3,7 +3,7 @@ package backend
 import (
 	"context"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner/actions"
 )
 
@@ -13,13 +13,13 @@ func (r *Remote) Secrets(ctx context.Context) ([]Secret, error) {
 }
 
 // SetSecret implements Backend.
-func (r *Remote) SetSecret(ctx context.Context, name, value string) (Secret, error) {
-	return post[Secret](ctx, r, r.inEnv("/secrets", name, "value"), ValueBody{value})
+func (r *Remote) SetSecret(ctx context.Context, name, val string) (Secret, error) {
+	return post[Secret](ctx, r, r.inEnv("/secrets", name, "value"), ValueBody{val})
 }
 
 // Actions implements Backend.
-func (r *Remote) Actions(ctx context.Context) ([]kinds.Value, error) {
-	return get[[]kinds.Value](ctx, r, r.inProject("/actions"), nil)
+func (r *Remote) Actions(ctx context.Context) ([]value.Value, error) {
+	return get[[]value.Value](ctx, r, r.inProject("/actions"), nil)
 }
 
 // RunAction implements Backend.

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/planner/actions"
@@ -24,11 +25,11 @@ type Run struct {
 	EntityType      string          `json:"entityType"`
 	EntityName      string          `json:"entityName"`
 	Actor           string          `json:"actor"`
-	Parameters      kinds.Value     `json:"parameters"`
-	Recommendations kinds.Value     `json:"recommendations"` // by name: {id, name, properties}
+	Parameters      value.Value     `json:"parameters"`
+	Recommendations value.Value     `json:"recommendations"` // by name: {id, name, properties}
 	Trigger         string          `json:"trigger"`
 	Error           *string         `json:"error"` // why it failed, or why it is held up
-	Metadata        kinds.Value     `json:"metadata"`
+	Metadata        value.Value     `json:"metadata"`
 	CreatedAt       time.Time       `json:"createdAt"`
 	UpdatedAt       time.Time       `json:"updatedAt"`
 	Deadline        time.Time       `json:"deadline"`
@@ -62,7 +63,7 @@ func (l *Local) runner() *actions.Runner {
 }
 
 // Actions returns the Actions' wire forms, by name.
-func (l *Local) Actions(ctx context.Context) ([]kinds.Value, error) {
+func (l *Local) Actions(ctx context.Context) ([]value.Value, error) {
 	return l.Definitions(ctx, kinds.KindAction)
 }
 
@@ -111,7 +112,7 @@ func (l *Local) lookUpEvent(reader state.Reader, request *actions.Request) error
 	}
 	text, err := json.Marshal(event)
 	if err == nil {
-		request.Event, err = kinds.ParseStoredJSON(text)
+		request.Event, err = value.ParseStoredJSON(text)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner/actions"
 	"terrantula/state"
 	"terrantula/state/bolt"
@@ -36,11 +37,11 @@ func (s *scripted) answer(call string) (actions.Progress, error) {
 
 func (s *scripted) Fire(context.Context) (actions.Progress, error) { return s.answer("fire ") }
 
-func (s *scripted) Poll(context.Context, kinds.Value) (actions.Progress, error) {
+func (s *scripted) Poll(context.Context, value.Value) (actions.Progress, error) {
 	return s.answer("poll ")
 }
 
-func (s *scripted) Stop(context.Context, kinds.Value) error {
+func (s *scripted) Stop(context.Context, value.Value) error {
 	_, err := s.answer("stop ")
 	return err
 }
@@ -69,7 +70,7 @@ func TestRunsOverTime(t *testing.T) {
 			defer storetest.Verify(t, catalog.Store)
 			_, applyErr := catalog.Apply(ctx, config.Load(ctx, config.Options{Paths: []string{"../../fixtures/fleet"}}))
 			_, secretErr := catalog.SetSecret(ctx, "forge-token", "x")
-			_, runErr := catalog.RunAction(ctx, actions.Request{Action: "OnboardTenant", Parameters: kinds.Object().With("customer", kinds.Text("new"))})
+			_, runErr := catalog.RunAction(ctx, actions.Request{Action: "OnboardTenant", Parameters: value.Object().With("customer", value.Text("new"))})
 			now, catalog.Triggers = now.Add(c.wait), &c.later
 			runs, syncErr := catalog.SyncRuns(ctx)
 			tenant, err := catalog.Entity(ctx, "Tenant", "new")

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -44,11 +45,11 @@ func (l *Local) secrets(reader state.Reader) ([]Secret, error) {
 }
 
 // SetSecret stores a declared secret's value for the environment, encrypted. It makes no revision.
-func (l *Local) SetSecret(ctx context.Context, name, value string) (Secret, error) {
-	if value == "" || len(value) > MaxSecretBytes || !utf8.ValidString(value) {
+func (l *Local) SetSecret(ctx context.Context, name, val string) (Secret, error) {
+	if val == "" || len(val) > MaxSecretBytes || !utf8.ValidString(val) {
 		return Secret{}, kinds.Refuse(kinds.Malformed, "a secret's value must be UTF-8 text of 1 byte to 64 KiB")
 	}
-	name = kinds.Normalize(name)
+	name = value.Normalize(name)
 	return write(ctx, l, func(tx state.Tx) (Secret, error) {
 		secrets, err := l.secrets(tx)
 		i := slices.IndexFunc(secrets, func(secret Secret) bool { return secret.Name == name })
@@ -56,7 +57,7 @@ func (l *Local) SetSecret(ctx context.Context, name, value string) (Secret, erro
 			return Secret{}, cmp.Or(err, kinds.Refuse(kinds.NotFound, `the project declares no secret of that name; "terrantula secrets list" shows those that it does`))
 		}
 		stored := &state.SecretValue{Env: l.Scope.Env, Name: name, UpdatedAt: l.now()}
-		if stored.Sealed, err = l.Key.Seal(l.Scope.Project, l.Scope.Env, name, value); err != nil {
+		if stored.Sealed, err = l.Key.Seal(l.Scope.Project, l.Scope.Env, name, val); err != nil {
 			return Secret{}, err
 		}
 		return Secret{kinds.KindSecret, secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&state.Batch{SecretValues: state.Writes[state.SecretValue]{Put: []*state.SecretValue{stored}}})

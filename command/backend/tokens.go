@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -95,7 +97,7 @@ func (l *Local) Tokens(ctx context.Context) ([]Token, error) {
 func (l *Local) CreateToken(ctx context.Context, spec TokenSpec) (Token, error) {
 	stamp := l.stamp("")
 	text := strings.Join([]string{tokenPrefix, l.Scope.Project.Org, l.Scope.Project.Name, rand.Text()}, "_")
-	stored := &state.Token{ID: stamp.NewID(), Name: kinds.Normalize(spec.Name), Hash: hashOf(text), Role: spec.Role, PlanOnly: spec.PlanOnly, CreatedAt: stamp.Now}
+	stored := &state.Token{ID: stamp.NewID(), Name: value.Normalize(spec.Name), Hash: hashOf(text), Role: spec.Role, PlanOnly: spec.PlanOnly, CreatedAt: stamp.Now}
 	if spec.OnlyEnv != nil {
 		stored.OnlyEnv = *spec.OnlyEnv
 	}
@@ -106,7 +108,7 @@ func (l *Local) CreateToken(ctx context.Context, spec TokenSpec) (Token, error) 
 	case invalid != nil:
 		return Token{}, kinds.Refuse(kinds.Malformed, "a token needs a name, which history shows as the actor: %s", invalid)
 	case !slices.Contains(Roles, spec.Role):
-		return Token{}, kinds.Refuse(kinds.Malformed, "%s is not a role.%s", kinds.Brief(kinds.Text(spec.Role)), kinds.Choices(spec.Role, Roles))
+		return Token{}, kinds.Refuse(kinds.Malformed, "%s is not a role.%s", value.Brief(value.Text(spec.Role)), words.Choices(spec.Role, Roles))
 	case spec.OnlyEnv != nil && !kinds.IsScopeName(stored.OnlyEnv):
 		return Token{}, kinds.Refuse(kinds.Malformed, "the token's environment: %s", kinds.CheckScopeName(stored.OnlyEnv))
 	case spec.ExpiresAt != nil && !spec.ExpiresAt.After(stamp.Now):

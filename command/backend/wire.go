@@ -2,6 +2,7 @@ package backend
 
 import (
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
@@ -70,7 +71,7 @@ type CheckBody struct {
 
 // ExportBody is a blueprint as JSON.
 type ExportBody struct {
-	Items []kinds.Value `json:"items"`
+	Items []value.Value `json:"items"`
 }
 
 // ValueBody is a secret's new value.

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 
 func TestApplyStatuses(t *testing.T) {
 	f := newFixture(t)
-	apply := func(status int, body string) kinds.Value {
+	apply := func(status int, body string) value.Value {
 		return f.expect(status, "admin", "POST", staging+"/apply", body)
 	}
 	if result := apply(207, `{"atomic": true, "items": [`+newTenant+`,`+badTenant+`]}`); result.Get("applied").IsTrue() {
@@ -116,13 +116,13 @@ func TestBodies(t *testing.T) {
 func TestPagesAddUpToTheList(t *testing.T) {
 	f := newFixture(t)
 	for _, list := range []string{staging + "/entities?", staging + "/entities?cell=prod&", staging + "/relationships?", staging + "/drift-events?kind=Cluster&", project + "/revisions?"} {
-		var paged []kinds.Value
+		var paged []value.Value
 		for next := list + "limit=1"; next != ""; {
 			reply := f.serve(f.request("viewer", "GET", next, nil))
-			paged = append(paged, must(kinds.ParseJSON(reply.Body.String())).Index(0))
+			paged = append(paged, must(value.ParseJSON(reply.Body.String())).Index(0))
 			next = regexp.MustCompile(`^<|>; rel="next"$`).ReplaceAllString(reply.Header().Get("Link"), "")
 		}
-		if whole := f.get(list); whole.Len() < 2 || !whole.Equal(kinds.List(paged...)) {
+		if whole := f.get(list); whole.Len() < 2 || !whole.Equal(value.List(paged...)) {
 			t.Errorf("%s: the pages are %s", list, paged)
 		}
 	}
@@ -133,7 +133,7 @@ func TestTokenOfOneEnvironment(t *testing.T) {
 	f.expect(200, "admin", "POST", project+"/envs/hidden/apply", `{"items": [`+newTenant+`, {"kind": "DriftSource", "name": "s", "state": "https://u:CANARY@host/x"}]}`)
 	unchanged := f.get(project + "/entity-types/Tenant").String()
 	f.expect(200, "staging", "POST", staging+"/apply", `{"items": [`+unchanged+`,`+newTenant+`], "blueprint": {"name": "mine"}}`)
-	var seen []kinds.Value
+	var seen []value.Value
 	for _, body := range []string{
 		`{"items": [` + narrowTenant + `], "force": true}`, `{"items": [` + narrowTenant + `], "dryRun": true}`,
 		`{"items": [], "deletions": [{"kind": "Action", "name": "SuspendTenant"}]}`, `{"items": [], "blueprint": {"name": "mine", "driftIntervalSeconds": 1}}`,
@@ -147,7 +147,7 @@ func TestTokenOfOneEnvironment(t *testing.T) {
 		seen = append(seen, f.expect(200, "staging", "GET", project+path, ""))
 	}
 	seen = append(seen, f.expect(404, "elsewhere", "GET", project+"/envs/elsewhere/entities", ""))
-	if i := slices.IndexFunc(seen, func(reply kinds.Value) bool { return strings.Contains(reply.String(), "hidden") }); i >= 0 {
+	if i := slices.IndexFunc(seen, func(reply value.Value) bool { return strings.Contains(reply.String(), "hidden") }); i >= 0 {
 		t.Errorf("another environment shows in %s", seen[i])
 	}
 	if all := f.expect(200, "planner", "GET", project+"/envs/hidden/export", "").String() + f.get(project).String() + f.get(project+"/revisions/3").String(); strings.Contains(all, "CANARY") {
@@ -169,7 +169,7 @@ func TestReconcilerTakesANewIntervalAndRequestsFinishOnStop(t *testing.T) {
 	statePath := filepath.Join(f.root, "default/infra/prod.tfstate")
 	for want, edit := range [][2]string{{`"data"`, `"platform"`}, {`"1.31"`, `"1.32"`}} { // the second needs a second sweep
 		must(0, os.WriteFile(statePath, bytes.Replace(must(os.ReadFile(statePath)), []byte(edit[0]), []byte(edit[1]), 1), 0o600))
-		for !f.get(staging + "/drift-events/count").Get("count").Equal(kinds.Int(want + 1)) {
+		for !f.get(staging + "/drift-events/count").Get("count").Equal(value.Int(want + 1)) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	}

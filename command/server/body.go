@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 const maxBodyBytes = 256 << 20
@@ -27,7 +29,7 @@ func (c *call) decode(target any) error {
 		content = []byte("{}")
 	}
 	if nestsTooDeep(content) {
-		return kinds.Refuse(kinds.Malformed, "%s", kinds.ErrTooDeep)
+		return kinds.Refuse(kinds.Malformed, "%s", value.ErrTooDeep)
 	}
 	if bytes.TrimSpace(content)[0] != '{' {
 		return kinds.Refuse(kinds.Malformed, "the body must be a JSON object")
@@ -63,7 +65,7 @@ func (c *call) readBody() ([]byte, error) {
 
 func nestsTooDeep(content []byte) bool {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(content), jsontext.AllowDuplicateNames(true))
-	for decoder.StackDepth() <= kinds.MaxDepth {
+	for decoder.StackDepth() <= value.MaxDepth {
 		if _, err := decoder.ReadToken(); err != nil {
 			return false
 		}
@@ -78,7 +80,7 @@ func explainJSON(err error) error {
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return kinds.Refuse(kinds.Malformed, "the body has the key %s twice", kinds.Clip(string(syntax.JSONPointer), 200))
+			return kinds.Refuse(kinds.Malformed, "the body has the key %s twice", words.Clip(string(syntax.JSONPointer), 200))
 		}
 		return kinds.Refuse(kinds.Malformed, "the body is not valid JSON, at byte %d", syntax.ByteOffset)
 	}
@@ -86,13 +88,13 @@ func explainJSON(err error) error {
 	if !ok {
 		return err
 	}
-	at := kinds.Clip(string(misfit.JSONPointer), 200)
+	at := words.Clip(string(misfit.JSONPointer), 200)
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return kinds.Refuse(kinds.Malformed, "the body has no field %s; /openapi.json lists the fields", at)
-	case errors.Is(err, kinds.ErrNumberLimit):
-		return kinds.Refuse(kinds.Malformed, "at %s: %s", at, kinds.ErrNumberLimit)
-	case misfit.GoType != nil && misfit.GoType != reflect.TypeFor[kinds.Value]():
+	case errors.Is(err, value.ErrNumberLimit):
+		return kinds.Refuse(kinds.Malformed, "at %s: %s", at, value.ErrNumberLimit)
+	case misfit.GoType != nil && misfit.GoType != reflect.TypeFor[value.Value]():
 		return kinds.Refuse(kinds.Malformed, "the value at %s is not a valid %s", at, jsonType(misfit.GoType))
 	}
 	return kinds.Refuse(kinds.Malformed, "the value at %s is not valid", at)

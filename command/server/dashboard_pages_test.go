@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // hostile is markup, a template action, and all that means something in a URL.
@@ -32,7 +32,7 @@ func (f *fixture) editState(old, replacement string) {
 func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t).startRun()
-	quoted := kinds.Text(hostile).String()
+	quoted := value.Text(hostile).String()
 	items := strings.ReplaceAll(`
 		{"kind": "EntityType", "name": $, "description": $, "states": [$], "properties": [{"name": $, "type": "string"}],
 		 "metrics": [{"name": $, "unit": $, "source": {"type": "derived", "derivedFrom": "relationship-count", "filter": {"relationshipType": $}}}], "constraints": [{"metric": $, "max": 99}]},

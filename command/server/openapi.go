@@ -15,6 +15,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
@@ -144,7 +145,7 @@ func jsonType(t reflect.Type) string {
 
 func (s schemaSet) of(t reflect.Type, isReply bool) object {
 	switch t {
-	case reflect.TypeFor[kinds.Value](), reflect.TypeFor[jsontext.Value](), reflect.TypeFor[any]():
+	case reflect.TypeFor[value.Value](), reflect.TypeFor[jsontext.Value](), reflect.TypeFor[any]():
 		return object{"nullable": true}
 	case reflect.TypeFor[time.Time]():
 		return object{"type": "string", "format": "date-time"}

@@ -9,6 +9,8 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/drift"
 )
 
@@ -20,7 +22,7 @@ func (c *call) checkQuery(known []string) error {
 	}
 	for name, values := range query {
 		if !slices.Contains(known, name) {
-			return kinds.Refuse(kinds.Malformed, "there is no parameter %s here.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, known))
+			return kinds.Refuse(kinds.Malformed, "there is no parameter %s here.%s", value.Brief(value.Text(name)), words.Choices(name, known))
 		}
 		if len(values) > 1 && parameterTypes[name]["type"] != "array" {
 			return kinds.Refuse(kinds.Malformed, "the parameter %s is given more than once", name)
@@ -34,12 +36,12 @@ func parameter[T any](c *call, name, expected string, fallback T, parse func(str
 	if !c.URL.Query().Has(name) {
 		return fallback
 	}
-	value, ok := parse(c.text(name))
+	val, ok := parse(c.text(name))
 	if !ok {
 		c.invalid = cmp.Or(c.invalid, kinds.Refuse(kinds.Malformed, "the parameter %s must be %s", name, expected))
 		return fallback
 	}
-	return value
+	return val
 }
 
 func (c *call) text(name string) string { return c.URL.Query().Get(name) }

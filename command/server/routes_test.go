@@ -12,7 +12,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Who may use a route. Requests go to environment staging, so the token "elsewhere" is tied to another.
@@ -148,9 +148,9 @@ func TestOpenAPIDescribesTheRealReplies(t *testing.T) {
 func TestOpenAPIHasNoGoNames(t *testing.T) {
 	t.Parallel()
 	schemaName, fieldName := regexp.MustCompile(`^([A-Z][a-z]+)+$`), regexp.MustCompile(`^[a-z]+([A-Z][a-z]+)*$`)
-	var check func(key string, value kinds.Value)
-	check = func(key string, value kinds.Value) {
-		for name, member := range value.Members() {
+	var check func(key string, val value.Value)
+	check = func(key string, val value.Value) {
+		for name, member := range val.Members() {
 			if key == "schemas" && !schemaName.MatchString(name) || key == "properties" && !fieldName.MatchString(name) {
 				t.Errorf("%s has the name %s", key, name)
 			}
@@ -159,7 +159,7 @@ func TestOpenAPIHasNoGoNames(t *testing.T) {
 			}
 			check(name, member)
 		}
-		for _, element := range value.Elements() {
+		for _, element := range val.Elements() {
 			check("", element)
 		}
 	}

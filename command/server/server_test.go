@@ -18,6 +18,7 @@ import (
 	"terrantula/command/trigger"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift/source"
 	"terrantula/state"
 	"terrantula/state/bolt"
@@ -37,11 +38,11 @@ type fixture struct {
 	tokens map[string]string
 }
 
-func must[T any](value T, err error) T {
+func must[T any](val T, err error) T {
 	if err != nil {
 		panic(err)
 	}
-	return value
+	return val
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -102,17 +103,17 @@ func (f *fixture) serve(request *http.Request) *httptest.ResponseRecorder {
 }
 
 // expect makes a request that must get the status, and returns its JSON.
-func (f *fixture) expect(status int, token, method, path, body string) kinds.Value {
+func (f *fixture) expect(status int, token, method, path, body string) value.Value {
 	f.t.Helper()
 	reply := f.serve(f.request(token, method, path, strings.NewReader(body)))
-	value, err := kinds.ParseJSON(reply.Body.String())
-	if reply.Code != status || err != nil || status >= 400 && (value.Get("error").Scalar() == "" || value.Get("code").Scalar() == "") {
+	val, err := value.ParseJSON(reply.Body.String())
+	if reply.Code != status || err != nil || status >= 400 && (val.Get("error").Scalar() == "" || val.Get("code").Scalar() == "") {
 		f.t.Fatalf("%s %s %.200s as %s: %d, want %d\n%.2000s", method, path, body, token, reply.Code, status, reply.Body)
 	}
-	return value
+	return val
 }
 
-func (f *fixture) get(path string) kinds.Value {
+func (f *fixture) get(path string) value.Value {
 	f.t.Helper()
 	return f.expect(http.StatusOK, "admin", http.MethodGet, path, "")
 }

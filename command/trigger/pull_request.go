@@ -7,7 +7,7 @@ import (
 	"net/url"
 
 	"terrantula/command/forge"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner/actions"
 	"terrantula/state"
 )
@@ -41,13 +41,13 @@ func (p pullRequest) Fire(ctx context.Context) (actions.Progress, error) {
 	return p.progress(opened), err
 }
 
-func (p pullRequest) Poll(ctx context.Context, metadata kinds.Value) (actions.Progress, error) {
+func (p pullRequest) Poll(ctx context.Context, metadata value.Value) (actions.Progress, error) {
 	number, _ := metadata.Get("number").AsInt()
 	found, err := p.proposal.Find(ctx, number)
 	return p.progress(found), err
 }
 
-func (p pullRequest) Stop(ctx context.Context, metadata kinds.Value) error {
+func (p pullRequest) Stop(ctx context.Context, metadata value.Value) error {
 	if number, opened := metadata.Get("number").AsInt(); opened {
 		return p.proposal.Close(ctx, number)
 	}
@@ -59,7 +59,7 @@ func (p pullRequest) progress(request *forge.PullRequest) actions.Progress {
 	if request == nil {
 		return progress
 	}
-	progress.Metadata = kinds.Object().With("number", kinds.Int(request.Number)).With("url", kinds.Text(request.URL)).With("branch", kinds.Text(p.proposal.Branch))
+	progress.Metadata = value.Object().With("number", value.Int(request.Number)).With("url", value.Text(request.URL)).With("branch", value.Text(p.proposal.Branch))
 	switch request.State {
 	case forge.PullMerged:
 		progress.Status = state.Succeeded

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner/actions"
 	"terrantula/state"
 	"terrantula/state/remote"
@@ -76,9 +76,9 @@ type attempt struct {
 func (w *webhook) Fire(ctx context.Context) (actions.Progress, error) {
 	for count, delay := 1, w.Delay; ; count++ {
 		a := w.send(ctx)
-		metadata := kinds.Object().With("attempts", kinds.Int(count))
+		metadata := value.Object().With("attempts", value.Int(count))
 		if a.status != 0 {
-			metadata = metadata.With("statusCode", kinds.Int(a.status))
+			metadata = metadata.With("statusCode", value.Int(a.status))
 		}
 		switch {
 		case a.failure == "" && w.AwaitsCallback:
@@ -125,8 +125,8 @@ func (w *webhook) send(ctx context.Context) attempt {
 	return a
 }
 
-func (*webhook) Poll(context.Context, kinds.Value) (actions.Progress, error) {
+func (*webhook) Poll(context.Context, value.Value) (actions.Progress, error) {
 	return actions.Progress{Status: state.Running}, nil
 }
 
-func (*webhook) Stop(context.Context, kinds.Value) error { return nil }
+func (*webhook) Stop(context.Context, value.Value) error { return nil }

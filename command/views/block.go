@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // block is an item's wire form arranged as its HCL is written, so that a diff
@@ -13,7 +16,7 @@ import (
 type block struct {
 	header     string
 	id         string // pairs a block with its other self: the header, and its place among equals
-	attributes kinds.Value
+	attributes value.Value
 	blocks     []block
 }
 
@@ -24,7 +27,7 @@ func blockHeader(address kinds.Address) string {
 	}
 	header := []byte(address.Kind.Block())
 	for _, step := range steps {
-		header = kinds.AppendQuote(append(header, ' '), step)
+		header = words.AppendQuote(append(header, ' '), step)
 	}
 	return string(header)
 }
@@ -44,66 +47,66 @@ var nestedBlocks = map[string][2]string{
 }
 
 // blockOf arranges an item. What its header already says is left out.
-func blockOf(address kinds.Address, wire kinds.Value, keepName bool) block {
+func blockOf(address kinds.Address, wire value.Value, keepName bool) block {
 	b := block{header: blockHeader(address)}
-	attributes := make([]kinds.Member, 0, wire.Len())
-	for key, value := range wire.Members() {
+	attributes := make([]value.Member, 0, wire.Len())
+	for key, val := range wire.Members() {
 		nested, isBlock := nestedBlocks[key]
 		switch {
-		case key == "kind" || key == "name" && !keepName || value.Shape() >= kinds.ListShape && value.Len() == 0:
+		case key == "kind" || key == "name" && !keepName || val.Shape() >= value.ListShape && val.Len() == 0:
 		case address.Kind.IsData() && (key == "entityType" || key == "relationshipType"):
 		case isBlock && !address.Kind.IsData():
-			b.nest(nested[0], nested[1], value)
+			b.nest(nested[0], nested[1], val)
 		default:
-			attributes = appendAttribute(attributes, key, value)
+			attributes = appendAttribute(attributes, key, val)
 		}
 	}
 	if !wire.IsNull() {
-		b.attributes = kinds.Object(attributes...)
+		b.attributes = value.Object(attributes...)
 	}
 	return b
 }
 
-func (b *block) nest(blockType, label string, value kinds.Value) {
-	if value.Shape() != kinds.ListShape {
-		value = kinds.List(value)
+func (b *block) nest(blockType, label string, val value.Value) {
+	if val.Shape() != value.ListShape {
+		val = value.List(val)
 	}
 	seen := map[string]int{}
-	for _, body := range value.Elements() {
+	for _, body := range val.Elements() {
 		header := blockType
 		if label != "" {
-			header += " " + kinds.Quote(body.Get(label).Scalar())
+			header += " " + words.Quote(body.Get(label).Scalar())
 		}
-		var attributes []kinds.Member
-		for key, value := range body.With(label, kinds.Value{}).Members() {
-			attributes = appendAttribute(attributes, key, value)
+		var attributes []value.Member
+		for key, val := range body.With(label, value.Value{}).Members() {
+			attributes = appendAttribute(attributes, key, val)
 		}
 		seen[header]++
-		b.blocks = append(b.blocks, block{header: header, id: header + strconv.Itoa(seen[header]), attributes: kinds.Object(attributes...)})
+		b.blocks = append(b.blocks, block{header: header, id: header + strconv.Itoa(seen[header]), attributes: value.Object(attributes...)})
 	}
 }
 
 // appendAttribute renames a field, and unfolds the wrappers that only the wire form has.
-func appendAttribute(attributes []kinds.Member, key string, value kinds.Value) []kinds.Member {
+func appendAttribute(attributes []value.Member, key string, val value.Value) []value.Member {
 	if key == "source" {
-		metric := kinds.Metric{Source: value}
+		metric := kinds.Metric{Source: val}
 		if metric.Reads() != "" {
-			return appendAttribute(attributes, "property", value.Get("property"))
+			return appendAttribute(attributes, "property", val.Get("property"))
 		} else if metric.IsComputed() {
-			key, value = "associatedWith", value.Get("filter")
+			key, val = "associatedWith", val.Get("filter")
 		}
 	}
 	if key == "membership" {
-		value = value.Get("derivedFrom")
+		val = val.Get("derivedFrom")
 	}
 	if key != "associatedWith" {
 		if strings.ToLower(key) != key {
-			key = kinds.SnakeCase(key)
+			key = words.SnakeCase(key)
 		}
-		return append(attributes, kinds.Member{Key: key, Value: value})
+		return append(attributes, value.Member{Key: key, Value: val})
 	}
-	for key, value := range value.Members() {
-		attributes = appendAttribute(attributes, key, value)
+	for key, val := range val.Members() {
+		attributes = appendAttribute(attributes, key, val)
 	}
 	return attributes
 }
@@ -119,7 +122,7 @@ func (b *block) find(id string) block {
 // matter: placement goes by a type's first metric.
 func reordered(before, after block) (headers []string) {
 	kept := func(blocks []block, other *block) []block {
-		return kinds.Filter(blocks, func(nested block) bool { return other.find(nested.id).id != "" })
+		return lists.Filter(blocks, func(nested block) bool { return other.find(nested.id).id != "" })
 	}
 	was := kept(before.blocks, &after)
 	for i, nested := range kept(after.blocks, &before) {

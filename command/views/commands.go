@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // Commands spells the commands that output suggests, so that they can be pasted.
@@ -14,11 +14,11 @@ type Commands struct {
 
 // Line returns a command with its arguments quoted for a shell.
 func (c Commands) Line(command string, args ...string) string {
-	words := slices.Concat([]string{"terrantula"}, c.Before, strings.Fields(command), args, c.After)
-	for i, word := range words {
-		words[i] = shellQuote(word)
+	parts := slices.Concat([]string{"terrantula"}, c.Before, strings.Fields(command), args, c.After)
+	for i, word := range parts {
+		parts[i] = shellQuote(word)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(parts, " ")
 }
 
 func shellQuote(word string) string {
@@ -26,5 +26,5 @@ func shellQuote(word string) string {
 	if word != "" && strings.Trim(word, safe) == "" {
 		return word
 	}
-	return "'" + strings.ReplaceAll(kinds.Visible(word), "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(words.Visible(word), "'", `'\''`) + "'"
 }

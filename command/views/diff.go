@@ -6,7 +6,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // mark is the symbol in front of a line of a diff.
@@ -21,7 +22,7 @@ const (
 
 var markStyles = map[mark]style{added: green, removed: red, changed: yellow}
 
-func markOf(before, after kinds.Value) mark {
+func markOf(before, after value.Value) mark {
 	switch {
 	case before.IsNull():
 		return added
@@ -75,7 +76,7 @@ func (d differ) replacement(depth int, prefix, old, now, suffix string) {
 
 func (d differ) hidden(depth, count int, noun string) {
 	if count > 0 {
-		d.line(depth, unchanged, d.paint(faint, "# ("+kinds.Count(count, "unchanged "+noun)+" hidden)"))
+		d.line(depth, unchanged, d.paint(faint, "# ("+words.Count(count, "unchanged "+noun)+" hidden)"))
 	}
 }
 
@@ -110,14 +111,14 @@ func (d differ) block(depth int, header string, before, after block, noun string
 }
 
 // members diffs two objects by key.
-func (d differ) members(depth int, before, after kinds.Value, noun string) {
+func (d differ) members(depth int, before, after value.Value, noun string) {
 	if before.IsNull() {
 		d.allMembers(depth, added, after)
 		return
 	}
 	var keys []string
 	same, width := 0, 0
-	for _, key := range kinds.UnionKeys(before, after) {
+	for _, key := range value.UnionKeys(before, after) {
 		old, had := before.Lookup(key)
 		if now, has := after.Lookup(key); had == has && old.Equal(now) {
 			same++
@@ -152,28 +153,28 @@ func nounFor(key string) string {
 }
 
 func spellKey(key string) string {
-	if kinds.IsIdentifier(key) {
+	if words.IsIdentifier(key) {
 		return key
 	}
-	return kinds.Quote(key)
+	return words.Quote(key)
 }
 
 // value diffs two values that differ.
-func (d differ) value(depth int, prefix string, before, after kinds.Value, suffix, noun string) {
+func (d differ) value(depth int, prefix string, before, after value.Value, suffix, noun string) {
 	shape := before.Shape()
 	old, oldFits := inline(before)
 	now, nowFits := inline(after)
 	switch alike := shape == after.Shape(); {
-	case alike && shape == kinds.ObjectShape:
+	case alike && shape == value.ObjectShape:
 		d.line(depth, changed, prefix, "{")
 		d.members(depth+1, before, after, noun)
 		d.line(depth, unchanged, "}", suffix)
-	case alike && shape == kinds.ListShape:
+	case alike && shape == value.ListShape:
 		d.line(depth, changed, prefix, "[")
 		d.elements(depth+1, before, after)
 		d.line(depth, unchanged, "]", suffix)
-	case alike && shape == kinds.TextShape && d.document(depth, prefix, before, after, suffix):
-	case alike && shape == kinds.TextShape && (!oldFits || !nowFits):
+	case alike && shape == value.TextShape && d.document(depth, prefix, before, after, suffix):
+	case alike && shape == value.TextShape && (!oldFits || !nowFits):
 		d.line(depth, changed, prefix, "<<-EOT")
 		d.lines(depth+1, linesOf(before), linesOf(after))
 		d.line(depth, unchanged, "EOT", suffix)
@@ -186,13 +187,13 @@ func (d differ) value(depth int, prefix string, before, after kinds.Value, suffi
 }
 
 // document diffs two texts by the JSON that they hold, if both do and it differs.
-func (d differ) document(depth int, prefix string, before, after kinds.Value, suffix string) bool {
+func (d differ) document(depth int, prefix string, before, after value.Value, suffix string) bool {
 	if !strings.ContainsAny(before.Scalar(), "{[") {
 		return false
 	}
-	old, errOld := kinds.ParseJSON(before.Scalar())
-	now, errNow := kinds.ParseJSON(after.Scalar())
-	if errOld != nil || errNow != nil || old.Shape() < kinds.ListShape || old.Shape() != now.Shape() || old.Equal(now) {
+	old, errOld := value.ParseJSON(before.Scalar())
+	now, errNow := value.ParseJSON(after.Scalar())
+	if errOld != nil || errNow != nil || old.Shape() < value.ListShape || old.Shape() != now.Shape() || old.Equal(now) {
 		return false
 	}
 	d.value(depth, prefix+"jsonencode(", old, now, ")"+suffix, "element")
@@ -200,32 +201,32 @@ func (d differ) document(depth int, prefix string, before, after kinds.Value, su
 }
 
 // whole writes all of a value under one mark.
-func (d differ) whole(depth int, m mark, prefix string, value kinds.Value, suffix string) {
-	if text, fits := inline(value); fits {
+func (d differ) whole(depth int, m mark, prefix string, val value.Value, suffix string) {
+	if text, fits := inline(val); fits {
 		d.line(depth, m, prefix, text, suffix)
 		return
 	}
-	switch value.Shape() {
-	case kinds.TextShape:
+	switch val.Shape() {
+	case value.TextShape:
 		d.line(depth, m, prefix, "<<-EOT")
-		for _, line := range linesOf(value) {
+		for _, line := range linesOf(val) {
 			d.line(depth+1, m, line)
 		}
 		d.line(depth, unchanged, "EOT", suffix)
-	case kinds.ListShape:
+	case value.ListShape:
 		d.line(depth, m, prefix, "[")
-		for _, element := range value.Elements() {
+		for _, element := range val.Elements() {
 			d.whole(depth+1, m, "", element, ",")
 		}
 		d.line(depth, unchanged, "]", suffix)
 	default:
 		d.line(depth, m, prefix, "{")
-		d.allMembers(depth+1, m, value)
+		d.allMembers(depth+1, m, val)
 		d.line(depth, unchanged, "}", suffix)
 	}
 }
 
-func (d differ) allMembers(depth int, m mark, object kinds.Value) {
+func (d differ) allMembers(depth int, m mark, object value.Value) {
 	width := 0
 	for key := range object.Members() {
 		width = max(width, utf8.RuneCountInString(spellKey(key)))
@@ -243,15 +244,15 @@ func assignment(key string, width int) string {
 }
 
 // inline spells a value that reads well on one line: a scalar or a short list of them.
-func inline(value kinds.Value) (text string, fits bool) {
+func inline(val value.Value) (text string, fits bool) {
 	const maxList = 60
-	switch value.Shape() {
-	case kinds.TextShape:
-		return kinds.Quote(value.Scalar()), !strings.Contains(strings.TrimSuffix(value.Scalar(), "\n"), "\n")
-	case kinds.ObjectShape:
-		return "{}", value.Len() == 0
-	case kinds.ListShape:
-		for i, element := range value.Elements() {
+	switch val.Shape() {
+	case value.TextShape:
+		return words.Quote(val.Scalar()), !strings.Contains(strings.TrimSuffix(val.Scalar(), "\n"), "\n")
+	case value.ObjectShape:
+		return "{}", val.Len() == 0
+	case value.ListShape:
+		for i, element := range val.Elements() {
 			part, fits := inline(element)
 			if i > 0 {
 				text += ", "
@@ -262,15 +263,15 @@ func inline(value kinds.Value) (text string, fits bool) {
 		}
 		return "[" + text + "]", true
 	default:
-		return value.String(), true
+		return val.String(), true
 	}
 }
 
-func linesOf(text kinds.Value) []string {
+func linesOf(text value.Value) []string {
 	body, ended := strings.CutSuffix(text.Scalar(), "\n")
 	lines := strings.Split(body, "\n")
 	for i, line := range lines {
-		lines[i] = kinds.Visible(line)
+		lines[i] = words.Visible(line)
 	}
 	if !ended {
 		lines = append(lines, `\ no line break at the end`)
@@ -317,8 +318,8 @@ func (d differ) lines(depth int, before, after []string) {
 	})
 }
 
-func (d differ) elements(depth int, before, after kinds.Value) {
-	spell := func(list kinds.Value) []string {
+func (d differ) elements(depth int, before, after value.Value) {
+	spell := func(list value.Value) []string {
 		texts := make([]string, list.Len())
 		for i, element := range list.Elements() {
 			texts[i] = element.String()
@@ -334,7 +335,7 @@ func (d differ) elements(depth int, before, after kinds.Value) {
 	}, func(edit lcs.Diff) {
 		i, j := edit.Start, edit.ReplStart
 		// An object that takes another's place is the same one, edited.
-		for ; i < edit.End && j < edit.ReplEnd && before.Index(i).Shape() == kinds.ObjectShape && after.Index(j).Shape() == kinds.ObjectShape; i, j = i+1, j+1 {
+		for ; i < edit.End && j < edit.ReplEnd && before.Index(i).Shape() == value.ObjectShape && after.Index(j).Shape() == value.ObjectShape; i, j = i+1, j+1 {
 			d.value(depth, "", before.Index(i), after.Index(j), ",", "element")
 		}
 		for ; i < edit.End; i++ {

@@ -6,7 +6,8 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/state"
 )
@@ -34,12 +35,12 @@ func (t *Text) Scan(report *drift.Report, commands Commands) {
 
 func (t *Text) source(source drift.SourceReport, indent string) {
 	if source.Error != nil {
-		t.Linef("%s%s: %s", indent, kinds.Visible(source.Source), t.paint(red, "failed"))
+		t.Linef("%s%s: %s", indent, words.Visible(source.Source), t.paint(red, "failed"))
 		return
 	}
-	t.Linef("%s%s: compared %s", indent, kinds.Visible(source.Source), kinds.Count(source.Observed, "entity"))
+	t.Linef("%s%s: compared %s", indent, words.Visible(source.Source), words.Count(source.Observed, "entity"))
 	if len(source.Withheld) > 0 {
-		t.Linef("%s  withheld as sensitive: %s", indent, kinds.Visible(kinds.Some(source.Withheld, maxListed)))
+		t.Linef("%s  withheld as sensitive: %s", indent, words.Visible(words.Some(source.Withheld, maxListed)))
 	}
 }
 
@@ -57,7 +58,7 @@ func scanVerdict(report *drift.Report) string {
 	}
 	switch {
 	case failed > 0:
-		parts = append(parts, fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, kinds.Count(len(report.Sources), "state")))
+		parts = append(parts, fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, words.Count(len(report.Sources), "state")))
 	case len(parts) == 0 && compared == 0:
 		parts = append(parts, "Nothing was compared.")
 	case len(parts) == 0 && report.Refreshed > 0:
@@ -66,7 +67,7 @@ func scanVerdict(report *drift.Report) string {
 		parts = append(parts, "No drift.")
 	}
 	if report.Closed > 0 {
-		parts = append(parts, kinds.Count(report.Closed, "event")+" closed.")
+		parts = append(parts, words.Count(report.Closed, "event")+" closed.")
 	}
 	return strings.Join(parts, " ")
 }
@@ -76,7 +77,7 @@ func listSome[T any](t *Text, heading string, things []T) {
 		t.Linef("\n%s", heading)
 	}
 	for _, thing := range things[:min(maxListed, len(things))] {
-		t.Linef("  %s", kinds.Visible(fmt.Sprint(thing)))
+		t.Linef("  %s", words.Visible(fmt.Sprint(thing)))
 	}
 	t.andMore(len(things))
 }
@@ -126,7 +127,7 @@ func gist(event *drift.Event) (field, catalog, actual string) {
 	if len(event.Differences) > 0 {
 		first = event.Differences[0]
 	}
-	field = strings.Join(kinds.PointerSteps(first.Pointer), ".")
+	field = strings.Join(value.PointerSteps(first.Pointer), ".")
 	if more := len(event.Differences) - 1; more > 0 {
 		field += fmt.Sprintf(" (+%d)", more)
 	}
@@ -137,9 +138,9 @@ func gist(event *drift.Event) (field, catalog, actual string) {
 		shared++
 	}
 	if skip := shared - width/3; max(len(a), len(b)) > width && skip > 1 {
-		return field, kinds.Clip("…"+string(a[skip:]), width), kinds.Clip("…"+string(b[skip:]), width)
+		return field, words.Clip("…"+string(a[skip:]), width), words.Clip("…"+string(b[skip:]), width)
 	}
-	return field, kinds.Clip(string(a), width), kinds.Clip(string(b), width)
+	return field, words.Clip(string(a), width), words.Clip(string(b), width)
 }
 
 // Event writes one event as a diff from the catalog to the state, with the ways to resolve it.
@@ -148,10 +149,10 @@ func (t *Text) Event(event drift.Event, commands Commands) {
 	if event.SnoozedUntil != nil {
 		status += " until " + timestamp(*event.SnoozedUntil)
 	} else if event.ResolvedBy != nil {
-		status += " by " + kinds.Visible(*event.ResolvedBy) + " at " + timestamp(event.UpdatedAt)
+		status += " by " + words.Visible(*event.ResolvedBy) + " at " + timestamp(event.UpdatedAt)
 	}
 	t.Linef("Event:     %s\nStatus:    %s", event.ID, status)
-	t.Linef("Source:    %s\nResource:  %s", kinds.Visible(event.Source), kinds.Visible(event.ResourceAddress))
+	t.Linef("Source:    %s\nResource:  %s", words.Visible(event.Source), words.Visible(event.ResourceAddress))
 	t.Linef("Seen:      first %s, last %s\n", timestamp(event.FirstDetectedAt), timestamp(event.DetectedAt))
 	differ{Text: t}.event(&event)
 	if event.Status == state.Open {
@@ -165,8 +166,8 @@ func (t *Text) Event(event drift.Event, commands Commands) {
 func (d differ) event(event *drift.Event) {
 	d.write("  ", d.paint(bold, "# "+event.Entity().String()), " has drifted (catalog -> state)\n")
 	catalog, actual := event.Contrast()
-	side := func(value kinds.Value) block {
-		return block{attributes: kinds.Object(kinds.Member{Key: "properties", Value: kinds.Object().With(event.FieldPath, value)})}
+	side := func(val value.Value) block {
+		return block{attributes: value.Object(value.Member{Key: "properties", Value: value.Object().With(event.FieldPath, val)})}
 	}
 	d.block(0, blockHeader(event.Entity()), side(catalog), side(actual), "")
 	d.write("\n")
@@ -176,14 +177,14 @@ func (d differ) event(event *drift.Event) {
 func (t *Text) Accepted(events []drift.Event) {
 	resolved(t, events, func(event *drift.Event) {
 		field, catalog, actual := gist(event)
-		t.Linef("Accepted %s: %s %s", event.ShortID(), event.Entity(), kinds.Visible(field+" = "+catalog+" -> "+actual))
+		t.Linef("Accepted %s: %s %s", event.ShortID(), event.Entity(), words.Visible(field+" = "+catalog+" -> "+actual))
 	})
 }
 
 // Snoozed writes what a snooze did.
 func (t *Text) Snoozed(events []drift.Event) {
 	resolved(t, events, func(event *drift.Event) {
-		t.Linef("Snoozed %s until %s: %s %s", event.ShortID(), timestamp(*event.SnoozedUntil), event.Entity(), kinds.Visible(event.FieldPath))
+		t.Linef("Snoozed %s until %s: %s %s", event.ShortID(), timestamp(*event.SnoozedUntil), event.Entity(), words.Visible(event.FieldPath))
 	})
 }
 
@@ -191,8 +192,8 @@ func (t *Text) Snoozed(events []drift.Event) {
 func (t *Text) Reapplied(results []backend.Reapplication, commands Commands) {
 	resolved(t, results, func(result *backend.Reapplication) {
 		event := &result.Event
-		t.Linef("Marked %s as reapplied: %s keeps %s = %s.", event.ShortID(), event.Entity(), kinds.Visible(event.FieldPath), kinds.Brief(event.CatalogValue))
-		t.Linef("  Nothing was run. Bring %s back to that value, or the next scan opens a new event.", kinds.Visible(event.ResourceAddress))
+		t.Linef("Marked %s as reapplied: %s keeps %s = %s.", event.ShortID(), event.Entity(), words.Visible(event.FieldPath), value.Brief(event.CatalogValue))
+		t.Linef("  Nothing was run. Bring %s back to that value, or the next scan opens a new event.", words.Visible(event.ResourceAddress))
 		if len(result.Actions) > 0 {
 			t.Linef("  The Actions of its type can be run for this event:")
 		}
@@ -216,16 +217,16 @@ func resolved[T any](t *Text, results []T, show func(*T)) {
 func (t *Text) LeftBehind(declared []drift.Accepted, commands Commands) {
 	fields := make([]string, len(declared))
 	for i, field := range declared {
-		fields[i] = kinds.Quote(field.Property) + " of " + field.Entity.String()
+		fields[i] = words.Quote(field.Property) + " of " + field.Entity.String()
 	}
-	t.Linef("\n%s", t.prose("A blueprint declares "+kinds.Some(fields, 3)+", so its next apply would undo this. To update the blueprint:"))
+	t.Linef("\n%s", t.prose("A blueprint declares "+words.Some(fields, 3)+", so its next apply would undo this. To update the blueprint:"))
 	t.Linef("  %s", commands.Line("drift writeback"))
 }
 
 // WrittenBack lists the edits that were made to a blueprint.
 func (t *Text) WrittenBack(edits []config.Edit) {
 	for _, edit := range edits {
-		t.Linef("Wrote %s: %s %s = %s", kinds.Visible(edit.Range.String()), edit.Entity, kinds.Visible(edit.Property), kinds.Brief(edit.Value))
+		t.Linef("Wrote %s: %s %s = %s", words.Visible(edit.Range.String()), edit.Entity, words.Visible(edit.Property), value.Brief(edit.Value))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // maxFindings is how many findings are shown; the rest are counted.
@@ -55,7 +56,7 @@ func countBySeverity(findings kinds.Findings) string {
 	var parts []string
 	for _, severity := range []kinds.Severity{kinds.Error, kinds.Destructive, kinds.Warning} {
 		if counts[severity] > 0 {
-			parts = append(parts, kinds.Count(counts[severity], "more "+strings.ToLower(labels[severity])))
+			parts = append(parts, words.Count(counts[severity], "more "+strings.ToLower(labels[severity])))
 		}
 	}
 	return strings.Join(parts, " and ")
@@ -68,7 +69,7 @@ func (t *Text) finding(finding kinds.Finding, lines SourceLines) {
 	if finding.Severity == kinds.Warning {
 		color = yellow
 	}
-	t.Linef("\n%s %s\n", t.paint(color, labels[finding.Severity]+":"), t.paint(bold, kinds.Visible(finding.Summary)))
+	t.Linef("\n%s %s\n", t.paint(color, labels[finding.Severity]+":"), t.paint(bold, words.Visible(finding.Summary)))
 	if place := placeOf(finding); place != "" {
 		t.Linef("  %s", place)
 		if snippet := snippetOf(finding, lines); snippet != "" {
@@ -83,12 +84,12 @@ func placeOf(finding kinds.Finding) string {
 	if finding.Range == nil {
 		return ""
 	}
-	place := "on " + kinds.Visible(finding.Range.String())
+	place := "on " + words.Visible(finding.Range.String())
 	if finding.Range.Line == 0 {
-		place = "on " + kinds.Visible(finding.Range.File)
+		place = "on " + words.Visible(finding.Range.File)
 	}
 	if len(finding.Addresses) > 0 {
-		place += ", in " + kinds.Clip(blockHeader(finding.Addresses[0]), maxSnippet)
+		place += ", in " + words.Clip(blockHeader(finding.Addresses[0]), maxSnippet)
 	}
 	return place + ":"
 }
@@ -110,11 +111,11 @@ func snippetOf(finding kinds.Finding, lines SourceLines) string {
 			}
 		}
 	}
-	line = kinds.Visible(strings.ReplaceAll(kinds.Clip(line, maxSnippet), "\t", "  "))
+	line = words.Visible(strings.ReplaceAll(words.Clip(line, maxSnippet), "\t", "  "))
 	return fmt.Sprintf("%4d: %s", finding.Range.Line, line)
 }
 
 // Error writes an error that has no finding.
 func (t *Text) Error(err error) {
-	t.Linef("%s %s", t.paint(red, "Error:"), kinds.Visible(kinds.EndSentence(err.Error())))
+	t.Linef("%s %s", t.paint(red, "Error:"), words.Visible(words.EndSentence(err.Error())))
 }

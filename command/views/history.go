@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"terrantula/command/backend"
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -22,7 +22,7 @@ func (t *Text) Revisions(revisions []*state.Revision) {
 // Revision writes one revision as a diff.
 func (t *Text) Revision(diff *backend.RevisionDiff, summary bool) {
 	t.Linef("%s %s in environment %s, by %s at %s\n", t.paint(bold, "Revision "+strconv.FormatUint(diff.Number, 10)+":"),
-		kinds.Visible(diff.Cause), diff.Env, kinds.Visible(diff.Actor), timestamp(diff.Time))
+		words.Visible(diff.Cause), diff.Env, words.Visible(diff.Actor), timestamp(diff.Time))
 	t.changes(diff.Changes, PlanOptions{Env: diff.Env, Summary: summary}, "was")
 	t.Linef("%s.", doneCounts(planner.Count(diff.Changes)))
 }

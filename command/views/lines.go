@@ -2,6 +2,7 @@ package views
 
 import (
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 )
@@ -32,13 +33,13 @@ func ChangeReason(change *planner.Change) string { return reasonFor(change) }
 func EventLines(event *drift.Event) []Line {
 	catalog, actual := event.Contrast()
 	return collect(func(d differ) {
-		d.members(0, kinds.Object().With(event.FieldPath, catalog), kinds.Object().With(event.FieldPath, actual), "")
+		d.members(0, value.Object().With(event.FieldPath, catalog), value.Object().With(event.FieldPath, actual), "")
 	})
 }
 
 // ValueLines spells a value on its own.
-func ValueLines(value kinds.Value) []Line {
-	return collect(func(d differ) { d.whole(0, unchanged, "", value, "") })
+func ValueLines(val value.Value) []Line {
+	return collect(func(d differ) { d.whole(0, unchanged, "", val, "") })
 }
 
 // Place returns where a finding is, and that line of its file if it may be shown.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // Markdown is a report for a reviewer, which can be fitted to a size.
@@ -110,7 +111,7 @@ func (s *section) write(out *strings.Builder) {
 		}
 	}
 	if dropped > 0 {
-		fmt.Fprintf(out, "\n_%d of %s left out for lack of room. The job's log has all._\n", dropped, kinds.Count(s.count, s.noun))
+		fmt.Fprintf(out, "\n_%d of %s left out for lack of room. The job's log has all._\n", dropped, words.Count(s.count, s.noun))
 	}
 }
 
@@ -143,8 +144,8 @@ func (m *Markdown) addFindings(title string, findings kinds.Findings, lines Sour
 	m.add(&section{title: title, language: "text", noun: "finding", count: len(findings), entry: func(i int) string {
 		return capture(func(t *Text) {
 			finding := findings[i]
-			t.Linef("%s: %s", labels[finding.Severity], kinds.Visible(finding.Summary))
-			for _, part := range []string{placeOf(finding), snippetOf(finding, lines), t.prose(kinds.Clip(finding.Detail, maxDetail))} {
+			t.Linef("%s: %s", labels[finding.Severity], words.Visible(finding.Summary))
+			for _, part := range []string{placeOf(finding), snippetOf(finding, lines), t.prose(words.Clip(finding.Detail, maxDetail))} {
 				for line := range strings.Lines(part) {
 					t.Linef("    %s", strings.TrimSuffix(line, "\n"))
 				}
@@ -175,6 +176,6 @@ func ofSeverity(severity kinds.Severity) func(kinds.Finding) bool {
 // FailureMarkdown reports a command that ended before it had a result.
 func FailureMarkdown(activity string, err error, footer Footer) *Markdown {
 	m := &Markdown{verdict: activity + " failed.", footer: footer.String()}
-	m.addFindings("Errors", kinds.Findings{{Severity: kinds.Error, Summary: activity + " failed", Detail: kinds.EndSentence(err.Error())}}, nil)
+	m.addFindings("Errors", kinds.Findings{{Severity: kinds.Error, Summary: activity + " failed", Detail: words.EndSentence(err.Error())}}, nil)
 	return m
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -38,7 +39,7 @@ func PlanMarkdown(plan *planner.Plan, options PlanOptions, lines SourceLines, fo
 	priority := indexes(len(changes))
 	slices.SortStableFunc(priority, func(a, b int) int { return rank[changes[a].Action] - rank[changes[b].Action] })
 	m.add(&section{
-		title: "Show " + kinds.Count(len(changes), "change"), language: "diff", noun: "change", folded: true, count: len(changes), priority: priority,
+		title: "Show " + words.Count(len(changes), "change"), language: "diff", noun: "change", folded: true, count: len(changes), priority: priority,
 		entry: func(i int) string {
 			return capture(func(t *Text) {
 				if d, change := (differ{Text: t, marksFirst: true}), &changes[i]; options.Summary {
@@ -68,9 +69,9 @@ func planVerdict(plan *planner.Plan, options PlanOptions, errors int) string {
 	case plan.Applied && len(plan.Changes) > 0:
 		return fmt.Sprintf("Apply complete: %s.", doneCounts(counts))
 	case errors > 0:
-		verdict := fmt.Sprintf("Plan failed with %s.", kinds.Count(errors, "error"))
+		verdict := fmt.Sprintf("Plan failed with %s.", words.Count(errors, "error"))
 		if plan.Diff == nil {
-			verdict = fmt.Sprintf("Apply failed with %s; nothing was written.", kinds.Count(errors, "error"))
+			verdict = fmt.Sprintf("Apply failed with %s; nothing was written.", words.Count(errors, "error"))
 		}
 		if IsWorthReading(plan) {
 			verdict += " It has " + planCounts(counts) + "."

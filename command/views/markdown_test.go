@@ -14,21 +14,22 @@ import (
 
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
-func change(action planner.Action, name, value string) planner.Change {
-	wire := func(value string) kinds.Value {
-		return (&kinds.Entity{Type: "T", Name: name, Properties: kinds.Object(kinds.Member{Key: name, Value: kinds.Text(value)})}).Wire()
+func change(action planner.Action, name, val string) planner.Change {
+	wire := func(val string) value.Value {
+		return (&kinds.Entity{Type: "T", Name: name, Properties: value.Object(value.Member{Key: name, Value: value.Text(val)})}).Wire()
 	}
 	c := planner.Change{Kind: kinds.KindEntity, Name: name, Address: kinds.EntityAddress("T", name), Env: "default", Action: action}
 	if action != planner.Create {
-		c.Before = wire("old\n" + value)
+		c.Before = wire("old\n" + val)
 	}
 	if action != planner.Delete {
-		c.After = wire(value + "\nnew")
+		c.After = wire(val + "\nnew")
 	}
 	return c
 }
@@ -58,7 +59,7 @@ func FuzzMarkdownKeepsTextInFences(f *testing.F) {
 		scan := &drift.Report{
 			Sources: []drift.SourceReport{{Source: text, Withheld: []string{text}}}, Unmanaged: []string{text}, Findings: findings,
 			Missing: []kinds.Address{kinds.EntityAddress(text, text)},
-			Events:  []drift.Event{{EntityName: text, FieldPath: text, Differences: []state.Difference{{Pointer: kinds.Pointer(text), ActualValue: kinds.Text(text)}}}},
+			Events:  []drift.Event{{EntityName: text, FieldPath: text, Differences: []state.Difference{{Pointer: value.Pointer(text), ActualValue: value.Text(text)}}}},
 		}
 		return views.PlanMarkdown(plan, views.PlanOptions{}, lines, views.Footer{}).Render(0) + views.ScanMarkdown(scan, lines, views.Footer{}).Render(0)
 	}
@@ -94,7 +95,7 @@ func TestHugePlanFitsWithItsCounts(t *testing.T) {
 
 func TestTerraformJSONIsValid(t *testing.T) {
 	moved, elsewhere := change(planner.Move, "b", "v"), change(planner.Delete, "b", "v")
-	moved.Before, elsewhere.Env = moved.Before.With("name", kinds.Text("a")), "staging"
+	moved.Before, elsewhere.Env = moved.Before.With("name", value.Text("a")), "staging"
 	var out bytes.Buffer
 	if err := views.TerraformJSON(&out, &planner.Plan{Changes: []planner.Change{change(planner.Create, "c", "v"), moved, elsewhere}}, "default"); err != nil {
 		t.Fatal(err)

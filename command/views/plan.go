@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -36,7 +37,7 @@ func (t *Text) Plan(plan *planner.Plan, options PlanOptions) {
 		t.Linef("%s", t.paint(red, heading))
 		for _, finding := range plan.Findings {
 			if finding.Severity == kinds.Destructive {
-				t.Linef("  %s %s", t.paint(red, "!"), kinds.Visible(finding.Detail))
+				t.Linef("  %s %s", t.paint(red, "!"), words.Visible(finding.Detail))
 			}
 		}
 		t.Linef("")
@@ -127,9 +128,9 @@ func describeChange(change *planner.Change, env string) string {
 	if change.Action == planner.Update {
 		fields := change.ChangedFields()
 		for i, field := range fields {
-			fields[i] = kinds.SnakeCase(field)
+			fields[i] = words.SnakeCase(field)
 		}
-		return line + " (" + kinds.Some(fields, 5) + ")"
+		return line + " (" + words.Some(fields, 5) + ")"
 	}
 	return line
 }

@@ -9,6 +9,8 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -22,16 +24,16 @@ func (t *Text) Entities(entities []backend.Entity) {
 	})
 }
 
-func pairs(object kinds.Value) string {
+func pairs(object value.Value) string {
 	var parts []string
-	for key, value := range object.Members() {
-		if value.Shape() == kinds.TextShape {
-			parts = append(parts, key+"="+value.Scalar())
+	for key, val := range object.Members() {
+		if val.Shape() == value.TextShape {
+			parts = append(parts, key+"="+val.Scalar())
 		} else {
-			parts = append(parts, key+"="+value.String())
+			parts = append(parts, key+"="+val.String())
 		}
 	}
-	return kinds.Clip(strings.Join(parts, ", "), maxCell)
+	return words.Clip(strings.Join(parts, ", "), maxCell)
 }
 
 // Entity writes one entity in the manner of a blueprint.
@@ -40,7 +42,7 @@ func (t *Text) Entity(e backend.Entity) {
 		Type: e.EntityType, Name: e.Name, State: e.State, Properties: e.Properties,
 		Labels: e.Labels, Cells: e.Cells, PreventDestroy: e.PreventDestroy,
 	}
-	b := blockOf(e.Address(), item.Wire().With("id", kinds.Text(e.ID)).With("metrics", e.Metrics), false)
+	b := blockOf(e.Address(), item.Wire().With("id", value.Text(e.ID)).With("metrics", e.Metrics), false)
 	differ{Text: t, flush: true}.whole(0, unchanged, b.header+" ", b.attributes, "")
 }
 
@@ -68,7 +70,7 @@ func (t *Text) Cells(cells []backend.Cell) {
 			used := cmp.Or(c.Used.Scalar(), "?")
 			capacity = append(capacity, fmt.Sprintf("%s of %s: %s/%s", c.Aggregate, c.Metric, used, c.Max))
 		}
-		return []string{cell.Name, cell.EntityType, cell.PlacementPolicy, kinds.Some(cell.Members, 4), strings.Join(capacity, ", ")}
+		return []string{cell.Name, cell.EntityType, cell.PlacementPolicy, words.Some(cell.Members, 4), strings.Join(capacity, ", ")}
 	})
 }
 
@@ -92,6 +94,6 @@ func (t *Text) Tokens(tokens []backend.Token) {
 		if token.ExpiresAt != nil {
 			expires = timestamp(*token.ExpiresAt)
 		}
-		return []string{kinds.ShortID(token.ID), token.Name, role, env, timestamp(token.CreatedAt), expires}
+		return []string{words.ShortID(token.ID), token.Name, role, env, timestamp(token.CreatedAt), expires}
 	})
 }

@@ -6,13 +6,15 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
 // Actions writes a table of Actions, given in their wire form.
-func (t *Text) Actions(wires []kinds.Value) {
-	listing(t, wires, "No actions.", []string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}, func(wire kinds.Value) []string {
+func (t *Text) Actions(wires []value.Value) {
+	listing(t, wires, "No actions.", []string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}, func(wire value.Value) []string {
 		var parameters []string
 		for _, parameter := range wire.Get("parameters").Elements() {
 			if name := parameter.Get("name").Scalar(); parameter.Get("required").IsTrue() {
@@ -29,26 +31,26 @@ func (t *Text) Actions(wires []kinds.Value) {
 // Secrets writes a table of secrets.
 func (t *Text) Secrets(secrets []backend.Secret) {
 	listing(t, secrets, "No secrets.", []string{"NAME", "VALUE", "DESCRIPTION"}, func(secret backend.Secret) []string {
-		value := "not set"
+		val := "not set"
 		if secret.UpdatedAt != nil {
-			value = "set " + timestamp(*secret.UpdatedAt)
+			val = "set " + timestamp(*secret.UpdatedAt)
 		}
-		return []string{secret.Name, value, secret.Description}
+		return []string{secret.Name, val, secret.Description}
 	})
 }
 
 // Preview writes where a run goes, what its success does to the catalog, and the files that it proposes.
 func (t *Text) Preview(run backend.Run, env string) {
 	for name, chosen := range run.Recommendations.Members() {
-		t.Linef("%s %s is %s\n", t.paint(bold, "Placement:"), kinds.Visible(name), kinds.Visible(chosen.Get("name").Scalar()))
+		t.Linef("%s %s is %s\n", t.paint(bold, "Placement:"), words.Visible(name), words.Visible(chosen.Get("name").Scalar()))
 	}
 	if len(run.Plan.Changes) > 0 {
 		t.changes(run.Plan.Changes, PlanOptions{Env: env}, willBe)
 	}
 	for _, file := range run.Files {
-		t.Linef("  %s will be proposed", t.paint(bold, "# "+kinds.Visible(file.Path)))
+		t.Linef("  %s will be proposed", t.paint(bold, "# "+words.Visible(file.Path)))
 		for line := range strings.Lines(file.Content) {
-			differ{Text: t}.line(0, added, kinds.Visible(strings.TrimSuffix(line, "\n")))
+			differ{Text: t}.line(0, added, words.Visible(strings.TrimSuffix(line, "\n")))
 		}
 		t.Linef("")
 	}
@@ -66,9 +68,9 @@ func runNote(run backend.Run) string {
 // RunOutcome writes how a run stands after a command.
 func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 	color := map[state.RunStatus]style{state.Succeeded: green, state.Failed: red}[run.Status]
-	line := "Run " + kinds.ShortID(run.ID) + " of " + kinds.Visible(run.Action) + " on " + kinds.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
+	line := "Run " + words.ShortID(run.ID) + " of " + words.Visible(run.Action) + " on " + words.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
 	if note := runNote(run); note != "" {
-		line += " (" + kinds.Visible(note) + ")"
+		line += " (" + words.Visible(note) + ")"
 	}
 	if t.Linef("%s", line); run.Status == state.Pending || run.Status == state.Running {
 		t.Linef("A server sees it through; without one, use %s", commands.Line("runs sync"))
@@ -78,15 +80,15 @@ func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 // Runs writes a table of runs.
 func (t *Text) Runs(runs []backend.Run) {
 	listing(t, runs, "No runs.", []string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}, func(run backend.Run) []string {
-		return []string{kinds.ShortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), kinds.Clip(runNote(run), 2*maxCell)}
+		return []string{words.ShortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), words.Clip(runNote(run), 2*maxCell)}
 	})
 }
 
 // Run writes one run.
 func (t *Text) Run(run backend.Run) {
-	field := func(name, value string) {
-		if value != "" {
-			t.Linef("%-12s%s", name+":", kinds.Visible(value))
+	field := func(name, val string) {
+		if val != "" {
+			t.Linef("%-12s%s", name+":", words.Visible(val))
 		}
 	}
 	field("Run", run.ID)
@@ -94,8 +96,8 @@ func (t *Text) Run(run backend.Run) {
 	field("Status", string(run.Status)+" since "+timestamp(run.UpdatedAt))
 	field("Started", timestamp(run.CreatedAt)+" by "+run.Actor)
 	field("Deadline", timestamp(run.Deadline))
-	for name, value := range run.Parameters.Members() {
-		field("Parameter", name+" = "+value.String())
+	for name, val := range run.Parameters.Members() {
+		field("Parameter", name+" = "+val.String())
 	}
 	for name, chosen := range run.Recommendations.Members() {
 		field("Placement", name+" is "+chosen.Get("name").Scalar())

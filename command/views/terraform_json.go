@@ -7,6 +7,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -31,7 +32,7 @@ func TerraformJSON(out io.Writer, plan *planner.Plan, env string) error {
 			changes[i].PreviousAddress = kinds.EntityAddress(change.Address.Type, change.Before.Get("name").Scalar()).String()
 		}
 		if change.Env != "" && string(change.Env) != env {
-			changes[i].ModuleAddress = "module.env[" + kinds.Quote(string(change.Env)) + "]"
+			changes[i].ModuleAddress = "module.env[" + words.Quote(string(change.Env)) + "]"
 			changes[i].Address = changes[i].ModuleAddress + "." + changes[i].Address
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mitchellh/go-wordwrap"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // Text writes for a person at a terminal. It buffers until Flush, which reports any error in writing.
@@ -30,7 +30,7 @@ func NewText(out io.Writer, color bool, width int) *Text {
 }
 
 func (t *Text) prose(text string) string {
-	if text = kinds.Visible(text); t.width > 0 {
+	if text = words.Visible(text); t.width > 0 {
 		return wordwrap.WrapString(text, uint(t.width))
 	}
 	return text
@@ -80,7 +80,7 @@ func (t *Text) Table(header []string, rows [][]string) {
 	widths := make([]int, len(header))
 	for _, row := range append([][]string{header}, rows...) {
 		for i := range row {
-			row[i] = kinds.Visible(row[i])
+			row[i] = words.Visible(row[i])
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}

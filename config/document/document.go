@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Format is a syntax for documents.
@@ -30,7 +31,7 @@ type Position struct{ Line, Column int }
 // documents of their own. The request follows them, with those lists empty.
 type Document struct {
 	Position
-	Value kinds.Value
+	Value value.Value
 	List  string // "items", "deletions" or "moves" for an element of one
 	// Problem is the first thing wrong in a document that does parse, such as a
 	// repeated key. Value then only serves to tell what the document is meant to be.
@@ -76,7 +77,7 @@ func errorAt(at Position, code kinds.Code, cause string, args ...any) *Error {
 }
 
 func tooDeep(at Position) *Error {
-	return errorAt(at, kinds.CodeLimit, "%v. Flatten the value", kinds.ErrTooDeep)
+	return errorAt(at, kinds.CodeLimit, "%v. Flatten the value", value.ErrTooDeep)
 }
 
 func tooLarge(at Position) *Error {
@@ -84,19 +85,19 @@ func tooLarge(at Position) *Error {
 }
 
 func numberTooLarge(at Position) *Error {
-	return errorAt(at, kinds.CodeLimit, "%v. If this is text, quote it", kinds.ErrNumberLimit)
+	return errorAt(at, kinds.CodeLimit, "%v. If this is text, quote it", value.ErrNumberLimit)
 }
 
 func repeatedKey(key string, first, again Position) *Error {
 	return errorAt(again, kinds.CodeDuplicate, "the key %s is already set on line %d. Remove one of them, or start a new document between them",
-		kinds.Brief(kinds.Text(key)), first.Line)
+		value.Brief(value.Text(key)), first.Line)
 }
 
 // findRepeat returns the indexes of the first two members that have one key.
-func findRepeat(members []kinds.Member) (first, again int, found bool) {
+func findRepeat(members []value.Member) (first, again int, found bool) {
 	seen := make(map[string]int, len(members))
 	for i, member := range members {
-		key := kinds.Normalize(member.Key)
+		key := value.Normalize(member.Key)
 		if first, found := seen[key]; found {
 			return first, i, true
 		}

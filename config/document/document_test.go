@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func describe(d Document) string {
@@ -188,19 +188,19 @@ func checkCuts(t *testing.T, text []byte) {
 
 // checkTree requires the bytes of each replaceable node to spell its value.
 func checkTree(t *testing.T, text []byte, d Document, format Format) {
-	var check func(*Node, kinds.Value)
-	check = func(n *Node, want kinds.Value) {
+	var check func(*Node, value.Value)
+	check = func(n *Node, want value.Value) {
 		for i, child := range n.Children {
-			if n.Shape == kinds.ListShape {
+			if n.Shape == value.ListShape {
 				check(child, want.Index(i))
 			} else {
 				check(child, want.Get(child.Key))
 			}
 		}
-		if !n.Replaceable || len(n.Children) > 0 && (want.Equal(d.Value) || format == YAML && n.Shape == kinds.ObjectShape) {
+		if !n.Replaceable || len(n.Children) > 0 && (want.Equal(d.Value) || format == YAML && n.Shape == value.ObjectShape) {
 			return
 		}
-		got, err := kinds.ParseJSON(string(text[n.Start:n.End]))
+		got, err := value.ParseJSON(string(text[n.Start:n.End]))
 		if format == YAML {
 			if got, err = DecodeYAML("k: " + string(text[n.Start:n.End])); err != nil {
 				return // not all that is valid in brackets is valid outside them
@@ -233,9 +233,9 @@ func FuzzJSON(f *testing.F) {
 			sound = sound && d.Problem == nil
 			checkTree(t, text, d, JSON)
 		})
-		if _, plainErr := kinds.ParseJSON(string(text)); plainErr == nil && err != nil {
+		if _, plainErr := value.ParseJSON(string(text)); plainErr == nil && err != nil {
 			t.Errorf("%q is valid, but: %v", text, err)
-		} else if plainErr != nil && !errors.Is(plainErr, kinds.ErrTooDeep) && err == nil && sound && strings.Trim(string(text), jsonSpace) != "" {
+		} else if plainErr != nil && !errors.Is(plainErr, value.ErrTooDeep) && err == nil && sound && strings.Trim(string(text), jsonSpace) != "" {
 			t.Errorf("%q was read, but: %v", text, plainErr)
 		}
 	})
@@ -252,16 +252,16 @@ func addErrorCases(f *testing.F, format Format) {
 func TestSpelledValuesReadBack(t *testing.T) {
 	texts := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("0179.exo_:-+ #'\"\\<~,\n\u0085"))),
 		rapid.SampledFrom([]string{"null", "True", "no", "<<", ".inf", "0x1F", "1e9999", "2026-01-02"}))
-	generator := rapid.Custom(func(t *rapid.T) kinds.Value {
-		text := func() kinds.Value { return kinds.Text(texts.Draw(t, "text")) }
-		return kinds.List(text(), kinds.Object(kinds.Member{Key: text().Scalar(), Value: kinds.List(text(), kinds.Int(-1), kinds.Value{})}))
+	generator := rapid.Custom(func(t *rapid.T) value.Value {
+		text := func() value.Value { return value.Text(texts.Draw(t, "text")) }
+		return value.List(text(), value.Object(value.Member{Key: text().Scalar(), Value: value.List(text(), value.Int(-1), value.Value{})}))
 	})
 	for seed := range 1000 {
-		value := generator.Example(seed)
+		val := generator.Example(seed)
 		for _, style := range []Style{{JSON, 0}, {YAML, 0}, {YAML, '\''}, {YAML, '"'}} {
-			for _, want := range []kinds.Value{value, value.Index(0)} {
+			for _, want := range []value.Value{val, val.Index(0)} {
 				spelled := style.Value(want)
-				got, err := kinds.ParseJSON(spelled)
+				got, err := value.ParseJSON(spelled)
 				if style.Format == YAML {
 					got, err = DecodeYAML("k: " + spelled + " # comment")
 					got = got.Get("k")

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // jsonTokens reads tokens and knows where they are. After an error it gives no more.
@@ -61,9 +62,9 @@ type jsonReader struct {
 	last  cursor // the start of the latest document
 
 	// The members of all open objects and lists, so that each is allocated once, at its size.
-	members   []kinds.Member
+	members   []value.Member
 	keyStarts []int
-	elements  []kinds.Value
+	elements  []value.Value
 }
 
 // jsonDocument is the state of one document that is being read.
@@ -106,12 +107,12 @@ func (r *jsonReader) documents(list string) {
 func (r *jsonReader) document(list string) {
 	r.last = r.last.movedTo(r.text, r.nextStart())
 	d := jsonDocument{start: r.last, hasLists: list == ""}
-	value := r.value(&d, 0)
+	val := r.value(&d, 0)
 	if d.size > kinds.MaxItemBytes {
 		d.problem = cmp.Or(d.problem, tooLarge(d.start.Position))
 	}
 	if start := d.start; r.err == nil {
-		r.visit(Document{Position: start.Position, Value: value, List: list, Problem: d.problem,
+		r.visit(Document{Position: start.Position, Value: val, List: list, Problem: d.problem,
 			Tree: func() *Node { return jsonTree(r.text, start, list == "") }})
 	}
 }
@@ -120,7 +121,7 @@ func (r *jsonReader) positionIn(d *jsonDocument, offset int) Position {
 	return d.start.movedTo(r.text, offset).Position
 }
 
-func (r *jsonReader) value(d *jsonDocument, depth int) kinds.Value {
+func (r *jsonReader) value(d *jsonDocument, depth int) value.Value {
 	kind := r.decoder.PeekKind()
 	d.size += 2
 	if kind == '{' || kind == '[' {
@@ -128,32 +129,32 @@ func (r *jsonReader) value(d *jsonDocument, depth int) kinds.Value {
 	}
 	token := r.read()
 	if r.err != nil || kind == 'n' {
-		return kinds.Value{}
+		return value.Value{}
 	}
 	text := token.String()
 	d.size += len(text)
 	switch kind {
 	case '"':
-		return kinds.Text(text)
+		return value.Text(text)
 	case '0':
-		number, err := kinds.Number(text)
+		number, err := value.Number(text)
 		if d.size += len(number.Scalar()) - len(text); err != nil && d.problem == nil {
 			d.problem = numberTooLarge(r.positionIn(d, r.lastEnd()-len(text)))
 		}
 		return number
 	}
-	return kinds.Bool(kind == 't')
+	return value.Bool(kind == 't')
 }
 
 // collection keeps little of a document that is past a limit: enough to tell whose it is.
-func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) kinds.Value {
-	if depth == kinds.MaxDepth && d.problem == nil {
+func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) value.Value {
+	if depth == value.MaxDepth && d.problem == nil {
 		d.problem = tooDeep(r.positionIn(d, r.nextStart()))
 	}
 	switch {
-	case depth == kinds.MaxDepth || d.size > kinds.MaxItemBytes:
+	case depth == value.MaxDepth || d.size > kinds.MaxItemBytes:
 		r.skip()
-		return kinds.Value{}
+		return value.Value{}
 	case kind == '{':
 		return r.object(d, depth)
 	}
@@ -166,19 +167,19 @@ func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) 
 		element := r.value(d, depth+1)
 		r.elements = append(r.elements, element)
 	}
-	list := kinds.List(r.elements[first:]...)
+	list := value.List(r.elements[first:]...)
 	r.elements = r.elements[:first]
 	return list
 }
 
-func (r *jsonReader) object(d *jsonDocument, depth int) kinds.Value {
+func (r *jsonReader) object(d *jsonDocument, depth int) value.Value {
 	first := len(r.members)
 	for r.read(); r.more(); {
-		start, member := r.nextStart(), kinds.Member{Key: r.read().String()}
+		start, member := r.nextStart(), value.Member{Key: r.read().String()}
 		switch d.size += len(member.Key) + 2; {
 		case depth == 0 && d.hasLists && isRequestList(member.Key) && r.decoder.PeekKind() == '[':
 			r.documents(member.Key)
-			member.Value = kinds.List()
+			member.Value = value.List()
 		case d.size > kinds.MaxItemBytes && (depth > 0 || len(r.members) > kinds.MaxItemBytes/4):
 			r.skip()
 			continue
@@ -189,7 +190,7 @@ func (r *jsonReader) object(d *jsonDocument, depth int) kinds.Value {
 	}
 	members, starts := r.members[first:], r.keyStarts[first:]
 	r.members, r.keyStarts = r.members[:first], r.keyStarts[:first]
-	object := kinds.Object(slices.Clone(members)...)
+	object := value.Object(slices.Clone(members)...)
 	if object.Len() < len(members) && d.problem == nil {
 		i, j, _ := findRepeat(members)
 		d.problem = repeatedKey(members[j].Key, r.positionIn(d, starts[i]), r.positionIn(d, starts[j]))

@@ -1,6 +1,8 @@
 package document
 
-import "terrantula/config/kinds"
+import (
+	"terrantula/config/value"
+)
 
 type jsonLocator struct {
 	jsonTokens
@@ -23,19 +25,19 @@ func (l *jsonLocator) node(skipLists bool) *Node {
 	n := &Node{Position: start.Position, Format: JSON, Start: start.offset, Replaceable: true}
 	switch l.read().Kind() {
 	case '[':
-		for n.Shape = kinds.ListShape; l.more(); {
+		for n.Shape = value.ListShape; l.more(); {
 			n.Children = append(n.Children, l.node(false))
 		}
 	case '{':
-		for n.Shape = kinds.ObjectShape; l.more(); {
+		for n.Shape = value.ObjectShape; l.more(); {
 			n.Children = append(n.Children, l.member(skipLists))
 		}
 	case '"':
-		n.Shape = kinds.TextShape
+		n.Shape = value.TextShape
 	case '0':
-		n.Shape = kinds.NumberShape
+		n.Shape = value.NumberShape
 	case 't', 'f':
-		n.Shape = kinds.BoolShape
+		n.Shape = value.BoolShape
 	}
 	n.End = l.lastEnd()
 	return n
@@ -43,9 +45,9 @@ func (l *jsonLocator) node(skipLists bool) *Node {
 
 func (l *jsonLocator) member(skipLists bool) (n *Node) {
 	start := l.next()
-	key := kinds.Normalize(l.read().String())
+	key := value.Normalize(l.read().String())
 	if skipLists && isRequestList(key) && l.decoder.PeekKind() == '[' {
-		n = &Node{Position: l.next().Position, Format: JSON, Shape: kinds.ListShape}
+		n = &Node{Position: l.next().Position, Format: JSON, Shape: value.ListShape}
 		l.skip()
 	} else {
 		n = l.node(false)

@@ -3,14 +3,14 @@ package document
 import (
 	"strconv"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Node is a value as it is written.
 type Node struct {
 	Position
 	Format   Format
-	Shape    kinds.Shape
+	Shape    value.Shape
 	Children []*Node // in the order of the text
 
 	// These are set for a member of an object.
@@ -28,7 +28,7 @@ type Node struct {
 
 // Child returns a member by its key or an element by its index, or nil.
 func (n *Node) Child(step string) *Node {
-	if n.Shape == kinds.ListShape {
+	if n.Shape == value.ListShape {
 		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(n.Children) {
 			return n.Children[i]
 		}

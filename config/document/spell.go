@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Style is a way to write values on one line.
@@ -18,7 +18,7 @@ type Style struct {
 }
 
 // Value spells a value so that it reads back the same, inside brackets or outside.
-func (s Style) Value(v kinds.Value) string {
+func (s Style) Value(v value.Value) string {
 	var parts []string
 	for _, element := range v.Elements() {
 		parts = append(parts, s.Value(element))
@@ -27,19 +27,19 @@ func (s Style) Value(v kinds.Value) string {
 		parts = append(parts, s.Member(key, member))
 	}
 	switch {
-	case v.Shape() == kinds.ListShape:
+	case v.Shape() == value.ListShape:
 		return "[" + strings.Join(parts, ", ") + "]"
-	case v.Shape() == kinds.ObjectShape:
+	case v.Shape() == value.ObjectShape:
 		return "{" + strings.Join(parts, ", ") + "}"
-	case v.Shape() == kinds.TextShape && s.Format == YAML:
+	case v.Shape() == value.TextShape && s.Format == YAML:
 		return s.yamlText(v.Scalar())
 	}
 	return v.String()
 }
 
 // Member spells a key with its value.
-func (s Style) Member(key string, value kinds.Value) string {
-	return Style{Format: s.Format}.Value(kinds.Text(key)) + ": " + s.Value(value)
+func (s Style) Member(key string, val value.Value) string {
+	return Style{Format: s.Format}.Value(value.Text(key)) + ": " + s.Value(val)
 }
 
 func (s Style) yamlText(text string) string {
@@ -62,6 +62,6 @@ func isSafeBare(text string) bool {
 	if !bareText.MatchString(text) || oldScalar.MatchString(text) {
 		return false
 	}
-	value, _ := plainValue(text, Position{})
-	return value.Shape() == kinds.TextShape && (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag() == "!!str"
+	val, _ := plainValue(text, Position{})
+	return val.Shape() == value.TextShape && (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag() == "!!str"
 }

@@ -10,34 +10,35 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // DecodeYAML reads a text of one document, or of none, which is null. It need
 // not be as small as an item, but aliases may only expand it so far.
-func DecodeYAML(text string) (kinds.Value, error) {
+func DecodeYAML(text string) (value.Value, error) {
 	const growth = 32
 	source := asYAML11(bytes.TrimPrefix([]byte(text), []byte("\uFEFF")))
 	whole := piece{text: source, rest: source, line: 1}.parse(context.Background())
 	if whole.err != nil {
-		return kinds.Value{}, whole.explain(context.Background())
+		return value.Value{}, whole.explain(context.Background())
 	}
 	c := newConverter(kinds.MaxItemBytes + growth*len(text))
 	if err := c.link(whole); err != nil {
-		return kinds.Value{}, err
+		return value.Value{}, err
 	}
 	switch len(whole.roots) {
 	case 0:
-		return kinds.Value{}, nil
+		return value.Value{}, nil
 	case 1:
 		result := c.convert(whole.roots[0])
 		if c.overflow != nil {
-			return kinds.Value{}, c.overflow
+			return value.Value{}, c.overflow
 		} else if result.problem != nil {
-			return kinds.Value{}, result.problem
+			return value.Value{}, result.problem
 		}
 		return result.value, nil
 	}
-	return kinds.Value{}, errorAt(positionOf(whole.roots[1]), kinds.CodeSyntax, `a second document starts here, and only one is read. Remove the "---", or use a list`)
+	return value.Value{}, errorAt(positionOf(whole.roots[1]), kinds.CodeSyntax, `a second document starts here, and only one is read. Remove the "---", or use a list`)
 }
 
 var version12 = regexp.MustCompile(`\A(?:\s|#.*\n)*%YAML +1\.2\b`)

@@ -9,11 +9,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 var (
 	knownTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!timestamp", "!!binary"}
-	tagShapes = map[string]kinds.Shape{"!!int": kinds.NumberShape, "!!float": kinds.NumberShape, "!!bool": kinds.BoolShape, "!!null": kinds.NullShape}
+	tagShapes = map[string]value.Shape{"!!int": value.NumberShape, "!!float": value.NumberShape, "!!bool": value.BoolShape, "!!null": value.NullShape}
 
 	// A leading zero makes text: it is a postcode or an account far more often than a number.
 	decimal   = regexp.MustCompile(`^[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$`)
@@ -22,48 +23,48 @@ var (
 )
 
 // scalarValue ignores the parser's own guess at a type, which follows YAML 1.1 and rounds numbers.
-func scalarValue(n *yaml.Node) (kinds.Value, *Error) {
+func scalarValue(n *yaml.Node) (value.Value, *Error) {
 	if n.Style == 0 {
 		return plainValue(n.Value, positionOf(n))
 	}
 	shape, isTyped := tagShapes[n.Tag]
 	if !isTyped {
-		return kinds.Text(n.Value), nil
+		return value.Text(n.Value), nil
 	}
-	value, problem := plainValue(n.Value, positionOf(n))
-	if problem == nil && value.Shape() != shape {
-		problem = errorAt(positionOf(n), kinds.CodeSyntax, "the tag %s asks for %s, and this is %s", n.Tag, shape, value.Shape())
+	val, problem := plainValue(n.Value, positionOf(n))
+	if problem == nil && val.Shape() != shape {
+		problem = errorAt(positionOf(n), kinds.CodeSyntax, "the tag %s asks for %s, and this is %s", n.Tag, shape, val.Shape())
 	}
-	return value, problem
+	return val, problem
 }
 
-func plainValue(text string, at Position) (kinds.Value, *Error) {
+func plainValue(text string, at Position) (value.Value, *Error) {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
-		return kinds.Value{}, nil
+		return value.Value{}, nil
 	case "true", "True", "TRUE":
-		return kinds.Bool(true), nil
+		return value.Bool(true), nil
 	case "false", "False", "FALSE":
-		return kinds.Bool(false), nil
+		return value.Bool(false), nil
 	}
 	switch {
 	case strings.IndexByte("0123456789+-.", text[0]) < 0:
-		return kinds.Text(text), nil
+		return value.Text(text), nil
 	case decimal.MatchString(text):
 	case prefixed.MatchString(text):
-		if len(text) > kinds.MaxDigits {
-			return kinds.Value{}, numberTooLarge(at)
+		if len(text) > value.MaxDigits {
+			return value.Value{}, numberTooLarge(at)
 		}
 		integer, _ := new(big.Int).SetString(text, 0)
 		text = integer.String()
 	case notFinite.MatchString(text):
-		return kinds.Value{}, errorAt(at, kinds.CodeInvalidField, "a number must be finite, not infinity or NaN. If this is text, quote it")
+		return value.Value{}, errorAt(at, kinds.CodeInvalidField, "a number must be finite, not infinity or NaN. If this is text, quote it")
 	default:
-		return kinds.Text(text), nil
+		return value.Text(text), nil
 	}
-	number, err := kinds.Number(text)
+	number, err := value.Number(text)
 	if err != nil {
-		return kinds.Value{}, numberTooLarge(at)
+		return value.Value{}, numberTooLarge(at)
 	}
 	return number, nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // yamlLocator finds the bytes of nodes, of which the parser keeps only the line and column where they start.
@@ -39,15 +39,15 @@ func (l *yamlLocator) node(n *yaml.Node, shared bool) *Node {
 	}
 	switch n.Kind {
 	case yaml.MappingNode:
-		node.Shape, node.Children = kinds.ObjectShape, l.members(n, shared)
+		node.Shape, node.Children = value.ObjectShape, l.members(n, shared)
 	case yaml.SequenceNode:
-		node.Shape = kinds.ListShape
+		node.Shape = value.ListShape
 		for _, element := range n.Content {
 			node.Children = append(node.Children, l.node(element, shared))
 		}
 	default:
-		value, _ := scalarValue(n)
-		node.Shape = value.Shape()
+		val, _ := scalarValue(n)
+		node.Shape = val.Shape()
 	}
 	if !shared {
 		length := l.lengthOf(n, node)
@@ -63,7 +63,7 @@ func (l *yamlLocator) members(n *yaml.Node, shared bool) (members []*Node) {
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		if isMergeKey(key) {
-			if sources = []*Node{l.node(n.Content[i+1], true)}; sources[0].Shape == kinds.ListShape {
+			if sources = []*Node{l.node(n.Content[i+1], true)}; sources[0].Shape == value.ListShape {
 				sources = sources[0].Children
 			}
 			continue
@@ -73,7 +73,7 @@ func (l *yamlLocator) members(n *yaml.Node, shared bool) (members []*Node) {
 			keyStart = l.offsetOf(key)
 		}
 		member := l.node(n.Content[i+1], shared)
-		member.Key, member.KeyAt, member.KeyStart = kinds.Normalize(unaliased(key).Value), positionOf(key), keyStart
+		member.Key, member.KeyAt, member.KeyStart = value.Normalize(unaliased(key).Value), positionOf(key), keyStart
 		members, taken[member.Key] = append(members, member), true
 	}
 	for _, source := range sources {
@@ -105,7 +105,7 @@ func (l *yamlLocator) lengthOf(n *yaml.Node, node *Node) int {
 		end = child.End
 	}
 	closer := "]"
-	if node.Shape == kinds.ObjectShape {
+	if node.Shape == value.ObjectShape {
 		closer = "}"
 	}
 	// A pair in a list, as in [a: b], is a mapping with no brackets.

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const (
@@ -29,7 +30,7 @@ type converter struct {
 }
 
 type converted struct {
-	value       kinds.Value
+	value       value.Value
 	size, depth int
 	problem     *Error
 }
@@ -69,7 +70,7 @@ func (c *converter) convert(n *yaml.Node) (result converted) {
 	case result.problem != nil:
 	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag):
 		result.problem = errorAt(positionOf(n), kinds.CodeSyntax, `only YAML's standard tags are read. Remove this one, or quote text that starts with "!"`)
-	case result.depth > kinds.MaxDepth:
+	case result.depth > value.MaxDepth:
 		result.problem = tooDeep(positionOf(n))
 	case result.size > c.maxBytes:
 		result.problem = tooLarge(positionOf(n))
@@ -105,7 +106,7 @@ func (c *converter) charge(n *yaml.Node, size int) *Error {
 }
 
 // hold accounts for a child, and returns its value.
-func (parent *converted) hold(child converted) kinds.Value {
+func (parent *converted) hold(child converted) value.Value {
 	parent.size += child.size + 2
 	parent.depth = max(parent.depth, child.depth+1)
 	parent.problem = cmp.Or(parent.problem, child.problem)
@@ -113,22 +114,22 @@ func (parent *converted) hold(child converted) kinds.Value {
 }
 
 func (c *converter) sequence(n *yaml.Node) converted {
-	result, elements := converted{depth: 1}, make([]kinds.Value, len(n.Content))
+	result, elements := converted{depth: 1}, make([]value.Value, len(n.Content))
 	for i, element := range n.Content {
 		elements[i] = result.hold(c.convert(element))
 	}
-	result.value = kinds.List(elements...)
+	result.value = value.List(elements...)
 	return result
 }
 
 func (c *converter) mapping(n *yaml.Node) converted {
-	result, members := converted{depth: 1}, make([]kinds.Member, 0, len(n.Content)/2)
-	var merged []kinds.Member
+	result, members := converted{depth: 1}, make([]value.Member, 0, len(n.Content)/2)
+	var merged []value.Member
 	for i := 0; i < len(n.Content); i += 2 {
-		key, value := n.Content[i], n.Content[i+1]
+		key, val := n.Content[i], n.Content[i+1]
 		switch {
 		case isMergeKey(key):
-			merged = c.merge(value, &result) // a second merge key is a repeated key
+			merged = c.merge(val, &result) // a second merge key is a repeated key
 		case unaliased(key).Kind != yaml.ScalarNode:
 			result.problem = cmp.Or(result.problem, errorAt(positionOf(key), kinds.CodeSyntax, `a key must be text, not a list or a mapping. Quote text that starts with "{{" or "["`))
 		default:
@@ -136,29 +137,29 @@ func (c *converter) mapping(n *yaml.Node) converted {
 			if result.size += len(name); key.Kind == yaml.AliasNode && c.charge(key, len(name)) != nil {
 				return result
 			}
-			members = append(members, kinds.Member{Key: name, Value: result.hold(c.convert(value))})
+			members = append(members, value.Member{Key: name, Value: result.hold(c.convert(val))})
 		}
 	}
-	if result.value = kinds.Object(members...); result.value.Len() < len(n.Content)/2 && result.problem == nil {
+	if result.value = value.Object(members...); result.value.Len() < len(n.Content)/2 && result.problem == nil {
 		result.problem = repeatIn(n)
 	}
 	if len(merged) > 0 {
-		result.value = kinds.Object(appendMembers(merged, result.value)...)
+		result.value = value.Object(appendMembers(merged, result.value)...)
 	}
 	return result
 }
 
 // merge returns the members that a merge key brings, those that win last.
-func (c *converter) merge(n *yaml.Node, into *converted) (members []kinds.Member) {
+func (c *converter) merge(n *yaml.Node, into *converted) (members []value.Member) {
 	sources := c.convert(n)
-	if sources.value.Shape() != kinds.ListShape {
-		sources.value, sources.depth = kinds.List(sources.value), sources.depth+1
+	if sources.value.Shape() != value.ListShape {
+		sources.value, sources.depth = value.List(sources.value), sources.depth+1
 	}
 	sources.depth -= 2
 	into.hold(sources)
 	for i := sources.value.Len() - 1; i >= 0 && into.size <= c.maxBytes; i-- {
 		source := sources.value.Index(i)
-		if source.Shape() != kinds.ObjectShape {
+		if source.Shape() != value.ObjectShape {
 			into.problem = cmp.Or(into.problem, errorAt(positionOf(n), kinds.CodeSyntax, `"<<" merges a mapping or a list of mappings, not %s`, source.Shape()))
 		} else if c.charge(n, mergeCost*source.Len()) == nil {
 			members = appendMembers(members, source)
@@ -167,16 +168,16 @@ func (c *converter) merge(n *yaml.Node, into *converted) (members []kinds.Member
 	return members
 }
 
-func appendMembers(members []kinds.Member, object kinds.Value) []kinds.Member {
+func appendMembers(members []value.Member, object value.Value) []value.Member {
 	members = slices.Grow(members, object.Len())
-	for key, value := range object.Members() {
-		members = append(members, kinds.Member{Key: key, Value: value})
+	for key, val := range object.Members() {
+		members = append(members, value.Member{Key: key, Value: val})
 	}
 	return members
 }
 
 func repeatIn(mapping *yaml.Node) *Error {
-	keys := make([]kinds.Member, len(mapping.Content)/2)
+	keys := make([]value.Member, len(mapping.Content)/2)
 	for i := range keys {
 		keys[i].Key = unaliased(mapping.Content[2*i]).Value
 	}

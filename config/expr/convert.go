@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // ErrItemTooLarge is returned for a value that no item could hold.
@@ -18,7 +19,7 @@ var ErrUnknown = errors.New("the value cannot be worked out; a function may have
 
 // IsLimit reports whether err is about a limit, not about a mistake.
 func IsLimit(err error) bool {
-	for _, limit := range []error{ErrItemTooLarge, errTooLarge, errTooMuchKept, errTooSlow, errFormatWidth, kinds.ErrTooDeep, kinds.ErrNumberLimit} {
+	for _, limit := range []error{ErrItemTooLarge, errTooLarge, errTooMuchKept, errTooSlow, errFormatWidth, value.ErrTooDeep, value.ErrNumberLimit} {
 		if errors.Is(err, limit) {
 			return true
 		}
@@ -27,21 +28,21 @@ func IsLimit(err error) bool {
 }
 
 // ToCty converts v, lists to tuples and objects to objects.
-func ToCty(v kinds.Value) cty.Value {
+func ToCty(v value.Value) cty.Value {
 	switch v.Shape() {
-	case kinds.BoolShape:
+	case value.BoolShape:
 		return cty.BoolVal(v.IsTrue())
-	case kinds.NumberShape:
+	case value.NumberShape:
 		return numberToCty(v)
-	case kinds.TextShape:
+	case value.TextShape:
 		return cty.StringVal(v.Scalar())
-	case kinds.ListShape:
+	case value.ListShape:
 		elements := make([]cty.Value, v.Len())
 		for i, element := range v.Elements() {
 			elements[i] = ToCty(element)
 		}
 		return cty.TupleVal(elements)
-	case kinds.ObjectShape:
+	case value.ObjectShape:
 		attributes := make(map[string]cty.Value, v.Len())
 		for key, member := range v.Members() {
 			attributes[key] = ToCty(member)
@@ -52,7 +53,7 @@ func ToCty(v kinds.Value) cty.Value {
 }
 
 // FromCty converts a known, unmarked value that nests at most depth levels.
-func FromCty(v cty.Value, depth int) (kinds.Value, error) {
+func FromCty(v cty.Value, depth int) (value.Value, error) {
 	c := converter{bytesLeft: kinds.MaxItemBytes}
 	return c.convert(v, depth)
 }
@@ -60,7 +61,7 @@ func FromCty(v cty.Value, depth int) (kinds.Value, error) {
 // converter counts as it goes: cty values share their parts, so a small one can be huge when written out.
 type converter struct{ bytesLeft int }
 
-func (c *converter) convert(v cty.Value, depthLeft int) (value kinds.Value, err error) {
+func (c *converter) convert(v cty.Value, depthLeft int) (val value.Value, err error) {
 	switch ty := v.Type(); {
 	case v.IsMarked():
 		err = errors.New("the value is sensitive")
@@ -68,47 +69,47 @@ func (c *converter) convert(v cty.Value, depthLeft int) (value kinds.Value, err 
 		err = ErrUnknown
 	case v.IsNull():
 	case ty == cty.String:
-		value = kinds.Text(v.AsString())
+		val = value.Text(v.AsString())
 	case ty == cty.Bool:
-		value = kinds.Bool(v.True())
+		val = value.Bool(v.True())
 	case ty == cty.Number:
-		value, err = numberFromCty(v.AsBigFloat())
+		val, err = numberFromCty(v.AsBigFloat())
 	case !v.CanIterateElements():
 		err = errors.New("a value of type " + ty.FriendlyName() + " cannot be stored")
 	case depthLeft <= 0:
-		err = kinds.ErrTooDeep
+		err = value.ErrTooDeep
 	case ty.IsObjectType() || ty.IsMapType():
-		value, err = c.object(v, depthLeft-1)
+		val, err = c.object(v, depthLeft-1)
 	default:
-		value, err = c.list(v, depthLeft-1)
+		val, err = c.list(v, depthLeft-1)
 	}
-	if c.bytesLeft -= len(value.Scalar()) + len(`""`); c.bytesLeft < 0 {
-		return kinds.Value{}, ErrItemTooLarge
+	if c.bytesLeft -= len(val.Scalar()) + len(`""`); c.bytesLeft < 0 {
+		return value.Value{}, ErrItemTooLarge
 	}
-	return value, err
+	return val, err
 }
 
-func (c *converter) object(v cty.Value, depthLeft int) (kinds.Value, error) {
-	members := make([]kinds.Member, 0, v.LengthInt())
+func (c *converter) object(v cty.Value, depthLeft int) (value.Value, error) {
+	members := make([]value.Member, 0, v.LengthInt())
 	for key, element := range v.Elements() {
 		c.bytesLeft -= len(key.AsString())
-		value, err := c.convert(element, depthLeft)
+		val, err := c.convert(element, depthLeft)
 		if err != nil {
-			return kinds.Value{}, err
+			return value.Value{}, err
 		}
-		members = append(members, kinds.Member{Key: key.AsString(), Value: value})
+		members = append(members, value.Member{Key: key.AsString(), Value: val})
 	}
-	return kinds.Object(members...), nil
+	return value.Object(members...), nil
 }
 
-func (c *converter) list(v cty.Value, depthLeft int) (kinds.Value, error) {
-	elements := make([]kinds.Value, 0, v.LengthInt())
+func (c *converter) list(v cty.Value, depthLeft int) (value.Value, error) {
+	elements := make([]value.Value, 0, v.LengthInt())
 	for _, element := range v.Elements() {
-		value, err := c.convert(element, depthLeft)
+		val, err := c.convert(element, depthLeft)
 		if err != nil {
-			return kinds.Value{}, err
+			return value.Value{}, err
 		}
-		elements = append(elements, value)
+		elements = append(elements, val)
 	}
-	return kinds.List(elements...), nil
+	return value.List(elements...), nil
 }

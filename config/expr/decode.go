@@ -7,23 +7,23 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"terrantula/config/document"
-	"terrantula/config/kinds"
 	"terrantula/config/sheet"
+	"terrantula/config/value"
 )
 
 // These use our own readers, which have the limits on depth and numbers.
 
-func jsonDecodeFunc() function.Function { return decoder(kinds.ParseJSON) }
+func jsonDecodeFunc() function.Function { return decoder(value.ParseJSON) }
 
 func yamlDecodeFunc() function.Function { return decoder(document.DecodeYAML) }
 
-func decoder(decode func(string) (kinds.Value, error)) function.Function {
+func decoder(decode func(string) (value.Value, error)) function.Function {
 	return define(parameters{text("str")}, nil, func(args []cty.Value) (cty.Value, error) {
-		value, err := decode(args[0].AsString())
+		val, err := decode(args[0].AsString())
 		if err != nil {
 			return cty.NilVal, &DecodeError{args[0].AsString(), err}
 		}
-		return ToCty(value), nil
+		return ToCty(val), nil
 	})
 }
 

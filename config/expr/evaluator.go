@@ -11,7 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 const (
@@ -44,8 +45,8 @@ func (v *Evaluator) AllowFor(fileBytes int) { v.dataBytes.Add(int64(fileBytes)) 
 func (v *Evaluator) limit() int { return maxBytes + dataGrowth*int(v.dataBytes.Load()) }
 
 // Keep accounts for a value that outlives its expression, or says which limit it exceeds.
-func (v *Evaluator) Keep(value cty.Value) error {
-	size, err := measure(v.limit(), value)
+func (v *Evaluator) Keep(val cty.Value) error {
+	size, err := measure(v.limit(), val)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func (v *Evaluator) Keep(value cty.Value) error {
 }
 
 // KeepItem is Keep for an item's wire form.
-func (v *Evaluator) KeepItem(wire kinds.Value) error { return v.keep(weigh(wire)) }
+func (v *Evaluator) KeepItem(wire value.Value) error { return v.keep(weigh(wire)) }
 
 func (v *Evaluator) keep(size int) error {
 	if v.keptBytes.Add(int64(size)) > keptExpressions*int64(v.limit()) {
@@ -88,12 +89,12 @@ func (v *Evaluator) Evaluate(ctx context.Context, e hclsyntax.Expression, scope 
 	if !program.metered {
 		return program.Value(ctx, scope)
 	}
-	var value cty.Value
+	var val cty.Value
 	var diagnostics hcl.Diagnostics
-	if err := Await(ctx, func() { value, diagnostics = program.Value(ctx, scope) }); err != nil {
+	if err := Await(ctx, func() { val, diagnostics = program.Value(ctx, scope) }); err != nil {
 		return cty.DynamicVal, failure(e, err)
 	}
-	return value, diagnostics
+	return val, diagnostics
 }
 
 // Program is an expression that is ready to be evaluated many times, and by many goroutines at once.
@@ -113,23 +114,23 @@ func (v *Evaluator) compile(e hclsyntax.Expression, repeated bool) *Program {
 }
 
 // Value evaluates the program. It notices the end of ctx only between calls: see Await.
-func (p *Program) Value(ctx context.Context, scope *hcl.EvalContext) (value cty.Value, diagnostics hcl.Diagnostics) {
+func (p *Program) Value(ctx context.Context, scope *hcl.EvalContext) (val cty.Value, diagnostics hcl.Diagnostics) {
 	defer func() {
 		if cause := recover(); cause != nil { // cty panics at values that it does not expect
-			value, diagnostics = cty.DynamicVal, failure(p.root, fmt.Errorf("the expression cannot be evaluated: %v", cause))
+			val, diagnostics = cty.DynamicVal, failure(p.root, fmt.Errorf("the expression cannot be evaluated: %v", cause))
 		}
 	}()
 	if !p.metered {
 		return p.root.Value(scope)
 	}
 	account := &budget{ctx: ctx, evaluator: p.evaluator}
-	value, diagnostics = p.root.Value(account.attach(scope))
+	val, diagnostics = p.root.Value(account.attach(scope))
 	if mistake, ok := errors.AsType[*hcl.Diagnostic](account.spent); ok {
 		return cty.DynamicVal, hcl.Diagnostics{mistake}
 	} else if account.spent != nil {
 		return cty.DynamicVal, failure(p.root, account.spent)
 	}
-	return value, diagnostics
+	return val, diagnostics
 }
 
 // Guard returns e such that each evaluation of it has limits of its own. The
@@ -167,5 +168,5 @@ func failure(e hclsyntax.Expression, err error) hcl.Diagnostics {
 	if IsLimit(err) {
 		summary = "Expression exceeds a limit"
 	}
-	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: kinds.Sentence(err.Error()), Subject: e.Range().Ptr(), Extra: err}}
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: words.Sentence(err.Error()), Subject: e.Range().Ptr(), Extra: err}}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // TestMain fixes rapid's seed; -rapid.seed on the command line still wins.
@@ -44,11 +44,11 @@ func outcome(t rapid.TB, text string) string {
 	if diagnostics.HasErrors() {
 		return "error: " + diagnostics[0].Detail
 	}
-	value, err := FromCty(result, kinds.MaxDepth)
+	val, err := FromCty(result, value.MaxDepth)
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	return value.String()
+	return val.String()
 }
 
 func TestResults(t *testing.T) {
@@ -139,8 +139,8 @@ func TestMarksFollowValues(t *testing.T) {
 		`jsonencode(self)`: true, `tonumber(self.key) + 1`: true, `"a${try(self.key, "")}"`: true, `format("%s", self.key)`: true,
 		`lookup(self, "id")`: false, `merge(self, {}).id`: false, `length(self)`: false,
 	} {
-		if value, diagnostics := Guard(parse(t, text)).Value(testScope); diagnostics.HasErrors() || value.ContainsMarked() != want {
-			t.Errorf("%s: %#v %v", text, value, diagnostics)
+		if val, diagnostics := Guard(parse(t, text)).Value(testScope); diagnostics.HasErrors() || val.ContainsMarked() != want {
+			t.Errorf("%s: %#v %v", text, val, diagnostics)
 		}
 	}
 }
@@ -148,7 +148,7 @@ func TestMarksFollowValues(t *testing.T) {
 func TestNumbersSurviveCty(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`-?[0-9]{1,75}(\.[0-9]{1,75})?(e-?[1-8]?[0-9]{1,2})?`).Draw(t, "number")
-		want, _ := kinds.Number(text)
+		want, _ := value.Number(text)
 		if got, err := FromCty(ToCty(want), 0); err != nil || !got.Equal(want) {
 			t.Fatalf("got %s (%v), want %s", got, err, want)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const (
@@ -24,7 +24,7 @@ var errInfinite = errors.New("the result is infinite, as when dividing by zero")
 
 func newFloat() *big.Float { return new(big.Float).SetPrec(precision) }
 
-func numberToCty(v kinds.Value) cty.Value {
+func numberToCty(v value.Value) cty.Value {
 	if n, ok := v.AsInt(); ok {
 		return cty.NumberVal(newFloat().SetInt64(int64(n)))
 	}
@@ -37,20 +37,20 @@ func checkMagnitude(f *big.Float) error {
 		return errInfinite
 	}
 	if exponent := f.MantExp(nil); exponent > maxBinaryExponent || exponent < -maxBinaryExponent {
-		return kinds.ErrNumberLimit
+		return value.ErrNumberLimit
 	}
 	return nil
 }
 
-func numberFromCty(f *big.Float) (kinds.Value, error) {
+func numberFromCty(f *big.Float) (value.Value, error) {
 	if err := checkMagnitude(f); err != nil {
-		return kinds.Value{}, err
+		return value.Value{}, err
 	}
 	text, ok := shortDecimal(f)
 	if !ok {
 		text = f.Text('e', exactDigits-1)
 	}
-	return kinds.Number(text)
+	return value.Number(text)
 }
 
 // shortDecimal returns the everyday number that f stands for, if there is one.

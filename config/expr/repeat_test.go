@@ -11,7 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 	"pgregory.net/rapid"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func TestWhatIsConstantIsEvaluatedOnce(t *testing.T) {
@@ -49,8 +49,8 @@ func agreesWithHCL(t rapid.TB, text string) {
 	scope.Functions = map[string]function.Function{"distinct": stdlib.DistinctFunc}
 	want := "error"
 	if result, diagnostics := parse(t, text).Value(scope); !diagnostics.HasErrors() {
-		if value, err := FromCty(result, kinds.MaxDepth); err == nil {
-			want = value.String()
+		if val, err := FromCty(result, value.MaxDepth); err == nil {
+			want = val.String()
 		}
 	}
 	if got := outcome(t, text); got != want && (want != "error" || !strings.HasPrefix(got, want)) {

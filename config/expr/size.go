@@ -9,7 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const (
@@ -48,8 +48,8 @@ func (s *scale) add(v cty.Value, depth int) error {
 			return err
 		}
 	case !v.CanIterateElements():
-	case depth >= kinds.MaxDepth:
-		return kinds.ErrTooDeep
+	case depth >= value.MaxDepth:
+		return value.ErrTooDeep
 	case v.Type().IsObjectType(): // Elements would sort the names
 		for name := range v.Type().AttributeTypes() {
 			s.size += len(name)
@@ -74,7 +74,7 @@ func (s *scale) add(v cty.Value, depth int) error {
 }
 
 // weigh is measure for a value that has left cty.
-func weigh(v kinds.Value) int {
+func weigh(v value.Value) int {
 	size := valueBytes + len(v.Scalar())
 	for _, element := range v.Elements() {
 		size += weigh(element)
@@ -131,7 +131,7 @@ func formattedSize(format string, values []cty.Value) (int, error) {
 			size += width
 		}
 		if hasHugeNumeral && strings.ContainsAny(verb[3], "bdoxXeEfgG") {
-			return 0, kinds.ErrNumberLimit
+			return 0, value.ErrNumberLimit
 		}
 		size += largest
 	}
@@ -143,13 +143,13 @@ func isHugeNumeral(v cty.Value) bool {
 	if v.Type() != cty.String || v.IsNull() {
 		return false
 	}
-	_, err := kinds.Number(v.AsString())
-	return errors.Is(err, kinds.ErrNumberLimit)
+	_, err := value.Number(v.AsString())
+	return errors.Is(err, value.ErrNumberLimit)
 }
 
 func forecastNumeral(args []cty.Value, argumentBytes int) (int, error) {
-	if isHugeNumeral(args[0]) || argumentBytes > 4*kinds.MaxDigits {
-		return 0, kinds.ErrNumberLimit
+	if isHugeNumeral(args[0]) || argumentBytes > 4*value.MaxDigits {
+		return 0, value.ErrNumberLimit
 	}
 	return 0, nil
 }

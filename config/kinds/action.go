@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // Action is a named operation on the fleet. Its operation, trigger and
@@ -15,14 +18,14 @@ type Action struct {
 		EntityType string `json:"entityType"`
 		Scope      string `json:"scope"`
 	} `json:"associatedWith"`
-	Timeout         int         `json:"timeout"` // minutes
-	Parameters      Properties  `json:"parameters,omitempty"`
-	Conditions      []Condition `json:"conditions,omitempty"`
-	Recommendations []Value     `json:"recommendations,omitempty"`
-	Operation       Value       `json:"operation"`
-	Trigger         Value       `json:"trigger"`
-	EnvOverrides    Value       `json:"envOverrides,omitzero"`
-	DependsOn       Value       `json:"dependsOn,omitzero"`
+	Timeout         int           `json:"timeout"` // minutes
+	Parameters      Properties    `json:"parameters,omitempty"`
+	Conditions      []Condition   `json:"conditions,omitempty"`
+	Recommendations []value.Value `json:"recommendations,omitempty"`
+	Operation       value.Value   `json:"operation"`
+	Trigger         value.Value   `json:"trigger"`
+	EnvOverrides    value.Value   `json:"envOverrides,omitzero"`
+	DependsOn       value.Value   `json:"dependsOn,omitzero"`
 }
 
 // The scopes of an Action.
@@ -33,9 +36,9 @@ const (
 
 // Condition must hold for an Action to run.
 type Condition struct {
-	Field    string `json:"field"`
-	Operator string `json:"operator"`
-	Value    Value  `json:"value,omitzero"`
+	Field    string      `json:"field"`
+	Operator string      `json:"operator"`
+	Value    value.Value `json:"value,omitzero"`
 }
 
 // The keys that a run understands, by the type of their operation or trigger.
@@ -60,7 +63,7 @@ var (
 func (a *Action) Address() Address { return Named(KindAction, a.Name) }
 
 // Wire implements Item.
-func (a *Action) Wire() Value { return wireOf(a) }
+func (a *Action) Wire() value.Value { return wireOf(a) }
 
 // References implements Definition.
 func (a *Action) References() []Reference {
@@ -86,18 +89,18 @@ func (a *Action) Unrunnable() Findings {
 		findings = append(findings, Warningf(CodeNotRunnable, "Action is stored but cannot run",
 			"Terrantula does not act on %s, so running %s will be refused.%s", what, a.Address(), hint).In(steps...))
 	}
-	checkKeys := func(object Value, known []string, steps ...string) {
+	checkKeys := func(object value.Value, known []string, steps ...string) {
 		for key := range object.Members() {
 			if !slices.Contains(known, key) {
-				warn("the key "+Quote(key), DidYouMean(key, known), slices.Concat(steps, []string{key})...)
+				warn("the key "+words.Quote(key), words.DidYouMean(key, known), slices.Concat(steps, []string{key})...)
 			}
 		}
 	}
-	checkPart := func(part string, object Value, keys map[string][]string) {
+	checkPart := func(part string, object value.Value, keys map[string][]string) {
 		if known, ok := keys[object.Get("type").Scalar()]; ok {
 			checkKeys(object, known, part)
 		} else {
-			warn("the "+part+" "+Brief(object.Get("type")), "", part)
+			warn("the "+part+" "+value.Brief(object.Get("type")), "", part)
 		}
 	}
 	checkPart("operation", a.Operation, operationKeys)
@@ -120,7 +123,7 @@ func (a *Action) Unrunnable() Findings {
 func decodeAction(f *fields) Item {
 	a := &Action{
 		Meta: f.meta(), Timeout: f.count("timeout", 1, 60), Parameters: f.properties("parameters", "parameter"),
-		EnvOverrides: f.typed("envOverrides", Type{Base: MapOf, element: &Type{Base: MapOf}}), DependsOn: f.value("dependsOn"),
+		EnvOverrides: f.typed("envOverrides", value.CollectionType(value.MapOf, value.Type{Base: value.MapOf})), DependsOn: f.value("dependsOn"),
 	}
 	f.required().nested("operation", "operation", func(f *fields) { a.Operation = f.operation() })
 	f.required().nested("trigger", "trigger", func(f *fields) { a.Trigger = f.trigger(a.EnvOverrides) })
@@ -155,7 +158,7 @@ func (f *fields) condition() Condition {
 	case "exists", "":
 		condition.Value = f.value("value")
 	case "in":
-		condition.Value = f.required().typed("value", Type{Base: ListOf})
+		condition.Value = f.required().typed("value", value.Type{Base: value.ListOf})
 	default:
 		condition.Value = f.required().value("value")
 	}
@@ -163,7 +166,7 @@ func (f *fields) condition() Condition {
 	return condition
 }
 
-func (f *fields) operation() Value {
+func (f *fields) operation() value.Value {
 	if f.name("type") == "create-entity" {
 		f.required().text("name")
 	}
@@ -181,7 +184,7 @@ func (f *fields) operation() Value {
 	return f.object
 }
 
-func (f *fields) trigger(overrides Value) Value {
+func (f *fields) trigger(overrides value.Value) value.Value {
 	// A field may be left to the environments, if any of them sets it.
 	need := func(key string) {
 		for _, override := range overrides.Members() {

@@ -9,6 +9,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // Kind is the kind of an item. Kinds sort in the order in which they are applied.
@@ -145,10 +148,10 @@ func (a Address) MarshalText() ([]byte, error) {
 	}
 	out := append(make([]byte, 0, 64), a.Kind.Block()...)
 	for _, step := range a.Steps() {
-		if IsIdentifier(step) {
+		if words.IsIdentifier(step) {
 			out = append(append(out, '.'), step...)
 		} else {
-			out = append(AppendQuote(append(out, '['), step), ']')
+			out = append(words.AppendQuote(append(out, '['), step), ']')
 		}
 	}
 	return out, nil
@@ -164,8 +167,8 @@ func (a *Address) UnmarshalText(text []byte) (err error) {
 
 // ParseAddress reads an address such as entity.Tenant.acme.
 func ParseAddress(text string) (Address, error) {
-	steps := strings.Split(Normalize(text), ".")
-	if slices.ContainsFunc(steps, func(step string) bool { return !IsIdentifier(step) }) {
+	steps := strings.Split(value.Normalize(text), ".")
+	if slices.ContainsFunc(steps, func(step string) bool { return !words.IsIdentifier(step) }) {
 		steps = traversalSteps(text)
 	}
 	if len(steps) > 0 {
@@ -174,7 +177,7 @@ func ParseAddress(text string) (Address, error) {
 		}
 	}
 	return Address{}, fmt.Errorf(`%s is not an address; one looks like cell.prod, entity.Tenant.acme, entity.Tenant["a.b"] or relationship.runs_on.acme.use1`,
-		Brief(Text(text)))
+		value.Brief(value.Text(text)))
 }
 
 func traversalSteps(text string) []string {
@@ -186,7 +189,7 @@ func traversalSteps(text string) []string {
 	for _, step := range traversal[1:] {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			steps = append(steps, Normalize(step.Name))
+			steps = append(steps, value.Normalize(step.Name))
 		case hcl.TraverseIndex:
 			if step.Key.Type() != cty.String {
 				return nil

@@ -1,6 +1,10 @@
 package kinds
 
-import "cmp"
+import (
+	"cmp"
+
+	"terrantula/config/value"
+)
 
 // Cell is a pool of entities of one type, with shared ceilings and a placement policy.
 type Cell struct {
@@ -21,9 +25,9 @@ const (
 
 // CellCeiling limits an aggregate of one metric over a cell's members.
 type CellCeiling struct {
-	Metric    string `json:"metric"`
-	Aggregate string `json:"aggregate"`
-	Max       Value  `json:"max"`
+	Metric    string      `json:"metric"`
+	Aggregate string      `json:"aggregate"`
+	Max       value.Value `json:"max"`
 }
 
 // The aggregates.
@@ -37,8 +41,8 @@ const (
 // Membership makes members of the entities whose property has a value.
 type Membership struct {
 	DerivedFrom struct {
-		Property string `json:"property"`
-		Equals   Value  `json:"equals"`
+		Property string      `json:"property"`
+		Equals   value.Value `json:"equals"`
 	} `json:"derivedFrom"`
 }
 
@@ -46,7 +50,7 @@ type Membership struct {
 func (c *Cell) Address() Address { return Named(KindCell, c.Name) }
 
 // Wire implements Item.
-func (c *Cell) Wire() Value { return wireOf(c) }
+func (c *Cell) Wire() value.Value { return wireOf(c) }
 
 // References implements Definition.
 func (c *Cell) References() []Reference {
@@ -77,7 +81,7 @@ func decodeCell(f *fields) Item {
 			cell.Membership = &Membership{}
 			rule := &cell.Membership.DerivedFrom
 			if rule.Property, rule.Equals = f.name("property"), f.value("equals"); rule.Equals.IsNull() {
-				rule.Equals = Text(cell.Name)
+				rule.Equals = value.Text(cell.Name)
 			}
 			f.rejectRest()
 		})

@@ -1,11 +1,15 @@
 package kinds
 
+import (
+	"terrantula/config/value"
+)
+
 // Entity is one thing in the fleet, as a request declares it.
 type Entity struct {
 	Type, Name     string
 	State          string // "" leaves it alone
-	Properties     Value
-	Labels         Value
+	Properties     value.Value
+	Labels         value.Value
 	Cells          []string // sorted
 	PreventDestroy bool
 }
@@ -14,18 +18,18 @@ type Entity struct {
 func (e *Entity) Address() Address { return EntityAddress(e.Type, e.Name) }
 
 // Wire implements Item.
-func (e *Entity) Wire() Value {
-	members := append(make([]Member, 0, 8),
-		Member{"cells", TextList(e.Cells)},
-		Member{"entityType", Text(e.Type)},
-		Member{"kind", Text(KindEntity.String())},
-		Member{"labels", e.Labels.OrEmptyObject()},
-		Member{"name", Text(e.Name)})
+func (e *Entity) Wire() value.Value {
+	members := append(make([]value.Member, 0, 8),
+		value.Member{Key: "cells", Value: value.TextList(e.Cells)},
+		value.Member{Key: "entityType", Value: value.Text(e.Type)},
+		value.Member{Key: "kind", Value: value.Text(KindEntity.String())},
+		value.Member{Key: "labels", Value: e.Labels.OrEmptyObject()},
+		value.Member{Key: "name", Value: value.Text(e.Name)})
 	if e.PreventDestroy {
-		members = append(members, Member{"preventDestroy", Bool(true)})
+		members = append(members, value.Member{Key: "preventDestroy", Value: value.Bool(true)})
 	}
-	members = append(members, Member{"properties", e.Properties.OrEmptyObject()})
-	return collection(ObjectShape, appendText(members, "state", e.State))
+	members = append(members, value.Member{Key: "properties", Value: e.Properties.OrEmptyObject()})
+	return value.Object(appendText(members, "state", e.State)...)
 }
 
 func decodeEntity(f *fields) Item {
@@ -44,23 +48,23 @@ type Relationship struct {
 	// that one of the wrong type is not mistaken for its namesake.
 	FromType, ToType string
 	State            string // "" leaves it alone
-	Properties       Value
-	Labels           Value
+	Properties       value.Value
+	Labels           value.Value
 }
 
 // Address implements Item.
 func (r *Relationship) Address() Address { return RelationshipAddress(r.Type, r.From, r.To) }
 
 // Wire implements Item.
-func (r *Relationship) Wire() Value {
-	members := append(make([]Member, 0, 7), Member{"from", Text(r.From)})
+func (r *Relationship) Wire() value.Value {
+	members := append(make([]value.Member, 0, 7), value.Member{Key: "from", Value: value.Text(r.From)})
 	members = append(appendText(members, "fromType", r.FromType),
-		Member{"kind", Text(KindRelationship.String())},
-		Member{"labels", r.Labels.OrEmptyObject()},
-		Member{"properties", r.Properties.OrEmptyObject()},
-		Member{"relationshipType", Text(r.Type)})
-	members = append(appendText(members, "state", r.State), Member{"to", Text(r.To)})
-	return collection(ObjectShape, appendText(members, "toType", r.ToType))
+		value.Member{Key: "kind", Value: value.Text(KindRelationship.String())},
+		value.Member{Key: "labels", Value: r.Labels.OrEmptyObject()},
+		value.Member{Key: "properties", Value: r.Properties.OrEmptyObject()},
+		value.Member{Key: "relationshipType", Value: value.Text(r.Type)})
+	members = append(appendText(members, "state", r.State), value.Member{Key: "to", Value: value.Text(r.To)})
+	return value.Object(appendText(members, "toType", r.ToType)...)
 }
 
 func decodeRelationship(f *fields) Item {
@@ -71,9 +75,9 @@ func decodeRelationship(f *fields) Item {
 	}
 }
 
-func appendText(members []Member, key, text string) []Member {
+func appendText(members []value.Member, key, text string) []value.Member {
 	if text == "" {
 		return members
 	}
-	return append(members, Member{key, Text(text)})
+	return append(members, value.Member{Key: key, Value: value.Text(text)})
 }

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // Spelling is how the user writes field names, so that messages can do the same.
@@ -34,10 +37,10 @@ func (d *Declaration) Address() Address {
 
 // Declare reads an item from its flat wire form. Every syntax comes through
 // here, so all have the same fields, defaults and messages.
-func Declare(wire Value, at Range, spelling Spelling) Declaration {
+func Declare(wire value.Value, at Range, spelling Spelling) Declaration {
 	declaration := Declaration{Range: at}
 	f := &fields{object: wire, spelling: spelling, problems: &declaration.Problems, owner: "An item"}
-	if wire.Shape() != ObjectShape {
+	if wire.Shape() != value.ObjectShape {
 		f.fail(Errorf(CodeInvalidField, "Invalid item", "An item must be an object, not %s.", wire.Shape()))
 	} else if kind := KindNamed(f.required().oneOf("kind", ItemKinds()...)); kind != 0 {
 		f.owner = article(kind.Noun())
@@ -76,7 +79,7 @@ func article(noun string) string {
 // fields reads one wire object. A read never fails: it notes a problem and
 // gives the zero value, so that one pass finds everything.
 type fields struct {
-	object   Value
+	object   value.Value
 	owner    string // starts a sentence: "An entity type"
 	steps    []string
 	spelling Spelling
@@ -103,10 +106,10 @@ func (f *fields) spell(key string) string {
 	case slices.Contains(hclBlocks, key):
 		return strings.TrimSuffix(key, "s")
 	}
-	return SnakeCase(key)
+	return words.SnakeCase(key)
 }
 
-func (f *fields) quote(key string) string { return Quote(f.spell(key)) }
+func (f *fields) quote(key string) string { return words.Quote(f.spell(key)) }
 
 // required makes the next read a problem if its field is absent.
 func (f *fields) required() *fields {
@@ -114,55 +117,59 @@ func (f *fields) required() *fields {
 	return f
 }
 
-func (f *fields) value(key string) Value {
+func (f *fields) value(key string) value.Value {
 	if f.known == nil {
 		f.known = make([]string, 0, 12)
 	}
 	f.known = append(f.known, key)
-	value := f.object.Get(key)
-	if f.mustHave && value.IsNull() {
+	val := f.object.Get(key)
+	if f.mustHave && val.IsNull() {
 		f.fail(Errorf(CodeMissingField, "Missing required field", "%s needs %s.", f.owner, f.quote(key)))
 	}
 	f.mustHave = false
-	return value
+	return val
 }
 
-func (f *fields) typed(key string, t Type) Value {
+func (f *fields) typed(key string, t value.Type) value.Value {
 	mustHave := f.mustHave
 	given := f.value(key)
-	value, failure := t.Convert(given, Declared)
+	val, failure := t.Convert(given, value.Declared)
 	if failure != nil {
-		f.fail(Errorf(CodeInvalidField, "Invalid value", "The value of %s does not fit: %s", f.quote(key), EndSentence(failure.Error())),
+		f.fail(Errorf(CodeInvalidField, "Invalid value", "The value of %s does not fit: %s", f.quote(key), words.EndSentence(failure.Error())),
 			append([]string{key}, failure.Steps...)...)
-		return Value{}
+		return value.Value{}
 	}
-	if mustHave && value.IsNull() && !given.IsNull() {
+	if mustHave && val.IsNull() && !given.IsNull() {
 		f.invalid(key, "The value of %s cannot be empty.", f.quote(key))
 	}
-	return value
+	return val
 }
 
 var (
-	textType     = Type{Base: StringType}
-	textListType = Type{Base: ListOf, element: &textType}
-	textMapType  = Type{Base: MapOf, element: &textType}
+	textType     = value.Type{Base: value.StringType}
+	textListType = value.CollectionType(value.ListOf, textType)
+	textMapType  = value.CollectionType(value.MapOf, textType)
 )
 
-func (f *fields) text(key string) string { return f.typed(key, textType).scalar }
+func (f *fields) text(key string) string { return f.typed(key, textType).Scalar() }
 
-func (f *fields) flag(key string) bool { return f.typed(key, Type{Base: BoolType}).IsTrue() }
+func (f *fields) flag(key string) bool {
+	return f.typed(key, value.Type{Base: value.BoolType}).IsTrue()
+}
 
-func (f *fields) number(key string) Value { return f.typed(key, Type{Base: NumberType}) }
+func (f *fields) number(key string) value.Value {
+	return f.typed(key, value.Type{Base: value.NumberType})
+}
 
 // count reads a whole number of at least `least`, and gives fallback if it is absent.
 func (f *fields) count(key string, least, fallback int) int {
 	const most = 1_000_000_000
-	value := f.typed(key, Type{Base: IntegerType})
-	n, ok := value.AsInt()
+	val := f.typed(key, value.Type{Base: value.IntegerType})
+	n, ok := val.AsInt()
 	if ok && least <= n && n <= most {
 		return n
 	}
-	if !value.IsNull() {
+	if !val.IsNull() {
 		f.invalid(key, "The value of %s must be between %d and %d.", f.quote(key), least, most)
 	}
 	return fallback
@@ -171,16 +178,16 @@ func (f *fields) count(key string, least, fallback int) int {
 func (f *fields) name(key string) string { return f.required().optionalName(key) }
 
 func (f *fields) optionalName(key string) string {
-	value := f.typed(key, textType)
-	if !value.IsNull() {
-		f.checkName(value.scalar, key)
+	val := f.typed(key, textType)
+	if !val.IsNull() {
+		f.checkName(val.Scalar(), key)
 	}
-	return value.scalar
+	return val.Scalar()
 }
 
 func (f *fields) checkName(name string, steps ...string) {
 	if err := CheckName(name); err != nil {
-		f.fail(Errorf(CodeInvalidField, "Invalid name", "%s is not a valid name: %s.", Brief(Text(name)), err), steps...)
+		f.fail(Errorf(CodeInvalidField, "Invalid name", "%s is not a valid name: %s.", value.Brief(value.Text(name)), err), steps...)
 	}
 }
 
@@ -192,9 +199,9 @@ func (f *fields) names(key string) []string {
 		if seen == nil {
 			seen = map[string]bool{}
 		}
-		if f.checkName(element.scalar, key, strconv.Itoa(i)); !seen[element.scalar] {
-			seen[element.scalar] = true
-			names = append(names, element.scalar)
+		if f.checkName(element.Scalar(), key, strconv.Itoa(i)); !seen[element.Scalar()] {
+			seen[element.Scalar()] = true
+			names = append(names, element.Scalar())
 		}
 	}
 	return names
@@ -208,25 +215,25 @@ func (f *fields) sortedNames(key string) []string {
 
 // oneOf reads one of the choices, or "" if the field is absent or holds another.
 func (f *fields) oneOf(key string, choices ...string) string {
-	value := f.typed(key, textType)
-	if value.IsNull() || slices.Contains(choices, value.scalar) {
-		return value.scalar
+	val := f.typed(key, textType)
+	if val.IsNull() || slices.Contains(choices, val.Scalar()) {
+		return val.Scalar()
 	}
-	f.invalid(key, "%s is not a valid %s.%s", Brief(value), f.quote(key), Choices(value.scalar, choices))
+	f.invalid(key, "%s is not a valid %s.%s", value.Brief(val), f.quote(key), words.Choices(val.Scalar(), choices))
 	return ""
 }
 
 // freeObject reads an object whose keys are the user's own, nulls kept.
-func (f *fields) freeObject(key string) Value {
-	value := f.value(key)
-	if !value.IsNull() && value.Shape() != ObjectShape {
-		f.invalid(key, "The value of %s must be an object, not %s.", f.quote(key), value.Shape())
-		return Value{}
+func (f *fields) freeObject(key string) value.Value {
+	val := f.value(key)
+	if !val.IsNull() && val.Shape() != value.ObjectShape {
+		f.invalid(key, "The value of %s must be an object, not %s.", f.quote(key), val.Shape())
+		return value.Value{}
 	}
-	return value
+	return val
 }
 
-func (f *fields) labels() Value {
+func (f *fields) labels() value.Value {
 	labels := f.typed("labels", textMapType)
 	for key := range labels.Members() {
 		f.checkName(key, "labels", key)
@@ -234,7 +241,7 @@ func (f *fields) labels() Value {
 	return labels
 }
 
-func (f *fields) child(object Value, noun string, steps ...string) *fields {
+func (f *fields) child(object value.Value, noun string, steps ...string) *fields {
 	return &fields{object: object, owner: article(noun), steps: slices.Concat(f.steps, steps), spelling: f.spelling, problems: f.problems}
 }
 
@@ -247,8 +254,8 @@ func (f *fields) nested(key, noun string, read func(*fields)) {
 
 // each reads every object of the list under key.
 func (f *fields) each(key, noun string, read func(*fields)) {
-	for i, element := range f.typed(key, Type{Base: ListOf}).Elements() {
-		if element.Shape() == ObjectShape {
+	for i, element := range f.typed(key, value.Type{Base: value.ListOf}).Elements() {
+		if element.Shape() == value.ObjectShape {
 			read(f.child(element, noun, key, strconv.Itoa(i)))
 		} else {
 			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun), element.Shape()), key, strconv.Itoa(i))
@@ -260,7 +267,7 @@ func (f *fields) each(key, noun string, read func(*fields)) {
 func (f *fields) uniqueName(seen map[string]bool) string {
 	name := f.name("name")
 	if seen[name] && name != "" {
-		f.fail(Errorf(CodeDuplicate, "Duplicate name", "%s named %s is already declared above. Remove or rename one.", f.owner, Quote(name)))
+		f.fail(Errorf(CodeDuplicate, "Duplicate name", "%s named %s is already declared above. Remove or rename one.", f.owner, words.Quote(name)))
 	}
 	seen[name] = true
 	return name
@@ -276,10 +283,10 @@ func (f *fields) rejectRest() {
 		for i, known := range f.known {
 			candidates[i] = f.spell(known)
 		}
-		hint := DidYouMean(key, candidates)
+		hint := words.DidYouMean(key, candidates)
 		if hint == "" && slices.Contains(f.known, "entityType") && slices.Contains(f.known, "cells") {
 			hint = ` Your own values go inside "properties".`
 		}
-		f.fail(Errorf(CodeUnknownField, "Unknown field", "%s has no field %s.%s", f.owner, Brief(Text(key)), hint), key)
+		f.fail(Errorf(CodeUnknownField, "Unknown field", "%s has no field %s.%s", f.owner, value.Brief(value.Text(key)), hint), key)
 	}
 }

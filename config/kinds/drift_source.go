@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"terrantula/config/value"
 )
 
 // SourceType is the one type of drift source, and the prefix of every source's tag.
@@ -17,24 +19,24 @@ type DriftSource struct {
 	State string    `json:"state"`
 	Maps  []Mapping `json:"maps,omitempty"`
 	// Bindings holds the values that the expressions use, under "var", "local" and "terrantula".
-	Bindings Value `json:"bindings,omitzero"`
+	Bindings value.Value `json:"bindings,omitzero"`
 }
 
 // Mapping maps one resource type to one entity type. Its expressions are HCL source text.
 type Mapping struct {
-	ResourceType string   `json:"resourceType"`
-	EntityType   string   `json:"entityType"`
-	Where        string   `json:"where,omitzero"`
-	Name         string   `json:"name,omitzero"`
-	Properties   Value    `json:"properties,omitzero"` // property name to expression; null for the default
-	Ignore       []string `json:"ignore,omitempty"`
+	ResourceType string      `json:"resourceType"`
+	EntityType   string      `json:"entityType"`
+	Where        string      `json:"where,omitzero"`
+	Name         string      `json:"name,omitzero"`
+	Properties   value.Value `json:"properties,omitzero"` // property name to expression; null for the default
+	Ignore       []string    `json:"ignore,omitempty"`
 }
 
 // Address implements Item.
 func (s *DriftSource) Address() Address { return Named(KindDriftSource, s.Name) }
 
 // Wire implements Item.
-func (s *DriftSource) Wire() Value { return wireOf(s) }
+func (s *DriftSource) Wire() value.Value { return wireOf(s) }
 
 // References implements Definition.
 func (s *DriftSource) References() []Reference {
@@ -76,16 +78,16 @@ func RedactedLocation(location string) string {
 }
 
 // RedactedWire returns a wire form that is fit to be shown.
-func RedactedWire(wire Value) Value {
+func RedactedWire(wire value.Value) value.Value {
 	if wire.Get("kind").Scalar() != KindDriftSource.String() {
 		return wire
 	}
-	return wire.With("state", Text(RedactedLocation(wire.Get("state").Scalar())))
+	return wire.With("state", value.Text(RedactedLocation(wire.Get("state").Scalar())))
 }
 
 func isHostPort(text string) bool {
 	_, port, _ := strings.Cut(text[strings.LastIndex(text, "]")+1:], ":")
-	return isDigits(port)
+	return strings.Trim(port, "0123456789") == ""
 }
 
 func decodeDriftSource(f *fields) Item {
@@ -96,7 +98,7 @@ func decodeDriftSource(f *fields) Item {
 	if bindings := f.freeObject("bindings"); bindings.Len() > 0 {
 		source.Bindings = bindings
 	}
-	if f.object.Get("state").Equal(Text("")) {
+	if f.object.Get("state").Equal(value.Text("")) {
 		f.invalid("state", "The state's location cannot be empty.")
 	}
 	f.each("maps", "map", func(f *fields) {
@@ -108,7 +110,7 @@ func decodeDriftSource(f *fields) Item {
 		for i, pointer := range mapping.Ignore {
 			if !strings.HasPrefix(pointer, "/") {
 				f.fail(Errorf(CodeInvalidField, "Invalid value", `%s is not a JSON pointer. Start it with a slash, as in "/tags/LastModified".`,
-					Brief(Text(pointer))), "ignore", strconv.Itoa(i))
+					value.Brief(value.Text(pointer))), "ignore", strconv.Itoa(i))
 			}
 		}
 		f.rejectRest()

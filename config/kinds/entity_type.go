@@ -3,31 +3,34 @@ package kinds
 import (
 	"cmp"
 	"slices"
+
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // EntityType declares the states, properties and capacity of one type of entity.
 type EntityType struct {
 	Meta
 	Model
-	InitialState  string    `json:"initialState"`
-	Metrics       []Metric  `json:"metrics,omitempty"`
-	Constraints   []Ceiling `json:"constraints,omitempty"`
-	Applier       string    `json:"applier,omitzero"`
-	SyncTracked   Value     `json:"syncTracked,omitzero"`
-	SyncFreshness Value     `json:"syncFreshness,omitzero"`
+	InitialState  string      `json:"initialState"`
+	Metrics       []Metric    `json:"metrics,omitempty"`
+	Constraints   []Ceiling   `json:"constraints,omitempty"`
+	Applier       string      `json:"applier,omitzero"`
+	SyncTracked   value.Value `json:"syncTracked,omitzero"`
+	SyncFreshness value.Value `json:"syncFreshness,omitzero"`
 }
 
 // Ceiling limits one metric of each entity.
 type Ceiling struct {
-	Metric string `json:"metric"`
-	Max    Value  `json:"max"`
+	Metric string      `json:"metric"`
+	Max    value.Value `json:"max"`
 }
 
 // Address implements Item.
 func (t *EntityType) Address() Address { return Named(KindEntityType, t.Name) }
 
 // Wire implements Item.
-func (t *EntityType) Wire() Value { return wireOf(t) }
+func (t *EntityType) Wire() value.Value { return wireOf(t) }
 
 // References is empty: a metric's relationship type and the applier may point forward.
 func (*EntityType) References() []Reference { return nil }
@@ -70,14 +73,14 @@ func decodeEntityType(f *fields) Item {
 	}
 	t.InitialState = cmp.Or(f.text("initialState"), t.States[0])
 	if !slices.Contains(t.ValidStates(), t.InitialState) {
-		f.invalid("initialState", "The initial state %s is not one of the type's states.%s", Quote(t.InitialState), Choices(t.InitialState, t.States))
+		f.invalid("initialState", "The initial state %s is not one of the type's states.%s", words.Quote(t.InitialState), words.Choices(t.InitialState, t.States))
 	}
 	seen := map[string]bool{}
 	f.each("metrics", "metric", func(f *fields) { t.Metrics = append(t.Metrics, f.metric(&t.Model, seen)) })
 	f.each("constraints", "constraint", func(f *fields) {
 		ceiling := Ceiling{Metric: f.name("metric"), Max: f.required().number("max")}
 		if ceiling.Metric != "" && t.Metric(ceiling.Metric) == nil {
-			f.invalid("metric", "The type has no metric %s.%s", Quote(ceiling.Metric), Choices(ceiling.Metric, t.MetricNames()))
+			f.invalid("metric", "The type has no metric %s.%s", words.Quote(ceiling.Metric), words.Choices(ceiling.Metric, t.MetricNames()))
 		}
 		f.rejectRest()
 		t.Constraints = append(t.Constraints, ceiling)

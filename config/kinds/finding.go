@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"terrantula/config/value"
 )
 
 // Severity says what a finding does to an apply.
@@ -65,7 +67,7 @@ func (f Finding) At(r Range) Finding {
 
 // In returns the finding narrowed to a field of its item.
 func (f Finding) In(steps ...string) Finding {
-	f.Path = Pointer(steps...) + f.Path
+	f.Path = value.Pointer(steps...) + f.Path
 	return f
 }
 

@@ -1,50 +1,12 @@
 package kinds_test
 
 import (
-	"math/big"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
-
-func FuzzNumber(f *testing.F) {
-	for _, seed := range []string{"0", "-0.0", "1.10", "+.5", "5.", "1e3", "-12.5E-7", "9007199254740993", "1e1001", "1e999999999999", "007", "1,5", ""} {
-		f.Add(seed, "-1.25")
-	}
-	f.Fuzz(func(t *testing.T, a, b string) {
-		x, errX := kinds.Number(a)
-		y, errY := kinds.Number(b)
-		if errX != nil || errY != nil || x.Scalar() == "0" {
-			return
-		}
-		if want, ok := new(big.Rat).SetString(a); !ok || want.Cmp(x.Rat()) != 0 {
-			t.Fatalf("%q was read as %s", a, x)
-		}
-		if again := kinds.FromRat(x.Rat()); !again.Equal(x) {
-			t.Fatalf("%s is not canonical: %s", x, again)
-		}
-		if got, want := kinds.Compare(x, y), x.Rat().Cmp(y.Rat()); got != want {
-			t.Fatalf("Compare(%s, %s) = %d, want %d", x, y, got, want)
-		}
-	})
-}
-
-func FuzzParseType(f *testing.F) {
-	for _, seed := range []string{"bool", "map(set(integer))", `object({ b = optional(json), "a b": list(any) })`, "list(", strings.Repeat("list(", 200)} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := kinds.ParseType(text)
-		if err != nil {
-			return
-		}
-		if again, err := kinds.ParseType(parsed.String()); err != nil || again.String() != parsed.String() {
-			t.Fatalf("%q is spelled %q, which reads as %q, %v", text, parsed, again, err)
-		}
-	})
-}
 
 func FuzzAddress(f *testing.F) {
 	for _, seed := range []string{"acme", "a.b", `"\`, "${x} %%{y} $${z}", "0", "Zoë", "a\u00a0b", "true"} {
@@ -52,7 +14,7 @@ func FuzzAddress(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string) {
 		_, _ = kinds.ParseAddress(name)
-		if name = kinds.Normalize(name); kinds.CheckName(name) != nil {
+		if name = value.Normalize(name); kinds.CheckName(name) != nil {
 			return
 		}
 		address := kinds.RelationshipAddress("a.b", name, name)
@@ -76,7 +38,7 @@ func FuzzDeclare(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		wire, err := kinds.ParseJSON(text)
+		wire, err := value.ParseJSON(text)
 		if err != nil || !utf8.ValidString(text) {
 			return
 		}

@@ -1,16 +1,20 @@
+// Package kinds defines the kinds of item, their addresses, the Request that
+// carries them and the Findings about them.
 package kinds
 
 import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
+
+	"terrantula/config/value"
 )
 
 // Item is anything that a blueprint declares.
 type Item interface {
 	Address() Address
 	// Wire returns the item as YAML, JSON and the API spell it, defaults filled in.
-	Wire() Value
+	Wire() value.Value
 }
 
 // Definition is an item that is stored and replaced whole: schema or a setting.
@@ -28,16 +32,16 @@ type Reference struct {
 }
 
 func referenceTo(kind Kind, name string, steps ...string) Reference {
-	return Reference{Named(kind, name), Pointer(steps...)}
+	return Reference{Named(kind, name), value.Pointer(steps...)}
 }
 
 // Meta is what every Definition has.
 type Meta struct {
-	Name           string `json:"name"`
-	DisplayName    string `json:"displayName,omitzero"`
-	Description    string `json:"description,omitzero"`
-	Labels         Value  `json:"labels,omitzero"`
-	PreventDestroy bool   `json:"preventDestroy,omitzero"`
+	Name           string      `json:"name"`
+	DisplayName    string      `json:"displayName,omitzero"`
+	Description    string      `json:"description,omitzero"`
+	Labels         value.Value `json:"labels,omitzero"`
+	PreventDestroy bool        `json:"preventDestroy,omitzero"`
 }
 
 // Common returns the shared fields.
@@ -58,8 +62,8 @@ func (f *fields) meta() Meta {
 
 // wireOf spells a definition by its struct tags. Definitions are few, so the
 // detour through text costs nothing, and the tags stay the one description.
-func wireOf(definition Definition) Value {
-	var wire Value
+func wireOf(definition Definition) value.Value {
+	var wire value.Value
 	text, err := json.Marshal(definition)
 	if err == nil {
 		err = json.Unmarshal(text, &wire)
@@ -67,12 +71,12 @@ func wireOf(definition Definition) Value {
 	if err != nil {
 		panic(fmt.Sprintf("%s does not round-trip through JSON: %v", definition.Address(), err))
 	}
-	return wire.With("kind", Text(definition.Address().Kind.String()))
+	return wire.With("kind", value.Text(definition.Address().Kind.String()))
 }
 
 // LoadDefinition reads back what Wire wrote. It judges nothing, so that a
 // stored catalog opens whatever rules are added later.
-func LoadDefinition(wire Value) (Definition, error) {
+func LoadDefinition(wire value.Value) (Definition, error) {
 	var definition Definition
 	switch KindNamed(wire.Get("kind").Scalar()) {
 	case KindEntityType:
@@ -90,7 +94,7 @@ func LoadDefinition(wire Value) (Definition, error) {
 	case KindBlueprint:
 		definition = &Blueprint{}
 	default:
-		return nil, fmt.Errorf("%s is not a kind of definition", Brief(wire.Get("kind")))
+		return nil, fmt.Errorf("%s is not a kind of definition", value.Brief(wire.Get("kind")))
 	}
 	return definition, json.Unmarshal(wire.AppendJSON(nil), definition)
 }

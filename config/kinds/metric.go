@@ -1,11 +1,15 @@
 package kinds
 
+import (
+	"terrantula/config/value"
+)
+
 // Metric is a figure that each entity of a type has.
 type Metric struct {
 	Name string `json:"name"`
 	Unit string `json:"unit,omitzero"`
 	// Source stays a Value because sources that we cannot compute are kept as given.
-	Source Value `json:"source,omitzero"`
+	Source value.Value `json:"source,omitzero"`
 }
 
 // Counts returns the relationship type whose arriving edges the metric counts,

@@ -1,5 +1,10 @@
 package kinds
 
+import (
+	"terrantula/config/value"
+	"terrantula/config/words"
+)
+
 // The states that every entity type has, listed or not.
 const (
 	StateActive = "active"
@@ -30,17 +35,17 @@ func (m *Model) ItemModel() *Model { return m }
 func (m *Model) IsOpen() bool { return m.AdditionalProperties || len(m.Properties) == 0 }
 
 // TypeOf returns the declared type of a property, and any for the rest.
-func (m *Model) TypeOf(name string) Type {
+func (m *Model) TypeOf(name string) value.Type {
 	if property := m.Properties.Find(name); property != nil {
 		return property.Type
 	}
-	return Type{}
+	return value.Type{}
 }
 
 // mayHoldNumber reports whether a property can be read as a number.
 func (m *Model) mayHoldNumber(name string) bool {
 	if property := m.Properties.Find(name); property != nil {
-		return property.Type.IsNumeric() || property.Type.Base == AnyType
+		return property.Type.IsNumeric() || property.Type.Base == value.AnyType
 	}
 	return m.IsOpen()
 }
@@ -61,7 +66,7 @@ func (f *fields) model() Model {
 func (f *fields) numericProperty(model *Model) string {
 	name := f.name("property")
 	if name != "" && !model.mayHoldNumber(name) {
-		f.invalid("property", "The type has no numeric property %s.%s", Quote(name), DidYouMean(name, model.Properties.Names()))
+		f.invalid("property", "The type has no numeric property %s.%s", words.Quote(name), words.DidYouMean(name, model.Properties.Names()))
 	}
 	return name
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"terrantula/config/value"
 )
 
 // Default is the organisation, project and environment when none is named.
@@ -38,7 +40,7 @@ func IsScopeName(name string) bool {
 func CheckScopeName(name string) error {
 	if !IsScopeName(name) {
 		return fmt.Errorf("%s is not a valid name: use 1 to 31 lower-case letters, digits and dashes, and start with a letter or digit",
-			Brief(Text(name)))
+			value.Brief(value.Text(name)))
 	}
 	return nil
 }

@@ -4,47 +4,50 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // Property is a typed property of an entity or relationship, or an Action's parameter.
 type Property struct {
-	Name        string  `json:"name"`
-	Type        Type    `json:"type"`
-	Title       string  `json:"title,omitzero"`
-	Description string  `json:"description,omitzero"`
-	Required    bool    `json:"required,omitzero"`
-	Default     Value   `json:"default,omitzero"`
-	Enum        []Value `json:"enum,omitempty"`
+	Name        string        `json:"name"`
+	Type        value.Type    `json:"type"`
+	Title       string        `json:"title,omitzero"`
+	Description string        `json:"description,omitzero"`
+	Required    bool          `json:"required,omitzero"`
+	Default     value.Value   `json:"default,omitzero"`
+	Enum        []value.Value `json:"enum,omitempty"`
 }
 
 // Accept returns v as the property stores it; null means absent.
-func (p *Property) Accept(v Value, origin Origin) (Value, *ConversionError) {
-	keepsEmptyText := p.Type.Base == StringType && !p.Required && len(p.Enum) == 0
-	if v.Shape() == TextShape && v.scalar == "" && !keepsEmptyText {
-		return Value{}, nil
+func (p *Property) Accept(v value.Value, author value.Author) (value.Value, *value.ConversionError) {
+	keepsEmptyText := p.Type.Base == value.StringType && !p.Required && len(p.Enum) == 0
+	if v.Shape() == value.TextShape && v.Scalar() == "" && !keepsEmptyText {
+		return value.Value{}, nil
 	}
-	v, failure := p.Type.Convert(v, origin)
+	v, failure := p.Type.Convert(v, author)
 	if failure != nil || v.IsNull() || len(p.Enum) == 0 {
 		return v, failure
 	}
-	if slices.ContainsFunc(p.Enum, func(allowed Value) bool { return p.Type.Same(allowed, v) }) {
+	if slices.ContainsFunc(p.Enum, func(allowed value.Value) bool { return p.Type.Same(allowed, v) }) {
 		return v, nil
 	}
 	var spelled, texts []string
 	for _, allowed := range p.Enum {
-		spelled, texts = append(spelled, Brief(allowed)), append(texts, allowed.scalar)
+		spelled, texts = append(spelled, value.Brief(allowed)), append(texts, allowed.Scalar())
 	}
 	hint := ""
-	if v.Shape() == TextShape {
-		hint = DidYouMean(v.scalar, texts)
+	if v.Shape() == value.TextShape {
+		hint = words.DidYouMean(v.Scalar(), texts)
 	}
-	return v, misfit("%s is not one of %s.%s", Brief(v), Some(spelled, 12), hint)
+	return v, &value.ConversionError{Reason: value.Brief(v) + " is not one of " + words.Some(spelled, 12) + "." + hint}
 }
 
 // Misfit words a failure of Accept as a finding about the property.
-func (p *Property) Misfit(failure *ConversionError) Finding {
+func (p *Property) Misfit(failure *value.ConversionError) Finding {
 	return Errorf(CodeInvalidProperty, "Invalid property value", "Property %s is of type %s: %s",
-		Quote(p.Name), Clip(Visible(p.Type.String()), 80), EndSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)
+		words.Quote(p.Name), words.Clip(words.Visible(p.Type.String()), 80), words.EndSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)
 }
 
 // Properties is a list of properties, sorted by name.
@@ -87,21 +90,21 @@ func (f *fields) property(seen map[string]bool) Property {
 	p := Property{Name: f.uniqueName(seen), Title: f.text("title"), Description: f.text("description"), Required: f.flag("required")}
 	if spelled := f.required().typed("type", textType); !spelled.IsNull() {
 		var err error
-		if p.Type, err = ParseType(spelled.scalar); err != nil {
-			p.Type = Type{}
-			f.fail(Errorf(CodeInvalidField, "Invalid type", "%s", Sentence(err.Error())), "type")
+		if p.Type, err = value.ParseType(spelled.Scalar()); err != nil {
+			p.Type = value.Type{}
+			f.fail(Errorf(CodeInvalidField, "Invalid type", "%s", words.Sentence(err.Error())), "type")
 		}
 	}
-	for i, element := range f.typed("enum", Type{Base: ListOf}).Elements() {
-		if allowed, failure := p.Type.Convert(element, Declared); failure != nil {
-			f.fail(Errorf(CodeInvalidField, "Invalid value", "A choice does not fit the type: %s", EndSentence(failure.Error())), "enum", strconv.Itoa(i))
+	for i, element := range f.typed("enum", value.Type{Base: value.ListOf}).Elements() {
+		if allowed, failure := p.Type.Convert(element, value.Declared); failure != nil {
+			f.fail(Errorf(CodeInvalidField, "Invalid value", "A choice does not fit the type: %s", words.EndSentence(failure.Error())), "enum", strconv.Itoa(i))
 		} else if !allowed.IsNull() {
 			p.Enum = append(p.Enum, allowed)
 		}
 	}
-	var failure *ConversionError
-	if p.Default, failure = p.Accept(f.value("default"), Declared); failure != nil {
-		f.invalid("default", "The default does not fit: %s", EndSentence(failure.Error()))
+	var failure *value.ConversionError
+	if p.Default, failure = p.Accept(f.value("default"), value.Declared); failure != nil {
+		f.invalid("default", "The default does not fit: %s", words.EndSentence(failure.Error()))
 	}
 	f.rejectRest()
 	return p

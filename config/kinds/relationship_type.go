@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"terrantula/config/value"
 )
 
 // RelationshipType declares one type of directed edge between two entity types.
@@ -26,9 +28,9 @@ const (
 
 // PropertySum limits the total of an edge property over the edges into one entity.
 type PropertySum struct {
-	Type     string `json:"type"`
-	Property string `json:"property"`
-	Leq      Value  `json:"leq"` // a number, or a placeholder
+	Type     string      `json:"type"`
+	Property string      `json:"property"`
+	Leq      value.Value `json:"leq"` // a number, or a placeholder
 }
 
 // Limit returns the target's metric or property that sets the limit. Both are
@@ -48,7 +50,7 @@ func (s *PropertySum) Limit() (metric, property string) {
 func (t *RelationshipType) Address() Address { return Named(KindRelationshipType, t.Name) }
 
 // Wire implements Item.
-func (t *RelationshipType) Wire() Value { return wireOf(t) }
+func (t *RelationshipType) Wire() value.Value { return wireOf(t) }
 
 // References implements Definition.
 func (t *RelationshipType) References() []Reference {
@@ -88,8 +90,10 @@ func decodeRelationshipType(f *fields) Item {
 			Leq:      f.required().value("leq"),
 		}
 		if metric, property := sum.Limit(); metric == "" && property == "" && !sum.Leq.IsNull() {
-			var failure *ConversionError
-			if sum.Leq, failure = toNumber(sum.Leq, false); failure != nil {
+			number, failure := value.Type{Base: value.NumberType}.Convert(sum.Leq, value.Declared)
+			if failure == nil && !number.IsNull() {
+				sum.Leq = number
+			} else {
 				f.invalid("leq", `The limit must be a number, "{{ to.metrics.NAME }}" or "{{ to.properties.NAME }}".`)
 			}
 		}

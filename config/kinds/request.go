@@ -1,5 +1,9 @@
 package kinds
 
+import (
+	"terrantula/config/value"
+)
+
 // Request is what a plan or apply is asked to do. Blueprint files, the HTTP API
 // and saved plans all come down to one.
 type Request struct {
@@ -53,16 +57,16 @@ type Blueprint struct {
 func (b *Blueprint) Address() Address { return Named(KindBlueprint, b.Name) }
 
 // Wire implements Item.
-func (b *Blueprint) Wire() Value { return wireOf(b) }
+func (b *Blueprint) Wire() value.Value { return wireOf(b) }
 
 // References implements Definition.
 func (*Blueprint) References() []Reference { return nil }
 
 // decodePart reads a part of a request that is not an item. Its problems are placed at `at`.
-func decodePart(wire Value, noun string, at Range, spelling Spelling, read func(*fields)) Findings {
+func decodePart(wire value.Value, noun string, at Range, spelling Spelling, read func(*fields)) Findings {
 	var problems Findings
 	f := &fields{object: wire, spelling: spelling, problems: &problems, owner: article(noun)}
-	if wire.Shape() == ObjectShape {
+	if wire.Shape() == value.ObjectShape {
 		read(f)
 		f.rejectRest()
 	} else {
@@ -75,7 +79,7 @@ func decodePart(wire Value, noun string, at Range, spelling Spelling, read func(
 }
 
 // DeclareBlueprint reads {name, prune, pruneLimit, driftIntervalSeconds}.
-func DeclareBlueprint(wire Value, at Range, spelling Spelling) (*Blueprint, Findings) {
+func DeclareBlueprint(wire value.Value, at Range, spelling Spelling) (*Blueprint, Findings) {
 	b := &Blueprint{}
 	return b, decodePart(wire, "blueprint", at, spelling, func(f *fields) {
 		b.Name, b.Prune = f.name("name"), f.flag("prune")
@@ -84,7 +88,7 @@ func DeclareBlueprint(wire Value, at Range, spelling Spelling) (*Blueprint, Find
 }
 
 // DeclareDeletion reads {kind, name}. One that names data is refused here, with the way to delete that.
-func DeclareDeletion(wire Value, at Range) (Deletion, Findings) {
+func DeclareDeletion(wire value.Value, at Range) (Deletion, Findings) {
 	deletion := Deletion{Range: at}
 	if kind := KindNamed(wire.Get("kind").Scalar()); kind.IsData() {
 		return deletion, Findings{NotDeletable(article(kind.Noun())).At(at)}
@@ -104,7 +108,7 @@ func NotDeletable(what string) Finding {
 
 // DeclareMove reads {from, to} with two addresses, or {entityType, from, to} with two names.
 // Whether they are entities of one type is for the planner to judge.
-func DeclareMove(wire Value, at Range) (Move, Findings) {
+func DeclareMove(wire value.Value, at Range) (Move, Findings) {
 	move := Move{Range: at}
 	problems := decodePart(wire, "move", at, WireSpelling, func(f *fields) {
 		entityType := f.optionalName("entityType")
@@ -121,7 +125,7 @@ func DeclareMove(wire Value, at Range) (Move, Findings) {
 
 func (f *fields) address(key string) Address {
 	text := f.typed(key, textType)
-	address, err := ParseAddress(text.scalar)
+	address, err := ParseAddress(text.Scalar())
 	if err != nil && !text.IsNull() {
 		f.invalid(key, "%s.", err)
 	}

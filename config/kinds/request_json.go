@@ -7,14 +7,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/config/value"
 )
 
 // WireRequest is a Request as saved plans and the HTTP API spell it.
 type WireRequest struct {
-	Items     []Value `json:"items"`
-	Deletions []Value `json:"deletions,omitempty"`
-	Moves     []Value `json:"moves,omitempty"`
-	Blueprint Value   `json:"blueprint,omitzero"`
+	Items     []value.Value `json:"items"`
+	Deletions []value.Value `json:"deletions,omitempty"`
+	Moves     []value.Value `json:"moves,omitempty"`
+	Blueprint value.Value   `json:"blueprint,omitzero"`
 
 	Force   bool      `json:"force,omitzero"`
 	Prune   bool      `json:"prune,omitzero"`
@@ -45,7 +47,7 @@ func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 		Source: wireSource{Problems: map[int]Findings{}, Findings: r.Findings, Excerpt: r.Excerpt, PassedOver: r.PassedOver},
 	}
 	for i, declaration := range r.Items {
-		var wire Value
+		var wire value.Value
 		if declaration.Item != nil {
 			wire = declaration.Item.Wire()
 		}
@@ -54,15 +56,15 @@ func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 		}
 	}
 	for _, deletion := range r.Deletions {
-		w.Deletions = append(w.Deletions, Object(Member{"kind", Text(deletion.Address.Kind.String())}, Member{"name", Text(deletion.Address.Name)}))
+		w.Deletions = append(w.Deletions, value.Object(value.Member{Key: "kind", Value: value.Text(deletion.Address.Kind.String())}, value.Member{Key: "name", Value: value.Text(deletion.Address.Name)}))
 		w.Source.Deletions = append(w.Source.Deletions, deletion.Range)
 	}
 	for _, move := range r.Moves {
-		w.Moves = append(w.Moves, Object(Member{"from", Text(move.From.String())}, Member{"to", Text(move.To.String())}))
+		w.Moves = append(w.Moves, value.Object(value.Member{Key: "from", Value: value.Text(move.From.String())}, value.Member{Key: "to", Value: value.Text(move.To.String())}))
 		w.Source.Moves = append(w.Source.Moves, move.Range)
 	}
 	if b := r.Blueprint; b != nil {
-		w.Blueprint = b.Wire().With("kind", Value{}).With("prune", Bool(b.Prune)).With("pruneLimit", Int(b.PruneLimit))
+		w.Blueprint = b.Wire().With("kind", value.Value{}).With("prune", value.Bool(b.Prune)).With("pruneLimit", value.Int(b.PruneLimit))
 	}
 	return json.MarshalEncode(encoder, w)
 }
@@ -82,7 +84,7 @@ func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	for _, code := range w.FailOn {
 		if !slices.Contains(Promotable, code) {
-			return Refuse(Malformed, "failOn: %s is not the code of a warning", Brief(Text(string(code))))
+			return Refuse(Malformed, "failOn: %s is not the code of a warning", value.Brief(value.Text(string(code))))
 		}
 	}
 	*r = Request{

@@ -1,5 +1,9 @@
 package kinds
 
+import (
+	"terrantula/config/value"
+)
+
 // Secret declares a secret's name. Its values are never part of a blueprint.
 type Secret struct{ Meta }
 
@@ -7,7 +11,7 @@ type Secret struct{ Meta }
 func (s *Secret) Address() Address { return Named(KindSecret, s.Name) }
 
 // Wire implements Item.
-func (s *Secret) Wire() Value { return wireOf(s) }
+func (s *Secret) Wire() value.Value { return wireOf(s) }
 
 // References implements Definition.
 func (*Secret) References() []Reference { return nil }

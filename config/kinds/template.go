@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+
+	"terrantula/config/value"
 )
 
 // CutPlaceholder splits text around its first {{ path }}.
@@ -26,21 +28,23 @@ func LonePlaceholder(text string) (path string, ok bool) {
 }
 
 // Placeholders yields the path of every placeholder in v, with a pointer to the text that holds it.
-func Placeholders(v Value) iter.Seq2[string, string] {
+func Placeholders(v value.Value) iter.Seq2[string, string] {
 	return func(yield func(path, pointer string) bool) { yieldPlaceholders(v, "", yield) }
 }
 
-func yieldPlaceholders(v Value, pointer string, yield func(path, pointer string) bool) bool {
-	for _, path, rest, found := CutPlaceholder(v.scalar); found; _, path, rest, found = CutPlaceholder(rest) {
+func yieldPlaceholders(v value.Value, pointer string, yield func(path, pointer string) bool) bool {
+	for _, path, rest, found := CutPlaceholder(v.Scalar()); found; _, path, rest, found = CutPlaceholder(rest) {
 		if !yield(path, pointer) {
 			return false
 		}
 	}
-	for i, member := range v.members() {
-		if v.Shape() == ListShape {
-			member.Key = strconv.Itoa(i)
+	for i, element := range v.Elements() {
+		if !yieldPlaceholders(element, pointer+value.Pointer(strconv.Itoa(i)), yield) {
+			return false
 		}
-		if !yieldPlaceholders(member.Value, pointer+Pointer(member.Key), yield) {
+	}
+	for key, member := range v.Members() {
+		if !yieldPlaceholders(member, pointer+value.Pointer(key), yield) {
 			return false
 		}
 	}

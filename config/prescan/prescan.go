@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 const (
@@ -124,8 +124,8 @@ func (s *scanner) endStatement() {
 }
 
 func (s *scanner) nest(levels int) {
-	if s.top().depth += levels; s.top().depth > kinds.MaxDepth {
-		s.exceeded = kinds.ErrTooDeep
+	if s.top().depth += levels; s.top().depth > value.MaxDepth {
+		s.exceeded = value.ErrTooDeep
 	}
 }
 

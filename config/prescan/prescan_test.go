@@ -11,17 +11,17 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func TestLimits(t *testing.T) {
 	times := strings.Repeat
-	for value, want := range map[string]error{
+	for val, want := range map[string]error{
 		times("[", 100) + times("]", 100):                     nil,
-		times("[", 101):                                       kinds.ErrTooDeep,
-		times(`"${`, 101):                                     kinds.ErrTooDeep,
-		`"` + times("%{ if a }", 101):                         kinds.ErrTooDeep,
-		"<<E\n" + times("%{~ /**/ for a in b }\n", 101):       kinds.ErrTooDeep,
+		times("[", 101):                                       value.ErrTooDeep,
+		times(`"${`, 101):                                     value.ErrTooDeep,
+		`"` + times("%{ if a }", 101):                         value.ErrTooDeep,
+		"<<E\n" + times("%{~ /**/ for a in b }\n", 101):       value.ErrTooDeep,
 		`"` + times("%{ if a }%{ endif }", 200) + `"`:         nil,
 		`"` + times(`[$${\"`, 200) + `" # ` + times("(", 200): nil,
 		"<<-E\n" + times("{ -- \"\n", 2000) + " E\n":          nil,
@@ -34,13 +34,13 @@ func TestLimits(t *testing.T) {
 		"{ for a in b : a => " + times("-\n", 1001):           errOperators,
 		"{" + times("a-b = -1\n", 2000) + "}":                 nil,
 		"[" + times("[-1e-3],", 2000) + "]":                   nil,
-		"1e1001":                                              kinds.ErrNumberLimit,
-		"1." + times("0", 5000):                               kinds.ErrNumberLimit,
+		"1e1001":                                              value.ErrNumberLimit,
+		"1." + times("0", 5000):                               value.ErrNumberLimit,
 		"a1e1001":                                             nil,
 	} {
-		outline, exceeded := File([]byte("\nx = " + value))
+		outline, exceeded := File([]byte("\nx = " + val))
 		if want == nil && (exceeded != nil || outline.Broken) || want != nil && (exceeded == nil || !errors.Is(exceeded.Err, want) || exceeded.Line < 2) {
-			t.Errorf("%.40q: got %v (broken: %t), want %v", value, exceeded, outline.Broken, want)
+			t.Errorf("%.40q: got %v (broken: %t), want %v", val, exceeded, outline.Broken, want)
 		}
 	}
 }

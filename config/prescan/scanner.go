@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 type frameKind uint8
@@ -170,10 +170,10 @@ func (s *scanner) number() {
 			break
 		}
 	}
-	if length := s.at - start; hasExponent || length > kinds.MaxDigits {
-		_, err := kinds.Number(string(s.source[start:s.at]))
-		if errors.Is(err, kinds.ErrNumberLimit) || length > kinds.MaxDigits+kinds.MaxExponent+len("0.") {
-			s.exceeded = kinds.ErrNumberLimit
+	if length := s.at - start; hasExponent || length > value.MaxDigits {
+		_, err := value.Number(string(s.source[start:s.at]))
+		if errors.Is(err, value.ErrNumberLimit) || length > value.MaxDigits+value.MaxExponent+len("0.") {
+			s.exceeded = value.ErrNumberLimit
 		}
 	}
 }

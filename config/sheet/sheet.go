@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // separators are those that are recognised without a "sep=" line.
@@ -125,9 +126,9 @@ func (h *header) names() ([]string, error) {
 		if cell == "" {
 			continue
 		}
-		name := kinds.Normalize(cell)
+		name := value.Normalize(cell)
 		if earlier, repeated := seen[name]; repeated {
-			return nil, errorf(h.line, "columns %d and %d are both named %s. Rename one", earlier+1, i+1, kinds.Brief(kinds.Text(name)))
+			return nil, errorf(h.line, "columns %d and %d are both named %s. Rename one", earlier+1, i+1, value.Brief(value.Text(name)))
 		}
 		seen[name], names, h.width = i, append(names, name), i+1
 	}
@@ -171,5 +172,5 @@ func (h *header) pick(r row) ([]string, error) {
 
 func (h *header) ragged(r row) error {
 	return errorf(r.line, "the row has %s, but the header on line %d has %d. Give each row a cell for each column, "+
-		"quote the cells that hold a separator, and delete any title or note", kinds.Count(len(r.cells), "cell"), h.line, len(h.cells))
+		"quote the cells that hold a separator, and delete any title or note", words.Count(len(r.cells), "cell"), h.line, len(h.cells))
 }

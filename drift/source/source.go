@@ -12,7 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state/remote"
 )
 
@@ -67,5 +67,5 @@ func (f *Finder) Find(ctx context.Context, location string) ([]State, error) {
 		return f.findWorkspace(location, rest)
 	}
 	return nil, fmt.Errorf(`%s is not a kind of location that can be read; pipe the state in with "tofu state pull | terrantula drift scan -state -"`,
-		kinds.Quote(scheme+"://"))
+		words.Quote(scheme+"://"))
 }

@@ -8,7 +8,8 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // resource is what the instances of one resource have in common.
@@ -49,20 +50,20 @@ func (r *resource) complete() error {
 }
 
 // instanceAddress returns the key of an instance and its full address.
-func (r *resource) instanceAddress(indexKey node) (kinds.Value, string, error) {
+func (r *resource) instanceAddress(indexKey node) (value.Value, string, error) {
 	switch indexKey.kind() {
 	case 'n':
-		return kinds.Value{}, r.address, nil
+		return value.Value{}, r.address, nil
 	case '"':
-		key := kinds.Text(string(indexKey.text()))
-		return key, r.address + "[" + kinds.Quote(key.Scalar()) + "]", nil
+		key := value.Text(string(indexKey.text()))
+		return key, r.address + "[" + words.Quote(key.Scalar()) + "]", nil
 	case '0':
-		key, err := kinds.Number(string(indexKey))
+		key, err := value.Number(string(indexKey))
 		if _, isWhole := key.AsInt(); err == nil && isWhole {
 			return key, r.address + "[" + key.Scalar() + "]", nil
 		}
 	}
-	return kinds.Value{}, "", errors.New("an instance's key is neither text nor a whole number")
+	return value.Value{}, "", errors.New("an instance's key is neither text nor a whole number")
 }
 
 // cutStep cuts `name`, `name[0]` or `name["key"]` and the dot after it from an
@@ -115,5 +116,5 @@ var templateUnescaper = strings.NewReplacer("$${", "${", "%%{", "%{")
 // unquoteKey is the inverse of kinds.Quote.
 func unquoteKey(quoted string) (string, bool) {
 	key, err := strconv.Unquote(templateUnescaper.Replace(quoted))
-	return kinds.Normalize(key), err == nil
+	return value.Normalize(key), err == nil
 }

@@ -1,22 +1,24 @@
 package tfstate
 
-import "terrantula/config/kinds"
+import (
+	"terrantula/config/value"
+)
 
 // unwrapDynamic returns V of {"value": V, "type": T}, which is how a raw state
 // holds a value whose type the provider's schema leaves open.
-func unwrapDynamic(n node) (value node, ok bool) {
+func unwrapDynamic(n node) (val node, ok bool) {
 	var valueType node
 	for key, member := range n.members() {
 		switch string(key) {
 		case "value":
-			value = member
+			val = member
 		case "type":
 			valueType = member
 		default:
 			return nil, false
 		}
 	}
-	return value, value != nil && isType(valueType, kinds.MaxDepth)
+	return val, val != nil && isType(valueType, value.MaxDepth)
 }
 
 // isType reports whether n is a type as cty writes it in JSON.

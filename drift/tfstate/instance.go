@@ -8,7 +8,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // Instance is one current instance of a managed resource. It is valid only
@@ -20,7 +21,7 @@ type Instance struct {
 	// Module is "" in the root, else rendered: module.a["x"].module.b.
 	Module, Type, Name string
 	// Key is null, a number (count) or text (for_each).
-	Key kinds.Value
+	Key value.Value
 	// Dependencies are absolute resource addresses without instance or module
 	// keys, sorted. Instances may share the slice, so it must not be changed.
 	Dependencies []string
@@ -36,7 +37,7 @@ type Instance struct {
 
 // Attribute is the value of a top-level attribute.
 type Attribute struct {
-	Value kinds.Value
+	Value value.Value
 	// Marks is nil when nothing in Value is sensitive.
 	Marks *Marks
 }
@@ -84,7 +85,7 @@ func (i *Instance) Resource() string { return i.resource.modulePath + i.resource
 // of the nearest enclosing module that has one.
 func (i *Instance) ForEachKey() (string, bool) {
 	switch {
-	case i.Key.Shape() == kinds.TextShape:
+	case i.Key.Shape() == value.TextShape:
 		return i.Key.Scalar(), true
 	case i.resource.moduleKey == "":
 		return "", false
@@ -109,7 +110,7 @@ func (i *Instance) Names() []string {
 // the value is past a limit.
 func (i *Instance) Attribute(name string) (Attribute, bool, error) {
 	i.index()
-	wanted := []byte(kinds.Normalize(name))
+	wanted := []byte(value.Normalize(name))
 	at, found := slices.BinarySearchFunc(i.fields, wanted, func(f field, name []byte) int { return bytes.Compare(f.name, name) })
 	if !found || !i.isObserved(wanted) {
 		return Attribute{}, false, nil
@@ -118,11 +119,11 @@ func (i *Instance) Attribute(name string) (Attribute, bool, error) {
 	if f.value.kind() == 'n' {
 		return Attribute{}, true, nil
 	}
-	value, err := decode(f.value, i.content.format == rawFormat, kinds.MaxDepth)
+	val, err := decode(f.value, i.content.format == rawFormat, value.MaxDepth)
 	if err != nil {
-		return Attribute{}, true, fmt.Errorf("attribute %s: %w", kinds.Quote(name), err)
+		return Attribute{}, true, fmt.Errorf("attribute %s: %w", words.Quote(name), err)
 	}
-	return Attribute{Value: value, Marks: i.marksOf(f)}, true, nil
+	return Attribute{Value: val, Marks: i.marksOf(f)}, true, nil
 }
 
 // isObserved leaves out the nested keys of attributes_flat, whose structure
@@ -137,10 +138,10 @@ func (i *Instance) index() {
 	}
 	i.indexed = true
 	sorted := true
-	for name, value := range i.content.attributes.members() {
+	for name, val := range i.content.attributes.members() {
 		name = norm.NFC.Bytes(name)
 		sorted = sorted && (len(i.fields) == 0 || bytes.Compare(i.fields[len(i.fields)-1].name, name) < 0)
-		i.fields = append(i.fields, field{name: name, value: value})
+		i.fields = append(i.fields, field{name: name, value: val})
 	}
 	if !sorted {
 		// Of two fields with one name, a search must find the later.

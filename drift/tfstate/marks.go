@@ -3,7 +3,7 @@ package tfstate
 import (
 	"strconv"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // Marks says which parts of a value are sensitive. A nil *Marks says that none is.
@@ -40,7 +40,7 @@ func (m *Marks) with(step string, child *Marks) *Marks {
 // declaredMarks returns what the state itself marks in an instance's attributes.
 func (c content) declaredMarks() *Marks {
 	if c.format == showFormat {
-		return marksFromMirror(c.marks, kinds.MaxDepth+1)
+		return marksFromMirror(c.marks, value.MaxDepth+1)
 	}
 	return marksFromPaths(c.marks)
 }
@@ -53,7 +53,7 @@ func marksFromMirror(mirror node, depthLeft int) (marks *Marks) {
 	}
 	for key, member := range mirror.members() {
 		if child := marksFromMirror(member, depthLeft-1); child != nil {
-			marks = marks.with(kinds.Normalize(string(key)), child)
+			marks = marks.with(value.Normalize(string(key)), child)
 		}
 	}
 	for index, element := range mirror.elements() {
@@ -96,9 +96,9 @@ func stepName(step node) (string, bool) {
 	}
 	switch name.kind() {
 	case '"':
-		return kinds.Normalize(string(name.text())), true
+		return value.Normalize(string(name.text())), true
 	case '0':
-		index, err := kinds.Number(string(name))
+		index, err := value.Number(string(name))
 		return index.Scalar(), err == nil
 	}
 	return "", false

@@ -11,7 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // TestMain fixes rapid's seed; -rapid.seed on the command line still wins.
@@ -25,21 +26,21 @@ func TestMain(m *testing.M) {
 var fixtures = []string{"raw.json", "show.json"}
 
 // shuffled writes value as JSON with its keys in a drawn order.
-func shuffled(t *rapid.T, value kinds.Value, space string) string {
+func shuffled(t *rapid.T, val value.Value, space string) string {
 	var parts []string
-	switch value.Shape() {
-	case kinds.ListShape:
-		for _, element := range value.Elements() {
+	switch val.Shape() {
+	case value.ListShape:
+		for _, element := range val.Elements() {
 			parts = append(parts, shuffled(t, element, space))
 		}
 		return "[" + space + strings.Join(parts, space+","+space) + space + "]"
-	case kinds.ObjectShape:
-		for _, key := range rapid.Permutation(value.Keys()).Draw(t, "keys") {
-			parts = append(parts, kinds.Text(key).String()+space+":"+space+shuffled(t, value.Get(key), space))
+	case value.ObjectShape:
+		for _, key := range rapid.Permutation(val.Keys()).Draw(t, "keys") {
+			parts = append(parts, value.Text(key).String()+space+":"+space+shuffled(t, val.Get(key), space))
 		}
 		return "{" + space + strings.Join(parts, space+","+space) + space + "}"
 	default:
-		return value.String()
+		return val.String()
 	}
 }
 
@@ -47,7 +48,7 @@ func TestKeyOrderAndLayoutDoNotMatter(t *testing.T) {
 	byAddress := cmpopts.SortSlices(func(a, b seen) bool { return a.Address < b.Address })
 	for _, name := range fixtures {
 		want := mustRead(t, fixture(t, name))
-		state, err := kinds.ParseJSON(fixture(t, name))
+		state, err := value.ParseJSON(fixture(t, name))
 		expectEqual(t, nil, err)
 		rapid.Check(t, func(t *rapid.T) {
 			got, _, err := readAll(strings.NewReader(shuffled(t, state, rapid.SampledFrom([]string{"", " ", "\r\n\t"}).Draw(t, "space"))))
@@ -73,7 +74,7 @@ func TestEveryTruncationFails(t *testing.T) {
 func TestModuleKeysRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		key := rapid.StringOf(rapid.RuneFrom([]rune("$%{}\"\\.[]a\n\u00a0é\U000e0001"))).Draw(t, "key")
-		path, quoted, rest := cutModule("module.a[" + kinds.Quote(key) + "].module.b[0].x.y")
+		path, quoted, rest := cutModule("module.a[" + words.Quote(key) + "].module.b[0].x.y")
 		if got, ok := unquoteKey(quoted); !ok || got != key || path != "module.a.module.b." || rest != "x.y" {
 			t.Fatalf("got %q, %q, %q", path, got, rest)
 		}
@@ -99,7 +100,7 @@ func FuzzAttribute(f *testing.F) {
 	f.Add(`{"a":["\\\"",1e2,{ }],"token":"x://u:p%41@h?token=1","b":"{\"name\":\"secret\",\"value\":\"12345678\"}"}`)
 	f.Add(`{"value":[1],"type":["tuple",["number"]]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		want, err := kinds.ParseJSON(text)
+		want, err := value.ParseJSON(text)
 		if err != nil {
 			return
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // seen is everything that an Instance tells.
@@ -39,7 +39,7 @@ func readAll(r io.Reader) (all []seen, header Header, err error) {
 				return errors.Join(errors.New("a listed attribute cannot be had"), err)
 			}
 			one.Values[name] = attribute.Value.String()
-			one.Marked = appendMarked(one.Marked, kinds.Pointer(name), attribute.Value, attribute.Marks)
+			one.Marked = appendMarked(one.Marked, value.Pointer(name), attribute.Value, attribute.Marks)
 		}
 		all = append(all, one)
 		return nil
@@ -47,17 +47,17 @@ func readAll(r io.Reader) (all []seen, header Header, err error) {
 	return all, header, err
 }
 
-func appendMarked(pointers []string, pointer string, value kinds.Value, marks *Marks) []string {
+func appendMarked(pointers []string, pointer string, val value.Value, marks *Marks) []string {
 	if marks == nil {
 		return pointers
 	}
 	if marks.Whole {
 		return append(pointers, pointer)
 	}
-	for key, member := range value.Members() {
-		pointers = appendMarked(pointers, pointer+kinds.Pointer(key), member, marks.Child(key))
+	for key, member := range val.Members() {
+		pointers = appendMarked(pointers, pointer+value.Pointer(key), member, marks.Child(key))
 	}
-	for index, element := range value.Elements() {
+	for index, element := range val.Elements() {
 		pointers = appendMarked(pointers, fmt.Sprint(pointer, "/", index), element, marks.Child(fmt.Sprint(index)))
 	}
 	return pointers

@@ -6,12 +6,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 // maxSearchDepth leaves room for JSON text at the bottom of the deepest value.
 // Whatever lies below it counts as sensitive.
-const maxSearchDepth = 2 * kinds.MaxDepth
+const maxSearchDepth = 2 * value.MaxDepth
 
 // scope is what the way to a value says about it.
 type scope struct {
@@ -23,7 +23,7 @@ type scope struct {
 
 func (s scope) member(key []byte) scope {
 	if s.declared != nil {
-		s.declared = s.declared.Child(kinds.Normalize(string(key)))
+		s.declared = s.declared.Child(value.Normalize(string(key)))
 	}
 	s.secrecy = max(s.secrecy, secrecyOfKey(key))
 	s.depth++
@@ -146,7 +146,7 @@ func (s search) object(n node, in scope) (marks *Marks) {
 			}
 		}
 		if child := s.value(member, inMember); child != nil {
-			marks = marks.with(kinds.Normalize(string(key)), child)
+			marks = marks.with(value.Normalize(string(key)), child)
 		}
 	}
 	if hasSecretKey {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -161,7 +162,7 @@ func (r *Runner) step(ctx context.Context, run *state.Run) (Progress, error) {
 }
 
 // withdraw stops a trigger, unless it has finished. It returns how the trigger stood.
-func withdraw(ctx context.Context, trigger Trigger, metadata kinds.Value) (Progress, error) {
+func withdraw(ctx context.Context, trigger Trigger, metadata value.Value) (Progress, error) {
 	progress, err := trigger.Poll(ctx, metadata)
 	if err != nil || progress.Status != state.Running {
 		return progress, err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -15,18 +15,18 @@ type unstoppable struct {
 	status, afterwards state.RunStatus
 }
 
-func (u *unstoppable) Poll(context.Context, kinds.Value) (Progress, error) {
+func (u *unstoppable) Poll(context.Context, value.Value) (Progress, error) {
 	return Progress{Status: u.status}, nil
 }
 
-func (u *unstoppable) Stop(context.Context, kinds.Value) error {
+func (u *unstoppable) Stop(context.Context, value.Value) error {
 	u.status = u.afterwards
 	return errors.New("refused")
 }
 
 func TestSuccessJustBeforeWithdrawalCounts(t *testing.T) {
 	for _, afterwards := range []state.RunStatus{state.Succeeded, state.Running} {
-		progress, err := withdraw(t.Context(), &unstoppable{status: state.Running, afterwards: afterwards}, kinds.Value{})
+		progress, err := withdraw(t.Context(), &unstoppable{status: state.Running, afterwards: afterwards}, value.Value{})
 		if progress.Status != afterwards || (err == nil) != (afterwards == state.Succeeded) {
 			t.Errorf("a trigger that is %s gave %s, %v", afterwards, progress.Status, err)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -25,7 +27,7 @@ func (p *preparation) planOperation(Request) error {
 	}
 	orElse := func(key, fallback string) {
 		if operation.Get(key).IsNull() {
-			operation = operation.With(key, kinds.Text(fallback))
+			operation = operation.With(key, value.Text(fallback))
 		}
 	}
 	t := p.survey.EntityType(p.run.EntityType)
@@ -40,19 +42,19 @@ func (p *preparation) planOperation(Request) error {
 	return cmp.Or(err, checkStates(t, operation))
 }
 
-func checkStates(t kinds.Modeled, operation kinds.Value) error {
+func checkStates(t kinds.Modeled, operation value.Value) error {
 	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
 		if name := operation.Get(key).Scalar(); name != "" && !slices.Contains(t.ValidStates(), name) {
-			return kinds.Refuse(kinds.Invalid, "%s has no state %s.%s", t.Address(), kinds.Quote(name), kinds.Choices(name, t.ValidStates()))
+			return kinds.Refuse(kinds.Invalid, "%s has no state %s.%s", t.Address(), words.Quote(name), words.Choices(name, t.ValidStates()))
 		}
 	}
 	return nil
 }
 
-func (p *preparation) planCreation(operation kinds.Value) (kinds.Value, error) {
+func (p *preparation) planCreation(operation value.Value) (value.Value, error) {
 	p.run.EntityName = operation.Get("name").Scalar()
 	if err := kinds.CheckName(p.run.EntityName); err != nil {
-		return operation, kinds.Refuse(kinds.Invalid, "%s cannot name an entity: %s", kinds.Brief(operation.Get("name")), err)
+		return operation, kinds.Refuse(kinds.Invalid, "%s cannot name an entity: %s", value.Brief(operation.Get("name")), err)
 	}
 	if operation.Size() > kinds.MaxItemBytes {
 		return operation, kinds.Refuse(kinds.Invalid, "the limit for one item is 1 MiB")
@@ -73,21 +75,21 @@ func (p *preparation) planCreation(operation kinds.Value) (kinds.Value, error) {
 }
 
 // withoutLeftovers makes a creation remove the properties that only a failed one gave the entity.
-func withoutLeftovers(operation kinds.Value, entity *state.Entity) kinds.Value {
-	var members []kinds.Member
-	for name, value := range operation.Get("properties").Members() {
-		members = append(members, kinds.Member{Key: name, Value: value})
+func withoutLeftovers(operation value.Value, entity *state.Entity) value.Value {
+	var members []value.Member
+	for name, val := range operation.Get("properties").Members() {
+		members = append(members, value.Member{Key: name, Value: val})
 	}
 	for name := range entity.Properties.Members() {
 		if mark, _ := entity.OfProperty(name); mark.By == state.ByAction && operation.Get("properties").Get(name).IsNull() {
-			members = append(members, kinds.Member{Key: name})
+			members = append(members, value.Member{Key: name})
 		}
 	}
-	return operation.With("properties", kinds.Object(members...))
+	return operation.With("properties", value.Object(members...))
 }
 
 // checkLeftByFailure lets a run reuse only an entity that a failed creation left, and nobody has taken up since.
-func (p *preparation) checkLeftByFailure(entity *state.Entity, operation kinds.Value) error {
+func (p *preparation) checkLeftByFailure(entity *state.Entity, operation value.Value) error {
 	mark := entity.Provenance[state.LifecycleKey]
 	if entity.Provenance[state.ExistenceKey].By == state.ByAction && mark.By == state.ByAction {
 		last, err := p.reader.RunsByPrefix(p.Env, mark.Ref, 1)

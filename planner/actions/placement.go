@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
 // place picks the best member of a recommendation's cell that has room.
-func (p *preparation) place(recommendation kinds.Value) (*state.Entity, error) {
+func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
 	cell := p.survey.Cell(recommendation.Get("cell").Scalar())
 	entityType := p.survey.EntityType(cell.EntityType)
 	where, err := p.wanted(recommendation.Get("where"))
@@ -56,13 +58,13 @@ func noPlace(cell *kinds.Cell, ruledOut []string) error {
 }
 
 // wanted renders a `where`, less the entries whose parameter was not given.
-func (p *preparation) wanted(where kinds.Value) (kinds.Value, error) {
+func (p *preparation) wanted(where value.Value) (value.Value, error) {
 	for key, template := range where.Members() {
 		for path := range kinds.Placeholders(template) {
 			name, isParameter := strings.CutPrefix(path, "parameters.")
 			given := p.values.Get("parameters").Get(name)
-			if isParameter && p.action.Parameters.Find(name) != nil && (given.IsNull() || given.Equal(kinds.Text(""))) {
-				where = where.With(key, kinds.Value{})
+			if isParameter && p.action.Parameters.Find(name) != nil && (given.IsNull() || given.Equal(value.Text(""))) {
+				where = where.With(key, value.Value{})
 			}
 		}
 	}
@@ -80,8 +82,8 @@ func (p *preparation) trialEdge(member *kinds.EntityType) state.Relationship {
 		}
 		for name, property := range template.Get("properties").Members() {
 			// One that needs the recommendation itself is judged once that is made.
-			if value, err := p.render(property); err == nil {
-				edge.Properties = edge.Properties.With(name, value)
+			if val, err := p.render(property); err == nil {
+				edge.Properties = edge.Properties.With(name, val)
 			}
 		}
 		return edge
@@ -106,19 +108,19 @@ func (p *preparation) rank(members []planner.Member, policy string, descending b
 			if descending {
 				a, b = b, a
 			}
-			return kinds.Compare(a.Load, b.Load)
+			return value.Compare(a.Load, b.Load)
 		})
 	}
 }
 
-func mismatch(member *state.Entity, t *kinds.EntityType, where kinds.Value) string {
+func mismatch(member *state.Entity, t *kinds.EntityType, where value.Value) string {
 	if member.State != kinds.StateActive {
-		return "it is " + kinds.Quote(member.State) + ", not active"
+		return "it is " + words.Quote(member.State) + ", not active"
 	}
 	for name, wanted := range where.Members() {
-		converted, _ := t.TypeOf(name).Convert(wanted, kinds.Observed) // gives it back if it fails
+		converted, _ := t.TypeOf(name).Convert(wanted, value.Observed) // gives it back if it fails
 		if actual := member.Properties.Get(name); !alike(actual, converted) {
-			return fmt.Sprintf("its %s is %s, not %s", kinds.Visible(name), kinds.Brief(actual), kinds.Brief(wanted))
+			return fmt.Sprintf("its %s is %s, not %s", words.Visible(name), value.Brief(actual), value.Brief(wanted))
 		}
 	}
 	return ""

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -16,7 +18,7 @@ import (
 type Request struct {
 	Action     string      `json:"action"`
 	Entity     string      `json:"entity,omitzero"` // a name or id, for an instance Action
-	Parameters kinds.Value `json:"parameters,omitzero"`
+	Parameters value.Value `json:"parameters,omitzero"`
 	Drift      string      `json:"drift,omitzero"` // the id of the event that it is run for
 	// ID and Digest come from a preview, and hold the run to what that showed.
 	ID     string `json:"id,omitzero"`
@@ -24,7 +26,7 @@ type Request struct {
 	DryRun bool   `json:"dryRun,omitzero"`
 
 	// Event is the drift event's JSON. The caller looks it up.
-	Event kinds.Value `json:"-"`
+	Event value.Value `json:"-"`
 }
 
 // Preview is a run before it has started: where it goes, and what it does if it succeeds.
@@ -74,9 +76,9 @@ func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
 	if p.survey, err = planner.NewSurvey(p.reader, p.Env); err != nil {
 		return err
 	}
-	name, names := kinds.Normalize(request.Action), p.survey.Names(kinds.KindAction)
+	name, names := value.Normalize(request.Action), p.survey.Names(kinds.KindAction)
 	if !slices.Contains(names, name) {
-		return kinds.Refuse(kinds.NotFound, "the project has no action %s.%s", kinds.Brief(kinds.Text(name)), kinds.Choices(name, names))
+		return kinds.Refuse(kinds.NotFound, "the project has no action %s.%s", value.Brief(value.Text(name)), words.Choices(name, names))
 	}
 	p.action = p.survey.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
 	if unrunnable := p.survey.Unrunnable(p.action); len(unrunnable) > 0 {
@@ -90,24 +92,24 @@ func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
 		return err
 	}
 	trigger := p.action.Trigger
-	for key, value := range p.action.EnvOverrides.Get(p.Env).Members() {
-		trigger = trigger.With(key, value)
+	for key, val := range p.action.EnvOverrides.Get(p.Env).Members() {
+		trigger = trigger.With(key, val)
 	}
 	p.run = &state.Run{
 		ID: id, Env: p.Env, Action: name, Status: state.Pending, Actor: stamp.Actor, EntityType: p.action.AssociatedWith.EntityType, Trigger: trigger,
 		CreatedAt: stamp.Now, UpdatedAt: stamp.Now, Deadline: stamp.Now.Add(time.Duration(min(p.action.Timeout, maxTimeoutMinutes)) * time.Minute),
 	}
-	run := kinds.Object().With("id", kinds.Text(id))
+	run := value.Object().With("id", value.Text(id))
 	if p.PublicURL != "" {
 		callback, err := url.JoinPath(p.PublicURL, p.Project.Org, p.Project.Name, "envs", p.Env, "action-runs", id, "callback")
 		if err != nil {
 			return kinds.Refuse(kinds.Invalid, "the server's public address is not a URL")
 		}
-		run = run.With("callbackUrl", kinds.Text(callback))
+		run = run.With("callbackUrl", value.Text(callback))
 	} else if uses(trigger, "run.callbackUrl") {
 		return kinds.Refuse(kinds.Invalid, "%s waits for a callback, which needs a server; run it through one, or set TERRANTULA_PUBLIC_URL to the address of one that shares this catalog", p.action.Address())
 	}
-	p.values = kinds.Object().With("run", run).With("drift", request.Event)
+	p.values = value.Object().With("run", run).With("drift", request.Event)
 	return nil
 }
 
@@ -134,18 +136,18 @@ func (p *preparation) findSubject(request Request) error {
 	case !isInstance:
 		return nil
 	case name == "":
-		return kinds.Refuse(kinds.Invalid, "%s runs on one %s; say which entity", p.action.Address(), kinds.Quote(p.run.EntityType))
+		return kinds.Refuse(kinds.Invalid, "%s runs on one %s; say which entity", p.action.Address(), words.Quote(p.run.EntityType))
 	}
 	found, err := planner.FindEntities(p.reader, p.Env, p.run.EntityType, name)
 	if err != nil || len(found) == 0 {
 		return cmp.Or(err, kinds.Refuse(kinds.NotFound, "environment %s has no entity %s of type %s",
-			kinds.Quote(p.Env), kinds.Brief(kinds.Text(cmp.Or(request.Entity, request.Event.Get("entityName").Scalar()))), kinds.Quote(p.run.EntityType)))
+			words.Quote(p.Env), value.Brief(value.Text(cmp.Or(request.Entity, request.Event.Get("entityName").Scalar()))), words.Quote(p.run.EntityType)))
 	}
 	if drifted != "" && drifted != found[0].ID {
 		return kinds.Refuse(kinds.Invalid, "the drift event is not about %s", found[0].Address())
 	}
 	metrics, err := p.survey.Metrics(found)
-	p.values = p.values.With("entity", found[0].Item().Wire().With("id", kinds.Text(found[0].ID)).With("metrics", metrics[0]))
+	p.values = p.values.With("entity", found[0].Item().Wire().With("id", value.Text(found[0].ID)).With("metrics", metrics[0]))
 	return cmp.Or(err, p.claim(found[0]))
 }
 
@@ -155,7 +157,7 @@ func (p *preparation) claim(entity *state.Entity) error {
 		if err != nil {
 			return err
 		} else if other.EntityID == entity.ID {
-			return kinds.Refuse(kinds.Conflict, `%s is busy with run %s of %s; wait for it, or stop it with "terrantula runs cancel"`, entity.Address(), other.ID, kinds.Quote(other.Action))
+			return kinds.Refuse(kinds.Conflict, `%s is busy with run %s of %s; wait for it, or stop it with "terrantula runs cancel"`, entity.Address(), other.ID, words.Quote(other.Action))
 		}
 	}
 	p.run.EntityID, p.run.EntityName = entity.ID, entity.Name
@@ -163,7 +165,7 @@ func (p *preparation) claim(entity *state.Entity) error {
 }
 
 func (p *preparation) takeParameters(request Request) error {
-	if shape := request.Parameters.Shape(); shape != kinds.ObjectShape && shape != kinds.NullShape {
+	if shape := request.Parameters.Shape(); shape != value.ObjectShape && shape != value.NullShape {
 		return kinds.Refuse(kinds.Malformed, "the parameters must be an object, not %s", shape)
 	}
 	parameters, err := acceptParameters(p.action, request.Parameters)
@@ -180,20 +182,20 @@ func (p *preparation) recommend(Request) error {
 	if err := checkConditions(&early, p.scope); err != nil {
 		return err
 	}
-	chosen := kinds.Object()
+	chosen := value.Object()
 	for _, recommendation := range p.action.Recommendations {
 		member, err := p.place(recommendation)
 		if err != nil {
 			return err
 		}
 		chosen = chosen.With(recommendation.Get("name").Scalar(),
-			kinds.Object().With("id", kinds.Text(member.ID)).With("name", kinds.Text(member.Name)).With("properties", member.Properties.OrEmptyObject()))
+			value.Object().With("id", value.Text(member.ID)).With("name", value.Text(member.Name)).With("properties", member.Properties.OrEmptyObject()))
 		p.values = p.values.With("recommendations", chosen)
 	}
 	return checkConditions(p.action, p.scope)
 }
 
-func (p *preparation) renderPart(part string, template kinds.Value) (kinds.Value, error) {
+func (p *preparation) renderPart(part string, template value.Value) (value.Value, error) {
 	rendered, err := p.render(template)
 	if err != nil {
 		return rendered, kinds.Refuse(kinds.Invalid, "%s, in its %s: %s", p.action.Address(), part, err)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -31,7 +33,7 @@ func (r *Runner) Preview(reader state.Reader, request Request) (*Preview, error)
 // Start stores a run, with its first changes to the catalog. The caller then holds
 // its lease, and goes on with Carry once the transaction is committed.
 func (r *Runner) Start(tx state.Tx, request Request) (*Preview, error) {
-	stamp := r.Stamp("action " + kinds.Normalize(request.Action))
+	stamp := r.Stamp("action " + value.Normalize(request.Action))
 	preview, err := r.prepare(tx, request, stamp)
 	if err != nil {
 		return nil, err
@@ -44,7 +46,7 @@ func (r *Runner) Start(tx state.Tx, request Request) (*Preview, error) {
 	if err != nil {
 		return nil, err
 	} else if !plan.Applied {
-		return nil, kinds.Refuse(kinds.Invalid, "action %s cannot start. %s", kinds.Quote(run.Action), plan.Findings)
+		return nil, kinds.Refuse(kinds.Invalid, "action %s cannot start. %s", words.Quote(run.Action), plan.Findings)
 	}
 	if err := r.learnIDs(tx, run); err != nil {
 		return nil, err
@@ -84,8 +86,8 @@ func (r *Runner) trigger(reader state.Reader, run *state.Run) (trigger Trigger, 
 		return nil, nil, err
 	}
 	f := &filler{scope: scope{values: run.Scope, private: map[string]string{}}, fields: run.Trigger}
-	for name, value := range secrets {
-		f.private["secrets."+name] = value
+	for name, val := range secrets {
+		f.private["secrets."+name] = val
 	}
 	if uses(run.Trigger, "run.callbackToken") {
 		if f.private["run.callbackToken"], err = r.Key.callbackToken(r.Project, run.Env, run.ID, run.Deadline.Unix()); err != nil {
@@ -105,7 +107,7 @@ func (r *Runner) trigger(reader state.Reader, run *state.Run) (trigger Trigger, 
 			trigger, err = r.Triggers.PullRequest(request)
 		}
 	default:
-		return nil, nil, kinds.Refuse(kinds.Invalid, "Terrantula cannot run the trigger %s", kinds.Quote(kind))
+		return nil, nil, kinds.Refuse(kinds.Invalid, "Terrantula cannot run the trigger %s", words.Quote(kind))
 	}
 	if err != nil {
 		return nil, nil, kinds.Refuse(kinds.Invalid, "the trigger: %s", err)
@@ -123,7 +125,7 @@ func Find(reader state.Reader, env, prefix string) (*state.Run, error) {
 	if len(runs) > 1 {
 		return nil, kinds.Refuse(kinds.Conflict, "more than one run starts with %s; give more of the id", prefix)
 	} else if err != nil || len(runs) == 0 {
-		return nil, cmp.Or(err, kinds.Refuse(kinds.NotFound, `environment %s has no run %s; "terrantula runs list" shows the ids`, kinds.Quote(env), kinds.Brief(kinds.Text(prefix))))
+		return nil, cmp.Or(err, kinds.Refuse(kinds.NotFound, `environment %s has no run %s; "terrantula runs list" shows the ids`, words.Quote(env), value.Brief(value.Text(prefix))))
 	}
 	return runs[0], nil
 }
@@ -158,7 +160,7 @@ func (r *Runner) finish(tx state.Tx, run *state.Run, status state.RunStatus, rea
 	if !plan.Applied && status == state.Succeeded {
 		return r.finish(tx, run, state.Failed, "the trigger succeeded, but the catalog no longer takes the result. "+plan.Findings.Error())
 	} else if !plan.Applied {
-		reason = kinds.EndSentence(cmp.Or(reason, "it was cancelled")) + " The catalog could not be put back. " + plan.Findings.Error()
+		reason = words.EndSentence(cmp.Or(reason, "it was cancelled")) + " The catalog could not be put back. " + plan.Findings.Error()
 	}
 	run.Status, run.Error, run.UpdatedAt, run.Lease = status, reason, stamp.Now, state.Lease{}
 	return save(tx, run)
@@ -180,7 +182,7 @@ func (r *Runner) Callback(ctx context.Context, id string, status state.RunStatus
 			return kinds.Refuse(kinds.Conflict, "the run has already ended as %s", run.Status)
 		}
 		// A receiver may well quote what it was sent. Clipping first could leave half a secret.
-		return r.finish(tx, run, status, kinds.Clip(redact(reason, r.sentInConfidence(tx, run)), maxReason))
+		return r.finish(tx, run, status, words.Clip(redact(reason, r.sentInConfidence(tx, run)), maxReason))
 	})
 }
 
@@ -190,8 +192,8 @@ func (r *Runner) sentInConfidence(reader state.Reader, run *state.Run) []string 
 	token, _ := r.Key.callbackToken(r.Project, run.Env, run.ID, run.Deadline.Unix())
 	sent := []string{token}
 	private := map[string]string{"run.callbackToken": token}
-	for name, value := range secrets {
-		sent, private["secrets."+name] = append(sent, value), value
+	for name, val := range secrets {
+		sent, private["secrets."+name] = append(sent, val), val
 	}
 	if auth, err := (scope{values: run.Scope, private: private}).render(run.Trigger.Get("auth")); err == nil && auth.Get("type").Scalar() == "basic" {
 		sent = append(sent, auth.Get("username").Scalar()+":"+auth.Get("password").Scalar())

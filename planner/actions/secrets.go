@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -61,16 +63,16 @@ func binding(project state.ProjectKey, env, name string) []byte {
 }
 
 // Seal encrypts a secret's value with AES-256-GCM.
-func (k Key) Seal(project state.ProjectKey, env, name, value string) ([]byte, error) {
+func (k Key) Seal(project state.ProjectKey, env, name, val string) ([]byte, error) {
 	aead, err := k.cipher()
 	if err != nil {
 		return nil, err
 	}
-	return aead.Seal(nil, nil, []byte(value), binding(project, env, name)), nil
+	return aead.Seal(nil, nil, []byte(val), binding(project, env, name)), nil
 }
 
 // reveal returns the secrets that a trigger uses, by name.
-func (k Key) reveal(reader state.Reader, project state.ProjectKey, env string, trigger kinds.Value) (map[string]string, error) {
+func (k Key) reveal(reader state.Reader, project state.ProjectKey, env string, trigger value.Value) (map[string]string, error) {
 	stored, err := reader.SecretValues()
 	if err != nil {
 		return nil, err
@@ -81,19 +83,19 @@ func (k Key) reveal(reader state.Reader, project state.ProjectKey, env string, t
 		if !isSecret {
 			continue
 		}
-		i := slices.IndexFunc(stored, func(value *state.SecretValue) bool { return value.Env == env && value.Name == name })
+		i := slices.IndexFunc(stored, func(val *state.SecretValue) bool { return val.Env == env && val.Name == name })
 		if i < 0 {
-			return nil, kinds.Refuse(kinds.Invalid, `secret %s has no value in environment %s; give it one with "terrantula secrets set-value"`, kinds.Quote(name), kinds.Quote(env))
+			return nil, kinds.Refuse(kinds.Invalid, `secret %s has no value in environment %s; give it one with "terrantula secrets set-value"`, words.Quote(name), words.Quote(env))
 		}
 		aead, err := k.cipher()
 		if err != nil {
 			return nil, err
 		}
-		value, err := aead.Open(nil, nil, stored[i].Sealed, binding(project, env, name))
+		val, err := aead.Open(nil, nil, stored[i].Sealed, binding(project, env, name))
 		if err != nil {
-			return nil, kinds.Refuse(kinds.Invalid, "secret %s cannot be decrypted: TERRANTULA_ENCRYPTION_KEY is not the key that it was set with; use that key, or set the value again", kinds.Quote(name))
+			return nil, kinds.Refuse(kinds.Invalid, "secret %s cannot be decrypted: TERRANTULA_ENCRYPTION_KEY is not the key that it was set with; use that key, or set the value again", words.Quote(name))
 		}
-		secrets[name] = string(value)
+		secrets[name] = string(val)
 	}
 	return secrets, nil
 }

@@ -11,18 +11,20 @@ import (
 	"unicode"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
 // scope is what placeholders can name.
 type scope struct {
-	values kinds.Value
+	values value.Value
 	// private holds the secrets and the callback token by their paths. Most fields cannot see it.
 	private map[string]string
 }
 
 // escaper makes a value safe where it lands. It is told what comes before it, and if it is the whole text.
-type escaper func(value placed) (string, error)
+type escaper func(val placed) (string, error)
 
 type placed struct {
 	path, text string
@@ -32,27 +34,27 @@ type placed struct {
 
 func (s scope) public() scope { return scope{values: s.values} }
 
-func (s scope) resolve(path string) (kinds.Value, error) {
+func (s scope) resolve(path string) (value.Value, error) {
 	if text, ok := s.private[path]; ok {
-		return kinds.Verbatim(text), nil
+		return value.Verbatim(text), nil
 	} else if planner.IsPrivatePath(path) {
-		return kinds.Value{}, fmt.Errorf("{{ %s }} may only be used in a trigger's auth, headers, url and payload", kinds.Visible(path))
+		return value.Value{}, fmt.Errorf("{{ %s }} may only be used in a trigger's auth, headers, url and payload", words.Visible(path))
 	}
-	value, reached := walk(s.values, path)
-	if value.IsNull() {
-		return value, fmt.Errorf("{{ %s }} has no value.%s", kinds.Visible(path), reached.remedy(path))
+	val, reached := walk(s.values, path)
+	if val.IsNull() {
+		return val, fmt.Errorf("{{ %s }} has no value.%s", words.Visible(path), reached.remedy(path))
 	}
-	return value, nil
+	return val, nil
 }
 
 type deadEnd struct {
-	at   kinds.Value
+	at   value.Value
 	rest string
 }
 
 func (end deadEnd) remedy(path string) string {
 	step, _, _ := strings.Cut(end.rest, ".")
-	switch hint := kinds.DidYouMean(step, end.at.Keys()); {
+	switch hint := words.DidYouMean(step, end.at.Keys()); {
 	case step == "drift" && end.rest == path:
 		return " Run the Action for a drift event, by giving that event's id."
 	case hint == "" && path == "parameters."+end.rest:
@@ -63,11 +65,11 @@ func (end deadEnd) remedy(path string) string {
 }
 
 // walk follows a dotted path. A key may hold dots itself, so the longest that fits is taken.
-func walk(value kinds.Value, path string) (kinds.Value, deadEnd) {
+func walk(val value.Value, path string) (value.Value, deadEnd) {
 	for end := len(path); end > 0; end = strings.LastIndex(path[:end], ".") {
-		next := value.Get(path[:end])
-		if index, err := strconv.Atoi(path[:end]); err == nil && value.Shape() == kinds.ListShape {
-			next = value.Index(index)
+		next := val.Get(path[:end])
+		if index, err := strconv.Atoi(path[:end]); err == nil && val.Shape() == value.ListShape {
+			next = val.Index(index)
 		}
 		if !next.IsNull() && end == len(path) {
 			return next, deadEnd{}
@@ -75,19 +77,19 @@ func walk(value kinds.Value, path string) (kinds.Value, deadEnd) {
 			return walk(next, path[end+1:])
 		}
 	}
-	return kinds.Value{}, deadEnd{value, path}
+	return value.Value{}, deadEnd{val, path}
 }
 
 // render fills in every text of a value. A lone placeholder keeps its value's type.
-func (s scope) render(template kinds.Value) (kinds.Value, error) {
-	var members []kinds.Member
-	var elements []kinds.Value
+func (s scope) render(template value.Value) (value.Value, error) {
+	var members []value.Member
+	var elements []value.Value
 	for key, member := range template.Members() {
 		rendered, err := s.render(member)
 		if err != nil {
 			return rendered, err
 		}
-		members = append(members, kinds.Member{Key: key, Value: rendered})
+		members = append(members, value.Member{Key: key, Value: rendered})
 	}
 	for _, element := range template.Elements() {
 		rendered, err := s.render(element)
@@ -98,20 +100,20 @@ func (s scope) render(template kinds.Value) (kinds.Value, error) {
 	}
 	switch path, lone := kinds.LonePlaceholder(template.Scalar()); {
 	case members != nil:
-		return kinds.Object(members...), nil
+		return value.Object(members...), nil
 	case elements != nil:
-		return kinds.List(elements...), nil
+		return value.List(elements...), nil
 	case lone:
 		return s.resolve(path)
-	case template.Shape() == kinds.TextShape:
+	case template.Shape() == value.TextShape:
 		text, err := s.text(template, asIs)
-		return kinds.Verbatim(text), err
+		return value.Verbatim(text), err
 	}
 	return template, nil
 }
 
 // text fills in one text, in one pass: what is put in is never looked at again.
-func (s scope) text(template kinds.Value, escape escaper) (string, error) {
+func (s scope) text(template value.Value, escape escaper) (string, error) {
 	var out strings.Builder
 	_, alone := kinds.LonePlaceholder(template.Scalar())
 	for rest := template.Scalar(); ; {
@@ -119,24 +121,24 @@ func (s scope) text(template kinds.Value, escape escaper) (string, error) {
 		if out.WriteString(before); !found {
 			return out.String(), nil
 		}
-		value, err := s.resolve(path)
+		val, err := s.resolve(path)
 		if err != nil {
 			return "", err
 		}
-		escaped, err := escape(placed{path, plain(value), out.String(), alone})
+		escaped, err := escape(placed{path, plain(val), out.String(), alone})
 		if err != nil {
-			return "", fmt.Errorf("{{ %s }} %w", kinds.Visible(path), err)
+			return "", fmt.Errorf("{{ %s }} %w", words.Visible(path), err)
 		}
 		out.WriteString(escaped)
 		rest = after
 	}
 }
 
-func plain(value kinds.Value) string {
-	if value.Shape() == kinds.TextShape {
-		return value.Scalar()
+func plain(val value.Value) string {
+	if val.Shape() == value.TextShape {
+		return val.Scalar()
 	}
-	return value.String()
+	return val.String()
 }
 
 func asIs(v placed) (string, error) { return v.text, nil }
@@ -168,12 +170,12 @@ func inPath(v placed) (string, error) {
 }
 
 func inJSONString(v placed) (string, error) {
-	quoted := kinds.Verbatim(v.text).String()
+	quoted := value.Verbatim(v.text).String()
 	return quoted[1 : len(quoted)-1], nil
 }
 
 func inHCLString(v placed) (string, error) {
-	quoted := kinds.Quote(v.text)
+	quoted := words.Quote(v.text)
 	// At its ends, a value could join its neighbours to open a template.
 	inner := quoted[1 : len(quoted)-1]
 	if rest, opens := strings.CutPrefix(inner, "{"); opens {

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -20,20 +20,20 @@ func FuzzValuesStayText(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if text = kinds.Normalize(text); text == "" || !utf8.ValidString(text) {
+		if text = value.Normalize(text); text == "" || !utf8.ValidString(text) {
 			return
 		}
-		s := scope{values: kinds.Object().With("v", kinds.Text(text)), private: map[string]string{"secrets.s": "CANARY"}}
+		s := scope{values: value.Object().With("v", value.Text(text)), private: map[string]string{"secrets.s": "CANARY"}}
 		fill := func(template string, escape escaper) string {
-			filled, _ := s.text(kinds.Text(template), escape)
+			filled, _ := s.text(value.Text(template), escape)
 			return filled
 		}
-		if document, err := kinds.ParseJSON(fill(`{"a": "<{{ v }}"}`, inFile("a.json"))); err != nil || document.Get("a").Scalar() != kinds.Normalize("<"+text) {
+		if document, err := value.ParseJSON(fill(`{"a": "<{{ v }}"}`, inFile("a.json"))); err != nil || document.Get("a").Scalar() != value.Normalize("<"+text) {
 			t.Errorf("in JSON: %s, %v", document, err)
 		}
 		expression, diagnostics := hclsyntax.ParseExpression([]byte(fill(`"{{ v }}{{ v }}"`, inFile("a.tfvars"))), "", hcl.InitialPos)
-		if value, problems := expression.Value(nil); diagnostics.HasErrors() || problems.HasErrors() || value.AsString() != kinds.Normalize(text+text) {
-			t.Errorf("in HCL: %#v", value)
+		if val, problems := expression.Value(nil); diagnostics.HasErrors() || problems.HasErrors() || val.AsString() != value.Normalize(text+text) {
+			t.Errorf("in HCL: %#v", val)
 		}
 		if filled := fill("https://host/a?q={{ v }}", inURL); filled != "" {
 			if address, err := url.Parse(filled); err != nil || len(address.Query()) != 1 || address.Query().Get("q") != text {
@@ -50,7 +50,7 @@ func TestSealedValuesAndTokensAreBoundToTheirPlace(t *testing.T) {
 		t.Fatal(err)
 	}
 	for env, opens := range map[string]bool{"prod": true, "staging": false} {
-		secrets, _ := key.reveal(oneSecret{value: state.SecretValue{Env: env, Name: "s", Sealed: sealed}}, project, env, kinds.Text("{{ secrets.s }}"))
+		secrets, _ := key.reveal(oneSecret{value: state.SecretValue{Env: env, Name: "s", Sealed: sealed}}, project, env, value.Text("{{ secrets.s }}"))
 		if (secrets["s"] == "value") != opens {
 			t.Errorf("in %s it reads %q", env, secrets["s"])
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -23,16 +25,16 @@ type Trigger interface {
 	// Fire starts it. After a crash it is called again, and must not start it twice.
 	Fire(ctx context.Context) (Progress, error)
 	// Poll says how it stands, given what Fire returned, if that is known.
-	Poll(ctx context.Context, metadata kinds.Value) (Progress, error)
+	Poll(ctx context.Context, metadata value.Value) (Progress, error)
 	// Stop withdraws it.
-	Stop(ctx context.Context, metadata kinds.Value) error
+	Stop(ctx context.Context, metadata value.Value) error
 }
 
 // Progress is how a trigger stands. A Trigger's error means only that this is not known yet.
 type Progress struct {
 	Status   state.RunStatus // running, succeeded or failed
 	Error    string
-	Metadata kinds.Value
+	Metadata value.Value
 }
 
 // Triggers makes triggers. It uses no network, and its errors hold no secrets.
@@ -71,16 +73,16 @@ type noop struct{}
 
 func (noop) Fire(context.Context) (Progress, error) { return Progress{Status: state.Succeeded}, nil }
 
-func (noop) Poll(context.Context, kinds.Value) (Progress, error) {
+func (noop) Poll(context.Context, value.Value) (Progress, error) {
 	return Progress{Status: state.Running}, nil
 }
 
-func (noop) Stop(context.Context, kinds.Value) error { return nil }
+func (noop) Stop(context.Context, value.Value) error { return nil }
 
 // filler renders a trigger's fields, and keeps the first error.
 type filler struct {
 	scope
-	fields kinds.Value
+	fields value.Value
 	err    error
 }
 
@@ -97,7 +99,7 @@ func (f *filler) field(name string, escape escaper) string {
 	if top, _, _ := strings.Cut(name, "."); planner.IsConfidentialField(top) {
 		visible = f.scope
 	}
-	if template.Shape() >= kinds.ListShape {
+	if template.Shape() >= value.ListShape {
 		f.fail(name, fmt.Errorf("text is required, not %s", template.Shape()))
 	}
 	text, err := visible.text(template, escape)
@@ -138,7 +140,7 @@ func (f *filler) webhook(runID string) Webhook {
 	return w
 }
 
-func uses(template kinds.Value, path string) bool {
+func uses(template value.Value, path string) bool {
 	for used := range kinds.Placeholders(template) {
 		if used == path {
 			return true
@@ -150,7 +152,7 @@ func uses(template kinds.Value, path string) bool {
 // payload sends text as it is, since it is JSON that the author has spelled out.
 func (f *filler) payload() []byte {
 	template := f.fields.Get("payload")
-	if _, lone := kinds.LonePlaceholder(template.Scalar()); template.Shape() == kinds.TextShape && !lone {
+	if _, lone := kinds.LonePlaceholder(template.Scalar()); template.Shape() == value.TextShape && !lone {
 		return []byte(f.field("payload", inJSONString))
 	} else if template.IsNull() {
 		return nil
@@ -164,7 +166,7 @@ func (f *filler) authorize(header http.Header) {
 	required := func(name string) string {
 		text := f.field("auth."+name, inLine)
 		if text == "" {
-			f.fail("auth", fmt.Errorf("it needs %s", kinds.Quote(name)))
+			f.fail("auth", fmt.Errorf("it needs %s", words.Quote(name)))
 		}
 		return text
 	}
@@ -194,7 +196,7 @@ func (f *filler) pullRequest(run *state.Run) PullRequest {
 		path := f.field(field+".path", inPath)
 		if !fs.ValidPath(path) || path == "." || strings.Contains(path, `\`) || slices.Contains(strings.Split(strings.ToLower(path), "/"), ".git") ||
 			slices.ContainsFunc(p.Files, func(other File) bool { return other.Path == path }) {
-			f.fail(field+".path", fmt.Errorf("%s is not a path of its own inside the repository", kinds.Brief(kinds.Text(path))))
+			f.fail(field+".path", fmt.Errorf("%s is not a path of its own inside the repository", value.Brief(value.Text(path))))
 		}
 		p.Files = append(p.Files, File{path, f.content(field+".content", path, file.Get("content"))})
 	}
@@ -204,12 +206,12 @@ func (f *filler) pullRequest(run *state.Run) PullRequest {
 	return p
 }
 
-func (f *filler) content(field, path string, template kinds.Value) string {
-	if _, lone := kinds.LonePlaceholder(template.Scalar()); template.Shape() == kinds.TextShape && !lone {
+func (f *filler) content(field, path string, template value.Value) string {
+	if _, lone := kinds.LonePlaceholder(template.Scalar()); template.Shape() == value.TextShape && !lone {
 		return f.field(field, inFile(path))
 	}
 	content, err := f.public().render(template)
-	if f.fail(field, err); content.Shape() < kinds.ListShape {
+	if f.fail(field, err); content.Shape() < value.ListShape {
 		return content.Scalar()
 	}
 	document := jsontext.Value(content.AppendJSON(nil))

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -25,10 +26,10 @@ func fleet(revision uint64, count, from, step int) *state.Batch {
 		name := fmt.Sprintf("tenant-%06d", from+i*step)
 		entity := &state.Entity{
 			ID: uuid.NewSHA1(uuid.Nil, []byte(name)).String(), Env: kinds.Default, Type: "Tenant", Name: name,
-			Content: state.Content{State: "active", CreatedAt: now, UpdatedAt: now, Properties: kinds.Object(
-				kinds.Member{Key: "plan", Value: kinds.Text("premium")},
-				kinds.Member{Key: "region", Value: kinds.Text("eu-west-1")},
-				kinds.Member{Key: "seats", Value: kinds.Int(i)},
+			Content: state.Content{State: "active", CreatedAt: now, UpdatedAt: now, Properties: value.Object(
+				value.Member{Key: "plan", Value: value.Text("premium")},
+				value.Member{Key: "region", Value: value.Text("eu-west-1")},
+				value.Member{Key: "seats", Value: value.Int(i)},
 			)},
 		}
 		batch.Entities.Put = append(batch.Entities.Put, entity)

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // These apply unless the URL says otherwise.
@@ -45,7 +45,7 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	if err != nil {
 		public := passwordParameter.ReplaceAllString(rest[strings.Index(rest, "@")+1:], "password=")
 		if _, err := pgxpool.ParseConfig(scheme + "://" + public); err != nil {
-			return nil, fmt.Errorf("the PostgreSQL URL is invalid: %s", kinds.Visible(err.Error()))
+			return nil, fmt.Errorf("the PostgreSQL URL is invalid: %s", words.Visible(err.Error()))
 		}
 		return nil, unescaped
 	}

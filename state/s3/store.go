@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 	"terrantula/state/remote"
 )
@@ -59,7 +60,7 @@ func New(location string, options Options) (*Store, error) {
 	scheme, rest, _ := strings.Cut(location, "://")
 	bucket, key, _ := strings.Cut(rest, "/")
 	if !strings.EqualFold(scheme, "s3") || bucket == "" || strings.ContainsAny(bucket, "*:@?# ") || key == "" || strings.HasSuffix(key, "/") {
-		return nil, fmt.Errorf("%s does not name an object; write s3://BUCKET/KEY, with the credentials in the environment", kinds.Quote(kinds.PublicLocation(location)))
+		return nil, fmt.Errorf("%s does not name an object; write s3://BUCKET/KEY, with the credentials in the environment", words.Quote(kinds.PublicLocation(location)))
 	}
 	if options.NewID == nil {
 		options.NewID = uuid.NewString

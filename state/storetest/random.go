@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -76,7 +77,7 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 			if !kind.IsSchema() {
 				env = pick(t, environments...)
 			}
-			return &state.Definition{Env: env, Address: kinds.Named(kind, pick(t, "a", "ab")), Spec: kinds.Text(drawID(t))}
+			return &state.Definition{Env: env, Address: kinds.Named(kind, pick(t, "a", "ab")), Spec: value.Text(drawID(t))}
 		}),
 		Entities: drawWrites(t, entityIdentity, func(t *rapid.T) *state.Entity {
 			n := rapid.IntRange(1, 8).Draw(t, "id")

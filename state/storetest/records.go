@@ -8,32 +8,33 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
 // oneOfEach returns a record of each type, with every field set and values that are easy to spoil.
 func oneOfEach(f *fixture) *state.Batch {
-	deepest := strings.Repeat("[", kinds.MaxDepth-1) + strings.Repeat("]", kinds.MaxDepth-1)
-	value, err := kinds.ParseJSON(`{"big": 123456789012345678901234567890, "odd": 9007199254740993, "tenth": 0.1,
+	deepest := strings.Repeat("[", value.MaxDepth-1) + strings.Repeat("]", value.MaxDepth-1)
+	val, err := value.ParseJSON(`{"big": 123456789012345678901234567890, "odd": 9007199254740993, "tenth": 0.1,
 		"tiny": -1e-400, "text": "\u0000\"<\u2028😀", "": [null, true, {}, [], "1"], "deep": ` + deepest + `}`)
 	f.must(err)
 	full := state.Content{
-		State: "draining", Properties: value, Labels: kinds.Object(), Owner: "fleet",
+		State: "draining", Properties: val, Labels: value.Object(), Owner: "fleet",
 		Provenance: state.Provenance{"properties/big": {By: state.ByAccept, Declared: true, Ref: id(5)}},
 		CreatedAt:  epoch, UpdatedAt: epoch.Add(time.Microsecond),
 	}
 	entity := &state.Entity{ID: id(1), Env: prod, Type: "T", Name: "a", Cells: []string{"x", "y"}, PreventDestroy: true, Content: full}
 	edge := &state.Relationship{ID: id(2), Env: prod, Type: "r", FromID: id(1), ToID: id(1), Content: full}
 	definition := &state.Definition{
-		Env: prod, Address: kinds.Named(kinds.KindDriftSource, `a."b"`), Spec: value, Owner: "fleet",
+		Env: prod, Address: kinds.Named(kinds.KindDriftSource, `a."b"`), Spec: val, Owner: "fleet",
 		Range: kinds.Range{File: "main.hcl", Line: 3, Column: 4},
 	}
 	witness := state.Witness{TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
 	return &state.Batch{
 		Definitions: put(definition), Entities: put(entity), Relationships: put(edge),
 		Events: put(&state.Event{
-			ID: id(5), Env: prod, EntityID: id(1), Field: "big", CatalogValue: value, ActualValue: kinds.Int(0),
-			Differences: []state.Difference{{Pointer: "/a", ActualValue: value}}, Ignore: []string{"/b"}, Witness: witness,
+			ID: id(5), Env: prod, EntityID: id(1), Field: "big", CatalogValue: val, ActualValue: value.Int(0),
+			Differences: []state.Difference{{Pointer: "/a", ActualValue: val}}, Ignore: []string{"/b"}, Witness: witness,
 			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), ResolvedBy: "ann",
 			DetectedAt: epoch, FirstDetectedAt: epoch.Add(-time.Hour), UpdatedAt: epoch.Add(time.Second),
 		}),
@@ -106,7 +107,7 @@ func testNameOrder(f *fixture) {
 	var entities []*state.Entity
 	var definitions []*state.Definition
 	for _, entityType := range names {
-		definitions = append(definitions, &state.Definition{Address: kinds.Named(kinds.KindEntityType, entityType), Spec: kinds.Object()})
+		definitions = append(definitions, &state.Definition{Address: kinds.Named(kinds.KindEntityType, entityType), Spec: value.Object()})
 		for _, name := range names {
 			entities = append(entities, newEntity(1000-len(entities), entityType, name))
 		}

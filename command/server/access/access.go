@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -54,7 +55,7 @@ const WholeProject = ""
 // MayEnter refuses a token that is tied to another environment.
 func MayEnter(token *state.Token, env string) error {
 	if token.OnlyEnv != "" && token.OnlyEnv != env {
-		return kinds.Refuse(kinds.Forbidden, "this token is only for environment %s", kinds.Quote(token.OnlyEnv))
+		return kinds.Refuse(kinds.Forbidden, "this token is only for environment %s", words.Quote(token.OnlyEnv))
 	}
 	return nil
 }

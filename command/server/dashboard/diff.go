@@ -2,7 +2,7 @@ package dashboard
 
 import (
 	"terrantula/command/views"
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -19,7 +19,7 @@ func abridge(lines []views.Line) diff {
 	d := diff{lines[:min(maxLines, len(lines))], len(lines) > maxLines}
 	for i := range d.Lines {
 		for _, text := range []*string{&d.Lines[i].Text, &d.Lines[i].Old, &d.Lines[i].New} {
-			if clipped := kinds.Clip(*text, maxWidth); clipped != *text {
+			if clipped := words.Clip(*text, maxWidth); clipped != *text {
 				*text, d.Shortened = clipped, true
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"terrantula/command/server/access"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/drift"
 )
 
@@ -53,7 +54,7 @@ func subject(first *drift.Event, events int) string {
 	if events > 1 {
 		return count(events, "event")
 	}
-	return fmt.Sprintf("%s of %s", kinds.Clip(kinds.Visible(first.FieldPath), 60), kinds.Clip(kinds.Visible(first.EntityName), 80))
+	return fmt.Sprintf("%s of %s", words.Clip(words.Visible(first.FieldPath), 60), words.Clip(words.Visible(first.EntityName), 80))
 }
 
 func (v *visit) accept(seen map[string]string) (notice, error) {

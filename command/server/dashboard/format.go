@@ -11,15 +11,16 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // functions are what templates call. None returns HTML, so all that they give is escaped.
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"asset":   func(name string) string { return Root + "assets/" + assetVersion() + "/" + name },
-		"text":    kinds.Visible,
-		"clip":    func(limit int, text string) string { return kinds.Clip(kinds.Visible(text), limit) },
+		"text":    words.Visible,
+		"clip":    func(limit int, text string) string { return words.Clip(words.Visible(text), limit) },
 		"number":  number,
 		"count":   count,
 		"plain":   plain,
@@ -28,7 +29,7 @@ func functions() template.FuncMap {
 		"figure":  figure,
 		"percent": func(g backend.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
 		"level":   level,
-		"value":   func(v kinds.Value) diff { return diff{Lines: views.ValueLines(v)} },
+		"value":   func(v value.Value) diff { return diff{Lines: views.ValueLines(v)} },
 		"indent":  func(depth int) int { return min(depth, 8) },
 		"stamp":   func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
 		"moment":  func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
@@ -51,12 +52,12 @@ func grouped(digits string) string {
 
 // count returns "1 entity" or "2,000 entities".
 func count(n int, noun string) string {
-	_, counted, _ := strings.Cut(kinds.Count(n, noun), " ")
+	_, counted, _ := strings.Cut(words.Count(n, noun), " ")
 	return number(n) + " " + counted
 }
 
 // figure spells a metric, to two places at most.
-func figure(v kinds.Value) string {
+func figure(v value.Value) string {
 	if v.IsNull() {
 		return "?"
 	}
@@ -65,51 +66,51 @@ func figure(v kinds.Value) string {
 }
 
 // plain spells a value on one line, text without its quotes.
-func plain(v kinds.Value) string {
+func plain(v value.Value) string {
 	switch v.Shape() {
-	case kinds.NullShape:
+	case value.NullShape:
 		return ""
-	case kinds.TextShape:
+	case value.TextShape:
 		return v.Scalar()
-	case kinds.ListShape:
+	case value.ListShape:
 		parts := make([]string, v.Len())
 		for i, element := range v.Elements() {
 			parts[i] = plain(element)
 		}
 		return strings.Join(parts, ", ")
-	case kinds.ObjectShape:
+	case value.ObjectShape:
 		return pairs(v)
 	}
 	return v.String()
 }
 
 // isShort reports whether a value reads well as it is, with no quotes or layout.
-func isShort(v kinds.Value) bool {
-	return v.Shape() < kinds.ListShape && len(views.ValueLines(v)) == 1 && plain(v) != ""
+func isShort(v value.Value) bool {
+	return v.Shape() < value.ListShape && len(views.ValueLines(v)) == 1 && plain(v) != ""
 }
 
-func pairs(object kinds.Value) string {
+func pairs(object value.Value) string {
 	var parts []string
-	for key, value := range object.Members() {
-		if value.Shape() >= kinds.ListShape {
-			parts = append(parts, fmt.Sprintf("%s=(%s)", key, plain(value)))
+	for key, val := range object.Members() {
+		if val.Shape() >= value.ListShape {
+			parts = append(parts, fmt.Sprintf("%s=(%s)", key, plain(val)))
 		} else {
-			parts = append(parts, key+"="+plain(value))
+			parts = append(parts, key+"="+plain(val))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
 // gist spells an object's short values, which say most in a row of a table.
-func gist(object kinds.Value) string {
+func gist(object value.Value) string {
 	const longest = 48
-	var short []kinds.Member
-	for key, value := range object.Members() {
-		if value.Shape() < kinds.ListShape && plain(value) != "" && len(plain(value)) <= longest {
-			short = append(short, kinds.Member{Key: key, Value: value})
+	var short []value.Member
+	for key, val := range object.Members() {
+		if val.Shape() < value.ListShape && plain(val) != "" && len(plain(val)) <= longest {
+			short = append(short, value.Member{Key: key, Value: val})
 		}
 	}
-	return cmp.Or(pairs(kinds.Object(short...)), pairs(object))
+	return cmp.Or(pairs(value.Object(short...)), pairs(object))
 }
 
 // level says in a word how near a figure is to its ceiling, or is "" if there is room.
@@ -118,9 +119,9 @@ func level(g backend.Gauge) string {
 	switch {
 	case g.Used.IsNull() || g.Max.IsNull():
 		return ""
-	case kinds.Compare(g.Used, g.Max) > 0:
+	case value.Compare(g.Used, g.Max) > 0:
 		return "over"
-	case kinds.Compare(g.Used, g.Max) == 0:
+	case value.Compare(g.Used, g.Max) == 0:
 		return "full"
 	case g.Share() >= nearly:
 		return "high"

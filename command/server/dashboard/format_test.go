@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"terrantula/command/backend"
-	"terrantula/config/kinds"
+	"terrantula/config/value"
 )
 
 func TestGauges(t *testing.T) {
@@ -15,7 +15,7 @@ func TestGauges(t *testing.T) {
 		"[2, 3]": "2 of 3 ", "[85, 100]": "85 of 100 high", "[3, 3]": "3 of 3 full", "[0, 0]": "0 of 0 full", "[1200.5, 1000]": "1,200.5 of 1,000 over",
 		"[-123456.789, null]": "-123,456.79 of ? ", "[null, 1]": "? of 1 ", "[9007199254740992, 9007199254740993]": "9,007,199,254,740,992 of 9,007,199,254,740,993 high",
 	} {
-		values, _ := kinds.ParseJSON(pair)
+		values, _ := value.ParseJSON(pair)
 		g := backend.Gauge{Used: values.Index(0), Max: values.Index(1)}
 		if got := figure(g.Used) + " of " + figure(g.Max) + " " + level(g); got != want {
 			t.Errorf("%s: %q, want %q", pair, got, want)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 var pagePath = regexp.MustCompile(`^` + Root + `([a-z0-9-]+/){3}[a-z]+$`)
@@ -91,5 +92,5 @@ func (v *visit) readTimeCursor(parameter string) (at time.Time, id string, err e
 }
 
 func damaged(parameter string) error {
-	return kinds.Refuse(kinds.Malformed, "the link is damaged: its %s cannot be read", kinds.Quote(parameter))
+	return kinds.Refuse(kinds.Malformed, "the link is damaged: its %s cannot be read", words.Quote(parameter))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // notice says what a form has done, on the page that follows it. It travels in a
@@ -22,7 +22,7 @@ const noticeCookie = "notice"
 // finish ends a form that has written, so that reloading the next page sends nothing twice.
 func (v *visit) finish(n notice, next string) error {
 	const maxBytes = 2800 // sealed and in base64, that fits a cookie
-	n.Headline, n.Advice = kinds.Clip(n.Headline, 200), kinds.Clip(n.Advice, 250)
+	n.Headline, n.Advice = words.Clip(n.Headline, 200), words.Clip(n.Advice, 250)
 	for len(n.Commands) > 0 {
 		if encoded, err := json.Marshal(n); err == nil && len(encoded) <= maxBytes {
 			break

@@ -7,6 +7,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -83,7 +84,7 @@ func listEntities(v *visit) error {
 func columnsOf(t *kinds.EntityType) (names []string) {
 	const most = 4
 	for _, property := range t.Properties {
-		if property.Type.Base < kinds.ListOf && property.Type.Base != kinds.JSONType && len(names) < most {
+		if property.Type.Base < value.ListOf && property.Type.Base != value.JSONType && len(names) < most {
 			names = append(names, property.Name)
 		}
 	}

@@ -3,7 +3,7 @@ package dashboard
 import (
 	"net/http"
 
-	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 type errorPage struct{ Message, Back string }
@@ -16,7 +16,7 @@ var errorTitles = map[int]string{
 func (v *visit) showError(route string, err error) {
 	var page errorPage
 	v.status, page.Message = v.dashboard.Explain(route, err)
-	page.Message, page.Back = kinds.Sentence(page.Message), ownPage(v.PostForm.Get("return"))
+	page.Message, page.Back = words.Sentence(page.Message), ownPage(v.PostForm.Get("return"))
 	title, known := errorTitles[v.status]
 	if !known {
 		title = "Something went wrong"

@@ -12,6 +12,7 @@ import (
 	"terrantula/command/server/access"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -63,7 +64,7 @@ func (v *visit) readUpload() (u upload, err error) {
 		u.name = header.Filename
 		u.content, err = io.ReadAll(file)
 	}
-	if u.name = kinds.Clip(kinds.Visible(u.name), 200); err != nil {
+	if u.name = words.Clip(words.Visible(u.name), 200); err != nil {
 		return u, kinds.Refuse(kinds.Malformed, "the form is damaged; preview the import again")
 	} else if len(u.content) > maxUpload {
 		return u, errUploadTooLarge

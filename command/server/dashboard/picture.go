@@ -11,6 +11,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 )
 
 // picture is the entity types and the relationship types between them, in SVG's coordinates.
@@ -60,7 +61,7 @@ func arrowLabel(name, from, to string) string {
 	if middle, ends := strings.CutSuffix(middle, "_"+to); starts && ends && middle != "" {
 		name = middle
 	}
-	return kinds.Clip(kinds.Visible(name), maxLabel)
+	return words.Clip(words.Visible(name), maxLabel)
 }
 
 // picturesOf draws for a wide screen and a narrow one, each the way that suits it.
@@ -83,7 +84,7 @@ func draw(types []backend.TypeTally, relationships []*kinds.RelationshipType, up
 	}
 	boxes, byName := make([]*slot, len(types)), map[string]*slot{}
 	for i, t := range types {
-		box := typeBox{TypeTally: t, Label: kinds.Clip(kinds.Visible(t.Name), maxLabel)}
+		box := typeBox{TypeTally: t, Label: words.Clip(words.Visible(t.Name), maxLabel)}
 		width, height := 152.0, 62.0
 		if t.Drifted+t.Missing > 0 {
 			height += 20

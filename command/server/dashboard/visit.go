@@ -15,6 +15,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -74,7 +75,7 @@ func (v *visit) run(handler func(*visit) error) (err error) {
 		if v.dashboard.isLocal() {
 			return kinds.Refuse(kinds.Forbidden, `this dashboard answers only on loopback; "terrantula serve" has one that others can reach`)
 		}
-		return kinds.Refuse(kinds.Forbidden, "this server does not go by the name %s; to reach it so, start it with TERRANTULA_PUBLIC_URL set to that address", kinds.Brief(kinds.Text(host)))
+		return kinds.Refuse(kinds.Forbidden, "this server does not go by the name %s; to reach it so, start it with TERRANTULA_PUBLIC_URL set to that address", value.Brief(value.Text(host)))
 	}
 	if v.dashboard.origins.Check(v.Request) != nil {
 		return kinds.Refuse(kinds.Forbidden, "this request came from another site, so nothing was done")

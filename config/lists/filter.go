@@ -1,4 +1,5 @@
-package kinds
+// Package lists has the one operation on slices that the standard library lacks.
+package lists
 
 // Filter returns those to keep, or nil. Unlike slices.DeleteFunc it leaves its input alone.
 func Filter[T any](all []T, keep func(T) bool) []T {

@@ -1,4 +1,4 @@
-package kinds
+package value
 
 import (
 	"errors"
@@ -6,18 +6,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"terrantula/config/words"
 )
 
-// Origin says who wrote a value, which decides how far it may be converted.
-type Origin bool
+// Author says who wrote a value, which decides how far it may be converted.
+type Author bool
 
-// The origins.
+// The authors.
 const (
 	// Declared values were typed by a person. A number never becomes text,
 	// because 1.10 would become "1.1".
-	Declared Origin = false
+	Declared Author = false
 	// Observed values were written by a program, which spelled them as it meant to.
-	Observed Origin = true
+	Observed Author = true
 )
 
 // ConversionError says which part of a value does not fit its type.
@@ -30,16 +32,16 @@ func (e *ConversionError) Error() string {
 	if len(e.Steps) == 0 {
 		return e.Reason
 	}
-	return "at " + Visible(Pointer(e.Steps...)) + ", " + e.Reason
+	return "at " + words.Visible(Pointer(e.Steps...)) + ", " + e.Reason
 }
 
-func misfit(format string, args ...any) *ConversionError {
+func mismatch(format string, args ...any) *ConversionError {
 	return &ConversionError{Reason: fmt.Sprintf(format, args...)}
 }
 
 // Convert returns v in the canonical form of the type: sets are sorted, and the
 // null members of maps and objects are gone. Empty text is null unless text is wanted.
-func (t Type) Convert(v Value, origin Origin) (Value, *ConversionError) {
+func (t Type) Convert(v Value, author Author) (Value, *ConversionError) {
 	if v.IsNull() || t.Base == AnyType {
 		return v, nil
 	}
@@ -48,26 +50,26 @@ func (t Type) Convert(v Value, origin Origin) (Value, *ConversionError) {
 	}
 	switch t.Base {
 	case StringType:
-		return toText(v, origin)
+		return toText(v, author)
 	case NumberType, IntegerType:
 		return toNumber(v, t.Base == IntegerType)
 	case BoolType:
 		return toBool(v)
 	case JSONType:
-		return toJSONText(v, origin)
+		return toJSONText(v, author)
 	default:
-		return t.convertMembers(v, origin)
+		return t.convertMembers(v, author)
 	}
 }
 
-func toText(v Value, origin Origin) (Value, *ConversionError) {
+func toText(v Value, author Author) (Value, *ConversionError) {
 	switch {
 	case v.Shape() == TextShape:
 		return v, nil
 	case v.Shape() >= ListShape:
-		return v, misfit("text is required, not %s", v.Shape())
-	case origin == Declared:
-		return v, misfit("text is required, not %s; put it in quotes, so that it is kept exactly as written", v.Shape())
+		return v, mismatch("text is required, not %s", v.Shape())
+	case author == Declared:
+		return v, mismatch("text is required, not %s; put it in quotes, so that it is kept exactly as written", v.Shape())
 	}
 	return Text(v.scalar), nil
 }
@@ -77,16 +79,16 @@ func toNumber(v Value, whole bool) (Value, *ConversionError) {
 	if v.Shape() == TextShape {
 		var err error
 		if number, err = Number(strings.TrimSpace(v.scalar)); errors.Is(err, ErrNumberLimit) {
-			return v, misfit("%s", err)
+			return v, mismatch("%s", err)
 		} else if err != nil {
-			return v, misfit("a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
+			return v, mismatch("a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
 		}
 	}
 	if number.Shape() != NumberShape {
-		return v, misfit("a number is required, not %s", v.Shape())
+		return v, mismatch("a number is required, not %s", v.Shape())
 	}
 	if whole && strings.Contains(number.scalar, ".") {
-		return v, misfit("a whole number is required, not %s", Brief(v))
+		return v, mismatch("a whole number is required, not %s", Brief(v))
 	}
 	return number, nil
 }
@@ -103,34 +105,34 @@ func toBool(v Value) (Value, *ConversionError) {
 			return Bool(false), nil
 		}
 	}
-	return v, misfit("true or false is required, not %s", Brief(v))
+	return v, mismatch("true or false is required, not %s", Brief(v))
 }
 
-func toJSONText(v Value, origin Origin) (Value, *ConversionError) {
+func toJSONText(v Value, author Author) (Value, *ConversionError) {
 	if v.Shape() >= ListShape {
 		return Text(v.String()), nil
 	}
-	text, failure := toText(v, origin)
+	text, failure := toText(v, author)
 	if failure != nil {
 		return v, failure
 	}
 	if _, err := ParseJSON(text.scalar); err != nil {
-		return v, misfit("text that holds a JSON document is required: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
+		return v, mismatch("text that holds a JSON document is required: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return text, nil
 }
 
-func (t Type) convertMembers(v Value, origin Origin) (Value, *ConversionError) {
+func (t Type) convertMembers(v Value, author Author) (Value, *ConversionError) {
 	shape := ListShape
 	if t.Base >= MapOf {
 		shape = ObjectShape
 	}
 	if v.Shape() != shape {
-		return v, misfit("%s is required, not %s", shape, v.Shape())
+		return v, mismatch("%s is required, not %s", shape, v.Shape())
 	}
 	members := make([]Member, 0, len(v.members()))
 	for i, member := range v.members() {
-		value, failure := t.convertMember(member, origin)
+		value, failure := t.convertMember(member, author)
 		if failure != nil {
 			step := member.Key
 			if shape == ListShape {
@@ -154,15 +156,15 @@ func (t Type) convertMembers(v Value, origin Origin) (Value, *ConversionError) {
 	return v, nil
 }
 
-func (t Type) convertMember(member Member, origin Origin) (Value, *ConversionError) {
+func (t Type) convertMember(member Member, author Author) (Value, *ConversionError) {
 	if _, known := t.attribute(member.Key); t.Base == ObjectOf && !known && !member.Value.IsNull() {
 		names := make([]string, len(t.attributes))
 		for i, a := range t.attributes {
 			names[i] = a.name
 		}
-		return Value{}, misfit("the type has no attribute %s.%s", Quote(member.Key), Choices(member.Key, names))
+		return Value{}, mismatch("the type has no attribute %s.%s", words.Quote(member.Key), words.Choices(member.Key, names))
 	}
-	return t.Child(member.Key).Convert(member.Value, origin)
+	return t.Child(member.Key).Convert(member.Value, author)
 }
 
 // Same reports whether two converted values mean the same. It differs from

@@ -1,6 +1,6 @@
-// Package kinds is Terrantula's vocabulary: the kinds of item, their addresses
-// and values, the Request that carries them and the Findings about them.
-package kinds
+// Package value holds the values of properties: immutable JSON trees with exact
+// numbers, their declared types, and the conversion of a value to a type.
+package value
 
 import (
 	"cmp"

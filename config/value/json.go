@@ -1,4 +1,4 @@
-package kinds
+package value
 
 import (
 	"errors"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/config/words"
 )
 
 // ErrTooDeep is returned for a value that nests past MaxDepth.
@@ -102,6 +104,9 @@ func (v Value) MarshalJSON() ([]byte, error) {
 
 // String returns v as compact JSON.
 func (v Value) String() string { return string(v.AppendJSON(nil)) }
+
+// Brief returns v as JSON for a message, clipped if it is long.
+func Brief(v Value) string { return words.Clip(words.Visible(v.String()), 80) }
 
 // AppendJSON appends v as compact JSON. Equal values give equal bytes.
 func (v Value) AppendJSON(out []byte) []byte {

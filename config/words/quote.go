@@ -1,4 +1,4 @@
-package kinds
+package words
 
 import (
 	"fmt"
@@ -75,9 +75,6 @@ func IsIdentifier(text string) bool {
 	}
 	return text != ""
 }
-
-// Brief returns v as JSON for a message, clipped if it is long.
-func Brief(v Value) string { return Clip(Visible(v.String()), 80) }
 
 // Clip shortens text to at most limit characters, the last being an ellipsis.
 func Clip(text string, limit int) string {

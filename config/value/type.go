@@ -1,4 +1,4 @@
-package kinds
+package value
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"terrantula/config/words"
 )
 
 // Base is the outermost part of a Type.
@@ -40,6 +42,9 @@ type attribute struct {
 	Type
 }
 
+// CollectionType returns the type of a list, set or map whose elements have the given type.
+func CollectionType(base Base, element Type) Type { return Type{Base: base, element: &element} }
+
 // Child returns the type of an element, or of the member with this key.
 func (t Type) Child(key string) Type {
 	if t.element != nil {
@@ -69,7 +74,7 @@ func (t Type) String() string {
 		parts := make([]string, len(t.attributes))
 		for i, a := range t.attributes {
 			name := a.name
-			if !IsIdentifier(name) {
+			if !words.IsIdentifier(name) {
 				name = strconv.Quote(name)
 			}
 			parts[i] = name + " = " + a.String()
@@ -113,7 +118,7 @@ func (p *typeParser) parse(depthLeft int) (Type, error) {
 	case word == "":
 		return Type{}, p.expected("a type such as string")
 	case index < 0 && word != "optional":
-		return Type{}, errors.New("there is no type " + Brief(Text(word)) + "." + Choices(word, append([]string{"bool"}, baseNames...)))
+		return Type{}, errors.New("there is no type " + Brief(Text(word)) + "." + words.Choices(word, append([]string{"bool"}, baseNames...)))
 	case index >= 0 && Base(index) < ListOf:
 		return Type{Base: Base(index)}, nil
 	case !p.take("("):
@@ -148,7 +153,7 @@ func (p *typeParser) object(depthLeft int) (Type, error) {
 			return Type{}, err
 		}
 		if seen[name] {
-			return Type{}, fmt.Errorf("the attribute %s is listed twice", Quote(name))
+			return Type{}, fmt.Errorf("the attribute %s is listed twice", words.Quote(name))
 		}
 		seen[name] = true
 		child, err := p.parse(depthLeft)

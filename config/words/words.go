@@ -1,4 +1,5 @@
-package kinds
+// Package words builds the parts of messages: quoted names, counts, lists and suggestions.
+package words
 
 import (
 	"fmt"
