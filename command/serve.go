@@ -20,7 +20,7 @@ import (
 	"terrantula/drift/source"
 	"terrantula/state"
 	"terrantula/state/bolt"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 var serveCommand = definition{
@@ -75,7 +75,7 @@ func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
 }
 
 func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, error) {
-	allowed, err := remote.NewAllowList(sv.allowedHosts)
+	allowed, err := network.NewAllowList(sv.allowedHosts)
 	if err != nil {
 		return server.Config{}, fmt.Errorf("-allow-host: %w", err)
 	}

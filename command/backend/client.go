@@ -21,7 +21,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/planner"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // Remote works on a catalog through a server.
@@ -88,7 +88,7 @@ func (r *Remote) send(ctx context.Context, e exchange) (*http.Response, error) {
 }
 
 func (r *Remote) unreachable(e exchange, err error) error {
-	message := fmt.Sprintf("no answer from the server at %s: %s", r.URL, remote.ExplainNetwork(err))
+	message := fmt.Sprintf("no answer from the server at %s: %s", r.URL, network.ExplainNetwork(err))
 	if failure, ok := errors.AsType[*net.OpError](err); e.method != http.MethodGet && (!ok || failure.Op != "dial") {
 		message += "; a change may or may not have been made, so look before you try again"
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 var (
@@ -65,7 +65,7 @@ func isNotFound(err error) bool {
 }
 
 func connectionFailure(err error) *failure {
-	if denied, ok := errors.AsType[*remote.NotAllowedError](err); ok {
+	if denied, ok := errors.AsType[*network.NotAllowedError](err); ok {
 		return &failure{cause: denied.Error(), verbatim: denied}
 	}
 	f := &failure{cause: "the connection broke", remedy: checkNetwork, transient: true}

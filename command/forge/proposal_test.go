@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"terrantula/command/forge"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // reviewer works on the repository behind Terrantula's back: GitHub's stand-in, or a forgetest.Repo.
@@ -217,7 +217,7 @@ func TestProposalRetriesAreBounded(t *testing.T) {
 }
 
 func TestAHostThatIsNotAllowedIsFinal(t *testing.T) {
-	denied := &remote.NotAllowedError{Name: "127.0.0.1"}
+	denied := &network.NotAllowedError{Name: "127.0.0.1"}
 	for _, name := range []string{forge.GitHub, forge.Gitea} {
 		p := propose(forge.Proposal{Forge: name, APIURL: "http://127.0.0.1", Repo: "acme/infra", Token: token}, "b", "r")
 		p.Transport = transport(func(*http.Request) (*http.Response, error) { return nil, denied })

@@ -16,7 +16,7 @@ import (
 	"terrantula/config/value"
 	"terrantula/planner/actions"
 	"terrantula/state"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 const (
@@ -107,7 +107,7 @@ func (w *webhook) send(ctx context.Context) attempt {
 	}
 	request.Header = w.Header.Clone()
 	response, err := w.client.Do(request)
-	if refused, ok := errors.AsType[*remote.NotAllowedError](err); ok {
+	if refused, ok := errors.AsType[*network.NotAllowedError](err); ok {
 		return attempt{failure: refused.Error()}
 	} else if timeout, ok := errors.AsType[*url.Error](err); ok && timeout.Timeout() {
 		return attempt{failure: "the receiver did not answer in time", retry: true}

@@ -12,7 +12,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // Confinement is all that a Finder may reach when others choose its locations, as on a server.
@@ -20,7 +20,7 @@ type Confinement struct {
 	// Directory is where paths start. They cannot leave it, and errors do not name it.
 	Directory string
 	// Allowed has the hosts and buckets. Nil allows none.
-	Allowed *remote.AllowList
+	Allowed *network.AllowList
 }
 
 const projectDirectory = "the project's directory under the server's state root"
@@ -86,6 +86,6 @@ func withoutRedirects(client *s3.Client) *s3.Client {
 		if own, ok := options.HTTPClient.(*awshttp.BuildableClient); ok {
 			transport = own.GetTransport()
 		}
-		options.HTTPClient = remote.Sender(transport.RoundTrip)
+		options.HTTPClient = network.Sender(transport.RoundTrip)
 	})
 }

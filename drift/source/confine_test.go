@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // confinedFiles names its directory after the canary, so that wantFailure reports any error that shows it.
@@ -67,7 +67,7 @@ func confine(t *testing.T, finder *Finder, names ...string) *Finder {
 	for i, name := range names {
 		names[i] = strings.TrimPrefix(name, "http://")
 	}
-	allowed, err := remote.NewAllowList(names)
+	allowed, err := network.NewAllowList(names)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,16 +11,16 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 const maxRedirects = 10
 
-const errDowngrade remote.Problem = "the server points from https to an address without TLS, which would expose the state; correct the server's external address"
+const errDowngrade network.Problem = "the server points from https to an address without TLS, which would expose the state; correct the server's external address"
 
 // To Terraform's http backend, 204 and 404 are an empty state. Here that would mark
 // every entity missing over a typing error.
-var httpRemedies = remote.Remedies{
+var httpRemedies = network.Remedies{
 	http.StatusNoContent:    "it holds no state there yet, so check the address or run Terraform first",
 	http.StatusNotFound:     "it holds no state there, so check the address, and that the credentials may see it",
 	http.StatusUnauthorized: "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to valid credentials, which are not sent on to a host that it redirects to",
@@ -52,21 +52,21 @@ type origin struct {
 	authorization string
 }
 
-func (o origin) download(ctx context.Context, target *url.URL, advice remote.Remedies, consume func(io.Reader) error) error {
+func (o origin) download(ctx context.Context, target *url.URL, advice network.Remedies, consume func(io.Reader) error) error {
 	body, err := o.get(ctx, target, nil, advice)
 	if err != nil {
 		return err
 	}
-	return remote.Deliver(body, consume)
+	return network.Deliver(body, consume)
 }
 
-// get returns the body of a 200 answer, or a remote.Problem.
-func (o origin) get(ctx context.Context, target *url.URL, header http.Header, advice remote.Remedies) (io.ReadCloser, error) {
+// get returns the body of a 200 answer, or a network.Problem.
+func (o origin) get(ctx context.Context, target *url.URL, header http.Header, advice network.Remedies) (io.ReadCloser, error) {
 	request := &http.Request{Method: http.MethodGet, URL: target, Header: header}
-	client := http.Client{Transport: remote.Sender(o.send), CheckRedirect: checkRedirect}
+	client := http.Client{Transport: network.Sender(o.send), CheckRedirect: checkRedirect}
 	response, err := client.Do(request.WithContext(ctx))
 	if err != nil {
-		return nil, remote.ExplainNetwork(err)
+		return nil, network.ExplainNetwork(err)
 	}
 	if response.StatusCode != http.StatusOK {
 		response.Body.Close()
@@ -96,7 +96,7 @@ func (o origin) send(request *http.Request) (*http.Response, error) {
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) > maxRedirects {
-		return remote.Problem("the server keeps redirecting; check that the address is not that of a sign-in page")
+		return network.Problem("the server keeps redirecting; check that the address is not that of a sign-in page")
 	}
 	if isDowngrade(earlier[len(earlier)-1].URL, next.URL) {
 		return errDowngrade

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string) ([]State, error) {
@@ -23,7 +23,7 @@ func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string)
 	if err != nil {
 		return nil, err
 	}
-	b := &bucket{remote.Bucket{Name: name, Client: client, Patience: f.Patience}}
+	b := &bucket{network.Bucket{Name: name, Client: client, Patience: f.Patience}}
 	keys := []string{pattern}
 	if strings.Contains(pattern, "*") {
 		if keys, err = b.glob(ctx, pattern); err != nil {
@@ -53,19 +53,19 @@ func (f *Finder) clientFor(bucket string) (*s3.Client, error) {
 	return withoutRedirects(client), nil
 }
 
-const errNoState remote.Problem = remote.ErrNoSuchKey + "; check it, and note that a workspace's state lies under env:/WORKSPACE/"
+const errNoState network.Problem = network.ErrNoSuchKey + "; check it, and note that a workspace's state lies under env:/WORKSPACE/"
 
-type bucket struct{ remote.Bucket }
+type bucket struct{ network.Bucket }
 
 func (b *bucket) read(ctx context.Context, key string, consume func(io.Reader) error) error {
 	return b.Patience.StartOver(ctx, func() error {
-		object, err := remote.Call(ctx, &b.Bucket, "s3:GetObject", b.Client.GetObject, &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
-		if errors.Is(err, remote.ErrNoSuchKey) {
+		object, err := network.Call(ctx, &b.Bucket, "s3:GetObject", b.Client.GetObject, &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
+		if errors.Is(err, network.ErrNoSuchKey) {
 			return errNoState
 		} else if err != nil {
 			return err
 		}
-		return remote.Deliver(object.Body, consume)
+		return network.Deliver(object.Body, consume)
 	})
 }
 
@@ -79,7 +79,7 @@ func (b *bucket) glob(ctx context.Context, pattern string) ([]string, error) {
 	for more := true; more; {
 		var page *s3.ListObjectsV2Output
 		err := b.Patience.StartOver(ctx, func() (err error) {
-			page, err = remote.Call(ctx, &b.Bucket, "s3:ListBucket", b.Client.ListObjectsV2, input)
+			page, err = network.Call(ctx, &b.Bucket, "s3:ListBucket", b.Client.ListObjectsV2, input)
 			return err
 		})
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/config/words"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // Stdin is the location of standard input.
@@ -34,7 +34,7 @@ type Finder struct {
 	S3  func() (*s3.Client, error)
 	TFC func() (TFCAccount, error)
 
-	Patience remote.Patience
+	Patience network.Patience
 	// Confine, if set, bounds what a location can reach.
 	Confine *Confinement
 }

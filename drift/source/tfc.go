@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/go-tfe"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // TFCAccount reaches HCP Terraform or a Terraform Enterprise.
@@ -21,11 +21,11 @@ type TFCAccount struct {
 
 const maxAPIAnswerBytes = 64 << 20 // a state version lists its resources
 
-const errNotTFC remote.Problem = "the answer is not that of HCP Terraform's API; check TFE_ADDRESS"
+const errNotTFC network.Problem = "the answer is not that of HCP Terraform's API; check TFE_ADDRESS"
 
 // tfcRemedies takes the meaning of 404, which the API also answers for what a token may not see.
-func tfcRemedies(notFound string) remote.Remedies {
-	return remote.Remedies{
+func tfcRemedies(notFound string) network.Remedies {
+	return network.Remedies{
 		http.StatusUnauthorized: "the token in this host's TF_TOKEN_ variable is wrong or has expired, so create a new one",
 		http.StatusForbidden:    "give the token's team permission to read the workspace's state versions",
 		http.StatusNotFound:     notFound,
@@ -89,7 +89,7 @@ func currentStateURL(ctx context.Context, server origin, organization, name stri
 // tfcTransport lets go-tfe see only successes. Given a 429 it would retry 30 times and wait
 // without limit, and on a malformed rate limit header it exits the process. Its opening ping
 // takes no context and only fetches that limit, so it is answered here.
-func tfcTransport(server origin) remote.Sender {
+func tfcTransport(server origin) network.Sender {
 	return func(request *http.Request) (*http.Response, error) {
 		response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody, Request: request}
 		if request.URL.Path == tfe.DefaultBasePath+tfe.PingEndpoint {
@@ -108,8 +108,8 @@ func tfcTransport(server origin) remote.Sender {
 	}
 }
 
-func explainTFC(err error) remote.Problem {
-	if known, ok := errors.AsType[remote.Problem](err); ok {
+func explainTFC(err error) network.Problem {
+	if known, ok := errors.AsType[network.Problem](err); ok {
 		return known
 	}
 	return errNotTFC

@@ -15,7 +15,7 @@ import (
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/state/bolt"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // workingCopy is the private file, which is absent if the object is.
@@ -46,11 +46,11 @@ func (s *Store) refresh(ctx context.Context) error {
 		if s.copy != nil && s.copy.version.exists() {
 			input.IfNoneMatch = &s.copy.version.etag
 		}
-		object, err := remote.Call(ctx, &s.bucket, "s3:GetObject", s.bucket.Client.GetObject, input)
+		object, err := network.Call(ctx, &s.bucket, "s3:GetObject", s.bucket.Client.GetObject, input)
 		switch {
 		case input.IfNoneMatch != nil && statusOf(err) == http.StatusNotModified:
 			return nil
-		case errors.Is(err, remote.ErrNoSuchKey):
+		case errors.Is(err, network.ErrNoSuchKey):
 			return s.replaceCopy(version{}, nil)
 		case err != nil:
 			return err
@@ -67,7 +67,7 @@ func (s *Store) download(object *awss3.GetObjectOutput) error {
 	}
 	s.options.Logger.Debug("downloading the catalog", "location", s.location, "bytes", aws.ToInt64(object.ContentLength))
 	return s.replaceCopy(v, func(file io.Writer) error {
-		return remote.Deliver(object.Body, func(body io.Reader) error {
+		return network.Deliver(object.Body, func(body io.Reader) error {
 			_, err := io.Copy(file, body)
 			return localFailure(err)
 		})
@@ -119,7 +119,7 @@ func localFailure(err error) error {
 
 // statusOf returns the HTTP status behind an error, or 0.
 func statusOf(err error) int {
-	if failure, ok := errors.AsType[*remote.S3Error](err); ok {
+	if failure, ok := errors.AsType[*network.S3Error](err); ok {
 		return failure.Status
 	}
 	return 0

@@ -20,7 +20,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/words"
 	"terrantula/state"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // maxRaces bounds the runs of one transaction. A race is lost to a writer who is then
@@ -31,7 +31,7 @@ const maxRaces = 30
 type Options struct {
 	// Client is called by the first transaction. Its errors are shown as they are.
 	Client   func() (*awss3.Client, error)
-	Patience remote.Patience
+	Patience network.Patience
 	// TempDir is where the private copy's directory is made. If empty, it is the system's choice.
 	TempDir string
 	// NewID names a new catalog and each upload, and must not repeat across writers. If nil, it gives random UUIDs.
@@ -48,7 +48,7 @@ type Store struct {
 	options       Options
 
 	turn      *semaphore.Weighted // guards the rest
-	bucket    remote.Bucket
+	bucket    network.Bucket
 	directory string       // "" until it is needed
 	copy      *workingCopy // nil unless it is known to equal a version of the object
 }
@@ -73,7 +73,7 @@ func New(location string, options Options) (*Store, error) {
 	}
 	return &Store{
 		location: location, key: key, options: options,
-		turn: semaphore.NewWeighted(1), bucket: remote.Bucket{Name: bucket, Patience: options.Patience},
+		turn: semaphore.NewWeighted(1), bucket: network.Bucket{Name: bucket, Patience: options.Patience},
 	}, nil
 }
 
@@ -150,7 +150,7 @@ func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) erro
 		}
 		wait := s.options.Jitter(s.options.Patience.Wait(min(races, 4))) // longer waits would only favour newcomers
 		s.options.Logger.Debug("another writer got in first; starting again", "location", s.location, "wait", wait)
-		if err := remote.Sleep(ctx, wait); err != nil {
+		if err := network.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}

@@ -22,14 +22,14 @@ import (
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"terrantula/state"
-	"terrantula/state/remote"
+	"terrantula/state/network"
 	"terrantula/state/s3/s3test"
 	"terrantula/state/storetest"
 )
 
 const location = "s3://" + s3test.Bucket + "/team/catalog.db"
 
-var hasty = remote.Patience{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
+var hasty = network.Patience{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
 
 // open has a client that knows no endpoint or credentials but these.
 func open(t *testing.T, server *s3test.Server, location string) *Store {

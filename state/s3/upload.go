@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // ErrOutcomeUnknown says that a write may or may not be in the catalog.
@@ -68,7 +68,7 @@ func (s *Store) upload(ctx context.Context, c *workingCopy) (version, error) {
 				return version{}, outcomeUnknown(ctx, doubt)
 			}
 		}
-		if sent < s.options.Patience.WithDefaults().Attempts && mayPass(failure) && remote.Sleep(ctx, s.options.Patience.Wait(sent)) == nil {
+		if sent < s.options.Patience.WithDefaults().Attempts && mayPass(failure) && network.Sleep(ctx, s.options.Patience.Wait(sent)) == nil {
 			continue
 		}
 		if doubt != nil {
@@ -98,7 +98,7 @@ func (s *Store) look(ctx context.Context) (version, error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastLook, cancel) })()
 
-	head, err := remote.Call(lasting, &s.bucket, "s3:GetObject", s.bucket.Client.HeadObject, &awss3.HeadObjectInput{Bucket: &s.bucket.Name, Key: &s.key})
+	head, err := network.Call(lasting, &s.bucket, "s3:GetObject", s.bucket.Client.HeadObject, &awss3.HeadObjectInput{Bucket: &s.bucket.Name, Key: &s.key})
 	if statusOf(err) == http.StatusNotFound {
 		return version{}, nil
 	} else if err != nil {
@@ -116,13 +116,13 @@ func outcomeUnknown(ctx context.Context, cause error) error {
 }
 
 func isInDoubt(err error) bool {
-	failure, ok := errors.AsType[*remote.S3Error](err)
+	failure, ok := errors.AsType[*network.S3Error](err)
 	return ok && failure.InDoubt
 }
 
 // isConflict reports whether the object was changed (412), is being changed (409) or was deleted.
 func isConflict(err error) bool {
-	return statusOf(err) == http.StatusPreconditionFailed || statusOf(err) == http.StatusConflict || errors.Is(err, remote.ErrNoSuchKey)
+	return statusOf(err) == http.StatusPreconditionFailed || statusOf(err) == http.StatusConflict || errors.Is(err, network.ErrNoSuchKey)
 }
 
 // mayPass reports whether the same request could succeed later.

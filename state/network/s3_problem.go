@@ -1,4 +1,4 @@
-package remote
+package network
 
 import (
 	"errors"
@@ -49,8 +49,8 @@ func newS3Error(err error, permission string) *S3Error {
 	if answer, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
 		failure.Status = answer.HTTPStatusCode()
 	}
-	network, ok := errors.AsType[*net.OpError](err)
-	unsent := ok && network.Op == "dial"
+	operation, ok := errors.AsType[*net.OpError](err)
+	unsent := ok && operation.Op == "dial"
 	refused := failure.Status >= http.StatusMultipleChoices && failure.Status < http.StatusInternalServerError
 	failure.InDoubt = !unsent && !refused
 	return failure

@@ -1,6 +1,6 @@
-// Package remote makes requests with timeouts and retries, and words their failures
+// Package network makes requests with timeouts and retries, and words their failures
 // without credentials. A catalog in S3 and the sources of Terraform states share it.
-package remote
+package network
 
 import (
 	"cmp"

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"terrantula/state/remote"
+	"terrantula/state/network"
 )
 
 // served is a location of any kind whose state comes from a given handler.
@@ -74,7 +74,7 @@ func TestRejectedStateIsNotRetried(t *testing.T) {
 
 func TestCutOffIsSeenPastWhatTheConsumerReads(t *testing.T) {
 	forEachKind(t, func() http.HandlerFunc { return cutOff }, func(t *testing.T, r served) {
-		if err := readWith(t, r.finder, r.location, func(io.Reader) error { return nil }); !errors.Is(err, remote.ErrCutOff) {
+		if err := readWith(t, r.finder, r.location, func(io.Reader) error { return nil }); !errors.Is(err, network.ErrCutOff) {
 			t.Errorf("got %v, want a cut-off", err)
 		}
 	})
@@ -89,7 +89,7 @@ func TestCancellation(t *testing.T) {
 				handler(w, r)
 			}
 			forEachKind(t, func() http.HandlerFunc { return signal }, func(t *testing.T, r served) {
-				r.finder.Patience = remote.Patience{Silence: time.Hour, MinWait: time.Hour, MaxWait: time.Hour}
+				r.finder.Patience = network.Patience{Silence: time.Hour, MinWait: time.Hour, MaxWait: time.Hour}
 				ctx, cancel := context.WithCancel(t.Context())
 				go func() { <-reached; cancel() }()
 				states, err := r.finder.Find(ctx, r.location)
