@@ -59,7 +59,7 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 	if err != nil {
 		return nil, err
 	}
-	original, ok := catalog.Store.(state.Original)
+	original, ok := catalog.Store.(state.Copyable)
 	if !ok {
 		return nil, fmt.Errorf("the catalog %s cannot be copied; only one in a file, in S3 or in PostgreSQL can", catalog.Location)
 	}

@@ -60,7 +60,7 @@ func readEverything(t *testing.T, store state.Store) (records []storedRecord) {
 			to.records = []storedRecord{{to.project, "CatalogID", from.CatalogID()}}
 			err := state.CopyProject(from, to)
 			if to.oldest > 1 { // all that a compaction leaves to see
-				err = errors.Join(err, to.Write(&state.Batch{ForgetRevisionsBefore: to.oldest}))
+				err = errors.Join(err, to.Write(&state.Batch{DropRevisionsBefore: to.oldest}))
 			}
 			records = append(records, to.records...)
 			return err
@@ -72,6 +72,9 @@ func readEverything(t *testing.T, store state.Store) (records []storedRecord) {
 	return records
 }
 
+// frozenLabels gives the label in records.txt of each field of state.Batch that has another name there.
+var frozenLabels = map[string]string{"LastSeen": "Sightings", "DropRevisionsBefore": "ForgetRevisionsBefore"}
+
 func expectFrozenRecords(t *testing.T, f frozen, store state.Store) {
 	var lines []string
 	for _, record := range readEverything(t, store) {
@@ -79,7 +82,11 @@ func expectFrozenRecords(t *testing.T, f frozen, store state.Store) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		lines = append(lines, fmt.Sprintf("%s %s %s\n", record.project, record.field, text))
+		label, renamed := frozenLabels[record.field]
+		if !renamed {
+			label = record.field
+		}
+		lines = append(lines, fmt.Sprintf("%s %s %s\n", record.project, label, text))
 		if stored, ok := record.value.(*state.Definition); ok {
 			if loaded, err := kinds.LoadDefinition(stored.Spec); err != nil || !loaded.Wire().Equal(stored.Spec) {
 				t.Errorf("%s does not load as it was stored (%v)", stored.Address, err)

@@ -60,7 +60,7 @@ var (
 // annotate writes findings as workflow commands, which GitHub shows at their lines.
 func (s *session) annotate(findings kinds.Findings) {
 	_ = s.diagnostics.Flush() // finish reports it
-	shown, _ := views.MostPressing(findings)
+	shown, _ := views.MostSevere(findings)
 	for _, finding := range shown {
 		level, properties := "warning", ""
 		if finding.Severity == kinds.Error {

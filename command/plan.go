@@ -57,9 +57,9 @@ func (f *flags) addresses(target *[]kinds.Address, name, usage string) {
 }
 
 func (p *planning) addFailOn(code string) error {
-	if !slices.Contains(kinds.Promotable, kinds.Code(code)) {
+	if !slices.Contains(kinds.FailOnCodes, kinds.Code(code)) {
 		var codes []string
-		for _, known := range kinds.Promotable {
+		for _, known := range kinds.FailOnCodes {
 			codes = append(codes, string(known))
 		}
 		return fmt.Errorf("no warning has the code %s.%s", words.Quote(code), words.Choices(code, codes))

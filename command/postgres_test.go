@@ -109,7 +109,7 @@ func readUnlistedRecords(t *testing.T, path string) *state.Batch {
 		found.Tokens.Put, errs[0] = r.Tokens()
 		found.SecretValues.Put, errs[1] = r.SecretValues()
 		found.Runs.Put, errs[2] = state.Collect(r.Runs(state.RunQuery{Env: "prod"}))
-		found.Sightings.Put, errs[3] = state.Collect(r.Sightings("prod"))
+		found.LastSeen.Put, errs[3] = state.Collect(r.AllLastSeen("prod"))
 		found.TerraformReads.Put, errs[4] = r.TerraformReads("prod")
 		return errors.Join(errs[:]...)
 	})

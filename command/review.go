@@ -66,7 +66,7 @@ func (r *review) run(s *session, do change) error {
 	if plan.RequiresForce && !r.force {
 		plan.Findings = append(plan.Findings, planner.ForceRequired())
 	}
-	if plan.HasErrors() && (!r.partial || plan.IsRefusedWhole() || len(plan.Changes) == 0) {
+	if plan.HasErrors() && (!r.partial || plan.BlocksPartialApply() || len(plan.Changes) == 0) {
 		plan.Diff = nil
 		return r.conclude(s, plan, true)
 	}
@@ -142,7 +142,7 @@ func (r *review) showFormatted(s *session, plan *planner.Plan, markdown func(vie
 		s.out.Printf("%s", markdown(r.comment.footer(s)).Render(0))
 		return nil
 	}
-	if s.wroteJSON = true; !views.IsWorthReading(plan) { // a policy would pass the part that is left
+	if s.wroteJSON = true; !views.HasDiff(plan) { // a policy would pass the part that is left
 		return views.JSON(s.out, map[string]string{"error": plan.Findings.Error()})
 	}
 	return views.TerraformJSON(s.out, plan, s.scope.Env)
@@ -159,7 +159,7 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	isNews := func(f kinds.Finding) bool {
 		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
 	}
-	shown := views.IsWorthReading(plan) || r.partial && plan.Diff != nil && !plan.IsRefusedWhole() && len(plan.Changes) > 0
+	shown := views.HasDiff(plan) || r.partial && plan.Diff != nil && !plan.BlocksPartialApply() && len(plan.Changes) > 0
 	if news := lists.Filter(plan.Findings, isNews); len(news) > 0 {
 		s.diagnostics.Findings(news, nil)
 		s.diagnostics.Linef("")

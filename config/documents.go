@@ -62,7 +62,7 @@ func declareDocuments(ctx context.Context, in input, text []byte, format documen
 		r.passedOver = []string{in.path}
 	default:
 		for _, at := range r.shapeless {
-			r.report(kinds.Warningf(kinds.CodePassedOver, "Document passed over",
+			r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document passed over",
 				`This document has no "kind", so it declares nothing, though others in the file do. Give it one, or move it to another file.`).At(r.rangeAt(at)))
 		}
 	}
@@ -99,7 +99,7 @@ func (r *documentReader) take(d document.Document) {
 // warnOfOurKind speaks up when a foreign apiVersion is more likely a slip than another tool's.
 func (r *documentReader) warnOfOurKind(d document.Document) {
 	if kind := kinds.KindNamed(d.Value.Get("kind").Scalar()); kind != 0 && kind != kinds.KindSecret && !strings.Contains(d.Value.Get("apiVersion").Scalar(), ".") {
-		r.report(kinds.Warningf(kinds.CodePassedOver, "Document passed over",
+		r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document passed over",
 			"This %s has another tool's apiVersion, so it is not read. If it belongs in the catalog, write %q.", kind, apiVersion).At(r.rangeAt(d.Position)).In("apiVersion"))
 	}
 }

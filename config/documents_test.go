@@ -101,8 +101,8 @@ func TestForeignFilesArePassedOver(t *testing.T) {
 		"deep.json":     strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000),
 	} {
 		inDirectory(t, map[string]string{name: text, "ours.hcl": `secret "a" {}`})
-		if request, shown := shownFindings(t); len(shown) > 0 || len(request.Items) != 1 || !slices.Equal(request.PassedOver, []string{name}) {
-			t.Errorf("%s: %q, passed over %q", name, shown, request.PassedOver)
+		if request, shown := shownFindings(t); len(shown) > 0 || len(request.Items) != 1 || !slices.Equal(request.IgnoredFiles, []string{name}) {
+			t.Errorf("%s: %q, passed over %q", name, shown, request.IgnoredFiles)
 		}
 		if request, shown := shownFindings(t, name, "ours.hcl"); !request.Findings.Has(kinds.Error) || !strings.Contains(shown[0], name) {
 			t.Errorf("%s, named: %q", name, shown)

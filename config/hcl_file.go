@@ -205,5 +205,5 @@ func (f *hclFile) nothingOfOurs() kinds.Finding {
 	if f.named {
 		return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no block of a blueprint, such as entity_type or entity.%s", words.Quote(f.path), hint).At(at)
 	}
-	return kinds.Warningf(kinds.CodePassedOver, "File passed over", "%s has no block of a blueprint, so it is not read.%s", words.Quote(f.path), hint).At(at)
+	return kinds.Warningf(kinds.CodeIgnoredFiles, "File passed over", "%s has no block of a blueprint, so it is not read.%s", words.Quote(f.path), hint).At(at)
 }

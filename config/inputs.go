@@ -104,7 +104,7 @@ func unreadable(path string, err error) kinds.Finding {
 func noBlueprint(paths []string) kinds.Finding {
 	where := "the working directory"
 	if len(paths) > 1 || len(paths) == 1 && paths[0] != "." {
-		where = words.Visible(words.Some(paths, 5))
+		where = words.Visible(words.List(paths, 5))
 	}
 	return kinds.Errorf(kinds.CodeNoBlueprint, "No blueprint",
 		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. Name the file or directory to read, or start one with \"terrantula init\".", where)

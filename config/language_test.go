@@ -215,11 +215,11 @@ func TestMovesPruningAndExcerpts(t *testing.T) {
 		"other.hcl": "include {}",
 	})
 	request := Load(t.Context(), Options{})
-	got := fmt.Sprint(request.Moves, request.Blueprint.Prune, request.Blueprint.PruneLimit, request.PassedOver, request.Excerpt)
+	got := fmt.Sprint(request.Moves, request.Blueprint.Prune, request.Blueprint.PruneLimit, request.IgnoredFiles, request.FilesNamed)
 	if want := `[{entity.T.a entity.T["b.c"] a.hcl line 1}] true 3 [other.hcl] false`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if !Load(t.Context(), Options{Paths: []string{"a.hcl"}}).Excerpt {
+	if !Load(t.Context(), Options{Paths: []string{"a.hcl"}}).FilesNamed {
 		t.Error("a file that is named directly is no excerpt")
 	}
 }

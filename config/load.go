@@ -44,7 +44,7 @@ func Load(ctx context.Context, options Options) *kinds.Request {
 		}
 	})
 	request := load(ctx, files, options, findings)
-	request.Excerpt = slices.ContainsFunc(inputs, func(in input) bool { return in.named })
+	request.FilesNamed = slices.ContainsFunc(inputs, func(in input) bool { return in.named })
 	return request
 }
 
@@ -129,7 +129,7 @@ func (c *contents) request(paths []string) *kinds.Request {
 	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.expanded && !c.findings.Has(kinds.Error) {
 		c.report(noBlueprint(paths))
 	}
-	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, PassedOver: c.passedOver, Findings: c.findings}
+	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, IgnoredFiles: c.passedOver, Findings: c.findings}
 	if len(c.blueprints) > 0 {
 		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
 	}

@@ -42,7 +42,7 @@ func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Reque
 		files.opened = map[string]shownFile{name: &documentFile{path: name, source: text, format: format}}
 	}
 	request := all.request([]string{name})
-	request.Excerpt = true
+	request.FilesNamed = true
 	for i, finding := range request.Findings {
 		if finding.Code == kinds.CodeNoBlueprint && finding.Range == nil { // it speaks of directories
 			request.Findings[i].Detail = "Its lists are empty, so it declares nothing."

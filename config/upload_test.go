@@ -14,7 +14,7 @@ func TestUploadIsReadAsANamedFile(t *testing.T) {
 	if len(request.Findings) > 0 || len(request.Items[0].Problems) > 0 {
 		t.Fatal(request.Findings, request.Items[0].Problems)
 	}
-	got := fmt.Sprint(request.Excerpt, request.Blueprint.Prune, request.Deletions[0].Address, request.Moves[0].To, request.Items[0].Address(), request.Items[0].Range)
+	got := fmt.Sprint(request.FilesNamed, request.Blueprint.Prune, request.Deletions[0].Address, request.Moves[0].To, request.Items[0].Address(), request.Items[0].Range)
 	if want := "true true cell.c entity.T.b relationship.r.a.b body line 5"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

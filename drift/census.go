@@ -19,16 +19,16 @@ const batchSize = 2048
 type census struct {
 	reader    state.Reader
 	env       string
-	survey    *planner.Survey
+	view      *planner.CatalogView
 	states    []*readState
-	sightings map[string]*state.Sighting // by entity id
+	sightings map[string]*state.LastSeen // by entity id
 	lastReads map[state.TerraformKey]state.TerraformRead
 	seen      map[string]bool // the ids that eachEntity has met
 }
 
 // readState is a Reading with what a census learns about it.
 type readState struct {
-	*Reading
+	*MappedState
 	ignores  []ignored // by rule
 	observed int
 	withheld map[string]bool
@@ -63,13 +63,13 @@ func (s sight) concerns(entity *state.Entity, property string) bool {
 	return holdsOrHeld
 }
 
-func newCensus(reader state.Reader, env string, readings []*Reading) (*census, error) {
+func newCensus(reader state.Reader, env string, readings []*MappedState) (*census, error) {
 	c := &census{
 		reader: reader, env: env,
-		sightings: map[string]*state.Sighting{}, seen: map[string]bool{},
+		sightings: map[string]*state.LastSeen{}, seen: map[string]bool{},
 	}
 	for _, reading := range readings {
-		st := &readState{Reading: reading, withheld: map[string]bool{}}
+		st := &readState{MappedState: reading, withheld: map[string]bool{}}
 		for _, rule := range reading.Rules {
 			st.ignores = append(st.ignores, parseIgnore(rule.Ignore))
 		}
@@ -78,22 +78,22 @@ func newCensus(reader state.Reader, env string, readings []*Reading) (*census, e
 		}
 		c.states = append(c.states, st)
 	}
-	for sighting, err := range reader.Sightings(env) {
+	for lastSeen, err := range reader.AllLastSeen(env) {
 		if err != nil {
 			return nil, err
 		}
-		c.sightings[sighting.EntityID] = sighting
+		c.sightings[lastSeen.EntityID] = lastSeen
 	}
 	var err error
 	if c.lastReads, err = lastReads(reader, env); err != nil {
 		return nil, err
 	}
-	c.survey, err = planner.NewSurvey(reader, env)
+	c.view, err = planner.NewCatalogView(reader, env)
 	return c, err
 }
 
 func (c *census) typeOf(entityType, property string) value.Type {
-	if t := c.survey.EntityType(entityType); t != nil {
+	if t := c.view.EntityType(entityType); t != nil {
 		return t.TypeOf(property)
 	}
 	return value.Type{}
@@ -161,8 +161,8 @@ func (c *census) missing() ([]*state.Entity, error) {
 		byKey[st.TerraformKey] = append(byKey[st.TerraformKey], st)
 	}
 	var ids []string
-	for id, sighting := range c.sightings {
-		if !c.seen[id] && len(byKey[sighting.TerraformKey]) > 0 {
+	for id, lastSeen := range c.sightings {
+		if !c.seen[id] && len(byKey[lastSeen.TerraformKey]) > 0 {
 			ids = append(ids, id)
 		}
 	}
@@ -172,8 +172,8 @@ func (c *census) missing() ([]*state.Entity, error) {
 		if entity == nil {
 			return false
 		}
-		witness := c.sightings[entity.ID].Witness
-		return slices.ContainsFunc(byKey[witness.TerraformKey], func(st *readState) bool { return st.lacks(entity, witness) })
+		origin := c.sightings[entity.ID].Origin
+		return slices.ContainsFunc(byKey[origin.TerraformKey], func(st *readState) bool { return st.lacks(entity, origin) })
 	})
 	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
 	return entities, err
@@ -181,25 +181,25 @@ func (c *census) missing() ([]*state.Entity, error) {
 
 // isOwnSourceOf reports whether this is the state that a witness came from. A
 // state that was made anew at the same place counts; a piped one needs its lineage.
-func (st *readState) isOwnSourceOf(witness state.Witness) bool {
-	return st.Failure == nil && st.Tag == witness.Tag && (!st.isPiped() || st.Lineage == witness.Lineage)
+func (st *readState) isOwnSourceOf(origin state.Origin) bool {
+	return st.Failure == nil && st.Tag == origin.Tag && (!st.isPiped() || st.Lineage == origin.Lineage)
 }
 
 // lacks reports whether this reading shows that an entity which it did not observe
 // is gone. Another mapping of the same state shows that only if the resource is.
-func (st *readState) lacks(entity *state.Entity, witness state.Witness) bool {
+func (st *readState) lacks(entity *state.Entity, origin state.Origin) bool {
 	if st.Failure != nil || st.isAnonymous() {
 		return false
 	}
-	switch st.presenceOf(witness.ResourceAddress) {
+	switch st.presenceOf(origin.ResourceAddress) {
 	case absent:
 		return true
 	case unidentified:
 		return false
 	default:
-		return st.Source == witness.Source &&
+		return st.Source == origin.Source &&
 			slices.ContainsFunc(st.Rules, func(rule Rule) bool { return rule.EntityType == entity.Type && !rule.Implied }) &&
-			(st.Source != "" || entity.Name != witness.ResourceAddress && st.mapsTo(witness.ResourceAddress, entity.Type))
+			(st.Source != "" || entity.Name != origin.ResourceAddress && st.mapsTo(origin.ResourceAddress, entity.Type))
 	}
 }
 
@@ -216,9 +216,9 @@ func (st *readState) mapsTo(address, entityType string) bool {
 
 // overlooks reports whether an entity's resource is still in its state, and only outside these readings' maps.
 func (c *census) overlooks(entity *state.Entity) bool {
-	sighting := c.sightings[entity.ID]
-	return sighting != nil && !c.seen[entity.ID] && slices.ContainsFunc(c.states, func(st *readState) bool {
-		return st.TerraformKey == sighting.TerraformKey && st.presenceOf(sighting.ResourceAddress) != absent && !st.lacks(entity, sighting.Witness)
+	lastSeen := c.sightings[entity.ID]
+	return lastSeen != nil && !c.seen[entity.ID] && slices.ContainsFunc(c.states, func(st *readState) bool {
+		return st.TerraformKey == lastSeen.TerraformKey && st.presenceOf(lastSeen.ResourceAddress) != absent && !st.lacks(entity, lastSeen.Origin)
 	})
 }
 

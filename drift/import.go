@@ -17,7 +17,7 @@ import (
 type Import struct {
 	Project  state.ProjectKey
 	Env      string
-	Readings []*Reading
+	States   []*MappedState
 	Replace  bool   // delete what was imported from these states and is no longer in them
 	Digest   string // as in a Request
 	Confined bool   // as in an Input
@@ -29,7 +29,7 @@ func (job Import) Plan(reader state.Reader) (*planner.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return planner.Make(reader, input)
+	return planner.Preview(reader, input)
 }
 
 // Apply imports, and then records what a scan would: where each entity was seen,
@@ -43,7 +43,7 @@ func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, error)
 	if err != nil || !plan.Applied {
 		return plan, err
 	}
-	s, err := newScan(tx, job.Env, job.Readings, stamp)
+	s, err := newScan(tx, job.Env, job.States, stamp)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ type importer struct {
 }
 
 func (job Import) input(reader state.Reader) (planner.Input, error) {
-	c, err := newCensus(reader, job.Env, job.Readings)
+	c, err := newCensus(reader, job.Env, job.States)
 	if err != nil {
 		return planner.Input{}, err
 	}
@@ -114,7 +114,7 @@ func (im *importer) addStub(exists bool, address kinds.Address, fields ...value.
 func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 	first := sights[0]
 	key := first.keyOf(first.Observation)
-	im.addStub(im.survey.EntityType(key.Type) != nil, kinds.Named(kinds.KindEntityType, key.Type))
+	im.addStub(im.view.EntityType(key.Type) != nil, kinds.Named(kinds.KindEntityType, key.Type))
 	var problems kinds.Findings
 	var members []value.Member
 	for _, sight := range sights {
@@ -190,7 +190,7 @@ func (im *importer) addLinks() map[kinds.Address]bool {
 				continue
 			}
 			links[edge.Address()] = true
-			im.addStub(im.survey.RelationshipType(edge.Type) != nil, kinds.Named(kinds.KindRelationshipType, edge.Type),
+			im.addStub(im.view.RelationshipType(edge.Type) != nil, kinds.Named(kinds.KindRelationshipType, edge.Type),
 				value.Member{Key: "from", Value: value.Text(from.Type)}, value.Member{Key: "to", Value: value.Text(to.Type)})
 			im.add(edge)
 		}
@@ -201,7 +201,7 @@ func (im *importer) addLinks() map[kinds.Address]bool {
 // staleLinks returns the links that an import made from the observed entities and that no longer hold.
 func (im *importer) staleLinks(current map[kinds.Address]bool) ([]kinds.Address, error) {
 	var stale []kinds.Address
-	for _, definition := range im.survey.Definitions(kinds.KindRelationshipType) {
+	for _, definition := range im.view.Definitions(kinds.KindRelationshipType) {
 		t := definition.(*kinds.RelationshipType)
 		if t.Name != linkType(t.From, t.To) {
 			continue
@@ -247,10 +247,10 @@ func (im *importer) addFindings() {
 	if len(im.taken) > 0 {
 		note(kinds.Warningf(kinds.CodeTakesOver, "Entities come from another state",
 			`Another state last held %s. If they are different things of the same name, give the map a "name" that tells them apart.`,
-			words.Some(im.taken, 5)).About(im.taken...))
+			words.List(im.taken, 5)).About(im.taken...))
 	}
 	if len(im.withheld) > 0 {
 		note(kinds.Warningf(kinds.CodeWithheld, "Sensitive values are left out", "These are not imported: %s.",
-			words.Some(slices.Sorted(maps.Keys(im.withheld)), 100)))
+			words.List(slices.Sorted(maps.Keys(im.withheld)), 100)))
 	}
 }

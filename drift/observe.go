@@ -30,8 +30,8 @@ type Observer struct {
 
 // Observe returns one Reading for each state of each source, in order. One that
 // fails is a Reading with a Failure, and spares the others.
-func (o *Observer) Observe(ctx context.Context, sources []Source) []*Reading {
-	var readings []*Reading
+func (o *Observer) Observe(ctx context.Context, sources []Source) []*MappedState {
+	var readings []*MappedState
 	var group errgroup.Group
 	group.SetLimit(concurrentReads)
 	for _, from := range sources {
@@ -44,7 +44,7 @@ func (o *Observer) Observe(ctx context.Context, sources []Source) []*Reading {
 			readings = append(readings, failed(from, kinds.PublicLocation(from.State), err))
 		}
 		for _, found := range states {
-			reading := &Reading{}
+			reading := &MappedState{}
 			readings = append(readings, reading)
 			group.Go(func() error {
 				*reading = *o.read(ctx, from, mapper, found)
@@ -56,7 +56,7 @@ func (o *Observer) Observe(ctx context.Context, sources []Source) []*Reading {
 	return readings
 }
 
-func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found source.State) *Reading {
+func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found source.State) *MappedState {
 	var c *collector
 	var header tfstate.Header
 	err := found.Read(ctx, func(content io.Reader) (err error) {
@@ -81,7 +81,7 @@ func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found 
 	return reading
 }
 
-func failed(from Source, location string, err error) *Reading {
+func failed(from Source, location string, err error) *MappedState {
 	name := words.Quote(location)
 	if location == source.Stdin {
 		name = "on standard input"
@@ -94,13 +94,13 @@ func failed(from Source, location string, err error) *Reading {
 	if from.Name != "" {
 		finding = finding.About(from.Address())
 	}
-	return &Reading{TerraformKey: state.TerraformKey{Tag: tagPrefix + location}, Source: from.Name, Failure: &finding}
+	return &MappedState{TerraformKey: state.TerraformKey{Tag: tagPrefix + location}, Source: from.Name, Failure: &finding}
 }
 
 // collector builds the Reading of one pass over a state.
 type collector struct {
 	mapper  *mapper
-	reading Reading
+	reading MappedState
 	rules   map[*mapping]int
 	implied map[string][]*mapping
 	seen    map[state.EntityKey]int
@@ -173,7 +173,7 @@ func (c *collector) record(m *mapping, observation *Observation, subject *subjec
 	return nil
 }
 
-func (c *collector) finish() *Reading {
+func (c *collector) finish() *MappedState {
 	if c.linker != nil {
 		c.reading.Links = c.linker.links(c.reading.Observations)
 	}

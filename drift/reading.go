@@ -14,8 +14,8 @@ import (
 	"terrantula/state"
 )
 
-// Reading is what one source's mapping made of one state. It holds nothing sensitive.
-type Reading struct {
+// MappedState is what one source's mapping made of one state. It holds nothing sensitive.
+type MappedState struct {
 	state.TerraformKey
 	Source string  `json:"source,omitzero"`
 	Serial *uint64 `json:"serial,omitzero"`
@@ -58,25 +58,25 @@ type Link struct {
 
 const tagPrefix = kinds.SourceType + ":"
 
-func (r *Reading) keyOf(observation *Observation) state.EntityKey {
+func (r *MappedState) keyOf(observation *Observation) state.EntityKey {
 	return state.EntityKey{Type: r.Rules[observation.Rule].EntityType, Name: observation.Name}
 }
 
-func (r *Reading) witness(observation *Observation) state.Witness {
-	return state.Witness{TerraformKey: r.TerraformKey, Source: r.Source, ResourceAddress: observation.Address}
+func (r *MappedState) witness(observation *Observation) state.Origin {
+	return state.Origin{TerraformKey: r.TerraformKey, Source: r.Source, ResourceAddress: observation.Address}
 }
 
-func (r *Reading) isPiped() bool { return r.Tag == tagPrefix+source.Stdin }
+func (r *MappedState) isPiped() bool { return r.Tag == tagPrefix+source.Stdin }
 
 // isAnonymous reports whether nothing tells this state from any other on standard input.
-func (r *Reading) isAnonymous() bool { return r.isPiped() && r.Lineage == "" }
+func (r *MappedState) isAnonymous() bool { return r.isPiped() && r.Lineage == "" }
 
 func (o *Observation) properties() (value.Value, error) {
 	return value.ParseStoredJSON(o.Properties)
 }
 
-// CheckReadings refuses readings from a client that an Observer could not have made.
-func CheckReadings(readings []*Reading) error {
+// CheckMappedStates refuses readings from a client that an Observer could not have made.
+func CheckMappedStates(readings []*MappedState) error {
 	if len(readings) == 0 {
 		return kinds.Refuse(kinds.Malformed, "there are no readings")
 	}
@@ -88,7 +88,7 @@ func CheckReadings(readings []*Reading) error {
 	return nil
 }
 
-func (r *Reading) check() error {
+func (r *MappedState) check() error {
 	const maxTag = 8 << 10
 	switch {
 	case r == nil || !strings.HasPrefix(r.Tag, tagPrefix) || len(r.Tag)+len(r.Lineage) > maxTag || strings.ContainsRune(r.Tag+r.Lineage, 0):

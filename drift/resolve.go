@@ -135,7 +135,7 @@ func Accept(tx state.Tx, project state.ProjectKey, env string, selection Selecti
 }
 
 func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Event) (planner.Input, error) {
-	survey, err := planner.NewSurvey(reader, env)
+	view, err := planner.NewCatalogView(reader, env)
 	if err != nil {
 		return planner.Input{}, err
 	}
@@ -150,7 +150,7 @@ func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Ev
 	values, refs := map[kinds.Address][]value.Member{}, map[field]string{}
 	for i, event := range events {
 		entity, address := entities[i], entities[i].Address()
-		t, held := survey.EntityType(entity.Type).TypeOf(event.Field), entity.Properties.Get(event.Field)
+		t, held := view.EntityType(entity.Type).TypeOf(event.Field), entity.Properties.Get(event.Field)
 		if !t.Same(held, event.CatalogValue) {
 			return planner.Input{}, kinds.Refuse(kinds.Conflict, "event %s is out of date: %s of %s was %s when it was scanned, and is now %s; scan again",
 				words.ShortID(event.ID), words.Quote(event.Field), address, value.Brief(event.CatalogValue), value.Brief(held))

@@ -40,7 +40,7 @@ type SourceReport struct {
 func (r *Report) HasDrift() bool { return len(r.Events)+len(r.Missing) > 0 }
 
 // Scan compares readings with the catalog, and opens, refreshes and closes events.
-func Scan(tx state.Tx, env string, readings []*Reading, stamp planner.Stamp) (*Report, error) {
+func Scan(tx state.Tx, env string, readings []*MappedState, stamp planner.Stamp) (*Report, error) {
 	s, err := newScan(tx, env, readings, stamp)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ type scan struct {
 	report Report
 }
 
-func newScan(reader state.Reader, env string, readings []*Reading, stamp planner.Stamp) (*scan, error) {
+func newScan(reader state.Reader, env string, readings []*MappedState, stamp planner.Stamp) (*scan, error) {
 	c, err := newCensus(reader, env, readings)
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func (s *scan) compare(entity *state.Entity, sights []sight) error {
 	}
 	// What is left was not observed, though the entity was.
 	s.closeWhere(entity.ID, func(event *state.Event) bool {
-		return slices.ContainsFunc(sights, func(sight sight) bool { return sight.isOwnSourceOf(event.Witness) && sight.Source == event.Source })
+		return slices.ContainsFunc(sights, func(sight sight) bool { return sight.isOwnSourceOf(event.Origin) && sight.Source == event.Source })
 	})
 	return nil
 }
@@ -150,7 +150,7 @@ func (s *scan) compareField(entity *state.Entity, field string, sights []sight) 
 		if found := differences(field, t, catalog, actual, sight.ignored()); drifted == nil && len(found) > 0 {
 			drifted = &state.Event{
 				CatalogValue: catalog, ActualValue: conform(t, actual), Differences: found,
-				Ignore: sight.rule().Ignore, Witness: sight.witness(sight.Observation),
+				Ignore: sight.rule().Ignore, Origin: sight.witness(sight.Observation),
 			}
 		}
 	}
@@ -206,7 +206,7 @@ func (s *scan) closeUnobserved() error {
 			s.closeWhere(entity.ID, func(event *state.Event) bool {
 				return slices.ContainsFunc(s.states, func(st *readState) bool {
 					unmapped := st.Source != "" && st.Source == event.Source && !s.seen[entity.ID] && st.presenceOf(event.ResourceAddress) == present
-					return st.isOwnSourceOf(event.Witness) && (unmapped || st.lacks(entity, event.Witness))
+					return st.isOwnSourceOf(event.Origin) && (unmapped || st.lacks(entity, event.Origin))
 				})
 			})
 		}
@@ -217,20 +217,20 @@ func (s *scan) closeUnobserved() error {
 // recordSighting writes only when the entity's state is news.
 func (s *scan) recordSighting(entity *state.Entity, sights []sight) {
 	if was := s.sightings[entity.ID]; was != nil && !was.Missing &&
-		slices.ContainsFunc(sights, func(sight sight) bool { return sight.witness(sight.Observation) == was.Witness }) {
+		slices.ContainsFunc(sights, func(sight sight) bool { return sight.witness(sight.Observation) == was.Origin }) {
 		return
 	}
 	last := sights[len(sights)-1]
-	s.batch.Sightings.Put = append(s.batch.Sightings.Put, &state.Sighting{Env: s.env, EntityID: entity.ID, Witness: last.witness(last.Observation)})
+	s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, &state.LastSeen{Env: s.env, EntityID: entity.ID, Origin: last.witness(last.Observation)})
 }
 
 func (s *scan) markMissing() error {
 	missing, err := s.missing()
 	for _, entity := range missing {
 		s.report.Missing = append(s.report.Missing, entity.Address())
-		if sighting := s.sightings[entity.ID]; !sighting.Missing {
-			sighting.Missing, sighting.LastSeenAt = true, s.lastReads[sighting.TerraformKey].ReadAt
-			s.batch.Sightings.Put = append(s.batch.Sightings.Put, sighting)
+		if lastSeen := s.sightings[entity.ID]; !lastSeen.Missing {
+			lastSeen.Missing, lastSeen.LastSeenAt = true, s.lastReads[lastSeen.TerraformKey].ReadAt
+			s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, lastSeen)
 		}
 	}
 	return err

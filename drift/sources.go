@@ -37,18 +37,18 @@ type Source struct {
 
 // LoadSetup reads an environment's sources and the schema that they map to.
 func LoadSetup(reader state.Reader, env string) (*Setup, error) {
-	survey, err := planner.NewSurvey(reader, env)
+	view, err := planner.NewCatalogView(reader, env)
 	if err != nil {
 		return nil, err
 	}
 	setup := &Setup{Declared: map[string][]string{}}
-	for _, name := range survey.Names(kinds.KindEntityType) {
-		setup.Declared[name] = survey.EntityType(name).Properties.Names()
+	for _, name := range view.Names(kinds.KindEntityType) {
+		setup.Declared[name] = view.EntityType(name).Properties.Names()
 	}
-	for _, definition := range survey.Definitions(kinds.KindDriftSource) {
-		setup.Sources = append(setup.Sources, Source{*definition.(*kinds.DriftSource), survey.RangeOf(definition.Address())})
+	for _, definition := range view.Definitions(kinds.KindDriftSource) {
+		setup.Sources = append(setup.Sources, Source{*definition.(*kinds.DriftSource), view.RangeOf(definition.Address())})
 	}
-	for _, definition := range survey.Definitions(kinds.KindBlueprint) {
+	for _, definition := range view.Definitions(kinds.KindBlueprint) {
 		if seconds := definition.(*kinds.Blueprint).DriftIntervalSeconds; seconds > 0 {
 			setup.IntervalSeconds = min(seconds, cmp.Or(setup.IntervalSeconds, seconds))
 		}

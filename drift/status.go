@@ -21,7 +21,7 @@ type Tracked struct {
 
 // Status lists the tracked entities by address.
 func Status(reader state.Reader, env string, now time.Time) ([]Tracked, error) {
-	sightings, err := state.Collect(reader.Sightings(env))
+	sightings, err := state.Collect(reader.AllLastSeen(env))
 	if err != nil {
 		return nil, err
 	}
@@ -32,17 +32,17 @@ func Status(reader state.Reader, env string, now time.Time) ([]Tracked, error) {
 	tracked := make([]Tracked, 0, len(sightings))
 	for batch := range slices.Chunk(sightings, batchSize) {
 		ids := make([]string, len(batch))
-		for i, sighting := range batch {
-			ids[i] = sighting.EntityID
+		for i, lastSeen := range batch {
+			ids[i] = lastSeen.EntityID
 		}
 		entities, err := state.ExistingEntities(reader, ids)
 		if err != nil {
 			return nil, err
 		}
-		for i, sighting := range batch {
-			one := Tracked{entities[i].Address(), sighting.Tag, "current", lastReads[sighting.TerraformKey].ReadAt}
-			if sighting.Missing {
-				one.Status, one.LastSeenAt = "missing", sighting.LastSeenAt
+		for i, lastSeen := range batch {
+			one := Tracked{entities[i].Address(), lastSeen.Tag, "current", lastReads[lastSeen.TerraformKey].ReadAt}
+			if lastSeen.Missing {
+				one.Status, one.LastSeenAt = "missing", lastSeen.LastSeenAt
 			} else if now.Sub(one.LastSeenAt) >= StaleAfter {
 				one.Status = "stale"
 			}

@@ -37,7 +37,7 @@ func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
 // adviseOnAction warns now of what a run would be refused for, whatever its parameters.
 func (d *draft) adviseOnAction(check *schemaCheck, action *kinds.Action) {
 	*check = append(*check, d.unrunnable(action)...)
-	if len(action.Unrunnable()) == 0 { // else nobody knows what its templates are filled from
+	if len(action.WhyNotRunnable()) == 0 { // else nobody knows what its templates are filled from
 		d.checkTemplates(check, action)
 	}
 	check.states(d.entityType(action.AssociatedWith.EntityType), action.Operation, "operation")
@@ -48,7 +48,7 @@ func (d *draft) adviseOnAction(check *schemaCheck, action *kinds.Action) {
 
 // unrunnable returns the reasons for which every run of an Action is refused.
 func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
-	check := schemaCheck(action.Unrunnable())
+	check := schemaCheck(action.WhyNotRunnable())
 	scope, does := kinds.InstanceScope, "works on an entity"
 	if action.Operation.Get("type").Scalar() == "create-entity" {
 		scope, does = kinds.CollectionScope, "creates an entity"

@@ -39,7 +39,7 @@ func (r *run) auditStoredItems() {
 		}
 		edit.by.report(kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
 			"This edit of %s leaves %s out of line: %s. They stay as they are, but must be corrected when next declared.",
-			edit.Address, words.Count(len(misfits), "stored item"), words.Some(misfits, 5)).About(addresses...))
+			edit.Address, words.Count(len(misfits), "stored item"), words.List(misfits, 5)).About(addresses...))
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"terrantula/state"
 )
 
-// Vacancies says which members of a cell have room for one more edge. It judges by
+// CapacityCheck says which members of a cell have room for one more edge. It judges by
 // the planner's own limits, and counts unfinished runs as if they had succeeded.
 // It reads the members and their counts, never what the edges come from.
-type Vacancies struct {
+type CapacityCheck struct {
 	m       *membership
 	cell    *kinds.Cell
 	members []*entityEdit
@@ -19,14 +19,14 @@ type Vacancies struct {
 	cellVerdicts map[string]string
 }
 
-// NewVacancies loads a cell's members. The cell must exist.
-func NewVacancies(reader state.Reader, env, cell string) (*Vacancies, error) {
+// NewCapacityCheck loads a cell's members. The cell must exist.
+func NewCapacityCheck(reader state.Reader, env, cell string) (*CapacityCheck, error) {
 	d := newDraft(reader)
 	if d.err != nil {
 		return nil, d.err
 	}
 	d.honourRuns(env)
-	v := &Vacancies{m: d.membership(env), cell: d.cell(cell), cellVerdicts: map[string]string{}}
+	v := &CapacityCheck{m: d.membership(env), cell: d.cell(cell), cellVerdicts: map[string]string{}}
 	v.members = v.m.members(v.cell)
 	return v, d.err
 }
@@ -38,7 +38,7 @@ type Member struct {
 }
 
 // Members returns the members by name.
-func (v *Vacancies) Members(metric string) ([]Member, error) {
+func (v *CapacityCheck) Members(metric string) ([]Member, error) {
 	members := make([]Member, len(v.members))
 	for i, f := range v.m.measure(v.m.entityType(v.cell.EntityType).Metric(metric), v.members) {
 		if members[i].Entity = v.members[i].after; f.after != nil {
@@ -48,8 +48,8 @@ func (v *Vacancies) Members(metric string) ([]Member, error) {
 	return members, v.m.err
 }
 
-// Obstacle returns why a member cannot take an edge like this one, or "" if it can.
-func (v *Vacancies) Obstacle(member *state.Entity, edge state.Relationship) (string, error) {
+// WhyFull returns why a member cannot take an edge like this one, or "" if it can.
+func (v *CapacityCheck) WhyFull(member *state.Entity, edge state.Relationship) (string, error) {
 	target := v.m.entityByID[member.ID]
 	trial := &edgeEdit{after: &edge, to: target, why: why{Declared, &item{Item: &kinds.Relationship{}}}}
 	target.in = append(target.in, trial)
@@ -71,7 +71,7 @@ func (v *Vacancies) Obstacle(member *state.Entity, edge state.Relationship) (str
 	return "", v.m.err
 }
 
-func (v *Vacancies) cellObstacle(cell *kinds.Cell) string {
+func (v *CapacityCheck) cellObstacle(cell *kinds.Cell) string {
 	verdict, known := v.cellVerdicts[cell.Name]
 	if known {
 		return verdict
@@ -81,7 +81,7 @@ func (v *Vacancies) cellObstacle(cell *kinds.Cell) string {
 			verdict = cell.Address().String() + " would have " + violation.fact
 		}
 	}
-	if !slices.ContainsFunc(cell.Constraints, func(c kinds.CellCeiling) bool { return c.Aggregate == kinds.Min || c.Aggregate == kinds.Max }) {
+	if !slices.ContainsFunc(cell.Constraints, func(c kinds.CellLimit) bool { return c.Aggregate == kinds.Min || c.Aggregate == kinds.Max }) {
 		v.cellVerdicts[cell.Name] = verdict
 	}
 	return verdict

@@ -8,35 +8,35 @@ import (
 	"terrantula/state"
 )
 
-// Survey reads the schema, metrics and cells of one environment as it stands.
+// CatalogView reads the schema, metrics and cells of one environment as it stands.
 // It measures with the planner's own rules, so a list and a plan cannot disagree.
-type Survey struct {
+type CatalogView struct {
 	draft *draft
 	env   string
 }
 
-// NewSurvey loads the schema. The Survey lives as long as the reader does.
-func NewSurvey(reader state.Reader, env string) (*Survey, error) {
+// NewCatalogView loads the schema. The Survey lives as long as the reader does.
+func NewCatalogView(reader state.Reader, env string) (*CatalogView, error) {
 	d := newDraft(reader)
-	return &Survey{d, env}, d.err
+	return &CatalogView{d, env}, d.err
 }
 
 // EntityType returns the type with this name, or nil.
-func (s *Survey) EntityType(name string) *kinds.EntityType { return s.draft.entityType(name) }
+func (s *CatalogView) EntityType(name string) *kinds.EntityType { return s.draft.entityType(name) }
 
 // RelationshipType returns the type with this name, or nil.
-func (s *Survey) RelationshipType(name string) *kinds.RelationshipType {
+func (s *CatalogView) RelationshipType(name string) *kinds.RelationshipType {
 	return s.draft.relationshipType(name)
 }
 
 // Cell returns the cell with this name, or nil.
-func (s *Survey) Cell(name string) *kinds.Cell { return s.draft.cell(name) }
+func (s *CatalogView) Cell(name string) *kinds.Cell { return s.draft.cell(name) }
 
 // Names returns the names of the schema items of one kind, in order.
-func (s *Survey) Names(kind kinds.Kind) []string { return s.draft.definitionNames(kind) }
+func (s *CatalogView) Names(kind kinds.Kind) []string { return s.draft.definitionNames(kind) }
 
 // Definitions returns the schema items of one kind, or the environment's drift sources, by name.
-func (s *Survey) Definitions(kind kinds.Kind) []kinds.Definition {
+func (s *CatalogView) Definitions(kind kinds.Kind) []kinds.Definition {
 	var definitions []kinds.Definition
 	for _, edit := range s.draft.sortedDefinitions(kind) {
 		if edit.env == "" || edit.env == s.env {
@@ -47,7 +47,7 @@ func (s *Survey) Definitions(kind kinds.Kind) []kinds.Definition {
 }
 
 // InApplyOrder is Definitions with parent cells before their children.
-func (s *Survey) InApplyOrder(kind kinds.Kind) []kinds.Definition {
+func (s *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 	definitions, ancestry := s.Definitions(kind), s.draft.ancestry()
 	if kind == kinds.KindCell {
 		slices.SortStableFunc(definitions, func(a, b kinds.Definition) int {
@@ -57,11 +57,13 @@ func (s *Survey) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 	return definitions
 }
 
-// Unrunnable returns the reasons for which every run of an Action is refused, as its plan warned of them.
-func (s *Survey) Unrunnable(action *kinds.Action) kinds.Findings { return s.draft.unrunnable(action) }
+// WhyNotRunnable returns the reasons for which every run of an Action is refused, as its plan warned of them.
+func (s *CatalogView) WhyNotRunnable(action *kinds.Action) kinds.Findings {
+	return s.draft.unrunnable(action)
+}
 
 // RangeOf returns where a drift source was last declared.
-func (s *Survey) RangeOf(address kinds.Address) kinds.Range {
+func (s *CatalogView) RangeOf(address kinds.Address) kinds.Range {
 	if edit := s.draft.definitions[scopeOf(s.env, address)]; edit != nil {
 		return edit.before.Range
 	}
@@ -69,7 +71,7 @@ func (s *Survey) RangeOf(address kinds.Address) kinds.Range {
 }
 
 // Metrics returns, for each entity, an object of those of its metrics that have a figure.
-func (s *Survey) Metrics(entities []*state.Entity) ([]value.Value, error) {
+func (s *CatalogView) Metrics(entities []*state.Entity) ([]value.Value, error) {
 	ofType, positions := map[string][]*entityEdit{}, map[string][]int{}
 	for i, entity := range entities {
 		ofType[entity.Type] = append(ofType[entity.Type], &entityEdit{before: entity, after: entity})
@@ -96,7 +98,7 @@ type Occupancy struct {
 }
 
 // Occupancy measures cells.
-func (s *Survey) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
+func (s *CatalogView) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 	m := s.draft.membership(s.env)
 	all := make([]Occupancy, len(cells))
 	for i, cell := range cells {
@@ -118,7 +120,7 @@ func (s *Survey) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 }
 
 // CellsOf returns, for each entity, the cells that hold it: listed, derived and their parents.
-func (s *Survey) CellsOf(entities []*state.Entity) [][]string {
+func (s *CatalogView) CellsOf(entities []*state.Entity) [][]string {
 	m := s.draft.membership(s.env)
 	all := make([][]string, len(entities))
 	for i, entity := range entities {

@@ -116,7 +116,7 @@ func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 }
 
 // usage returns a cell's aggregate under one of its ceilings.
-func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellCeiling, members []*entityEdit) figure {
+func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellLimit, members []*entityEdit) figure {
 	var total figure
 	var before, after []*big.Rat
 	limit := ceiling.Max.Rat()

@@ -153,7 +153,7 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 	batch.SecretValues.Delete = d.lostSecretValues()
 	batch.Events.Delete = d.eventsOfDeleted()
 	for _, e := range d.deletedEntities() {
-		batch.Sightings.Delete = append(batch.Sightings.Delete, &state.Sighting{Env: e.before.Env, EntityID: e.before.ID})
+		batch.LastSeen.Delete = append(batch.LastSeen.Delete, &state.LastSeen{Env: e.before.Env, EntityID: e.before.ID})
 	}
 	return batch
 }

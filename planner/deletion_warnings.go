@@ -62,6 +62,6 @@ func (r *run) announceLostSecrets() {
 	}
 	if len(lost) > 0 {
 		r.note(kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
-			"The values of %s go with their secrets. A rollback does not bring them back.", words.Some(lost, 20)).About(addressesOf(lost)...))
+			"The values of %s go with their secrets. A rollback does not bring them back.", words.List(lost, 20)).About(addressesOf(lost)...))
 	}
 }

@@ -131,7 +131,7 @@ func (r *run) stillReferenced(address kinds.Address, users []scoped) kinds.Findi
 		named[i] = r.locate(user.env, user.Address)
 	}
 	return kinds.Errorf(kinds.CodeStillReferenced, "Item is still in use",
-		"%s cannot be deleted while it is used by %s. Remove or change what uses it, in the same request or before.", address, words.Some(named, 5))
+		"%s cannot be deleted while it is used by %s. Remove or change what uses it, in the same request or before.", address, words.List(named, 5))
 }
 
 func (r *run) deleteDefinition(edit *definitionEdit, reason why) {
@@ -265,7 +265,7 @@ func (r *run) guardProtected() {
 		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
 		finding := kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
 			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
-			words.Some(who, 5)).About(addressesOf(who)...)
+			words.List(who, 5)).About(addressesOf(who)...)
 		if deletion == nil { // a rollback
 			r.note(finding)
 			continue

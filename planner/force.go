@@ -122,13 +122,13 @@ func (l *loss) findings() kinds.Findings {
 		who := l.inState[name]
 		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
 			"%s loses state %s, which holds %s: %s. With -force, each moves to %s unless the request gives it another state.",
-			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.Some(who, 5), words.Quote(l.is.Initial())), who, "states")
+			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.List(who, 5), words.Quote(l.is.Initial())), who, "states")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
 		who := l.withValue[name]
 		add(kinds.CodePropertyHasValues, "Removed property has values", fmt.Sprintf(
 			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped.",
-			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.Some(who, 5)), who)
+			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.List(who, 5)), who)
 	}
 	return findings
 }

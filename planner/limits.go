@@ -67,10 +67,10 @@ func (v violation) finding() kinds.Finding {
 	}
 	if v.code == kinds.CodeCardinality {
 		return kinds.Errorf(v.code, "Too many relationships", "%s would have %s. Declare only one of them as active; this request adds %s.",
-			v.subject, v.fact, words.Some(addresses, 5))
+			v.subject, v.fact, words.List(addresses, 5))
 	}
 	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or take back what adds to it: %s.",
-		v.subject, v.fact, words.Some(addresses, 5))
+		v.subject, v.fact, words.List(addresses, 5))
 }
 
 func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) []violation {

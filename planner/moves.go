@@ -148,14 +148,14 @@ func (r *run) warnOfTracked() {
 	for i, made := range r.renamings {
 		renamed[i] = made.entity
 	}
-	sightings, err := r.reader.SightingsOf(r.Env, storedIDs(renamed))
+	sightings, err := r.reader.LastSeenOf(r.Env, storedIDs(renamed))
 	r.keep(err)
-	for _, sighting := range sightings {
-		if sighting != nil && !sighting.Missing {
-			entity := r.entityByID[sighting.EntityID]
+	for _, lastSeen := range sightings {
+		if lastSeen != nil && !lastSeen.Missing {
+			entity := r.entityByID[lastSeen.EntityID]
 			r.note(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
 				"%s in %s maps to %s. Unless the resource or its mapping changes too, the next scan finds %s missing.",
-				sighting.ResourceAddress, sighting.Tag, entity.before.Address(), entity.after.Address()).At(entity.by.at).About(entity.after.Address()))
+				lastSeen.ResourceAddress, lastSeen.Tag, entity.before.Address(), entity.after.Address()).At(entity.by.at).About(entity.after.Address()))
 		}
 	}
 }

@@ -131,12 +131,12 @@ func Count(changes []Change) Counts {
 // HasErrors reports whether anything failed.
 func (p *Plan) HasErrors() bool { return p.Findings.Has(kinds.Error) }
 
-// IsRefusedWhole reports whether the plan has an error that leaving out the failed items does not mend.
-func (p *Plan) IsRefusedWhole() bool {
+// BlocksPartialApply reports whether the plan has an error that leaving out the failed items does not mend.
+func (p *Plan) BlocksPartialApply() bool {
 	ofRequest := []kinds.Code{kinds.CodeInvalidTarget, kinds.CodeCannotPrune, kinds.CodePruneLimit, kinds.CodeForbidden}
 	return slices.ContainsFunc(p.Findings, func(f kinds.Finding) bool {
 		return f.Severity == kinds.Error &&
-			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) || slices.Contains(kinds.Promotable, f.Code))
+			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) || slices.Contains(kinds.FailOnCodes, f.Code))
 	})
 }
 

@@ -43,9 +43,9 @@ type Patch struct {
 	Ref func(address kinds.Address, key string) string
 }
 
-// Make plans a request without writing anything. Whatever is wrong with the
+// Preview plans a request without writing anything. Whatever is wrong with the
 // request is in the Plan; an error means that the catalog could not be read.
-func Make(reader state.Reader, input Input) (*Plan, error) {
+func Preview(reader state.Reader, input Input) (*Plan, error) {
 	r, err := judge(reader, input)
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func Make(reader state.Reader, input Input) (*Plan, error) {
 // Validate judges a request without a catalog. A reference to something that it
 // does not declare is a warning.
 func Validate(request *kinds.Request, env string) (kinds.Findings, error) {
-	plan, err := Make(state.Empty, Input{Request: request, Env: env, standalone: true})
+	plan, err := Preview(state.Empty, Input{Request: request, Env: env, standalone: true})
 	if err != nil {
 		return nil, err
 	}

@@ -42,9 +42,9 @@ func (m *merger) convert(given value.Value) (converted value.Value, refused []st
 func acceptProperty(t kinds.Modeled, name string, val value.Value, origin value.Author) (value.Value, *kinds.Finding) {
 	model := t.ItemModel()
 	if property := model.Properties.Find(name); property != nil {
-		accepted, failure := property.Accept(val, origin)
+		accepted, failure := property.Convert(val, origin)
 		if failure != nil {
-			return val, new(property.Misfit(failure))
+			return val, new(property.InvalidValue(failure))
 		}
 		return accepted, nil
 	}

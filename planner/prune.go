@@ -26,7 +26,7 @@ func (r *run) announceTakeovers() {
 		taken := r.takenFrom[owner]
 		r.note(kinds.Warningf(kinds.CodeTakesOver, "Items change blueprint",
 			"Blueprint %s takes over %s from blueprint %s: %s. If both declare them, each apply takes them back; declare each item in one only.",
-			words.Quote(r.Blueprint.Name), words.Count(len(taken), "item"), words.Quote(owner), words.Some(taken, 5)).About(taken...))
+			words.Quote(r.Blueprint.Name), words.Count(len(taken), "item"), words.Quote(owner), words.List(taken, 5)).About(taken...))
 	}
 }
 
@@ -66,12 +66,12 @@ func (r *run) handleOrphans() {
 		cannot(`Pruning deletes what a named blueprint no longer declares, and this one has no name. Add a block such as blueprint "fleet" {} and apply it first.`)
 	}
 	// With a failed item, nobody knows what the blueprint meant to declare.
-	if r.Blueprint == nil || r.standalone || r.anyItemFailed() || r.Excerpt && !wanted {
+	if r.Blueprint == nil || r.standalone || r.anyItemFailed() || r.FilesNamed && !wanted {
 		return
 	}
 	o := r.findOrphans()
 	switch atStake := r.Prune || wanted && len(o.left()) > 0; {
-	case atStake && r.Excerpt:
+	case atStake && r.FilesNamed:
 		cannot("Pruning needs whole directories: with single files named, all that their neighbours declare would be deleted. Name the directory instead.")
 		return
 	case atStake && len(r.Targets) > 0:
@@ -86,7 +86,7 @@ func (r *run) handleOrphans() {
 			remedy = "They stay, since they are protected, or still have data or users in some environment."
 		}
 		r.note(kinds.Warningf(kinds.CodeOrphaned, "Items are no longer declared", "Blueprint %s once declared %s that it no longer does: %s. %s",
-			words.Quote(r.Blueprint.Name), words.Count(len(left), "item"), words.Some(left, 10), remedy).About(left...))
+			words.Quote(r.Blueprint.Name), words.Count(len(left), "item"), words.List(left, 10), remedy).About(left...))
 	}
 }
 
@@ -143,9 +143,9 @@ func (r *run) prune(o *orphans) {
 			"This would prune %s, and the blueprint's prune_limit is %d. Check that no file or list was emptied by mistake; if it is meant, add -prune.",
 			words.Count(pruned, "entity"), r.Blueprint.PruneLimit))
 	}
-	if len(r.PassedOver) > 0 {
-		r.note(kinds.Warningf(kinds.CodePassedOver, "Files were passed over while pruning",
-			"These hold nothing of a blueprint, so nothing in them counts as declared: %s.", words.Some(r.PassedOver, 50)))
+	if len(r.IgnoredFiles) > 0 {
+		r.note(kinds.Warningf(kinds.CodeIgnoredFiles, "Files were passed over while pruning",
+			"These hold nothing of a blueprint, so nothing in them counts as declared: %s.", words.List(r.IgnoredFiles, 50)))
 	}
 }
 

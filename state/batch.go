@@ -17,7 +17,7 @@ type Batch struct {
 	Relationships  Writes[Relationship]  // identity: ID; its key never changes
 	Events         Writes[Event]         // identity: ID
 	TerraformReads Writes[TerraformRead] // identity: environment and TerraformKey
-	Sightings      Writes[Sighting]      // identity: environment and EntityID
+	LastSeen       Writes[LastSeen]      // identity: environment and EntityID
 	Tokens         Writes[Token]         // identity: ID
 	SecretValues   Writes[SecretValue]   // identity: environment and name
 	Runs           Writes[Run]           // identity: ID
@@ -25,20 +25,20 @@ type Batch struct {
 	// Revision, if set, is appended with its Edits.
 	Revision *Revision
 	Edits    []*Edit
-	// ForgetRevisionsBefore, if set, drops the revisions with a lower number, and their edits.
-	ForgetRevisionsBefore uint64
+	// DropRevisionsBefore, if set, drops the revisions with a lower number, and their edits.
+	DropRevisionsBefore uint64
 }
 
 // IsEmpty reports whether the batch holds no write.
 func (b *Batch) IsEmpty() bool {
-	return b.Project == nil && len(b.Environments) == 0 && b.Revision == nil && b.ForgetRevisionsBefore == 0 &&
+	return b.Project == nil && len(b.Environments) == 0 && b.Revision == nil && b.DropRevisionsBefore == 0 &&
 		b.Definitions.isEmpty() && b.Entities.isEmpty() && b.Relationships.isEmpty() &&
-		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.Sightings.isEmpty() &&
+		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.LastSeen.isEmpty() &&
 		b.Tokens.isEmpty() && b.SecretValues.isEmpty() && b.Runs.isEmpty()
 }
 
-// Admit refuses a batch that no store may write in a transaction on the project, which may not be stored yet.
-func (b *Batch) Admit(project ProjectKey, isStored bool) error {
+// Validate refuses a batch that no store may write in a transaction on the project, which may not be stored yet.
+func (b *Batch) Validate(project ProjectKey, isStored bool) error {
 	switch {
 	case b.Revision == nil && len(b.Edits) > 0:
 		return errors.New("cannot write edits without their revision")

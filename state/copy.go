@@ -10,8 +10,8 @@ import (
 	"terrantula/config/kinds"
 )
 
-// Original is a catalog that can be copied.
-type Original interface {
+// Copyable is a catalog that can be copied.
+type Copyable interface {
 	// CopyTo writes one snapshot of the whole catalog, identity included, as a bbolt
 	// file at a path where there is none. The file appears whole or not at all.
 	CopyTo(ctx context.Context, path string) error
@@ -79,7 +79,7 @@ func copyEnvironment(from Reader, to Tx, env string) error {
 		copyRecords(from.Entities(EntityQuery{Env: env}), to, func(w Writes[Entity]) *Batch { return &Batch{Entities: w} }),
 		copyRecords(from.Relationships(RelationshipQuery{Env: env}), to, func(w Writes[Relationship]) *Batch { return &Batch{Relationships: w} }),
 		copyRecords(from.Events(EventQuery{Env: env}), to, func(w Writes[Event]) *Batch { return &Batch{Events: w} }),
-		copyRecords(from.Sightings(env), to, func(w Writes[Sighting]) *Batch { return &Batch{Sightings: w} }),
+		copyRecords(from.AllLastSeen(env), to, func(w Writes[LastSeen]) *Batch { return &Batch{LastSeen: w} }),
 		copyRecords(from.Runs(RunQuery{Env: env}), to, func(w Writes[Run]) *Batch { return &Batch{Runs: w} }),
 	)
 }

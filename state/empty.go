@@ -43,10 +43,10 @@ func (empty) Events(EventQuery) iter.Seq2[*Event, error]           { return none
 func (empty) CountOpenEvents(string, time.Time) (int, error)       { return 0, nil }
 
 func (empty) TerraformReads(string) ([]*TerraformRead, error) { return nil, nil }
-func (empty) Sightings(string) iter.Seq2[*Sighting, error]    { return none }
+func (empty) AllLastSeen(string) iter.Seq2[*LastSeen, error]  { return none }
 func (empty) MissingEntities(string) ([]string, error)        { return nil, nil }
-func (empty) SightingsOf(_ string, ids []string) ([]*Sighting, error) {
-	return make([]*Sighting, len(ids)), nil
+func (empty) LastSeenOf(_ string, ids []string) ([]*LastSeen, error) {
+	return make([]*LastSeen, len(ids)), nil
 }
 
 func (empty) Revisions(uint64) iter.Seq2[*Revision, error] { return none }

@@ -27,7 +27,7 @@ type Event struct {
 	ActualValue  value.Value  `json:"actualValue,omitzero"`
 	Differences  []Difference `json:"differences"`
 	Ignore       []string     `json:"ignore,omitempty"` // the mapping's pointers, whose parts an accept leaves alone
-	Witness
+	Origin
 
 	Status          EventStatus `json:"status"`
 	SnoozedUntil    time.Time   `json:"snoozedUntil,omitzero"`

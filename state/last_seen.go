@@ -17,19 +17,19 @@ type TerraformRead struct {
 	ReadAt time.Time `json:"readAt"`
 }
 
-// Witness says which resource instance of which state showed an entity.
-type Witness struct {
+// Origin says which resource instance of which state showed an entity.
+type Origin struct {
 	TerraformKey
 	Source          string `json:"source,omitzero"` // the drift source's name; "" for a one-off
 	ResourceAddress string `json:"resourceAddress"`
 }
 
-// Sighting is the last state that held an entity. It has no time of its own
+// LastSeen is the last state that held an entity. It has no time of its own
 // while the entity is there, so that a quiet scan need not rewrite it.
-type Sighting struct {
+type LastSeen struct {
 	Env      string `json:"env"`
 	EntityID string `json:"entityId"`
-	Witness
+	Origin
 	Missing    bool      `json:"missing,omitzero"`
 	LastSeenAt time.Time `json:"lastSeenAt,omitzero"` // only while missing
 }

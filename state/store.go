@@ -86,9 +86,9 @@ type Reader interface {
 
 	// TerraformReads lists the last read of each Terraform state, by tag and lineage.
 	TerraformReads(env string) ([]*TerraformRead, error)
-	// Sightings lists where entities were last seen, by entity id.
-	Sightings(env string) iter.Seq2[*Sighting, error]
-	SightingsOf(env string, entityIDs []string) ([]*Sighting, error)
+	// AllLastSeen lists where entities were last seen, by entity id.
+	AllLastSeen(env string) iter.Seq2[*LastSeen, error]
+	LastSeenOf(env string, entityIDs []string) ([]*LastSeen, error)
 	// MissingEntities lists, in order, the ids of the entities whose sighting says so.
 	MissingEntities(env string) ([]string, error)
 

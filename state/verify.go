@@ -333,10 +333,10 @@ func (e *environmentVerifier) verifyScans() error {
 		return err
 	}
 	e.records += len(reads)
-	return each(e.reader.Sightings(e.env), func(sighting *Sighting) {
+	return each(e.reader.AllLastSeen(e.env), func(lastSeen *LastSeen) {
 		e.records++
-		if _, ok := e.entities[sighting.EntityID]; !ok {
-			e.report(e.env, "a sighting is of entity %s, which is not there", sighting.EntityID)
+		if _, ok := e.entities[lastSeen.EntityID]; !ok {
+			e.report(e.env, "a sighting is of entity %s, which is not there", lastSeen.EntityID)
 		}
 	})
 }

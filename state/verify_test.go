@@ -47,7 +47,7 @@ func newSoundProject() *soundProject {
 	p.Entities.Put = []*state.Entity{p.tenant, p.cluster}
 	p.Relationships.Put = []*state.Relationship{p.edge}
 	p.Events.Put = []*state.Event{p.event, {ID: "e2", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Open}}
-	p.Sightings.Put = []*state.Sighting{{Env: "prod", EntityID: "c"}}
+	p.LastSeen.Put = []*state.LastSeen{{Env: "prod", EntityID: "c"}}
 	return p
 }
 
@@ -88,12 +88,12 @@ func TestVerifyFindsViolations(t *testing.T) {
 		`needs a "Cluster"`:                        func(p *soundProject) { p.edge.ToID = "t" },
 		"event e1 is about entity gone":            func(p *soundProject) { p.event.EntityID = "gone" },
 		"are both live":                            func(p *soundProject) { p.event.Status = state.Snoozed },
-		"a sighting is of entity gone":             func(p *soundProject) { p.Sightings.Put[0].EntityID = "gone" },
+		"a sighting is of entity gone":             func(p *soundProject) { p.LastSeen.Put[0].EntityID = "gone" },
 		"at revision 6, but the newest is 5":       func(p *soundProject) { p.Project.Revision = 6 },
 		"revision 6 follows revision 4":            func(p *soundProject) { p.Project.Revision, p.Revision.Number = 6, 6 },
 		"and 80 more": func(p *soundProject) {
 			for i := range 100 {
-				p.Sightings.Put = append(p.Sightings.Put, &state.Sighting{Env: "prod", EntityID: fmt.Sprint(i)})
+				p.LastSeen.Put = append(p.LastSeen.Put, &state.LastSeen{Env: "prod", EntityID: fmt.Sprint(i)})
 			}
 		},
 	} {

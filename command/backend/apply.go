@@ -38,7 +38,7 @@ func (l *Local) change(ctx context.Context, cause string, dryRun bool, build fun
 		if err != nil {
 			return nil, err
 		}
-		return planner.Make(reader, input)
+		return planner.Preview(reader, input)
 	}, func(tx state.Tx) (*planner.Plan, error) {
 		input, err := scoped(tx)
 		if err != nil {

@@ -37,8 +37,8 @@ type Backend interface {
 	Cells(ctx context.Context) ([]Cell, error)
 
 	DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, error)
-	Scan(ctx context.Context, readings []*drift.Reading) (*drift.Report, error)
-	Import(ctx context.Context, readings []*drift.Reading, replace bool, control Control) (*planner.Plan, error)
+	Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error)
+	Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error)
 	DriftStatus(ctx context.Context) ([]drift.Tracked, error)
 	Events(ctx context.Context, filter drift.Filter) (drift.Page, error)
 	Event(ctx context.Context, prefix string) (drift.Event, error)

@@ -15,16 +15,16 @@ import (
 type browser struct {
 	*Local
 	reader state.Reader
-	survey *planner.Survey
+	view   *planner.CatalogView
 }
 
 func browse[T any](ctx context.Context, l *Local, answer func(browser) (T, error)) (T, error) {
 	return read(ctx, l, func(reader state.Reader) (result T, _ error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err != nil {
 			return result, err
 		}
-		return answer(browser{l, reader, survey})
+		return answer(browser{l, reader, view})
 	})
 }
 
@@ -60,12 +60,12 @@ type Schema struct {
 // Schema returns the entity types and the names of the cells.
 func (l *Local) Schema(ctx context.Context) (Schema, error) {
 	return browse(ctx, l, func(b browser) (Schema, error) {
-		return Schema{definitionsOf[*kinds.EntityType](b.survey, kinds.KindEntityType), b.survey.Names(kinds.KindCell)}, nil
+		return Schema{definitionsOf[*kinds.EntityType](b.view, kinds.KindEntityType), b.view.Names(kinds.KindCell)}, nil
 	})
 }
 
-func definitionsOf[T kinds.Definition](survey *planner.Survey, kind kinds.Kind) (all []T) {
-	for _, definition := range survey.Definitions(kind) {
+func definitionsOf[T kinds.Definition](view *planner.CatalogView, kind kinds.Kind) (all []T) {
+	for _, definition := range view.Definitions(kind) {
 		all = append(all, definition.(T))
 	}
 	return all

@@ -27,9 +27,9 @@ type CellPage struct {
 // CellLoads measures up to limit cells from an offset on, and names a few members of each.
 func (l *Local) CellLoads(ctx context.Context, offset, limit, members int) (CellPage, error) {
 	return browse(ctx, l, func(b browser) (CellPage, error) {
-		all := definitionsOf[*kinds.Cell](b.survey, kinds.KindCell)
+		all := definitionsOf[*kinds.Cell](b.view, kinds.KindCell)
 		cells := window(all, offset, limit)
-		occupancy, err := b.survey.Occupancy(cells...)
+		occupancy, err := b.view.Occupancy(cells...)
 		page := CellPage{make([]CellLoad, len(cells)), len(all)}
 		for i := 0; err == nil && i < len(cells); i++ {
 			page.Cells[i], err = b.loadOf(cells[i], occupancy[i], members)
@@ -39,7 +39,7 @@ func (l *Local) CellLoads(ctx context.Context, offset, limit, members int) (Cell
 }
 
 func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int) (CellLoad, error) {
-	t, members := b.survey.EntityType(cell.EntityType), occupancy.Members
+	t, members := b.view.EntityType(cell.EntityType), occupancy.Members
 	load := CellLoad{Cell: cell, Members: len(members)}
 	for i, ceiling := range cell.Constraints {
 		gauge := Gauge{Metric: ceiling.Metric, Aggregate: ceiling.Aggregate, Used: occupancy.Used[i], Max: ceiling.Max}
@@ -48,7 +48,7 @@ func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int
 		}
 		load.Gauges = append(load.Gauges, gauge)
 	}
-	figures, err := b.survey.Metrics(members)
+	figures, err := b.view.Metrics(members)
 	if err != nil {
 		return load, err
 	}

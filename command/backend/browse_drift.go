@@ -33,7 +33,7 @@ func (b browser) watch() (Watch, error) {
 		return Watch{}, err
 	}
 	missing, err := b.reader.MissingEntities(b.Scope.Env)
-	sources, places := definitionsOf[*kinds.DriftSource](b.survey, kinds.KindDriftSource), map[string]bool{}
+	sources, places := definitionsOf[*kinds.DriftSource](b.view, kinds.KindDriftSource), map[string]bool{}
 	for _, source := range sources {
 		places[kinds.PublicLocation(source.State)] = true
 	}

@@ -45,7 +45,7 @@ type Neighbourhood struct {
 func (l *Local) Neighbourhood(ctx context.Context, entityType, nameOrID string, only Side, offset, limit int) (*Neighbourhood, error) {
 	return browse(ctx, l, func(b browser) (*Neighbourhood, error) {
 		entity, err := l.findEntity(b.reader, entityType, nameOrID)
-		if err := cmp.Or(err, mustExist(b.survey, kinds.KindRelationshipType, only.RelationshipType)); err != nil {
+		if err := cmp.Or(err, mustExist(b.view, kinds.KindRelationshipType, only.RelationshipType)); err != nil {
 			return nil, err
 		}
 		return b.neighbourhood(entity, only, offset, limit)
@@ -58,7 +58,7 @@ func (b browser) neighbourhood(entity *state.Entity, only Side, offset, limit in
 		return nil, err
 	}
 	around := &Neighbourhood{Summary: summaries[0]}
-	for _, t := range definitionsOf[*kinds.RelationshipType](b.survey, kinds.KindRelationshipType) {
+	for _, t := range definitionsOf[*kinds.RelationshipType](b.view, kinds.KindRelationshipType) {
 		for _, links := range []Links{{Side: Side{t.Name, true}, OtherType: t.From}, {Side: Side{t.Name, false}, OtherType: t.To}} {
 			if isOwn := links.Arriving && t.To == entity.Type || !links.Arriving && t.From == entity.Type; !isOwn || only != (Side{}) && only != links.Side {
 				continue

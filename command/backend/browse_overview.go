@@ -50,10 +50,10 @@ func (l *Local) Overview(ctx context.Context) (*Overview, error) {
 			return nil, err
 		}
 		overview := &Overview{
-			RelationshipTypes: definitionsOf[*kinds.RelationshipType](b.survey, kinds.KindRelationshipType),
+			RelationshipTypes: definitionsOf[*kinds.RelationshipType](b.view, kinds.KindRelationshipType),
 			Partial:           !whole || len(missingIDs) > MaxTallied,
 		}
-		for _, t := range definitionsOf[*kinds.EntityType](b.survey, kinds.KindEntityType) {
+		for _, t := range definitionsOf[*kinds.EntityType](b.view, kinds.KindEntityType) {
 			overview.Types = append(overview.Types, TypeTally{t, counts[t.Name], drifted[t.Name], missing[t.Name]})
 			overview.Entities += counts[t.Name]
 		}

@@ -18,7 +18,7 @@ const maxSearchedEdits = 1000
 type Profile struct {
 	Neighbourhood
 	Record     *state.Entity
-	Sighting   *state.Sighting // nil if no state has held it
+	Sighting   *state.LastSeen // nil if no state has held it
 	LastSeenAt time.Time
 	Events     drift.Page
 	Fields     []Field
@@ -95,7 +95,7 @@ func (b browser) addFields(p *Profile) error {
 }
 
 func (b browser) addSighting(p *Profile) error {
-	sightings, err := b.reader.SightingsOf(b.Scope.Env, []string{p.ID})
+	sightings, err := b.reader.LastSeenOf(b.Scope.Env, []string{p.ID})
 	if err != nil || sightings[0] == nil {
 		return err
 	}

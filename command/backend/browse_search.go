@@ -69,7 +69,7 @@ func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
 
 // narrowest returns, in order, the fewest entities that an index can leave for a search.
 func (b browser) narrowest(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
-	if err := mustExist(b.survey, kinds.KindEntityType, search.EntityType); err != nil {
+	if err := mustExist(b.view, kinds.KindEntityType, search.EntityType); err != nil {
 		return nil, err
 	}
 	if search.Drifted || search.Missing {
@@ -79,12 +79,12 @@ func (b browser) narrowest(search Search, words []string) (iter.Seq2[*state.Enti
 	if len(inName) > 0 && search.Cell == "" {
 		return b.named(search.EntityFilter, inName), nil
 	}
-	return b.candidates(b.reader, b.survey, search.EntityFilter)
+	return b.candidates(b.reader, b.view, search.EntityFilter)
 }
 
 func (b browser) troubled(search Search) (iter.Seq2[*state.Entity, error], error) {
 	var ids []string
-	err := mustExist(b.survey, kinds.KindCell, search.Cell)
+	err := mustExist(b.view, kinds.KindCell, search.Cell)
 	if err == nil && search.Missing {
 		ids, err = b.reader.MissingEntities(b.Scope.Env)
 	} else if err == nil {
@@ -98,7 +98,7 @@ func (b browser) troubled(search Search) (iter.Seq2[*state.Entity, error], error
 		return nil, err
 	}
 	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
-	cells := b.survey.CellsOf(entities)
+	cells := b.view.CellsOf(entities)
 	return func(yield func(*state.Entity, error) bool) {
 		for i, entity := range entities {
 			if (search.Cell == "" || slices.Contains(cells[i], search.Cell)) && !yield(entity, nil) {

@@ -33,11 +33,11 @@ func (b browser) summarize(stored []*state.Entity) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	entities, err := presentEntities(b.survey, stored)
-	cells, summaries := b.survey.CellsOf(stored), make([]Summary, len(stored))
+	entities, err := presentEntities(b.view, stored)
+	cells, summaries := b.view.CellsOf(stored), make([]Summary, len(stored))
 	for i, entity := range entities {
 		entity.Cells = cells[i]
-		summaries[i] = Summary{entity, troubles[entity.ID], gaugesOf(b.survey.EntityType(entity.EntityType), entity.Metrics)}
+		summaries[i] = Summary{entity, troubles[entity.ID], gaugesOf(b.view.EntityType(entity.EntityType), entity.Metrics)}
 	}
 	return summaries, err
 }
@@ -48,14 +48,14 @@ func (b browser) troubles(entities []*state.Entity) (map[string]Trouble, error) 
 	for i, entity := range entities {
 		ids[i] = entity.ID
 	}
-	sightings, err := b.reader.SightingsOf(b.Scope.Env, ids)
+	sightings, err := b.reader.LastSeenOf(b.Scope.Env, ids)
 	if err != nil {
 		return nil, err
 	}
 	troubles := map[string]Trouble{}
-	for _, sighting := range sightings {
-		if sighting != nil && sighting.Missing {
-			troubles[sighting.EntityID] = Trouble{Missing: true}
+	for _, lastSeen := range sightings {
+		if lastSeen != nil && lastSeen.Missing {
+			troubles[lastSeen.EntityID] = Trouble{Missing: true}
 		}
 	}
 	events, err := b.reader.EventsOf(ids)

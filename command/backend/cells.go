@@ -19,22 +19,22 @@ type Cell struct {
 
 // Capacity is one of a cell's ceilings and what is used of it.
 type Capacity struct {
-	kinds.CellCeiling
+	kinds.CellLimit
 	Used value.Value `json:"used"` // null if the metric is not computed
 }
 
 // Cells lists the cells by name.
 func (l *Local) Cells(ctx context.Context) ([]Cell, error) {
 	return read(ctx, l, func(reader state.Reader) ([]Cell, error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err != nil {
 			return nil, err
 		}
 		var declared []*kinds.Cell
-		for _, name := range survey.Names(kinds.KindCell) {
-			declared = append(declared, survey.Cell(name))
+		for _, name := range view.Names(kinds.KindCell) {
+			declared = append(declared, view.Cell(name))
 		}
-		occupancy, err := survey.Occupancy(declared...)
+		occupancy, err := view.Occupancy(declared...)
 		cells := make([]Cell, len(declared))
 		for i, cell := range declared {
 			cells[i] = Cell{Kind: kinds.KindCell, Cell: *cell}

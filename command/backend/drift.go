@@ -25,8 +25,8 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 }
 
 // Import writes what the readings hold to the catalog, and creates that if need be.
-func (l *Local) Import(ctx context.Context, readings []*drift.Reading, replace bool, control Control) (*planner.Plan, error) {
-	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, Readings: readings, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
+func (l *Local) Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
+	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, States: readings, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
 	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
 }
 
@@ -36,7 +36,7 @@ func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 }
 
 // Scan compares readings with the catalog.
-func (l *Local) Scan(ctx context.Context, readings []*drift.Reading) (*drift.Report, error) {
+func (l *Local) Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
 		return drift.Scan(tx, l.Scope.Env, readings, l.stamp(""))
 	})
@@ -94,12 +94,12 @@ func (l *Local) Reapply(ctx context.Context, selection drift.Selection) ([]Reapp
 }
 
 func (l *Local) withRemedies(reader state.Reader, events []drift.Event) ([]Reapplication, error) {
-	survey, err := planner.NewSurvey(reader, l.Scope.Env)
+	view, err := planner.NewCatalogView(reader, l.Scope.Env)
 	if err != nil {
 		return nil, err
 	}
 	actions := map[string][]string{}
-	for _, definition := range survey.Definitions(kinds.KindAction) {
+	for _, definition := range view.Definitions(kinds.KindAction) {
 		if action := definition.(*kinds.Action); action.AssociatedWith.Scope == kinds.InstanceScope {
 			actions[action.AssociatedWith.EntityType] = append(actions[action.AssociatedWith.EntityType], action.Name)
 		}
@@ -112,7 +112,7 @@ func (l *Local) withRemedies(reader state.Reader, events []drift.Event) ([]Reapp
 	if err != nil {
 		return nil, err
 	}
-	entities, err := presentEntities(survey, stored)
+	entities, err := presentEntities(view, stored)
 	results := make([]Reapplication, len(events))
 	for i, event := range events {
 		results[i] = Reapplication{event, entities[i], actions[event.EntityTypeName]}

@@ -51,11 +51,11 @@ func (f *EntityFilter) matches(entity *state.Entity) bool {
 // Entities lists entities by type and name.
 func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, error) {
 	return read(ctx, l, func(reader state.Reader) ([]Entity, error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err != nil {
 			return nil, err
 		}
-		candidates, err := l.candidates(reader, survey, filter)
+		candidates, err := l.candidates(reader, view, filter)
 		if err != nil {
 			return nil, err
 		}
@@ -70,21 +70,21 @@ func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, er
 				}
 			}
 		}
-		return presentEntities(survey, selected)
+		return presentEntities(view, selected)
 	})
 }
 
-func (l *Local) candidates(reader state.Reader, survey *planner.Survey, filter EntityFilter) (iter.Seq2[*state.Entity, error], error) {
-	if err := mustExist(survey, kinds.KindEntityType, filter.EntityType); err != nil {
+func (l *Local) candidates(reader state.Reader, view *planner.CatalogView, filter EntityFilter) (iter.Seq2[*state.Entity, error], error) {
+	if err := mustExist(view, kinds.KindEntityType, filter.EntityType); err != nil {
 		return nil, err
 	}
-	if err := mustExist(survey, kinds.KindCell, filter.Cell); err != nil {
+	if err := mustExist(view, kinds.KindCell, filter.Cell); err != nil {
 		return nil, err
 	}
 	if filter.Cell == "" {
 		return reader.Entities(state.EntityQuery{Env: l.Scope.Env, Type: filter.EntityType, After: filter.After}), nil
 	}
-	cells, err := survey.Occupancy(survey.Cell(filter.Cell))
+	cells, err := view.Occupancy(view.Cell(filter.Cell))
 	return func(yield func(*state.Entity, error) bool) {
 		for _, member := range cells[0].Members {
 			if !yield(member, nil) {
@@ -95,15 +95,15 @@ func (l *Local) candidates(reader state.Reader, survey *planner.Survey, filter E
 }
 
 // mustExist refuses a filter by a schema item that is not there, since an empty list would hide the typo.
-func mustExist(survey *planner.Survey, kind kinds.Kind, name string) error {
-	if names := survey.Names(kind); name != "" && !slices.Contains(names, name) {
+func mustExist(view *planner.CatalogView, kind kinds.Kind, name string) error {
+	if names := view.Names(kind); name != "" && !slices.Contains(names, name) {
 		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), words.Quote(name), words.Choices(name, names))
 	}
 	return nil
 }
 
-func presentEntities(survey *planner.Survey, stored []*state.Entity) ([]Entity, error) {
-	metrics, err := survey.Metrics(stored)
+func presentEntities(view *planner.CatalogView, stored []*state.Entity) ([]Entity, error) {
+	metrics, err := view.Metrics(stored)
 	entities := make([]Entity, len(stored))
 	for i, e := range stored {
 		entities[i] = Entity{
@@ -118,7 +118,7 @@ func presentEntities(survey *planner.Survey, stored []*state.Entity) ([]Entity, 
 // Entity returns one entity by name or id. The type may be "" unless two share the name.
 func (l *Local) Entity(ctx context.Context, entityType, nameOrID string) (Entity, error) {
 	return read(ctx, l, func(reader state.Reader) (Entity, error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err != nil {
 			return Entity{}, err
 		}
@@ -126,7 +126,7 @@ func (l *Local) Entity(ctx context.Context, entityType, nameOrID string) (Entity
 		if err != nil {
 			return Entity{}, err
 		}
-		entities, err := presentEntities(survey, []*state.Entity{stored})
+		entities, err := presentEntities(view, []*state.Entity{stored})
 		return entities[0], err
 	})
 }
@@ -141,9 +141,9 @@ func (l *Local) findEntity(reader state.Reader, entityType, nameOrID string) (*s
 	case len(found) > 1:
 		return nil, kinds.Refuse(kinds.Conflict, "both %s and %s have that name; say which entity type you mean", found[0].Address(), found[1].Address())
 	}
-	survey, err := planner.NewSurvey(reader, l.Scope.Env)
+	view, err := planner.NewCatalogView(reader, l.Scope.Env)
 	if err == nil {
-		err = mustExist(survey, kinds.KindEntityType, entityType)
+		err = mustExist(view, kinds.KindEntityType, entityType)
 	}
 	if err != nil {
 		return nil, err

@@ -13,12 +13,12 @@ import (
 // Export returns the schema and the environment's items in their wire form, in apply order.
 func (l *Local) Export(ctx context.Context) ([]value.Value, error) {
 	return read(ctx, l, func(reader state.Reader) (items []value.Value, err error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err != nil {
 			return nil, err
 		}
 		addDefinitions := func(kind kinds.Kind) {
-			for _, definition := range survey.InApplyOrder(kind) {
+			for _, definition := range view.InApplyOrder(kind) {
 				items = append(items, kinds.RedactedWire(definition.Wire()))
 			}
 		}

@@ -74,7 +74,7 @@ func (l *Local) checkScope(reader state.Reader) error {
 	case l.OnlyEnv != "":
 		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s yet; an apply creates it", l.Scope.Project, words.Quote(l.Scope.Env))
 	default:
-		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, words.Quote(l.Scope.Env), words.Some(names, 20))
+		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, words.Quote(l.Scope.Env), words.List(names, 20))
 	}
 	return nil
 }
@@ -105,5 +105,5 @@ func (l *Local) explain(ctx context.Context, err error) error {
 	for i, project := range projects {
 		keys[i] = project.Key()
 	}
-	return kinds.Refuse(kinds.NotFound, "the catalog has no project %s; it has %s", l.Scope.Project, words.Some(keys, 20))
+	return kinds.Refuse(kinds.NotFound, "the catalog has no project %s; it has %s", l.Scope.Project, words.List(keys, 20))
 }

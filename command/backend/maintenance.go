@@ -70,7 +70,7 @@ func forget(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 	}
 	// From the oldest, and no further than the first that stays, whatever the clocks did.
 	for i := len(revisions) - 1; i >= 0 && revisions[i].Time.Before(before); i-- {
-		batch.ForgetRevisionsBefore = revisions[i].Number + 1
+		batch.DropRevisionsBefore = revisions[i].Number + 1
 		dropped.Revisions++
 	}
 	envs, err := environmentNames(tx)

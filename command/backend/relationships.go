@@ -41,9 +41,9 @@ type RelationshipFilter struct {
 // Relationships lists relationships by type and the ids of their ends.
 func (l *Local) Relationships(ctx context.Context, filter RelationshipFilter) ([]Relationship, error) {
 	return read(ctx, l, func(reader state.Reader) ([]Relationship, error) {
-		survey, err := planner.NewSurvey(reader, l.Scope.Env)
+		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err == nil {
-			err = mustExist(survey, kinds.KindRelationshipType, filter.RelationshipType)
+			err = mustExist(view, kinds.KindRelationshipType, filter.RelationshipType)
 		}
 		if err != nil {
 			return nil, err
@@ -91,9 +91,9 @@ func presentRelationships(reader state.Reader, stored []*state.Relationship) ([]
 func (l *Local) DeleteRelationship(ctx context.Context, idOrAddress string, control Control) (*planner.Plan, error) {
 	return l.destroy(ctx, control, func(reader state.Reader) (kinds.Address, error) {
 		if address, err := kinds.ParseAddress(idOrAddress); err == nil && address.Kind == kinds.KindRelationship {
-			survey, err := planner.NewSurvey(reader, l.Scope.Env)
+			view, err := planner.NewCatalogView(reader, l.Scope.Env)
 			if err == nil {
-				err = mustExist(survey, kinds.KindRelationshipType, address.Type)
+				err = mustExist(view, kinds.KindRelationshipType, address.Type)
 			}
 			return address, err
 		}

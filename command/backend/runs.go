@@ -95,7 +95,7 @@ func (l *Local) RunAction(ctx context.Context, request actions.Request) (Run, er
 	if request.DryRun {
 		stored.Status = Previewed
 	} else {
-		stored, err = runner.Carry(ctx, stored)
+		stored, err = runner.Execute(ctx, stored)
 	}
 	run, err := presentRun(stored, err)
 	run.Plan, run.Files, run.Digest = preview.Plan, append([]actions.File{}, preview.Files...), preview.Digest

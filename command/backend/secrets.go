@@ -28,13 +28,13 @@ type Secret struct {
 func (l *Local) Secrets(ctx context.Context) ([]Secret, error) { return read(ctx, l, l.secrets) }
 
 func (l *Local) secrets(reader state.Reader) ([]Secret, error) {
-	survey, err := planner.NewSurvey(reader, l.Scope.Env)
+	view, err := planner.NewCatalogView(reader, l.Scope.Env)
 	if err != nil {
 		return nil, err
 	}
 	values, err := reader.SecretValues()
 	var secrets []Secret
-	for _, definition := range survey.Definitions(kinds.KindSecret) {
+	for _, definition := range view.Definitions(kinds.KindSecret) {
 		secret := Secret{Kind: kinds.KindSecret, Meta: *definition.Common()}
 		if i := slices.IndexFunc(values, func(v *state.SecretValue) bool { return v.Env == l.Scope.Env && v.Name == secret.Name }); i >= 0 {
 			secret.HasValue, secret.UpdatedAt = true, &values[i].UpdatedAt

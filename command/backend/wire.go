@@ -25,13 +25,13 @@ type Result struct {
 
 // ScanBody holds a client's readings. With none, the server reads the sources itself.
 type ScanBody struct {
-	Readings []*drift.Reading `json:"readings,omitzero"`
+	Readings []*drift.MappedState `json:"readings,omitzero"`
 }
 
 // ImportBody asks for an import.
 type ImportBody struct {
-	Readings []*drift.Reading `json:"readings"`
-	Replace  bool             `json:"replace,omitzero"`
+	Readings []*drift.MappedState `json:"readings"`
+	Replace  bool                 `json:"replace,omitzero"`
 	Control
 }
 

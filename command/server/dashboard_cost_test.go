@@ -44,8 +44,8 @@ func (r meteredReader) Relationships(q state.RelationshipQuery) iter.Seq2[*state
 	return meter(r.metered, r.Reader.Relationships(q))
 }
 
-func (r meteredReader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
-	return meter(r.metered, r.Reader.Sightings(env))
+func (r meteredReader) Sightings(env string) iter.Seq2[*state.LastSeen, error] {
+	return meter(r.metered, r.Reader.AllLastSeen(env))
 }
 
 func (r meteredReader) Edits(revision uint64) iter.Seq2[*state.Edit, error] {

@@ -79,7 +79,7 @@ func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 		return c.server.sweepNow(c.ctx, c.catalog)
 	}
 	// Readings decide what an accept will write, so they take the right to write that directly.
-	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), drift.CheckReadings(body.Readings)); err != nil {
+	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), drift.CheckMappedStates(body.Readings)); err != nil {
 		return nil, err
 	}
 	return c.catalog.Scan(c.ctx, body.Readings)

@@ -72,7 +72,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[backend.Reapplication](): "Reapplication",
 	reflect.TypeFor[drift.Report]():          "ScanResult",
 	reflect.TypeFor[drift.Tracked]():         "TrackedEntity",
-	reflect.TypeFor[drift.Reading]():         "Reading",
+	reflect.TypeFor[drift.MappedState]():     "Reading",
 	reflect.TypeFor[backend.Run]():           "Run",
 	reflect.TypeFor[state.Revision]():        "Revision",
 	reflect.TypeFor[state.Project]():         "Project",

@@ -153,7 +153,7 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	return report, nil
 }
 
-func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) []*drift.Reading {
+func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) []*drift.MappedState {
 	confined := drift.Observer{Finder: s.Finder(scope.Project), Setup: setup, Logger: s.Logger}
 	if s.ExtraState == "" || scope != (backend.Scope{Project: state.DefaultProject, Env: kinds.Default}) {
 		return confined.Observe(ctx, setup.Sources)

@@ -40,7 +40,7 @@ func (t *Text) source(source drift.SourceReport, indent string) {
 	}
 	t.Linef("%s%s: compared %s", indent, words.Visible(source.Source), words.Count(source.Observed, "entity"))
 	if len(source.Withheld) > 0 {
-		t.Linef("%s  withheld as sensitive: %s", indent, words.Visible(words.Some(source.Withheld, maxListed)))
+		t.Linef("%s  withheld as sensitive: %s", indent, words.Visible(words.List(source.Withheld, maxListed)))
 	}
 }
 
@@ -165,7 +165,7 @@ func (t *Text) Event(event drift.Event, commands Commands) {
 
 func (d differ) event(event *drift.Event) {
 	d.write("  ", d.paint(bold, "# "+event.Entity().String()), " has drifted (catalog -> state)\n")
-	catalog, actual := event.Contrast()
+	catalog, actual := event.DiffValues()
 	side := func(val value.Value) block {
 		return block{attributes: value.Object(value.Member{Key: "properties", Value: value.Object().With(event.FieldPath, val)})}
 	}
@@ -219,7 +219,7 @@ func (t *Text) LeftBehind(declared []drift.Accepted, commands Commands) {
 	for i, field := range declared {
 		fields[i] = words.Quote(field.Property) + " of " + field.Entity.String()
 	}
-	t.Linef("\n%s", t.prose("A blueprint declares "+words.Some(fields, 3)+", so its next apply would undo this. To update the blueprint:"))
+	t.Linef("\n%s", t.prose("A blueprint declares "+words.List(fields, 3)+", so its next apply would undo this. To update the blueprint:"))
 	t.Linef("  %s", commands.Line("drift writeback"))
 }
 

@@ -8,7 +8,7 @@ import (
 
 // Starter writes which files a new blueprint has, and what to do with them.
 func (t *Text) Starter(paths []string, commands Commands) {
-	t.Linef("Wrote %s.\n", words.Visible(words.Some(paths, len(paths))))
+	t.Linef("Wrote %s.\n", words.Visible(words.List(paths, len(paths))))
 	t.Linef("To plan the fleet and write it to a catalog:\n  %s", commands.Line("apply"))
 	t.Linef("Then, to find the cluster that was upgraded behind its back:\n  %s", commands.Line("drift scan"))
 }

@@ -18,7 +18,7 @@ type SourceLines func(file string, line int) (string, bool)
 
 // Findings writes diagnostics in order. If there are too many, warnings give way to errors.
 func (t *Text) Findings(findings kinds.Findings, lines SourceLines) {
-	shown, hidden := MostPressing(findings)
+	shown, hidden := MostSevere(findings)
 	for _, finding := range shown {
 		t.finding(finding, lines)
 	}
@@ -27,8 +27,8 @@ func (t *Text) Findings(findings kinds.Findings, lines SourceLines) {
 	}
 }
 
-// MostPressing picks the findings to show, and keeps their order.
-func MostPressing(findings kinds.Findings) (shown, hidden kinds.Findings) {
+// MostSevere picks the findings to show, and keeps their order.
+func MostSevere(findings kinds.Findings) (shown, hidden kinds.Findings) {
 	roomForWarnings := maxFindings
 	for _, finding := range findings {
 		if finding.Severity != kinds.Warning {

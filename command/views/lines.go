@@ -31,7 +31,7 @@ func ChangeReason(change *planner.Change) string { return reasonFor(change) }
 
 // EventLines diffs an event's property, from the catalog to the state.
 func EventLines(event *drift.Event) []Line {
-	catalog, actual := event.Contrast()
+	catalog, actual := event.DiffValues()
 	return collect(func(d differ) {
 		d.members(0, value.Object().With(event.FieldPath, catalog), value.Object().With(event.FieldPath, actual), "")
 	})

@@ -22,7 +22,7 @@ func PlanMarkdown(plan *planner.Plan, options PlanOptions, lines SourceLines, fo
 	}
 	m.addFindings(forceTitle, sift(&rest, ofSeverity(kinds.Destructive)), lines)
 	changes := plan.Changes
-	if !IsWorthReading(plan) {
+	if !HasDiff(plan) {
 		changes = nil
 	}
 	deletions := slices.DeleteFunc(indexes(len(changes)), func(i int) bool { return changes[i].Action != planner.Delete })
@@ -73,7 +73,7 @@ func planVerdict(plan *planner.Plan, options PlanOptions, errors int) string {
 		if plan.Diff == nil {
 			verdict = fmt.Sprintf("Apply failed with %s; nothing was written.", words.Count(errors, "error"))
 		}
-		if IsWorthReading(plan) {
+		if HasDiff(plan) {
 			verdict += " It has " + planCounts(counts) + "."
 		}
 		return verdict

@@ -130,7 +130,7 @@ func describeChange(change *planner.Change, env string) string {
 		for i, field := range fields {
 			fields[i] = words.SnakeCase(field)
 		}
-		return line + " (" + words.Some(fields, 5) + ")"
+		return line + " (" + words.List(fields, 5) + ")"
 	}
 	return line
 }
@@ -197,12 +197,12 @@ func (t *Text) SavedPlan(plan *planner.Plan, path string, commands Commands) {
 	t.Linef("\nSaved. To apply exactly this:\n  %s", commands.Line("apply", args...))
 }
 
-// IsWorthReading reports whether a plan's changes are whole. After most errors
+// HasDiff reports whether a plan's changes are whole. After most errors
 // they are only what is left; after a veto they are what was refused.
-func IsWorthReading(plan *planner.Plan) bool {
+func HasDiff(plan *planner.Plan) bool {
 	vetoes := []kinds.Code{kinds.CodePreventDestroy, kinds.CodeForceRequired, kinds.CodePruneLimit}
 	return plan.Applied || !slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool {
-		promoted := slices.Contains(kinds.Promotable, f.Code) && f.Code != kinds.CodeVariable // which is also an error's code
+		promoted := slices.Contains(kinds.FailOnCodes, f.Code) && f.Code != kinds.CodeVariable // which is also an error's code
 		return f.Severity == kinds.Error && !slices.Contains(vetoes, f.Code) && !promoted
 	})
 }

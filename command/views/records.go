@@ -70,7 +70,7 @@ func (t *Text) Cells(cells []backend.Cell) {
 			used := cmp.Or(c.Used.Scalar(), "?")
 			capacity = append(capacity, fmt.Sprintf("%s of %s: %s/%s", c.Aggregate, c.Metric, used, c.Max))
 		}
-		return []string{cell.Name, cell.EntityType, cell.PlacementPolicy, words.Some(cell.Members, 4), strings.Join(capacity, ", ")}
+		return []string{cell.Name, cell.EntityType, cell.PlacementPolicy, words.List(cell.Members, 4), strings.Join(capacity, ", ")}
 	})
 }
 

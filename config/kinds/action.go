@@ -82,8 +82,8 @@ func (a *Action) References() []Reference {
 	return references
 }
 
-// Unrunnable returns a warning for each part of the Action that is stored but cannot be run.
-func (a *Action) Unrunnable() Findings {
+// WhyNotRunnable returns a warning for each part of the Action that is stored but cannot be run.
+func (a *Action) WhyNotRunnable() Findings {
 	var findings Findings
 	warn := func(what, hint string, steps ...string) {
 		findings = append(findings, Warningf(CodeNotRunnable, "Action is stored but cannot run",

@@ -9,11 +9,11 @@ import (
 // Cell is a pool of entities of one type, with shared ceilings and a placement policy.
 type Cell struct {
 	Meta
-	EntityType      string        `json:"entityType"`
-	PlacementPolicy string        `json:"placementPolicy"`
-	Constraints     []CellCeiling `json:"constraints,omitempty"`
-	ParentCells     []string      `json:"parentCells,omitempty"`
-	Membership      *Membership   `json:"membership,omitzero"` // nil: members list the cell themselves
+	EntityType      string      `json:"entityType"`
+	PlacementPolicy string      `json:"placementPolicy"`
+	Constraints     []CellLimit `json:"constraints,omitempty"`
+	ParentCells     []string    `json:"parentCells,omitempty"`
+	Membership      *Membership `json:"membership,omitzero"` // nil: members list the cell themselves
 }
 
 // The placement policies.
@@ -23,8 +23,8 @@ const (
 	Random      = "random"
 )
 
-// CellCeiling limits an aggregate of one metric over a cell's members.
-type CellCeiling struct {
+// CellLimit limits an aggregate of one metric over a cell's members.
+type CellLimit struct {
 	Metric    string      `json:"metric"`
 	Aggregate string      `json:"aggregate"`
 	Max       value.Value `json:"max"`
@@ -69,7 +69,7 @@ func decodeCell(f *fields) Item {
 		ParentCells:     f.sortedNames("parentCells"),
 	}
 	f.each("constraints", "constraint", func(f *fields) {
-		cell.Constraints = append(cell.Constraints, CellCeiling{
+		cell.Constraints = append(cell.Constraints, CellLimit{
 			Metric:    f.name("metric"),
 			Aggregate: f.required().oneOf("aggregate", Sum, Avg, Min, Max),
 			Max:       f.required().number("max"),

@@ -69,7 +69,7 @@ const (
 	CodeTargeted             Code = "targeted"
 	CodeNotRestored          Code = "not-restored"
 	CodeTakesOver            Code = "takes-over"
-	CodePassedOver           Code = "passed-over"
+	CodeIgnoredFiles         Code = "passed-over"
 	CodeLocationCredentials  Code = "location-credentials"
 )
 
@@ -83,10 +83,10 @@ const (
 	CodeWriteBack       Code = "write-back"
 )
 
-// Promotable lists the codes that do not stop a plan, but that a request may ask to fail on.
-var Promotable = []Code{
+// FailOnCodes lists the codes that do not stop a plan, but that a request may ask to fail on.
+var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference, CodeNotEnforced,
 	CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedSource, CodeTargeted, CodeTakesOver,
-	CodePassedOver, CodeLocationCredentials, CodeVariable,
+	CodeIgnoredFiles, CodeLocationCredentials, CodeVariable,
 }

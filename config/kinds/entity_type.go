@@ -12,16 +12,16 @@ import (
 type EntityType struct {
 	Meta
 	Model
-	InitialState  string      `json:"initialState"`
-	Metrics       []Metric    `json:"metrics,omitempty"`
-	Constraints   []Ceiling   `json:"constraints,omitempty"`
-	Applier       string      `json:"applier,omitzero"`
-	SyncTracked   value.Value `json:"syncTracked,omitzero"`
-	SyncFreshness value.Value `json:"syncFreshness,omitzero"`
+	InitialState  string        `json:"initialState"`
+	Metrics       []Metric      `json:"metrics,omitempty"`
+	Constraints   []MetricLimit `json:"constraints,omitempty"`
+	Applier       string        `json:"applier,omitzero"`
+	SyncTracked   value.Value   `json:"syncTracked,omitzero"`
+	SyncFreshness value.Value   `json:"syncFreshness,omitzero"`
 }
 
-// Ceiling limits one metric of each entity.
-type Ceiling struct {
+// MetricLimit limits one metric of each entity.
+type MetricLimit struct {
 	Metric string      `json:"metric"`
 	Max    value.Value `json:"max"`
 }
@@ -78,7 +78,7 @@ func decodeEntityType(f *fields) Item {
 	seen := map[string]bool{}
 	f.each("metrics", "metric", func(f *fields) { t.Metrics = append(t.Metrics, f.metric(&t.Model, seen)) })
 	f.each("constraints", "constraint", func(f *fields) {
-		ceiling := Ceiling{Metric: f.name("metric"), Max: f.required().number("max")}
+		ceiling := MetricLimit{Metric: f.name("metric"), Max: f.required().number("max")}
 		if ceiling.Metric != "" && t.Metric(ceiling.Metric) == nil {
 			f.invalid("metric", "The type has no metric %s.%s", words.Quote(ceiling.Metric), words.Choices(ceiling.Metric, t.MetricNames()))
 		}

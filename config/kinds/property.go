@@ -20,8 +20,8 @@ type Property struct {
 	Enum        []value.Value `json:"enum,omitempty"`
 }
 
-// Accept returns v as the property stores it; null means absent.
-func (p *Property) Accept(v value.Value, author value.Author) (value.Value, *value.ConversionError) {
+// Convert returns v as the property stores it; null means absent.
+func (p *Property) Convert(v value.Value, author value.Author) (value.Value, *value.ConversionError) {
 	keepsEmptyText := p.Type.Base == value.StringType && !p.Required && len(p.Enum) == 0
 	if v.Shape() == value.TextShape && v.Scalar() == "" && !keepsEmptyText {
 		return value.Value{}, nil
@@ -41,11 +41,11 @@ func (p *Property) Accept(v value.Value, author value.Author) (value.Value, *val
 	if v.Shape() == value.TextShape {
 		hint = words.DidYouMean(v.Scalar(), texts)
 	}
-	return v, &value.ConversionError{Reason: value.Brief(v) + " is not one of " + words.Some(spelled, 12) + "." + hint}
+	return v, &value.ConversionError{Reason: value.Brief(v) + " is not one of " + words.List(spelled, 12) + "." + hint}
 }
 
-// Misfit words a failure of Accept as a finding about the property.
-func (p *Property) Misfit(failure *value.ConversionError) Finding {
+// InvalidValue words a failure of Accept as a finding about the property.
+func (p *Property) InvalidValue(failure *value.ConversionError) Finding {
 	return Errorf(CodeInvalidProperty, "Invalid property value", "Property %s is of type %s: %s",
 		words.Quote(p.Name), words.Clip(words.Visible(p.Type.String()), 80), words.EndSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)
 }
@@ -103,7 +103,7 @@ func (f *fields) property(seen map[string]bool) Property {
 		}
 	}
 	var failure *value.ConversionError
-	if p.Default, failure = p.Accept(f.value("default"), value.Declared); failure != nil {
+	if p.Default, failure = p.Convert(f.value("default"), value.Declared); failure != nil {
 		f.invalid("default", "The default does not fit: %s", words.EndSentence(failure.Error()))
 	}
 	f.rejectRest()

@@ -20,11 +20,11 @@ type Request struct {
 	FailOn  []Code    // warnings that count as errors
 	Digest  string    // if set, the request is refused unless its changes have this digest
 
-	// Excerpt says that files were named one by one, so that what they leave out
+	// FilesNamed says that files were named one by one, so that what they leave out
 	// may be declared beside them. It rules out pruning.
-	Excerpt bool
-	// PassedOver lists the files with a blueprint's extension that held nothing of ours.
-	PassedOver []string
+	FilesNamed bool
+	// IgnoredFiles lists the files with a blueprint's extension that held nothing of ours.
+	IgnoredFiles []string
 	// Findings arose in reading the request and belong to no item. An error among them fails it.
 	Findings Findings
 }

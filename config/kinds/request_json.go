@@ -31,20 +31,20 @@ type WireRequest struct {
 
 // wireSource is what only a client that read files can tell. Its ranges line up with the request's lists.
 type wireSource struct {
-	Items      []Range          `json:"items,omitempty"`
-	Deletions  []Range          `json:"deletions,omitempty"`
-	Moves      []Range          `json:"moves,omitempty"`
-	Problems   map[int]Findings `json:"problems,omitempty"` // by item
-	Findings   Findings         `json:"findings,omitempty"`
-	Excerpt    bool             `json:"excerpt,omitzero"`
-	PassedOver []string         `json:"passedOver,omitempty"`
+	Items        []Range          `json:"items,omitempty"`
+	Deletions    []Range          `json:"deletions,omitempty"`
+	Moves        []Range          `json:"moves,omitempty"`
+	Problems     map[int]Findings `json:"problems,omitempty"` // by item
+	Findings     Findings         `json:"findings,omitempty"`
+	FilesNamed   bool             `json:"excerpt,omitzero"`
+	IgnoredFiles []string         `json:"passedOver,omitempty"`
 }
 
 // MarshalJSONTo writes the wire form.
 func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	w := WireRequest{
 		Force: r.Force, Prune: r.Prune, DryRun: r.DryRun, Atomic: r.Atomic, Targets: r.Targets, FailOn: r.FailOn, Digest: r.Digest,
-		Source: wireSource{Problems: map[int]Findings{}, Findings: r.Findings, Excerpt: r.Excerpt, PassedOver: r.PassedOver},
+		Source: wireSource{Problems: map[int]Findings{}, Findings: r.Findings, FilesNamed: r.FilesNamed, IgnoredFiles: r.IgnoredFiles},
 	}
 	for i, declaration := range r.Items {
 		var wire value.Value
@@ -83,13 +83,13 @@ func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		return Refuse(Malformed, "the limit for one apply is 1,000,000 items")
 	}
 	for _, code := range w.FailOn {
-		if !slices.Contains(Promotable, code) {
+		if !slices.Contains(FailOnCodes, code) {
 			return Refuse(Malformed, "failOn: %s is not the code of a warning", value.Brief(value.Text(string(code))))
 		}
 	}
 	*r = Request{
 		Force: w.Force, Prune: w.Prune, DryRun: w.DryRun, Atomic: w.Atomic, Targets: w.Targets, FailOn: w.FailOn, Digest: w.Digest,
-		Items: make([]Declaration, len(w.Items)), Findings: w.Source.Findings, Excerpt: w.Source.Excerpt, PassedOver: w.Source.PassedOver,
+		Items: make([]Declaration, len(w.Items)), Findings: w.Source.Findings, FilesNamed: w.Source.FilesNamed, IgnoredFiles: w.Source.IgnoredFiles,
 	}
 	for i, wire := range w.Items {
 		// The client's own account of a broken item is better than what is left of it here.

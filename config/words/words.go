@@ -42,11 +42,11 @@ func Choices(word string, candidates []string) string {
 	for i, candidate := range candidates {
 		quoted[i] = Quote(candidate)
 	}
-	return " Choose from " + Some(quoted, 12) + "."
+	return " Choose from " + List(quoted, 12) + "."
 }
 
-// Some lists up to limit things and counts the rest.
-func Some[T any](things []T, limit int) string {
+// List lists up to limit things and counts the rest.
+func List[T any](things []T, limit int) string {
 	var words []string
 	for _, thing := range things[:min(limit, len(things))] {
 		words = append(words, fmt.Sprint(thing))

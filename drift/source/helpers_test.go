@@ -21,7 +21,7 @@ const (
 	canary  = "canary" // part of every secret in these tests
 )
 
-var hasty = network.Patience{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
+var hasty = network.RetryPolicy{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
 
 // serve starts a server, and counts its requests.
 func serve(t *testing.T, handler http.HandlerFunc) (*httptest.Server, *atomic.Int32) {

@@ -39,7 +39,7 @@ func (f *Finder) findURL(location string) ([]State, error) {
 	}
 	address.User = nil
 	return []State{{kinds.PublicLocation(location), func(ctx context.Context, consume func(io.Reader) error) error {
-		return f.Patience.StartOver(ctx, func() error {
+		return f.Retry.RetryCutOff(ctx, func() error {
 			return server.download(ctx, address, httpRemedies, consume)
 		})
 	}}}, nil
@@ -57,7 +57,7 @@ func (o origin) download(ctx context.Context, target *url.URL, advice network.Re
 	if err != nil {
 		return err
 	}
-	return network.Deliver(body, consume)
+	return network.ReadBody(body, consume)
 }
 
 // get returns the body of a 200 answer, or a network.Problem.
@@ -91,7 +91,7 @@ func (o origin) send(request *http.Request) (*http.Response, error) {
 	if confine := o.finder.Confine; confine != nil {
 		transport = confine.Allowed.Guard(transport)
 	}
-	return o.finder.Patience.Persist(transport.RoundTrip)(request)
+	return o.finder.Retry.WithRetries(transport.RoundTrip)(request)
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

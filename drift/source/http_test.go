@@ -46,7 +46,7 @@ func TestBasicAuth(t *testing.T) {
 func TestOnly200IsAState(t *testing.T) {
 	for _, status := range []int{202, 204, 206, 304, 400, 403, 404, 423} {
 		server, requests := serve(t, answer(status, canary))
-		wantFailure(t, &Finder{Patience: hasty}, server.URL+"?key="+canary, fmt.Sprint("answered ", status))
+		wantFailure(t, &Finder{Retry: hasty}, server.URL+"?key="+canary, fmt.Sprint("answered ", status))
 		if requests.Load() != 1 {
 			t.Errorf("%d was retried", status)
 		}
@@ -54,7 +54,7 @@ func TestOnly200IsAState(t *testing.T) {
 }
 
 func TestRedirects(t *testing.T) {
-	finder := &Finder{BasicAuth: url.UserPassword("me", canary), Patience: hasty}
+	finder := &Finder{BasicAuth: url.UserPassword("me", canary), Retry: hasty}
 	t.Run("on the host", func(t *testing.T) {
 		server, _ := serve(t, requireUser("me", canary, inTurn(redirect("/moved"), whole)))
 		wantContent(t, finder, server.URL)
@@ -87,7 +87,7 @@ func TestRedirects(t *testing.T) {
 }
 
 func TestConnectionFailures(t *testing.T) {
-	finder, query := &Finder{Patience: hasty}, "/?key="+canary
+	finder, query := &Finder{Retry: hasty}, "/?key="+canary
 	wantFailure(t, finder, serveTLS(t, whole).URL+query, "certificate")
 	plain, _ := serve(t, whole)
 	wantFailure(t, finder, strings.Replace(plain.URL, "http", "https", 1)+query, "does not speak TLS")

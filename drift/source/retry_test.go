@@ -24,7 +24,7 @@ type served struct {
 func forEachKind(t *testing.T, handler func() http.HandlerFunc, test func(*testing.T, served)) {
 	t.Run("http", func(t *testing.T) {
 		server, requests := serve(t, handler())
-		test(t, served{&Finder{Patience: hasty}, withUser(server.URL, "me:"+canary) + "/state?signature=" + canary, requests})
+		test(t, served{&Finder{Retry: hasty}, withUser(server.URL, "me:"+canary) + "/state?signature=" + canary, requests})
 	})
 	t.Run("s3", func(t *testing.T) {
 		server, requests := serve(t, handler())
@@ -89,7 +89,7 @@ func TestCancellation(t *testing.T) {
 				handler(w, r)
 			}
 			forEachKind(t, func() http.HandlerFunc { return signal }, func(t *testing.T, r served) {
-				r.finder.Patience = network.Patience{Silence: time.Hour, MinWait: time.Hour, MaxWait: time.Hour}
+				r.finder.Retry = network.RetryPolicy{IdleTimeout: time.Hour, MinWait: time.Hour, MaxWait: time.Hour}
 				ctx, cancel := context.WithCancel(t.Context())
 				go func() { <-reached; cancel() }()
 				states, err := r.finder.Find(ctx, r.location)

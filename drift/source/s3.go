@@ -23,7 +23,7 @@ func (f *Finder) findObjects(ctx context.Context, location, bucketAndKey string)
 	if err != nil {
 		return nil, err
 	}
-	b := &bucket{network.Bucket{Name: name, Client: client, Patience: f.Patience}}
+	b := &bucket{network.Bucket{Name: name, Client: client, Retry: f.Retry}}
 	keys := []string{pattern}
 	if strings.Contains(pattern, "*") {
 		if keys, err = b.glob(ctx, pattern); err != nil {
@@ -58,14 +58,14 @@ const errNoState network.Problem = network.ErrNoSuchKey + "; check it, and note 
 type bucket struct{ network.Bucket }
 
 func (b *bucket) read(ctx context.Context, key string, consume func(io.Reader) error) error {
-	return b.Patience.StartOver(ctx, func() error {
+	return b.Retry.RetryCutOff(ctx, func() error {
 		object, err := network.Call(ctx, &b.Bucket, "s3:GetObject", b.Client.GetObject, &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
 		if errors.Is(err, network.ErrNoSuchKey) {
 			return errNoState
 		} else if err != nil {
 			return err
 		}
-		return network.Deliver(object.Body, consume)
+		return network.ReadBody(object.Body, consume)
 	})
 }
 
@@ -78,7 +78,7 @@ func (b *bucket) glob(ctx context.Context, pattern string) ([]string, error) {
 	var keys []string
 	for more := true; more; {
 		var page *s3.ListObjectsV2Output
-		err := b.Patience.StartOver(ctx, func() (err error) {
+		err := b.Retry.RetryCutOff(ctx, func() (err error) {
 			page, err = network.Call(ctx, &b.Bucket, "s3:ListBucket", b.Client.ListObjectsV2, input)
 			return err
 		})

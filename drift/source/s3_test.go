@@ -23,7 +23,7 @@ func s3Finder(endpoint string) *Finder {
 		Credentials:                credentials.NewStaticCredentialsProvider(canary, canary, canary),
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenSupported,
 	})
-	return &Finder{Patience: hasty, S3: func() (*s3.Client, error) { return client, nil }}
+	return &Finder{Retry: hasty, S3: func() (*s3.Client, error) { return client, nil }}
 }
 
 // fakeS3 has the bucket "states", where each object holds its own key. It lists two keys a page.

@@ -34,7 +34,7 @@ type Finder struct {
 	S3  func() (*s3.Client, error)
 	TFC func() (TFCAccount, error)
 
-	Patience network.Patience
+	Retry network.RetryPolicy
 	// Confine, if set, bounds what a location can reach.
 	Confine *Confinement
 }

@@ -44,7 +44,7 @@ func (f *Finder) findWorkspace(location, names string) ([]State, error) {
 	server := origin{f, account.Address, "Bearer " + account.Token}
 	return []State{{location, func(ctx context.Context, consume func(io.Reader) error) error {
 		// Each attempt asks for the address again, because a signed one expires.
-		return f.Patience.StartOver(ctx, func() error {
+		return f.Retry.RetryCutOff(ctx, func() error {
 			target, err := currentStateURL(ctx, server, organization, workspace)
 			if err != nil {
 				return err

@@ -46,7 +46,7 @@ func tfcFinder(t *testing.T, api *httptest.Server) *Finder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Finder{Patience: hasty, Transport: api.Client().Transport, TFC: func() (TFCAccount, error) { return TFCAccount{address, tfcToken}, nil }}
+	return &Finder{Retry: hasty, Transport: api.Client().Transport, TFC: func() (TFCAccount, error) { return TFCAccount{address, tfcToken}, nil }}
 }
 
 func TestTFCTokenStaysOnItsHost(t *testing.T) {

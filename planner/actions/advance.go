@@ -26,7 +26,7 @@ var errLeaseLost = errors.New("another process has taken over the run")
 // Advance waits until that lease ends, but no longer than one lease lasts.
 func (r *Runner) Advance(ctx context.Context, id string) (*state.Run, error) {
 	holder := r.Stamp("").NewID()
-	for patience := time.Now().Add(leaseTime + time.Second); ; {
+	for policy := time.Now().Add(leaseTime + time.Second); ; {
 		run, err := r.update(ctx, id, func(tx state.Tx, run *state.Run) error {
 			now := r.Stamp("").Now
 			if run.IsFinished() || now.Before(run.Lease.Until) {
@@ -37,8 +37,8 @@ func (r *Runner) Advance(ctx context.Context, id string) (*state.Run, error) {
 		})
 		switch {
 		case err == nil && run.Lease.Holder == holder:
-			return r.Carry(ctx, run)
-		case err != nil || run.IsFinished() || time.Now().After(patience):
+			return r.Execute(ctx, run)
+		case err != nil || run.IsFinished() || time.Now().After(policy):
 			return run, err
 		}
 		select {
@@ -64,8 +64,8 @@ func (r *Runner) Cancel(ctx context.Context, prefix string) (*state.Run, error) 
 	return r.Advance(ctx, run.ID)
 }
 
-// Carry does the next step of a run whose lease the caller holds, records it, and gives the lease back.
-func (r *Runner) Carry(ctx context.Context, run *state.Run) (*state.Run, error) {
+// Execute does the next step of a run whose lease the caller holds, records it, and gives the lease back.
+func (r *Runner) Execute(ctx context.Context, run *state.Run) (*state.Run, error) {
 	holder := run.Lease.Holder
 	working, stop := context.WithCancelCause(ctx)
 	renewed := make(chan struct{})

@@ -25,7 +25,7 @@ func acceptParameters(action *kinds.Action, given value.Value) (value.Value, err
 		if parsed, err := value.ParseJSON(val.Scalar()); err == nil && parameter.Type.Base >= value.ListOf {
 			val = parsed
 		}
-		val, failure := parameter.Accept(val, value.Declared)
+		val, failure := parameter.Convert(val, value.Declared)
 		if val.IsNull() {
 			val = parameter.Default
 		}

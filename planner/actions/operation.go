@@ -30,7 +30,7 @@ func (p *preparation) planOperation(Request) error {
 			operation = operation.With(key, value.Text(fallback))
 		}
 	}
-	t := p.survey.EntityType(p.run.EntityType)
+	t := p.view.EntityType(p.run.EntityType)
 	if operation.Get("type").Scalar() == createEntity {
 		orElse("onTrigger", t.Initial())
 		orElse("onFailure", kinds.StateFailed)
@@ -65,7 +65,7 @@ func (p *preparation) planCreation(operation value.Value) (value.Value, error) {
 		operation = withoutLeftovers(operation, found[0])
 	}
 	if edge := operation.Get("createRelationship"); err == nil && !edge.IsNull() {
-		t := p.survey.RelationshipType(edge.Get("relationshipType").Scalar())
+		t := p.view.RelationshipType(edge.Get("relationshipType").Scalar())
 		p.run.Edge = &state.RunEdge{
 			Type: t.Name, OnTrigger: cmp.Or(edge.Get("onTrigger").Scalar(), t.Initial()), OnSuccess: cmp.Or(edge.Get("onSuccess").Scalar(), t.Initial()),
 		}

@@ -17,14 +17,14 @@ import (
 
 // place picks the best member of a recommendation's cell that has room.
 func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
-	cell := p.survey.Cell(recommendation.Get("cell").Scalar())
-	entityType := p.survey.EntityType(cell.EntityType)
+	cell := p.view.Cell(recommendation.Get("cell").Scalar())
+	entityType := p.view.EntityType(cell.EntityType)
 	where, err := p.wanted(recommendation.Get("where"))
 	if err != nil {
 		return nil, err
 	}
 	edge := p.trialEdge(entityType)
-	vacancies, err := planner.NewVacancies(p.reader, p.run.Env, cell.Name)
+	vacancies, err := planner.NewCapacityCheck(p.reader, p.run.Env, cell.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
 	for _, member := range members {
 		obstacle := mismatch(member.Entity, entityType, where)
 		if obstacle == "" {
-			if obstacle, err = vacancies.Obstacle(member.Entity, edge); obstacle == "" || err != nil {
+			if obstacle, err = vacancies.WhyFull(member.Entity, edge); obstacle == "" || err != nil {
 				return member.Entity, err
 			}
 		}
@@ -75,7 +75,7 @@ func (p *preparation) wanted(where value.Value) (value.Value, error) {
 // or else one of the kind that the type counts first.
 func (p *preparation) trialEdge(member *kinds.EntityType) state.Relationship {
 	template := p.action.Operation.Get("createRelationship")
-	if t := p.survey.RelationshipType(template.Get("relationshipType").Scalar()); t != nil && t.To == member.Name {
+	if t := p.view.RelationshipType(template.Get("relationshipType").Scalar()); t != nil && t.To == member.Name {
 		edge := state.Relationship{Type: t.Name, Content: state.Content{State: cmp.Or(template.Get("onSuccess").Scalar(), t.Initial())}}
 		for _, property := range t.Properties {
 			edge.Properties = edge.Properties.With(property.Name, property.Default)

@@ -42,7 +42,7 @@ type preparation struct {
 	*Runner
 	scope
 	reader state.Reader
-	survey *planner.Survey
+	view   *planner.CatalogView
 	action *kinds.Action
 	run    *state.Run
 }
@@ -63,7 +63,7 @@ func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Sta
 	if err != nil {
 		return nil, err
 	}
-	plan, err := planner.Make(reader, r.effect(p.run, state.Succeeded))
+	plan, err := planner.Preview(reader, r.effect(p.run, state.Succeeded))
 	if err != nil {
 		return nil, err
 	} else if plan.HasErrors() {
@@ -73,15 +73,15 @@ func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Sta
 }
 
 func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
-	if p.survey, err = planner.NewSurvey(p.reader, p.Env); err != nil {
+	if p.view, err = planner.NewCatalogView(p.reader, p.Env); err != nil {
 		return err
 	}
-	name, names := value.Normalize(request.Action), p.survey.Names(kinds.KindAction)
+	name, names := value.Normalize(request.Action), p.view.Names(kinds.KindAction)
 	if !slices.Contains(names, name) {
 		return kinds.Refuse(kinds.NotFound, "the project has no action %s.%s", value.Brief(value.Text(name)), words.Choices(name, names))
 	}
-	p.action = p.survey.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
-	if unrunnable := p.survey.Unrunnable(p.action); len(unrunnable) > 0 {
+	p.action = p.view.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
+	if unrunnable := p.view.WhyNotRunnable(p.action); len(unrunnable) > 0 {
 		return kinds.Refuse(kinds.Invalid, "%s", strings.Replace(unrunnable[0].Detail, "will be refused", "is refused", 1))
 	}
 	id := cmp.Or(request.ID, stamp.NewID())
@@ -146,7 +146,7 @@ func (p *preparation) findSubject(request Request) error {
 	if drifted != "" && drifted != found[0].ID {
 		return kinds.Refuse(kinds.Invalid, "the drift event is not about %s", found[0].Address())
 	}
-	metrics, err := p.survey.Metrics(found)
+	metrics, err := p.view.Metrics(found)
 	p.values = p.values.With("entity", found[0].Item().Wire().With("id", value.Text(found[0].ID)).With("metrics", metrics[0]))
 	return cmp.Or(err, p.claim(found[0]))
 }

@@ -64,11 +64,11 @@ func (r *Runner) learnIDs(reader state.Reader, run *state.Run) error {
 	if run.EntityID = subject[0].ID; run.Edge == nil {
 		return nil
 	}
-	survey, err := planner.NewSurvey(reader, run.Env)
+	view, err := planner.NewCatalogView(reader, run.Env)
 	if err != nil {
 		return err
 	}
-	target, err := planner.FindEntities(reader, run.Env, survey.RelationshipType(run.Edge.Type).To, run.Operation.Get("createRelationship").Get("to").Scalar())
+	target, err := planner.FindEntities(reader, run.Env, view.RelationshipType(run.Edge.Type).To, run.Operation.Get("createRelationship").Get("to").Scalar())
 	if err == nil {
 		run.Edge.FromID, run.Edge.ToID, run.Edge.ToName = run.EntityID, target[0].ID, target[0].Name
 	}

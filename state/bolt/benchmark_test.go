@@ -40,7 +40,7 @@ func fleet(revision uint64, count, from, step int) *state.Batch {
 
 func BenchmarkWrite(b *testing.B) {
 	whole := fleet(1, fleetSize, 0, 2)
-	deletion := &state.Batch{Entities: state.Writes[state.Entity]{Delete: whole.Entities.Put}, ForgetRevisionsBefore: 2}
+	deletion := &state.Batch{Entities: state.Writes[state.Entity]{Delete: whole.Entities.Put}, DropRevisionsBefore: 2}
 	for _, c := range []struct {
 		name          string
 		before, timed []*state.Batch

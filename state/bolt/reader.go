@@ -221,11 +221,11 @@ func (r *reader) TerraformReads(env string) ([]*state.TerraformRead, error) {
 	return state.Collect(terraformReads.in(r).list(under(env)))
 }
 
-func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
+func (r *reader) AllLastSeen(env string) iter.Seq2[*state.LastSeen, error] {
 	return sightings.in(r).list(under(env))
 }
 
-func (r *reader) SightingsOf(env string, entityIDs []string) ([]*state.Sighting, error) {
+func (r *reader) LastSeenOf(env string, entityIDs []string) ([]*state.LastSeen, error) {
 	return getEach(sightings.in(r), entityIDs, func(id string) key { return keyOf(env, id) })
 }
 

@@ -33,12 +33,12 @@ var (
 		name: "terraform-reads",
 		key:  func(r *state.TerraformRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
 	}
-	sightings = &table[state.Sighting]{
+	sightings = &table[state.LastSeen]{
 		name:    "sightings",
-		key:     func(s *state.Sighting) key { return keyOf(s.Env, s.EntityID) },
-		indexes: []*index[state.Sighting]{missingSightings},
+		key:     func(s *state.LastSeen) key { return keyOf(s.Env, s.EntityID) },
+		indexes: []*index[state.LastSeen]{missingSightings},
 	}
-	missingSightings = &index[state.Sighting]{"sightings.missing", func(s *state.Sighting) []key { return oneIf(s.Missing, s.Env, s.EntityID) }}
+	missingSightings = &index[state.LastSeen]{"sightings.missing", func(s *state.LastSeen) []key { return oneIf(s.Missing, s.Env, s.EntityID) }}
 )
 
 // Entities are kept by name, not id, since that is how every plan asks for them.

@@ -30,7 +30,7 @@ func (w *writer) Write(batch *state.Batch) error {
 
 func (w *writer) write(batch *state.Batch) error {
 	project, err := w.Project()
-	if err := cmp.Or(err, batch.Admit(w.project, project != nil)); err != nil {
+	if err := cmp.Or(err, batch.Validate(w.project, project != nil)); err != nil {
 		return err
 	}
 	if batch.Project != nil {
@@ -45,11 +45,11 @@ func (w *writer) write(batch *state.Batch) error {
 		relationships.write(w, batch.Relationships),
 		events.write(w, batch.Events),
 		terraformReads.write(w, batch.TerraformReads),
-		sightings.write(w, batch.Sightings),
+		sightings.write(w, batch.LastSeen),
 		tokens.write(w, batch.Tokens),
 		secretValues.write(w, batch.SecretValues),
 		runs.write(w, batch.Runs),
-		w.forgetRevisions(batch.ForgetRevisionsBefore),
+		w.forgetRevisions(batch.DropRevisionsBefore),
 		w.appendRevision(batch.Revision, batch.Edits),
 	)
 }

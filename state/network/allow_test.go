@@ -57,7 +57,7 @@ func TestGuard(t *testing.T) {
 func TestRefusalIsExplainedAndNotRepeated(t *testing.T) {
 	var none *AllowList
 	attempts := 0
-	client := http.Client{Transport: Patience{MinWait: time.Microsecond}.Persist(func(request *http.Request) (*http.Response, error) {
+	client := http.Client{Transport: RetryPolicy{MinWait: time.Microsecond}.WithRetries(func(request *http.Request) (*http.Response, error) {
 		attempts++
 		return none.Guard(Sender(func(*http.Request) (*http.Response, error) { return nil, http.ErrNotSupported })).RoundTrip(request)
 	})}

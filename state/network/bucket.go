@@ -12,9 +12,9 @@ import (
 
 // Bucket is an S3 bucket. It is safe for concurrent use, and leaves Client as it is for its other users.
 type Bucket struct {
-	Name     string
-	Client   *s3.Client
-	Patience Patience
+	Name   string
+	Client *s3.Client
+	Retry  RetryPolicy
 
 	region atomic.Pointer[string] // once S3 has said that it is not the client's
 }
@@ -24,7 +24,7 @@ type Bucket struct {
 func Call[In, Out any](ctx context.Context, b *Bucket, permission string,
 	operation func(context.Context, In, ...func(*s3.Options)) (*Out, error), input In,
 ) (*Out, error) {
-	return call(ctx, b, permission, b.Patience.Persist, func(configure func(*s3.Options)) (*Out, error) {
+	return call(ctx, b, permission, b.Retry.WithRetries, func(configure func(*s3.Options)) (*Out, error) {
 		return operation(ctx, input, configure)
 	})
 }
@@ -32,7 +32,7 @@ func Call[In, Out any](ctx context.Context, b *Bucket, permission string,
 // Put uploads body as Call would, but tries only once: whether an upload
 // whose answer was lost may be repeated is for the caller to find out.
 func (b *Bucket) Put(ctx context.Context, input s3.PutObjectInput, body *io.SectionReader) (*s3.PutObjectOutput, error) {
-	once := func(send Sender) Sender { return watch(send, b.Patience.WithDefaults().Silence) }
+	once := func(send Sender) Sender { return watch(send, b.Retry.WithDefaults().IdleTimeout) }
 	return call(ctx, b, "s3:PutObject", once, func(configure func(*s3.Options)) (*s3.PutObjectOutput, error) {
 		input.Body = io.NewSectionReader(body.Outer()) // from its start in each region
 		return b.Client.PutObject(ctx, &input, configure)

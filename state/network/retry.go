@@ -13,22 +13,22 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// Patience bounds the time spent on a server that does not deliver. Nothing bounds
+// RetryPolicy bounds the time spent on a server that does not deliver. Nothing bounds
 // one that does, so a large state on a slow link finishes. A zero field takes its default.
-type Patience struct {
-	Silence  time.Duration // the wait for an answer's header, and then for each part of its body
-	Attempts int           // of each request, and of a download that is cut off
-	MinWait  time.Duration // before the second attempt; it doubles from there
-	MaxWait  time.Duration // between attempts, whatever Retry-After asks
+type RetryPolicy struct {
+	IdleTimeout time.Duration // the wait for an answer's header, and then for each part of its body
+	Attempts    int           // of each request, and of a download that is cut off
+	MinWait     time.Duration // before the second attempt; it doubles from there
+	MaxWait     time.Duration // between attempts, whatever Retry-After asks
 }
 
 // WithDefaults fills in the fields that are zero.
-func (p Patience) WithDefaults() Patience {
-	return Patience{
-		Silence:  cmp.Or(p.Silence, 30*time.Second),
-		Attempts: cmp.Or(p.Attempts, 4),
-		MinWait:  cmp.Or(p.MinWait, 250*time.Millisecond),
-		MaxWait:  cmp.Or(p.MaxWait, 15*time.Second),
+func (p RetryPolicy) WithDefaults() RetryPolicy {
+	return RetryPolicy{
+		IdleTimeout: cmp.Or(p.IdleTimeout, 30*time.Second),
+		Attempts:    cmp.Or(p.Attempts, 4),
+		MinWait:     cmp.Or(p.MinWait, 250*time.Millisecond),
+		MaxWait:     cmp.Or(p.MaxWait, 15*time.Second),
 	}
 }
 
@@ -41,13 +41,13 @@ func (s Sender) RoundTrip(request *http.Request) (*http.Response, error) { retur
 // Do calls s.
 func (s Sender) Do(request *http.Request) (*http.Response, error) { return s(request) }
 
-// Persist adds timeouts to send, and repeats a request after a network error, 429 or 5xx.
+// WithRetries adds timeouts to send, and repeats a request after a network error, 429 or 5xx.
 // When the attempts are used up, it returns the last answer.
-func (p Patience) Persist(send Sender) Sender {
+func (p RetryPolicy) WithRetries(send Sender) Sender {
 	p = p.WithDefaults()
 	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 		HTTPClient: &http.Client{
-			Transport:     watch(send, p.Silence),
+			Transport:     watch(send, p.IdleTimeout),
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		RetryMax: p.Attempts - 1, RetryWaitMin: p.MinWait, RetryWaitMax: p.MaxWait,
@@ -76,9 +76,9 @@ func backoff(least, most time.Duration, attempt int, response *http.Response) ti
 	return min(max(retryablehttp.DefaultBackoff(least, most, attempt, response), least), most)
 }
 
-// StartOver repeats an attempt whose answer was cut off, which Persist cannot see.
+// RetryCutOff repeats an attempt whose answer was cut off, which Persist cannot see.
 // Any failure after ctx has ended is reported as that.
-func (p Patience) StartOver(ctx context.Context, attempt func() error) error {
+func (p RetryPolicy) RetryCutOff(ctx context.Context, attempt func() error) error {
 	p = p.WithDefaults()
 	for done := 1; ; done++ {
 		err := attempt()
@@ -95,7 +95,7 @@ func (p Patience) StartOver(ctx context.Context, attempt func() error) error {
 }
 
 // Wait is how long to wait once so many attempts have failed.
-func (p Patience) Wait(failures int) time.Duration {
+func (p RetryPolicy) Wait(failures int) time.Duration {
 	p = p.WithDefaults()
 	return backoff(p.MinWait, p.MaxWait, failures-1, nil)
 }
@@ -110,9 +110,9 @@ func Sleep(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// Deliver passes a body to consume, and closes it. A failure to read outranks whatever
+// ReadBody passes a body to consume, and closes it. A failure to read outranks whatever
 // the consumer made of the part that it got.
-func Deliver(body io.ReadCloser, consume func(io.Reader) error) error {
+func ReadBody(body io.ReadCloser, consume func(io.Reader) error) error {
 	defer body.Close()
 	reader := &recordingReader{source: body}
 	err := consume(reader)

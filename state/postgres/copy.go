@@ -10,7 +10,7 @@ import (
 	"terrantula/state/bolt"
 )
 
-var _ state.Original = (*Store)(nil)
+var _ state.Copyable = (*Store)(nil)
 
 // CopyTo implements state.Original.
 func (s *Store) CopyTo(ctx context.Context, path string) error {
@@ -36,7 +36,7 @@ func (s *Store) CopyTo(ctx context.Context, path string) error {
 }
 
 // CopyFrom fills a database that holds no catalog with a copy of another, in one transaction.
-func (s *Store) CopyFrom(ctx context.Context, original state.Original) error {
+func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
 	vacant := func(t *transaction) error {
 		if t.catalogID != "" {
 			return fmt.Errorf("%s already holds a catalog; a copy never overwrites, so choose an empty database", s.location)

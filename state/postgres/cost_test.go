@@ -42,7 +42,7 @@ func fleet(key state.ProjectKey, revision uint64, count int) *state.Batch {
 			&state.Relationship{ID: idOf("edge", i), Env: env, Type: "r", FromID: entity.ID, ToID: idOf("entity", 0), Content: content})
 		batch.Events.Put = append(batch.Events.Put,
 			&state.Event{ID: idOf("event", i), Env: env, EntityID: entity.ID, Field: "seats", Status: state.Open, DetectedAt: now})
-		batch.Sightings.Put = append(batch.Sightings.Put, &state.Sighting{Env: env, EntityID: entity.ID})
+		batch.LastSeen.Put = append(batch.LastSeen.Put, &state.LastSeen{Env: env, EntityID: entity.ID})
 		batch.Runs.Put = append(batch.Runs.Put, &state.Run{ID: idOf("run", i), Env: env, Status: state.Succeeded, CreatedAt: now})
 	}
 	return batch
@@ -81,7 +81,7 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 			return errors.Join(
 				page(r.Relationships(state.RelationshipQuery{Env: env, After: midway})),
 				page(r.Relationships(state.RelationshipQuery{Env: env, Type: "r", After: midway})),
-				page(r.Runs(state.RunQuery{Env: env})), page(r.Runs(state.RunQuery{Env: env, Unfinished: true})), page(r.Sightings(env)), page(r.Edits(1)))
+				page(r.Runs(state.RunQuery{Env: env})), page(r.Runs(state.RunQuery{Env: env, Unfinished: true})), page(r.AllLastSeen(env)), page(r.Edits(1)))
 		},
 		"counts": func(r state.Tx) error {
 			return errors.Join(errorOf(r.CountOpenEvents(env, now)), errorOf(r.CountEntities(env)),
@@ -92,7 +92,7 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 				errorOf(r.EntitiesByKey(env, []state.EntityKey{middle})), errorOf(r.EntitiesByID(ids)), errorOf(r.OwnedEntities(env, "7")),
 				errorOf(r.RelationshipByID(idOf("edge", 7))), errorOf(r.RelationshipsFrom(env, "r", ids)), errorOf(r.RelationshipsInto(env, "r", ids)),
 				errorOf(r.OwnedRelationships(env, "7")), errorOf(r.EventsOf(ids)), errorOf(r.EventsByPrefix(env, "8a", 2)),
-				errorOf(r.SightingsOf(env, ids)), errorOf(r.MissingEntities(env)), errorOf(r.RevisionsOf(ids[0])), errorOf(r.RunsByPrefix(env, "8a", 2)))
+				errorOf(r.LastSeenOf(env, ids)), errorOf(r.MissingEntities(env)), errorOf(r.RevisionsOf(ids[0])), errorOf(r.RunsByPrefix(env, "8a", 2)))
 		},
 		"write": func(tx state.Tx) error {
 			revision++

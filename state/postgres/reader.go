@@ -238,9 +238,9 @@ func (r *reader) TerraformReads(env string) ([]*state.TerraformRead, error) {
 	return reads, err
 }
 
-func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
+func (r *reader) AllLastSeen(env string) iter.Seq2[*state.LastSeen, error] {
 	const sql = "SELECT record FROM sightings WHERE project = $1 AND env = $2 AND entity_id > $3 ORDER BY entity_id LIMIT $4"
-	return paged(r, sql, func(last *state.Sighting) []any {
+	return paged(r, sql, func(last *state.LastSeen) []any {
 		if last == nil {
 			return []any{env, ""}
 		}
@@ -248,9 +248,9 @@ func (r *reader) Sightings(env string) iter.Seq2[*state.Sighting, error] {
 	})
 }
 
-func (r *reader) SightingsOf(env string, entityIDs []string) ([]*state.Sighting, error) {
+func (r *reader) LastSeenOf(env string, entityIDs []string) ([]*state.LastSeen, error) {
 	sql := forEachKey("$3", "SELECT record FROM sightings WHERE project = $1 AND env = $2 AND entity_id = key")
-	return linedUp[state.Sighting](r, len(entityIDs), sql, env, entityIDs)
+	return linedUp[state.LastSeen](r, len(entityIDs), sql, env, entityIDs)
 }
 
 func (r *reader) MissingEntities(env string) (ids []string, err error) {

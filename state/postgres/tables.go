@@ -119,12 +119,12 @@ var terraformReads = &table[state.TerraformRead]{
 	values: func(r *state.TerraformRead) row { return row{r.Env, digest(r.Tag), digest(r.Lineage)} },
 }
 
-var sightings = &table[state.Sighting]{
+var sightings = &table[state.LastSeen]{
 	layout: layout{name: "sightings", identity: texts("env", "entity_id")},
-	values: func(s *state.Sighting) row { return row{s.Env, s.EntityID} },
-	tallies: []*tally[state.Sighting]{{
+	values: func(s *state.LastSeen) row { return row{s.Env, s.EntityID} },
+	tallies: []*tally[state.LastSeen]{{
 		layout{name: "missing_entities", identity: texts("env", "entity_id")},
-		func(s *state.Sighting) []row {
+		func(s *state.LastSeen) []row {
 			if !s.Missing {
 				return nil
 			}

@@ -21,7 +21,7 @@ func (w *writer) Write(batch *state.Batch) error {
 	if err := w.usable(); err != nil {
 		return err
 	}
-	if err := batch.Admit(w.key, w.number != 0); err != nil || batch.IsEmpty() {
+	if err := batch.Validate(w.key, w.number != 0); err != nil || batch.IsEmpty() {
 		return w.fail(err)
 	}
 	w.changed = true
@@ -36,7 +36,7 @@ func (w *writer) Write(batch *state.Batch) error {
 		relationships.takeOut(p, batch.Relationships),
 		events.takeOut(p, batch.Events),
 		terraformReads.takeOut(p, batch.TerraformReads),
-		sightings.takeOut(p, batch.Sightings),
+		sightings.takeOut(p, batch.LastSeen),
 		tokens.takeOut(p, batch.Tokens),
 		secretValues.takeOut(p, batch.SecretValues),
 		runs.takeOut(p, batch.Runs),
@@ -73,7 +73,7 @@ func (w *writer) takeProject(project *state.Project) error {
 }
 
 func writeHistory(p *pipeline, batch *state.Batch) {
-	if before := signed(batch.ForgetRevisionsBefore); before != 0 {
+	if before := signed(batch.DropRevisionsBefore); before != 0 {
 		p.queue("DELETE FROM revisions WHERE project = $1 AND revision < $2", nil, before)
 		p.queue("DELETE FROM edits WHERE project = $1 AND revision < $2", nil, before)
 	}

@@ -41,7 +41,7 @@ func (s *Store) refresh(ctx context.Context) error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	return s.options.Patience.StartOver(ctx, func() error {
+	return s.options.Retry.RetryCutOff(ctx, func() error {
 		input := &awss3.GetObjectInput{Bucket: &s.bucket.Name, Key: &s.key}
 		if s.copy != nil && s.copy.version.exists() {
 			input.IfNoneMatch = &s.copy.version.etag
@@ -67,7 +67,7 @@ func (s *Store) download(object *awss3.GetObjectOutput) error {
 	}
 	s.options.Logger.Debug("downloading the catalog", "location", s.location, "bytes", aws.ToInt64(object.ContentLength))
 	return s.replaceCopy(v, func(file io.Writer) error {
-		return network.Deliver(object.Body, func(body io.Reader) error {
+		return network.ReadBody(object.Body, func(body io.Reader) error {
 			_, err := io.Copy(file, body)
 			return localFailure(err)
 		})

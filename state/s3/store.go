@@ -30,8 +30,8 @@ const maxRaces = 30
 // Options configure a Store. Only Client is required.
 type Options struct {
 	// Client is called by the first transaction. Its errors are shown as they are.
-	Client   func() (*awss3.Client, error)
-	Patience network.Patience
+	Client func() (*awss3.Client, error)
+	Retry  network.RetryPolicy
 	// TempDir is where the private copy's directory is made. If empty, it is the system's choice.
 	TempDir string
 	// NewID names a new catalog and each upload, and must not repeat across writers. If nil, it gives random UUIDs.
@@ -73,7 +73,7 @@ func New(location string, options Options) (*Store, error) {
 	}
 	return &Store{
 		location: location, key: key, options: options,
-		turn: semaphore.NewWeighted(1), bucket: network.Bucket{Name: bucket, Patience: options.Patience},
+		turn: semaphore.NewWeighted(1), bucket: network.Bucket{Name: bucket, Retry: options.Retry},
 	}, nil
 }
 
@@ -113,7 +113,7 @@ func (s *Store) CopyTo(ctx context.Context, path string) error {
 }
 
 // CopyFrom creates the object, which must not exist, as a copy of another Store's catalog.
-func (s *Store) CopyFrom(ctx context.Context, original state.Original) error {
+func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
 	return s.transact(ctx, func(c *workingCopy) error {
 		if c.version.exists() {
 			return fmt.Errorf("%s already exists; a copy never overwrites, so choose another key", s.location)
@@ -148,7 +148,7 @@ func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) erro
 		if races == maxRaces {
 			return fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, so nothing was saved; try again when it is less busy", s.location, races)
 		}
-		wait := s.options.Jitter(s.options.Patience.Wait(min(races, 4))) // longer waits would only favour newcomers
+		wait := s.options.Jitter(s.options.Retry.Wait(min(races, 4))) // longer waits would only favour newcomers
 		s.options.Logger.Debug("another writer got in first; starting again", "location", s.location, "wait", wait)
 		if err := network.Sleep(ctx, wait); err != nil {
 			return err

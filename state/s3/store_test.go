@@ -29,7 +29,7 @@ import (
 
 const location = "s3://" + s3test.Bucket + "/team/catalog.db"
 
-var hasty = network.Patience{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
+var hasty = network.RetryPolicy{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
 
 // open has a client that knows no endpoint or credentials but these.
 func open(t *testing.T, server *s3test.Server, location string) *Store {
@@ -39,7 +39,7 @@ func open(t *testing.T, server *s3test.Server, location string) *Store {
 		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenSupported,
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenSupported,
 	})
-	store, err := New(location, Options{Client: func() (*awss3.Client, error) { return client, nil }, Patience: hasty, TempDir: t.TempDir()})
+	store, err := New(location, Options{Client: func() (*awss3.Client, error) { return client, nil }, Retry: hasty, TempDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

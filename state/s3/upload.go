@@ -68,7 +68,7 @@ func (s *Store) upload(ctx context.Context, c *workingCopy) (version, error) {
 				return version{}, outcomeUnknown(ctx, doubt)
 			}
 		}
-		if sent < s.options.Patience.WithDefaults().Attempts && mayPass(failure) && network.Sleep(ctx, s.options.Patience.Wait(sent)) == nil {
+		if sent < s.options.Retry.WithDefaults().Attempts && mayPass(failure) && network.Sleep(ctx, s.options.Retry.Wait(sent)) == nil {
 			continue
 		}
 		if doubt != nil {

@@ -18,7 +18,7 @@ type model struct {
 	relationships  map[string]*state.Relationship
 	events         map[string]*state.Event
 	terraformReads map[string]*state.TerraformRead
-	sightings      map[string]*state.Sighting
+	sightings      map[string]*state.LastSeen
 	tokens         map[string]*state.Token
 	secretValues   map[string]*state.SecretValue
 	runs           map[string]*state.Run
@@ -30,7 +30,7 @@ func definitionIdentity(d *state.Definition) string     { return d.Env + " " + d
 func entityIdentity(e *state.Entity) string             { return e.ID }
 func relationshipIdentity(r *state.Relationship) string { return r.ID }
 func eventIdentity(e *state.Event) string               { return e.ID }
-func sightingIdentity(s *state.Sighting) string         { return s.Env + " " + s.EntityID }
+func sightingIdentity(s *state.LastSeen) string         { return s.Env + " " + s.EntityID }
 func tokenIdentity(t *state.Token) string               { return t.ID }
 func secretValueIdentity(v *state.SecretValue) string   { return v.Env + " " + v.Name }
 func runIdentity(r *state.Run) string                   { return r.ID }
@@ -45,7 +45,7 @@ func (m *model) write(batch *state.Batch) {
 	m.relationships = written(m.relationships, batch.Relationships, relationshipIdentity)
 	m.events = written(m.events, batch.Events, eventIdentity)
 	m.terraformReads = written(m.terraformReads, batch.TerraformReads, terraformReadIdentity)
-	m.sightings = written(m.sightings, batch.Sightings, sightingIdentity)
+	m.sightings = written(m.sightings, batch.LastSeen, sightingIdentity)
 	m.tokens = written(m.tokens, batch.Tokens, tokenIdentity)
 	m.secretValues = written(m.secretValues, batch.SecretValues, secretValueIdentity)
 	m.runs = written(m.runs, batch.Runs, runIdentity)
@@ -209,19 +209,19 @@ func (m *model) compareEvents(f *fixture, r state.Reader, env string) {
 func (m *model) compareScans(f *fixture, r state.Reader, env string) {
 	reads := sortedBy(m.terraformReads, func(s *state.TerraformRead) []string { return []string{s.Tag, s.Lineage} })
 	f.same("TerraformReads", got(r.TerraformReads(env)), want(where(reads, func(s *state.TerraformRead) bool { return s.Env == env })))
-	here := where(sortedBy(m.sightings, func(s *state.Sighting) []string { return []string{s.EntityID} }),
-		func(s *state.Sighting) bool { return s.Env == env })
-	f.same("Sightings", all(r.Sightings(env)), want(here))
+	here := where(sortedBy(m.sightings, func(s *state.LastSeen) []string { return []string{s.EntityID} }),
+		func(s *state.LastSeen) bool { return s.Env == env })
+	f.same("Sightings", all(r.AllLastSeen(env)), want(here))
 	var missing []string
-	for _, sighting := range where(here, func(s *state.Sighting) bool { return s.Missing }) {
-		missing = append(missing, sighting.EntityID)
+	for _, lastSeen := range where(here, func(s *state.LastSeen) bool { return s.Missing }) {
+		missing = append(missing, lastSeen.EntityID)
 	}
 	f.same("MissingEntities", got(r.MissingEntities(env)), want(missing))
-	var byID []*state.Sighting
+	var byID []*state.LastSeen
 	for _, asked := range askedIDs {
-		byID = append(byID, firstWhere(here, func(s *state.Sighting) bool { return s.EntityID == asked }))
+		byID = append(byID, firstWhere(here, func(s *state.LastSeen) bool { return s.EntityID == asked }))
 	}
-	f.same("SightingsOf", got(r.SightingsOf(env, askedIDs)), want(byID))
+	f.same("SightingsOf", got(r.LastSeenOf(env, askedIDs)), want(byID))
 }
 
 func (m *model) compareRuns(f *fixture, r state.Reader, env string) {

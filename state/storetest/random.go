@@ -104,8 +104,8 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 			key := state.TerraformKey{Tag: pick(t, "a", "ab"), Lineage: pick(t, "", "b")}
 			return &state.TerraformRead{Env: pick(t, environments...), TerraformKey: key, ReadAt: pick(t, times...)}
 		}),
-		Sightings: drawWrites(t, sightingIdentity, func(t *rapid.T) *state.Sighting {
-			return &state.Sighting{Env: pick(t, environments...), EntityID: drawID(t), Missing: pick(t, false, true)}
+		LastSeen: drawWrites(t, sightingIdentity, func(t *rapid.T) *state.LastSeen {
+			return &state.LastSeen{Env: pick(t, environments...), EntityID: drawID(t), Missing: pick(t, false, true)}
 		}),
 		Tokens: drawWrites(t, tokenIdentity, func(t *rapid.T) *state.Token {
 			tokenID := drawID(t)

@@ -29,17 +29,17 @@ func oneOfEach(f *fixture) *state.Batch {
 		Env: prod, Address: kinds.Named(kinds.KindDriftSource, `a."b"`), Spec: val, Owner: "fleet",
 		Range: kinds.Range{File: "main.hcl", Line: 3, Column: 4},
 	}
-	witness := state.Witness{TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
+	origin := state.Origin{TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
 	return &state.Batch{
 		Definitions: put(definition), Entities: put(entity), Relationships: put(edge),
 		Events: put(&state.Event{
 			ID: id(5), Env: prod, EntityID: id(1), Field: "big", CatalogValue: val, ActualValue: value.Int(0),
-			Differences: []state.Difference{{Pointer: "/a", ActualValue: val}}, Ignore: []string{"/b"}, Witness: witness,
+			Differences: []state.Difference{{Pointer: "/a", ActualValue: val}}, Ignore: []string{"/b"}, Origin: origin,
 			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), ResolvedBy: "ann",
 			DetectedAt: epoch, FirstDetectedAt: epoch.Add(-time.Hour), UpdatedAt: epoch.Add(time.Second),
 		}),
-		TerraformReads: put(&state.TerraformRead{Env: prod, TerraformKey: witness.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch}),
-		Sightings:      put(&state.Sighting{Env: prod, EntityID: id(1), Witness: witness, Missing: true, LastSeenAt: epoch}),
+		TerraformReads: put(&state.TerraformRead{Env: prod, TerraformKey: origin.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch}),
+		LastSeen:       put(&state.LastSeen{Env: prod, EntityID: id(1), Origin: origin, Missing: true, LastSeenAt: epoch}),
 		Tokens: put(&state.Token{
 			ID: id(3), Name: "ci", Hash: id(3), Role: "admin", OnlyEnv: prod, PlanOnly: true, CreatedAt: epoch, ExpiresAt: epoch.Add(time.Hour),
 		}),
@@ -276,10 +276,10 @@ func testHistory(f *fixture) {
 		})
 	}
 	holds(1, 4, 3, 1)
-	f.write(&state.Batch{ForgetRevisionsBefore: 1})
+	f.write(&state.Batch{DropRevisionsBefore: 1})
 	holds(1, 4, 3, 1)
-	f.write(&state.Batch{ForgetRevisionsBefore: 3})
+	f.write(&state.Batch{DropRevisionsBefore: 3})
 	holds(3, 4, 3)
-	f.write(&state.Batch{ForgetRevisionsBefore: 5})
+	f.write(&state.Batch{DropRevisionsBefore: 5})
 	holds(5)
 }

@@ -83,8 +83,8 @@ func testProjectIsolation(f *fixture) {
 
 	namesake := newEntity(9, "T", "a")
 	second.write(second.founding(), putEntities(namesake), &state.Batch{
-		Entities:              state.Writes[state.Entity]{Delete: oneOfEach(first).Entities.Put},
-		ForgetRevisionsBefore: 2,
+		Entities:            state.Writes[state.Entity]{Delete: oneOfEach(first).Entities.Put},
+		DropRevisionsBefore: 2,
 	})
 	second.view(func(r state.Reader) {
 		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod})), wantList(namesake))
@@ -118,7 +118,7 @@ func testRollback(f *fixture) {
 	f.same("CatalogID", f.catalogID(), "")
 
 	f.write(f.founding(), oneOfEach(f))
-	failAfter(putEntities(newEntity(1, "T", "renamed"), newEntity(7, "T", "new")), &state.Batch{ForgetRevisionsBefore: 2})
+	failAfter(putEntities(newEntity(1, "T", "renamed"), newEntity(7, "T", "new")), &state.Batch{DropRevisionsBefore: 2})
 	f.view(f.holdsOneOfEach)
 
 	if err := f.store.View(f.Context(), f.project, func(state.Reader) error { return refusal }); !errors.Is(err, refusal) {

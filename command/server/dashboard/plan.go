@@ -31,7 +31,7 @@ func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 	shown := &shownPlan{Counts: planner.Count(plan.Changes), RequiresForce: plan.RequiresForce}
 	files.Narrow(plan.Findings)
 	plan.Findings.Sort()
-	pressing, hidden := views.MostPressing(plan.Findings)
+	pressing, hidden := views.MostSevere(plan.Findings)
 	shown.Hidden = len(hidden)
 	for _, finding := range plan.Findings {
 		if finding.Severity == kinds.Error {
@@ -42,7 +42,7 @@ func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 		place, snippet := views.Place(finding, files.Line)
 		shown.Findings = append(shown.Findings, shownFinding{finding, strings.TrimSuffix(place, ":"), snippet})
 	}
-	if !views.IsWorthReading(plan) {
+	if !views.HasDiff(plan) {
 		return shown
 	}
 	rank := map[planner.Action]int{planner.Delete: 0, planner.Move: 1, planner.Update: 1, planner.Create: 2}

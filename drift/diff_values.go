@@ -7,9 +7,9 @@ import (
 	"terrantula/config/value"
 )
 
-// Contrast returns two values that differ at the event's differences and
+// DiffValues returns two values that differ at the event's differences and
 // nowhere else, so that a diff of them shows no ignored or equivalent part.
-func (e *Event) Contrast() (catalog, actual value.Value) {
+func (e *Event) DiffValues() (catalog, actual value.Value) {
 	catalog, actual = e.CatalogValue, e.CatalogValue
 	for _, difference := range e.Differences {
 		steps := value.PointerSteps(difference.Pointer)[1:]
