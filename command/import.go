@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"terrantula/command/backend"
-	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 )
 
@@ -29,7 +29,7 @@ var importCommand = definition{
 				return catalog.Import(s.ctx, readings, replace, control)
 			})
 			if err == nil && r.applied && s.flags.isText() {
-				found := slices.ContainsFunc(readings, func(r *drift.MappedState) bool { return len(r.Observations) > 0 })
+				found := slices.ContainsFunc(readings, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
 				s.out.AfterImport(found, s.commands(), states.args())
 			}
 			return err

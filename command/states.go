@@ -5,6 +5,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 )
 
 // stateFlags say which Terraform states a command reads.
@@ -19,7 +20,7 @@ func (sf *stateFlags) declare(f *flags) {
 }
 
 // observe reads the chosen states. The catalog is not open meanwhile.
-func (sf *stateFlags) observe(s *session, catalog backend.Backend, forImport bool) ([]*drift.MappedState, error) {
+func (sf *stateFlags) observe(s *session, catalog backend.Backend, forImport bool) ([]*mapping.MappedState, error) {
 	setup, err := catalog.DriftSetup(s.ctx, forImport)
 	if err != nil {
 		return nil, err
@@ -32,9 +33,9 @@ func (sf *stateFlags) observe(s *session, catalog backend.Backend, forImport boo
 	if err != nil {
 		return nil, err
 	}
-	observer := drift.Observer{
-		Finder: s.finder(),
-		Setup:  setup, Links: forImport, Logger: s.logger,
+	observer := mapping.Observer{
+		Finder:   s.finder(),
+		Declared: setup.Declared, Links: forImport, Logger: s.logger,
 	}
 	defer s.progress("Reading state")()
 	return observer.Observe(s.ctx, sources), s.ctx.Err()
@@ -46,8 +47,8 @@ func (sf *stateFlags) args() []string {
 	for _, location := range sf.choice.States {
 		args = append(args, "-state", kinds.PublicLocation(location))
 	}
-	for _, mapping := range sf.choice.Maps {
-		args = append(args, "-map", mapping.ResourceType+"="+mapping.EntityType)
+	for _, spec := range sf.choice.Maps {
+		args = append(args, "-map", spec.ResourceType+"="+spec.EntityType)
 	}
 	if sf.choice.Source != "" {
 		args = append(args, "-source", sf.choice.Source)

@@ -9,31 +9,31 @@ import (
 )
 
 // differences returns the leaves at which a property has drifted, if any.
-func differences(field string, t value.Type, catalog, actual value.Value, ig ignored) []state.Difference {
+func differences(field string, t value.Type, catalog, actual value.Value, ig ignoreRules) []state.Difference {
 	if catalog.Equal(actual) {
 		return nil
 	}
 	ig = ig.under(field)
-	return appendDifferences(nil, value.Pointer(field), t, essence(t, catalog, ig), essence(t, actual, ig))
+	return appendDifferences(nil, value.Pointer(field), t, normalize(t, catalog, ig), normalize(t, actual, ig))
 }
 
-// essence reduces a value to what counts as drift: it is converted, and loses
+// normalize reduces a value to what counts as drift: it is converted, and loses
 // what is ignored, what is empty, the order of sets and the layout of JSON.
 // A part that does not convert stays as it is, and so differs.
-func essence(t value.Type, v value.Value, ig ignored) value.Value {
+func normalize(t value.Type, v value.Value, ig ignoreRules) value.Value {
 	if ig.all() {
 		return value.Value{}
 	}
 	if t.Base == value.JSONType {
-		t, v = value.Type{}, document(v)
+		t, v = value.Type{}, parseDocument(v)
 	}
 	switch v.Shape() {
 	case value.ListShape:
-		return essenceOfList(t, v, ig)
+		return normalizeList(t, v, ig)
 	case value.ObjectShape:
 		var members []value.Member
 		for key, member := range v.Members() {
-			if member = essence(t.Child(key), member, ig.under(key)); !member.IsNull() {
+			if member = normalize(t.Child(key), member, ig.under(key)); !member.IsNull() {
 				members = append(members, value.Member{Key: key, Value: member})
 			}
 		}
@@ -49,10 +49,10 @@ func essence(t value.Type, v value.Value, ig ignored) value.Value {
 	return converted
 }
 
-func essenceOfList(t value.Type, v value.Value, ig ignored) value.Value {
+func normalizeList(t value.Type, v value.Value, ig ignoreRules) value.Value {
 	elements := make([]value.Value, v.Len())
 	for i, element := range v.Elements() {
-		elements[i] = essence(t.Child(""), element, ig.underIndex(i))
+		elements[i] = normalize(t.Child(""), element, ig.underIndex(i))
 	}
 	if t.Base == value.SetOf {
 		elements = slices.DeleteFunc(elements, value.Value.IsNull)
@@ -68,8 +68,8 @@ func essenceOfList(t value.Type, v value.Value, ig ignored) value.Value {
 	return value.List(elements...)
 }
 
-// document returns the JSON that a text holds, or else the value itself.
-func document(v value.Value) value.Value {
+// parseDocument returns the JSON that a text holds, or else the value itself.
+func parseDocument(v value.Value) value.Value {
 	if v.Shape() == value.TextShape {
 		if parsed, err := value.ParseJSON(v.Scalar()); err == nil {
 			return parsed
@@ -98,12 +98,12 @@ func appendDifferences(found []state.Difference, pointer string, t value.Type, c
 	return found
 }
 
-// conform converts an observed value to its type. Empty parts that stand in the
+// convertObserved converts an observed value to its type. Empty parts that stand in the
 // way are no drift, so they are dropped; any other misfit leaves the value as it is.
-func conform(t value.Type, v value.Value) value.Value {
+func convertObserved(t value.Type, v value.Value) value.Value {
 	converted, failure := t.Convert(v, value.Observed)
 	if failure != nil {
-		converted, failure = t.Convert(essence(value.Type{}, v, nil), value.Observed)
+		converted, failure = t.Convert(normalize(value.Type{}, v, nil), value.Observed)
 	}
 	if failure != nil {
 		return v

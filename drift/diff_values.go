@@ -13,21 +13,21 @@ func (e *Event) DiffValues() (catalog, actual value.Value) {
 	catalog, actual = e.CatalogValue, e.CatalogValue
 	for _, difference := range e.Differences {
 		steps := value.PointerSteps(difference.Pointer)[1:]
-		catalog = place(catalog, e.ActualValue, steps, difference.CatalogValue)
-		actual = place(actual, e.ActualValue, steps, difference.ActualValue)
+		catalog = setLeaf(catalog, e.ActualValue, steps, difference.CatalogValue)
+		actual = setLeaf(actual, e.ActualValue, steps, difference.ActualValue)
 	}
 	return catalog, actual
 }
 
-// place returns v with the leaf at the end of steps. Where v has nothing, guide tells lists from objects.
-func place(v, guide value.Value, steps []string, leaf value.Value) value.Value {
+// setLeaf returns v with the leaf at the end of steps. Where v has nothing, guide tells lists from objects.
+func setLeaf(v, guide value.Value, steps []string, leaf value.Value) value.Value {
 	if len(steps) == 0 {
 		return leaf
 	}
-	v, guide = document(v), document(guide)
+	v, guide = parseDocument(v), parseDocument(guide)
 	index, err := strconv.Atoi(steps[0])
 	if isList := v.Shape() == value.ListShape || v.Shape() != value.ObjectShape && guide.Shape() == value.ListShape; !isList || err != nil || index < 0 {
-		if child := place(v.Get(steps[0]), guide.Get(steps[0]), steps[1:], leaf); !child.IsNull() || v.Shape() == value.ObjectShape {
+		if child := setLeaf(v.Get(steps[0]), guide.Get(steps[0]), steps[1:], leaf); !child.IsNull() || v.Shape() == value.ObjectShape {
 			return v.With(steps[0], child)
 		}
 		return v
@@ -36,7 +36,7 @@ func place(v, guide value.Value, steps []string, leaf value.Value) value.Value {
 	for i, element := range v.Elements() {
 		elements[i] = element
 	}
-	elements[index] = place(elements[index], guide.Index(index), steps[1:], leaf)
+	elements[index] = setLeaf(elements[index], guide.Index(index), steps[1:], leaf)
 	for len(elements) > 0 && elements[len(elements)-1].IsNull() {
 		elements = slices.Delete(elements, len(elements)-1, len(elements))
 	}

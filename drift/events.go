@@ -43,14 +43,14 @@ func (e *Event) Entity() kinds.Address { return kinds.EntityAddress(e.EntityType
 // ShortID returns the start of the id, which is what lists show.
 func (e *Event) ShortID() string { return words.ShortID(e.ID) }
 
-// wake opens an event whose snooze has run out.
-func wake(event *state.Event, now time.Time) {
+// endExpiredSnooze opens an event whose snooze has run out.
+func endExpiredSnooze(event *state.Event, now time.Time) {
 	if event.Status != event.StatusAt(now) {
 		event.Status, event.UpdatedAt, event.SnoozedUntil = state.Open, event.SnoozedUntil, time.Time{}
 	}
 }
 
-func settle(event *state.Event, status state.EventStatus, by string, now time.Time) {
+func resolveEvent(event *state.Event, status state.EventStatus, by string, now time.Time) {
 	event.Status, event.ResolvedBy, event.UpdatedAt, event.SnoozedUntil = status, by, now, time.Time{}
 }
 
@@ -68,7 +68,7 @@ func presentEvents(reader state.Reader, env string, stored []*state.Event, now t
 		}
 		for i, record := range batch {
 			e := *record
-			wake(&e, now)
+			endExpiredSnooze(&e, now)
 			events = append(events, Event{
 				ID: e.ID, ProjectID: projectID, EnvID: envID,
 				EntityID: e.EntityID, EntityName: entities[i].Name, EntityTypeName: entities[i].Type, FieldPath: e.Field,

@@ -14,6 +14,7 @@ import (
 	"terrantula/config"
 	"terrantula/config/kinds"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/drift/source"
 	"terrantula/planner"
 	"terrantula/state"
@@ -79,7 +80,7 @@ func (f *fixture) scan(choice drift.Choice, stdin string) (report *drift.Report)
 			return err
 		}
 		finder := &source.Finder{Stdin: strings.NewReader(stdin)}
-		observer := drift.Observer{Finder: finder, Setup: setup, Logger: hclog.NewNullLogger()}
+		observer := mapping.Observer{Finder: finder, Declared: setup.Declared, Logger: hclog.NewNullLogger()}
 		report, err = drift.Scan(tx, kinds.Default, observer.Observe(f.t.Context(), sources), stamp)
 		return err
 	})

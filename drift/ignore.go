@@ -7,12 +7,12 @@ import (
 	"terrantula/config/value"
 )
 
-// ignored is a mapping's `ignore` pointers, as seen from one place in a value:
+// ignoreRules is a mapping's `ignore` pointers, as seen from one place in a value:
 // what is left of each that still matches.
-type ignored [][]string
+type ignoreRules [][]string
 
-func parseIgnore(pointers []string) ignored {
-	patterns := make(ignored, len(pointers))
+func parseIgnore(pointers []string) ignoreRules {
+	patterns := make(ignoreRules, len(pointers))
 	for i, pointer := range pointers {
 		patterns[i] = value.PointerSteps(pointer)
 	}
@@ -20,7 +20,7 @@ func parseIgnore(pointers []string) ignored {
 }
 
 // all reports whether everything from here down is ignored.
-func (ig ignored) all() bool {
+func (ig ignoreRules) all() bool {
 	for _, pattern := range ig {
 		if len(pattern) == 0 {
 			return true
@@ -29,11 +29,11 @@ func (ig ignored) all() bool {
 	return false
 }
 
-func (ig ignored) under(step string) ignored {
-	var rest ignored
+func (ig ignoreRules) under(step string) ignoreRules {
+	var rest ignoreRules
 	for _, pattern := range ig {
 		if len(pattern) == 0 {
-			return ignored{nil}
+			return ignoreRules{nil}
 		}
 		if matchStep(pattern[0], step) {
 			rest = append(rest, pattern[1:])
@@ -42,7 +42,7 @@ func (ig ignored) under(step string) ignored {
 	return rest
 }
 
-func (ig ignored) underIndex(i int) ignored {
+func (ig ignoreRules) underIndex(i int) ignoreRules {
 	if len(ig) == 0 {
 		return nil
 	}
@@ -67,25 +67,25 @@ func matchStep(pattern, step string) bool {
 	return false
 }
 
-// keep returns actual with its ignored parts as the catalog has them.
-func (ig ignored) keep(t value.Type, actual, catalog value.Value) value.Value {
+// restoreIgnored returns actual with its ignored parts as the catalog has them.
+func (ig ignoreRules) restoreIgnored(t value.Type, actual, catalog value.Value) value.Value {
 	switch {
 	case len(ig) == 0:
 		return actual
 	case ig.all():
 		return catalog
 	case t.Base == value.JSONType:
-		parsed := document(actual)
-		if kept := ig.keep(value.Type{}, parsed, document(catalog)); !kept.Equal(parsed) {
+		parsed := parseDocument(actual)
+		if kept := ig.restoreIgnored(value.Type{}, parsed, parseDocument(catalog)); !kept.Equal(parsed) {
 			return value.Text(kept.String())
 		}
 	case actual.Shape() == value.ListShape:
-		return ig.keepElements(t, actual, catalog)
+		return ig.restoreIgnoredElements(t, actual, catalog)
 	case actual.Shape() == value.ObjectShape || actual.IsNull() && catalog.Shape() == value.ObjectShape:
 		var members []value.Member
 		for _, key := range value.UnionKeys(actual, catalog) {
 			given, present := actual.Lookup(key)
-			if kept := ig.under(key).keep(t.Child(key), given, catalog.Get(key)); !kept.IsNull() || present && given.IsNull() {
+			if kept := ig.under(key).restoreIgnored(t.Child(key), given, catalog.Get(key)); !kept.IsNull() || present && given.IsNull() {
 				members = append(members, value.Member{Key: key, Value: kept})
 			}
 		}
@@ -96,19 +96,19 @@ func (ig ignored) keep(t value.Type, actual, catalog value.Value) value.Value {
 	return actual
 }
 
-func (ig ignored) keepElements(t value.Type, actual, catalog value.Value) value.Value {
+func (ig ignoreRules) restoreIgnoredElements(t value.Type, actual, catalog value.Value) value.Value {
 	elements := make([]value.Value, 0, actual.Len())
 	for i, element := range actual.Elements() {
 		rest, counterpart := ig.underIndex(i), catalog.Index(i)
 		if t.Base == value.SetOf { // positions mean nothing there: pair what is otherwise the same
 			counterpart = value.Value{}
 			for _, candidate := range catalog.Elements() {
-				if essence(t.Child(""), candidate, rest).Equal(essence(t.Child(""), element, rest)) {
+				if normalize(t.Child(""), candidate, rest).Equal(normalize(t.Child(""), element, rest)) {
 					counterpart = candidate
 				}
 			}
 		}
-		elements = append(elements, rest.keep(t.Child(""), element, counterpart))
+		elements = append(elements, rest.restoreIgnored(t.Child(""), element, counterpart))
 	}
 	return value.List(elements...)
 }

@@ -3,12 +3,12 @@ package drift
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/config/words"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -17,7 +17,7 @@ import (
 type Import struct {
 	Project  state.ProjectKey
 	Env      string
-	States   []*MappedState
+	States   []*mapping.MappedState
 	Replace  bool   // delete what was imported from these states and is no longer in them
 	Digest   string // as in a Request
 	Confined bool   // as in an Input
@@ -52,7 +52,7 @@ func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, error)
 
 // importer builds the request of one import.
 type importer struct {
-	*census
+	*matcher
 	request  *kinds.Request
 	stubs    map[kinds.Address]bool
 	sources  map[string]map[string]string // the names of the stored entities that were observed, by type and id
@@ -61,12 +61,12 @@ type importer struct {
 }
 
 func (job Import) input(reader state.Reader) (planner.Input, error) {
-	c, err := newCensus(reader, job.Env, job.States)
+	c, err := newMatcher(reader, job.Env, job.States)
 	if err != nil {
 		return planner.Input{}, err
 	}
 	im := &importer{
-		census: c, request: &kinds.Request{Atomic: true, Digest: job.Digest},
+		matcher: c, request: &kinds.Request{Atomic: true, Digest: job.Digest},
 		stubs: map[kinds.Address]bool{}, sources: map[string]map[string]string{}, withheld: map[string]bool{},
 	}
 	input := planner.Input{
@@ -111,21 +111,21 @@ func (im *importer) addStub(exists bool, address kinds.Address, fields ...value.
 	im.request.Items = append(im.request.Items, kinds.Declare(wire, kinds.Range{}, kinds.WireSpelling))
 }
 
-func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
-	first := sights[0]
-	key := first.keyOf(first.Observation)
+func (im *importer) addEntity(stored *state.Entity, matches []match) error {
+	first := matches[0]
+	key := first.KeyOf(first.Observation)
 	im.addStub(im.view.EntityType(key.Type) != nil, kinds.Named(kinds.KindEntityType, key.Type))
 	var problems kinds.Findings
 	var members []value.Member
-	for _, sight := range sights {
+	for _, m := range matches {
 		// Two sources may each map a part of one instance.
-		if sight.TerraformKey != first.TerraformKey || sight.Address != first.Address {
+		if m.TerraformKey != first.TerraformKey || m.Address != first.Address {
 			problems = append(problems, kinds.Errorf(kinds.CodeDuplicate, "Two states map to one entity",
 				`%s in %s and %s in %s both map to %s. Declare a drift_source for each state whose map has a "name" that tells them apart, such as name = "${resource.source}/${resource.address}".`,
-				first.Address, first.Tag, sight.Address, sight.Tag, key.Address()))
+				first.Address, first.Tag, m.Address, m.Tag, key.Address()))
 		}
-		members = append(members, im.properties(key.Type, stored, sight, sights)...)
-		for _, name := range sight.Withheld {
+		members = append(members, im.properties(key.Type, stored, m, matches)...)
+		for _, name := range m.Withheld {
 			im.withheld[key.Type+"."+name] = true
 		}
 	}
@@ -140,7 +140,7 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 			im.sources[key.Type] = map[string]string{}
 		}
 		im.sources[key.Type][stored.ID] = key.Name
-		if was := im.sightings[stored.ID]; was != nil && was.TerraformKey != first.TerraformKey {
+		if was := im.lastSeen[stored.ID]; was != nil && was.TerraformKey != first.TerraformKey {
 			im.taken = append(im.taken, key.Address())
 		}
 	}
@@ -148,7 +148,7 @@ func (im *importer) addEntity(stored *state.Entity, sights []sight) error {
 }
 
 // properties returns the patch that brings an entity in line with one of the sights of it.
-func (im *importer) properties(entityType string, stored *state.Entity, sight sight, all []sight) []value.Member {
+func (im *importer) properties(entityType string, stored *state.Entity, m match, all []match) []value.Member {
 	var held value.Value
 	var patch []value.Member
 	if stored != nil {
@@ -157,21 +157,21 @@ func (im *importer) properties(entityType string, stored *state.Entity, sight si
 	// What an earlier import took from an attribute that is gone, or now sensitive, goes too.
 	for name := range held.Members() {
 		mark, _ := stored.OfProperty(name)
-		if mark.By == state.ByImport && (sight.rule().Open || slices.Contains(sight.Withheld, name)) && !anyObserves(all, name) {
+		if mark.By == state.ByImport && (m.rule().Open || slices.Contains(m.Withheld, name)) && !anyObserves(all, name) {
 			patch = append(patch, value.Member{Key: name})
 		}
 	}
-	for name, actual := range sight.values.Members() {
+	for name, actual := range m.values.Members() {
 		t, catalog := im.typeOf(entityType, name), held.Get(name)
-		if catalog.IsNull() || len(differences(name, t, catalog, actual, sight.ignored())) > 0 {
-			patch = append(patch, value.Member{Key: name, Value: conform(t, sight.ignored().under(name).keep(t, actual, catalog))})
+		if catalog.IsNull() || len(differences(name, t, catalog, actual, m.ignoreRules())) > 0 {
+			patch = append(patch, value.Member{Key: name, Value: convertObserved(t, m.ignoreRules().under(name).restoreIgnored(t, actual, catalog))})
 		}
 	}
 	return patch
 }
 
-func anyObserves(sights []sight, property string) bool {
-	return slices.ContainsFunc(sights, func(s sight) bool {
+func anyObserves(matches []match, property string) bool {
+	return slices.ContainsFunc(matches, func(s match) bool {
 		_, observed := s.values.Lookup(property)
 		return observed
 	})
@@ -184,7 +184,7 @@ func (im *importer) addLinks() map[kinds.Address]bool {
 	links := map[kinds.Address]bool{}
 	for _, st := range im.states {
 		for _, link := range st.Links {
-			from, to := st.keyOf(&st.Observations[link.From]), st.keyOf(&st.Observations[link.To])
+			from, to := st.KeyOf(&st.Observations[link.From]), st.KeyOf(&st.Observations[link.To])
 			edge := &kinds.Relationship{Type: linkType(from.Type, to.Type), From: from.Name, To: to.Name, FromType: from.Type, ToType: to.Type}
 			if links[edge.Address()] {
 				continue
@@ -221,7 +221,7 @@ func (im *importer) staleLinks(current map[kinds.Address]bool) ([]kinds.Address,
 				return nil, err
 			}
 			for i, edge := range batch {
-				if address := kinds.RelationshipAddress(t.Name, names[edge.FromID], targets[i].Name); !current[address] && !im.overlooks(targets[i]) {
+				if address := kinds.RelationshipAddress(t.Name, names[edge.FromID], targets[i].Name); !current[address] && !im.isUnmapped(targets[i]) {
 					stale = append(stale, address)
 				}
 			}
@@ -238,7 +238,7 @@ func (im *importer) addFindings() {
 			note(*st.Failure)
 		} else if len(st.Observations) == 0 {
 			note(kinds.Warningf(kinds.CodeNoMatch, "Nothing to import", "%s has %s, and none is mapped to an entity.",
-				strings.TrimPrefix(st.Tag, tagPrefix), words.Count(len(st.Unmapped)+len(st.Nameless), "managed instance")))
+				mapping.LocationOf(st.Tag), words.Count(len(st.Unmapped)+len(st.Nameless), "managed instance")))
 		}
 		if finding := im.serialWarning(st); finding != nil {
 			note(*finding)

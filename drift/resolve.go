@@ -88,7 +88,7 @@ func Snooze(tx state.Tx, env string, selection Selection, duration time.Duration
 func Reapply(tx state.Tx, env string, selection Selection, stamp planner.Stamp) ([]Event, error) {
 	return selection.resolve(tx, env, stamp.Now, func(events []*state.Event) error {
 		for _, event := range events {
-			settle(event, state.Reapplied, stamp.Actor, stamp.Now)
+			resolveEvent(event, state.Reapplied, stamp.Actor, stamp.Now)
 		}
 		return nil
 	})
@@ -127,7 +127,7 @@ func Accept(tx state.Tx, project state.ProjectKey, env string, selection Selecti
 			return kinds.Refuse(kinds.Invalid, "nothing was accepted, because %s cannot take the value. %s", plan.Failed[0].Address, plan.Findings)
 		}
 		for _, event := range events {
-			settle(event, state.Accepted, stamp.Actor, stamp.Now)
+			resolveEvent(event, state.Accepted, stamp.Actor, stamp.Now)
 		}
 		return nil
 	})
@@ -155,7 +155,7 @@ func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Ev
 			return planner.Input{}, kinds.Refuse(kinds.Conflict, "event %s is out of date: %s of %s was %s when it was scanned, and is now %s; scan again",
 				words.ShortID(event.ID), words.Quote(event.Field), address, value.Brief(event.CatalogValue), value.Brief(held))
 		}
-		val := conform(t, parseIgnore(event.Ignore).under(event.Field).keep(t, event.ActualValue, held))
+		val := convertObserved(t, parseIgnore(event.Ignore).under(event.Field).restoreIgnored(t, event.ActualValue, held))
 		values[address] = append(values[address], value.Member{Key: event.Field, Value: val})
 		refs[field{address, state.PropertyPrefix + event.Field}] = event.ID
 		if mark, _ := entity.OfProperty(event.Field); mark.Declared {

@@ -3,11 +3,11 @@ package drift
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/lists"
 	"terrantula/config/words"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -40,8 +40,8 @@ type SourceReport struct {
 func (r *Report) HasDrift() bool { return len(r.Events)+len(r.Missing) > 0 }
 
 // Scan compares readings with the catalog, and opens, refreshes and closes events.
-func Scan(tx state.Tx, env string, readings []*MappedState, stamp planner.Stamp) (*Report, error) {
-	s, err := newScan(tx, env, readings, stamp)
+func Scan(tx state.Tx, env string, states []*mapping.MappedState, stamp planner.Stamp) (*Report, error) {
+	s, err := newScan(tx, env, states, stamp)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Scan(tx state.Tx, env string, readings []*MappedState, stamp planner.Stamp)
 
 // scan is one comparison of readings with the catalog.
 type scan struct {
-	*census
+	*matcher
 	stamp  planner.Stamp
 	opens  bool                      // an import only closes
 	live   map[string][]*state.Event // by entity id; each leaves as its field is observed
@@ -64,12 +64,12 @@ type scan struct {
 	report Report
 }
 
-func newScan(reader state.Reader, env string, readings []*MappedState, stamp planner.Stamp) (*scan, error) {
-	c, err := newCensus(reader, env, readings)
+func newScan(reader state.Reader, env string, states []*mapping.MappedState, stamp planner.Stamp) (*scan, error) {
+	c, err := newMatcher(reader, env, states)
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{census: c, stamp: stamp, live: map[string][]*state.Event{}}
+	s := &scan{matcher: c, stamp: stamp, live: map[string][]*state.Event{}}
 	for event, err := range reader.Events(state.EventQuery{Env: env, Live: true}) {
 		if err != nil {
 			return nil, err
@@ -103,54 +103,54 @@ func (s *scan) run(tx state.Tx) error {
 }
 
 // compare judges one entity by everything that was observed of it.
-func (s *scan) compare(entity *state.Entity, sights []sight) error {
+func (s *scan) compare(entity *state.Entity, matches []match) error {
 	if entity == nil {
-		for _, sight := range sights {
-			s.report.Unmanaged = append(s.report.Unmanaged, sight.Address)
+		for _, m := range matches {
+			s.report.Unmanaged = append(s.report.Unmanaged, m.Address)
 		}
 		return nil
 	}
-	s.recordSighting(entity, sights)
+	s.recordLastSeen(entity, matches)
 	var fields []string
-	for _, sight := range sights {
-		sight.observed++
-		fields = append(fields, lists.Filter(sight.values.Keys(), func(name string) bool { return sight.concerns(entity, name) })...)
-		for _, name := range lists.Filter(sight.Withheld, func(name string) bool { return sight.concerns(entity, name) }) {
-			sight.withheld[entity.Type+"."+name] = true
+	for _, m := range matches {
+		m.observed++
+		fields = append(fields, lists.Filter(m.values.Keys(), func(name string) bool { return m.compares(entity, name) })...)
+		for _, name := range lists.Filter(m.Withheld, func(name string) bool { return m.compares(entity, name) }) {
+			m.withheld[entity.Type+"."+name] = true
 		}
 	}
 	slices.Sort(fields)
 	for _, field := range slices.Compact(fields) {
-		s.compareField(entity, field, sights)
+		s.compareField(entity, field, matches)
 	}
 	// What is left was not observed, though the entity was.
 	s.closeWhere(entity.ID, func(event *state.Event) bool {
-		return slices.ContainsFunc(sights, func(sight sight) bool { return sight.isOwnSourceOf(event.Origin) && sight.Source == event.Source })
+		return slices.ContainsFunc(matches, func(m match) bool { return m.isStateOf(event.Origin) && m.Source == event.Source })
 	})
 	return nil
 }
 
-func (s *scan) compareField(entity *state.Entity, field string, sights []sight) {
+func (s *scan) compareField(entity *state.Entity, field string, matches []match) {
 	t, catalog := s.typeOf(entity.Type, field), entity.Properties.Get(field)
-	var first *sight
+	var first *match
 	var drifted *state.Event
-	for i := range sights {
-		sight := &sights[i]
-		actual, observed := sight.values.Lookup(field)
-		if !observed || !sight.concerns(entity, field) {
+	for i := range matches {
+		m := &matches[i]
+		actual, observed := m.values.Lookup(field)
+		if !observed || !m.compares(entity, field) {
 			continue
 		}
 		if first == nil {
-			first = sight
-		} else if len(differences(field, t, first.values.Get(field), actual, slices.Concat(first.ignored(), sight.ignored()))) > 0 {
+			first = m
+		} else if len(differences(field, t, first.values.Get(field), actual, slices.Concat(first.ignoreRules(), m.ignoreRules()))) > 0 {
 			s.report.Findings = append(s.report.Findings, kinds.Warningf(kinds.CodeSourcesDisagree, "States disagree",
 				"%s and %s hold different values for %s of %s. The first that differs from the catalog counts. Map each entity from one state only.",
-				first.Tag, sight.Tag, words.Quote(field), entity.Address()).About(entity.Address()))
+				first.Tag, m.Tag, words.Quote(field), entity.Address()).About(entity.Address()))
 		}
-		if found := differences(field, t, catalog, actual, sight.ignored()); drifted == nil && len(found) > 0 {
+		if found := differences(field, t, catalog, actual, m.ignoreRules()); drifted == nil && len(found) > 0 {
 			drifted = &state.Event{
-				CatalogValue: catalog, ActualValue: conform(t, actual), Differences: found,
-				Ignore: sight.rule().Ignore, Origin: sight.witness(sight.Observation),
+				CatalogValue: catalog, ActualValue: convertObserved(t, actual), Differences: found,
+				Ignore: m.rule().Ignore, Origin: m.OriginOf(m.Observation),
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func (s *scan) openOrRefresh(entity *state.Entity, field string, event *state.Ev
 	case i >= 0:
 		was := live[i]
 		event.ID, event.Status, event.SnoozedUntil, event.FirstDetectedAt, event.UpdatedAt = was.ID, was.Status, was.SnoozedUntil, was.FirstDetectedAt, was.UpdatedAt
-		wake(event, now)
+		endExpiredSnooze(event, now)
 		s.live[entity.ID] = slices.Delete(live, i, i+1)
 		s.report.Refreshed++
 	case s.opens:
@@ -190,7 +190,7 @@ func (s *scan) closeWhere(entityID string, done func(*state.Event) bool) {
 		if !done(event) {
 			return false
 		}
-		settle(event, state.Accepted, Reconciler, s.stamp.Now)
+		resolveEvent(event, state.Accepted, Reconciler, s.stamp.Now)
 		s.batch.Events.Put = append(s.batch.Events.Put, event)
 		s.report.Closed++
 		return true
@@ -204,9 +204,9 @@ func (s *scan) closeUnobserved() error {
 	for _, entity := range entities {
 		if entity != nil {
 			s.closeWhere(entity.ID, func(event *state.Event) bool {
-				return slices.ContainsFunc(s.states, func(st *readState) bool {
+				return slices.ContainsFunc(s.states, func(st *matchedState) bool {
 					unmapped := st.Source != "" && st.Source == event.Source && !s.seen[entity.ID] && st.presenceOf(event.ResourceAddress) == present
-					return st.isOwnSourceOf(event.Origin) && (unmapped || st.lacks(entity, event.Origin))
+					return st.isStateOf(event.Origin) && (unmapped || st.showsGone(entity, event.Origin))
 				})
 			})
 		}
@@ -214,21 +214,21 @@ func (s *scan) closeUnobserved() error {
 	return err
 }
 
-// recordSighting writes only when the entity's state is news.
-func (s *scan) recordSighting(entity *state.Entity, sights []sight) {
-	if was := s.sightings[entity.ID]; was != nil && !was.Missing &&
-		slices.ContainsFunc(sights, func(sight sight) bool { return sight.witness(sight.Observation) == was.Origin }) {
+// recordLastSeen writes only when the entity's state is news.
+func (s *scan) recordLastSeen(entity *state.Entity, matches []match) {
+	if was := s.lastSeen[entity.ID]; was != nil && !was.Missing &&
+		slices.ContainsFunc(matches, func(m match) bool { return m.OriginOf(m.Observation) == was.Origin }) {
 		return
 	}
-	last := sights[len(sights)-1]
-	s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, &state.LastSeen{Env: s.env, EntityID: entity.ID, Origin: last.witness(last.Observation)})
+	last := matches[len(matches)-1]
+	s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, &state.LastSeen{Env: s.env, EntityID: entity.ID, Origin: last.OriginOf(last.Observation)})
 }
 
 func (s *scan) markMissing() error {
 	missing, err := s.missing()
 	for _, entity := range missing {
 		s.report.Missing = append(s.report.Missing, entity.Address())
-		if lastSeen := s.sightings[entity.ID]; !lastSeen.Missing {
+		if lastSeen := s.lastSeen[entity.ID]; !lastSeen.Missing {
 			lastSeen.Missing, lastSeen.LastSeenAt = true, s.lastReads[lastSeen.TerraformKey].ReadAt
 			s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, lastSeen)
 		}
@@ -256,16 +256,16 @@ func (s *scan) summarize() {
 	s.report.Unmanaged = slices.Compact(s.report.Unmanaged)
 }
 
-func (s *scan) warnAbout(st *readState) {
+func (s *scan) warnAbout(st *matchedState) {
 	if st.observed == 0 {
 		cause := "Check the map's resource type and its where."
 		if len(st.Observations) > 0 {
 			first := &st.Observations[0]
-			cause = "For one, " + first.Address + " maps to " + st.keyOf(first).Address().String() + ", which does not exist. Check the map's entity type and name."
+			cause = "For one, " + first.Address + " maps to " + st.KeyOf(first).Address().String() + ", which does not exist. Check the map's entity type and name."
 		}
 		instances := len(st.Observations) + len(st.Unmapped) + len(st.Nameless)
 		s.report.Findings = append(s.report.Findings, kinds.Warningf(kinds.CodeNoMatch, "State matches no entity",
-			"Nothing was compared with %s, which has %s. %s", strings.TrimPrefix(st.Tag, tagPrefix), words.Count(instances, "instance"), cause))
+			"Nothing was compared with %s, which has %s. %s", mapping.LocationOf(st.Tag), words.Count(instances, "instance"), cause))
 	}
 	if finding := s.serialWarning(st); finding != nil {
 		s.report.Findings = append(s.report.Findings, *finding)

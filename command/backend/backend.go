@@ -9,6 +9,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/planner/actions"
 	"terrantula/state"
@@ -37,8 +38,8 @@ type Backend interface {
 	Cells(ctx context.Context) ([]Cell, error)
 
 	DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, error)
-	Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error)
-	Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error)
+	Scan(ctx context.Context, readings []*mapping.MappedState) (*drift.Report, error)
+	Import(ctx context.Context, readings []*mapping.MappedState, replace bool, control Control) (*planner.Plan, error)
 	DriftStatus(ctx context.Context) ([]drift.Tracked, error)
 	Events(ctx context.Context, filter drift.Filter) (drift.Page, error)
 	Event(ctx context.Context, prefix string) (drift.Event, error)

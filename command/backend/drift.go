@@ -6,6 +6,7 @@ import (
 
 	"terrantula/config/kinds"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -25,7 +26,7 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 }
 
 // Import writes what the readings hold to the catalog, and creates that if need be.
-func (l *Local) Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
+func (l *Local) Import(ctx context.Context, readings []*mapping.MappedState, replace bool, control Control) (*planner.Plan, error) {
 	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, States: readings, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
 	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
 }
@@ -36,7 +37,7 @@ func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 }
 
 // Scan compares readings with the catalog.
-func (l *Local) Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error) {
+func (l *Local) Scan(ctx context.Context, readings []*mapping.MappedState) (*drift.Report, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
 		return drift.Scan(tx, l.Scope.Env, readings, l.stamp(""))
 	})

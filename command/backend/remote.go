@@ -11,6 +11,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -122,12 +123,12 @@ func (r *Remote) DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, 
 }
 
 // Scan implements Backend.
-func (r *Remote) Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error) {
+func (r *Remote) Scan(ctx context.Context, readings []*mapping.MappedState) (*drift.Report, error) {
 	return post[*drift.Report](ctx, r, r.inEnv("/drift-events/scan"), ScanBody{readings})
 }
 
 // Import implements Backend.
-func (r *Remote) Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
+func (r *Remote) Import(ctx context.Context, readings []*mapping.MappedState, replace bool, control Control) (*planner.Plan, error) {
 	return r.plan(ctx, exchange{method: http.MethodPost, path: r.inEnv("/import"), body: ImportBody{readings, replace, control}})
 }
 

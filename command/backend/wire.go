@@ -4,6 +4,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -25,13 +26,13 @@ type Result struct {
 
 // ScanBody holds a client's readings. With none, the server reads the sources itself.
 type ScanBody struct {
-	Readings []*drift.MappedState `json:"readings,omitzero"`
+	Readings []*mapping.MappedState `json:"readings,omitzero"`
 }
 
 // ImportBody asks for an import.
 type ImportBody struct {
-	Readings []*drift.MappedState `json:"readings"`
-	Replace  bool                 `json:"replace,omitzero"`
+	Readings []*mapping.MappedState `json:"readings"`
+	Replace  bool                   `json:"replace,omitzero"`
 	Control
 }
 

@@ -8,7 +8,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/config"
 	"terrantula/config/kinds"
-	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 )
 
@@ -50,7 +50,7 @@ func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 }
 
 func importReadings(c *call, body *backend.ImportBody) (*backend.Result, error) {
-	c.invalid = drift.CheckMappedStates(body.Readings)
+	c.invalid = mapping.CheckMappedStates(body.Readings)
 	return c.change(body.DryRun, func() (*planner.Plan, error) {
 		return c.catalog.Import(c.ctx, body.Readings, body.Replace, body.Control)
 	})

@@ -8,6 +8,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/state"
 )
 
@@ -79,7 +80,7 @@ func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 		return c.server.sweepNow(c.ctx, c.catalog)
 	}
 	// Readings decide what an accept will write, so they take the right to write that directly.
-	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), drift.CheckMappedStates(body.Readings)); err != nil {
+	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), mapping.CheckMappedStates(body.Readings)); err != nil {
 		return nil, err
 	}
 	return c.catalog.Scan(c.ctx, body.Readings)

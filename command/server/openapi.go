@@ -17,6 +17,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -72,7 +73,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[backend.Reapplication](): "Reapplication",
 	reflect.TypeFor[drift.Report]():          "ScanResult",
 	reflect.TypeFor[drift.Tracked]():         "TrackedEntity",
-	reflect.TypeFor[drift.MappedState]():     "Reading",
+	reflect.TypeFor[mapping.MappedState]():   "Reading",
 	reflect.TypeFor[backend.Run]():           "Run",
 	reflect.TypeFor[state.Revision]():        "Revision",
 	reflect.TypeFor[state.Project]():         "Project",

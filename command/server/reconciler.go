@@ -9,6 +9,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/state"
 )
 
@@ -153,17 +154,17 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	return report, nil
 }
 
-func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) []*drift.MappedState {
-	confined := drift.Observer{Finder: s.Finder(scope.Project), Setup: setup, Logger: s.Logger}
+func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) []*mapping.MappedState {
+	confined := mapping.Observer{Finder: s.Finder(scope.Project), Declared: setup.Declared, Logger: s.Logger}
 	if s.ExtraState == "" || scope != (backend.Scope{Project: state.DefaultProject, Env: kinds.Default}) {
 		return confined.Observe(ctx, setup.Sources)
 	}
 	// As with -state, it stands in for the one source if there is just one.
-	extra, others := drift.Source{}, setup.Sources
+	extra, others := mapping.Source{}, setup.Sources
 	if len(others) == 1 {
 		extra, others = others[0], nil
 	}
 	extra.State = s.ExtraState
-	free := drift.Observer{Finder: s.ExtraFinder, Setup: setup, Logger: s.Logger}
-	return append(confined.Observe(ctx, others), free.Observe(ctx, []drift.Source{extra})...)
+	free := mapping.Observer{Finder: s.ExtraFinder, Declared: setup.Declared, Logger: s.Logger}
+	return append(confined.Observe(ctx, others), free.Observe(ctx, []mapping.Source{extra})...)
 }

@@ -1,7 +1,7 @@
 // Package drift compares the catalog with Terraform state.
 //
-// Observing reads states and maps their instances to Readings, with no catalog
-// open. Scanning and importing then take those Readings into one transaction.
+// Package mapping first reads the states, with no catalog open. A scan or an
+// import then takes the mapped states into one transaction.
 package drift
 
 import (
@@ -13,13 +13,14 @@ import (
 
 	"terrantula/config/kinds"
 	"terrantula/config/words"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
-// Setup is what observing needs to know of the catalog.
+// Setup is what reading the states needs to know of the catalog.
 type Setup struct {
-	Sources []Source `json:"sources"`
+	Sources []mapping.Source `json:"sources"`
 	// Declared lists the declared properties of every entity type, by its name.
 	Declared map[string][]string `json:"declared"`
 	// IntervalSeconds is how often the project is scanned unattended: the shortest that any blueprint asks for.
@@ -28,12 +29,6 @@ type Setup struct {
 
 // DefaultIntervalSeconds is the interval of a project whose blueprints set none.
 const DefaultIntervalSeconds = 15 * 60
-
-// Source is a drift source with the place where it was declared. A one-off has no name.
-type Source struct {
-	kinds.DriftSource
-	Range kinds.Range `json:"range,omitzero"`
-}
 
 // LoadSetup reads an environment's sources and the schema that they map to.
 func LoadSetup(reader state.Reader, env string) (*Setup, error) {
@@ -46,7 +41,9 @@ func LoadSetup(reader state.Reader, env string) (*Setup, error) {
 		setup.Declared[name] = view.EntityType(name).Properties.Names()
 	}
 	for _, definition := range view.Definitions(kinds.KindDriftSource) {
-		setup.Sources = append(setup.Sources, Source{*definition.(*kinds.DriftSource), view.RangeOf(definition.Address())})
+		setup.Sources = append(setup.Sources, mapping.Source{
+			DriftSource: *definition.(*kinds.DriftSource), Range: view.RangeOf(definition.Address()),
+		})
 	}
 	for _, definition := range view.Definitions(kinds.KindBlueprint) {
 		if seconds := definition.(*kinds.Blueprint).DriftIntervalSeconds; seconds > 0 {
@@ -65,7 +62,7 @@ type Choice struct {
 }
 
 // Choose returns the sources that a choice comes to.
-func (s *Setup) Choose(choice Choice) ([]Source, error) {
+func (s *Setup) Choose(choice Choice) ([]mapping.Source, error) {
 	sources, names := s.Sources, make([]string, len(s.Sources))
 	for i := range s.Sources {
 		names[i] = s.Sources[i].Name
@@ -77,7 +74,7 @@ func (s *Setup) Choose(choice Choice) ([]Source, error) {
 		}
 		sources = s.Sources[i : i+1]
 	}
-	var template Source
+	var template mapping.Source
 	switch {
 	case len(choice.Maps) > 0 && (len(choice.States) == 0 || choice.Source != ""):
 		return nil, errors.New("a one-off mapping goes with a state of its own, not with a configured source; name the state, or edit the source's map blocks")
@@ -88,11 +85,12 @@ func (s *Setup) Choose(choice Choice) ([]Source, error) {
 	case len(choice.Maps) > 0 || len(sources) == 0:
 		template.Maps = choice.Maps
 	case len(sources) > 1:
-		return nil, fmt.Errorf("this environment has several drift sources (%s); say which one the state stands in for, or give a mapping", strings.Join(names, ", "))
+		return nil, fmt.Errorf("there are %d drift sources (%s); choose one with -source NAME, or give a mapping with -map",
+			len(names), strings.Join(names, ", "))
 	default:
 		template = sources[0]
 	}
-	var chosen []Source
+	var chosen []mapping.Source
 	for i, location := range choice.States {
 		if template.State = location; !slices.Contains(choice.States[:i], location) {
 			chosen = append(chosen, template)

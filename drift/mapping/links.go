@@ -1,4 +1,4 @@
-package drift
+package mapping
 
 import (
 	"cmp"
@@ -10,34 +10,34 @@ import (
 	"terrantula/drift/tfstate"
 )
 
-// linker works out which instance uses which. Dependencies alone are too coarse,
+// linkFinder works out which instance uses which. Dependencies alone are too coarse,
 // being transitive and without instance keys; values alone collide. A link needs both.
-type linker struct {
-	known map[handle]map[string][]int // handle, then resource, to observations
-	users []user
+type linkFinder struct {
+	known map[identifier]map[string][]int // handle, then resource, to observations
+	users []dependent
 }
 
-// handle is a value by which one instance can refer to another.
-type handle struct {
+// identifier is a value by which one instance can refer to another.
+type identifier struct {
 	value  string
 	isName bool // counts only under a key that ends in _name
 }
 
-type user struct {
+type dependent struct {
 	observation  int
 	dependencies []string
-	mentions     []handle
+	mentions     []identifier
 }
 
-func newLinker() *linker { return &linker{known: map[handle]map[string][]int{}} }
+func newLinkFinder() *linkFinder { return &linkFinder{known: map[identifier]map[string][]int{}} }
 
-func (l *linker) add(observation int, s *subject) error {
+func (l *linkFinder) add(observation int, s *instance) error {
 	for _, name := range []string{"id", "arn", "self_link", "name"} {
 		attribute, _, err := s.attribute(name)
 		if err != nil {
 			return err
 		}
-		if h := (handle{attribute.Value.Scalar(), name == "name"}); h.value != "" && attribute.Marks == nil {
+		if h := (identifier{attribute.Value.Scalar(), name == "name"}); h.value != "" && attribute.Marks == nil {
 			if l.known[h] == nil {
 				l.known[h] = map[string][]int{}
 			}
@@ -47,7 +47,7 @@ func (l *linker) add(observation int, s *subject) error {
 	if len(s.Dependencies) == 0 {
 		return nil
 	}
-	u := user{observation: observation, dependencies: s.Dependencies}
+	u := dependent{observation: observation, dependencies: s.Dependencies}
 	for _, name := range s.Names() {
 		attribute, _, err := s.attribute(name)
 		if err != nil {
@@ -59,13 +59,13 @@ func (l *linker) add(observation int, s *subject) error {
 	return nil
 }
 
-func (u *user) mention(key string, val value.Value, marks *tfstate.Marks) {
+func (u *dependent) mention(key string, val value.Value, marks *tfstate.Marks) {
 	if marks != nil && marks.Whole {
 		return
 	}
 	if shape := val.Shape(); (shape == value.TextShape || shape == value.NumberShape) && val.Scalar() != "" {
-		if u.mentions = append(u.mentions, handle{value: val.Scalar()}); strings.HasSuffix(key, "_name") {
-			u.mentions = append(u.mentions, handle{val.Scalar(), true})
+		if u.mentions = append(u.mentions, identifier{value: val.Scalar()}); strings.HasSuffix(key, "_name") {
+			u.mentions = append(u.mentions, identifier{val.Scalar(), true})
 		}
 	}
 	for i, element := range val.Elements() {
@@ -76,7 +76,7 @@ func (u *user) mention(key string, val value.Value, marks *tfstate.Marks) {
 	}
 }
 
-func (l *linker) links(observations []Observation) []Link {
+func (l *linkFinder) links(observations []Observation) []Link {
 	var links []Link
 	for _, u := range l.users {
 		for _, h := range u.mentions {

@@ -1,4 +1,4 @@
-package drift
+package mapping
 
 import (
 	"fmt"
@@ -17,12 +17,12 @@ type mapper struct {
 	source         string
 	bindings       map[string]cty.Value
 	declared       map[string][]string
-	mappings       []*mapping
-	byResourceType map[string][]*mapping
+	mappings       []*compiledMap
+	byResourceType map[string][]*compiledMap
 }
 
-// mapping turns instances of one resource type into observations.
-type mapping struct {
+// compiledMap turns instances of one resource type into observations.
+type compiledMap struct {
 	Rule
 	steps       []string // where in the source it is declared
 	where, name *expression
@@ -39,9 +39,9 @@ type mappingError struct {
 func (e *mappingError) Error() string { return e.message }
 
 func newMapper(from Source, declared map[string][]string) (*mapper, error) {
-	compiled := &mapper{source: from.Name, bindings: bindingsOf(from.Bindings), declared: declared, byResourceType: map[string][]*mapping{}}
+	compiled := &mapper{source: from.Name, bindings: bindingsOf(from.Bindings), declared: declared, byResourceType: map[string][]*compiledMap{}}
 	for i, spec := range from.Maps {
-		m := compiled.imply(spec.EntityType)
+		m := compiled.defaultMap(spec.EntityType)
 		m.Implied, m.Ignore, m.steps = false, spec.Ignore, []string{"maps", strconv.Itoa(i)}
 		if err := m.compile(spec); err != nil {
 			return nil, err
@@ -52,13 +52,13 @@ func newMapper(from Source, declared map[string][]string) (*mapper, error) {
 	return compiled, nil
 }
 
-// imply returns the mapping with every default.
-func (m *mapper) imply(entityType string) *mapping {
+// defaultMap returns the mapping with every default.
+func (m *mapper) defaultMap(entityType string) *compiledMap {
 	names := m.declared[entityType]
-	return &mapping{Rule: Rule{EntityType: entityType, Open: len(names) == 0, Implied: true}, names: names}
+	return &compiledMap{Rule: Rule{EntityType: entityType, Open: len(names) == 0, Implied: true}, names: names}
 }
 
-func (m *mapping) compile(spec kinds.Mapping) (err error) {
+func (m *compiledMap) compile(spec kinds.Mapping) (err error) {
 	part := func(text string, steps ...string) *expression {
 		if text == "" || err != nil {
 			return nil
@@ -79,8 +79,8 @@ func (m *mapping) compile(spec kinds.Mapping) (err error) {
 
 // observe returns nil for an instance that `where` leaves out, and an
 // observation without a name if that would be sensitive.
-func (m *mapping) observe(s *subject) (*Observation, error) {
-	if wanted, err := m.wants(s); !wanted {
+func (m *compiledMap) observe(s *instance) (*Observation, error) {
+	if wanted, err := m.passesWhere(s); !wanted {
 		return nil, err
 	}
 	name, err := m.nameOf(s)
@@ -108,7 +108,7 @@ func (m *mapping) observe(s *subject) (*Observation, error) {
 	return observation, err
 }
 
-func (m *mapping) wants(s *subject) (bool, error) {
+func (m *compiledMap) passesWhere(s *instance) (bool, error) {
 	if m.where == nil {
 		return true, nil
 	}
@@ -123,7 +123,7 @@ func (m *mapping) wants(s *subject) (bool, error) {
 	return wanted.IsTrue(), nil
 }
 
-func (m *mapping) nameOf(s *subject) (string, error) {
+func (m *compiledMap) nameOf(s *instance) (string, error) {
 	if m.name == nil {
 		name := m.defaultName(s)
 		if err := kinds.CheckName(name); err != nil {
@@ -144,7 +144,7 @@ func (m *mapping) nameOf(s *subject) (string, error) {
 	return result.value.Scalar(), nil
 }
 
-func (m *mapping) defaultName(s *subject) string {
+func (m *compiledMap) defaultName(s *instance) string {
 	name, keyed := s.ForEachKey()
 	if !keyed && s.Module == "" {
 		if name = s.Name; !s.Key.IsNull() {
@@ -157,7 +157,7 @@ func (m *mapping) defaultName(s *subject) string {
 	return value.Normalize(name)
 }
 
-func (m *mapping) property(s *subject, name string) (_ result, found bool, _ error) {
+func (m *compiledMap) property(s *instance, name string) (_ result, found bool, _ error) {
 	if e := m.properties[name]; e != nil {
 		r, err := e.evaluate(s)
 		return r, true, err

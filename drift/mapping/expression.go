@@ -1,4 +1,4 @@
-package drift
+package mapping
 
 import (
 	"fmt"
@@ -73,7 +73,7 @@ func pathOf(traversal hcl.Traversal) []value.Value {
 	return path
 }
 
-func (e *expression) evaluate(s *subject) (result, error) {
+func (e *expression) evaluate(s *instance) (result, error) {
 	if r, found := s.walk(e.path); found {
 		return r, nil
 	}
@@ -94,18 +94,18 @@ func (e *expression) evaluate(s *subject) (result, error) {
 	return result{converted, len(marks) > 0}, nil
 }
 
-func (e *expression) fail(s *subject, reason string) error {
+func (e *expression) fail(s *instance, reason string) error {
 	return &mappingError{e.steps, fmt.Sprintf("the expression %s fails for %s: %s", words.Clip(words.Visible(e.text), 80), s.Address, reason)}
 }
 
-// subject is the instance being mapped. It decodes each attribute at most once.
-type subject struct {
+// instance is the instance being mapped. It decodes each attribute at most once.
+type instance struct {
 	*tfstate.Instance
 	mapper  *mapper
 	decoded map[string]tfstate.Attribute
 }
 
-func (s *subject) attribute(name string) (tfstate.Attribute, bool, error) {
+func (s *instance) attribute(name string) (tfstate.Attribute, bool, error) {
 	if attribute, ok := s.decoded[name]; ok {
 		return attribute, true, nil
 	}
@@ -120,7 +120,7 @@ func (s *subject) attribute(name string) (tfstate.Attribute, bool, error) {
 }
 
 // walk follows a path from self. What it cannot find is left to HCL to word.
-func (s *subject) walk(path []value.Value) (_ result, found bool) {
+func (s *instance) walk(path []value.Value) (_ result, found bool) {
 	if len(path) == 0 {
 		return result{}, false
 	}
@@ -137,7 +137,7 @@ func (s *subject) walk(path []value.Value) (_ result, found bool) {
 	return result{val, marks != nil}, found && err == nil
 }
 
-func (s *subject) scope(e *expression) (*hcl.EvalContext, error) {
+func (s *instance) scope(e *expression) (*hcl.EvalContext, error) {
 	names := e.attributes
 	if e.wholeSelf {
 		names = s.Names()

@@ -1,4 +1,4 @@
-package drift
+package mapping
 
 import (
 	"errors"
@@ -56,32 +56,34 @@ type Link struct {
 	To   int `json:"to"`
 }
 
-const tagPrefix = kinds.SourceType + ":"
-
-func (r *MappedState) keyOf(observation *Observation) state.EntityKey {
+// KeyOf returns the entity that an observation is of.
+func (r *MappedState) KeyOf(observation *Observation) state.EntityKey {
 	return state.EntityKey{Type: r.Rules[observation.Rule].EntityType, Name: observation.Name}
 }
 
-func (r *MappedState) witness(observation *Observation) state.Origin {
+// OriginOf returns where an observation was made.
+func (r *MappedState) OriginOf(observation *Observation) state.Origin {
 	return state.Origin{TerraformKey: r.TerraformKey, Source: r.Source, ResourceAddress: observation.Address}
 }
 
-func (r *MappedState) isPiped() bool { return r.Tag == tagPrefix+source.Stdin }
+// IsPiped reports whether the state came from standard input.
+func (r *MappedState) IsPiped() bool { return LocationOf(r.Tag) == source.Stdin }
 
-// isAnonymous reports whether nothing tells this state from any other on standard input.
-func (r *MappedState) isAnonymous() bool { return r.isPiped() && r.Lineage == "" }
+// IsAnonymous reports whether nothing tells this state from any other on standard input.
+func (r *MappedState) IsAnonymous() bool { return r.IsPiped() && r.Lineage == "" }
 
-func (o *Observation) properties() (value.Value, error) {
+// Values decodes the observed properties.
+func (o *Observation) Values() (value.Value, error) {
 	return value.ParseStoredJSON(o.Properties)
 }
 
 // CheckMappedStates refuses readings from a client that an Observer could not have made.
-func CheckMappedStates(readings []*MappedState) error {
-	if len(readings) == 0 {
+func CheckMappedStates(states []*MappedState) error {
+	if len(states) == 0 {
 		return kinds.Refuse(kinds.Malformed, "there are no readings")
 	}
-	for i, reading := range readings {
-		if err := reading.check(); err != nil {
+	for i, mapped := range states {
+		if err := mapped.check(); err != nil {
 			return kinds.Refuse(kinds.Malformed, "readings/%d: %s", i, err)
 		}
 	}
@@ -91,7 +93,7 @@ func CheckMappedStates(readings []*MappedState) error {
 func (r *MappedState) check() error {
 	const maxTag = 8 << 10
 	switch {
-	case r == nil || !strings.HasPrefix(r.Tag, tagPrefix) || len(r.Tag)+len(r.Lineage) > maxTag || strings.ContainsRune(r.Tag+r.Lineage, 0):
+	case r == nil || !isTag(r.Tag) || len(r.Tag)+len(r.Lineage) > maxTag || strings.ContainsRune(r.Tag+r.Lineage, 0):
 		return errors.New("it needs a tag such as bare-tf:prod.tfstate")
 	case r.Failure != nil && (r.Failure.Severity != kinds.Error || len(r.Observations)+len(r.Nameless) > 0):
 		return errors.New("a failure must be an error, and come with no observations")
@@ -117,7 +119,7 @@ func (r *MappedState) check() error {
 }
 
 func (o *Observation) check() error {
-	properties, err := o.properties()
+	properties, err := o.Values()
 	if err != nil || properties.Shape() != value.ObjectShape {
 		return errors.New("its properties must be an object within the limits")
 	}
