@@ -17,9 +17,9 @@ func differences(field string, t value.Type, catalog, actual value.Value, ig ign
 	return appendDifferences(nil, value.Pointer(field), t, normalize(t, catalog, ig), normalize(t, actual, ig))
 }
 
-// normalize reduces a value to what counts as drift: it is converted, and loses
-// what is ignored, what is empty, the order of sets and the layout of JSON.
-// A part that does not convert stays as it is, and so differs.
+// normalize returns the form of a value that is compared. It converts the value to
+// its type, removes ignored and empty parts, sorts sets and parses JSON text. A part
+// that does not convert is left as it is, so it shows up as a difference.
 func normalize(t value.Type, v value.Value, ig ignoreRules) value.Value {
 	if ig.all() {
 		return value.Value{}
@@ -33,7 +33,8 @@ func normalize(t value.Type, v value.Value, ig ignoreRules) value.Value {
 	case value.ObjectShape:
 		var members []value.Member
 		for key, member := range v.Members() {
-			if member = normalize(t.Child(key), member, ig.under(key)); !member.IsNull() {
+			member = normalize(t.Child(key), member, ig.under(key))
+			if !member.IsNull() {
 				members = append(members, value.Member{Key: key, Value: member})
 			}
 		}
@@ -78,7 +79,9 @@ func parseDocument(v value.Value) value.Value {
 	return v
 }
 
-func appendDifferences(found []state.Difference, pointer string, t value.Type, catalog, actual value.Value) []state.Difference {
+func appendDifferences(
+	found []state.Difference, pointer string, t value.Type, catalog, actual value.Value,
+) []state.Difference {
 	both := func(shape value.Shape) bool {
 		return (catalog.Shape() == shape || catalog.IsNull()) && (actual.Shape() == shape || actual.IsNull())
 	}
@@ -98,8 +101,8 @@ func appendDifferences(found []state.Difference, pointer string, t value.Type, c
 	return found
 }
 
-// convertObserved converts an observed value to its type. Empty parts that stand in the
-// way are no drift, so they are dropped; any other misfit leaves the value as it is.
+// convertObserved converts an observed value to its type. If that fails it tries again
+// without the empty parts, which never count as drift. If it still fails, it returns v.
 func convertObserved(t value.Type, v value.Value) value.Value {
 	converted, failure := t.Convert(v, value.Observed)
 	if failure != nil {

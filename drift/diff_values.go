@@ -19,15 +19,18 @@ func (e *Event) DiffValues() (catalog, actual value.Value) {
 	return catalog, actual
 }
 
-// setLeaf returns v with the leaf at the end of steps. Where v has nothing, guide tells lists from objects.
+// setLeaf returns v with the leaf at the end of steps. Where v has no value on the
+// way, the same position in guide says whether to create a list or an object.
 func setLeaf(v, guide value.Value, steps []string, leaf value.Value) value.Value {
 	if len(steps) == 0 {
 		return leaf
 	}
 	v, guide = parseDocument(v), parseDocument(guide)
 	index, err := strconv.Atoi(steps[0])
-	if isList := v.Shape() == value.ListShape || v.Shape() != value.ObjectShape && guide.Shape() == value.ListShape; !isList || err != nil || index < 0 {
-		if child := setLeaf(v.Get(steps[0]), guide.Get(steps[0]), steps[1:], leaf); !child.IsNull() || v.Shape() == value.ObjectShape {
+	isList := v.Shape() == value.ListShape || v.Shape() != value.ObjectShape && guide.Shape() == value.ListShape
+	if !isList || err != nil || index < 0 {
+		child := setLeaf(v.Get(steps[0]), guide.Get(steps[0]), steps[1:], leaf)
+		if !child.IsNull() || v.Shape() == value.ObjectShape {
 			return v.With(steps[0], child)
 		}
 		return v

@@ -7,8 +7,8 @@ import (
 	"terrantula/config/value"
 )
 
-// ignoreRules is a mapping's `ignore` pointers, as seen from one place in a value:
-// what is left of each that still matches.
+// ignoreRules holds a map's `ignore` pointers, split into steps. While walking down a value,
+// each pointer that still matches keeps only the steps below the current position.
 type ignoreRules [][]string
 
 func parseIgnore(pointers []string) ignoreRules {
@@ -29,6 +29,7 @@ func (ig ignoreRules) all() bool {
 	return false
 }
 
+// under returns the rules that apply below one key or index.
 func (ig ignoreRules) under(step string) ignoreRules {
 	var rest ignoreRules
 	for _, pattern := range ig {
@@ -59,7 +60,8 @@ func matchStep(pattern, step string) bool {
 	step, ok := strings.CutPrefix(step, head)
 	for ok {
 		var part string
-		if part, tail, wild = strings.Cut(tail, "*"); !wild {
+		part, tail, wild = strings.Cut(tail, "*")
+		if !wild {
 			return strings.HasSuffix(step, part)
 		}
 		_, step, ok = strings.Cut(step, part)
@@ -85,7 +87,8 @@ func (ig ignoreRules) restoreIgnored(t value.Type, actual, catalog value.Value) 
 		var members []value.Member
 		for _, key := range value.UnionKeys(actual, catalog) {
 			given, present := actual.Lookup(key)
-			if kept := ig.under(key).restoreIgnored(t.Child(key), given, catalog.Get(key)); !kept.IsNull() || present && given.IsNull() {
+			kept := ig.under(key).restoreIgnored(t.Child(key), given, catalog.Get(key))
+			if !kept.IsNull() || present && given.IsNull() {
 				members = append(members, value.Member{Key: key, Value: kept})
 			}
 		}
@@ -100,7 +103,7 @@ func (ig ignoreRules) restoreIgnoredElements(t value.Type, actual, catalog value
 	elements := make([]value.Value, 0, actual.Len())
 	for i, element := range actual.Elements() {
 		rest, counterpart := ig.underIndex(i), catalog.Index(i)
-		if t.Base == value.SetOf { // positions mean nothing there: pair what is otherwise the same
+		if t.Base == value.SetOf { // a set has no positions, so find the element that is equal apart from ignored parts
 			counterpart = value.Value{}
 			for _, candidate := range catalog.Elements() {
 				if normalize(t.Child(""), candidate, rest).Equal(normalize(t.Child(""), element, rest)) {

@@ -10,10 +10,11 @@ import (
 	"terrantula/drift/tfstate"
 )
 
-// linkFinder works out which instance uses which. Dependencies alone are too coarse,
-// being transitive and without instance keys; values alone collide. A link needs both.
+// linkFinder works out which instance uses which. A state's dependencies are not enough,
+// because they are transitive and have no instance keys. Matching values is not enough
+// either, because unrelated resources share values. A link needs both.
 type linkFinder struct {
-	known map[identifier]map[string][]int // handle, then resource, to observations
+	known map[identifier]map[string][]int // observations by identifier, then by resource
 	users []dependent
 }
 
@@ -23,6 +24,7 @@ type identifier struct {
 	isName bool // counts only under a key that ends in _name
 }
 
+// dependent is an observed instance that depends on other resources.
 type dependent struct {
 	observation  int
 	dependencies []string
@@ -37,54 +39,56 @@ func (l *linkFinder) add(observation int, s *instance) error {
 		if err != nil {
 			return err
 		}
-		if h := (identifier{attribute.Value.Scalar(), name == "name"}); h.value != "" && attribute.Marks == nil {
-			if l.known[h] == nil {
-				l.known[h] = map[string][]int{}
+		id := identifier{attribute.Value.Scalar(), name == "name"}
+		if id.value != "" && attribute.Marks == nil {
+			if l.known[id] == nil {
+				l.known[id] = map[string][]int{}
 			}
-			l.known[h][s.Resource()] = append(l.known[h][s.Resource()], observation)
+			l.known[id][s.Resource()] = append(l.known[id][s.Resource()], observation)
 		}
 	}
 	if len(s.Dependencies) == 0 {
 		return nil
 	}
-	u := dependent{observation: observation, dependencies: s.Dependencies}
+	user := dependent{observation: observation, dependencies: s.Dependencies}
 	for _, name := range s.Names() {
 		attribute, _, err := s.attribute(name)
 		if err != nil {
 			return err
 		}
-		u.mention(name, attribute.Value, attribute.Marks)
+		user.mention(name, attribute.Value, attribute.Marks)
 	}
-	l.users = append(l.users, u)
+	l.users = append(l.users, user)
 	return nil
 }
 
-func (u *dependent) mention(key string, val value.Value, marks *tfstate.Marks) {
+func (user *dependent) mention(key string, val value.Value, marks *tfstate.Marks) {
 	if marks != nil && marks.Whole {
 		return
 	}
 	if shape := val.Shape(); (shape == value.TextShape || shape == value.NumberShape) && val.Scalar() != "" {
-		if u.mentions = append(u.mentions, identifier{value: val.Scalar()}); strings.HasSuffix(key, "_name") {
-			u.mentions = append(u.mentions, identifier{val.Scalar(), true})
+		user.mentions = append(user.mentions, identifier{value: val.Scalar()})
+		if strings.HasSuffix(key, "_name") {
+			user.mentions = append(user.mentions, identifier{val.Scalar(), true})
 		}
 	}
 	for i, element := range val.Elements() {
-		u.mention(key, element, marks.Child(strconv.Itoa(i)))
+		user.mention(key, element, marks.Child(strconv.Itoa(i)))
 	}
 	for name, member := range val.Members() {
-		u.mention(name, member, marks.Child(name))
+		user.mention(name, member, marks.Child(name))
 	}
 }
 
 func (l *linkFinder) links(observations []Observation) []Link {
 	var links []Link
-	for _, u := range l.users {
-		for _, h := range u.mentions {
-			holders := l.known[h]
-			for i := 0; len(holders) > 0 && i < len(u.dependencies); i++ {
-				for _, target := range holders[u.dependencies[i]] {
-					if observations[target].Address != observations[u.observation].Address {
-						links = append(links, Link{u.observation, target})
+	for _, user := range l.users {
+		for _, id := range user.mentions {
+			holders := l.known[id]
+			for i := 0; len(holders) > 0 && i < len(user.dependencies); i++ {
+				for _, target := range holders[user.dependencies[i]] {
+					if observations[target].Address != observations[user.observation].Address {
+						links = append(links, Link{user.observation, target})
 					}
 				}
 			}
