@@ -1,17 +1,14 @@
 // Package config reads blueprint files into a kinds.Request.
 //
 // HCL is only a spelling of the wire form: each block is translated, as the
-// table in grammar.go says, and kinds.Declare judges the result. No syntax tree
+// table in hcl_grammar.go says, and kinds.Declare judges the result. No syntax tree
 // is kept. An item remembers where its block starts, and Files finds the exact
 // place of a finding when there is one to show.
 package config
 
 import (
 	"context"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"terrantula/config/kinds"
 )
@@ -134,18 +131,4 @@ func (c *contents) request(paths []string) *kinds.Request {
 		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
 	}
 	return request
-}
-
-// inParallel calls work for 0 to n-1 on all cores, and stops early if ctx ends.
-func inParallel(ctx context.Context, n int, work func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	workers.Wait()
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"regexp"
 	"slices"
 	"sort"
@@ -12,25 +11,6 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 )
-
-// documentFile is a YAML or JSON file that is read again, to show findings in it or to edit it.
-type documentFile struct {
-	path       string
-	source     []byte
-	format     document.Format
-	lineStarts []int  // nil until a line is asked for
-	secret     []bool // by line
-}
-
-// openDocuments gives a file that cannot be read no text.
-func openDocuments(path string) *documentFile {
-	source, _ := readText(path)
-	return &documentFile{path: path, source: source, format: formatOf(path)}
-}
-
-func (f *documentFile) each(visit func(document.Document)) error {
-	return document.Read(context.Background(), f.source, f.format, visit)
-}
 
 func (f *documentFile) narrow(findings []*kinds.Finding) {
 	byStart := map[document.Position][]*kinds.Finding{}
@@ -49,41 +29,6 @@ func (f *documentFile) narrow(findings []*kinds.Finding) {
 			*finding = finding.At(rangeIn(f.path, node.Place()))
 		}
 	})
-}
-
-// followField follows steps into an item's flat form, wherever the document's
-// shape puts them. It reports whether they led all the way.
-func followField(v value.Value, tree *document.Node, steps []string) (*document.Node, bool) {
-	node, taken := tree.Follow(steps...)
-	for _, wrapper := range []string{"metadata", "spec"} {
-		if inner := tree.Child(wrapper); inner != nil && isWrapped(v) {
-			if other, further := inner.Follow(steps...); further > taken {
-				node, taken = other, further
-			}
-		}
-	}
-	// A property or metric may be given by its name, as HCL labels it.
-	if taken < len(steps) && node.Shape == value.ListShape {
-		if i := indexOfNamed(v, steps[:taken], steps[taken]); 0 <= i && i < len(node.Children) {
-			node, _ = node.Children[i].Follow(steps[taken+1:]...)
-		}
-	}
-	return node, taken == len(steps)
-}
-
-func indexOfNamed(v value.Value, steps []string, name string) int {
-	if isWrapped(v) {
-		v = v.Get("spec")
-	}
-	for _, step := range steps {
-		v = v.Get(step)
-	}
-	for i, element := range v.Elements() {
-		if element.Get("name").Scalar() == name {
-			return i
-		}
-	}
-	return -1
 }
 
 // These work on text, since the lines that are shown are often those that do not parse.

@@ -1,0 +1,155 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"terrantula/config/value"
+)
+
+// A forecast bounds the size of a call's result before the call is made. The
+// arguments are known and unmarked, and come to argumentBytes.
+type forecast func(args []cty.Value, argumentBytes int) (int, error)
+
+var formatVerb = regexp.MustCompile(`%[-+# 0]*(?:\[\d+\])?(\d*)(?:\.(\d*))?(?:\[\d+\])?(.?)`)
+
+func forecastFormat(args []cty.Value, _ int) (int, error) {
+	return formattedSize(args[0].AsString(), args[1:])
+}
+
+func forecastFormatList(args []cty.Value, _ int) (int, error) {
+	rows, cells := 1, []cty.Value{}
+	for _, arg := range args[1:] {
+		if ty := arg.Type(); !arg.IsNull() && (ty.IsListType() || ty.IsSetType() || ty.IsTupleType()) {
+			rows, cells = max(rows, arg.LengthInt()), append(cells, arg.AsValueSlice()...)
+		} else {
+			cells = append(cells, arg)
+		}
+	}
+	size, err := formattedSize(args[0].AsString(), cells)
+	if size > maxBytes {
+		return 0, errTooLarge
+	}
+	return rows * size, err
+}
+
+func formattedSize(format string, values []cty.Value) (int, error) {
+	largest, hasHugeNumeral := 0, false
+	for _, v := range values {
+		size, _ := measure(maxBytes, v)
+		largest = max(largest, size)
+		hasHugeNumeral = hasHugeNumeral || isHugeNumeral(v)
+	}
+	if strings.Count(format, "%") > maxBytes/max(largest, valueBytes) {
+		return 0, errTooLarge
+	}
+	size := len(format)
+	for _, verb := range formatVerb.FindAllStringSubmatch(format, -1) {
+		for _, digits := range verb[1:3] {
+			width, _ := strconv.Atoi(digits) // 0 if empty, and the largest int if too long
+			if width > maxFormatWidth {
+				return 0, errFormatWidth
+			}
+			size += width
+		}
+		if hasHugeNumeral && strings.ContainsAny(verb[3], "bdoxXeEfgG") {
+			return 0, value.ErrNumberLimit
+		}
+		size += largest
+	}
+	return size, nil
+}
+
+// isHugeNumeral reports whether v is text that would convert to a number past the limit.
+func isHugeNumeral(v cty.Value) bool {
+	if v.Type() != cty.String || v.IsNull() {
+		return false
+	}
+	_, err := value.Number(v.AsString())
+	return errors.Is(err, value.ErrNumberLimit)
+}
+
+func forecastNumeral(args []cty.Value, argumentBytes int) (int, error) {
+	if isHugeNumeral(args[0]) || argumentBytes > 4*value.MaxDigits {
+		return 0, value.ErrNumberLimit
+	}
+	return 0, nil
+}
+
+func forecastJoin(args []cty.Value, argumentBytes int) (int, error) {
+	size := argumentBytes
+	for _, list := range args[1:] {
+		size += list.LengthInt() * len(args[0].AsString())
+	}
+	return size, nil
+}
+
+func forecastIndent(args []cty.Value, argumentBytes int) (int, error) {
+	spaces, _ := args[0].AsBigFloat().Int64()
+	if spaces < 0 {
+		return 0, errors.New("the number of spaces cannot be negative")
+	}
+	if spaces > maxBytes {
+		return 0, errTooLarge
+	}
+	return argumentBytes + int(spaces)*(1+strings.Count(args[1].AsString(), "\n")), nil
+}
+
+func forecastSplit(args []cty.Value, argumentBytes int) (int, error) {
+	return argumentBytes + valueBytes*strings.Count(args[1].AsString(), args[0].AsString()), nil
+}
+
+func forecastReplace(args []cty.Value, _ int) (int, error) {
+	text, search, replacement := args[0].AsString(), args[1].AsString(), args[2].AsString()
+	pattern, isPattern := cutSlashes(search)
+	if !isPattern {
+		return len(text) + strings.Count(text, search)*len(replacement), nil
+	}
+	matches, err := countMatches(pattern, text, len(replacement))
+	// Matches do not overlap, so each $1 copies the text once at most.
+	return len(text)*(1+strings.Count(replacement, "$")) + matches*len(replacement), err
+}
+
+func forecastRegex(args []cty.Value, _ int) (int, error) {
+	return (1 + strings.Count(args[0].AsString(), "(")) * len(args[1].AsString()), nil
+}
+
+func forecastRegexAll(args []cty.Value, _ int) (int, error) {
+	pattern, text := args[0].AsString(), args[1].AsString()
+	groups := 1 + strings.Count(pattern, "(")
+	matches, err := countMatches(pattern, text, groups*valueBytes)
+	return groups * (len(text) + matches*valueBytes), err
+}
+
+// countMatches bounds the matches in text, and only searches if their size could matter.
+func countMatches(pattern, text string, bytesEach int) (int, error) {
+	most := maxBytes/max(bytesEach, valueBytes) + 1
+	if len(text) < most/2 {
+		return len(text) + 1, nil
+	}
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return 0, fmt.Errorf("invalid regular expression: %w", err)
+	}
+	if matches := len(compiled.FindAllStringIndex(text, most)); matches < most {
+		return matches, nil
+	}
+	return 0, errTooLarge
+}
+
+func forecastJSONDecode(args []cty.Value, argumentBytes int) (int, error) {
+	text := args[0].AsString()
+	return argumentBytes + valueBytes*(strings.Count(text, ",")+strings.Count(text, "[")) + objectBytes*strings.Count(text, "{"), nil
+}
+
+func forecastCSVDecode(args []cty.Value, argumentBytes int) (int, error) {
+	text := args[0].AsString()
+	rows := max(strings.Count(text, "\n"), strings.Count(text, "\r"))
+	cells := max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"), strings.Count(text, "|"))
+	return argumentBytes + valueBytes*cells + objectBytes*rows, nil
+}
