@@ -50,17 +50,21 @@ func explainJSONTail(text []byte, end int) *Error {
 	rest := bytes.TrimLeft(text[end:], jsonSpace)
 	cause := "more text follows the end of the JSON. Put several documents in one list: [{...}, {...}]"
 	if !startsWithAny(rest, `{[,"`) {
-		cause = jsonCause(rest, "")
+		cause = jsonCause(rest, "more text follows its end")
 	}
 	return errorAt(startOfText.movedTo(text, len(text)-len(rest)).Position, kinds.CodeSyntax, "%s", cause)
 }
 
+// quotedInput matches the character or escape that the decoder's message quotes from the input. It is removed,
+// because it may be part of a secret. What the decoder expected comes later, in parentheses, and is kept.
+var quotedInput = regexp.MustCompile("^([^'\"`(]*) (?:'(?:\\\\.|[^'])*'|\"(?:\\\\.|[^\"])*\"|`[^`]*`)")
+
+// jsonCause explains the common mistakes, given the text from the error on and the decoder's message. For any
+// other mistake it returns that message.
 func jsonCause(rest []byte, message string) string {
 	first, _ := utf8.DecodeRune(rest)
 	switch {
-	case strings.Contains(message, "escape") || strings.Contains(message, "surrogate"):
-		return `this is not a valid escape in JSON. Write a backslash as \\`
-	case strings.Contains(message, "in string"):
+	case first < ' ' && strings.Contains(message, "in string"):
 		return `JSON text cannot hold a line break, a tab or another control character. Close the quote, or write \n or \t`
 	case first == ',' && startsWithAny(bytes.TrimLeft(rest[1:], jsonSpace), "]}"):
 		return "JSON allows no trailing comma before a closing bracket. Remove it"
@@ -76,14 +80,10 @@ func jsonCause(rest []byte, message string) string {
 		return `JSON has no single quotes. Use double quotes (")`
 	case first > unicode.MaxASCII && (unicode.IsSpace(first) || !unicode.IsGraphic(first)):
 		return "there is an invisible character here, such as a no-break space. Use plain spaces"
-	case strings.Contains(message, "after object name"):
-		return "a colon is missing after the key"
-	case strings.Contains(message, "after") && (first == ']' || first == '}'):
-		return "this bracket does not match the one that is open"
-	case strings.Contains(message, "after") && strings.ContainsRune(`"{[`, first):
+	case strings.Contains(message, "expecting ','") && strings.ContainsRune(`"{[`, first):
 		return "a comma or a closing bracket is missing before this"
 	}
-	return "this is not valid JSON. Keys and text go in double quotes, numbers are finite and have no leading zero, and one comma goes between entries"
+	return "this is not valid JSON: " + quotedInput.ReplaceAllString(message, "$1")
 }
 
 func startsWithAny(text []byte, characters string) bool {

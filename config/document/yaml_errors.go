@@ -83,33 +83,32 @@ func (p parsed) parseUpTo(end int, addComma bool) error {
 
 func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
 
+// yamlCause explains the common mistakes, given the line at fault and the parser's message. For any other
+// mistake it returns that message.
 func yamlCause(line []byte, message string) string {
 	says := func(words string) bool { return strings.Contains(message, words) }
 	switch {
-	case says("tab character") || bytes.Contains(line[:indentOf(line)], []byte("\t")):
+	case bytes.Contains(line[:indentOf(line)], []byte("\t")):
 		return "YAML does not allow a tab in indentation. Indent with spaces"
 	case bytes.HasPrefix(line, []byte(markdownFence)):
 		return fenceCause
-	case says("end of stream") || says("document indicator"):
+	case says("end of stream"):
 		return "a quote opens on this line and is not closed"
-	case says("escape") || says("hexdecimal"):
-		return `this is not a valid escape between double quotes. Write a backslash as \\, or use single quotes`
-	case says("control characters") || says("UTF-8") || says("Unicode"):
-		return "this line holds a control character, or one that is not valid. Remove it, or write it as an escape between double quotes"
 	case bytes.ContainsAny(line, curlyQuotes):
-		return `this line has curly (smart) quotes, which do not quote in YAML. Use straight ones (")`
+		return `this line has curly (smart) quotes, which YAML does not treat as quotes. Use straight ones (")`
 	case bytes.Contains(line, []byte("\u00a0")):
-		return "this line has a no-break space, which is no space in YAML. Use plain spaces"
-	case says("expected ','") || says("node content"):
-		return "a comma, a value or a closing bracket is missing, on this line or just before. Quote text that starts with a bracket or a comma"
+		return "this line has a no-break space, which YAML does not treat as a space. Use plain spaces"
+	case says("expected ','"):
+		return "a comma or a closing bracket is missing, on this line or just before. " +
+			"Quote text that starts with a bracket"
 	case says("mapping values"):
-		return `a key cannot start here. Check the indentation and the colon of the line above, and quote text that contains ": "`
+		return "a key cannot start here. Check the indentation and the colon of the line above, " +
+			`and quote text that contains ": "`
 	case says("expected ':'"):
 		return `this line is not "key: value". Put a colon and a space after the key`
-	case says("expected key") || says("'-' indicator") || says("not allowed in this context") || says("document start"):
-		return "this does not fit the lines above. Check its indentation, and that nothing follows a closing quote or bracket"
-	case says("cannot start any token") || says("alphabetic or numeric") || says("anchor"):
-		return "text that starts with one of @ ` % * & must be quoted"
+	case says("expected key") || says("'-' indicator"):
+		return "this does not fit the lines above. " +
+			"Check its indentation, and that nothing follows a closing quote or bracket"
 	}
 	return "this is not valid YAML: " + message
 }
