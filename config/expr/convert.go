@@ -1,5 +1,5 @@
 // Package expr evaluates HCL expressions within limits on time and memory. It
-// has the functions that they may call, and converts between cty and kinds.Value.
+// has the functions that they may call, and converts between cty and value.Value.
 package expr
 
 import (

@@ -16,7 +16,7 @@ import (
 const (
 	precision   = 512 // bits in the numbers that HCL parses
 	exactDigits = 150 // what those bits hold, less a margin for rounding
-	// maxBinaryExponent is a little above kinds.MaxExponent; kinds.Number has the last word.
+	// maxBinaryExponent is a little above value.MaxExponent, in base 2. value.Number checks the exact limit.
 	maxBinaryExponent = 3330
 )
 

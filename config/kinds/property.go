@@ -44,7 +44,7 @@ func (p *Property) Convert(v value.Value, author value.Author) (value.Value, *va
 	return v, &value.ConversionError{Reason: value.Brief(v) + " is not one of " + words.List(spelled, 12) + "." + hint}
 }
 
-// InvalidValue words a failure of Accept as a finding about the property.
+// InvalidValue turns an error from Convert into a finding about the property.
 func (p *Property) InvalidValue(failure *value.ConversionError) Finding {
 	return Errorf(CodeInvalidProperty, "Invalid property value", "Property %s is of type %s: %s",
 		words.Quote(p.Name), words.Clip(words.Visible(p.Type.String()), 80), words.EndSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)

@@ -41,52 +41,6 @@ type Move struct {
 	Range    Range
 }
 
-// DefaultPruneLimit is how many entities a blueprint may prune without being asked to.
-const DefaultPruneLimit = 10
-
-// Blueprint names the owner of a request's items, and holds its settings. Only
-// those that matter between applies are stored.
-type Blueprint struct {
-	Meta
-	DriftIntervalSeconds int  `json:"driftIntervalSeconds,omitzero"`
-	Prune                bool `json:"-"`
-	PruneLimit           int  `json:"-"`
-}
-
-// Address implements Item.
-func (b *Blueprint) Address() Address { return Named(KindBlueprint, b.Name) }
-
-// Wire implements Item.
-func (b *Blueprint) Wire() value.Value { return wireOf(b) }
-
-// References implements Definition.
-func (*Blueprint) References() []Reference { return nil }
-
-// decodePart reads a part of a request that is not an item. Its problems are placed at `at`.
-func decodePart(wire value.Value, noun string, at Range, spelling Spelling, read func(*fields)) Findings {
-	var problems Findings
-	f := &fields{object: wire, spelling: spelling, problems: &problems, owner: article(noun)}
-	if wire.Shape() == value.ObjectShape {
-		read(f)
-		f.rejectRest()
-	} else {
-		f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", f.owner, wire.Shape()))
-	}
-	for i := range problems {
-		problems[i] = problems[i].At(at)
-	}
-	return problems
-}
-
-// DeclareBlueprint reads {name, prune, pruneLimit, driftIntervalSeconds}.
-func DeclareBlueprint(wire value.Value, at Range, spelling Spelling) (*Blueprint, Findings) {
-	b := &Blueprint{}
-	return b, decodePart(wire, "blueprint", at, spelling, func(f *fields) {
-		b.Name, b.Prune = f.name("name"), f.flag("prune")
-		b.PruneLimit, b.DriftIntervalSeconds = f.count("pruneLimit", 0, DefaultPruneLimit), f.count("driftIntervalSeconds", 1, 0)
-	})
-}
-
 // DeclareDeletion reads {kind, name}. One that names data is refused here, with the way to delete that.
 func DeclareDeletion(wire value.Value, at Range) (Deletion, Findings) {
 	deletion := Deletion{Range: at}
@@ -121,13 +75,4 @@ func DeclareMove(wire value.Value, at Range) (Move, Findings) {
 		move.From, move.To = end("from"), end("to")
 	})
 	return move, problems
-}
-
-func (f *fields) address(key string) Address {
-	text := f.typed(key, textType)
-	address, err := ParseAddress(text.Scalar())
-	if err != nil && !text.IsNull() {
-		f.invalid(key, "%s.", err)
-	}
-	return address
 }

@@ -2,7 +2,6 @@ package value
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -12,9 +11,6 @@ import (
 
 	"terrantula/config/words"
 )
-
-// ErrTooDeep is returned for a value that nests past MaxDepth.
-var ErrTooDeep = fmt.Errorf("the limit for nesting is %d levels", MaxDepth)
 
 // envelopeDepth is what records and replies may add around a value that was
 // within MaxDepth when it came in, so that whatever was stored can be read.
@@ -141,27 +137,4 @@ func appendQuoted(out []byte, text string) []byte {
 	// The only error is invalid UTF-8, which is still written, as U+FFFD.
 	out, _ = jsontext.AppendQuote(out, text)
 	return out
-}
-
-var (
-	pointerEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
-	pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
-)
-
-// Pointer returns the JSON pointer that is made of the steps.
-func Pointer(steps ...string) string {
-	var pointer strings.Builder
-	for _, step := range steps {
-		pointer.WriteString("/" + pointerEscaper.Replace(step))
-	}
-	return pointer.String()
-}
-
-// PointerSteps is the inverse of Pointer.
-func PointerSteps(pointer string) []string {
-	steps := strings.Split(pointer, "/")[1:]
-	for i, step := range steps {
-		steps[i] = pointerUnescaper.Replace(step)
-	}
-	return steps
 }

@@ -3,18 +3,12 @@ package value
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math/big"
 	"strconv"
 	"strings"
 )
 
-var (
-	errNotNumber = errors.New("not a number")
-
-	// ErrNumberLimit is returned for a number that is too long or too large to keep.
-	ErrNumberLimit = fmt.Errorf("the limit for a number is %d digits and an exponent within %d", MaxDigits, MaxExponent)
-)
+var errNotNumber = errors.New("not a number")
 
 // Number reads a decimal such as "-1.50" or "2e3", exactly.
 func Number(text string) (Value, error) {

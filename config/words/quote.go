@@ -75,16 +75,3 @@ func IsIdentifier(text string) bool {
 	}
 	return text != ""
 }
-
-// Clip shortens text to at most limit characters, the last being an ellipsis.
-func Clip(text string, limit int) string {
-	if len(text) <= limit || utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	end := 0
-	for range limit - 1 {
-		_, size := utf8.DecodeRuneInString(text[end:])
-		end += size
-	}
-	return text[:end] + "…"
-}

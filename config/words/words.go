@@ -6,55 +6,19 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/agext/levenshtein"
+	"unicode/utf8"
 )
-
-// Closest returns the candidate that word most likely misspells, or "".
-func Closest(word string, candidates []string) string {
-	best, bestDistance := "", min(3, len(word)/2+1)
-	for _, candidate := range candidates {
-		if gap := len(candidate) - len(word); gap >= bestDistance || -gap >= bestDistance || candidate == word {
-			continue
-		}
-		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
-		if distance < bestDistance || distance == bestDistance && best != "" && candidate < best {
-			best, bestDistance = candidate, distance
-		}
-	}
-	return best
-}
-
-// DidYouMean returns ` Did you mean "x"?` to end a detail with, or "".
-func DidYouMean(word string, candidates []string) string {
-	if closest := Closest(word, candidates); closest != "" {
-		return " Did you mean " + Quote(closest) + "?"
-	}
-	return ""
-}
-
-// Choices is DidYouMean, but lists the candidates if none is close.
-func Choices(word string, candidates []string) string {
-	if suggestion := DidYouMean(word, candidates); suggestion != "" || len(candidates) == 0 {
-		return suggestion
-	}
-	quoted := make([]string, len(candidates))
-	for i, candidate := range candidates {
-		quoted[i] = Quote(candidate)
-	}
-	return " Choose from " + List(quoted, 12) + "."
-}
 
 // List lists up to limit things and counts the rest.
 func List[T any](things []T, limit int) string {
-	var words []string
+	var shown []string
 	for _, thing := range things[:min(limit, len(things))] {
-		words = append(words, fmt.Sprint(thing))
+		shown = append(shown, fmt.Sprint(thing))
 	}
 	if len(things) > limit {
-		return strings.Join(words, ", ") + " and " + strconv.Itoa(len(things)-limit) + " more"
+		return strings.Join(shown, ", ") + " and " + strconv.Itoa(len(things)-limit) + " more"
 	}
-	return strings.Join(words, ", ")
+	return strings.Join(shown, ", ")
 }
 
 // Count returns "1 entity" or "2 entities".
@@ -101,3 +65,16 @@ func SnakeCase(field string) string {
 
 // ShortID returns the start of an id, which is what lists show.
 func ShortID(id string) string { return id[:min(8, len(id))] }
+
+// Clip shortens text to at most limit characters, the last being an ellipsis.
+func Clip(text string, limit int) string {
+	if len(text) <= limit || utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	end := 0
+	for range limit - 1 {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	return text[:end] + "…"
+}

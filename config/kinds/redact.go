@@ -1,0 +1,50 @@
+package kinds
+
+import (
+	"strings"
+
+	"terrantula/config/value"
+)
+
+// PublicLocation returns a state's location less any credentials, query or
+// fragment. It works on the text, so that a URL that does not parse is cleaned too.
+func PublicLocation(location string) string {
+	scheme, rest, isURL := strings.Cut(location, "://")
+	if !isURL {
+		return location
+	}
+	hostEnd := strings.IndexAny(rest+"/", "/?#")
+	if at := strings.LastIndex(rest[:hostEnd], "@"); at >= 0 {
+		rest = rest[at+1:]
+	} else if at := strings.LastIndex(rest, "@"); at >= 0 && !isHostPort(rest[:hostEnd]) {
+		rest = rest[at+1:] // a password with an unescaped slash or question mark
+	}
+	if scheme != "s3" { // where these are ordinary in a key
+		rest = rest[:strings.IndexAny(rest+"?", "?#")]
+	}
+	return scheme + "://" + rest
+}
+
+// Redacted stands in a location for the credentials or query that have been left out.
+const Redacted = "REDACTED@"
+
+// RedactedLocation is PublicLocation with a sign of whether anything was left out.
+func RedactedLocation(location string) string {
+	if public := PublicLocation(location); public != location {
+		return strings.Replace(public, "://", "://"+Redacted, 1)
+	}
+	return location
+}
+
+// RedactedWire returns a wire form that is fit to be shown.
+func RedactedWire(wire value.Value) value.Value {
+	if wire.Get("kind").Scalar() != KindDriftSource.String() {
+		return wire
+	}
+	return wire.With("state", value.Text(RedactedLocation(wire.Get("state").Scalar())))
+}
+
+func isHostPort(text string) bool {
+	_, port, _ := strings.Cut(text[strings.LastIndex(text, "]")+1:], ":")
+	return strings.Trim(port, "0123456789") == ""
+}
