@@ -21,14 +21,14 @@ const (
 	apiVersion = apiGroup + ".io/v1"
 )
 
-// shape is what a document is meant to be, however badly it is written.
-type shape int
+// documentClass is what a document is meant to be, however badly it is written.
+type documentClass int
 
 const (
-	noShape      shape = iota // data, or another tool's settings
-	foreignShape              // it has another tool's apiVersion
-	itemShape                 // flat or wrapped
-	requestShape
+	unrecognizedDocument      documentClass = iota // data, or another tool's settings
+	foreignDocument              // it has another tool's apiVersion
+	itemDocument                 // flat or wrapped
+	requestDocument
 )
 
 var (
@@ -37,19 +37,19 @@ var (
 	requestFields = []string{"items", "deletions", "moves", "blueprint", "force", "dryRun"}
 )
 
-// shapeOf errs towards ours: a mistake that is passed over would look like a
+// classify errs towards ours: a mistake that is passed over would look like a
 // deletion. It reads only the top of a value, whose aliases may have no end.
-func shapeOf(v value.Value, listed []document.Document) shape {
+func classify(v value.Value, listed []document.Document) documentClass {
 	if version := v.Get("apiVersion"); !version.IsNull() && !isOurVersion(version.Scalar()) {
-		return foreignShape
+		return foreignDocument
 	}
 	switch {
 	case isItem(v):
-		return itemShape
+		return itemDocument
 	case isRequest(v, listed):
-		return requestShape
+		return requestDocument
 	}
-	return noShape
+	return unrecognizedDocument
 }
 
 func isOurVersion(version string) bool {
@@ -79,18 +79,18 @@ func isItem(v value.Value) bool {
 		return true
 	}
 	for key, val := range v.Members() {
-		key, text := strings.TrimFunc(key, isNoLetter), strings.TrimFunc(val.Scalar(), isNoLetter) // curly quotes
+		key, text := strings.TrimFunc(key, isNotLetter), strings.TrimFunc(val.Scalar(), isNotLetter) // curly quotes
 		if kinds.KindNamed(text) != 0 && resembles(key, "kind") || resembles(key, "apiVersion") && isOurVersion(text) {
 			return true
 		}
 	}
-	return v.Shape() == value.TextShape && runTogether.MatchString(v.Scalar())
+	return v.Shape() == value.TextShape && missingSpaces.MatchString(v.Scalar())
 }
 
-// runTogether matches a YAML document that is one long text, for want of spaces after its colons.
-var runTogether = regexp.MustCompile(`\bkind\W+(?:` + strings.Join(itemKinds, "|") + `)\b`)
+// missingSpaces matches a YAML document that is one long text, for want of spaces after its colons.
+var missingSpaces = regexp.MustCompile(`\bkind\W+(?:` + strings.Join(itemKinds, "|") + `)\b`)
 
-func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
+func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 // isRequest tells a request from data that happens to have "items".
 func isRequest(v value.Value, listed []document.Document) bool {
@@ -110,14 +110,14 @@ func isRequest(v value.Value, listed []document.Document) bool {
 	return onlyOurFields && (isEmpty || has(v, "blueprint") || slices.ContainsFunc(listed, isMove) || slices.ContainsFunc(listed, isDeletion))
 }
 
-// ourWords has one that every document of ours contains, in lower case.
-var ourWords = []string{"kind", "entitytype", "relationshiptype", apiGroup, "deletions", "moves", "blueprint"}
+// blueprintKeywords has one that every document of ours contains, in lower case.
+var blueprintKeywords = []string{"kind", "entitytype", "relationshiptype", apiGroup, "deletions", "moves", "blueprint"}
 
-// mentionsOurFields is all that can be asked of a text that is past a limit.
-func mentionsOurFields(text []byte) bool {
+// mentionsBlueprintKeyword is all that can be asked of a text that is past a limit.
+func mentionsBlueprintKeyword(text []byte) bool {
 	text = bytes.ToLower(text)
 	return bytes.IndexByte(text, 0) >= 0 || // UTF-16, in which no word would be found
-		slices.ContainsFunc(ourWords, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+		slices.ContainsFunc(blueprintKeywords, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
 var stateStart = regexp.MustCompile(`\A\x{FEFF}?\s*\{[^{}\[\]]*"terraform_version"\s*:`)
@@ -136,7 +136,7 @@ func isLargeForeignFile(ctx context.Context, path string) bool {
 		switch {
 		case offset == 0 && stateStart.Match(window[:n]):
 			return true
-		case mentionsOurFields(window[:n]):
+		case mentionsBlueprintKeyword(window[:n]):
 			return false
 		case err != nil:
 			return err == io.EOF

@@ -18,7 +18,7 @@ var (
 
 // item declares a flat or wrapped document.
 func (r *documentReader) item(d document.Document) {
-	if !r.isSound(d) {
+	if !r.checkDocument(d) {
 		return
 	}
 	at, wire := r.rangeAt(d.Position), d.Value
@@ -90,12 +90,12 @@ func unwrap(v value.Value) (flat value.Value, problems kinds.Findings) {
 
 func unknownField(owner, key string, known []string, otherwise string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "%s has no field %s.%s",
-		owner, brief(key), cmp.Or(words.DidYouMean(key, known), otherwise)).In(key)
+		owner, quoteBrief(key), cmp.Or(words.DidYouMean(key, known), otherwise)).In(key)
 }
 
 func missingKind(v value.Value) kinds.Finding {
 	for key := range v.Members() {
-		if resembles(strings.TrimFunc(key, isNoLetter), "kind") {
+		if resembles(strings.TrimFunc(key, isNotLetter), "kind") {
 			return unknownField("An item", key, nil, ` Did you mean "kind"?`)
 		}
 	}

@@ -27,8 +27,8 @@ func formatOf(path string) document.Format {
 func readDocuments(ctx context.Context, in input) contents {
 	text, err := readText(in.path)
 	switch {
-	case errors.Is(err, errFileTooLarge) && !in.named && isLargeForeignFile(ctx, in.path):
-		return contents{passedOver: []string{in.path}}
+	case errors.Is(err, errFileTooLarge) && !in.namedDirectly && isLargeForeignFile(ctx, in.path):
+		return contents{ignoredFiles: []string{in.path}}
 	case err != nil:
 		return contents{findings: kinds.Findings{unreadable(in.path, err)}}
 	}
@@ -41,27 +41,27 @@ type documentReader struct {
 	contents
 	// listed holds the elements of a request's lists until the request itself shows whose they are.
 	listed    []document.Document
-	ours      bool
-	shapeless []document.Position // the first few documents that nobody seems to own
+	isBlueprint      bool
+	unrecognized []document.Position // the first few documents that nobody seems to own
 }
 
 func declareDocuments(ctx context.Context, in input, text []byte, format document.Format) contents {
 	r := documentReader{input: in}
-	err := document.Read(ctx, text, format, r.take)
+	err := document.Read(ctx, text, format, r.addDocument)
 	problem, isPlaced := errors.AsType[*document.Error](err)
 	switch {
-	case isPlaced && problem.Code == kinds.CodeLimit && !in.named && !mentionsOurFields(text):
-		return contents{passedOver: []string{in.path}}
+	case isPlaced && problem.Code == kinds.CodeLimit && !in.namedDirectly && !mentionsBlueprintKeyword(text):
+		return contents{ignoredFiles: []string{in.path}}
 	case isPlaced:
 		return contents{findings: kinds.Findings{r.finding(problem)}}
 	case err != nil:
 		return contents{findings: kinds.Findings{unreadable(in.path, err)}}
-	case !r.ours && in.named:
-		r.report(r.nothingOfOurs(text))
-	case !r.ours:
-		r.passedOver = []string{in.path}
+	case !r.isBlueprint && in.namedDirectly:
+		r.report(r.notABlueprint(text))
+	case !r.isBlueprint:
+		r.ignoredFiles = []string{in.path}
 	default:
-		for _, at := range r.shapeless {
+		for _, at := range r.unrecognized {
 			r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document passed over",
 				`This document has no "kind", so it declares nothing, though others in the file do. Give it one, or move it to another file.`).At(r.rangeAt(at)))
 		}
@@ -70,8 +70,8 @@ func declareDocuments(ctx context.Context, in input, text []byte, format documen
 	return r.contents
 }
 
-func (r *documentReader) take(d document.Document) {
-	const shapelessShown = 5
+func (r *documentReader) addDocument(d document.Document) {
+	const maxUnrecognized = 5
 	if d.List != "" {
 		if d.Tree = nil; len(r.listed) <= kinds.MaxItems {
 			r.listed = append(r.listed, d)
@@ -80,31 +80,31 @@ func (r *documentReader) take(d document.Document) {
 	}
 	listed := r.listed
 	r.listed = nil
-	switch shapeOf(d.Value, listed) {
-	case itemShape:
-		r.ours = true
+	switch classify(d.Value, listed) {
+	case itemDocument:
+		r.isBlueprint = true
 		r.item(d)
-	case requestShape:
-		r.ours = true
-		r.requestDocument(d, listed)
-	case foreignShape:
-		r.warnOfOurKind(d)
-	case noShape:
-		if d.Value.Len() > 0 && len(r.shapeless) < shapelessShown {
-			r.shapeless = append(r.shapeless, d.Position)
+	case requestDocument:
+		r.isBlueprint = true
+		r.declareRequest(d, listed)
+	case foreignDocument:
+		r.warnAboutAPIVersion(d)
+	case unrecognizedDocument:
+		if d.Value.Len() > 0 && len(r.unrecognized) < maxUnrecognized {
+			r.unrecognized = append(r.unrecognized, d.Position)
 		}
 	}
 }
 
-// warnOfOurKind speaks up when a foreign apiVersion is more likely a slip than another tool's.
-func (r *documentReader) warnOfOurKind(d document.Document) {
+// warnAboutAPIVersion speaks up when a foreign apiVersion is more likely a slip than another tool's.
+func (r *documentReader) warnAboutAPIVersion(d document.Document) {
 	if kind := kinds.KindNamed(d.Value.Get("kind").Scalar()); kind != 0 && kind != kinds.KindSecret && !strings.Contains(d.Value.Get("apiVersion").Scalar(), ".") {
 		r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document passed over",
 			"This %s has another tool's apiVersion, so it is not read. If it belongs in the catalog, write %q.", kind, apiVersion).At(r.rangeAt(d.Position)).In("apiVersion"))
 	}
 }
 
-func (r *documentReader) nothingOfOurs(text []byte) kinds.Finding {
+func (r *documentReader) notABlueprint(text []byte) kinds.Finding {
 	why := `A document needs a "kind" such as EntityType or Entity, or a list of "items"; one with another tool's apiVersion is not read.`
 	if len(bytes.TrimSpace(text)) == 0 {
 		why = "It is empty."
@@ -134,10 +134,10 @@ func (r *documentReader) finding(problem *document.Error) kinds.Finding {
 	return kinds.Errorf(problem.Code, documentSummaries[problem.Code], "%s", words.Sentence(problem.Cause)).At(r.rangeAt(problem.Position))
 }
 
-// isSound reports what reading found in a document of ours, and whether its value can be used.
-func (r *documentReader) isSound(d document.Document) bool {
-	if d.Doubt != nil {
-		r.report(kinds.Warningf(d.Doubt.Code, "Doubtful text", "%s", words.Sentence(d.Doubt.Cause)).At(r.rangeAt(d.Doubt.Position)))
+// checkDocument reports what reading found in a document of ours, and whether its value can be used.
+func (r *documentReader) checkDocument(d document.Document) bool {
+	if d.Warning != nil {
+		r.report(kinds.Warningf(d.Warning.Code, "Doubtful text", "%s", words.Sentence(d.Warning.Cause)).At(r.rangeAt(d.Warning.Position)))
 	}
 	if d.Problem == nil {
 		return true

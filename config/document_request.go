@@ -13,8 +13,8 @@ import (
 // decide that: whoever applies it must.
 var flagOf = map[string]string{"force": "-force", "dryRun": "-dry-run"}
 
-// requestDocument declares a document of the request shape, and the elements of its lists.
-func (r *documentReader) requestDocument(d document.Document, listed []document.Document) {
+// declareRequest declares a document of the request shape, and the elements of its lists.
+func (r *documentReader) declareRequest(d document.Document, listed []document.Document) {
 	at := r.rangeAt(d.Position)
 	if len(listed) > kinds.MaxItems {
 		r.report(kinds.Errorf(kinds.CodeLimit, "Too many items", "The limit for one apply is 1,000,000 items. Split the blueprint.").At(at))
@@ -25,7 +25,7 @@ func (r *documentReader) requestDocument(d document.Document, listed []document.
 		r.listElement(listed[i])
 		listed[i] = document.Document{}
 	}
-	if !r.isSound(d) {
+	if !r.checkDocument(d) {
 		return
 	}
 	for key, val := range d.Value.Members() {
@@ -53,7 +53,7 @@ func (r *documentReader) listElement(d document.Document) {
 	switch at := r.rangeAt(d.Position); {
 	case d.List == "items":
 		r.item(d)
-	case !r.isSound(d):
+	case !r.checkDocument(d):
 	case d.List == "deletions":
 		deletion, problems := kinds.DeclareDeletion(d.Value, at)
 		if r.report(problems...); len(problems) == 0 {

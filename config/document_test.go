@@ -43,7 +43,7 @@ func TestShapesDeclareTheSame(t *testing.T) {
 	}
 }
 
-func TestMistakesAreNeverPassedOver(t *testing.T) {
+func TestMistakesAreNeverIgnored(t *testing.T) {
 	const wrapped = "apiVersion: terrantula.io/v1\nkind: EntityType\n"
 	for _, c := range []struct {
 		text string
@@ -88,7 +88,7 @@ func TestMistakesAreNeverPassedOver(t *testing.T) {
 	}
 }
 
-func TestForeignFilesArePassedOver(t *testing.T) {
+func TestForeignFilesAreIgnored(t *testing.T) {
 	for name, text := range map[string]string{
 		"package.json":  `{"name": "x", "name": "y", "scripts": {"kind": "z"}}`,
 		"empty.json":    "",
@@ -118,7 +118,7 @@ func TestLargeFiles(t *testing.T) {
 		`[{"kind": "Secret", "name": "a"}]`: false,
 	} {
 		inDirectory(t, map[string]string{"a.json": padding[:1000] + text + padding})
-		if got := readDocuments(t.Context(), input{path: "a.json"}); (len(got.passedOver) == 1) != foreign || got.findings.Has(kinds.Error) == foreign {
+		if got := readDocuments(t.Context(), input{path: "a.json"}); (len(got.ignoredFiles) == 1) != foreign || got.findings.Has(kinds.Error) == foreign {
 			t.Errorf("%s: %+v", text, got)
 		}
 	}

@@ -26,7 +26,7 @@ func ExportHCL(out io.Writer, items []value.Value) error {
 		if i > 0 {
 			_ = buffered.WriteByte('\n') // Flush reports it
 		}
-		_, _ = buffered.WriteString(e.block("", kind.Block(), topLevel[kind.Block()], withoutEmpties(item).With("kind", value.Value{})))
+		_, _ = buffered.WriteString(e.block("", kind.Block(), topLevel[kind.Block()], withoutEmptyFields(item).With("kind", value.Value{})))
 		if e.err != nil {
 			return fmt.Errorf("%s %s: %w", kind.Noun(), item.Get("name"), e.err)
 		}
@@ -34,8 +34,8 @@ func ExportHCL(out io.Writer, items []value.Value) error {
 	return buffered.Flush()
 }
 
-// withoutEmpties drops the fields that an entity or relationship always has on the wire, where they say nothing.
-func withoutEmpties(item value.Value) value.Value {
+// withoutEmptyFields drops the fields that an entity or relationship always has on the wire, where they say nothing.
+func withoutEmptyFields(item value.Value) value.Value {
 	for _, key := range []string{"properties", "labels", "cells"} {
 		if val, present := item.Lookup(key); present && val.Len() == 0 {
 			item = item.With(key, value.Value{})
@@ -115,8 +115,8 @@ func (e *hclExporter) arguments(indent string, grammar *blockType, wire value.Va
 func (e *hclExporter) argument(indent string, f *field, val, wire value.Value) string {
 	switch {
 	case f.form == reference && f.target != kinds.KindEntity:
-		return spellReference(f.target, val)
-	case f.form == edgeEnd:
+		return printReference(f.target, val)
+	case f.form == relationshipEnd:
 		ends := e.ends[wire.Get("relationshipType").Scalar()]
 		return kinds.EntityAddress(ends[slices.Index([]string{"from", "to"}, f.name)], val.Scalar()).String()
 	case f.form == typeName && !strings.ContainsAny(val.Scalar(), `"{`):
@@ -136,16 +136,16 @@ func (e *hclExporter) argument(indent string, f *field, val, wire value.Value) s
 	return layOut(indent, val)
 }
 
-func spellReference(target kinds.Kind, val value.Value) string {
+func printReference(target kinds.Kind, val value.Value) string {
 	if val.Shape() == value.TextShape && kinds.CheckName(val.Scalar()) == nil {
 		return kinds.Named(target, val.Scalar()).String()
 	}
 	if val.Shape() != value.ListShape {
-		return spellHCL(val)
+		return printHCL(val)
 	}
 	var names []string
 	for _, name := range val.Elements() {
-		names = append(names, spellReference(target, name))
+		names = append(names, printReference(target, name))
 	}
 	return "[" + strings.Join(names, ", ") + "]"
 }
@@ -154,7 +154,7 @@ func spellReference(target kinds.Kind, val value.Value) string {
 func layOut(indent string, val value.Value) string {
 	const maxLine = 72
 	if val.Len() == 0 || val.Size() <= maxLine {
-		return spellHCL(val)
+		return printHCL(val)
 	}
 	if val.Shape() == value.ObjectShape {
 		return braced(indent, val, layOut)
@@ -166,13 +166,13 @@ func layOut(indent string, val value.Value) string {
 	return "[\n" + list.String() + indent + "]"
 }
 
-func braced(indent string, object value.Value, spell func(indent string, val value.Value) string) string {
+func braced(indent string, object value.Value, printValue func(indent string, val value.Value) string) string {
 	if object.Len() == 0 {
 		return "{}"
 	}
 	members := make([]assignment, 0, object.Len())
 	for key, val := range object.Members() {
-		members = append(members, assignment{spellHCLKey(key), spell(indent+"  ", val)})
+		members = append(members, assignment{printHCLKey(key), printValue(indent+"  ", val)})
 	}
 	return "{\n" + aligned(indent+"  ", members) + indent + "}"
 }

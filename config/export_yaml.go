@@ -17,7 +17,7 @@ func ExportYAML(out io.Writer, items []value.Value) error {
 	buffered := bufio.NewWriter(out)
 	var document []byte
 	for _, item := range items {
-		document = appendYAML(append(document[:0], "---"...), "", withoutEmpties(item), "\n")
+		document = appendYAML(append(document[:0], "---"...), "", withoutEmptyFields(item), "\n")
 		_, _ = buffered.Write(document) // Flush reports it
 	}
 	return buffered.Flush()
@@ -27,12 +27,12 @@ func ExportYAML(out io.Writer, items []value.Value) error {
 var leadingKeys = []string{"kind", "entityType", "relationshipType", "resourceType", "name", "type", "from", "to"}
 
 // appendYAML writes a value and ends its line. A collection that is not empty starts after lead.
-func appendYAML(out []byte, indent string, val value.Value, lead string) []byte {
+func appendYAML(out []byte, indent string, val value.Value, prefix string) []byte {
 	const maxSimpleKey = 1000
 	if val.Len() == 0 {
 		return append(append(append(out, ' '), exportedScalar(val)...), '\n')
 	}
-	out = append(out, lead...)
+	out = append(out, prefix...)
 	margin := ""
 	for _, element := range val.Elements() {
 		out, margin = appendYAML(append(append(out, margin...), '-'), indent+"  ", element, " "), indent

@@ -12,29 +12,29 @@ import (
 // Files reads blueprint files again, to show findings in them. Each is read
 // once, when first needed. The zero value is ready, for one goroutine at a time.
 type Files struct {
-	opened  map[string]shownFile
-	offDisk bool // only those that are opened already exist
+	opened  map[string]sourceFile
+	memoryOnly bool // only those that are opened already exist
 }
 
-// shownFile is a file in any syntax, as Files needs it.
-type shownFile interface {
+// sourceFile is a file in any syntax, as Files needs it.
+type sourceFile interface {
 	narrow(findings []*kinds.Finding)
 	line(number int) (string, bool)
 }
 
-func (f *Files) open(path string) shownFile {
+func (f *Files) open(path string) sourceFile {
 	if f.opened == nil {
-		f.opened = map[string]shownFile{}
+		f.opened = map[string]sourceFile{}
 	}
-	if f.opened[path] == nil && f.offDisk {
+	if f.opened[path] == nil && f.memoryOnly {
 		return &hclFile{}
 	} else if f.opened[path] == nil {
-		f.opened[path] = openShown(path)
+		f.opened[path] = openSource(path)
 	}
 	return f.opened[path]
 }
 
-func openShown(path string) shownFile {
+func openSource(path string) sourceFile {
 	// A range may come from a saved plan or a server, and so name any file.
 	switch info, err := os.Stat(path); {
 	case err != nil || !info.Mode().IsRegular() || !isBlueprintName(path):

@@ -54,7 +54,7 @@ func (l *locator) inBlock(block *hclsyntax.Block, grammar *blockType, path []str
 
 // cut reports whether path leads to f, and returns the steps that remain.
 func (f *field) cut(path []string) ([]string, bool) {
-	if f.form == edgeEnd && path[0] == f.name+"Type" {
+	if f.form == relationshipEnd && path[0] == f.name+"Type" {
 		return path[1:], true
 	}
 	shared := min(len(path), len(f.path))

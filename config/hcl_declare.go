@@ -20,7 +20,7 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	}
 	if grammar == nil {
 		out.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A blueprint has no block of type %s.%s",
-			brief(block.Type), words.Choices(block.Type, topLevelNames)).At(at))
+			quoteBrief(block.Type), words.Choices(block.Type, topLevelNames)).At(at))
 		return
 	}
 	if len(block.Labels) != len(grammar.labels) {
@@ -36,8 +36,8 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 		t.blueprint(value.Object(t.body(block, grammar)...), at, out)
 	case kind == kinds.KindDriftSource:
 		out.items = append(out.items, t.item(kind, t.driftSource(block, grammar), at))
-	case kind.IsData() && block.Body.Attributes[forEach] != nil:
-		t.repeat(block, out)
+	case kind.IsData() && block.Body.Attributes[forEachArgument] != nil:
+		t.declareForEach(block, out)
 	default:
 		out.items = append(out.items, t.item(kind, t.body(block, grammar), at))
 	}
@@ -50,7 +50,7 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 	}
 	wire := value.Object(members...)
 	declaration := kinds.Declare(wire, at, kinds.HCLSpelling)
-	if t.bytesUsed > 0 || t.repetition != nil { // otherwise the item is no larger than its source
+	if t.bytesUsed > 0 || t.forEach != nil { // otherwise the item is no larger than its source
 		if err := t.scope.evaluator.KeepItem(wire); err != nil {
 			t.problems = append(t.problems, kinds.Errorf(kinds.CodeLimit, "Blueprint too large", "%s Split the blueprint.", words.Sentence(err.Error())).At(at))
 		}
@@ -62,12 +62,12 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 		t.problems[i].Addresses = []kinds.Address{declaration.Address()}
 	}
 	t.problems.Sort()
-	declaration.Problems = slices.Concat(t.problems, slices.DeleteFunc(declaration.Problems, t.followsFromFailure))
+	declaration.Problems = slices.Concat(t.problems, slices.DeleteFunc(declaration.Problems, t.causedByPlaceholder))
 	return declaration
 }
 
-// followsFromFailure reports whether a problem is only about a stand-in.
-func (t *translator) followsFromFailure(problem kinds.Finding) bool {
+// causedByPlaceholder reports whether a problem is only about a stand-in.
+func (t *translator) causedByPlaceholder(problem kinds.Finding) bool {
 	if problem.Code == kinds.CodeLimit && t.bytesUsed > kinds.MaxItemBytes {
 		return true
 	}
@@ -93,7 +93,7 @@ func (t *translator) removed(wire value.Value, at kinds.Range, out *contents) {
 
 func (t *translator) moved(wire value.Value, at kinds.Range, out *contents) {
 	move, problems := kinds.DeclareMove(wire, at)
-	if out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.followsFromFailure))...); len(t.problems)+len(problems) == 0 {
+	if out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.causedByPlaceholder))...); len(t.problems)+len(problems) == 0 {
 		out.moves = append(out.moves, move)
 	}
 }
@@ -101,5 +101,5 @@ func (t *translator) moved(wire value.Value, at kinds.Range, out *contents) {
 func (t *translator) blueprint(wire value.Value, at kinds.Range, out *contents) {
 	blueprint, problems := kinds.DeclareBlueprint(wire, at, kinds.HCLSpelling)
 	out.blueprints = append(out.blueprints, kinds.Declaration{Item: blueprint, Range: at})
-	out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.followsFromFailure))...)
+	out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.causedByPlaceholder))...)
 }

@@ -52,5 +52,5 @@ func startOf(r hcl.Range) kinds.Range {
 	return kinds.Range{File: r.Filename, Line: r.Start.Line, Column: r.Start.Column}
 }
 
-// brief quotes a word of the user's for a message.
-func brief(word string) string { return value.Brief(value.Text(word)) }
+// quoteBrief quotes a word of the user's for a message.
+func quoteBrief(word string) string { return value.Brief(value.Text(word)) }

@@ -41,7 +41,7 @@ func (t *translator) value(e hclsyntax.Expression) (value.Value, bool) {
 
 func (t *translator) literal(e hclsyntax.Expression) (value.Value, bool) {
 	if text, ok := textLiteral(e); ok {
-		return value.Text(t.texts.share(text)), true
+		return value.Text(t.texts.intern(text)), true
 	}
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
@@ -53,7 +53,7 @@ func (t *translator) literal(e hclsyntax.Expression) (value.Value, bool) {
 	default:
 		return value.Value{}, false
 	}
-	number, err := value.Number(t.texts.share(string(e.Range().SliceBytes(t.source))))
+	number, err := value.Number(t.texts.intern(string(e.Range().SliceBytes(t.source))))
 	return number, err == nil
 }
 
@@ -80,8 +80,8 @@ func literalKey(e hclsyntax.Expression) (string, bool) {
 	return value.Normalize(word), word != ""
 }
 
-// hasRoomToNest keeps the whole item within the depth at which it can be read back.
-func (t *translator) hasRoomToNest(e hclsyntax.Expression) bool {
+// checkDepth keeps the whole item within the depth at which it can be read back.
+func (t *translator) checkDepth(e hclsyntax.Expression) bool {
 	if len(t.path) >= value.MaxDepth {
 		t.failWith(e, value.ErrTooDeep)
 	}
@@ -89,7 +89,7 @@ func (t *translator) hasRoomToNest(e hclsyntax.Expression) bool {
 }
 
 func (t *translator) list(e *hclsyntax.TupleConsExpr) (value.Value, bool) {
-	if !t.hasRoomToNest(e) {
+	if !t.checkDepth(e) {
 		return value.Value{}, false
 	}
 	defer t.leave(t.enter(""))
@@ -107,7 +107,7 @@ func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expres
 	if !ok {
 		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "Write each property out in braces, as in { version = self.version }."))
 	}
-	if !ok || !t.hasRoomToNest(e) {
+	if !ok || !t.checkDepth(e) {
 		return value.Value{}, false
 	}
 	defer t.leave(t.enter(""))
@@ -127,7 +127,7 @@ func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expres
 
 func (t *translator) key(e hclsyntax.Expression) (string, bool) {
 	if key, ok := literalKey(e); ok {
-		return t.texts.share(key), true
+		return t.texts.intern(key), true
 	}
 	key, ok := t.evaluate(e)
 	if ok && (key.IsNull() || key.Shape() > value.TextShape) {
@@ -142,7 +142,7 @@ func (t *translator) reportRepeatedKeys(object *hclsyntax.ObjectConsExpr) {
 	for _, item := range object.Items {
 		key, ok := t.key(item.KeyExpr)
 		if line, seen := lines[key]; ok && seen {
-			t.fail(item.KeyExpr.Range(), kinds.Errorf(kinds.CodeDuplicate, "Repeated key", "The key %s is already set on line %d. Remove one.", brief(key), line))
+			t.fail(item.KeyExpr.Range(), kinds.Errorf(kinds.CodeDuplicate, "Repeated key", "The key %s is already set on line %d. Remove one.", quoteBrief(key), line))
 		} else {
 			lines[key] = item.KeyExpr.Range().Start.Line
 		}
@@ -163,8 +163,8 @@ func (t *translator) evaluateRaw(e hclsyntax.Expression) (result cty.Value, ok b
 		return cty.NilVal, false // already reported
 	}
 	var diagnostics hcl.Diagnostics
-	if t.repetition != nil {
-		result, diagnostics, ok = t.repetition.evaluateFor(t, e)
+	if t.forEach != nil {
+		result, diagnostics, ok = t.forEach.evaluateFor(t, e)
 	} else {
 		result, diagnostics, ok = t.evaluateOnce(e)
 	}
@@ -175,12 +175,12 @@ func (t *translator) evaluateRaw(e hclsyntax.Expression) (result cty.Value, ok b
 }
 
 func (t *translator) evaluateOnce(e hclsyntax.Expression) (result cty.Value, diagnostics hcl.Diagnostics, ok bool) {
-	problems, usable := t.scope.vocabulary(t.names).check(e)
+	problems, usable := t.scope.nameChecker(t.names).check(e)
 	if t.problems = append(t.problems, problems...); !usable {
 		return cty.NilVal, nil, false
 	}
-	if t.stopClock == nil {
-		t.ctx, t.stopClock = expr.WithTimeLimit(t.ctx)
+	if t.cancelTimeLimit == nil {
+		t.ctx, t.cancelTimeLimit = expr.WithTimeLimit(t.ctx)
 	}
 	result, diagnostics = t.scope.evaluator.Evaluate(t.ctx, e, t.names)
 	return result, diagnostics, true
@@ -203,31 +203,31 @@ func (t *translator) failWith(e hclsyntax.Expression, err error) {
 }
 
 func (t *translator) release() {
-	if t.stopClock != nil {
-		t.stopClock()
+	if t.cancelTimeLimit != nil {
+		t.cancelTimeLimit()
 	}
 }
 
 // typeName reads a type that is written bare, or as text.
 func (t *translator) typeName(e hclsyntax.Expression) (value.Value, bool) {
 	if _, isCall := e.(*hclsyntax.FunctionCallExpr); isCall || hcl.ExprAsKeyword(e) != "" {
-		return value.Text(t.spellType(e)), true
+		return value.Text(t.formatType(e)), true
 	}
 	return t.value(e)
 }
 
-// spellType writes a type without its comments, for kinds to parse.
-func (t *translator) spellType(e hclsyntax.Expression) string {
+// formatType writes a type without its comments, for kinds to parse.
+func (t *translator) formatType(e hclsyntax.Expression) string {
 	var parts []string
 	switch e := e.(type) {
 	case *hclsyntax.FunctionCallExpr:
 		for _, argument := range e.Args {
-			parts = append(parts, t.spellType(argument))
+			parts = append(parts, t.formatType(argument))
 		}
 		return e.Name + "(" + strings.Join(parts, ", ") + ")"
 	case *hclsyntax.ObjectConsExpr:
 		for _, item := range e.Items {
-			parts = append(parts, t.spellType(item.KeyExpr)+" = "+t.spellType(item.ValueExpr))
+			parts = append(parts, t.formatType(item.KeyExpr)+" = "+t.formatType(item.ValueExpr))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}

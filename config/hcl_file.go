@@ -27,8 +27,8 @@ type hclFile struct {
 	input
 	source []byte
 	prescan.Outline
-	trouble kinds.Findings // why it cannot be parsed
-	ours    bool           // it has a block that we know
+	readErrors kinds.Findings // why it cannot be parsed
+	isBlueprint    bool           // it has a block that we know
 	chunks  []*chunk
 	lines   *lineIndex // nil until one is asked for
 }
@@ -37,23 +37,23 @@ type hclFile struct {
 type chunk struct {
 	file       *hclFile
 	statements []prescan.Statement
-	defines    bool // they are variable and locals blocks
-	defined    bool // and the scope has read them
-	syntax     kinds.Findings
+	isDefinitions    bool // they are variable and locals blocks
+	readByScope    bool // and the scope has read them
+	syntaxErrors     kinds.Findings
 	contents
 }
 
 func openHCL(in input) *hclFile {
 	source, err := readText(in.path)
 	if err != nil {
-		return &hclFile{input: in, trouble: kinds.Findings{unreadable(in.path, err)}}
+		return &hclFile{input: in, readErrors: kinds.Findings{unreadable(in.path, err)}}
 	}
 	return outlineHCL(in, source, chunkBytes)
 }
 
 func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
-	if line := loneReturn(source); line > 0 { // with no source, since its lines cannot be searched for secrets
-		return &hclFile{input: in, trouble: kinds.Findings{kinds.Errorf(kinds.CodeSyntax, "Invalid line end",
+	if line := loneCarriageReturn(source); line > 0 { // with no source, since its lines cannot be searched for secrets
+		return &hclFile{input: in, readErrors: kinds.Findings{kinds.Errorf(kinds.CodeSyntax, "Invalid line end",
 			"A line ends in a carriage return alone. Save the file with LF or CRLF line ends.").At(kinds.Range{File: in.path, Line: line, Column: 1})}}
 	}
 	outline, exceeded := prescan.File(source)
@@ -62,24 +62,24 @@ func outlineHCL(in input, source []byte, bytesPerChunk int) *hclFile {
 		if errors.Is(exceeded.Err, prescan.ErrBlockTooLarge) {
 			f.source = nil // too much to search for secrets, so none of it is shown
 		}
-		f.trouble = kinds.Findings{kinds.Errorf(kinds.CodeLimit, "File exceeds a limit", "%s", words.Sentence(exceeded.Error())).
+		f.readErrors = kinds.Findings{kinds.Errorf(kinds.CodeLimit, "File exceeds a limit", "%s", words.Sentence(exceeded.Error())).
 			At(kinds.Range{File: in.path, Line: exceeded.Line, Column: 1})}
 		return f
 	}
-	f.ours = isOurs(f.Statements)
+	f.isBlueprint = isBlueprintHCL(f.Statements)
 	first := 0
 	for i, statement := range f.Statements {
 		defines := isDefinition(statement.Keyword)
 		if statement.End-f.Statements[first].Start >= bytesPerChunk || i == len(f.Statements)-1 || defines != isDefinition(f.Statements[i+1].Keyword) {
-			f.chunks = append(f.chunks, &chunk{file: f, statements: f.Statements[first : i+1], defines: defines})
+			f.chunks = append(f.chunks, &chunk{file: f, statements: f.Statements[first : i+1], isDefinitions: defines})
 			first = i + 1
 		}
 	}
 	return f
 }
 
-// isOurs goes by variable and locals blocks only if they are alone: Terragrunt's and Packer's files have them too.
-func isOurs(statements []prescan.Statement) bool {
+// isBlueprintHCL goes by variable and locals blocks only if they are alone: Terragrunt's and Packer's files have them too.
+func isBlueprintHCL(statements []prescan.Statement) bool {
 	defines, foreign := false, false
 	for _, statement := range statements {
 		switch {
@@ -96,13 +96,13 @@ func isOurs(statements []prescan.Statement) bool {
 
 // definitions parses the variable and locals blocks, and reports whether they are all that the file may have.
 func (f *hclFile) definitions() (blocks []*hclsyntax.Block, complete bool) {
-	complete = len(f.trouble) == 0 && !f.Broken
+	complete = len(f.readErrors) == 0 && !f.Broken
 	for _, c := range f.chunks {
-		if !c.defines || !f.ours {
+		if !c.isDefinitions || !f.isBlueprint {
 			continue
 		}
 		body, diagnostics := c.parse()
-		if c.defined = !diagnostics.HasErrors() && len(body.Attributes) == 0; !c.defined {
+		if c.readByScope = !diagnostics.HasErrors() && len(body.Attributes) == 0; !c.readByScope {
 			complete = false // translating the chunk will say why
 			continue
 		}
@@ -131,28 +131,28 @@ func (f *hclFile) parse(first, last prescan.Statement) (body *hclsyntax.Body, di
 		diagnostics = unexplained("The brackets or quotes after this line do not match.")
 	}
 	if body = parsed.Body.(*hclsyntax.Body); !diagnostics.HasErrors() {
-		f.unifyHeredocs(body, f.source[first.Start:last.End])
+		f.normalizeHeredocs(body, f.source[first.Start:last.End])
 	}
 	return body, diagnostics
 }
 
 func (c *chunk) translate(ctx context.Context, shared *scope) {
-	if c.defined {
+	if c.readByScope {
 		return
 	}
 	body, diagnostics := c.parse()
 	if diagnostics.HasErrors() {
-		c.syntax = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
+		c.syntaxErrors = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
 		return
 	}
-	if !c.file.ours {
+	if !c.file.isBlueprint {
 		return
 	}
 	for _, attribute := range inSourceOrder(body.Attributes) {
 		c.report(kinds.Errorf(kinds.CodeUnknownField, "Argument outside a block",
-			"Only blocks go at the top of a file. Move %s into the block that it belongs to.", brief(attribute.Name)).At(startOf(attribute.NameRange)))
+			"Only blocks go at the top of a file. Move %s into the block that it belongs to.", quoteBrief(attribute.Name)).At(startOf(attribute.NameRange)))
 	}
-	names, texts := shared.of(c.file.path), textCaches.Get().(*textCache)
+	names, texts := shared.contextFor(c.file.path), textCaches.Get().(*textCache)
 	defer textCaches.Put(texts)
 	for _, block := range body.Blocks {
 		t := translator{ctx: ctx, source: c.file.source, scope: shared, names: names, texts: texts}
@@ -164,11 +164,11 @@ func (c *chunk) translate(ctx context.Context, shared *scope) {
 // addTo adds what the file declares, or else why it declares nothing.
 func (f *hclFile) addTo(all *contents) {
 	switch syntax := f.syntaxErrors(); {
-	case len(f.trouble)+len(syntax) > 0:
-		all.report(slices.Concat(f.trouble, syntax)...)
-	case !f.ours:
-		all.report(f.nothingOfOurs())
-		all.passedOver = append(all.passedOver, f.path)
+	case len(f.readErrors)+len(syntax) > 0:
+		all.report(slices.Concat(f.readErrors, syntax)...)
+	case !f.isBlueprint:
+		all.report(f.notABlueprint())
+		all.ignoredFiles = append(all.ignoredFiles, f.path)
 	default:
 		for _, c := range f.chunks {
 			all.add(&c.contents)
@@ -179,14 +179,14 @@ func (f *hclFile) addTo(all *contents) {
 func (f *hclFile) syntaxErrors() kinds.Findings {
 	var findings kinds.Findings
 	for _, c := range f.chunks {
-		findings = append(findings, c.syntax...)
+		findings = append(findings, c.syntaxErrors...)
 	}
 	findings = findings[:min(len(findings), maxSyntaxErrors)]
 	for i, finding := range findings {
 		// The parser's details quote what they stumble on.
 		if line, ok := f.line(finding.Range.Line); !ok {
 			findings[i].Detail = "The line is not shown, because it may hold a secret. Check its quotes, escapes and brackets."
-		} else if cause := invisibleCause(finding.Summary, line); cause != "" {
+		} else if cause := whitespaceCause(finding.Summary, line); cause != "" {
 			findings[i].Detail = cause
 			return findings[:i+1]
 		}
@@ -194,15 +194,15 @@ func (f *hclFile) syntaxErrors() kinds.Findings {
 	return findings
 }
 
-func (f *hclFile) nothingOfOurs() kinds.Finding {
+func (f *hclFile) notABlueprint() kinds.Finding {
 	hint, at := "", kinds.Range{File: f.path, Line: 1, Column: 1}
 	for _, statement := range f.Statements {
 		if closest := words.Closest(statement.Keyword, topLevelNames); closest != "" {
-			hint = fmt.Sprintf(" Did you mean %q for %s?", closest, brief(statement.Keyword))
+			hint = fmt.Sprintf(" Did you mean %q for %s?", closest, quoteBrief(statement.Keyword))
 			break
 		}
 	}
-	if f.named {
+	if f.namedDirectly {
 		return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no block of a blueprint, such as entity_type or entity.%s", words.Quote(f.path), hint).At(at)
 	}
 	return kinds.Warningf(kinds.CodeIgnoredFiles, "File passed over", "%s has no block of a blueprint, so it is not read.%s", words.Quote(f.path), hint).At(at)

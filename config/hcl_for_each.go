@@ -18,14 +18,14 @@ import (
 )
 
 const (
-	forEach  = "for_each"
+	forEachArgument  = "for_each"
 	eachRoot = "each"
-	// instancesAtOnce is how many a goroutine takes at a time.
-	instancesAtOnce = 256
+	// instancesPerBatch is how many a goroutine takes at a time.
+	instancesPerBatch = 256
 )
 
-// repetition is a block with for_each. Its items are built once all blocks' are counted.
-type repetition struct {
+// forEachBlock is a block with for_each. Its items are built once all blocks' are counted.
+type forEachBlock struct {
 	block      *hclsyntax.Block
 	source     []byte
 	scope      *scope
@@ -37,8 +37,8 @@ type repetition struct {
 	results  sync.Map // resultsKey to hclsyntax.Expression
 }
 
-// preparation is an expression whose names have been checked.
-type preparation struct {
+// compiledExpression is an expression whose names have been checked.
+type compiledExpression struct {
 	program  *expr.Program // nil if it cannot be evaluated
 	problems kinds.Findings
 }
@@ -48,27 +48,27 @@ type instance struct {
 	value cty.Value
 }
 
-// repeat checks a block with for_each, so that a mistake in it is reported once, and even if it makes no items.
-func (t *translator) repeat(block *hclsyntax.Block, out *contents) {
-	r := &repetition{block: block, source: t.source, scope: t.scope, position: len(out.items)}
-	e := block.Body.Attributes[forEach].Expr
+// declareForEach checks a block with for_each, so that a mistake in it is reported once, and even if it makes no items.
+func (t *translator) declareForEach(block *hclsyntax.Block, out *contents) {
+	r := &forEachBlock{block: block, source: t.source, scope: t.scope, position: len(out.items)}
+	e := block.Body.Attributes[forEachArgument].Expr
 	collection, ok := t.evaluateRaw(e)
 	if ok {
 		if err := t.checkCollection(collection); err != nil {
 			t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid for_each", "%s", words.Sentence(err.Error())))
 		}
 	}
-	rehearsal := translator{ctx: t.ctx, source: t.source, scope: t.scope, texts: t.texts, repetition: r}
-	rehearsal.body(block, topLevel[block.Type])
-	if out.report(slices.Concat(t.problems, rehearsal.problems)...); ok && len(t.problems)+len(rehearsal.problems) == 0 && !r.usesBroken() {
+	checker := translator{ctx: t.ctx, source: t.source, scope: t.scope, texts: t.texts, forEach: r}
+	checker.body(block, topLevel[block.Type])
+	if out.report(slices.Concat(t.problems, checker.problems)...); ok && len(t.problems)+len(checker.problems) == 0 && !r.usesBroken() {
 		r.collection = collection
-		out.repetitions = append(out.repetitions, r)
+		out.forEachBlocks = append(out.forEachBlocks, r)
 	}
 }
 
-func (r *repetition) usesBroken() bool {
+func (r *forEachBlock) usesBroken() bool {
 	for _, prepared := range r.programs.Range {
-		if prepared.(*preparation).program == nil {
+		if prepared.(*compiledExpression).program == nil {
 			return true
 		}
 	}
@@ -97,14 +97,14 @@ func (t *translator) checkCollection(collection cty.Value) error {
 		case element.Type() != cty.String:
 			return errors.New(wanted + ". Give each element a key, as in { for row in local.rows : row.name => row }")
 		case seen[element.AsString()]:
-			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected", brief(element.AsString()))
+			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected", quoteBrief(element.AsString()))
 		}
 		seen[element.AsString()] = true
 	}
 	return t.scope.evaluator.Keep(collection)
 }
 
-func (r *repetition) instances() []instance {
+func (r *forEachBlock) instances() []instance {
 	instances, ty := make([]instance, 0, r.collection.LengthInt()), r.collection.Type()
 	for key, val := range r.collection.Elements() {
 		if !ty.IsObjectType() && !ty.IsMapType() {
@@ -120,22 +120,22 @@ func (i instance) each() cty.Value {
 }
 
 // prepare checks and compiles an expression the first time that it is met.
-func (r *repetition) prepare(e hclsyntax.Expression) *preparation {
+func (r *forEachBlock) prepare(e hclsyntax.Expression) *compiledExpression {
 	prepared, known := r.programs.Load(e)
 	if !known {
-		names := extended(r.scope.of(r.block.TypeRange.Filename), eachRoot, instance{value: cty.DynamicVal}.each())
-		problems, usable := r.scope.vocabulary(names).check(e)
-		fresh := &preparation{problems: problems}
+		names := withVariable(r.scope.contextFor(r.block.TypeRange.Filename), eachRoot, instance{value: cty.DynamicVal}.each())
+		problems, usable := r.scope.nameChecker(names).check(e)
+		fresh := &compiledExpression{problems: problems}
 		if usable {
 			fresh.program = r.scope.evaluator.Compile(e)
 		}
 		prepared, _ = r.programs.LoadOrStore(e, fresh)
 	}
-	return prepared.(*preparation)
+	return prepared.(*compiledExpression)
 }
 
 // expand builds the items, on all cores. Past a limit, or if they all share a mistake, it gives one finding instead.
-func (r *repetition) expand(ctx context.Context) ([]kinds.Declaration, kinds.Findings) {
+func (r *forEachBlock) expand(ctx context.Context) ([]kinds.Declaration, kinds.Findings) {
 	ctx, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -143,10 +143,10 @@ func (r *repetition) expand(ctx context.Context) ([]kinds.Declaration, kinds.Fin
 	instances := r.instances()
 	items := make([]kinds.Declaration, len(instances))
 	err := expr.Await(ctx, func() {
-		inParallel(ctx, (len(items)+instancesAtOnce-1)/instancesAtOnce, func(batch int) {
+		inParallel(ctx, (len(items)+instancesPerBatch-1)/instancesPerBatch, func(batch int) {
 			texts := textCaches.Get().(*textCache)
 			defer textCaches.Put(texts)
-			for i := batch * instancesAtOnce; i < min(len(items), (batch+1)*instancesAtOnce) && ctx.Err() == nil; i++ {
+			for i := batch * instancesPerBatch; i < min(len(items), (batch+1)*instancesPerBatch) && ctx.Err() == nil; i++ {
 				if items[i] = r.item(ctx, instances[i], texts); slices.ContainsFunc(items[i].Problems, isLimit) {
 					stop(items[i].Problems)
 				}
@@ -166,17 +166,17 @@ func (r *repetition) expand(ctx context.Context) ([]kinds.Declaration, kinds.Fin
 	return items, nil
 }
 
-func (r *repetition) item(ctx context.Context, of instance, texts *textCache) kinds.Declaration {
-	names := r.scope.of(r.block.TypeRange.Filename).NewChild()
+func (r *forEachBlock) item(ctx context.Context, of instance, texts *textCache) kinds.Declaration {
+	names := r.scope.contextFor(r.block.TypeRange.Filename).NewChild()
 	names.Variables = map[string]cty.Value{eachRoot: of.each()}
-	t := translator{ctx: ctx, source: r.source, scope: r.scope, texts: texts, repetition: r, names: names}
+	t := translator{ctx: ctx, source: r.source, scope: r.scope, texts: texts, forEach: r, names: names}
 	kind, members := kinds.KindOfBlock(r.block.Type), t.body(r.block, topLevel[r.block.Type])
 	if kind == kinds.KindEntity && members.index("name") < 0 {
 		members.set([]string{"name"}, value.Text(of.key))
 	}
 	item := t.item(kind, members, startOf(r.block.TypeRange))
 	for i := range item.Problems {
-		item.Problems[i].Detail += " The for_each key is " + brief(of.key) + "."
+		item.Problems[i].Detail += " The for_each key is " + quoteBrief(of.key) + "."
 	}
 	return item
 }
@@ -194,7 +194,7 @@ func sharedProblem(items []kinds.Declaration) (kinds.Finding, bool) {
 }
 
 // evaluateFor evaluates e for the translator's key. In the rehearsal there is none, and e is only checked.
-func (r *repetition) evaluateFor(t *translator, e hclsyntax.Expression) (val cty.Value, diagnostics hcl.Diagnostics, ok bool) {
+func (r *forEachBlock) evaluateFor(t *translator, e hclsyntax.Expression) (val cty.Value, diagnostics hcl.Diagnostics, ok bool) {
 	prepared := r.prepare(e)
 	if t.problems = append(t.problems, prepared.problems...); prepared.program == nil || t.names == nil {
 		return cty.NilVal, nil, false
@@ -205,24 +205,24 @@ func (r *repetition) evaluateFor(t *translator, e hclsyntax.Expression) (val cty
 
 // expand puts the items of its repetitions among the others.
 func (c *contents) expand(ctx context.Context) {
-	if len(c.repetitions) == 0 {
+	if len(c.forEachBlocks) == 0 {
 		return
 	}
 	all, next := make([]kinds.Declaration, 0, c.count()), 0
-	for _, r := range c.repetitions {
+	for _, r := range c.forEachBlocks {
 		items, findings := r.expand(ctx)
 		all, next = append(append(all, c.items[next:r.position]...), items...), r.position
 		if c.report(findings...); slices.ContainsFunc(findings, isLimit) {
 			break // the others might each take as long to meet it
 		}
 	}
-	c.items, c.repetitions, c.expanded = append(all, c.items[next:]...), nil, true
+	c.items, c.forEachBlocks, c.expanded = append(all, c.items[next:]...), nil, true
 }
 
 // count returns how many items there will be.
 func (c *contents) count() int {
 	count := len(c.items)
-	for _, r := range c.repetitions {
+	for _, r := range c.forEachBlocks {
 		count += r.collection.LengthInt()
 	}
 	return count

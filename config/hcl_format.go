@@ -25,14 +25,14 @@ func Format(paths []string) ([]Reformat, kinds.Findings) {
 	var changed []Reformat
 	for _, in := range inputs {
 		if !isHCLName(in.path) {
-			if in.named {
+			if in.namedDirectly {
 				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file", "Only HCL is formatted, and %s is not.", words.Quote(in.path)))
 			}
 			continue
 		}
 		file := openHCL(in)
 		after, problems := file.formatted()
-		if findings = append(findings, problems...); len(problems) == 0 && (file.ours || in.named) && !bytes.Equal(after, file.source) {
+		if findings = append(findings, problems...); len(problems) == 0 && (file.isBlueprint || in.namedDirectly) && !bytes.Equal(after, file.source) {
 			changed = append(changed, Reformat{in.path, file.source, after})
 		}
 	}
@@ -41,15 +41,15 @@ func Format(paths []string) ([]Reformat, kinds.Findings) {
 
 // formatted works a chunk at a time, since blocks never line up with each other.
 func (f *hclFile) formatted() ([]byte, kinds.Findings) {
-	if len(f.trouble) > 0 {
-		return nil, f.trouble
+	if len(f.readErrors) > 0 {
+		return nil, f.readErrors
 	}
 	var out []byte
 	start := 0
 	for _, c := range f.chunks {
 		last := c.statements[len(c.statements)-1]
 		if _, diagnostics := c.parse(); diagnostics.HasErrors() {
-			c.syntax = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
+			c.syntaxErrors = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
 			continue
 		}
 		out, start = append(out, hclwrite.Format(f.source[start:last.End])...), last.End

@@ -31,15 +31,15 @@ type form uint8
 const (
 	plainValue    form = iota
 	reference          // addresses or names: one, or a list
-	edgeEnd            // a reference that also gives the entity's type
+	relationshipEnd            // a reference that also gives the entity's type
 	anyAddress         // a whole address, of any kind
 	typeName           // list(string)
 	mappingSource      // an expression that is kept as text
 	mappingSources
 	keyedObject  // an object with inner's keys
 	keyedObjects // such objects, under the user's own keys
-	withheld     // never evaluated
-	readApart    // before the rest of its block
+	secretValue     // never evaluated
+	readSeparately    // before the rest of its block
 	singleBlock
 	repeatedBlock
 	sortedBlock // repeated, and listed by label as kinds keeps them, so that paths agree
@@ -59,7 +59,7 @@ func (b *blockType) field(name string) *field {
 func (b *blockType) names() []string {
 	var names []string
 	for _, f := range b.fields {
-		if f.form != withheld {
+		if f.form != secretValue {
 			names = append(names, f.name)
 		}
 	}
@@ -134,7 +134,7 @@ var topLevel = map[string]*blockType{
 		block("metric", "metrics", repeatedBlock, metricBlock),
 		block("constraint", "constraints", repeatedBlock, define("", "metric max"))),
 
-	"secret": define("name", metaFields, argument("value", withheld)),
+	"secret": define("name", metaFields, argument("value", secretValue)),
 
 	"cell": define("name", metaFields+"placementPolicy",
 		refersTo(kinds.KindEntityType, "entityType"),
@@ -158,12 +158,12 @@ var topLevel = map[string]*blockType{
 		block("operation", "operation", singleBlock, operationBlock),
 		block("trigger", "trigger", singleBlock, triggerBlock)),
 
-	"entity": define("entityType name", "properties state labels preventDestroy", argument("forEach", readApart), refersTo(kinds.KindCell, "cells")),
+	"entity": define("entityType name", "properties state labels preventDestroy", argument("forEach", readSeparately), refersTo(kinds.KindCell, "cells")),
 
-	"relationship": define("relationshipType", "properties state labels", argument("forEach", readApart), argument("from", edgeEnd), argument("to", edgeEnd)),
+	"relationship": define("relationshipType", "properties state labels", argument("forEach", readSeparately), argument("from", relationshipEnd), argument("to", relationshipEnd)),
 
 	"drift_source": define("name", metaFields+"state type",
-		argument("bindings", readApart),
+		argument("bindings", readSeparately),
 		block("map", "maps", repeatedBlock, define("resourceType", "ignore",
 			refersTo(kinds.KindEntityType, "entityType"),
 			argument("where", mappingSource),
@@ -186,6 +186,6 @@ func isDefinition(blockType string) bool { return blockType == "variable" || blo
 
 var topLevelNames = slices.Sorted(maps.Keys(topLevel))
 
-// judgedWith gives, for a field, another that kinds judges by it. When the first
+// dependentField gives, for a field, another that kinds judges by it. When the first
 // cannot be evaluated, complaints about the second would be noise.
-var judgedWith = map[string]string{"/states": "/initialState", "/envOverrides": "/trigger"}
+var dependentField = map[string]string{"/states": "/initialState", "/envOverrides": "/trigger"}

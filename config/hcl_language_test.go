@@ -12,15 +12,15 @@ import (
 	"terrantula/config/kinds"
 )
 
-// story is a blueprint, and a summary of its items or else of its findings.
-type story struct {
+// loadCase is a blueprint, and a summary of its items or else of its findings.
+type loadCase struct {
 	source string
 	files  map[string]string
 	vars   string // -var and -var-file arguments, one a line
 	want   []string
 }
 
-func (s story) run(t *testing.T) {
+func (s loadCase) run(t *testing.T) {
 	t.Helper()
 	files := map[string]string{"a.hcl": s.source}
 	maps.Copy(files, s.files)
@@ -51,7 +51,7 @@ func (s story) run(t *testing.T) {
 	}
 }
 
-func runStories(t *testing.T, stories []story) {
+func runLoadCases(t *testing.T, stories []loadCase) {
 	for i, s := range stories {
 		t.Run(fmt.Sprint(i), s.run)
 	}
@@ -67,7 +67,7 @@ func TestVariables(t *testing.T) {
 	const fromEnv = "variable \"fromenv\" { default = \"default\" }\n"
 	tfvars := func(text string) map[string]string { return map[string]string{"v.tfvars": text} }
 	tfvarsJSON := func(text string) map[string]string { return map[string]string{"v/v.tfvars.json": text} }
-	runStories(t, []story{
+	runLoadCases(t, []loadCase{
 		{source: variableX("default = 1.10\ndescription = \"d\""), want: is(`"x":1.1}`)},
 		{source: variableX(""), vars: "x=[1]", want: is(`"x":"[1]"`)},
 		{source: variableX("type = number"), vars: "x=9007199254740993", want: is(`"x":9007199254740993`)},
@@ -105,7 +105,7 @@ func TestLocals(t *testing.T) {
 	for i := range 40 {
 		doubling += fmt.Sprintf("l%d = [local.l%d, local.l%[2]d]\n", i+1, i)
 	}
-	runStories(t, []story{
+	runLoadCases(t, []loadCase{
 		{source: entityWith("local.a") + "\nlocals { a = [local.b, local.b] }", files: other("locals { b = terrantula.env }"), want: is(`"x":["default","default"]`)},
 		{source: entityWith("1"), files: other("locals { a = get_env(\"A\") }\ninputs = {}"), want: is("warning passed-over", `"x":1`)},
 		{source: "locals {\na = local.b\nb = [local.c]\nc = local.b\n}\n" + entityWith("local.a"), want: is("cycle@3: …local.b -> local.c -> local.b")},
@@ -125,7 +125,7 @@ func repeated(collection, body string) string {
 
 func TestForEach(t *testing.T) {
 	const keys = `{ for i in flatten([for a in range(100) : [for b in range(101) : "${a}-${b}"]]) : i => 1 }`
-	runStories(t, []story{
+	runLoadCases(t, []loadCase{
 		{
 			source: "secret \"first\" {}\n" + repeated(`{ b = 1, a = 2 }`, "properties = { n = each.value }") + "secret \"last\" {}\n" + repeated(`["c"]`, ""),
 			want:   is("secret.first", `entity.T.a …"n":2`, `entity.T.b …"n":1`, "secret.last", "entity.T.c"),
@@ -156,7 +156,7 @@ func TestForEach(t *testing.T) {
 
 func TestFilesAsEditorsLeaveThem(t *testing.T) {
 	const variable = `variable "v" { default = 1 }` + "\nsecret \"s\" {}"
-	runStories(t, []story{
+	runLoadCases(t, []loadCase{
 		{source: "# old\rsecret \"s\" {\rvalue = \"hunter2\"\r}\r", want: is("error syntax@1: …carriage return alone")},
 		{source: "secret \"a\" {}\r\n# next\rsecret \"b\" {}\n", want: is("error syntax@2: …carriage return alone")},
 		{source: "cell\u00a0\"c\" {}", want: is("error syntax@1: …no-break space")},
@@ -172,7 +172,7 @@ func TestDataFiles(t *testing.T) {
 		"a.tfstate": "hunter2", "pulled/a.json": `{"version": 4, "terraform_version": "1.9.0", "lineage": "hunter2"}`,
 		"pulled/shown.json": `{"format_version": "1.0", "terraform_version": "1.9.0", "values": "hunter2"}`, "pulled/pins.json": `{"terraform_version": "1.9.0"}`,
 	}
-	runStories(t, []story{
+	runLoadCases(t, []loadCase{
 		{source: entityWith(`csvdecode(file("t.csv"))`), files: files, want: is(`"x":[{"a":"1","b":"2"}]`)},
 		{source: entityWith(`{ for f in fileset("data", "**/a.yaml") : f => yamldecode(file("data/${f}")) }`), files: files, want: is(`"x":{"eu/a.yaml":{"country":"no","racks":2}}`)},
 		{source: entityWith(`[csvdecode("a,b"), fileset(".", "*.none")]`), want: is(`"x":[[],[]]`)},
@@ -195,7 +195,7 @@ func TestBindings(t *testing.T) {
 	written := func(bindings string) string {
 		return strings.Replace(mapWith("name = local.used[var.w]"), "\nmap", "\nbindings = "+bindings+"\nmap", 1)
 	}
-	runStories(t, []story{
+	runLoadCases(t, []loadCase{
 		{source: mapWith("name = self.id") + shared, want: is(`drift_source.s {"kind"`)},
 		{
 			source: mapWith("where = var.v == terrantula.env\nproperties = { p = [for var in local.used.a : var] }") + shared,
@@ -209,7 +209,7 @@ func TestBindings(t *testing.T) {
 	})
 }
 
-func TestMovesPruningAndExcerpts(t *testing.T) {
+func TestMovesPruningAndNamedFiles(t *testing.T) {
 	inDirectory(t, map[string]string{
 		"a.hcl":     "moved {\nfrom = entity.T.a\nto = entity.T[\"b.c\"]\n}\nblueprint \"b\" {\nprune = true\nprune_limit = 3\n}",
 		"other.hcl": "include {}",

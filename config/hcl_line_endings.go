@@ -10,9 +10,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// unifyHeredocs ends the lines of heredocs with LF, so that a checkout on Windows plans no change.
+// normalizeHeredocs ends the lines of heredocs with LF, so that a checkout on Windows plans no change.
 // Only a heredoc can hold a real line break, and it has no escapes, so a written "\r\n" stays.
-func (f *hclFile) unifyHeredocs(body *hclsyntax.Body, parsed []byte) {
+func (f *hclFile) normalizeHeredocs(body *hclsyntax.Body, parsed []byte) {
 	if !bytes.Contains(parsed, []byte("\r\n")) || !bytes.Contains(parsed, []byte("<<")) {
 		return
 	}
@@ -25,9 +25,9 @@ func (f *hclFile) unifyHeredocs(body *hclsyntax.Body, parsed []byte) {
 	})
 }
 
-// loneReturn gives the first line that has a carriage return without a line feed, or 0.
+// loneCarriageReturn gives the first line that has a carriage return without a line feed, or 0.
 // HCL would not always refuse it: a comment would run on, and hide the lines that follow.
-func loneReturn(source []byte) (line int) {
+func loneCarriageReturn(source []byte) (line int) {
 	for rest := source; ; {
 		var found bool
 		if _, rest, found = bytes.Cut(rest, []byte("\r")); !found {
@@ -41,8 +41,8 @@ func loneReturn(source []byte) (line int) {
 
 var paddedHeredoc = regexp.MustCompile(`<<-?[\w-]+[ \t]+$`)
 
-// invisibleCause explains a syntax error that comes from white space on its line, or returns "".
-func invisibleCause(summary, line string) string {
+// whitespaceCause explains a syntax error that comes from white space on its line, or returns "".
+func whitespaceCause(summary, line string) string {
 	switch {
 	case summary == "Invalid character" && strings.Contains(line, "\u00a0"):
 		return "This line has a no-break space, which is no space in HCL. Use plain spaces."

@@ -29,14 +29,14 @@ func ParseMapping(text string) (hclsyntax.Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	if problems, _ := mappingVocabulary().check(e); len(problems) > 0 {
+	if problems, _ := mappingNameChecker().check(e); len(problems) > 0 {
 		return nil, problems
 	}
 	return expr.Guard(e), nil
 }
 
-// mappingVocabulary has only the names: the values are the drift scan's to give.
-var mappingVocabulary = sync.OnceValue(func() vocabulary {
+// mappingNameChecker has only the names: the values are the drift scan's to give.
+var mappingNameChecker = sync.OnceValue(func() nameChecker {
 	resource := map[string]cty.Value{}
 	for _, name := range []string{"address", "module", "type", "name", "key", "source"} {
 		resource[name] = cty.DynamicVal
@@ -49,26 +49,26 @@ var mappingVocabulary = sync.OnceValue(func() vocabulary {
 		names.Variables[root] = cty.DynamicVal
 	}
 	names.Functions["nonsensitive"] = function.Function{}
-	return vocabulary{EvalContext: names, hint: ` A mapping reads a resource's attributes from "self", as in self.id, and its address from "resource".`}
+	return nameChecker{EvalContext: names, hint: ` A mapping reads a resource's attributes from "self", as in self.id, and its address from "resource".`}
 })
 
 // bindings are the values that a drift source's mappings take along to a scan.
 type bindings struct {
 	values     value.Value // by root, then by name
-	vocabulary vocabulary
+	names nameChecker
 }
 
 // driftSource translates the block, and binds the shared values that its mappings use.
 func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wireObject {
-	t.bindings = &bindings{vocabulary: mappingVocabulary()}
-	t.bindings.vocabulary.incomplete = t.scope.incomplete
+	t.bindings = &bindings{names: mappingNameChecker()}
+	t.bindings.names.incomplete = t.scope.incomplete
 	if argument := block.Body.Attributes["bindings"]; argument != nil {
 		depth := t.enter("bindings")
 		if written, ok := t.value(argument.Expr); ok {
 			t.bindings.values = written
 		} else {
-			t.bindings.vocabulary.incomplete = true
-			t.standIn(argument.NameRange)
+			t.bindings.names.incomplete = true
+			t.placeholder(argument.NameRange)
 		}
 		t.leave(depth)
 	}
@@ -78,7 +78,7 @@ func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wir
 		for name := range t.bindings.values.Get(root).Members() {
 			members[name] = cty.True // only the name matters: it is bound already
 		}
-		t.bindings.vocabulary.EvalContext = extended(t.bindings.vocabulary.EvalContext, root, cty.ObjectVal(members))
+		t.bindings.names.EvalContext = withVariable(t.bindings.names.EvalContext, root, cty.ObjectVal(members))
 	}
 	members := t.body(block, grammar)
 	members.set([]string{"bindings"}, t.bindings.values)
@@ -87,7 +87,7 @@ func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wir
 
 // mappingSource returns a mapping's expression as text, the same on every platform.
 func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
-	problems, usable := t.bindings.vocabulary.check(e)
+	problems, usable := t.bindings.names.check(e)
 	if t.problems = append(t.problems, problems...); usable {
 		for _, traversal := range hclsyntax.Variables(e) {
 			usable = usable && t.bind(traversal, e)

@@ -7,18 +7,18 @@ import (
 	"terrantula/config/words"
 )
 
-// spellHCL writes a value as a literal on one line.
-func spellHCL(v value.Value) string {
+// printHCL writes a value as a literal on one line.
+func printHCL(v value.Value) string {
 	var parts []string
 	for _, element := range v.Elements() {
-		parts = append(parts, spellHCL(element))
+		parts = append(parts, printHCL(element))
 	}
 	for key, member := range v.Members() {
-		parts = append(parts, spellHCLMember(key, member))
+		parts = append(parts, printHCLMember(key, member))
 	}
 	switch {
 	case v.Shape() == value.TextShape:
-		return spellHCLText(v.Scalar())
+		return printHCLText(v.Scalar())
 	case len(parts) == 0:
 		return v.String()
 	case v.Shape() == value.ListShape:
@@ -32,8 +32,8 @@ var (
 	templateSigns    = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
 )
 
-// spellHCLText hides $ and % in a text that has thousands, which would slow the parser past its limit.
-func spellHCLText(text string) string {
+// printHCLText hides $ and % in a text that has thousands, which would slow the parser past its limit.
+func printHCLText(text string) string {
 	const manySigns = 1000
 	if strings.Count(text, "$")+strings.Count(text, "%") < manySigns {
 		return words.Quote(text)
@@ -41,12 +41,12 @@ func spellHCLText(text string) string {
 	return templateSigns.Replace(templateOpenings.Replace(words.Quote(text)))
 }
 
-func spellHCLMember(key string, val value.Value) string {
-	return spellHCLKey(key) + " = " + spellHCL(val)
+func printHCLMember(key string, val value.Value) string {
+	return printHCLKey(key) + " = " + printHCL(val)
 }
 
-// spellHCLKey quotes `for` too, which after a brace would start a loop.
-func spellHCLKey(key string) string {
+// printHCLKey quotes `for` too, which after a brace would start a loop.
+func printHCLKey(key string) string {
 	if words.IsIdentifier(key) && key != "for" {
 		return key
 	}

@@ -92,12 +92,12 @@ type resultsKey struct {
 
 // results is replaceResults, but gives the same copy for each key of a for_each.
 func (t *translator) results(key resultsKey, replace func(hclsyntax.Expression, writtenAddress) hclsyntax.Expression) hclsyntax.Expression {
-	if t.repetition == nil {
+	if t.forEach == nil {
 		return replaceResults(key.written, nil, replace)
 	}
-	replaced, known := t.repetition.results.Load(key)
+	replaced, known := t.forEach.results.Load(key)
 	if !known {
-		replaced, _ = t.repetition.results.LoadOrStore(key, replaceResults(key.written, nil, replace))
+		replaced, _ = t.forEach.results.LoadOrStore(key, replaceResults(key.written, nil, replace))
 	}
 	return replaced.(hclsyntax.Expression)
 }

@@ -14,7 +14,7 @@ type textCache struct {
 
 var textCaches = sync.Pool{New: func() any { return &textCache{seed: maphash.MakeSeed()} }}
 
-func (c *textCache) share(text string) string {
+func (c *textCache) intern(text string) string {
 	slot := &c.slots[maphash.String(c.seed, text)%uint64(len(c.slots))]
 	if *slot != text {
 		*slot = text

@@ -23,7 +23,7 @@ type translator struct {
 	names  *hcl.EvalContext // nil in the rehearsal of a repetition
 	texts  *textCache
 
-	repetition *repetition // if the block has for_each
+	forEach *forEachBlock // if the block has for_each
 	bindings   *bindings   // if it is a drift source
 
 	path     []string // in the wire form, of what is being translated
@@ -31,21 +31,21 @@ type translator struct {
 	failed   map[string]bool // the paths of the stand-ins
 
 	bytesUsed int                // by evaluated values
-	stopClock context.CancelFunc // nil until something is evaluated
+	cancelTimeLimit context.CancelFunc // nil until something is evaluated
 }
 
 func (t *translator) fail(at hcl.Range, problem kinds.Finding) {
 	t.problems = append(t.problems, problem.At(startOf(at)))
 }
 
-// standIn takes the place of a field that failed. It differs from place to
+// placeholder takes the place of a field that failed. It differs from place to
 // place, so that two broken relationships do not look like duplicates.
-func (t *translator) standIn(at hcl.Range, path ...string) value.Value {
+func (t *translator) placeholder(at hcl.Range, path ...string) value.Value {
 	if t.failed == nil {
 		t.failed = map[string]bool{}
 	}
 	pointer := value.Pointer(slices.Concat(t.path, path)...)
-	t.failed[pointer], t.failed[judgedWith[pointer]] = true, true
+	t.failed[pointer], t.failed[dependentField[pointer]] = true, true
 	return value.Text("(" + startOf(at).String() + ")")
 }
 
@@ -63,26 +63,26 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 		t.fail(block.TypeRange, wrongLabels(block, grammar))
 	}
 	for i, key := range grammar.labels {
-		if key == "name" && t.repetition != nil {
+		if key == "name" && t.forEach != nil {
 			continue // the label only tells blocks apart
 		}
 		if i < len(block.Labels) {
-			members.set([]string{key}, value.Text(t.texts.share(block.Labels[i])))
+			members.set([]string{key}, value.Text(t.texts.intern(block.Labels[i])))
 		} else {
-			members.set([]string{key}, t.standIn(block.TypeRange, key))
+			members.set([]string{key}, t.placeholder(block.TypeRange, key))
 		}
 	}
 	for _, attribute := range inSourceOrder(block.Body.Attributes) {
 		switch f := grammar.field(attribute.Name); {
-		case f != nil && f.form == readApart:
-		case attribute.Name == "name" && t.repetition != nil && grammar.isLabel("name"):
+		case f != nil && f.form == readSeparately:
+		case attribute.Name == "name" && t.forEach != nil && grammar.isLabel("name"):
 			t.argument(&field{path: []string{"name"}}, attribute.Expr, &members)
 		case f != nil && !f.isBlock():
 			t.argument(f, attribute.Expr, &members)
-		case f == nil && grammar.keeps(attribute.Name):
+		case f == nil && grammar.keepsUnknown(attribute.Name):
 			t.argument(&field{path: []string{attribute.Name}}, attribute.Expr, &members)
 		default:
-			t.misplaced(block, grammar, attribute.Name, attribute.NameRange, false, &members)
+			t.reportUnknownField(block, grammar, attribute.Name, attribute.NameRange, false, &members)
 		}
 	}
 	t.nestedBlocks(block, grammar, &members)
@@ -105,7 +105,7 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 	switch f.form {
 	case reference:
 		val, ok = t.namesIn(e, f.target)
-	case edgeEnd:
+	case relationshipEnd:
 		var entityType value.Value
 		val, entityType, ok = t.entity(e)
 		members.set([]string{f.name + "Type"}, entityType)
@@ -117,32 +117,32 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 		val, ok = t.mappingSource(e)
 	case mappingSources:
 		val, ok = t.objectOf(e, t.mappingSource)
-	case withheld:
+	case secretValue:
 		val = value.Bool(true) // kinds refuses any value here
 	default:
 		if val, ok = t.value(e); ok {
-			val = t.respell(val, f, e.Range())
+			val = t.toWireKeys(val, f, e.Range())
 		}
 	}
 	if !ok {
-		val = t.standIn(e.Range())
+		val = t.placeholder(e.Range())
 	}
 	members.set(f.path, val)
 }
 
-// respell gives our own keys in an evaluated object their wire names.
-func (t *translator) respell(val value.Value, f *field, at hcl.Range) value.Value {
+// toWireKeys gives our own keys in an evaluated object their wire names.
+func (t *translator) toWireKeys(val value.Value, f *field, at hcl.Range) value.Value {
 	if f.inner == nil || val.Shape() != value.ObjectShape {
 		return val
 	}
 	members := make([]value.Member, 0, val.Len())
 	for key, member := range val.Members() {
 		if f.form == keyedObjects {
-			member = t.respell(member, &field{form: keyedObject, inner: f.inner}, at)
+			member = t.toWireKeys(member, &field{form: keyedObject, inner: f.inner}, at)
 		} else if known := f.inner.field(key); known != nil {
-			key, member = known.path[0], t.respell(member, known, at)
-		} else if meant := f.inner.wireSpelled(key); meant != nil {
-			t.fail(at, kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "In HCL, %s is written %q.", brief(key), meant.name))
+			key, member = known.path[0], t.toWireKeys(member, known, at)
+		} else if meant := f.inner.fieldByWireName(key); meant != nil {
+			t.fail(at, kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "In HCL, %s is written %q.", quoteBrief(key), meant.name))
 		}
 		members = append(members, value.Member{Key: key, Value: member})
 	}
@@ -152,7 +152,7 @@ func (t *translator) respell(val value.Value, f *field, at hcl.Range) value.Valu
 func (t *translator) nestedBlocks(parent *hclsyntax.Block, grammar *blockType, members *wireObject) {
 	for _, block := range parent.Body.Blocks {
 		if f := grammar.field(block.Type); f == nil || !f.isBlock() {
-			t.misplaced(parent, grammar, block.Type, block.TypeRange, true, members)
+			t.reportUnknownField(parent, grammar, block.Type, block.TypeRange, true, members)
 		}
 	}
 	for i := range grammar.fields {
@@ -209,7 +209,7 @@ func (t *translator) completeMetric(block *hclsyntax.Block, members *wireObject)
 	case has("property") && counts, has("source") && (has("property") || counts):
 		t.fail(block.TypeRange, kinds.Errorf(kinds.CodeInvalidField, "Conflicting arguments",
 			`A metric has one source: "relationship_type" with "states", or "property", or "source". Remove the others.`))
-		members.set([]string{"source"}, t.standIn(block.TypeRange, "source"))
+		members.set([]string{"source"}, t.placeholder(block.TypeRange, "source"))
 	case has("source"):
 	case !source.Get("property").IsNull():
 		members.set([]string{"source", "type"}, value.Text("property"))

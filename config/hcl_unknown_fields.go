@@ -12,17 +12,17 @@ import (
 	"terrantula/config/words"
 )
 
-// keeps reports whether an argument that the block does not list is kept as given.
-func (b *blockType) keeps(name string) bool {
-	return b.open && !b.isLabel(name) && b.wireSpelled(name) == nil
+// keepsUnknown reports whether an argument that the block does not list is kept as given.
+func (b *blockType) keepsUnknown(name string) bool {
+	return b.open && !b.isLabel(name) && b.fieldByWireName(name) == nil
 }
 
 func (b *blockType) isLabel(name string) bool {
 	return slices.ContainsFunc(b.labels, func(label string) bool { return label == name || words.SnakeCase(label) == name })
 }
 
-// wireSpelled returns the field that has name in its wire path, or nil.
-func (b *blockType) wireSpelled(name string) *field {
+// fieldByWireName returns the field that has name in its wire path, or nil.
+func (b *blockType) fieldByWireName(name string) *field {
 	for i, f := range b.fields {
 		if slices.ContainsFunc(f.path, func(step string) bool { return step == name || words.SnakeCase(step) == name }) {
 			return &b.fields[i]
@@ -31,18 +31,18 @@ func (b *blockType) wireSpelled(name string) *field {
 	return nil
 }
 
-// misplaced reports an argument or block that its parent does not take. The
+// reportUnknownField reports an argument or block that its parent does not take. The
 // field that it was meant to be gets a stand-in, and so is not missed as well.
-func (t *translator) misplaced(parent *hclsyntax.Block, grammar *blockType, name string, at hcl.Range, isBlock bool, members *wireObject) {
-	problem := kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "A block of type %q has no argument %s.", parent.Type, brief(name))
+func (t *translator) reportUnknownField(parent *hclsyntax.Block, grammar *blockType, name string, at hcl.Range, isBlock bool, members *wireObject) {
+	problem := kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "A block of type %q has no argument %s.", parent.Type, quoteBrief(name))
 	if isBlock {
-		problem = kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A block of type %q holds no block %s.", parent.Type, brief(name))
+		problem = kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A block of type %q holds no block %s.", parent.Type, quoteBrief(name))
 	}
 	meant, hint := guessField(parent, grammar, name, isBlock)
 	problem.Detail += hint
 	t.fail(at, problem)
 	if meant != nil && (meant.isBlock() || parent.Body.Attributes[meant.name] == nil) {
-		members.set(meant.path, t.standIn(at, meant.path...))
+		members.set(meant.path, t.placeholder(at, meant.path...))
 	}
 }
 
@@ -51,7 +51,7 @@ func unknownParts(block *hclsyntax.Block, grammar *blockType) kinds.Findings {
 	var t translator
 	for _, attribute := range inSourceOrder(block.Body.Attributes) {
 		if grammar.field(attribute.Name) == nil {
-			t.misplaced(block, grammar, attribute.Name, attribute.NameRange, false, new(wireObject))
+			t.reportUnknownField(block, grammar, attribute.Name, attribute.NameRange, false, new(wireObject))
 		}
 	}
 	t.nestedBlocks(block, grammar, new(wireObject))
@@ -60,16 +60,16 @@ func unknownParts(block *hclsyntax.Block, grammar *blockType) kinds.Findings {
 
 func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBlock bool) (*field, string) {
 	switch {
-	case name == forEach && !isBlock:
+	case name == forEachArgument && !isBlock:
 		return nil, " Only entity and relationship blocks take it."
-	case name == "count" && grammar.field(forEach) != nil:
+	case name == "count" && grammar.field(forEachArgument) != nil:
 		return nil, " To make many items, use for_each."
 	case grammar.isLabel(name):
 		return nil, " It is given by a label: " + header(parent.Type, grammar) + "."
 	}
 	meant := grammar.field(name)
 	if meant == nil {
-		meant = grammar.wireSpelled(name)
+		meant = grammar.fieldByWireName(name)
 	}
 	if meant == nil {
 		meant = grammar.field(words.Closest(name, grammar.names()))
@@ -79,7 +79,7 @@ func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBloc
 		return nil, ` Your own values go inside "properties".`
 	case meant == nil:
 		return nil, words.Choices(name, grammar.names())
-	case meant.form == withheld:
+	case meant.form == secretValue:
 		return nil, " " + kinds.SecretValueError().Detail
 	case meant.isBlock() == isBlock:
 		return meant, fmt.Sprintf(" Did you mean %q?", meant.name)

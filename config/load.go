@@ -41,7 +41,7 @@ func Load(ctx context.Context, options Options) *kinds.Request {
 		}
 	})
 	request := load(ctx, files, options, findings)
-	request.FilesNamed = slices.ContainsFunc(inputs, func(in input) bool { return in.named })
+	request.FilesNamed = slices.ContainsFunc(inputs, func(in input) bool { return in.namedDirectly })
 	return request
 }
 
@@ -86,26 +86,26 @@ func (c *contents) translate(ctx context.Context, files []blueprintFile, options
 // contents is what some blocks declare, in file order.
 type contents struct {
 	items       []kinds.Declaration
-	repetitions []*repetition // blocks with for_each, until they are expanded
+	forEachBlocks []*forEachBlock // blocks with for_each, until they are expanded
 	expanded    bool          // there were some, though they may have made no items
 	deletions   []kinds.Deletion
 	moves       []kinds.Move
 	blueprints  []kinds.Declaration // each holds a *kinds.Blueprint
-	passedOver  []string            // files that hold nothing of ours
+	ignoredFiles  []string            // files that hold nothing of ours
 	findings    kinds.Findings
 }
 
 func (c *contents) addTo(all *contents) { all.add(c) }
 
 func (c *contents) add(more *contents) {
-	for _, r := range more.repetitions {
+	for _, r := range more.forEachBlocks {
 		r.position += len(c.items)
 	}
-	c.repetitions = append(c.repetitions, more.repetitions...)
+	c.forEachBlocks = append(c.forEachBlocks, more.forEachBlocks...)
 	c.items = append(c.items, more.items...)
 	c.deletions = append(c.deletions, more.deletions...)
 	c.moves = append(c.moves, more.moves...)
-	c.passedOver = append(c.passedOver, more.passedOver...)
+	c.ignoredFiles = append(c.ignoredFiles, more.ignoredFiles...)
 	c.blueprints = append(c.blueprints, more.blueprints...)
 	c.report(more.findings...)
 }
@@ -126,7 +126,7 @@ func (c *contents) request(paths []string) *kinds.Request {
 	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.expanded && !c.findings.Has(kinds.Error) {
 		c.report(noBlueprint(paths))
 	}
-	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, IgnoredFiles: c.passedOver, Findings: c.findings}
+	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, IgnoredFiles: c.ignoredFiles, Findings: c.findings}
 	if len(c.blueprints) > 0 {
 		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
 	}

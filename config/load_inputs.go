@@ -16,7 +16,7 @@ var errLinkedElsewhere = errors.New("it is a link to a file of another type; giv
 // input is a file to read.
 type input struct {
 	path  string // as a user would type it
-	named bool   // directly, not through its directory
+	namedDirectly bool   // directly, not through its directory
 }
 
 // inputList gathers files, each once however many paths lead to it.
@@ -41,7 +41,7 @@ func findInputs(paths []string) ([]input, kinds.Findings) {
 			list.findings = append(list.findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file",
 				"%s is not a file whose name ends in .hcl, .yaml, .yml or .json. Name one, or a directory that holds some.", words.Quote(path)))
 		default:
-			list.add(input{path: filepath.Clean(path), named: true})
+			list.add(input{path: filepath.Clean(path), namedDirectly: true})
 		}
 	}
 	return list.inputs, list.findings
@@ -83,7 +83,7 @@ func (l *inputList) add(file input) {
 		return
 	}
 	if i, ok := l.seen[identity]; ok {
-		l.inputs[i].named = l.inputs[i].named || file.named
+		l.inputs[i].namedDirectly = l.inputs[i].namedDirectly || file.namedDirectly
 		return
 	}
 	l.seen[identity] = len(l.inputs)

@@ -20,7 +20,7 @@ import (
 )
 
 func loadText(ctx context.Context, text string, bytesPerChunk int) *kinds.Request {
-	file := outlineHCL(input{path: "a.hcl", named: true}, []byte(text), bytesPerChunk)
+	file := outlineHCL(input{path: "a.hcl", namedDirectly: true}, []byte(text), bytesPerChunk)
 	return load(ctx, []blueprintFile{file}, Options{}, nil)
 }
 
@@ -53,7 +53,7 @@ func readFile(t testing.TB, path string) string {
 	return string(content)
 }
 
-func TestHCLSpellsTheWireForm(t *testing.T) {
+func TestHCLTranslatesToTheWireForm(t *testing.T) {
 	request := Load(t.Context(), Options{Paths: []string{"testdata/every_field.hcl"}, Env: "staging"})
 	if findings := allFindings(request); len(findings) > 0 {
 		t.Fatal(findings)
@@ -191,7 +191,7 @@ func FuzzLoad(f *testing.F) {
 			}
 		}
 		findings := allFindings(whole)
-		files := Files{opened: map[string]shownFile{"a.hcl": outlineHCL(input{path: "a.hcl"}, []byte(text), chunkBytes)}}
+		files := Files{opened: map[string]sourceFile{"a.hcl": outlineHCL(input{path: "a.hcl"}, []byte(text), chunkBytes)}}
 		files.Narrow(findings)
 		for _, finding := range findings {
 			if finding.Range == nil || finding.Range.Line < 1 {

@@ -25,7 +25,7 @@ func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Reque
 	var all contents
 	text, err := decodeText(content)
 	format := cmp.Or(formatOf(name), guessFormat(text))
-	files := &Files{offDisk: true}
+	files := &Files{memoryOnly: true}
 	switch {
 	case len(content) > maxFileBytes:
 		all.report(unreadable(name, errFileTooLarge))
@@ -38,8 +38,8 @@ func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Reque
 		all.report(kinds.Errorf(kinds.CodeNoBlueprint, "A Terraform state is not read here",
 			`This is a state, not a blueprint. Give it to "terrantula import-terraform", which leaves its sensitive values behind.`).At(kinds.Range{File: name}))
 	default:
-		all = declareDocuments(ctx, input{path: name, named: true}, text, format)
-		files.opened = map[string]shownFile{name: &documentFile{path: name, source: text, format: format}}
+		all = declareDocuments(ctx, input{path: name, namedDirectly: true}, text, format)
+		files.opened = map[string]sourceFile{name: &documentFile{path: name, source: text, format: format}}
 	}
 	request := all.request([]string{name})
 	request.FilesNamed = true

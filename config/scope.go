@@ -36,8 +36,8 @@ type scope struct {
 	values    map[string]cty.Value // by root
 	// incomplete means that a file could not be read, so a name that seems undeclared may not be.
 	incomplete bool
-	// withheld has the variable's name for each text that came from outside the blueprint.
-	withheld    map[string]string
+	// sensitive has the variable's name for each text that came from outside the blueprint.
+	sensitive    map[string]string
 	directories map[string]*hcl.EvalContext
 }
 
@@ -47,7 +47,7 @@ func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, k
 	s := &scope{
 		evaluator: evaluator, data: &dataFiles{evaluator: evaluator},
 		values:   map[string]cty.Value{terrantulaRoot: cty.ObjectVal(map[string]cty.Value{"env": cty.StringVal(cmp.Or(options.Env, kinds.Default))})},
-		withheld: map[string]string{}, directories: map[string]*hcl.EvalContext{},
+		sensitive: map[string]string{}, directories: map[string]*hcl.EvalContext{},
 	}
 	pure := evaluator.Functions()
 	variables, locals := newVariables(s), newLocals(s)
@@ -66,25 +66,25 @@ func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, k
 			}
 		}
 	}
-	variables.settle(ctx, options)
-	locals.settle(ctx)
+	variables.resolve(ctx, options)
+	locals.resolve(ctx)
 	findings := slices.Concat(variables.findings, locals.findings)
 	findings.Sort()
 	return s, findings
 }
 
-// of returns what the expressions in a file can name.
-func (s *scope) of(path string) *hcl.EvalContext { return s.directories[filepath.Dir(path)] }
+// contextFor returns what the expressions in a file can name.
+func (s *scope) contextFor(path string) *hcl.EvalContext { return s.directories[filepath.Dir(path)] }
 
-// extended returns a scope's names with one more, or one replaced.
-func extended(base *hcl.EvalContext, root string, value cty.Value) *hcl.EvalContext {
+// withVariable returns a scope's names with one more, or one replaced.
+func withVariable(base *hcl.EvalContext, root string, value cty.Value) *hcl.EvalContext {
 	values := maps.Clone(base.Variables)
 	values[root] = value
 	return &hcl.EvalContext{Variables: values, Functions: base.Functions}
 }
 
-func (s *scope) vocabulary(names *hcl.EvalContext) vocabulary {
-	return vocabulary{EvalContext: names, hint: " If text is meant, put it in quotes.", incomplete: s.incomplete}
+func (s *scope) nameChecker(names *hcl.EvalContext) nameChecker {
+	return nameChecker{EvalContext: names, hint: " If text is meant, put it in quotes.", incomplete: s.incomplete}
 }
 
 // explain words the errors of an evaluation.
@@ -95,17 +95,17 @@ func (s *scope) explain(diagnostics hcl.Diagnostics) kinds.Findings {
 // reword names the file that could not be decoded, and keeps variables' values out of what HCL quotes.
 func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
 	detail := diagnostic.Detail + otherAttributes(diagnostic)
-	if fault, ok := errors.AsType[*expr.DecodeError](expr.Cause(diagnostic)); ok {
-		if name, given := s.withheld[fault.Text]; given {
+	if decodeErr, ok := errors.AsType[*expr.DecodeError](expr.Cause(diagnostic)); ok {
+		if name, given := s.sensitive[decodeErr.Text]; given {
 			return "The value of var." + name + " cannot be decoded."
 		}
-		if path := s.data.pathOf(fault.Text); path != "" {
-			detail = words.EndSentence(words.Quote(path) + " cannot be decoded: " + fault.Error())
+		if path := s.data.pathOf(decodeErr.Text); path != "" {
+			detail = words.EndSentence(words.Quote(path) + " cannot be decoded: " + decodeErr.Error())
 		}
 	}
 	return quotedText.ReplaceAllStringFunc(detail, func(quoted string) string {
-		if text, err := strconv.Unquote(quoted); err == nil && s.withheld[text] != "" {
-			return "(from var." + s.withheld[text] + ")"
+		if text, err := strconv.Unquote(quoted); err == nil && s.sensitive[text] != "" {
+			return "(from var." + s.sensitive[text] + ")"
 		}
 		return quoted
 	})

@@ -31,8 +31,8 @@ type dataFile struct {
 
 // functions returns file and fileset for the blueprint files in a directory.
 func (d *dataFiles) functions(directory string) map[string]function.Function {
-	space := sync.OnceValues(func() (*confine.Space, error) { return confine.New(directory, ".") })
-	takingPaths := func(result cty.Type, call func(*confine.Space, []cty.Value) (cty.Value, error), names ...string) function.Function {
+	space := sync.OnceValues(func() (*confine.Roots, error) { return confine.New(directory, ".") })
+	pathFunction := func(result cty.Type, call func(*confine.Roots, []cty.Value) (cty.Value, error), names ...string) function.Function {
 		spec := &function.Spec{Type: function.StaticReturnType(result)}
 		for _, name := range names {
 			spec.Params = append(spec.Params, function.Parameter{Name: name, Type: cty.String})
@@ -42,17 +42,17 @@ func (d *dataFiles) functions(directory string) map[string]function.Function {
 			if err == nil {
 				value, err = call(within, args)
 			}
-			return value, describeRefusal(args[0].AsString(), err)
+			return value, describeReadError(args[0].AsString(), err)
 		}
 		return function.New(spec)
 	}
 	return map[string]function.Function{
-		"file":    takingPaths(cty.String, d.read, "path"),
-		"fileset": takingPaths(cty.Set(cty.String), listFiles, "path", "pattern"),
+		"file":    pathFunction(cty.String, d.read, "path"),
+		"fileset": pathFunction(cty.Set(cty.String), listFiles, "path", "pattern"),
 	}
 }
 
-func describeRefusal(path string, err error) error {
+func describeReadError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func describeRefusal(path string, err error) error {
 // stateField tells a state or plan, whatever its file is called, from settings that name a version of Terraform.
 var stateField = regexp.MustCompile(`\A\s*\{[^{}\[\]]*"(?:lineage|format_version)"\s*:`)
 
-func (d *dataFiles) read(space *confine.Space, args []cty.Value) (cty.Value, error) {
+func (d *dataFiles) read(space *confine.Roots, args []cty.Value) (cty.Value, error) {
 	path := args[0].AsString()
 	file, err := space.Open(path)
 	if err != nil {
@@ -92,7 +92,7 @@ func (d *dataFiles) read(space *confine.Space, args []cty.Value) (cty.Value, err
 	if d.byPath == nil {
 		d.byPath = map[string]*dataFile{}
 	}
-	d.evaluator.AllowFor(len(text))
+	d.evaluator.AddDataBytes(len(text))
 	d.byPath[identity] = &dataFile{path, cty.StringVal(string(text))}
 	return d.byPath[identity].text, nil
 }
@@ -109,7 +109,7 @@ func (d *dataFiles) pathOf(text string) (path string) {
 	return path
 }
 
-func listFiles(space *confine.Space, args []cty.Value) (cty.Value, error) {
+func listFiles(space *confine.Roots, args []cty.Value) (cty.Value, error) {
 	paths, err := space.Glob(args[0].AsString(), args[1].AsString())
 	if len(paths) == 0 {
 		return cty.SetValEmpty(cty.String), err

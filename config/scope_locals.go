@@ -17,13 +17,13 @@ import (
 // local is one argument of a locals block.
 type local struct {
 	*hclsyntax.Attribute
-	uses    []*local
+	dependencies    []*local
 	visited int // how many of those have been followed
-	open    bool
+	onStack    bool
 	value   cty.Value // NilVal until it is settled, and unknown if that failed
 }
 
-func (l *local) isSettled() bool { return l.value.Type() != cty.NilType }
+func (l *local) isResolved() bool { return l.value.Type() != cty.NilType }
 
 // locals gathers a blueprint's locals, and evaluates each after those that it uses.
 type locals struct {
@@ -52,7 +52,7 @@ func (ls *locals) declare(block *hclsyntax.Block) {
 		name := value.Normalize(argument.Name)
 		if earlier := ls.byName[name]; earlier != nil {
 			ls.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate local", "The local %s is already set on %s. Remove or rename one.",
-				brief(name), startOf(earlier.NameRange)).At(startOf(argument.NameRange)))
+				quoteBrief(name), startOf(earlier.NameRange)).At(startOf(argument.NameRange)))
 			continue
 		}
 		ls.byName[name] = &local{Attribute: argument}
@@ -60,17 +60,17 @@ func (ls *locals) declare(block *hclsyntax.Block) {
 	}
 }
 
-func (ls *locals) settle(ctx context.Context) {
+func (ls *locals) resolve(ctx context.Context) {
 	values := make(map[string]cty.Value, len(ls.byName))
 	for name := range ls.byName {
 		values[name] = cty.True // only the names matter yet
 	}
 	ls.scope.values[localRoot] = cty.ObjectVal(values)
 	for _, l := range ls.inOrder {
-		ls.link(l)
+		ls.findDependencies(l)
 	}
 	for _, l := range ls.inOrder {
-		ls.follow(ctx, l)
+		ls.resolveFrom(ctx, l)
 	}
 	for name, l := range ls.byName {
 		values[name] = l.value
@@ -78,34 +78,34 @@ func (ls *locals) settle(ctx context.Context) {
 	ls.scope.values[localRoot] = cty.ObjectVal(values)
 }
 
-func (ls *locals) link(l *local) {
-	problems, usable := ls.scope.vocabulary(ls.scope.of(l.NameRange.Filename)).check(l.Expr)
+func (ls *locals) findDependencies(l *local) {
+	problems, usable := ls.scope.nameChecker(ls.scope.contextFor(l.NameRange.Filename)).check(l.Expr)
 	if ls.report(problems...); !usable {
 		l.value = cty.DynamicVal
 		return
 	}
 	for _, traversal := range hclsyntax.Variables(l.Expr) {
 		if name, _ := memberName(traversal); traversal.RootName() == localRoot {
-			l.uses = append(l.uses, ls.byName[name])
+			l.dependencies = append(l.dependencies, ls.byName[name])
 		}
 	}
 }
 
-// follow settles a local, depth first. It keeps its own stack, since a chain may be as long as a file.
-func (ls *locals) follow(ctx context.Context, start *local) {
+// resolveFrom settles a local, depth first. It keeps its own stack, since a chain may be as long as a file.
+func (ls *locals) resolveFrom(ctx context.Context, start *local) {
 	for path := []*local{start}; len(path) > 0; {
 		l := path[len(path)-1]
-		if l.open = !l.isSettled() && l.visited < len(l.uses); !l.open {
-			if path = path[:len(path)-1]; !l.isSettled() {
+		if l.onStack = !l.isResolved() && l.visited < len(l.dependencies); !l.onStack {
+			if path = path[:len(path)-1]; !l.isResolved() {
 				l.value = ls.evaluate(ctx, l)
 			}
 			continue
 		}
-		next := l.uses[l.visited]
-		if l.visited++; next.isSettled() {
+		next := l.dependencies[l.visited]
+		if l.visited++; next.isResolved() {
 			continue
 		}
-		if next.open {
+		if next.onStack {
 			ls.breakCycle(path[slices.Index(path, next):])
 		} else {
 			path = append(path, next)
@@ -128,8 +128,8 @@ func (ls *locals) breakCycle(cycle []*local) {
 }
 
 func (ls *locals) evaluate(ctx context.Context, l *local) cty.Value {
-	used := make(map[string]cty.Value, len(l.uses))
-	for _, other := range l.uses {
+	used := make(map[string]cty.Value, len(l.dependencies))
+	for _, other := range l.dependencies {
 		if !other.value.IsKnown() {
 			return cty.DynamicVal
 		}
@@ -140,7 +140,7 @@ func (ls *locals) evaluate(ctx context.Context, l *local) cty.Value {
 	}
 	ctx, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
-	val, diagnostics := ls.scope.evaluator.Evaluate(ctx, l.Expr, extended(ls.scope.of(l.NameRange.Filename), localRoot, cty.ObjectVal(used)))
+	val, diagnostics := ls.scope.evaluator.Evaluate(ctx, l.Expr, withVariable(ls.scope.contextFor(l.NameRange.Filename), localRoot, cty.ObjectVal(used)))
 	if diagnostics.HasErrors() {
 		ls.fail(ls.scope.explain(diagnostics)...)
 		return cty.DynamicVal

@@ -14,9 +14,9 @@ import (
 	"terrantula/config/words"
 )
 
-// vocabulary is what an expression may name. It is checked before evaluation,
+// nameChecker is what an expression may name. It is checked before evaluation,
 // so that try, or a branch that is not taken, cannot hide a misspelling.
-type vocabulary struct {
+type nameChecker struct {
 	*hcl.EvalContext
 	hint       string // for a name that is close to none
 	incomplete bool   // some variables or locals may be missing from it
@@ -24,7 +24,7 @@ type vocabulary struct {
 
 // check reports whether e can be evaluated. If not, there may still be no
 // problems: it uses a variable or local whose own have been reported.
-func (v vocabulary) check(e hclsyntax.Expression) (problems kinds.Findings, usable bool) {
+func (v nameChecker) check(e hclsyntax.Expression) (problems kinds.Findings, usable bool) {
 	usable = true
 	for _, traversal := range hclsyntax.Variables(e) {
 		if v.isBroken(traversal) {
@@ -39,7 +39,7 @@ func (v vocabulary) check(e hclsyntax.Expression) (problems kinds.Findings, usab
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && len(problems) < maxExpressionErrors {
 			if _, known := v.Functions[call.Name]; !known {
 				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Unknown function", "There is no function %s.%s",
-					brief(call.Name), words.DidYouMean(call.Name, slices.Collect(maps.Keys(v.Functions)))).At(startOf(call.NameRange)))
+					quoteBrief(call.Name), words.DidYouMean(call.Name, slices.Collect(maps.Keys(v.Functions)))).At(startOf(call.NameRange)))
 			}
 		}
 		return nil
@@ -62,7 +62,7 @@ func memberName(traversal hcl.Traversal) (string, bool) {
 	return "", false
 }
 
-func (v vocabulary) isBroken(traversal hcl.Traversal) bool {
+func (v nameChecker) isBroken(traversal hcl.Traversal) bool {
 	root := v.Variables[traversal.RootName()]
 	name, isMember := memberName(traversal)
 	if _, isDeclared := declaredHints[traversal.RootName()]; !isDeclared || !isMember || !root.Type().IsObjectType() {
@@ -77,7 +77,7 @@ func (v vocabulary) isBroken(traversal hcl.Traversal) bool {
 // declaredHints has the roots whose members a blueprint declares, and how it does so.
 var declaredHints = map[string]string{varRoot: " Declare it in a variable block.", localRoot: " Set it in a locals block."}
 
-func (v vocabulary) checkName(traversal hcl.Traversal) (problem kinds.Finding, found bool) {
+func (v nameChecker) checkName(traversal hcl.Traversal) (problem kinds.Finding, found bool) {
 	name := traversal.RootName()
 	root, known := v.Variables[name]
 	member, isMember := memberName(traversal)
@@ -88,13 +88,13 @@ func (v vocabulary) checkName(traversal hcl.Traversal) (problem kinds.Finding, f
 		return kinds.Errorf(kinds.CodeExpression, "Incomplete name",
 			"%q cannot be used whole, or with a computed key. Name one value, as in %[1]s.NAME.", name), true
 	case isMember && root.Type().IsObjectType() && !root.Type().HasAttribute(member):
-		return kinds.Errorf(kinds.CodeExpression, "Unknown name", "%q has no attribute %s.%s", name, brief(member),
+		return kinds.Errorf(kinds.CodeExpression, "Unknown name", "%q has no attribute %s.%s", name, quoteBrief(member),
 			cmp.Or(words.Choices(member, slices.Sorted(maps.Keys(root.Type().AttributeTypes()))), declaredHints[name])), true
 	}
 	return kinds.Finding{}, false
 }
 
-func (v vocabulary) unknownRoot(name string, alone bool) kinds.Finding {
+func (v nameChecker) unknownRoot(name string, alone bool) kinds.Finding {
 	if kinds.KindOfBlock(name) != 0 && !alone {
 		return kinds.Errorf(kinds.CodeExpression, "Address used as a value",
 			"An address that starts with %q names an item, and goes only in an argument that takes one. It has no value to read: "+
@@ -111,5 +111,5 @@ func (v vocabulary) unknownRoot(name string, alone bool) kinds.Finding {
 	case hint == "" || alone:
 		hint = v.hint
 	}
-	return kinds.Errorf(kinds.CodeExpression, "Unknown name", "Nothing here is named %s.%s", brief(name), hint)
+	return kinds.Errorf(kinds.CodeExpression, "Unknown name", "Nothing here is named %s.%s", quoteBrief(name), hint)
 }

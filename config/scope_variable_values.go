@@ -54,11 +54,11 @@ func (vs *variables) readFile(ctx context.Context, path string) {
 	source, err := readText(path)
 	if err != nil {
 		finding := unreadable(path, err)
-		finding.Range, vs.doubtful = nil, true
+		finding.Range, vs.valuesIncomplete = nil, true
 		vs.report(finding)
 		return
 	}
-	vs.scope.evaluator.AllowFor(len(source))
+	vs.scope.evaluator.AddDataBytes(len(source))
 	if strings.EqualFold(filepath.Ext(path), ".json") {
 		vs.readJSON(ctx, path, source)
 	} else {
@@ -66,8 +66,8 @@ func (vs *variables) readFile(ctx context.Context, path string) {
 	}
 }
 
-func (vs *variables) refuse(code kinds.Code, at kinds.Range, reason string) {
-	vs.doubtful = true
+func (vs *variables) reportFileError(code kinds.Code, at kinds.Range, reason string) {
+	vs.valuesIncomplete = true
 	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", words.Visible(at.String()), words.EndSentence(reason)))
 }
 
@@ -79,15 +79,15 @@ func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
 	}
 	switch {
 	case expr.IsLimit(err):
-		vs.refuse(kinds.CodeLimit, at, err.Error())
+		vs.reportFileError(kinds.CodeLimit, at, err.Error())
 	case errors.Is(err, jsontext.ErrDuplicateName):
-		vs.refuse(kinds.CodeDuplicate, at, "a key is repeated. Remove one")
+		vs.reportFileError(kinds.CodeDuplicate, at, "a key is repeated. Remove one")
 	case err != nil || values.Shape() != value.ObjectShape:
 		cause := `this is not one JSON object, such as {"region": "eu"}`
 		if problem, ok := errors.AsType[*document.Error](document.Read(ctx, source, document.JSON, func(document.Document) {})); ok {
 			at.Line, cause = problem.Line, problem.Cause
 		}
-		vs.refuse(kinds.CodeSyntax, at, cause)
+		vs.reportFileError(kinds.CodeSyntax, at, cause)
 	default:
 		for name, val := range values.Members() {
 			vs.set(name, &setting{origin: words.Visible(path), value: expr.ToCty(val)}, kinds.Warning)
@@ -96,8 +96,8 @@ func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
 }
 
 func (vs *variables) readHCL(ctx context.Context, file *hclFile) {
-	for _, trouble := range file.trouble {
-		vs.refuse(trouble.Code, *trouble.Range, trouble.Detail)
+	for _, readError := range file.readErrors {
+		vs.reportFileError(readError.Code, *readError.Range, readError.Detail)
 	}
 	const form = `. Write each line as NAME = VALUE, with text in quotes and no names or functions`
 	lines := map[string]int{}
@@ -105,24 +105,24 @@ func (vs *variables) readHCL(ctx context.Context, file *hclFile) {
 		body, diagnostics := c.parse()
 		if diagnostics.HasErrors() {
 			first := fromDiagnostics(kinds.CodeSyntax, diagnostics, 1, hclDetail)[0]
-			vs.refuse(first.Code, *first.Range, first.Summary+form)
+			vs.reportFileError(first.Code, *first.Range, first.Summary+form)
 			return
 		}
 		if len(body.Blocks) > 0 {
-			vs.refuse(kinds.CodeSyntax, startOf(body.Blocks[0].TypeRange), "a block does not belong here"+form)
+			vs.reportFileError(kinds.CodeSyntax, startOf(body.Blocks[0].TypeRange), "a block does not belong here"+form)
 			return
 		}
 		for _, argument := range inSourceOrder(body.Attributes) {
 			at := startOf(argument.NameRange)
 			switch val, diagnostics := vs.constant(ctx, argument.Expr); {
 			case lines[argument.Name] > 0:
-				vs.refuse(kinds.CodeDuplicate, at, fmt.Sprintf("%s is already set on line %d. Remove one", brief(argument.Name), lines[argument.Name]))
+				vs.reportFileError(kinds.CodeDuplicate, at, fmt.Sprintf("%s is already set on line %d. Remove one", quoteBrief(argument.Name), lines[argument.Name]))
 			case !diagnostics.HasErrors():
 				vs.set(argument.Name, &setting{origin: words.Visible(at.String()), value: val}, kinds.Warning)
 			case expr.IsLimit(expr.Cause(diagnostics[0])):
-				vs.refuse(kinds.CodeLimit, at, diagnostics[0].Detail)
+				vs.reportFileError(kinds.CodeLimit, at, diagnostics[0].Detail)
 			default:
-				vs.refuse(kinds.CodeVariable, at, "the value is not a constant"+form)
+				vs.reportFileError(kinds.CodeVariable, at, "the value is not a constant"+form)
 			}
 			lines[argument.Name] = at.Line
 		}

@@ -28,7 +28,7 @@ type variable struct {
 	isText   bool               // text from a command line is taken as it is, not parsed
 	broken   bool
 
-	fallback cty.Value // NilVal if it has no default
+	defaultValue cty.Value // NilVal if it has no default
 	given    *setting
 }
 
@@ -37,8 +37,8 @@ type variables struct {
 	scope    *scope
 	byName   map[string]*variable
 	findings kinds.Findings
-	// doubtful means that a value has gone astray, so a missing one is no news.
-	doubtful bool
+	// valuesIncomplete means that a value has gone astray, so a missing one is no news.
+	valuesIncomplete bool
 }
 
 func newVariables(s *scope) *variables { return &variables{scope: s, byName: map[string]*variable{}} }
@@ -58,14 +58,14 @@ func (vs *variables) declare(ctx context.Context, block *hclsyntax.Block) {
 	}
 	name := firstLabel(block)
 	if earlier := vs.byName[name]; earlier != nil {
-		vs.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate variable", "Variable %s is already declared on %s. Remove or rename one.", brief(name), earlier.at).At(at))
+		vs.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate variable", "Variable %s is already declared on %s. Remove or rename one.", quoteBrief(name), earlier.at).At(at))
 		return
 	}
 	v := &variable{name: name, at: at, want: cty.DynamicPseudoType, isText: true}
 	problems := unknownParts(block, variableBlock)
 	if !hclsyntax.ValidIdentifier(name) {
 		problems = append(problems, kinds.Errorf(kinds.CodeVariable, "Invalid variable name",
-			"%s cannot name a variable. Start with a letter or underscore, and go on with those, digits and dashes.", brief(name)).At(at))
+			"%s cannot name a variable. Start with a letter or underscore, and go on with those, digits and dashes.", quoteBrief(name)).At(at))
 	}
 	problems = append(problems, vs.readArguments(ctx, v, block.Body.Attributes)...)
 	vs.byName[name], v.broken = v, len(problems) > 0
@@ -95,8 +95,8 @@ func (vs *variables) readArguments(ctx context.Context, v *variable, arguments h
 			})
 		}
 		var err error
-		if v.fallback, err = vs.convert(v, val); err != nil {
-			return kinds.Findings{v.unsuitable("The default", err).At(startOf(argument.NameRange))}
+		if v.defaultValue, err = vs.convert(v, val); err != nil {
+			return kinds.Findings{v.invalidValue("The default", err).At(startOf(argument.NameRange))}
 		}
 	}
 	return nil
@@ -138,13 +138,13 @@ func (vs *variables) convert(v *variable, val cty.Value) (cty.Value, error) {
 	return val, vs.scope.evaluator.Keep(val)
 }
 
-func (v *variable) unsuitable(what string, err error) kinds.Finding {
+func (v *variable) invalidValue(what string, err error) kinds.Finding {
 	return kinds.Errorf(codeOf(err, kinds.CodeVariable), "Invalid value for a variable", "%s does not suit variable %q, of type %s: %s",
 		what, v.name, words.Clip(typeexpr.TypeString(v.want), 80), words.EndSentence(words.Visible(words.Clip(err.Error(), maxDetailLength))))
 }
 
-// settle gives each variable its value, in the scope.
-func (vs *variables) settle(ctx context.Context, options Options) {
+// resolve gives each variable its value, in the scope.
+func (vs *variables) resolve(ctx context.Context, options Options) {
 	if options.Getenv != nil {
 		for name, v := range vs.byName {
 			if text := options.Getenv(varEnvPrefix + name); text != "" {
@@ -172,7 +172,7 @@ func (vs *variables) set(name string, given *setting, undeclared kinds.Severity)
 		v.given = given
 	} else if !vs.scope.incomplete {
 		hint := cmp.Or(words.Choices(name, vs.names()), " Declare it in a variable block, or do not set it.")
-		finding := kinds.Errorf(kinds.CodeVariable, "Undeclared variable", "%s sets %s, but the blueprint has no such variable.%s", given.origin, brief(name), hint)
+		finding := kinds.Errorf(kinds.CodeVariable, "Undeclared variable", "%s sets %s, but the blueprint has no such variable.%s", given.origin, quoteBrief(name), hint)
 		finding.Severity = undeclared
 		vs.report(finding)
 	}
@@ -187,13 +187,13 @@ func (vs *variables) valueOf(ctx context.Context, v *variable) cty.Value {
 			val, err = vs.convert(v, val)
 		}
 		if err == nil {
-			vs.withhold(v.name, val)
+			vs.markSensitive(v.name, val)
 			return val
 		}
-		vs.report(v.unsuitable("The value from "+v.given.origin, err).At(v.at))
-	case vs.doubtful:
-	case v.fallback.Type() != cty.NilType:
-		return v.fallback
+		vs.report(v.invalidValue("The value from "+v.given.origin, err).At(v.at))
+	case vs.valuesIncomplete:
+	case v.defaultValue.Type() != cty.NilType:
+		return v.defaultValue
 	default:
 		vs.report(kinds.Errorf(kinds.CodeVariable, "Missing value for a variable",
 			"Variable %q has no default. Set it with -var %[1]s=VALUE, in a -var-file or in %s%[1]s.", v.name, varEnvPrefix).At(v.at))
@@ -201,11 +201,11 @@ func (vs *variables) valueOf(ctx context.Context, v *variable) cty.Value {
 	return cty.DynamicVal
 }
 
-func (vs *variables) withhold(name string, val cty.Value) {
+func (vs *variables) markSensitive(name string, val cty.Value) {
 	for _, part := range cty.DeepValues(val) {
 		if part.Type() == cty.String && !part.IsNull() {
-			if earlier := vs.scope.withheld[part.AsString()]; earlier == "" || name < earlier {
-				vs.scope.withheld[part.AsString()] = name
+			if earlier := vs.scope.sensitive[part.AsString()]; earlier == "" || name < earlier {
+				vs.scope.sensitive[part.AsString()] = name
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func WriteBack(request *kinds.Request, edits []Edit) (made []Edit, findings kind
 	for _, edit := range edits {
 		declaration := declarations[edit.Entity]
 		if declaration == nil {
-			findings = append(findings, target{Edit: edit}.byHand("The blueprint that was read does not declare the entity"))
+			findings = append(findings, target{Edit: edit}.manualEdit("The blueprint that was read does not declare the entity"))
 		} else if declared := declaration.Item.(*kinds.Entity).Properties.Get(edit.Property); !declared.Equal(edit.Value) {
 			byFile[declaration.Range.File] = append(byFile[declaration.Range.File], target{edit, declaration.Range, declared})
 		}
@@ -63,13 +63,13 @@ func WriteBack(request *kinds.Request, edits []Edit) (made []Edit, findings kind
 	return made, findings
 }
 
-func (t target) byHand(why string) kinds.Finding {
-	spell := spellHCL
+func (t target) manualEdit(why string) kinds.Finding {
+	printValue := printHCL
 	if format := formatOf(t.item.File); format != "" {
-		spell = document.Style{Format: format}.Value
+		printValue = document.Style{Format: format}.Value
 	}
 	return kinds.Errorf(kinds.CodeWriteBack, "Cannot write back", "%s. Make %s of %s come out as %s",
-		why, words.Quote(t.Property), t.Entity, spell(t.Value)).About(t.Entity).At(t.item).In("properties", t.Property)
+		why, words.Quote(t.Property), t.Entity, printValue(t.Value)).About(t.Entity).At(t.item).In("properties", t.Property)
 }
 
 func rewrite(path string, targets []target) (made []Edit, findings kinds.Findings) {
@@ -80,7 +80,7 @@ func rewrite(path string, targets []target) (made []Edit, findings kinds.Finding
 		t := targets[i]
 		own, ok := written.change(file.text(), t.declared, t.Value)
 		if !ok {
-			findings = append(findings, t.byHand("The value is not a plain literal of this entity alone, so only you can tell what to change"))
+			findings = append(findings, t.manualEdit("The value is not a plain literal of this entity alone, so only you can tell what to change"))
 			continue
 		}
 		t.Range = &written.at
@@ -96,7 +96,7 @@ func rewrite(path string, targets []target) (made []Edit, findings kinds.Finding
 	}
 	for _, t := range possible {
 		if err != nil {
-			findings = append(findings, t.byHand(fmt.Sprintf("The file cannot be saved: %v", err)))
+			findings = append(findings, t.manualEdit(fmt.Sprintf("The file cannot be saved: %v", err)))
 		} else {
 			made = append(made, t.Edit)
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func documentSyntax(style document.Style) *syntax {
-	return &syntax{spell: style.Value, member: style.Member, needsCommas: true}
+	return &syntax{printValue: style.Value, printMember: style.Member, needsCommas: true}
 }
 
 func (f *documentFile) text() []byte { return f.source }

@@ -7,7 +7,7 @@ import (
 	"terrantula/config/value"
 )
 
-var hclSyntax = &syntax{spell: spellHCL, member: spellHCLMember}
+var hclSyntax = &syntax{printValue: printHCL, printMember: printHCLMember}
 
 func (f *hclFile) text() []byte { return f.source }
 
@@ -23,7 +23,7 @@ func (f *hclFile) literalAt(item kinds.Range, property string) *literal {
 	block := body.Blocks[0]
 	found := new(locator).locate(block, []string{"properties", property})
 	// Under for_each a literal belongs to every entity of the block.
-	if found.value == nil || block.Body.Attributes[forEach] != nil {
+	if found.value == nil || block.Body.Attributes[forEachArgument] != nil {
 		return nil
 	}
 	return f.literalOf(found.value)

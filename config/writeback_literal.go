@@ -26,8 +26,8 @@ type literal struct {
 
 // syntax is how one file format spells values.
 type syntax struct {
-	spell  func(value.Value) string // on one line
-	member func(key string, val value.Value) string
+	printValue  func(value.Value) string // on one line
+	printMember func(key string, val value.Value) string
 	// needsCommas is false where a line break is enough between members.
 	needsCommas bool
 }
@@ -51,7 +51,7 @@ func (l *literal) change(source []byte, from, to value.Value) (splices []splice,
 	if ok {
 		return splices, true
 	}
-	return []splice{{l.start, l.end, l.syntax.spell(to)}}, l.plain
+	return []splice{{l.start, l.end, l.syntax.printValue(to)}}, l.plain
 }
 
 // changeMembers edits an object in place, so that its layout and comments stay.
@@ -79,7 +79,7 @@ func (l *literal) changeMembers(source []byte, from, to value.Value) (splices []
 	}
 	for key, val := range to.Members() {
 		if !slices.ContainsFunc(l.children, func(child *literal) bool { return child.key == key }) {
-			splices = append(splices, last.insertAfter(source, l.syntax.member(key, val)))
+			splices = append(splices, last.insertAfter(source, l.syntax.printMember(key, val)))
 		}
 	}
 	return splices, true

@@ -21,18 +21,18 @@ var (
 	ErrHidden  = errors.New("files and directories whose names start with a dot are not read, even through a link; move or rename the file")
 	ErrNotFile = errors.New("it is not a regular file")
 	ErrState   = errors.New("a Terraform state or plan holds secrets, so it is not read, even through a link; use a drift source or import-terraform, which leave them out")
-	ErrValues  = errors.New("a file of Terraform variables often holds secrets, so it is not read, even through a link; pass it with -var-file, or keep the data in a file of its own")
+	ErrVariables  = errors.New("a file of Terraform variables often holds secrets, so it is not read, even through a link; pass it with -var-file, or keep the data in a file of its own")
 )
 
-// Space is the directories that may be read, in the order in which a relative path is tried.
-type Space struct {
-	given []string // absolute
-	real  []string // the same, without links
+// Roots is the directories that may be read, in the order in which a relative path is tried.
+type Roots struct {
+	paths []string // absolute
+	resolved  []string // the same, without links
 }
 
 // New returns the space of some directories.
-func New(directories ...string) (*Space, error) {
-	s := &Space{}
+func New(directories ...string) (*Roots, error) {
+	s := &Roots{}
 	for _, directory := range directories {
 		given, err := filepath.Abs(directory)
 		if err != nil {
@@ -42,15 +42,15 @@ func New(directories ...string) (*Space, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(s.given, given) {
-			s.given, s.real = append(s.given, given), append(s.real, resolved)
+		if !slices.Contains(s.paths, given) {
+			s.paths, s.resolved = append(s.paths, given), append(s.resolved, resolved)
 		}
 	}
 	return s, nil
 }
 
 // Open opens the first regular file that path names.
-func (s *Space) Open(path string) (*os.File, error) {
+func (s *Roots) Open(path string) (*os.File, error) {
 	failure := fs.ErrNotExist
 	for _, candidate := range s.candidates(path) {
 		at, err := s.resolve(candidate)
@@ -62,7 +62,7 @@ func (s *Space) Open(path string) (*os.File, error) {
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-		case s.admits(candidate): // were this one passed over, another of its name might be read unawares
+		case s.allows(candidate): // were this one passed over, another of its name might be read unawares
 			return nil, err
 		case !errors.Is(failure, ErrHidden):
 			failure = err
@@ -74,69 +74,69 @@ func (s *Space) Open(path string) (*os.File, error) {
 var (
 	stateName = regexp.MustCompile(`(?i)\.tfstate(\.|$)`)
 	// Of the JSON ones, only those that Terraform loads unasked: the others are often a fleet's data, one for each tenant.
-	valuesName = regexp.MustCompile(`(?i)(\.tfvars|(^terraform|\.auto)\.tfvars\.json)$`)
+	variablesName = regexp.MustCompile(`(?i)(\.tfvars|(^terraform|\.auto)\.tfvars\.json)$`)
 )
 
 func checkName(path string) error {
 	switch name := filepath.Base(path); {
 	case stateName.MatchString(name):
 		return ErrState
-	case valuesName.MatchString(name):
-		return ErrValues
+	case variablesName.MatchString(name):
+		return ErrVariables
 	}
 	return nil
 }
 
-func (s *Space) candidates(path string) []string {
+func (s *Roots) candidates(path string) []string {
 	if filepath.IsAbs(path) {
 		return []string{filepath.Clean(path)}
 	}
-	candidates := make([]string, len(s.given))
-	for i, directory := range s.given {
+	candidates := make([]string, len(s.paths))
+	for i, directory := range s.paths {
 		candidates[i] = filepath.Join(directory, path)
 	}
 	return candidates
 }
 
-// place is a path without links, below one of the directories.
-type place struct{ directory, path string }
+// resolvedPath is a path without links, below one of the directories.
+type resolvedPath struct{ directory, path string }
 
-func (s *Space) admits(path string) bool {
-	_, err := within(slices.Concat(s.given, s.real), path)
+func (s *Roots) allows(path string) bool {
+	_, err := within(slices.Concat(s.paths, s.resolved), path)
 	return err == nil
 }
 
 // resolve judges a path as it is written first, so that the answer does not tell what exists outside.
-func (s *Space) resolve(path string) (place, error) {
-	if _, err := within(slices.Concat(s.given, s.real), path); err != nil {
-		return place{}, err
+func (s *Roots) resolve(path string) (resolvedPath, error) {
+	if _, err := within(slices.Concat(s.paths, s.resolved), path); err != nil {
+		return resolvedPath{}, err
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return place{}, err
+		return resolvedPath{}, err
 	}
-	return within(s.real, resolved)
+	return within(s.resolved, resolved)
 }
 
-func within(directories []string, path string) (place, error) {
-	refusal := ErrOutside
+func within(directories []string, path string) (resolvedPath, error) {
+	pathErr := ErrOutside
 	for _, directory := range directories {
 		relative, err := filepath.Rel(directory, path)
 		if err != nil || !filepath.IsLocal(relative) {
 			continue
 		}
 		if !slices.ContainsFunc(strings.Split(filepath.ToSlash(relative), "/"), isHidden) {
-			return place{directory, relative}, nil
+			return resolvedPath{directory, relative}, nil
 		}
-		refusal = ErrHidden
+		pathErr = ErrHidden
 	}
-	return place{}, refusal
+	return resolvedPath{}, pathErr
 }
 
 func isHidden(name string) bool { return name != "." && strings.HasPrefix(name, ".") }
 
 // open goes through os.Root, which holds even if a link has appeared since the path was resolved.
-func (p place) open() (*os.File, error) {
+func (p resolvedPath) open() (*os.File, error) {
 	root, err := os.OpenRoot(p.directory)
 	if err != nil {
 		return nil, err

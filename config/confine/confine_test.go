@@ -11,7 +11,7 @@ import (
 )
 
 // project makes a working directory with a blueprint directory in it. Each file holds its own path.
-func project(t *testing.T) *Space {
+func project(t *testing.T) *Roots {
 	t.Chdir(t.TempDir())
 	must := func(err error) {
 		if err != nil {
@@ -60,7 +60,7 @@ func TestOpen(t *testing.T) {
 		filepath.Join(absolute, "../../outside.txt"): ErrOutside,
 		".env": ErrHidden, "env.txt": ErrHidden, ".git/config": ErrHidden, "git/config": ErrHidden, "../.env": ErrHidden,
 		"a.tfstate": ErrState, "a.TFSTATE.backup": ErrState, "state.json": ErrState,
-		"a.tfvars": ErrValues, "terraform.tfvars.json": ErrValues, "a.auto.tfvars.json": ErrValues, "linked.tfvars": ErrValues,
+		"a.tfvars": ErrVariables, "terraform.tfvars.json": ErrVariables, "a.auto.tfvars.json": ErrVariables, "linked.tfvars": ErrVariables,
 		"data": ErrNotFile, "missing.txt": fs.ErrNotExist, "dangling.txt": fs.ErrNotExist,
 	} {
 		if _, err := space.Open(path); !errors.Is(err, want) {

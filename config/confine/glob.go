@@ -16,7 +16,7 @@ import (
 // match. Hidden files and links that lead outside are left out, and links to directories
 // are not followed. Terraform's files are listed, so that a blueprint that goes on to
 // read one fails, and does not prune what it stood for.
-func (s *Space) Glob(directory, pattern string) ([]string, error) {
+func (s *Roots) Glob(directory, pattern string) ([]string, error) {
 	if pattern = path.Clean(pattern); !doublestar.ValidatePattern(pattern) || path.IsAbs(pattern) {
 		return nil, errors.New(`the pattern is not valid; write one like "tenants/**/*.yaml"`)
 	}
@@ -24,13 +24,13 @@ func (s *Space) Glob(directory, pattern string) ([]string, error) {
 	if strings.HasPrefix(pattern, ".") {
 		return nil, ErrHidden
 	}
-	var refusal error
+	var pathErr error
 	searched := false
 	for _, candidate := range s.candidates(filepath.Join(directory, prefix)) {
 		at, err := s.resolve(candidate)
 		if err != nil {
 			if !errors.Is(err, fs.ErrNotExist) {
-				refusal = err
+				pathErr = err
 			}
 			continue
 		}
@@ -45,10 +45,10 @@ func (s *Space) Glob(directory, pattern string) ([]string, error) {
 	if searched {
 		return nil, nil
 	}
-	return nil, refusal
+	return nil, pathErr
 }
 
-func (s *Space) walk(from place, pattern string) (matches []string, err error) {
+func (s *Roots) walk(from resolvedPath, pattern string) (matches []string, err error) {
 	root, err := os.OpenRoot(from.directory)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (s *Space) walk(from place, pattern string) (matches []string, err error) {
 	return matches, err
 }
 
-func (s *Space) isInside(path string) bool {
+func (s *Roots) isInside(path string) bool {
 	at, err := s.resolve(path)
 	if err != nil {
 		return false

@@ -36,8 +36,8 @@ type Document struct {
 	// Problem is the first thing wrong in a document that does parse, such as a
 	// repeated key. Value then only serves to tell what the document is meant to be.
 	Problem *Error
-	// Doubt is something valid that was probably not meant.
-	Doubt *Error
+	// Warning is something valid that was probably not meant.
+	Warning *Error
 	// Tree works out where the document's parts are written. Keeping it keeps the
 	// document's syntax tree, and it must not be called once the visit is over.
 	Tree func() *Node

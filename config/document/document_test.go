@@ -230,14 +230,14 @@ func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`[{"items": [{"a": [1.50, "é\n", null]}], "b": {"c": true}}]`))
 	addErrorCases(f, JSON)
 	f.Fuzz(func(t *testing.T, text []byte) {
-		sound := true
+		valid := true
 		err := Read(t.Context(), text, JSON, func(d Document) {
-			sound = sound && d.Problem == nil
+			valid = valid && d.Problem == nil
 			checkTree(t, text, d, JSON)
 		})
 		if _, plainErr := value.ParseJSON(string(text)); plainErr == nil && err != nil {
 			t.Errorf("%q is valid, but: %v", text, err)
-		} else if plainErr != nil && !errors.Is(plainErr, value.ErrTooDeep) && err == nil && sound && strings.Trim(string(text), jsonSpace) != "" {
+		} else if plainErr != nil && !errors.Is(plainErr, value.ErrTooDeep) && err == nil && valid && strings.Trim(string(text), jsonSpace) != "" {
 			t.Errorf("%q was read, but: %v", text, plainErr)
 		}
 	})
@@ -251,7 +251,7 @@ func addErrorCases(f *testing.F, format Format) {
 	}
 }
 
-func TestSpelledValuesReadBack(t *testing.T) {
+func TestPrintedValuesReadBack(t *testing.T) {
 	texts := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("0179.exo_:-+ #'\"\\<~,\n\u0085"))),
 		rapid.SampledFrom([]string{"null", "True", "no", "<<", ".inf", "0x1F", "1e9999", "2026-01-02"}))
 	generator := rapid.Custom(func(t *rapid.T) value.Value {
@@ -262,14 +262,14 @@ func TestSpelledValuesReadBack(t *testing.T) {
 		val := generator.Example(seed)
 		for _, style := range []Style{{JSON, 0}, {YAML, 0}, {YAML, '\''}, {YAML, '"'}} {
 			for _, want := range []value.Value{val, val.Index(0)} {
-				spelled := style.Value(want)
-				got, err := value.ParseJSON(spelled)
+				printed := style.Value(want)
+				got, err := value.ParseJSON(printed)
 				if style.Format == YAML {
-					got, err = DecodeYAML("k: " + spelled + " # comment")
+					got, err = DecodeYAML("k: " + printed + " # comment")
 					got = got.Get("k")
 				}
 				if err != nil || !got.Equal(want) {
-					t.Fatalf("%s as %s reads %s, %v", want, spelled, got, err)
+					t.Fatalf("%s as %s reads %s, %v", want, printed, got, err)
 				}
 			}
 		}

@@ -55,11 +55,11 @@ func (s Style) yamlText(text string) string {
 var (
 	bareText = regexp.MustCompile(`^[\pL\pN_/](?:[ :]?[\pL\pN_./@+=()-])*$`)
 	// Other tools read these as bools, or as numbers in base 60.
-	oldScalar = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[\d_.]+:[\d_.:]+)$`)
+	yaml11Scalar = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[\d_.]+:[\d_.:]+)$`)
 )
 
 func isSafeBare(text string) bool {
-	if !bareText.MatchString(text) || oldScalar.MatchString(text) {
+	if !bareText.MatchString(text) || yaml11Scalar.MatchString(text) {
 		return false
 	}
 	val, _ := plainValue(text, Position{})

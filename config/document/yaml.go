@@ -67,7 +67,7 @@ func readYAML(ctx context.Context, text []byte, bytesPerPiece int, visit func(Do
 	defer stop()
 	for result := range parseAhead(ahead, text, bytesPerPiece) {
 		p := <-result
-		if !p.isLast() && (p.err != nil || !p.endsAsCut()) {
+		if !p.isLast() && (p.err != nil || !p.endsAtBoundary()) {
 			// The cut may be to blame, so the answer is what the text gives without it.
 			stop()
 			p = p.withRest().parse(ctx)
@@ -75,7 +75,7 @@ func readYAML(ctx context.Context, text []byte, bytesPerPiece int, visit func(Do
 		if p.err != nil {
 			return p.explain(ctx)
 		}
-		if err := r.take(p); err != nil {
+		if err := r.addPiece(p); err != nil {
 			return err
 		}
 		if p.isLast() {
@@ -86,12 +86,12 @@ func readYAML(ctx context.Context, text []byte, bytesPerPiece int, visit func(Do
 }
 
 // parseAhead parses the next few pieces on all cores, and delivers them in order.
-func parseAhead(ctx context.Context, text []byte, bytesPerPiece int) <-chan chan parsed {
-	results := make(chan chan parsed, runtime.GOMAXPROCS(0))
+func parseAhead(ctx context.Context, text []byte, bytesPerPiece int) <-chan chan parsedPiece {
+	results := make(chan chan parsedPiece, runtime.GOMAXPROCS(0))
 	go func() {
 		defer close(results)
-		for p := range cut(text, bytesPerPiece) {
-			result := make(chan parsed, 1)
+		for p := range splitPieces(text, bytesPerPiece) {
+			result := make(chan parsedPiece, 1)
 			select {
 			case results <- result:
 				go func() { result <- p.parse(ctx) }()
@@ -103,7 +103,7 @@ func parseAhead(ctx context.Context, text []byte, bytesPerPiece int) <-chan chan
 	return results
 }
 
-func (r *yamlReader) take(p parsed) *Error {
+func (r *yamlReader) addPiece(p parsedPiece) *Error {
 	if err := r.link(p); err != nil {
 		return err
 	}
@@ -151,13 +151,13 @@ func (r *yamlReader) emit(n *yaml.Node, list string) {
 	if r.overflow != nil {
 		return
 	}
-	r.visit(Document{Position: positionOf(n), Value: result.value, List: list, Problem: result.problem, Doubt: r.doubt, Tree: func() *Node {
+	r.visit(Document{Position: positionOf(n), Value: result.value, List: list, Problem: result.problem, Warning: r.warning, Tree: func() *Node {
 		if result.problem != nil { // its aliases may have no end
 			return &Node{Position: positionOf(n), Format: YAML}
 		}
 		return r.locator.node(n, false)
 	}})
-	r.doubt = nil
+	r.warning = nil
 }
 
 func positionOf(n *yaml.Node) Position { return Position{Line: n.Line, Column: n.Column} }

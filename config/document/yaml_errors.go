@@ -21,7 +21,7 @@ var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 // explain places and rewords the parser's error. The parser names the line where
 // the enclosing block starts, so the right one is found as the end of the shortest
 // run of lines that fails in the same way.
-func (p parsed) explain(ctx context.Context) error {
+func (p parsedPiece) explain(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -32,7 +32,7 @@ func (p parsed) explain(ctx context.Context) error {
 	count := max(1, sort.SearchInts(starts, p.consumed))
 	lineAt := func(i int) []byte { return p.text[starts[i]:starts[min(i+1, len(starts)-1)]] }
 	at := func(i int) Position { return Position{p.line + i, indentOf(lineAt(i)) + 1} }
-	named, message := p.split(p.err, count)
+	named, message := p.parseError(p.err, count)
 	if strings.Contains(message, "max depth") {
 		return tooDeep(at(named))
 	}
@@ -43,7 +43,7 @@ func (p parsed) explain(ctx context.Context) error {
 			return err != nil && err.Error() == p.err.Error()
 		})
 		if err := p.parseUpTo(starts[min(found, count-1)], false); err != nil && strings.Contains(err.Error(), "end of stream") {
-			found, message = p.split(err, count) // a quote was left open, and a later one closed it
+			found, message = p.parseError(err, count) // a quote was left open, and a later one closed it
 			inBrackets = false
 		}
 	}
@@ -60,8 +60,8 @@ func (p parsed) explain(ctx context.Context) error {
 	return errorAt(at(found), kinds.CodeSyntax, "%s", yamlCause(lineAt(found), message))
 }
 
-// split returns the index in the piece of the line that an error names, and its message.
-func (p parsed) split(err error, count int) (index int, message string) {
+// parseError returns the index in the piece of the line that an error names, and its message.
+func (p parsedPiece) parseError(err error, count int) (index int, message string) {
 	parts := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	index = min(line+p.lineShift()-p.line, count-1)
@@ -72,7 +72,7 @@ func (p parsed) split(err error, count int) (index int, message string) {
 }
 
 // parseUpTo can add a comma, so that merely stopping inside brackets does not look like a missing one.
-func (p parsed) parseUpTo(end int, addComma bool) error {
+func (p parsedPiece) parseUpTo(end int, addComma bool) error {
 	source := []io.Reader{strings.NewReader(p.prelude), bytes.NewReader(p.text[:end])}
 	if addComma {
 		source = append(source, strings.NewReader("\n,"))

@@ -17,8 +17,8 @@ const maxNodes = 4_000_000
 
 var errTooManyNodes = errors.New("the limit for YAML that must be read in one piece is about 4,000,000 keys and values")
 
-// parsed is a piece's syntax trees, with the lines of the whole file.
-type parsed struct {
+// parsedPiece is a piece's syntax trees, with the lines of the whole file.
+type parsedPiece struct {
 	piece
 	prelude  string
 	roots    []*yaml.Node // of the documents that are not empty
@@ -53,9 +53,9 @@ func (p piece) makePrelude() string {
 	return prelude.String()
 }
 
-func (p piece) parse(ctx context.Context) parsed {
-	result := parsed{piece: p, prelude: p.makePrelude()}
-	source := &meteredReader{ctx: ctx, text: p.text}
+func (p piece) parse(ctx context.Context) parsedPiece {
+	result := parsedPiece{piece: p, prelude: p.makePrelude()}
+	source := &limitedReader{ctx: ctx, text: p.text}
 	roots, err := parseDocuments(io.MultiReader(strings.NewReader(result.prelude), source))
 	if result.err, result.consumed = err, source.offset; source.err != nil {
 		result.err = source.err
@@ -65,7 +65,7 @@ func (p piece) parse(ctx context.Context) parsed {
 	}
 	shift := result.lineShift()
 	for _, root := range roots[1:] {
-		if result.adopt(root, shift); root.Kind != yaml.ScalarNode || root.Value != "" || root.Style != 0 {
+		if result.indexNodes(root, shift); root.Kind != yaml.ScalarNode || root.Value != "" || root.Style != 0 {
 			result.roots = append(result.roots, root)
 		}
 	}
@@ -73,15 +73,15 @@ func (p piece) parse(ctx context.Context) parsed {
 }
 
 // lineShift is what turns the parser's line numbers into the file's.
-func (p *parsed) lineShift() int { return p.line - 1 - strings.Count(p.prelude, "\n") }
+func (p *parsedPiece) lineShift() int { return p.line - 1 - strings.Count(p.prelude, "\n") }
 
-func (p *parsed) adopt(n *yaml.Node, lineShift int) {
+func (p *parsedPiece) indexNodes(n *yaml.Node, lineShift int) {
 	n.Line += lineShift
 	if n.Anchor != "" || n.Kind == yaml.AliasNode {
 		p.named = append(p.named, n)
 	}
 	for _, child := range n.Content {
-		p.adopt(child, lineShift)
+		p.indexNodes(child, lineShift)
 	}
 }
 
@@ -104,16 +104,16 @@ func parseDocuments(source io.Reader) (roots []*yaml.Node, err error) {
 	}
 }
 
-// meteredReader is the one way to stop the parser: it fails once the context
+// limitedReader is the one way to stop the parser: it fails once the context
 // has ended, or the punctuation that went by promises too many nodes.
-type meteredReader struct {
+type limitedReader struct {
 	ctx           context.Context
 	text          []byte
 	offset, nodes int
 	err           error
 }
 
-func (r *meteredReader) Read(buffer []byte) (int, error) {
+func (r *limitedReader) Read(buffer []byte) (int, error) {
 	if r.err = context.Cause(r.ctx); r.nodes > maxNodes {
 		r.err = errTooManyNodes
 	}

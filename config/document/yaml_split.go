@@ -19,11 +19,11 @@ type piece struct {
 	text     []byte
 	rest     []byte // from the start of the piece to the end of the file
 	line     int
-	from, to seam
+	from, to boundary
 }
 
-// seam says what a cut goes through. The zero seam lies between documents.
-type seam struct {
+// boundary says what a cut goes through. The zero seam lies between documents.
+type boundary struct {
 	dashColumn int  // of the block list that is cut
 	inItems    bool // that list is under "items:", not at the top
 }
@@ -32,15 +32,15 @@ func (p piece) isLast() bool { return len(p.text) == len(p.rest) }
 
 func (p piece) withRest() piece { return piece{text: p.rest, rest: p.rest, line: p.line, from: p.from} }
 
-// cut divides a text before a "---", or before an entry of a list that holds documents.
-func cut(text []byte, bytesPerPiece int) iter.Seq[piece] {
+// splitPieces divides a text before a "---", or before an entry of a list that holds documents.
+func splitPieces(text []byte, bytesPerPiece int) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
 		if bytes.Contains(text, []byte("%TAG")) { // it would not reach the later pieces
 			bytesPerPiece = len(text)
 		}
-		current, length, number, seams := piece{rest: text, line: 1}, 0, 1, seamFinder{listMayStart: true}
+		current, length, number, boundaries := piece{rest: text, line: 1}, 0, 1, boundaryFinder{listMayStart: true}
 		for line := range yamlLines(text) {
-			if at, found := seams.before(line); found && length >= bytesPerPiece {
+			if at, found := boundaries.before(line); found && length >= bytesPerPiece {
 				if current.text, current.to = current.rest[:length], at; !yield(current) {
 					return
 				}
@@ -52,8 +52,8 @@ func cut(text []byte, bytesPerPiece int) iter.Seq[piece] {
 	}
 }
 
-type seamFinder struct {
-	list           seam
+type boundaryFinder struct {
+	list           boundary
 	listMayStart   bool
 	afterDirective bool
 }
@@ -61,26 +61,26 @@ type seamFinder struct {
 var itemsKey = regexp.MustCompile(`^items:\s*(?:\s#.*\s*)?$`)
 
 // before is given every line in turn, and reports whether a cut may go before it.
-func (f *seamFinder) before(line []byte) (seam, bool) {
+func (f *boundaryFinder) before(line []byte) (boundary, bool) {
 	content := bytes.TrimLeft(line, " ")
 	if len(bytes.TrimSpace(content)) == 0 || content[0] == '#' {
-		return seam{}, false
+		return boundary{}, false
 	}
 	column, was := len(line)-len(content)+1, *f
 	switch isEntry := startsWithIndicator(content, "-"); {
 	case startsWithIndicator(line, "---"):
-		*f = seamFinder{listMayStart: true}
-		return seam{}, !was.afterDirective
+		*f = boundaryFinder{listMayStart: true}
+		return boundary{}, !was.afterDirective
 	case isEntry && column == f.list.dashColumn:
 		return f.list, true
 	case isEntry && f.listMayStart:
 		f.list.dashColumn, f.listMayStart = column, false
 	case line[0] == 'i' && itemsKey.Match(line):
-		*f = seamFinder{list: seam{inItems: true}, listMayStart: true}
+		*f = boundaryFinder{list: boundary{inItems: true}, listMayStart: true}
 	case f.list.dashColumn == 0 || column <= f.list.dashColumn:
-		*f = seamFinder{afterDirective: line[0] == '%'}
+		*f = boundaryFinder{afterDirective: line[0] == '%'}
 	}
-	return seam{}, false
+	return boundary{}, false
 }
 
 func startsWithIndicator(line []byte, indicator string) bool {
@@ -88,9 +88,9 @@ func startsWithIndicator(line []byte, indicator string) bool {
 	return found && (len(rest) == 0 || startsWithAny(rest, " \t\r\n"))
 }
 
-// endsAsCut reports whether the piece ends in the list that the next one means to go on with.
-func (p parsed) endsAsCut() bool {
-	if p.to == (seam{}) {
+// endsAtBoundary reports whether the piece ends in the list that the next one means to go on with.
+func (p parsedPiece) endsAtBoundary() bool {
+	if p.to == (boundary{}) {
 		return true
 	}
 	if len(p.roots) == 0 {

@@ -26,7 +26,7 @@ type converter struct {
 	shared     map[*yaml.Node]*converted // nil while it is being converted
 	aliasBytes int
 	overflow   *Error
-	doubt      *Error
+	warning      *Error
 }
 
 type converted struct {
@@ -40,7 +40,7 @@ func newConverter(maxBytes int) *converter {
 }
 
 // link points a piece's aliases at their anchors, which may be in earlier pieces.
-func (c *converter) link(p parsed) *Error {
+func (c *converter) link(p parsedPiece) *Error {
 	for _, n := range p.named {
 		if n.Kind != yaml.AliasNode {
 			c.anchors[n.Anchor] = n
@@ -62,8 +62,8 @@ func (c *converter) convert(n *yaml.Node) (result converted) {
 	default:
 		result.value, result.problem = scalarValue(n)
 		result.size = len(result.value.Scalar())
-		if c.doubt == nil && isInCurlyQuotes(n) {
-			c.doubt = errorAt(positionOf(n), kinds.CodeSyntax, `curly (smart) quotes do not quote in YAML, so they are part of this text. Replace them with straight ones ("), or put straight ones around them`)
+		if c.warning == nil && isInCurlyQuotes(n) {
+			c.warning = errorAt(positionOf(n), kinds.CodeSyntax, `curly (smart) quotes do not quote in YAML, so they are part of this text. Replace them with straight ones ("), or put straight ones around them`)
 		}
 	}
 	switch result.size += 2; {
@@ -88,7 +88,7 @@ func (c *converter) alias(n *yaml.Node) converted {
 	if target == nil {
 		return converted{problem: errorAt(positionOf(n), kinds.CodeSyntax, "this alias is inside its own anchor, so the value would have no end")}
 	}
-	if problem := cmp.Or(target.problem, c.charge(n, target.size)); problem != nil {
+	if problem := cmp.Or(target.problem, c.countAliasBytes(n, target.size)); problem != nil {
 		// A mapping may still show whose document it is merged into, but not at any price.
 		if c.overflow == nil && target.size <= c.maxBytes {
 			return converted{value: target.value, problem: problem}
@@ -98,15 +98,15 @@ func (c *converter) alias(n *yaml.Node) converted {
 	return *target
 }
 
-func (c *converter) charge(n *yaml.Node, size int) *Error {
+func (c *converter) countAliasBytes(n *yaml.Node, size int) *Error {
 	if c.aliasBytes += min(size, c.maxBytes); c.aliasBytes > maxAliasBytes && c.overflow == nil {
 		c.overflow = errorAt(positionOf(n), kinds.CodeLimit, "the limit for what aliases add to one file is 256 MiB. Share less, or split the file")
 	}
 	return c.overflow
 }
 
-// hold accounts for a child, and returns its value.
-func (parent *converted) hold(child converted) value.Value {
+// addChild accounts for a child, and returns its value.
+func (parent *converted) addChild(child converted) value.Value {
 	parent.size += child.size + 2
 	parent.depth = max(parent.depth, child.depth+1)
 	parent.problem = cmp.Or(parent.problem, child.problem)
@@ -116,7 +116,7 @@ func (parent *converted) hold(child converted) value.Value {
 func (c *converter) sequence(n *yaml.Node) converted {
 	result, elements := converted{depth: 1}, make([]value.Value, len(n.Content))
 	for i, element := range n.Content {
-		elements[i] = result.hold(c.convert(element))
+		elements[i] = result.addChild(c.convert(element))
 	}
 	result.value = value.List(elements...)
 	return result
@@ -134,14 +134,14 @@ func (c *converter) mapping(n *yaml.Node) converted {
 			result.problem = cmp.Or(result.problem, errorAt(positionOf(key), kinds.CodeSyntax, `a key must be text, not a list or a mapping. Quote text that starts with "{{" or "["`))
 		default:
 			name := unaliased(key).Value
-			if result.size += len(name); key.Kind == yaml.AliasNode && c.charge(key, len(name)) != nil {
+			if result.size += len(name); key.Kind == yaml.AliasNode && c.countAliasBytes(key, len(name)) != nil {
 				return result
 			}
-			members = append(members, value.Member{Key: name, Value: result.hold(c.convert(val))})
+			members = append(members, value.Member{Key: name, Value: result.addChild(c.convert(val))})
 		}
 	}
 	if result.value = value.Object(members...); result.value.Len() < len(n.Content)/2 && result.problem == nil {
-		result.problem = repeatIn(n)
+		result.problem = repeatedKeyIn(n)
 	}
 	if len(merged) > 0 {
 		result.value = value.Object(appendMembers(merged, result.value)...)
@@ -156,12 +156,12 @@ func (c *converter) merge(n *yaml.Node, into *converted) (members []value.Member
 		sources.value, sources.depth = value.List(sources.value), sources.depth+1
 	}
 	sources.depth -= 2
-	into.hold(sources)
+	into.addChild(sources)
 	for i := sources.value.Len() - 1; i >= 0 && into.size <= c.maxBytes; i-- {
 		source := sources.value.Index(i)
 		if source.Shape() != value.ObjectShape {
 			into.problem = cmp.Or(into.problem, errorAt(positionOf(n), kinds.CodeSyntax, `"<<" merges a mapping or a list of mappings, not %s`, source.Shape()))
-		} else if c.charge(n, mergeCost*source.Len()) == nil {
+		} else if c.countAliasBytes(n, mergeCost*source.Len()) == nil {
 			members = appendMembers(members, source)
 		}
 	}
@@ -176,7 +176,7 @@ func appendMembers(members []value.Member, object value.Value) []value.Member {
 	return members
 }
 
-func repeatIn(mapping *yaml.Node) *Error {
+func repeatedKeyIn(mapping *yaml.Node) *Error {
 	keys := make([]value.Member, len(mapping.Content)/2)
 	for i := range keys {
 		keys[i].Key = unaliased(mapping.Content[2*i]).Value

@@ -21,14 +21,14 @@ type budget struct {
 	ctx       context.Context
 	evaluator *Evaluator
 	bytesHeld int
-	spent     error
+	exceeded     error
 }
 
-func (b *budget) isSpent() bool {
-	if b.spent == nil {
-		b.spent = context.Cause(b.ctx)
+func (b *budget) isExceeded() bool {
+	if b.exceeded == nil {
+		b.exceeded = context.Cause(b.ctx)
 	}
-	return b.spent != nil
+	return b.exceeded != nil
 }
 
 func (b *budget) attach(scope *hcl.EvalContext) *hcl.EvalContext {
@@ -50,21 +50,21 @@ func budgetOf(scope *hcl.EvalContext) *budget {
 type metered struct{ hclsyntax.ParenthesesExpr }
 
 func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	account := budgetOf(scope)
-	if account.isSpent() {
+	usage := budgetOf(scope)
+	if usage.isExceeded() {
 		return cty.DynamicVal, nil // reported once, for the whole expression
 	}
-	before := account.bytesHeld
+	before := usage.bytesHeld
 	value, diagnostics := m.Expression.Value(scope)
-	if account.isSpent() {
+	if usage.isExceeded() {
 		return cty.DynamicVal, nil
 	}
-	limit := account.evaluator.limit()
+	limit := usage.evaluator.limit()
 	size, err := measure(limit-before, value)
-	if account.bytesHeld = before + size + diagnosticBytes*len(diagnostics); account.bytesHeld > limit {
-		account.spent = errTooLarge
+	if usage.bytesHeld = before + size + diagnosticBytes*len(diagnostics); usage.bytesHeld > limit {
+		usage.exceeded = errTooLarge
 		if diagnostics.HasErrors() { // a mistake on every turn of a long loop is what to report
-			account.spent = diagnostics[0]
+			usage.exceeded = diagnostics[0]
 		}
 	}
 	if err != nil {

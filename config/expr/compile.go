@@ -17,8 +17,8 @@ type compiler struct {
 	repeated bool     // this part is evaluated more than once
 }
 
-// around makes a node of ours: only by embedding one of HCL's can it sit in a syntax tree.
-func around(e hclsyntax.Expression) hclsyntax.ParenthesesExpr {
+// wrapNode makes a node of ours: only by embedding one of HCL's can it sit in a syntax tree.
+func wrapNode(e hclsyntax.Expression) hclsyntax.ParenthesesExpr {
 	return hclsyntax.ParenthesesExpr{Expression: e, SrcRange: e.Range()}
 }
 
@@ -28,7 +28,7 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	}
 	if c.repeated && c.isConstant(e) {
 		c.repeated, c.program.metered = false, true
-		return &constant{ParenthesesExpr: around(c.rewrite(e))}
+		return &constant{ParenthesesExpr: wrapNode(c.rewrite(e))}
 	}
 	switch e := e.(type) {
 	case *hclsyntax.ForExpr:
@@ -52,7 +52,7 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.IndexExpr:
 		return edited(e, func(e *hclsyntax.IndexExpr) { e.Collection, e.Key = c.rewrite(e.Collection), c.rewrite(e.Key) })
 	case *hclsyntax.ConditionalExpr:
-		return &choice{*edited(e, func(e *hclsyntax.ConditionalExpr) {
+		return &conditional{*edited(e, func(e *hclsyntax.ConditionalExpr) {
 			e.Condition, e.TrueResult, e.FalseResult = c.rewrite(e.Condition), c.rewrite(e.TrueResult), c.rewrite(e.FalseResult)
 		})}
 	case *hclsyntax.UnaryOpExpr:
@@ -102,7 +102,7 @@ func (c compiler) meter(e hclsyntax.Expression) hclsyntax.Expression {
 		return e
 	}
 	c.program.metered = true
-	return &metered{around(e)}
+	return &metered{wrapNode(e)}
 }
 
 // part rewrites what becomes part of a larger value.
@@ -139,13 +139,13 @@ func (c compiler) call(e hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	if e.Args = mapped(written, c.rewrite); len(e.Args) == 0 || e.ExpandFinal {
 		return c.meter(&e)
 	}
-	if answer := shortcuts[e.Name]; answer != nil {
+	if fast := shortcuts[e.Name]; fast != nil {
 		c.program.metered = true
-		return &probe{FunctionCallExpr: e, answer: answer, isConstant: c.repeated && c.isConstant(written[0])}
+		return &shortcutCall{FunctionCallExpr: e, shortcut: fast, isConstant: c.repeated && c.isConstant(written[0])}
 	}
 	for i, argument := range e.Args {
 		if want := collectionWanted(e.Name, i); want != cty.NilType {
-			e.Args[i] = &collected{around(argument), want}
+			e.Args[i] = &convertedArgument{wrapNode(argument), want}
 		}
 	}
 	return c.meter(&e)

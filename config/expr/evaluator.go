@@ -38,8 +38,8 @@ type Evaluator struct {
 	dataBytes, keptBytes atomic.Int64
 }
 
-// AllowFor makes room for what can be decoded from a data file.
-func (v *Evaluator) AllowFor(fileBytes int) { v.dataBytes.Add(int64(fileBytes)) }
+// AddDataBytes makes room for what can be decoded from a data file.
+func (v *Evaluator) AddDataBytes(fileBytes int) { v.dataBytes.Add(int64(fileBytes)) }
 
 // limit is the size of the values that one expression, or one call, may hold.
 func (v *Evaluator) limit() int { return maxBytes + dataGrowth*int(v.dataBytes.Load()) }
@@ -54,7 +54,7 @@ func (v *Evaluator) Keep(val cty.Value) error {
 }
 
 // KeepItem is Keep for an item's wire form.
-func (v *Evaluator) KeepItem(wire value.Value) error { return v.keep(weigh(wire)) }
+func (v *Evaluator) KeepItem(wire value.Value) error { return v.keep(measureValue(wire)) }
 
 func (v *Evaluator) keep(size int) error {
 	if v.keptBytes.Add(int64(size)) > keptExpressions*int64(v.limit()) {
@@ -123,12 +123,12 @@ func (p *Program) Value(ctx context.Context, scope *hcl.EvalContext) (val cty.Va
 	if !p.metered {
 		return p.root.Value(scope)
 	}
-	account := &budget{ctx: ctx, evaluator: p.evaluator}
-	val, diagnostics = p.root.Value(account.attach(scope))
-	if mistake, ok := errors.AsType[*hcl.Diagnostic](account.spent); ok {
-		return cty.DynamicVal, hcl.Diagnostics{mistake}
-	} else if account.spent != nil {
-		return cty.DynamicVal, failure(p.root, account.spent)
+	usage := &budget{ctx: ctx, evaluator: p.evaluator}
+	val, diagnostics = p.root.Value(usage.attach(scope))
+	if diagnostic, ok := errors.AsType[*hcl.Diagnostic](usage.exceeded); ok {
+		return cty.DynamicVal, hcl.Diagnostics{diagnostic}
+	} else if usage.exceeded != nil {
+		return cty.DynamicVal, failure(p.root, usage.exceeded)
 	}
 	return val, diagnostics
 }
@@ -140,7 +140,7 @@ func Guard(e hclsyntax.Expression) hclsyntax.Expression {
 	if !program.metered {
 		return e
 	}
-	return &guarded{around(e), program}
+	return &guarded{wrapNode(e), program}
 }
 
 type guarded struct {

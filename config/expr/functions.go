@@ -88,31 +88,31 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		"zipmap":          stdlib.ZipmapFunc,
 	}
 	for name, f := range table {
-		table[name] = v.bounded(f, forecasts[name])
+		table[name] = v.bounded(f, sizeEstimators[name])
 	}
 	// These build nothing, so their arguments need no measuring.
 	table["can"], table["try"], table["length"], table["lookup"] = tryfunc.CanFunc, tryfunc.TryFunc, lengthFunc(), lookupFunc()
 	return table
 }
 
-// forecasts covers the functions whose result can be far larger than their arguments.
-var forecasts = map[string]forecast{
-	"csvdecode":  forecastCSVDecode,
-	"format":     forecastFormat,
-	"formatlist": forecastFormatList,
-	"indent":     forecastIndent,
-	"join":       forecastJoin,
-	"jsondecode": forecastJSONDecode,
-	"parseint":   forecastNumeral,
-	"regex":      forecastRegex,
-	"regexall":   forecastRegexAll,
-	"replace":    forecastReplace,
-	"split":      forecastSplit,
-	"tonumber":   forecastNumeral,
+// sizeEstimators covers the functions whose result can be far larger than their arguments.
+var sizeEstimators = map[string]sizeEstimator{
+	"csvdecode":  estimateCSVDecode,
+	"format":     estimateFormat,
+	"formatlist": estimateFormatList,
+	"indent":     estimateIndent,
+	"join":       estimateJoin,
+	"jsondecode": estimateJSONDecode,
+	"parseint":   estimateNumeral,
+	"regex":      estimateRegex,
+	"regexall":   estimateRegexAll,
+	"replace":    estimateReplace,
+	"split":      estimateSplit,
+	"tonumber":   estimateNumeral,
 }
 
 // bounded refuses a call whose arguments or result would be too large.
-func (v *Evaluator) bounded(f function.Function, resultSize forecast) function.Function {
+func (v *Evaluator) bounded(f function.Function, resultSize sizeEstimator) function.Function {
 	// Marks, unknowns and the result's type are left to f.
 	passOn := func(p *function.Parameter) { p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true }
 	spec := &function.Spec{Params: f.Params(), VarParam: f.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType)}
@@ -135,7 +135,7 @@ func (v *Evaluator) bounded(f function.Function, resultSize forecast) function.F
 	return function.New(spec)
 }
 
-func checkCall(args []cty.Value, resultSize forecast, limit int) error {
+func checkCall(args []cty.Value, resultSize sizeEstimator, limit int) error {
 	size, err := measure(limit, args...)
 	if err != nil || resultSize == nil {
 		return err

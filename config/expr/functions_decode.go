@@ -49,9 +49,9 @@ func csvDecodeFunc() function.Function {
 	})
 }
 
-// rowsAtOnce is how many rows have a type of their own at a time. cty gives each
+// rowsPerBatch is how many rows have a type of their own at a time. cty gives each
 // new object one, as large as the row itself; the elements of a list share theirs.
-const rowsAtOnce = 1024
+const rowsPerBatch = 1024
 
 func listOfRows(table sheet.Table) cty.Value {
 	cells := make(map[string]cty.Value, len(table.Columns))
@@ -65,7 +65,7 @@ func listOfRows(table sheet.Table) cty.Value {
 		return cty.ListValEmpty(objectOf(table.Columns).Type())
 	}
 	rows := make([]cty.Value, 0, len(table.Rows))
-	for batch := range slices.Chunk(table.Rows, rowsAtOnce) {
+	for batch := range slices.Chunk(table.Rows, rowsPerBatch) {
 		objects := make([]cty.Value, len(batch))
 		for i, row := range batch {
 			objects[i], batch[i] = objectOf(row), nil

@@ -99,13 +99,13 @@ func collectionWanted(name string, position int) cty.Type {
 	return parameter.Type
 }
 
-// collected is an argument that is converted before HCL would do so.
-type collected struct {
+// convertedArgument is an argument that is converted before HCL would do so.
+type convertedArgument struct {
 	hclsyntax.ParenthesesExpr
 	want cty.Type
 }
 
-func (c *collected) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (c *convertedArgument) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diagnostics := c.Expression.Value(scope)
 	if diagnostics.HasErrors() {
 		return cty.DynamicVal, diagnostics
@@ -120,11 +120,11 @@ func (c *collected) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return value, diagnostics
 }
 
-// choice is a conditional that, if a result is large, gives the chosen one as it
+// conditional is a conditional that, if a result is large, gives the chosen one as it
 // is and does not look for a type that fits both.
-type choice struct{ hclsyntax.ConditionalExpr }
+type conditional struct{ hclsyntax.ConditionalExpr }
 
-func (c *choice) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (c *conditional) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	condition, ifTrue, ifFalse := evaluateNow(c.Condition, scope), evaluateNow(c.TrueResult, scope), evaluateNow(c.FalseResult, scope)
 	if isLarge(ifTrue.value) || isLarge(ifFalse.value) {
 		switch truth, err := convert.Convert(condition.value, cty.Bool); {

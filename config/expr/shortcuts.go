@@ -26,7 +26,7 @@ type evaluated struct {
 
 func evaluateNow(e hclsyntax.Expression, scope *hcl.EvalContext) *evaluated {
 	value, diagnostics := e.Value(scope)
-	return &evaluated{around(e), value, diagnostics}
+	return &evaluated{wrapNode(e), value, diagnostics}
 }
 
 func (e *evaluated) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
@@ -49,11 +49,11 @@ func (c *constant) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.outcome == nil {
-		outcome, account := evaluateNow(c.Expression, scope), budgetOf(scope)
-		if err := account.evaluator.Keep(outcome.value); err != nil && account.spent == nil {
-			account.spent = err
+		outcome, usage := evaluateNow(c.Expression, scope), budgetOf(scope)
+		if err := usage.evaluator.Keep(outcome.value); err != nil && usage.exceeded == nil {
+			usage.exceeded = err
 		}
-		if account.spent != nil { // the value is incomplete
+		if usage.exceeded != nil { // the value is incomplete
 			return cty.DynamicVal, nil
 		}
 		c.outcome = outcome
@@ -61,10 +61,10 @@ func (c *constant) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return c.outcome.Value(scope)
 }
 
-// probe is a call that looks at one place in its first argument.
-type probe struct {
+// shortcutCall is a call that looks at one place in its first argument.
+type shortcutCall struct {
 	hclsyntax.FunctionCallExpr
-	answer     shortcut
+	shortcut     shortcut
 	isConstant bool // the first argument is, and so is worth an index
 
 	indexOnce sync.Once
@@ -72,15 +72,15 @@ type probe struct {
 }
 
 // A shortcut gives a call's result in the usual case, and errUnusual leaves the others to the function.
-type shortcut func(p *probe, collection cty.Value, rest []cty.Value) (cty.Value, error)
+type shortcut func(p *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error)
 
-var errUnusual = errors.New("no shortcut")
+var errNoShortcut = errors.New("no shortcut")
 
 var shortcuts = map[string]shortcut{
 	"contains": shortContains, "element": shortElement, "index": shortIndex, "length": shortLength, "lookup": shortLookup,
 }
 
-func (p *probe) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (p *shortcutCall) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	call, values := p.FunctionCallExpr, make([]cty.Value, len(p.Args))
 	call.Args = make([]hclsyntax.Expression, len(p.Args))
 	usual := true
@@ -96,8 +96,8 @@ func (p *probe) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if !usual || !values[0].CanIterateElements() {
 		return call.Value(scope)
 	}
-	switch result, err := p.answer(p, values[0], values[1:]); {
-	case errors.Is(err, errUnusual):
+	switch result, err := p.shortcut(p, values[0], values[1:]); {
+	case errors.Is(err, errNoShortcut):
 		return call.Value(scope)
 	case err != nil:
 		return cty.DynamicVal, failure(p, fmt.Errorf("call to function %q failed: %w", p.Name, err))
@@ -107,7 +107,7 @@ func (p *probe) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 }
 
 // position finds text in a constant list or set; -1 means that it is not there.
-func (p *probe) position(collection cty.Value, rest []cty.Value) (int, bool) {
+func (p *shortcutCall) position(collection cty.Value, rest []cty.Value) (int, bool) {
 	if !p.isConstant || !isSequence(collection.Type()) || len(rest) != 1 || rest[0].Type() != cty.String {
 		return 0, false
 	}
@@ -128,17 +128,17 @@ func (p *probe) position(collection cty.Value, rest []cty.Value) (int, bool) {
 	return -1, p.positions != nil
 }
 
-func shortContains(p *probe, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+func shortContains(p *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error) {
 	if i, ok := p.position(collection, rest); ok {
 		return cty.BoolVal(i >= 0), nil
 	}
-	return cty.NilVal, errUnusual
+	return cty.NilVal, errNoShortcut
 }
 
-func shortIndex(p *probe, list cty.Value, rest []cty.Value) (cty.Value, error) {
+func shortIndex(p *shortcutCall, list cty.Value, rest []cty.Value) (cty.Value, error) {
 	switch i, ok := p.position(list, rest); {
 	case !ok || list.Type().IsSetType():
-		return cty.NilVal, errUnusual
+		return cty.NilVal, errNoShortcut
 	case i < 0:
 		return cty.NilVal, errNotInList
 	default:
@@ -146,31 +146,31 @@ func shortIndex(p *probe, list cty.Value, rest []cty.Value) (cty.Value, error) {
 	}
 }
 
-func shortLength(_ *probe, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+func shortLength(_ *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error) {
 	if len(rest) > 0 {
-		return cty.NilVal, errUnusual
+		return cty.NilVal, errNoShortcut
 	}
 	return cty.NumberIntVal(int64(collection.LengthInt())), nil
 }
 
-func shortElement(_ *probe, list cty.Value, rest []cty.Value) (cty.Value, error) {
+func shortElement(_ *shortcutCall, list cty.Value, rest []cty.Value) (cty.Value, error) {
 	if ty := list.Type(); !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || len(rest) != 1 || rest[0].Type() != cty.Number {
-		return cty.NilVal, errUnusual
+		return cty.NilVal, errNoShortcut
 	}
 	i, accuracy := rest[0].AsBigFloat().Int64()
 	if i < 0 || accuracy != big.Exact || !rest[0].AsBigFloat().IsInt() {
-		return cty.NilVal, errUnusual
+		return cty.NilVal, errNoShortcut
 	}
 	return list.Index(cty.NumberIntVal(i % int64(list.LengthInt()))), nil
 }
 
-func shortLookup(_ *probe, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+func shortLookup(_ *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error) {
 	if len(rest) == 0 || isSequence(collection.Type()) {
-		return cty.NilVal, errUnusual
+		return cty.NilVal, errNoShortcut
 	}
 	key, err := convert.Convert(rest[0], cty.String)
 	if err != nil {
-		return cty.NilVal, errUnusual
+		return cty.NilVal, errNoShortcut
 	}
 	return lookup(append([]cty.Value{collection, key}, rest[1:]...))
 }

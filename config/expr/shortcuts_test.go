@@ -79,13 +79,13 @@ func TestLargeCollectionsConvertAsCtyWould(t *testing.T) {
 	agreesWithHCL(t, `[for on in [true, false] : on ? { for i in range(300) : i => "a" } : {}]`)
 }
 
-func TestDataMakesRoom(t *testing.T) {
+func TestDataFilesRaiseTheLimit(t *testing.T) {
 	var evaluator Evaluator
 	e := parse(t, "length([for i in range(140) : big])")
 	if _, diagnostics := evaluator.Evaluate(t.Context(), e, testScope); !diagnostics.HasErrors() || !IsLimit(Cause(diagnostics[0])) {
 		t.Error(diagnostics)
 	}
-	evaluator.AllowFor(1 << 20)
+	evaluator.AddDataBytes(1 << 20)
 	if _, diagnostics := evaluator.Evaluate(t.Context(), e, testScope); diagnostics.HasErrors() {
 		t.Error(diagnostics)
 	}

@@ -22,7 +22,7 @@ var (
 
 // measure returns the size of values when written out, giving up once that passes limit.
 func measure(limit int, values ...cty.Value) (int, error) {
-	s := scale{limit: limit}
+	s := sizeCounter{limit: limit}
 	for _, v := range values {
 		if err := s.add(v, 0); err != nil {
 			return s.size, err
@@ -31,9 +31,9 @@ func measure(limit int, values ...cty.Value) (int, error) {
 	return s.size, nil
 }
 
-type scale struct{ size, limit int }
+type sizeCounter struct{ size, limit int }
 
-func (s *scale) add(v cty.Value, depth int) error {
+func (s *sizeCounter) add(v cty.Value, depth int) error {
 	s.size += valueBytes
 	switch v, _ = v.Unmark(); {
 	case !v.IsKnown() || v.IsNull():
@@ -69,14 +69,14 @@ func (s *scale) add(v cty.Value, depth int) error {
 	return nil
 }
 
-// weigh is measure for a value that has left cty.
-func weigh(v value.Value) int {
+// measureValue is measure for a value that has left cty.
+func measureValue(v value.Value) int {
 	size := valueBytes + len(v.Scalar())
 	for _, element := range v.Elements() {
-		size += weigh(element)
+		size += measureValue(element)
 	}
 	for _, member := range v.Members() {
-		size += weigh(member)
+		size += measureValue(member)
 	}
 	return size
 }

@@ -14,15 +14,15 @@ import (
 
 // A forecast bounds the size of a call's result before the call is made. The
 // arguments are known and unmarked, and come to argumentBytes.
-type forecast func(args []cty.Value, argumentBytes int) (int, error)
+type sizeEstimator func(args []cty.Value, argumentBytes int) (int, error)
 
 var formatVerb = regexp.MustCompile(`%[-+# 0]*(?:\[\d+\])?(\d*)(?:\.(\d*))?(?:\[\d+\])?(.?)`)
 
-func forecastFormat(args []cty.Value, _ int) (int, error) {
+func estimateFormat(args []cty.Value, _ int) (int, error) {
 	return formattedSize(args[0].AsString(), args[1:])
 }
 
-func forecastFormatList(args []cty.Value, _ int) (int, error) {
+func estimateFormatList(args []cty.Value, _ int) (int, error) {
 	rows, cells := 1, []cty.Value{}
 	for _, arg := range args[1:] {
 		if ty := arg.Type(); !arg.IsNull() && (ty.IsListType() || ty.IsSetType() || ty.IsTupleType()) {
@@ -74,14 +74,14 @@ func isHugeNumeral(v cty.Value) bool {
 	return errors.Is(err, value.ErrNumberLimit)
 }
 
-func forecastNumeral(args []cty.Value, argumentBytes int) (int, error) {
+func estimateNumeral(args []cty.Value, argumentBytes int) (int, error) {
 	if isHugeNumeral(args[0]) || argumentBytes > 4*value.MaxDigits {
 		return 0, value.ErrNumberLimit
 	}
 	return 0, nil
 }
 
-func forecastJoin(args []cty.Value, argumentBytes int) (int, error) {
+func estimateJoin(args []cty.Value, argumentBytes int) (int, error) {
 	size := argumentBytes
 	for _, list := range args[1:] {
 		size += list.LengthInt() * len(args[0].AsString())
@@ -89,7 +89,7 @@ func forecastJoin(args []cty.Value, argumentBytes int) (int, error) {
 	return size, nil
 }
 
-func forecastIndent(args []cty.Value, argumentBytes int) (int, error) {
+func estimateIndent(args []cty.Value, argumentBytes int) (int, error) {
 	spaces, _ := args[0].AsBigFloat().Int64()
 	if spaces < 0 {
 		return 0, errors.New("the number of spaces cannot be negative")
@@ -100,11 +100,11 @@ func forecastIndent(args []cty.Value, argumentBytes int) (int, error) {
 	return argumentBytes + int(spaces)*(1+strings.Count(args[1].AsString(), "\n")), nil
 }
 
-func forecastSplit(args []cty.Value, argumentBytes int) (int, error) {
+func estimateSplit(args []cty.Value, argumentBytes int) (int, error) {
 	return argumentBytes + valueBytes*strings.Count(args[1].AsString(), args[0].AsString()), nil
 }
 
-func forecastReplace(args []cty.Value, _ int) (int, error) {
+func estimateReplace(args []cty.Value, _ int) (int, error) {
 	text, search, replacement := args[0].AsString(), args[1].AsString(), args[2].AsString()
 	pattern, isPattern := cutSlashes(search)
 	if !isPattern {
@@ -115,11 +115,11 @@ func forecastReplace(args []cty.Value, _ int) (int, error) {
 	return len(text)*(1+strings.Count(replacement, "$")) + matches*len(replacement), err
 }
 
-func forecastRegex(args []cty.Value, _ int) (int, error) {
+func estimateRegex(args []cty.Value, _ int) (int, error) {
 	return (1 + strings.Count(args[0].AsString(), "(")) * len(args[1].AsString()), nil
 }
 
-func forecastRegexAll(args []cty.Value, _ int) (int, error) {
+func estimateRegexAll(args []cty.Value, _ int) (int, error) {
 	pattern, text := args[0].AsString(), args[1].AsString()
 	groups := 1 + strings.Count(pattern, "(")
 	matches, err := countMatches(pattern, text, groups*valueBytes)
@@ -142,12 +142,12 @@ func countMatches(pattern, text string, bytesEach int) (int, error) {
 	return 0, errTooLarge
 }
 
-func forecastJSONDecode(args []cty.Value, argumentBytes int) (int, error) {
+func estimateJSONDecode(args []cty.Value, argumentBytes int) (int, error) {
 	text := args[0].AsString()
 	return argumentBytes + valueBytes*(strings.Count(text, ",")+strings.Count(text, "[")) + objectBytes*strings.Count(text, "{"), nil
 }
 
-func forecastCSVDecode(args []cty.Value, argumentBytes int) (int, error) {
+func estimateCSVDecode(args []cty.Value, argumentBytes int) (int, error) {
 	text := args[0].AsString()
 	rows := max(strings.Count(text, "\n"), strings.Count(text, "\r"))
 	cells := max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"), strings.Count(text, "|"))

@@ -78,12 +78,12 @@ func decodeEntityType(f *fields) Item {
 	seen := map[string]bool{}
 	f.each("metrics", "metric", func(f *fields) { t.Metrics = append(t.Metrics, f.metric(&t.Model, seen)) })
 	f.each("constraints", "constraint", func(f *fields) {
-		ceiling := MetricLimit{Metric: f.name("metric"), Max: f.required().number("max")}
-		if ceiling.Metric != "" && t.Metric(ceiling.Metric) == nil {
-			f.invalid("metric", "The type has no metric %s.%s", words.Quote(ceiling.Metric), words.Choices(ceiling.Metric, t.MetricNames()))
+		limit := MetricLimit{Metric: f.name("metric"), Max: f.required().number("max")}
+		if limit.Metric != "" && t.Metric(limit.Metric) == nil {
+			f.invalid("metric", "The type has no metric %s.%s", words.Quote(limit.Metric), words.Choices(limit.Metric, t.MetricNames()))
 		}
 		f.rejectRest()
-		t.Constraints = append(t.Constraints, ceiling)
+		t.Constraints = append(t.Constraints, limit)
 	})
 	return t
 }

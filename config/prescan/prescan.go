@@ -63,18 +63,18 @@ func (e *LimitError) Error() string { return e.Err.Error() }
 // File outlines a file of valid UTF-8. Past a limit, the outline holds the
 // statements before the offending one.
 func File(source []byte) (Outline, *LimitError) {
-	s := scanner{source: source, frames: []frame{{kind: inFile}}, open: Statement{Line: 1}}
+	s := scanner{source: source, frames: []frame{{kind: inFile}}, current: Statement{Line: 1}}
 	if err := s.run(); err != nil {
 		return Outline{Statements: s.statements}, err
 	}
 	if !s.broken && len(s.frames) > 1 {
 		s.broken = true
-		s.at = s.lineEnd(min(s.open.Start+unclosedBytes, len(source)))
-		if s.at-s.open.Start < 2*unclosedBytes { // the rest of the file was counted as well
+		s.at = s.lineEnd(min(s.current.Start+unclosedBytes, len(source)))
+		if s.at-s.current.Start < 2*unclosedBytes { // the rest of the file was counted as well
 			s.tokens = 0
 		}
 	}
-	if s.at > s.open.Start {
+	if s.at > s.current.Start {
 		s.endStatement()
 	}
 	if s.exceeded != nil {
@@ -113,14 +113,14 @@ func (s *scanner) limitError() *LimitError {
 }
 
 func (s *scanner) endStatement() {
-	if start := max(s.open.Start, s.keywordAt); s.tokens > maxTokens || s.at-start > maxBlockBytes {
+	if start := max(s.current.Start, s.keywordAt); s.tokens > maxTokens || s.at-start > maxBlockBytes {
 		s.at, s.exceeded = start, ErrBlockTooLarge
 		return
 	}
 	s.tokens = 0
-	s.open.End = s.at
-	s.statements = append(s.statements, s.open)
-	s.open = Statement{Start: s.at, Line: s.open.Line + bytes.Count(s.source[s.open.Start:s.at], []byte("\n"))}
+	s.current.End = s.at
+	s.statements = append(s.statements, s.current)
+	s.current = Statement{Start: s.at, Line: s.current.Line + bytes.Count(s.source[s.current.Start:s.at], []byte("\n"))}
 }
 
 func (s *scanner) nest(levels int) {
@@ -129,15 +129,15 @@ func (s *scanner) nest(levels int) {
 	}
 }
 
-// piece counts a place at which the parser cuts a text.
-func (s *scanner) piece() {
+// countTextPiece counts a place at which the parser cuts a text.
+func (s *scanner) countTextPiece() {
 	s.tokens++
 	if s.top().pieces++; s.top().pieces > maxTextPieces {
 		s.exceeded = errTextPieces
 	}
 }
 
-func (s *scanner) chain() {
+func (s *scanner) countOperator() {
 	if s.top().operators++; s.top().operators > maxOperators {
 		s.exceeded = errOperators
 	}

@@ -42,7 +42,7 @@ type scanner struct {
 	source     []byte
 	at         int
 	frames     []frame
-	open       Statement
+	current       Statement
 	statements []Statement
 	keyword    string // the latest, so that a run of like blocks shares one string
 	keywordAt  int
@@ -150,7 +150,7 @@ func (s *scanner) word(first, midLine bool) {
 		if string(word) != s.keyword {
 			s.keyword = string(word)
 		}
-		s.open.Keyword, s.keywordAt = s.keyword, start
+		s.current.Keyword, s.keywordAt = s.keyword, start
 	case top.kind == inObject && first && string(word) == "for":
 		top.kind = inObjectFor
 	case top.kind == inDirective && first:
@@ -185,7 +185,7 @@ func (s *scanner) punctuation(c byte, midLine bool) {
 	case '(':
 		s.push(inParentheses)
 	case '[':
-		s.chain() // an index nests the syntax tree as an operator does
+		s.countOperator() // an index nests the syntax tree as an operator does
 		s.push(inBrackets)
 	case '{':
 		if top.isBody() && !top.assigning {
@@ -204,7 +204,7 @@ func (s *scanner) punctuation(c byte, midLine bool) {
 	case '=', '!', '<', '>', '&', '|':
 		s.comparison(c)
 	case '+', '-', '*', '/', '%', '?':
-		s.chain()
+		s.countOperator()
 	}
 }
 
@@ -228,9 +228,9 @@ func (s *scanner) comparison(c byte) {
 		s.top().assigning = true
 	case next == '=' || next == c && (c == '&' || c == '|'):
 		s.at++
-		s.chain()
+		s.countOperator()
 	default:
-		s.chain()
+		s.countOperator()
 	}
 }
 

@@ -35,7 +35,7 @@ func (s *scanner) quoted() {
 
 // openSequence passes over a $ or %, and reports whether it opened a sequence.
 func (s *scanner) openSequence() bool {
-	s.piece()
+	s.countTextPiece()
 	switch sign := s.peek(0); {
 	case s.peek(1) == sign && s.peek(2) == '{':
 		s.at += len("$${")
@@ -87,7 +87,7 @@ func (s *scanner) openHeredoc() bool {
 // heredocLine passes over a heredoc's line, up to its end or its next ${ or %{.
 func (s *scanner) heredocLine() {
 	start := s.at
-	s.piece()
+	s.countTextPiece()
 	for s.at < len(s.source) {
 		switch s.source[s.at] {
 		case '\n':

@@ -139,7 +139,7 @@ func (h *header) names() ([]string, error) {
 // pick returns the cells of the named columns.
 func (h *header) pick(r row) ([]string, error) {
 	if len(r.cells) < h.width {
-		return nil, h.ragged(r)
+		return nil, h.wrongCellCount(r)
 	}
 	picked := make([]string, 0, h.named)
 	for i, cell := range r.cells {
@@ -153,7 +153,7 @@ func (h *header) pick(r row) ([]string, error) {
 		case i < len(h.cells):
 			return nil, errorf(h.line, "column %d has no name, but has a value on line %d. Name the column; if this line is a title, delete it", i+1, r.line)
 		default:
-			return nil, h.ragged(r)
+			return nil, h.wrongCellCount(r)
 		}
 	}
 	if h.firstRow.cells == nil {
@@ -163,14 +163,14 @@ func (h *header) pick(r row) ([]string, error) {
 	// alone, they betray a stray separator that has pushed its values along.
 	switch own, usual := max(len(r.cells), len(h.cells)), max(len(h.firstRow.cells), len(h.cells)); {
 	case own > usual:
-		return nil, h.ragged(r)
+		return nil, h.wrongCellCount(r)
 	case own < usual:
-		return nil, h.ragged(h.firstRow)
+		return nil, h.wrongCellCount(h.firstRow)
 	}
 	return picked, nil
 }
 
-func (h *header) ragged(r row) error {
+func (h *header) wrongCellCount(r row) error {
 	return errorf(r.line, "the row has %s, but the header on line %d has %d. Give each row a cell for each column, "+
 		"quote the cells that hold a separator, and delete any title or note", words.Count(len(r.cells), "cell"), h.line, len(h.cells))
 }

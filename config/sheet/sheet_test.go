@@ -63,7 +63,7 @@ var faulty = map[string]string{
 	strings.Repeat(",", maxColumns): "line 1: the limit",
 }
 
-func TestFaultsNameTheirLine(t *testing.T) {
+func TestErrorsNameTheirLine(t *testing.T) {
 	for text, want := range faulty {
 		if table, err := Parse(text); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%.40q: got %q (%v), want %q", text, show(table), err, want)
