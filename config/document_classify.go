@@ -21,13 +21,13 @@ const (
 	apiVersion = apiGroup + ".io/v1"
 )
 
-// documentClass is what a document is meant to be, however badly it is written.
+// documentClass is what a document is meant to be, even if it has mistakes.
 type documentClass int
 
 const (
-	unrecognizedDocument      documentClass = iota // data, or another tool's settings
-	foreignDocument              // it has another tool's apiVersion
-	itemDocument                 // flat or wrapped
+	unrecognizedDocument documentClass = iota // data, or another tool's settings
+	foreignDocument                           // it has another tool's apiVersion
+	itemDocument                              // flat or wrapped
 	requestDocument
 )
 
@@ -37,8 +37,9 @@ var (
 	requestFields = []string{"items", "deletions", "moves", "blueprint", "force", "dryRun"}
 )
 
-// classify errs towards ours: a mistake that is passed over would look like a
-// deletion. It reads only the top of a value, whose aliases may have no end.
+// classify decides what a document is. When in doubt it treats the document as part of the blueprint, because
+// ignoring a mistyped item would look like a request to delete it. It inspects only the top level of the value,
+// whose aliases may form a cycle.
 func classify(v value.Value, listed []document.Document) documentClass {
 	if version := v.Get("apiVersion"); !version.IsNull() && !isOurVersion(version.Scalar()) {
 		return foreignDocument
@@ -75,11 +76,14 @@ func isItem(v value.Value) bool {
 	if has(v, "entityType", "relationshipType") || has(v, "kind") && has(v, "name") {
 		return true
 	}
-	if kind := v.Get("kind").Scalar(); resembles(kind, itemKinds...) && (kinds.KindNamed(kind) != 0 || has(v, "metadata", "spec")) {
+	kind := v.Get("kind").Scalar()
+	if resembles(kind, itemKinds...) && (kinds.KindNamed(kind) != 0 || has(v, "metadata", "spec")) {
 		return true
 	}
 	for key, val := range v.Members() {
-		key, text := strings.TrimFunc(key, isNotLetter), strings.TrimFunc(val.Scalar(), isNotLetter) // curly quotes
+		// Trimming removes any curly quotes.
+		key := strings.TrimFunc(key, isNotLetter)
+		text := strings.TrimFunc(val.Scalar(), isNotLetter)
 		if kinds.KindNamed(text) != 0 && resembles(key, "kind") || resembles(key, "apiVersion") && isOurVersion(text) {
 			return true
 		}
@@ -87,12 +91,12 @@ func isItem(v value.Value) bool {
 	return v.Shape() == value.TextShape && missingSpaces.MatchString(v.Scalar())
 }
 
-// missingSpaces matches a YAML document that is one long text, for want of spaces after its colons.
+// missingSpaces matches a YAML document that parsed as one long string because it has no spaces after its colons.
 var missingSpaces = regexp.MustCompile(`\bkind\W+(?:` + strings.Join(itemKinds, "|") + `)\b`)
 
 func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }
 
-// isRequest tells a request from data that happens to have "items".
+// isRequest distinguishes a request from other data that happens to have "items".
 func isRequest(v value.Value, listed []document.Document) bool {
 	if slices.ContainsFunc(listed, func(d document.Document) bool { return isItem(d.Value) }) {
 		return true
@@ -106,14 +110,18 @@ func isRequest(v value.Value, listed []document.Document) bool {
 	}
 	isMove := func(d document.Document) bool { return d.List == "moves" && has(d.Value, "from", "to") }
 	isDeletion := func(d document.Document) bool { return d.List == "deletions" && has(d.Value, "kind", "name") }
-	isEmpty := len(listed) == 0 && slices.ContainsFunc(requestLists, func(key string) bool { return v.Get(key).Shape() == value.ListShape })
-	return onlyOurFields && (isEmpty || has(v, "blueprint") || slices.ContainsFunc(listed, isMove) || slices.ContainsFunc(listed, isDeletion))
+	isEmpty := len(listed) == 0 && slices.ContainsFunc(requestLists, func(key string) bool {
+		return v.Get(key).Shape() == value.ListShape
+	})
+	return onlyOurFields && (isEmpty || has(v, "blueprint") || slices.ContainsFunc(listed, isMove) ||
+		slices.ContainsFunc(listed, isDeletion))
 }
 
-// blueprintKeywords has one that every document of ours contains, in lower case.
+// blueprintKeywords are lower-case words of which every blueprint document contains at least one.
 var blueprintKeywords = []string{"kind", "entitytype", "relationshiptype", apiGroup, "deletions", "moves", "blueprint"}
 
-// mentionsBlueprintKeyword is all that can be asked of a text that is past a limit.
+// mentionsBlueprintKeyword reports whether a text might be part of a blueprint. It is for text that exceeds a
+// limit, and so cannot be parsed and classified.
 func mentionsBlueprintKeyword(text []byte) bool {
 	text = bytes.ToLower(text)
 	return bytes.IndexByte(text, 0) >= 0 || // UTF-16, in which no word would be found
@@ -122,7 +130,7 @@ func mentionsBlueprintKeyword(text []byte) bool {
 
 var stateStart = regexp.MustCompile(`\A\x{FEFF}?\s*\{[^{}\[\]]*"terraform_version"\s*:`)
 
-// isLargeForeignFile reports whether a file that is too large to read is surely not ours.
+// isLargeForeignFile reports whether a file that is too large to load is certainly not part of a blueprint.
 func isLargeForeignFile(ctx context.Context, path string) bool {
 	const overlap = 32 // longer than any of ourWords
 	file, err := os.Open(path)

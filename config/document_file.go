@@ -16,7 +16,7 @@ type documentFile struct {
 	secret     []bool // by line
 }
 
-// openDocuments gives a file that cannot be read no text.
+// openDocuments reads a YAML or JSON file. If it cannot be read, the result has no text.
 func openDocuments(path string) *documentFile {
 	source, _ := readText(path)
 	return &documentFile{path: path, source: source, format: formatOf(path)}
@@ -26,8 +26,8 @@ func (f *documentFile) each(visit func(document.Document)) error {
 	return document.Read(context.Background(), f.source, f.format, visit)
 }
 
-// followField follows steps into an item's flat form, wherever the document's
-// shape puts them. It reports whether they led all the way.
+// followField finds the node for a path into an item's flat form, also looking under "metadata" and "spec" in a
+// wrapped document. It returns the closest node, and whether the whole path was found.
 func followField(v value.Value, tree *document.Node, steps []string) (*document.Node, bool) {
 	node, taken := tree.Follow(steps...)
 	for _, wrapper := range []string{"metadata", "spec"} {
@@ -37,7 +37,7 @@ func followField(v value.Value, tree *document.Node, steps []string) (*document.
 			}
 		}
 	}
-	// A property or metric may be given by its name, as HCL labels it.
+	// The path may identify a property or metric by its name, as an HCL label does, instead of by its index.
 	if taken < len(steps) && node.Shape == value.ListShape {
 		if i := indexOfNamed(v, steps[:taken], steps[taken]); 0 <= i && i < len(node.Children) {
 			node, _ = node.Children[i].Follow(steps[taken+1:]...)

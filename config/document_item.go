@@ -21,7 +21,8 @@ func (r *documentReader) item(d document.Document) {
 	if !r.checkDocument(d) {
 		return
 	}
-	at, wire := r.rangeAt(d.Position), d.Value
+	at := r.rangeAt(d.Position)
+	wire := d.Value
 	var problems kinds.Findings
 	if isWrapped(wire) {
 		wire, problems = unwrap(wire)
@@ -34,7 +35,8 @@ func (r *documentReader) item(d document.Document) {
 		declaration.Problems[0] = missingKind(d.Value).At(at)
 	}
 	for i := range problems {
-		if problems[i] = problems[i].At(at); declaration.Item != nil {
+		problems[i] = problems[i].At(at)
+		if declaration.Item != nil {
 			problems[i].Addresses = []kinds.Address{declaration.Address()}
 		}
 	}
@@ -46,8 +48,8 @@ func isWrapped(v value.Value) bool {
 	return has(v, "apiVersion") || has(v, "metadata", "spec") && !has(v, "name", "entityType", "relationshipType")
 }
 
-// unwrap returns the flat form of a wrapped document. A field in the wrong place
-// is an error, but is kept, so that it is not reported as missing too.
+// unwrap returns the flat form of a document that has "metadata" and "spec". A field in the wrong place is an
+// error, but it is kept so that it is not also reported as missing.
 func unwrap(v value.Value) (flat value.Value, problems kinds.Findings) {
 	if version := v.Get("apiVersion"); version.IsNull() {
 		problems = append(problems, kinds.Errorf(kinds.CodeMissingField, "Missing required field",
@@ -61,7 +63,8 @@ func unwrap(v value.Value) (flat value.Value, problems kinds.Findings) {
 		switch {
 		case key == "metadata" || key == "spec":
 			if !val.IsNull() && val.Shape() != value.ObjectShape {
-				problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be an object, not %s.", key, val.Shape()).In(key))
+				problems = append(problems, kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
+					"The value of %q must be an object, not %s.", key, val.Shape()).In(key))
 			}
 		case !slices.Contains(wrapperFields, key):
 			problems = append(problems, unknownField("A document with an apiVersion", key, wrapperFields,
@@ -73,14 +76,16 @@ func unwrap(v value.Value) (flat value.Value, problems kinds.Findings) {
 	}
 	for key, val := range v.Get("spec").Members() {
 		if key == "kind" || has(v.Get("metadata"), key) && slices.Contains(metadataFields, key) {
-			problems = append(problems, kinds.Errorf(kinds.CodeDuplicate, "Repeated key", `%q goes outside "spec". Remove it here.`, key).In("spec", key))
+			problems = append(problems, kinds.Errorf(kinds.CodeDuplicate, "Repeated key",
+				`%q goes outside "spec". Remove it here.`, key).In("spec", key))
 		} else {
 			members = append(members, value.Member{Key: key, Value: val})
 		}
 	}
 	for key, val := range v.Get("metadata").Members() {
 		if !slices.Contains(metadataFields, key) {
-			problems = append(problems, unknownField(`"metadata"`, key, metadataFields, ` It holds "name" and "labels"; the rest goes inside "spec".`).In("metadata"))
+			problems = append(problems, unknownField(`"metadata"`, key, metadataFields,
+				` It holds "name" and "labels"; the rest goes inside "spec".`).In("metadata"))
 		} else if key != "name" || v.Get("kind").Scalar() != kinds.KindRelationship.String() {
 			members = append(members, value.Member{Key: key, Value: val})
 		}

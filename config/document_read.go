@@ -12,7 +12,7 @@ import (
 	"terrantula/config/words"
 )
 
-// formatOf returns the format that a file's name promises, or "" if it is neither YAML nor JSON.
+// formatOf returns the format that a file's extension indicates, or "" if it is neither YAML nor JSON.
 func formatOf(path string) document.Format {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".yaml", ".yml":
@@ -39,10 +39,11 @@ func readDocuments(ctx context.Context, in input) contents {
 type documentReader struct {
 	input
 	contents
-	// listed holds the elements of a request's lists until the request itself shows whose they are.
-	listed    []document.Document
-	isBlueprint      bool
-	unrecognized []document.Position // the first few documents that nobody seems to own
+	// listed holds the elements of lists such as "items". They arrive before the enclosing document, which decides
+	// whether they belong to a request.
+	listed       []document.Document
+	isBlueprint  bool
+	unrecognized []document.Position // the first few documents of no known kind
 }
 
 func declareDocuments(ctx context.Context, in input, text []byte, format document.Format) contents {
@@ -62,8 +63,9 @@ func declareDocuments(ctx context.Context, in input, text []byte, format documen
 		r.ignoredFiles = []string{in.path}
 	default:
 		for _, at := range r.unrecognized {
-			r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document passed over",
-				`This document has no "kind", so it declares nothing, though others in the file do. Give it one, or move it to another file.`).At(r.rangeAt(at)))
+			r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document ignored",
+				`This document has no "kind", so it declares nothing, though others in the file do. Give it one, `+
+					`or move it to another file.`).At(r.rangeAt(at)))
 		}
 	}
 	r.findings.Sort()
@@ -73,7 +75,8 @@ func declareDocuments(ctx context.Context, in input, text []byte, format documen
 func (r *documentReader) addDocument(d document.Document) {
 	const maxUnrecognized = 5
 	if d.List != "" {
-		if d.Tree = nil; len(r.listed) <= kinds.MaxItems {
+		d.Tree = nil
+		if len(r.listed) <= kinds.MaxItems {
 			r.listed = append(r.listed, d)
 		}
 		return
@@ -96,20 +99,25 @@ func (r *documentReader) addDocument(d document.Document) {
 	}
 }
 
-// warnAboutAPIVersion speaks up when a foreign apiVersion is more likely a slip than another tool's.
+// warnAboutAPIVersion warns about a document that has one of our kinds and an apiVersion that is more likely a
+// typo than another tool's.
 func (r *documentReader) warnAboutAPIVersion(d document.Document) {
-	if kind := kinds.KindNamed(d.Value.Get("kind").Scalar()); kind != 0 && kind != kinds.KindSecret && !strings.Contains(d.Value.Get("apiVersion").Scalar(), ".") {
-		r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document passed over",
-			"This %s has another tool's apiVersion, so it is not read. If it belongs in the catalog, write %q.", kind, apiVersion).At(r.rangeAt(d.Position)).In("apiVersion"))
+	kind := kinds.KindNamed(d.Value.Get("kind").Scalar())
+	if kind != 0 && kind != kinds.KindSecret && !strings.Contains(d.Value.Get("apiVersion").Scalar(), ".") {
+		r.report(kinds.Warningf(kinds.CodeIgnoredFiles, "Document ignored",
+			"This %s has another tool's apiVersion, so it is not read. If it belongs in the catalog, write %q.", kind,
+			apiVersion).At(r.rangeAt(d.Position)).In("apiVersion"))
 	}
 }
 
 func (r *documentReader) notABlueprint(text []byte) kinds.Finding {
-	why := `A document needs a "kind" such as EntityType or Entity, or a list of "items"; one with another tool's apiVersion is not read.`
+	why := `A document needs a "kind" such as EntityType or Entity, or a list of "items"; ` +
+		`one with another tool's apiVersion is not read.`
 	if len(bytes.TrimSpace(text)) == 0 {
 		why = "It is empty."
 	}
-	return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file", "%s has no document of a blueprint. %s", words.Quote(r.path), why).
+	return kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file",
+		"%s contains no blueprint document. %s", words.Quote(r.path), why).
 		At(kinds.Range{File: r.path, Line: 1, Column: 1})
 }
 
@@ -131,19 +139,22 @@ var documentSummaries = map[kinds.Code]string{
 }
 
 func (r *documentReader) finding(problem *document.Error) kinds.Finding {
-	return kinds.Errorf(problem.Code, documentSummaries[problem.Code], "%s", words.Sentence(problem.Cause)).At(r.rangeAt(problem.Position))
+	return kinds.Errorf(problem.Code, documentSummaries[problem.Code], "%s",
+		words.Sentence(problem.Cause)).At(r.rangeAt(problem.Position))
 }
 
-// checkDocument reports what reading found in a document of ours, and whether its value can be used.
+// checkDocument reports the problem and warning that the parser found, and returns whether the value is usable.
 func (r *documentReader) checkDocument(d document.Document) bool {
 	if d.Warning != nil {
-		r.report(kinds.Warningf(d.Warning.Code, "Doubtful text", "%s", words.Sentence(d.Warning.Cause)).At(r.rangeAt(d.Warning.Position)))
+		r.report(kinds.Warningf(d.Warning.Code, "Possible mistake", "%s",
+			words.Sentence(d.Warning.Cause)).At(r.rangeAt(d.Warning.Position)))
 	}
 	if d.Problem == nil {
 		return true
 	}
-	// Every user of a faulty anchor has its problem.
-	if last := len(r.findings) - 1; last < 0 || r.findings[last].Range == nil || *r.findings[last].Range != r.rangeAt(d.Problem.Position) {
+	// Every alias of an invalid anchor carries the same problem, so report it only once.
+	last := len(r.findings) - 1
+	if last < 0 || r.findings[last].Range == nil || *r.findings[last].Range != r.rangeAt(d.Problem.Position) {
 		r.report(r.finding(d.Problem))
 	}
 	return false

@@ -9,15 +9,16 @@ import (
 	"terrantula/config/words"
 )
 
-// flagOf names the flag that does what a request's field would. A file may not
-// decide that: whoever applies it must.
+// flagOf maps the request fields that a file may not set to the flags that replace them. These are decisions for
+// the person who applies the file.
 var flagOf = map[string]string{"force": "-force", "dryRun": "-dry-run"}
 
-// declareRequest declares a document of the request shape, and the elements of its lists.
+// declareRequest reads a request document and the elements of its lists.
 func (r *documentReader) declareRequest(d document.Document, listed []document.Document) {
 	at := r.rangeAt(d.Position)
 	if len(listed) > kinds.MaxItems {
-		r.report(kinds.Errorf(kinds.CodeLimit, "Too many items", "The limit for one apply is 1,000,000 items. Split the blueprint.").At(at))
+		r.report(kinds.Errorf(kinds.CodeLimit, "Too many items",
+			"The limit for one apply is 1,000,000 items. Split the blueprint.").At(at))
 		return
 	}
 	r.items = slices.Grow(r.items, len(listed))
@@ -37,10 +38,12 @@ func (r *documentReader) declareRequest(d document.Document, listed []document.D
 			r.blueprintField(d)
 		case flagOf[key] != "":
 			if !val.Equal(value.Bool(false)) {
-				r.report(kinds.Errorf(kinds.CodeInvalidField, "Option in a file", "A file cannot set %q. Remove it, and pass %s when you mean it.", key, flagOf[key]).At(at).In(key))
+				r.report(kinds.Errorf(kinds.CodeInvalidField, "Option in a file",
+					"A file cannot set %q. Remove it, and pass %s when you mean it.", key, flagOf[key]).At(at).In(key))
 			}
 		case val.Shape() != value.ListShape:
-			r.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "The value of %q must be a list, not %s.", key, val.Shape()).At(at).In(key))
+			r.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
+				"The value of %q must be a list, not %s.", key, val.Shape()).At(at).In(key))
 		case val.Len() > 0: // the list came through an alias, and so was not streamed
 			for i, node := range d.Tree().Child(key).Children {
 				r.listElement(document.Document{Position: node.Position, Value: val.Index(i), List: key})
@@ -56,21 +59,25 @@ func (r *documentReader) listElement(d document.Document) {
 	case !r.checkDocument(d):
 	case d.List == "deletions":
 		deletion, problems := kinds.DeclareDeletion(d.Value, at)
-		if r.report(problems...); len(problems) == 0 {
+		r.report(problems...)
+		if len(problems) == 0 {
 			r.deletions = append(r.deletions, deletion)
 		}
 	default:
 		move, problems := kinds.DeclareMove(d.Value, at)
-		if r.report(problems...); len(problems) == 0 {
+		r.report(problems...)
+		if len(problems) == 0 {
 			r.moves = append(r.moves, move)
 		}
 	}
 }
 
 func (r *documentReader) blueprintField(request document.Document) {
-	blueprint, problems := kinds.DeclareBlueprint(request.Value.Get("blueprint"), r.rangeAt(request.Position), kinds.WireSpelling)
+	blueprint, problems := kinds.DeclareBlueprint(request.Value.Get("blueprint"), r.rangeAt(request.Position),
+		kinds.WireSpelling)
 	for _, problem := range problems {
 		r.report(problem.In("blueprint"))
 	}
-	r.blueprints = append(r.blueprints, kinds.Declaration{Item: blueprint, Range: r.rangeAt(request.Tree().Child("blueprint").Place())})
+	r.blueprints = append(r.blueprints,
+		kinds.Declaration{Item: blueprint, Range: r.rangeAt(request.Tree().Child("blueprint").Place())})
 }

@@ -29,15 +29,17 @@ func shownFindings(t *testing.T, paths ...string) (*kinds.Request, []string) {
 func TestShapesDeclareTheSame(t *testing.T) {
 	const want = `{"cells":[],"entityType":"T","kind":"Entity","labels":{"a":"b"},"name":"x","properties":{"n":1}}`
 	for name, text := range map[string]string{
-		"flat.yaml":    "kind: Entity\nentityType: T\nname: x\nlabels: {a: b}\nproperties: {n: 1}",
-		"wrapped.YML":  "apiVersion: terrantula.io/v1\nkind: Entity\nmetadata: {name: x, labels: {a: b}}\nspec: {entityType: T, properties: {n: 1}}",
+		"flat.yaml": "kind: Entity\nentityType: T\nname: x\nlabels: {a: b}\nproperties: {n: 1}",
+		"wrapped.YML": "apiVersion: terrantula.io/v1\nkind: Entity\nmetadata: {name: x, labels: {a: b}}\nspec: " +
+			"{entityType: T, properties: {n: 1}}",
 		"list.json":    "[" + want + "]",
 		"request.json": `{"force": false, "items": [` + want + "]}",
 		"json.yaml":    want,
 		"alias.yaml":   "apiVersion: v1\nx: &all [" + want + "]\n---\nitems: *all",
 	} {
 		inDirectory(t, map[string]string{name: text})
-		if request, shown := shownFindings(t); len(shown) > 0 || len(request.Items) != 1 || request.Items[0].Item.Wire().String() != want {
+		request, shown := shownFindings(t)
+		if len(shown) > 0 || len(request.Items) != 1 || request.Items[0].Item.Wire().String() != want {
 			t.Errorf("%s: %v %v", name, request.Items, shown)
 		}
 	}
@@ -73,7 +75,8 @@ func TestMistakesAreNeverIgnored(t *testing.T) {
 		{"items: []\ndryRun: true", 2, "-dry-run"},
 		{"deletions:\n- kind: Cell\n  name: a\n  why: b", 4, `"why"`},
 		{"items: []\nblueprint:\n  name: a\n  prun: true", 4, `"prune"?`},
-		{"kind: DriftSource\nname: a\nstate: s\nmaps:\n- resourceType: r\n  entityType: T\n  properties:\n    a: slef.id", 8, "self"},
+		{"kind: DriftSource\nname: a\nstate: s\nmaps:\n- resourceType: r\n  entityType: " +
+			"T\n  properties:\n    a: slef.id", 8, "self"},
 		{"- {kind: Secret, name: a}\n- {name: b}", 2, "declares nothing"},
 		{"- {kind: Secret, name: a}\n- {apiVersion: v1, kind: Cell}", 2, "another tool's"},
 		{"kind: Secret\nname: “a”", 2, "Curly"},
@@ -82,7 +85,8 @@ func TestMistakesAreNeverIgnored(t *testing.T) {
 	} {
 		inDirectory(t, map[string]string{"a.yaml": c.text})
 		_, shown := shownFindings(t)
-		if len(shown) != 1 || !strings.Contains(shown[0], fmt.Sprintf("a.yaml line %d: ", c.line)) || !strings.Contains(shown[0], c.want) {
+		if len(shown) != 1 || !strings.Contains(shown[0], fmt.Sprintf("a.yaml line %d: ", c.line)) ||
+			!strings.Contains(shown[0], c.want) {
 			t.Errorf("%q: got %q, want line %d and %s", c.text, shown, c.line, c.want)
 		}
 	}
@@ -101,10 +105,12 @@ func TestForeignFilesAreIgnored(t *testing.T) {
 		"deep.json":     strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000),
 	} {
 		inDirectory(t, map[string]string{name: text, "ours.hcl": `secret "a" {}`})
-		if request, shown := shownFindings(t); len(shown) > 0 || len(request.Items) != 1 || !slices.Equal(request.IgnoredFiles, []string{name}) {
-			t.Errorf("%s: %q, passed over %q", name, shown, request.IgnoredFiles)
+		if request, shown := shownFindings(t); len(shown) > 0 || len(request.Items) != 1 ||
+			!slices.Equal(request.IgnoredFiles, []string{name}) {
+			t.Errorf("%s: %q, ignored %q", name, shown, request.IgnoredFiles)
 		}
-		if request, shown := shownFindings(t, name, "ours.hcl"); !request.Findings.Has(kinds.Error) || !strings.Contains(shown[0], name) {
+		if request, shown := shownFindings(t, name, "ours.hcl"); !request.Findings.Has(kinds.Error) ||
+			!strings.Contains(shown[0], name) {
 			t.Errorf("%s, named: %q", name, shown)
 		}
 	}
@@ -118,13 +124,14 @@ func TestLargeFiles(t *testing.T) {
 		`[{"kind": "Secret", "name": "a"}]`: false,
 	} {
 		inDirectory(t, map[string]string{"a.json": padding[:1000] + text + padding})
-		if got := readDocuments(t.Context(), input{path: "a.json"}); (len(got.ignoredFiles) == 1) != foreign || got.findings.Has(kinds.Error) == foreign {
+		got := readDocuments(t.Context(), input{path: "a.json"})
+		if (len(got.ignoredFiles) == 1) != foreign || got.findings.Has(kinds.Error) == foreign {
 			t.Errorf("%s: %+v", text, got)
 		}
 	}
 }
 
-// Every line with "hunter2" must be withheld, and every line with "shown" given.
+// Every line with "hunter2" must be hidden, and every line with "shown" must be shown.
 func TestDocumentLinesWithholdSecrets(t *testing.T) {
 	for _, c := range [][2]string{
 		{"a.yaml", "valeu: |\r\n  hunter2\r\nkind: Secret\r\nname: shown\r\n---\r\nkind: Cell\r\nstates: [shown]\r\n"},
@@ -142,7 +149,8 @@ func TestDocumentLinesWithholdSecrets(t *testing.T) {
 		var files Files
 		for i, line := range strings.Split(strings.ReplaceAll(c[1], "\r", ""), "\n") {
 			got, ok := files.Line(c[0], i+1)
-			if strings.Contains(line, "hunter2") && (ok || got != "") || strings.Contains(line, "shown") && got != line {
+			if strings.Contains(line, "hunter2") && (ok || got != "") ||
+				strings.Contains(line, "shown") && got != line {
 				t.Errorf("line %d of %q: %q, %t", i+1, c[1], got, ok)
 			}
 		}
@@ -163,9 +171,15 @@ func TestDocumentWriteBack(t *testing.T) {
 		{"a.yaml", yaml, `  {é: "é", p: "a\"b"}`, `"c"`, `  {é: "é", p: "c"}`},
 		{"a.yaml", yaml, "  p: [a, b]", `["a","b","c,d"]`, `  p: [a, b, "c,d"]`},
 		{"a.yaml", yaml, "  p: { a: 1, b: 2 }", `{"a":1,"c":3}`, "  p: { a: 1, c: 3 }"},
-		{"a.yaml", yaml, "  p:\n    a: 1 # x\n    b:\n    - 2\n", `{"a":1,"b":[3]}`, "  p:\n    a: 1 # x\n    b:\n    - 3\n"},
+		{
+			"a.yaml", yaml, "  p:\n    a: 1 # x\n    b:\n    - 2\n", `{"a":1,"b":[3]}`,
+			"  p:\n    a: 1 # x\n    b:\n    - 3\n",
+		},
 		{"a.yaml", yaml, "  <<: {q: 1}\n  p: 1", `2`, "  <<: {q: 1}\n  p: 2"},
-		{"a.yaml", "apiVersion: terrantula.io/v1\nkind: Entity\nmetadata: {name: é}\nspec:\n", " entityType: T\n properties: {p: 1}", `null`, " entityType: T\n properties: {p: null}"},
+		{
+			"a.yaml", "apiVersion: terrantula.io/v1\nkind: Entity\nmetadata: {name: é}\nspec:\n",
+			" entityType: T\n properties: {p: 1}", `null`, " entityType: T\n properties: {p: null}",
+		},
 		{"a.yaml", yaml, "  p:\n    a: 1", `{"a":1,"b":2}`, ""},
 		{"a.yaml", yaml, "  p:\n  - a", `["a","b"]`, ""},
 		{"a.yaml", yaml, "  p: |\n    a", `"b"`, ""},
@@ -174,14 +188,21 @@ func TestDocumentWriteBack(t *testing.T) {
 		{"a.yaml", yaml, "  q: &x 1\n  p: *x", `2`, ""},
 		{"a.yaml", yaml, "  <<: {p: 1}", `2`, ""},
 		{"a.yaml", yaml, "  &all {p: 1}", `2`, ""},
-		{"a.yaml", "items: &all\n- ", "{kind: Entity, entityType: T, name: é, properties: {p: 1}}\n---\n{apiVersion: v1, x: *all}", `2`, ""},
+		{
+			"a.yaml", "items: &all\n- ",
+			"{kind: Entity, entityType: T, name: é, properties: {p: 1}}\n---\n{apiVersion: v1, x: *all}", `2`, "",
+		},
 		{"a.yaml", json, `{"p": 1}}`, `"a"`, `{"p": "a"}}`},
 		{"a.json", "\uFEFF[" + json, `{"p":1.0}}]`, `"a"`, `{"p":"a"}}]`},
-		{"a.json", json, "{\"p\": {\n  \"a\": 1,\n  \"b\": 2\n}}}", `{"a":1,"c":[3]}`, "{\"p\": {\n  \"a\": 1,\n  \"c\": [3]\n}}}"},
+		{
+			"a.json", json, "{\"p\": {\n  \"a\": 1,\n  \"b\": 2\n}}}", `{"a":1,"c":[3]}`,
+			"{\"p\": {\n  \"a\": 1,\n  \"c\": [3]\n}}}",
+		},
 	} {
 		inDirectory(t, map[string]string{c.name: c.head + c.before})
 		val, _ := value.ParseJSON(c.value)
-		made, findings := WriteBack(Load(t.Context(), Options{}), []Edit{{Entity: kinds.EntityAddress("T", "é"), Property: "p", Value: val}})
+		made, findings := WriteBack(Load(t.Context(), Options{}),
+			[]Edit{{Entity: kinds.EntityAddress("T", "é"), Property: "p", Value: val}})
 		want, wantMade := c.head+c.after, 1
 		if c.after == "" {
 			want, wantMade = c.head+c.before, 0
@@ -193,13 +214,20 @@ func TestDocumentWriteBack(t *testing.T) {
 }
 
 func BenchmarkDocuments(b *testing.B) {
-	const block = "kind: Entity\n  entityType: T\n  name: t%d\n  properties:\n    plan: basic\n    seats: 5\n    tags: {env: prod}\n"
+	const block = "kind: Entity\n  entityType: T\n  name: t%d\n  properties:\n    plan: basic\n    seats: " +
+		"5\n    tags: {env: prod}\n"
 	for _, c := range [][4]string{
 		{"documents.yaml", "", "---\n  " + block, ""},
 		{"list.yaml", "", "- " + block, ""},
 		{"items.yaml", "items:\n", "- " + block, ""},
-		{"merged.yaml", "- &base {kind: Entity, entityType: T, name: base}\n", "- {<<: *base, name: t%d, properties: {plan: basic}}\n", ""},
-		{"items.json", `{"items":[`, `{"kind":"Entity","entityType":"T","name":"t%d","properties":{"plan":"basic","seats":5,"tags":{"env":"prod"}}},`, `{"kind":"Secret","name":"s"}]}`},
+		{
+			"merged.yaml", "- &base {kind: Entity, entityType: T, name: base}\n",
+			"- {<<: *base, name: t%d, properties: {plan: basic}}\n", "",
+		},
+		{
+			"items.json", `{"items":[`,
+			`{"kind":"Entity","entityType":"T","name":"t%d","properties":{"plan":"basic","seats":5,"tags":{"env":"prod"}}},`, `{"kind":"Secret","name":"s"}]}`,
+		},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			text := []byte(c[1])

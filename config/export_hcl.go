@@ -13,8 +13,8 @@ import (
 	"terrantula/config/words"
 )
 
-// ExportHCL writes items, given in their wire form, as a blueprint. It reads the
-// grammar backwards, so whatever HCL can say, it can write.
+// ExportHCL writes items, given in their wire form, as an HCL blueprint. It uses the same grammar table as
+// loading, so it can write every field that can be read.
 func ExportHCL(out io.Writer, items []value.Value) error {
 	e := &hclExporter{ends: map[string][2]string{}}
 	buffered := bufio.NewWriter(out)
@@ -26,7 +26,8 @@ func ExportHCL(out io.Writer, items []value.Value) error {
 		if i > 0 {
 			_ = buffered.WriteByte('\n') // Flush reports it
 		}
-		_, _ = buffered.WriteString(e.block("", kind.Block(), topLevel[kind.Block()], withoutEmptyFields(item).With("kind", value.Value{})))
+		_, _ = buffered.WriteString(e.block("", kind.Block(), topLevel[kind.Block()],
+			withoutEmptyFields(item).With("kind", value.Value{})))
 		if e.err != nil {
 			return fmt.Errorf("%s %s: %w", kind.Noun(), item.Get("name"), e.err)
 		}
@@ -34,7 +35,8 @@ func ExportHCL(out io.Writer, items []value.Value) error {
 	return buffered.Flush()
 }
 
-// withoutEmptyFields drops the fields that an entity or relationship always has on the wire, where they say nothing.
+// withoutEmptyFields drops the fields that the wire form of an entity or relationship always has, if they are
+// empty.
 func withoutEmptyFields(item value.Value) value.Value {
 	for _, key := range []string{"properties", "labels", "cells"} {
 		if val, present := item.Lookup(key); present && val.Len() == 0 {
@@ -88,16 +90,19 @@ func valueAt(wire value.Value, path []string) value.Value {
 
 func (e *hclExporter) arguments(indent string, grammar *blockType, wire value.Value) []assignment {
 	var arguments []assignment
-	// A metric's source is written either in parts or, if it is none that we compute, whole.
+	// A metric's source is written as separate arguments if the catalog can compute it, and otherwise as one
+	// object.
 	inParts := (&kinds.Metric{Source: wire.Get("source")}).IsComputed()
 	for _, f := range grammar.fields {
 		val := valueAt(wire, f.path)
-		if !f.isBlock() && !val.IsNull() && !slices.Contains(grammar.labels, f.path[0]) && (f.path[0] != "source" || inParts == (len(f.path) > 1)) {
+		isUnusedSourceForm := f.path[0] == "source" && inParts != (len(f.path) > 1)
+		if !f.isBlock() && !val.IsNull() && !slices.Contains(grammar.labels, f.path[0]) && !isUnusedSourceForm {
 			arguments = append(arguments, assignment{f.name, e.argument(indent, &f, val, wire)})
 		}
 	}
 	for key, val := range wire.Members() {
-		if slices.Contains(grammar.labels, key) || slices.ContainsFunc(grammar.fields, func(f field) bool { return f.path[0] == key }) {
+		if slices.Contains(grammar.labels, key) ||
+			slices.ContainsFunc(grammar.fields, func(f field) bool { return f.path[0] == key }) {
 			continue
 		}
 		if !words.IsIdentifier(key) {
@@ -150,7 +155,7 @@ func printReference(target kinds.Kind, val value.Value) string {
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
-// layOut spells a value on one line if that is short, and else over several.
+// layOut formats a value on one line if it is short, and otherwise over several.
 func layOut(indent string, val value.Value) string {
 	const maxLine = 72
 	if val.Len() == 0 || val.Size() <= maxLine {
@@ -177,8 +182,8 @@ func braced(indent string, object value.Value, printValue func(indent string, va
 	return "{\n" + aligned(indent+"  ", members) + indent + "}"
 }
 
-// aligned lines up the equals signs of each run of one-line values, as fmt does.
-// It does not call the formatter, which would respell a mapping's expressions and so change them.
+// aligned lines up the equals signs of consecutive one-line values, as fmt does. It does not call the formatter,
+// because that would reformat a mapping's expressions, which are stored as text, and so change them.
 func aligned(indent string, assignments []assignment) string {
 	var out strings.Builder
 	for start, end := 0, 0; start < len(assignments); start = end {
@@ -188,7 +193,8 @@ func aligned(indent string, assignments []assignment) string {
 		}
 		end = max(end, start+1)
 		for _, a := range assignments[start:end] {
-			out.WriteString(indent + a.name + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(a.name))) + " = " + a.value + "\n")
+			out.WriteString(indent + a.name + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(a.name))) +
+				" = " + a.value + "\n")
 		}
 	}
 	return out.String()

@@ -12,7 +12,7 @@ import (
 
 // ExportYAML writes items, given in their wire form, as one flat document each.
 // The YAML library's encoder is not used: it rounds large numbers, and its block
-// scalars do not give back every text.
+// scalars do not preserve every string.
 func ExportYAML(out io.Writer, items []value.Value) error {
 	buffered := bufio.NewWriter(out)
 	var document []byte
@@ -23,10 +23,11 @@ func ExportYAML(out io.Writer, items []value.Value) error {
 	return buffered.Flush()
 }
 
-// leadingKeys say what a thing is, so they come first.
+// leadingKeys identify an object, so they are written first.
 var leadingKeys = []string{"kind", "entityType", "relationshipType", "resourceType", "name", "type", "from", "to"}
 
-// appendYAML writes a value and ends its line. A collection that is not empty starts after lead.
+// appendYAML appends a value and a line break. If the value is a non-empty collection, prefix is written before
+// it.
 func appendYAML(out []byte, indent string, val value.Value, prefix string) []byte {
 	const maxSimpleKey = 1000
 	if val.Len() == 0 {
@@ -35,7 +36,9 @@ func appendYAML(out []byte, indent string, val value.Value, prefix string) []byt
 	out = append(out, prefix...)
 	margin := ""
 	for _, element := range val.Elements() {
-		out, margin = appendYAML(append(append(out, margin...), '-'), indent+"  ", element, " "), indent
+		out = append(append(out, margin...), '-')
+		out = appendYAML(out, indent+"  ", element, " ")
+		margin = indent
 	}
 	keys := val.Keys()
 	slices.SortStableFunc(keys, func(a, b string) int { return rankOf(a) - rankOf(b) })
@@ -44,7 +47,9 @@ func appendYAML(out []byte, indent string, val value.Value, prefix string) []byt
 		if len(spelled) > maxSimpleKey {
 			spelled = "? " + spelled + "\n" + indent
 		}
-		out, margin = appendYAML(append(out, margin+spelled+":"...), indent+"  ", val.Get(key), "\n"+indent+"  "), indent
+		out = append(out, margin+spelled+":"...)
+		out = appendYAML(out, indent+"  ", val.Get(key), "\n"+indent+"  ")
+		margin = indent
 	}
 	return out
 }
@@ -56,7 +61,7 @@ func rankOf(key string) int {
 	return len(leadingKeys)
 }
 
-// exportedScalar leaves text bare only if no version of YAML could take it for anything else.
+// exportedScalar formats a scalar. Text is left unquoted only if every version of YAML reads it as text.
 func exportedScalar(val value.Value) string {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	text := val.Scalar()
@@ -68,5 +73,5 @@ func exportedScalar(val value.Value) string {
 	case strings.Trim(text, letters+"0123456789 _-./@()") == "":
 		return text
 	}
-	return strconv.Quote(text) // Go's escapes are all YAML's too
+	return strconv.Quote(text) // every Go escape is also valid in YAML
 }

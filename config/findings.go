@@ -9,14 +9,14 @@ import (
 	"terrantula/config/value"
 )
 
-// Files reads blueprint files again, to show findings in them. Each is read
-// once, when first needed. The zero value is ready, for one goroutine at a time.
+// Files reads blueprint files again, to show findings in them. Each file is read once, when first needed. The zero
+// value is ready to use. It is not safe for concurrent use.
 type Files struct {
-	opened  map[string]sourceFile
-	memoryOnly bool // only those that are opened already exist
+	opened     map[string]sourceFile
+	memoryOnly bool // never read from disk; only the files in opened exist
 }
 
-// sourceFile is a file in any syntax, as Files needs it.
+// sourceFile is what Files needs from a file of any syntax.
 type sourceFile interface {
 	narrow(findings []*kinds.Finding)
 	line(number int) (string, bool)
@@ -77,7 +77,8 @@ func (f *hclFile) narrow(findings []*kinds.Finding) {
 		if diagnostics.HasErrors() || len(body.Blocks) == 0 {
 			return
 		}
-		block, search := body.Blocks[0], locator{}
+		block := body.Blocks[0]
+		search := locator{}
 		for _, finding := range byStatement[statements[i]] {
 			if startOf(block.TypeRange) == *finding.Range {
 				*finding = finding.At(startOf(search.locate(block, value.PointerSteps(finding.Path)).at))

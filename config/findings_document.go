@@ -31,7 +31,7 @@ func (f *documentFile) narrow(findings []*kinds.Finding) {
 	})
 }
 
-// These work on text, since the lines that are shown are often those that do not parse.
+// These patterns match raw text, because the lines that are shown are often the ones that do not parse.
 var (
 	kindField    = regexp.MustCompile(`kind[^\w\n]{1,40}(\w+)`)
 	valueField   = regexp.MustCompile(`(?i)\bvalue\W?\s*[:=]|:\\/\\/.*[@?]|\b(?:token|password|authorization)'\s*:`)
@@ -41,7 +41,7 @@ var (
 // maxSnippetBytes keeps a minified file from being shown, or searched, as one line.
 const maxSnippetBytes = 4 << 10
 
-// line returns a line that is safe to show.
+// line returns a line of the file. It reports false if the line does not exist or is not safe to show.
 func (f *documentFile) line(number int) (string, bool) {
 	if f.lineStarts == nil {
 		f.lineStarts = document.LineStarts(f.source, f.format)
@@ -51,7 +51,8 @@ func (f *documentFile) line(number int) (string, bool) {
 		return "", false
 	}
 	line := bytes.TrimRight(f.lineText(number), document.LineBreaks)
-	if len(line) > maxSnippetBytes || f.secret[number] && !harmlessLine.Match(line) || credentials.Match(line) || valueField.Match(line) {
+	if len(line) > maxSnippetBytes || f.secret[number] && !harmlessLine.Match(line) || credentials.Match(line) ||
+		valueField.Match(line) {
 		return "", false
 	}
 	return string(line), true
@@ -77,7 +78,8 @@ func (f *documentFile) markSecrets() {
 	for i, span := range spans {
 		last := len(f.lineStarts) - 1
 		if i+1 < len(spans) {
-			if last = spans[i+1].Line; f.startsItsLine(spans[i+1].Position) {
+			last = spans[i+1].Line
+			if f.startsItsLine(spans[i+1].Position) {
 				last--
 			}
 		}
@@ -96,7 +98,7 @@ func mentionsSecret(line []byte) bool {
 	})
 }
 
-// span is the text from a place up to the next span.
+// span is the text from a position up to the start of the next span.
 type span struct {
 	document.Position
 	isSecret bool
@@ -116,7 +118,9 @@ func (f *documentFile) spans() []span {
 			}
 		}
 	}
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column)) })
+	slices.SortStableFunc(spans, func(a, b span) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
 	return spans
 }
 

@@ -8,11 +8,12 @@ import (
 	"terrantula/config/words"
 )
 
-// These work on text, since the lines that are shown are often those that do not parse.
+// These patterns match raw text, because the lines that are shown are often the ones that do not parse.
 var (
 	secretStart  = regexp.MustCompile(`(?im)(?:^|[{}/])[ \t]*"?secrets?"?[ \t]*(?:["{]|[\w-]+[ \t]*\{)`)
 	secretHeader = regexp.MustCompile(`^\s*\w+\s+"[^"]*"\s*\{\s*\}?\s*$`)
-	credentials  = regexp.MustCompile(`(?i)://.*[@?]|\b(?:token|password|authorization)"?\s*[=:]\s*(?:"[^{"]*(?:"|$)|[^"\s])`)
+	credentials  = regexp.MustCompile(
+		`(?i)://.*[@?]|\b(?:token|password|authorization)"?\s*[=:]\s*(?:"[^{"]*(?:"|$)|[^"\s])`)
 )
 
 // lineIndex finds a file's lines, and those that must not be shown.
@@ -21,7 +22,7 @@ type lineIndex struct {
 	secretFrom map[int]int // by statement, the offset from which it may hold a secret
 }
 
-// line returns a line that is safe to show.
+// line returns a line of the file. It reports false if the line does not exist or is not safe to show.
 func (f *hclFile) line(number int) (string, bool) {
 	if f.lines == nil {
 		f.lines = &lineIndex{starts: []int{0}, secretFrom: map[int]int{}}
@@ -43,15 +44,21 @@ func (f *hclFile) line(number int) (string, bool) {
 // secretFrom returns the offset from which the statement around a line may hold
 // a secret's value: the end of the file if it holds none.
 func (f *hclFile) secretFrom(number, lineEnd int) int {
-	i, start, end, keyword := f.statementAt(number), 0, len(f.source), ""
+	i := f.statementAt(number)
+	start := 0
+	end := len(f.source)
+	keyword := ""
 	if i >= 0 {
 		statement := f.Statements[i]
-		start, keyword = statement.Start, strings.ToLower(statement.Keyword)
+		start = statement.Start
+		keyword = strings.ToLower(statement.Keyword)
 		// Past a syntax error or a limit, the rest of the file counts as one statement.
 		if isCut := i == len(f.Statements)-1 && f.Broken; !isCut && lineEnd <= statement.End {
 			end = statement.End
 		} else if !isCut {
-			i, start, keyword = i+1, statement.End, ""
+			i++
+			start = statement.End
+			keyword = ""
 		}
 	}
 	from, known := f.lines.secretFrom[i]

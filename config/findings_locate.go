@@ -10,14 +10,14 @@ import (
 	"terrantula/config/words"
 )
 
-// location is where a path into an item's wire form leads in its block.
+// location is the position in a block that a path into the item's wire form refers to.
 type location struct {
 	at    hcl.Range            // the key, argument, element or block that is nearest
 	value hclsyntax.Expression // what is written there, if the whole path was followed
 }
 
-// locator follows paths, reading the grammar backwards. It indexes the objects
-// that it passes, since one block can have thousands of findings.
+// locator finds the HCL source for a path into the wire form, using the grammar table. It indexes the objects that
+// it visits, because one block can have thousands of findings.
 type locator struct {
 	keys map[*hclsyntax.ObjectConsExpr]map[string]hclsyntax.ObjectConsItem
 }

@@ -47,15 +47,19 @@ func TestNarrow(t *testing.T) {
 
 func TestNarrowLeavesWhatItCannotFind(t *testing.T) {
 	inDirectory(t, map[string]string{"a.hcl": "\nentity \"T\" \"a\" {\nstate = 1\n}\n?"})
-	for _, at := range []kinds.Range{{File: "gone.hcl", Line: 2, Column: 1}, {File: "a.hcl", Line: 1, Column: 1}, {File: "a.hcl", Line: 99, Column: 1}} {
+	for _, at := range []kinds.Range{
+		{File: "gone.hcl", Line: 2, Column: 1}, {File: "a.hcl", Line: 1, Column: 1},
+		{File: "a.hcl", Line: 99, Column: 1},
+	} {
 		findings := kinds.Findings{kinds.Finding{Path: "/state"}.At(at), {Path: "/state"}}
-		if new(Files).Narrow(findings); *findings[0].Range != at {
+		new(Files).Narrow(findings)
+		if *findings[0].Range != at {
 			t.Errorf("%v moved to %v", at, findings[0].Range)
 		}
 	}
 }
 
-// Every line with "hunter2" must be withheld, and every line with "shown" given.
+// Every line with "hunter2" must be hidden, and every line with "shown" must be shown.
 func TestLineWithholdsSecrets(t *testing.T) {
 	for _, source := range []string{
 		"secret \"shown\" {\r\n value = <<E\r\nhunter2\r\nE\r\n}\r\ncell \"shown\" {}\r\n",
@@ -74,7 +78,8 @@ func TestLineWithholdsSecrets(t *testing.T) {
 		var files Files
 		for i, line := range strings.Split(strings.ReplaceAll(source, "\r", ""), "\n") {
 			got, ok := files.Line("a.hcl", i+1)
-			if strings.Contains(line, "hunter2") && (ok || got != "") || strings.Contains(line, "shown") && got != line {
+			if strings.Contains(line, "hunter2") && (ok || got != "") ||
+				strings.Contains(line, "shown") && got != line {
 				t.Errorf("line %d of %q: %q, %t", i+1, source, got, ok)
 			}
 		}

@@ -14,9 +14,10 @@ import (
 // topLevelBlock adds what one block declares to out.
 func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	defer t.release()
-	at, grammar := startOf(block.TypeRange), topLevel[block.Type]
+	at := startOf(block.TypeRange)
+	grammar := topLevel[block.Type]
 	if isDefinition(block.Type) {
-		return // the scope has read it
+		return // newScope has already read it
 	}
 	if grammar == nil {
 		out.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A blueprint has no block of type %s.%s",
@@ -43,16 +44,21 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	}
 }
 
+// item validates a translated block and returns it as a declaration, with the problems of both steps.
 func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) kinds.Declaration {
 	members.set([]string{"kind"}, value.Text(kind.String()))
 	if kind == kinds.KindAction && members.get("associatedWith").IsNull() {
-		members.set([]string{"associatedWith"}, value.Object()) // so that what is missing is entity_type
+		// An empty object makes the error name entity_type as the missing field.
+		members.set([]string{"associatedWith"}, value.Object())
 	}
 	wire := value.Object(members...)
 	declaration := kinds.Declare(wire, at, kinds.HCLSpelling)
-	if t.bytesUsed > 0 || t.forEach != nil { // otherwise the item is no larger than its source
+	// Only computed items count toward the memory limit. A literal one is no larger than its source.
+	if t.bytesUsed > 0 || t.forEach != nil {
 		if err := t.scope.evaluator.KeepItem(wire); err != nil {
-			t.problems = append(t.problems, kinds.Errorf(kinds.CodeLimit, "Blueprint too large", "%s Split the blueprint.", words.Sentence(err.Error())).At(at))
+			t.problems = append(t.problems,
+				kinds.Errorf(kinds.CodeLimit, "Blueprint too large", "%s Split the blueprint.",
+					words.Sentence(err.Error())).At(at))
 		}
 	}
 	if len(t.problems)+len(t.failed) == 0 {
@@ -66,7 +72,7 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 	return declaration
 }
 
-// causedByPlaceholder reports whether a problem is only about a stand-in.
+// causedByPlaceholder reports whether a problem is only a consequence of an error that has already been reported.
 func (t *translator) causedByPlaceholder(problem kinds.Finding) bool {
 	if problem.Code == kinds.CodeLimit && t.bytesUsed > kinds.MaxItemBytes {
 		return true
@@ -83,9 +89,11 @@ func (t *translator) removed(wire value.Value, at kinds.Range, out *contents) {
 	if len(t.problems)+len(t.failed) > 0 {
 		out.report(t.problems...)
 	} else if from := wire.Get("from"); from.IsNull() {
-		out.report(kinds.Errorf(kinds.CodeMissingField, "Missing required field", `A removed block needs "from", as in from = cell.old-pool.`).At(at))
+		out.report(kinds.Errorf(kinds.CodeMissingField, "Missing required field",
+			`A removed block needs "from", as in from = cell.old-pool.`).At(at))
 	} else if address, err := kinds.ParseAddress(from.Scalar()); err != nil {
-		out.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "%s", words.Sentence(err.Error())).At(at).In("from"))
+		out.report(kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "%s",
+			words.Sentence(err.Error())).At(at).In("from"))
 	} else {
 		out.deletions = append(out.deletions, kinds.Deletion{Address: address, Range: at})
 	}
@@ -93,7 +101,8 @@ func (t *translator) removed(wire value.Value, at kinds.Range, out *contents) {
 
 func (t *translator) moved(wire value.Value, at kinds.Range, out *contents) {
 	move, problems := kinds.DeclareMove(wire, at)
-	if out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.causedByPlaceholder))...); len(t.problems)+len(problems) == 0 {
+	out.report(slices.Concat(t.problems, slices.DeleteFunc(problems, t.causedByPlaceholder))...)
+	if len(t.problems)+len(problems) == 0 {
 		out.moves = append(out.moves, move)
 	}
 }

@@ -15,8 +15,11 @@ import (
 
 const maxDetailLength = 500
 
-// fromDiagnostics words HCL's errors as findings: the first of each line, up to limit.
-func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int, word func(*hcl.Diagnostic) string) kinds.Findings {
+// fromDiagnostics turns HCL's errors into findings. It keeps the first error of each line, and at most limit in
+// all. The describe function supplies each finding's detail.
+func fromDiagnostics(
+	code kinds.Code, diagnostics hcl.Diagnostics, limit int, describe func(*hcl.Diagnostic) string,
+) kinds.Findings {
 	var findings kinds.Findings
 	for _, diagnostic := range diagnostics {
 		var at kinds.Range
@@ -26,10 +29,12 @@ func fromDiagnostics(code kinds.Code, diagnostics hcl.Diagnostics, limit int, wo
 		if slices.ContainsFunc(findings, func(f kinds.Finding) bool { return f.Range.Line == at.Line }) {
 			continue
 		}
-		detail := strings.Join(strings.Fields(words.Clip(word(diagnostic), maxDetailLength)), " ")
-		finding := kinds.Errorf(codeOf(expr.Cause(diagnostic), code), words.Clip(diagnostic.Summary, 80), "%s", words.Visible(detail))
+		detail := strings.Join(strings.Fields(words.Clip(describe(diagnostic), maxDetailLength)), " ")
+		finding := kinds.Errorf(codeOf(expr.Cause(diagnostic), code), words.Clip(diagnostic.Summary, 80), "%s",
+			words.Visible(detail))
 		finding.Range = &at
-		if findings = append(findings, finding); len(findings) == limit {
+		findings = append(findings, finding)
+		if len(findings) == limit {
 			break
 		}
 	}
@@ -52,5 +57,5 @@ func startOf(r hcl.Range) kinds.Range {
 	return kinds.Range{File: r.Filename, Line: r.Start.Line, Column: r.Start.Column}
 }
 
-// quoteBrief quotes a word of the user's for a message.
+// quoteBrief quotes the user's text for a message, and shortens it if it is long.
 func quoteBrief(word string) string { return value.Brief(value.Text(word)) }

@@ -14,7 +14,7 @@ import (
 	"terrantula/config/words"
 )
 
-// maxExpressionErrors is how many are shown for one expression; a loop repeats its own.
+// maxExpressionErrors is how many errors are shown for one expression. A loop can repeat the same one many times.
 const maxExpressionErrors = 3
 
 // ToCty converts v, lists to tuples and objects to objects.
@@ -80,12 +80,14 @@ func literalKey(e hclsyntax.Expression) (string, bool) {
 	return value.Normalize(word), word != ""
 }
 
-// checkDepth keeps the whole item within the depth at which it can be read back.
+// checkDepth reports whether one more level of nesting is allowed, and records an error if not. The whole item
+// must stay within the depth at which it can be read back.
 func (t *translator) checkDepth(e hclsyntax.Expression) bool {
 	if len(t.path) >= value.MaxDepth {
 		t.failWith(e, value.ErrTooDeep)
+		return false
 	}
-	return len(t.path) < value.MaxDepth
+	return true
 }
 
 func (t *translator) list(e *hclsyntax.TupleConsExpr) (value.Value, bool) {
@@ -93,7 +95,8 @@ func (t *translator) list(e *hclsyntax.TupleConsExpr) (value.Value, bool) {
 		return value.Value{}, false
 	}
 	defer t.leave(t.enter(""))
-	elements, allOK := make([]value.Value, len(e.Exprs)), true
+	elements := make([]value.Value, len(e.Exprs))
+	allOK := true
 	for i, element := range e.Exprs {
 		val, ok := t.value(element)
 		elements[i], allOK = val, allOK && ok
@@ -101,21 +104,26 @@ func (t *translator) list(e *hclsyntax.TupleConsExpr) (value.Value, bool) {
 	return value.List(elements...), allOK
 }
 
-// objectOf reads an object that is written out in braces, each value with read.
-func (t *translator) objectOf(e hclsyntax.Expression, read func(hclsyntax.Expression) (value.Value, bool)) (value.Value, bool) {
+// objectOf translates an object literal, calling read for each of its values.
+func (t *translator) objectOf(
+	e hclsyntax.Expression, read func(hclsyntax.Expression) (value.Value, bool),
+) (value.Value, bool) {
 	written, ok := e.(*hclsyntax.ObjectConsExpr)
 	if !ok {
-		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid value", "Write each property out in braces, as in { version = self.version }."))
+		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
+			"Write each property out in braces, as in { version = self.version }."))
 	}
 	if !ok || !t.checkDepth(e) {
 		return value.Value{}, false
 	}
 	defer t.leave(t.enter(""))
-	members, allOK := make([]value.Member, len(written.Items)), true
+	members := make([]value.Member, len(written.Items))
+	allOK := true
 	for i, item := range written.Items {
 		key, keyOK := t.key(item.KeyExpr)
 		val, valueOK := read(item.ValueExpr)
-		members[i], allOK = value.Member{Key: key, Value: val}, allOK && keyOK && valueOK
+		members[i] = value.Member{Key: key, Value: val}
+		allOK = allOK && keyOK && valueOK
 	}
 	object := value.Object(members...)
 	if allOK && object.Len() < len(written.Items) {
@@ -142,14 +150,15 @@ func (t *translator) reportRepeatedKeys(object *hclsyntax.ObjectConsExpr) {
 	for _, item := range object.Items {
 		key, ok := t.key(item.KeyExpr)
 		if line, seen := lines[key]; ok && seen {
-			t.fail(item.KeyExpr.Range(), kinds.Errorf(kinds.CodeDuplicate, "Repeated key", "The key %s is already set on line %d. Remove one.", quoteBrief(key), line))
+			t.fail(item.KeyExpr.Range(), kinds.Errorf(kinds.CodeDuplicate, "Repeated key",
+				"The key %s is already set on line %d. Remove one.", quoteBrief(key), line))
 		} else {
 			lines[key] = item.KeyExpr.Range().Start.Line
 		}
 	}
 }
 
-// evaluate hands e to HCL, within what the block has left of its time and size.
+// evaluate evaluates e with HCL, within the block's remaining limits on time and size.
 func (t *translator) evaluate(e hclsyntax.Expression) (value.Value, bool) {
 	result, ok := t.evaluateRaw(e)
 	if !ok {
@@ -176,7 +185,8 @@ func (t *translator) evaluateRaw(e hclsyntax.Expression) (result cty.Value, ok b
 
 func (t *translator) evaluateOnce(e hclsyntax.Expression) (result cty.Value, diagnostics hcl.Diagnostics, ok bool) {
 	problems, usable := t.scope.nameChecker(t.names).check(e)
-	if t.problems = append(t.problems, problems...); !usable {
+	t.problems = append(t.problems, problems...)
+	if !usable {
 		return cty.NilVal, nil, false
 	}
 	if t.cancelTimeLimit == nil {
@@ -189,7 +199,8 @@ func (t *translator) evaluateOnce(e hclsyntax.Expression) (result cty.Value, dia
 // store converts the result of e, and counts it towards the item's size.
 func (t *translator) store(result cty.Value, e hclsyntax.Expression) (value.Value, bool) {
 	val, err := expr.FromCty(result, value.MaxDepth-len(t.path))
-	if t.bytesUsed += val.Size(); err == nil && t.bytesUsed > kinds.MaxItemBytes {
+	t.bytesUsed += val.Size()
+	if err == nil && t.bytesUsed > kinds.MaxItemBytes {
 		err = expr.ErrItemTooLarge
 	}
 	if err != nil {
@@ -199,7 +210,8 @@ func (t *translator) store(result cty.Value, e hclsyntax.Expression) (value.Valu
 }
 
 func (t *translator) failWith(e hclsyntax.Expression, err error) {
-	t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Value cannot be stored", "%s", words.Sentence(err.Error())))
+	t.fail(e.Range(),
+		kinds.Errorf(codeOf(err, kinds.CodeExpression), "Value cannot be stored", "%s", words.Sentence(err.Error())))
 }
 
 func (t *translator) release() {
@@ -208,7 +220,7 @@ func (t *translator) release() {
 	}
 }
 
-// typeName reads a type that is written bare, or as text.
+// typeName reads a type that is written with or without quotes.
 func (t *translator) typeName(e hclsyntax.Expression) (value.Value, bool) {
 	if _, isCall := e.(*hclsyntax.FunctionCallExpr); isCall || hcl.ExprAsKeyword(e) != "" {
 		return value.Text(t.formatType(e)), true
@@ -216,7 +228,7 @@ func (t *translator) typeName(e hclsyntax.Expression) (value.Value, bool) {
 	return t.value(e)
 }
 
-// formatType writes a type without its comments, for kinds to parse.
+// formatType returns a type expression as text without comments, for value.ParseType.
 func (t *translator) formatType(e hclsyntax.Expression) string {
 	var parts []string
 	switch e := e.(type) {

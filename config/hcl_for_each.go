@@ -18,21 +18,22 @@ import (
 )
 
 const (
-	forEachArgument  = "for_each"
-	eachRoot = "each"
-	// instancesPerBatch is how many a goroutine takes at a time.
+	forEachArgument = "for_each"
+	eachRoot        = "each"
+	// instancesPerBatch is how many items a goroutine builds at a time.
 	instancesPerBatch = 256
 )
 
-// forEachBlock is a block with for_each. Its items are built once all blocks' are counted.
+// forEachBlock is a block with for_each. Its items are built only after the items of all blocks have been counted
+// and found to be within the limit.
 type forEachBlock struct {
 	block      *hclsyntax.Block
 	source     []byte
 	scope      *scope
 	collection cty.Value
-	position   int // of its items among the others
+	position   int // the index at which its items go among the other items
 
-	// What does not depend on the key is worked out once.
+	// These cache the work that is the same for every key.
 	programs sync.Map // hclsyntax.Expression to *preparation
 	results  sync.Map // resultsKey to hclsyntax.Expression
 }
@@ -48,24 +49,28 @@ type instance struct {
 	value cty.Value
 }
 
-// declareForEach checks a block with for_each, so that a mistake in it is reported once, and even if it makes no items.
+// declareForEach checks a block with for_each and queues it for expansion. The body is first translated once with
+// no key, so that a mistake in it is reported only once, and even if the collection is empty.
 func (t *translator) declareForEach(block *hclsyntax.Block, out *contents) {
 	r := &forEachBlock{block: block, source: t.source, scope: t.scope, position: len(out.items)}
 	e := block.Body.Attributes[forEachArgument].Expr
 	collection, ok := t.evaluateRaw(e)
 	if ok {
 		if err := t.checkCollection(collection); err != nil {
-			t.fail(e.Range(), kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid for_each", "%s", words.Sentence(err.Error())))
+			t.fail(e.Range(),
+				kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid for_each", "%s", words.Sentence(err.Error())))
 		}
 	}
 	checker := translator{ctx: t.ctx, source: t.source, scope: t.scope, texts: t.texts, forEach: r}
 	checker.body(block, topLevel[block.Type])
-	if out.report(slices.Concat(t.problems, checker.problems)...); ok && len(t.problems)+len(checker.problems) == 0 && !r.usesBroken() {
+	out.report(slices.Concat(t.problems, checker.problems)...)
+	if ok && len(t.problems)+len(checker.problems) == 0 && !r.usesBroken() {
 		r.collection = collection
 		out.forEachBlocks = append(out.forEachBlocks, r)
 	}
 }
 
+// usesBroken reports whether the block uses a variable or local whose error has already been reported.
 func (r *forEachBlock) usesBroken() bool {
 	for _, prepared := range r.programs.Range {
 		if prepared.(*compiledExpression).program == nil {
@@ -91,13 +96,15 @@ func (t *translator) checkCollection(collection cty.Value) error {
 	for _, element := range collection.Elements() {
 		switch {
 		case element.IsNull() || !element.IsKnown():
-			return errors.New(wanted + ", and this one holds null. Leave that out, as compact does")
+			return errors.New(wanted + ", and this one holds null. Remove the nulls, for example with compact")
 		case element.Type().IsPrimitiveType() && element.Type() != cty.String:
-			return fmt.Errorf("%s, and this one holds a %s. Convert each with tostring", wanted, element.Type().FriendlyName())
+			return fmt.Errorf("%s, and this one holds a %s. Convert each with tostring", wanted,
+				element.Type().FriendlyName())
 		case element.Type() != cty.String:
 			return errors.New(wanted + ". Give each element a key, as in { for row in local.rows : row.name => row }")
 		case seen[element.AsString()]:
-			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected", quoteBrief(element.AsString()))
+			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected",
+				quoteBrief(element.AsString()))
 		}
 		seen[element.AsString()] = true
 	}
@@ -105,7 +112,8 @@ func (t *translator) checkCollection(collection cty.Value) error {
 }
 
 func (r *forEachBlock) instances() []instance {
-	instances, ty := make([]instance, 0, r.collection.LengthInt()), r.collection.Type()
+	instances := make([]instance, 0, r.collection.LengthInt())
+	ty := r.collection.Type()
 	for key, val := range r.collection.Elements() {
 		if !ty.IsObjectType() && !ty.IsMapType() {
 			key = val
@@ -119,11 +127,12 @@ func (i instance) each() cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal(i.key), "value": i.value})
 }
 
-// prepare checks and compiles an expression the first time that it is met.
+// prepare checks and compiles an expression on first use, and caches the result.
 func (r *forEachBlock) prepare(e hclsyntax.Expression) *compiledExpression {
 	prepared, known := r.programs.Load(e)
 	if !known {
-		names := withVariable(r.scope.contextFor(r.block.TypeRange.Filename), eachRoot, instance{value: cty.DynamicVal}.each())
+		names := withVariable(r.scope.contextFor(r.block.TypeRange.Filename), eachRoot,
+			instance{value: cty.DynamicVal}.each())
 		problems, usable := r.scope.nameChecker(names).check(e)
 		fresh := &compiledExpression{problems: problems}
 		if usable {
@@ -134,7 +143,8 @@ func (r *forEachBlock) prepare(e hclsyntax.Expression) *compiledExpression {
 	return prepared.(*compiledExpression)
 }
 
-// expand builds the items, on all cores. Past a limit, or if they all share a mistake, it gives one finding instead.
+// expand builds the items, on all cores. If a limit is exceeded, or all items have the same error, it returns that
+// finding instead of the items.
 func (r *forEachBlock) expand(ctx context.Context) ([]kinds.Declaration, kinds.Findings) {
 	ctx, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
@@ -146,8 +156,10 @@ func (r *forEachBlock) expand(ctx context.Context) ([]kinds.Declaration, kinds.F
 		inParallel(ctx, (len(items)+instancesPerBatch-1)/instancesPerBatch, func(batch int) {
 			texts := textCaches.Get().(*textCache)
 			defer textCaches.Put(texts)
-			for i := batch * instancesPerBatch; i < min(len(items), (batch+1)*instancesPerBatch) && ctx.Err() == nil; i++ {
-				if items[i] = r.item(ctx, instances[i], texts); slices.ContainsFunc(items[i].Problems, isLimit) {
+			end := min(len(items), (batch+1)*instancesPerBatch)
+			for i := batch * instancesPerBatch; i < end && ctx.Err() == nil; i++ {
+				items[i] = r.item(ctx, instances[i], texts)
+				if slices.ContainsFunc(items[i].Problems, isLimit) {
 					stop(items[i].Problems)
 				}
 			}
@@ -156,7 +168,8 @@ func (r *forEachBlock) expand(ctx context.Context) ([]kinds.Declaration, kinds.F
 	if findings, ok := errors.AsType[kinds.Findings](err); ok {
 		return nil, findings
 	} else if err != nil {
-		return nil, kinds.Findings{kinds.Errorf(kinds.CodeLimit, "Block exceeds a limit", "%s Do less for each item, or split the for_each.",
+		return nil, kinds.Findings{kinds.Errorf(kinds.CodeLimit, "Block exceeds a limit",
+			"%s Do less for each item, or split the for_each.",
 			words.Sentence(err.Error())).At(startOf(r.block.TypeRange))}
 	}
 	if shared, ok := sharedProblem(items); ok {
@@ -170,7 +183,8 @@ func (r *forEachBlock) item(ctx context.Context, of instance, texts *textCache) 
 	names := r.scope.contextFor(r.block.TypeRange.Filename).NewChild()
 	names.Variables = map[string]cty.Value{eachRoot: of.each()}
 	t := translator{ctx: ctx, source: r.source, scope: r.scope, texts: texts, forEach: r, names: names}
-	kind, members := kinds.KindOfBlock(r.block.Type), t.body(r.block, topLevel[r.block.Type])
+	kind := kinds.KindOfBlock(r.block.Type)
+	members := t.body(r.block, topLevel[r.block.Type])
 	if kind == kinds.KindEntity && members.index("name") < 0 {
 		members.set([]string{"name"}, value.Text(of.key))
 	}
@@ -190,33 +204,45 @@ func sharedProblem(items []kinds.Declaration) (kinds.Finding, bool) {
 	isAlike := func(f kinds.Finding) bool {
 		return f.Summary == first.Summary && f.Path == first.Path && *f.Range == *first.Range
 	}
-	return first, !slices.ContainsFunc(items, func(item kinds.Declaration) bool { return !slices.ContainsFunc(item.Problems, isAlike) })
+	return first, !slices.ContainsFunc(items, func(item kinds.Declaration) bool {
+		return !slices.ContainsFunc(item.Problems, isAlike)
+	})
 }
 
-// evaluateFor evaluates e for the translator's key. In the rehearsal there is none, and e is only checked.
-func (r *forEachBlock) evaluateFor(t *translator, e hclsyntax.Expression) (val cty.Value, diagnostics hcl.Diagnostics, ok bool) {
+// evaluateFor evaluates e for the translator's current key. In declareForEach's checking pass there is no key, so
+// e is only checked.
+func (r *forEachBlock) evaluateFor(
+	t *translator, e hclsyntax.Expression,
+) (val cty.Value, diagnostics hcl.Diagnostics, ok bool) {
 	prepared := r.prepare(e)
-	if t.problems = append(t.problems, prepared.problems...); prepared.program == nil || t.names == nil {
+	t.problems = append(t.problems, prepared.problems...)
+	if prepared.program == nil || t.names == nil {
 		return cty.NilVal, nil, false
 	}
 	val, diagnostics = prepared.program.Value(t.ctx, t.names)
 	return val, diagnostics, true
 }
 
-// expand puts the items of its repetitions among the others.
+// expand builds the items of all for_each blocks, and inserts them among the other items in file order.
 func (c *contents) expand(ctx context.Context) {
 	if len(c.forEachBlocks) == 0 {
 		return
 	}
-	all, next := make([]kinds.Declaration, 0, c.count()), 0
+	all := make([]kinds.Declaration, 0, c.count())
+	next := 0
 	for _, r := range c.forEachBlocks {
 		items, findings := r.expand(ctx)
-		all, next = append(append(all, c.items[next:r.position]...), items...), r.position
-		if c.report(findings...); slices.ContainsFunc(findings, isLimit) {
-			break // the others might each take as long to meet it
+		all = append(all, c.items[next:r.position]...)
+		all = append(all, items...)
+		next = r.position
+		c.report(findings...)
+		if slices.ContainsFunc(findings, isLimit) {
+			break // each remaining block might take just as long to reach the limit
 		}
 	}
-	c.items, c.forEachBlocks, c.expanded = append(all, c.items[next:]...), nil, true
+	c.items = append(all, c.items[next:]...)
+	c.forEachBlocks = nil
+	c.expanded = true
 }
 
 // count returns how many items there will be.

@@ -26,20 +26,23 @@ func Format(paths []string) ([]Reformat, kinds.Findings) {
 	for _, in := range inputs {
 		if !isHCLName(in.path) {
 			if in.namedDirectly {
-				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file", "Only HCL is formatted, and %s is not.", words.Quote(in.path)))
+				findings = append(findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not an HCL file",
+					"Only HCL is formatted, and %s is not.", words.Quote(in.path)))
 			}
 			continue
 		}
 		file := openHCL(in)
 		after, problems := file.formatted()
-		if findings = append(findings, problems...); len(problems) == 0 && (file.isBlueprint || in.namedDirectly) && !bytes.Equal(after, file.source) {
+		findings = append(findings, problems...)
+		if len(problems) == 0 && (file.isBlueprint || in.namedDirectly) && !bytes.Equal(after, file.source) {
 			changed = append(changed, Reformat{in.path, file.source, after})
 		}
 	}
 	return changed, findings
 }
 
-// formatted works a chunk at a time, since blocks never line up with each other.
+// formatted returns the file in canonical layout. It formats one chunk at a time, which is safe because alignment
+// never crosses top-level blocks.
 func (f *hclFile) formatted() ([]byte, kinds.Findings) {
 	if len(f.readErrors) > 0 {
 		return nil, f.readErrors
@@ -52,7 +55,8 @@ func (f *hclFile) formatted() ([]byte, kinds.Findings) {
 			c.syntaxErrors = fromDiagnostics(kinds.CodeSyntax, diagnostics, maxSyntaxErrors, hclDetail)
 			continue
 		}
-		out, start = append(out, hclwrite.Format(f.source[start:last.End])...), last.End
+		out = append(out, hclwrite.Format(f.source[start:last.End])...)
+		start = last.End
 	}
 	if syntax := f.syntaxErrors(); len(syntax) > 0 {
 		return nil, syntax

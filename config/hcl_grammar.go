@@ -9,11 +9,11 @@ import (
 	"terrantula/config/words"
 )
 
-// blockType says how one type of block spells an object of the wire form.
+// blockType describes how one type of HCL block maps to an object of the wire form.
 type blockType struct {
 	labels []string // the wire field that each label fills
 	fields []field
-	open   bool // arguments that it does not list are kept as given
+	open   bool // arguments that are not in fields are kept as given
 }
 
 // field is an argument or a nested block.
@@ -21,28 +21,28 @@ type field struct {
 	name   string   // in HCL
 	path   []string // in the wire form, from the block's object
 	form   form
-	target kinds.Kind // of a reference
-	inner  *blockType // of a nested block, or of an object whose keys are ours
+	target kinds.Kind // the kind that a reference points to
+	inner  *blockType // the fields of a nested block, or of an object with fixed keys
 }
 
 // form is how a field is written.
 type form uint8
 
 const (
-	plainValue    form = iota
-	reference          // addresses or names: one, or a list
-	relationshipEnd            // a reference that also gives the entity's type
-	anyAddress         // a whole address, of any kind
-	typeName           // list(string)
-	mappingSource      // an expression that is kept as text
+	plainValue      form = iota
+	reference            // addresses or names: one, or a list
+	relationshipEnd      // a reference that also gives the entity's type
+	anyAddress           // a whole address, of any kind
+	typeName             // list(string)
+	mappingSource        // an expression that is kept as text
 	mappingSources
-	keyedObject  // an object with inner's keys
-	keyedObjects // such objects, under the user's own keys
-	secretValue     // never evaluated
-	readSeparately    // before the rest of its block
+	keyedObject    // an object with inner's keys
+	keyedObjects   // a map from the user's own keys to such objects
+	secretValue    // never evaluated
+	readSeparately // read before the rest of its block
 	singleBlock
 	repeatedBlock
-	sortedBlock // repeated, and listed by label as kinds keeps them, so that paths agree
+	sortedBlock // repeated, and sorted by label as in package kinds, so that paths match
 )
 
 func (f *field) isBlock() bool { return f.form >= singleBlock }
@@ -66,7 +66,7 @@ func (b *blockType) names() []string {
 	return names
 }
 
-// argument is named after the last step of its wire path.
+// argument returns a field for an argument. Its HCL name is the last step of its wire path, in snake case.
 func argument(path string, form form) field {
 	steps := strings.Split(path, "/")
 	return field{name: words.SnakeCase(steps[len(steps)-1]), path: steps, form: form}
@@ -88,7 +88,7 @@ func block(name, path string, form form, inner *blockType) field {
 	return field{name: name, path: strings.Split(path, "/"), form: form, inner: inner}
 }
 
-// define takes the labels' and the plain arguments' wire names as words.
+// define returns a block type. The labels and plain arguments are given as wire names separated by spaces.
 func define(labels, plain string, others ...field) *blockType {
 	b := &blockType{labels: strings.Fields(labels)}
 	for path := range strings.FieldsSeq(plain) {
@@ -122,9 +122,10 @@ var (
 		object("retry", keyedObject, open(define("", "maxAttempts backoff initialDelayMs")))))
 
 	operationBlock = open(define("type", "name properties onTrigger onSuccess onFailure",
-		block("create_relationship", "createRelationship", singleBlock, open(define("", "properties onTrigger onSuccess",
-			refersTo(kinds.KindRelationshipType, "relationshipType"),
-			refersTo(kinds.KindEntity, "to"))))))
+		block("create_relationship", "createRelationship", singleBlock,
+			open(define("", "properties onTrigger onSuccess",
+				refersTo(kinds.KindRelationshipType, "relationshipType"),
+				refersTo(kinds.KindEntity, "to"))))))
 )
 
 var topLevel = map[string]*blockType{
@@ -154,13 +155,16 @@ var topLevel = map[string]*blockType{
 		object("envOverrides", keyedObjects, triggerBlock),
 		block("parameter", "parameters", sortedBlock, propertyBlock),
 		block("condition", "conditions", repeatedBlock, define("", "field operator value")),
-		block("recommendation", "recommendations", repeatedBlock, open(define("name", "sortBy order where", refersTo(kinds.KindCell, "cell")))),
+		block("recommendation", "recommendations", repeatedBlock,
+			open(define("name", "sortBy order where", refersTo(kinds.KindCell, "cell")))),
 		block("operation", "operation", singleBlock, operationBlock),
 		block("trigger", "trigger", singleBlock, triggerBlock)),
 
-	"entity": define("entityType name", "properties state labels preventDestroy", argument("forEach", readSeparately), refersTo(kinds.KindCell, "cells")),
+	"entity": define("entityType name", "properties state labels preventDestroy", argument("forEach", readSeparately),
+		refersTo(kinds.KindCell, "cells")),
 
-	"relationship": define("relationshipType", "properties state labels", argument("forEach", readSeparately), argument("from", relationshipEnd), argument("to", relationshipEnd)),
+	"relationship": define("relationshipType", "properties state labels", argument("forEach", readSeparately),
+		argument("from", relationshipEnd), argument("to", relationshipEnd)),
 
 	"drift_source": define("name", metaFields+"state type",
 		argument("bindings", readSeparately),
@@ -186,6 +190,6 @@ func isDefinition(blockType string) bool { return blockType == "variable" || blo
 
 var topLevelNames = slices.Sorted(maps.Keys(topLevel))
 
-// dependentField gives, for a field, another that kinds judges by it. When the first
-// cannot be evaluated, complaints about the second would be noise.
+// dependentField maps a field to another field whose validation depends on it. If the first cannot be evaluated,
+// errors about the second are suppressed.
 var dependentField = map[string]string{"/states": "/initialState", "/envOverrides": "/trigger"}

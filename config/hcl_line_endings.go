@@ -10,27 +10,30 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// normalizeHeredocs ends the lines of heredocs with LF, so that a checkout on Windows plans no change.
-// Only a heredoc can hold a real line break, and it has no escapes, so a written "\r\n" stays.
+// normalizeHeredocs converts CRLF to LF inside heredocs, so that a checkout on Windows plans no change. An escaped
+// "\r\n" in a quoted string is unaffected: only a heredoc can hold a real line break, and heredocs have no
+// escapes.
 func (f *hclFile) normalizeHeredocs(body *hclsyntax.Body, parsed []byte) {
 	if !bytes.Contains(parsed, []byte("\r\n")) || !bytes.Contains(parsed, []byte("<<")) {
 		return
 	}
 	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
 		text, ok := node.(*hclsyntax.LiteralValueExpr)
-		if ok && text.Val.Type() == cty.String && text.Val.IsKnown() && bytes.Contains(text.SrcRange.SliceBytes(f.source), []byte("\r\n")) {
+		if ok && text.Val.Type() == cty.String && text.Val.IsKnown() &&
+			bytes.Contains(text.SrcRange.SliceBytes(f.source), []byte("\r\n")) {
 			text.Val = cty.StringVal(strings.ReplaceAll(text.Val.AsString(), "\r\n", "\n"))
 		}
 		return nil
 	})
 }
 
-// loneCarriageReturn gives the first line that has a carriage return without a line feed, or 0.
-// HCL would not always refuse it: a comment would run on, and hide the lines that follow.
+// loneCarriageReturn returns the first line that has a carriage return without a line feed, or 0. HCL does not
+// always reject one: a comment would continue past it, and hide the lines that follow.
 func loneCarriageReturn(source []byte) (line int) {
 	for rest := source; ; {
 		var found bool
-		if _, rest, found = bytes.Cut(rest, []byte("\r")); !found {
+		_, rest, found = bytes.Cut(rest, []byte("\r"))
+		if !found {
 			return 0
 		}
 		if !bytes.HasPrefix(rest, []byte("\n")) {
@@ -45,7 +48,7 @@ var paddedHeredoc = regexp.MustCompile(`<<-?[\w-]+[ \t]+$`)
 func whitespaceCause(summary, line string) string {
 	switch {
 	case summary == "Invalid character" && strings.Contains(line, "\u00a0"):
-		return "This line has a no-break space, which is no space in HCL. Use plain spaces."
+		return "This line has a no-break space, which HCL does not treat as a space. Use plain spaces."
 	case paddedHeredoc.MatchString(line):
 		return "Nothing may follow the marker that opens a heredoc. Remove the spaces at the end of the line."
 	}

@@ -17,8 +17,8 @@ import (
 	"terrantula/config/words"
 )
 
-// MappingFunctions returns the functions that a mapping may call, but for
-// nonsensitive. They keep cty's marks. The map is the caller's to add to.
+// MappingFunctions returns the functions that a mapping may call, except nonsensitive. They preserve cty's marks.
+// The caller owns the map, and may add to it.
 func MappingFunctions() map[string]function.Function { return maps.Clone(expr.Functions()) }
 
 // ParseMapping parses one stored expression of a drift source, and checks its
@@ -35,7 +35,7 @@ func ParseMapping(text string) (hclsyntax.Expression, error) {
 	return expr.Guard(e), nil
 }
 
-// mappingNameChecker has only the names: the values are the drift scan's to give.
+// mappingNameChecker knows the names that a mapping may use. Their values are supplied later, by the drift scan.
 var mappingNameChecker = sync.OnceValue(func() nameChecker {
 	resource := map[string]cty.Value{}
 	for _, name := range []string{"address", "module", "type", "name", "key", "source"} {
@@ -49,13 +49,18 @@ var mappingNameChecker = sync.OnceValue(func() nameChecker {
 		names.Variables[root] = cty.DynamicVal
 	}
 	names.Functions["nonsensitive"] = function.Function{}
-	return nameChecker{EvalContext: names, hint: ` A mapping reads a resource's attributes from "self", as in self.id, and its address from "resource".`}
+	return nameChecker{
+		EvalContext: names,
+		hint: ` A mapping reads a resource's attributes from "self", as in self.id, ` +
+			`and its address from "resource".`,
+	}
 })
 
-// bindings are the values that a drift source's mappings take along to a scan.
+// bindings holds the variables and locals that a drift source's mappings use. They are stored with the source,
+// because a scan does not read the blueprint.
 type bindings struct {
-	values     value.Value // by root, then by name
-	names nameChecker
+	values value.Value // by root, then by name
+	names  nameChecker
 }
 
 // driftSource translates the block, and binds the shared values that its mappings use.
@@ -88,7 +93,8 @@ func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wir
 // mappingSource returns a mapping's expression as text, the same on every platform.
 func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
 	problems, usable := t.bindings.names.check(e)
-	if t.problems = append(t.problems, problems...); usable {
+	t.problems = append(t.problems, problems...)
+	if usable {
 		for _, traversal := range hclsyntax.Variables(e) {
 			usable = usable && t.bind(traversal, e)
 		}
@@ -97,10 +103,12 @@ func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
 }
 
 func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool {
-	root, bound := traversal.RootName(), t.bindings.values
+	root := traversal.RootName()
+	bound := t.bindings.values
 	shared, isShared := t.scope.values[root]
 	name, _ := memberName(traversal)
-	if _, already := bound.Get(root).Lookup(name); already || !isShared || !bound.IsNull() && bound.Shape() != value.ObjectShape {
+	_, already := bound.Get(root).Lookup(name)
+	if already || !isShared || !bound.IsNull() && bound.Shape() != value.ObjectShape {
 		return true
 	}
 	val, ok := t.store(shared.GetAttr(name), in)
@@ -112,25 +120,28 @@ func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool
 	return ok
 }
 
-// CheckMappings adds to a request that came from no file what reading one finds in its drift sources' expressions.
+// CheckMappings validates the drift source expressions of a request that was not loaded from files, and adds any
+// errors to the items' Problems.
 func CheckMappings(request *kinds.Request) {
 	for i := range request.Items {
 		declaration := &request.Items[i]
 		if source, ok := declaration.Item.(*kinds.DriftSource); ok && !declaration.Problems.Has(kinds.Error) {
 			for _, problem := range checkMappings(source) {
-				declaration.Problems = append(declaration.Problems, problem.At(declaration.Range).About(source.Address()))
+				declaration.Problems = append(declaration.Problems,
+					problem.At(declaration.Range).About(source.Address()))
 			}
 		}
 	}
 }
 
-// checkMappings does for a source's expressions what parsing an HCL file does.
+// checkMappings parses and validates each expression of a drift source.
 func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
 	for i, mapping := range source.Maps {
 		check := func(text string, steps ...string) {
 			if _, err := ParseMapping(text); err != nil {
 				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Invalid mapping expression",
-					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`, words.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
+					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`,
+					words.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
 			}
 		}
 		if mapping.Where != "" {

@@ -32,7 +32,8 @@ var (
 	templateSigns    = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
 )
 
-// printHCLText hides $ and % in a text that has thousands, which would slow the parser past its limit.
+// printHCLText quotes text. If the text has very many $ and % signs it escapes them, because otherwise reading it
+// back would exceed the limit in package prescan.
 func printHCLText(text string) string {
 	const manySigns = 1000
 	if strings.Count(text, "$")+strings.Count(text, "%") < manySigns {
@@ -45,7 +46,7 @@ func printHCLMember(key string, val value.Value) string {
 	return printHCLKey(key) + " = " + printHCL(val)
 }
 
-// printHCLKey quotes `for` too, which after a brace would start a loop.
+// printHCLKey formats an object key. It also quotes `for`, which would start a loop after a brace.
 func printHCLKey(key string) string {
 	if words.IsIdentifier(key) && key != "for" {
 		return key

@@ -25,9 +25,11 @@ func asAddress(e hclsyntax.Expression) (address writtenAddress) {
 	var traversal hcl.Traversal
 	switch e := e.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		address.root, traversal = e.Traversal.RootName(), e.Traversal[1:]
+		address.root = e.Traversal.RootName()
+		traversal = e.Traversal[1:]
 	case *hclsyntax.RelativeTraversalExpr:
-		address, traversal = asAddress(e.Source), e.Traversal
+		address = asAddress(e.Source)
+		traversal = e.Traversal
 	case *hclsyntax.IndexExpr:
 		address = asAddress(e.Collection)
 		address.steps = append(address.steps, e.Key)
@@ -45,9 +47,11 @@ func asAddress(e hclsyntax.Expression) (address writtenAddress) {
 	return address
 }
 
-// replaceResults copies e with replace applied to each part that can be its
-// result or an element of that. Addresses may stand there, and nowhere else.
-func replaceResults(e hclsyntax.Expression, loopNames []string, replace func(hclsyntax.Expression, writtenAddress) hclsyntax.Expression) hclsyntax.Expression {
+// replaceResults returns a copy of e in which replace has been applied to every subexpression that can become the
+// result, or an element of the result. Those are the only places where an address is allowed.
+func replaceResults(
+	e hclsyntax.Expression, loopNames []string, replace func(hclsyntax.Expression, writtenAddress) hclsyntax.Expression,
+) hclsyntax.Expression {
 	each := func(parts []hclsyntax.Expression) []hclsyntax.Expression {
 		parts = slices.Clone(parts)
 		for i, part := range parts {
@@ -60,7 +64,8 @@ func replaceResults(e hclsyntax.Expression, loopNames []string, replace func(hcl
 		return replaceResults(e.Expression, loopNames, replace)
 	case *hclsyntax.ConditionalExpr:
 		choice := *e
-		choice.TrueResult, choice.FalseResult = replaceResults(e.TrueResult, loopNames, replace), replaceResults(e.FalseResult, loopNames, replace)
+		choice.TrueResult = replaceResults(e.TrueResult, loopNames, replace)
+		choice.FalseResult = replaceResults(e.FalseResult, loopNames, replace)
 		return &choice
 	case *hclsyntax.TupleConsExpr:
 		list := *e
@@ -90,8 +95,10 @@ type resultsKey struct {
 	step    string
 }
 
-// results is replaceResults, but gives the same copy for each key of a for_each.
-func (t *translator) results(key resultsKey, replace func(hclsyntax.Expression, writtenAddress) hclsyntax.Expression) hclsyntax.Expression {
+// results calls replaceResults. Under for_each it caches the copy, so that all keys share one compiled expression.
+func (t *translator) results(
+	key resultsKey, replace func(hclsyntax.Expression, writtenAddress) hclsyntax.Expression,
+) hclsyntax.Expression {
 	if t.forEach == nil {
 		return replaceResults(key.written, nil, replace)
 	}
@@ -102,31 +109,34 @@ func (t *translator) results(key resultsKey, replace func(hclsyntax.Expression, 
 	return replaced.(hclsyntax.Expression)
 }
 
-// namesIn evaluates a reference or a list of them, each address giving its item's name.
+// namesIn evaluates a reference or a list of references. Each address evaluates to the name of its item.
 func (t *translator) namesIn(e hclsyntax.Expression, want kinds.Kind) (value.Value, bool) {
 	allOK := true
-	val, ok := t.value(t.results(resultsKey{e, "name"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
-		switch {
-		case address.kind() == 0:
-			return part
-		case t.checkAddress(part, address, want):
-			return address.steps[len(address.steps)-1]
-		}
-		allOK = false
-		return nullAt(part)
-	}))
+	val, ok := t.value(t.results(resultsKey{e, "name"},
+		func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
+			switch {
+			case address.kind() == 0:
+				return part
+			case t.checkAddress(part, address, want):
+				return address.steps[len(address.steps)-1]
+			}
+			allOK = false
+			return nullAt(part)
+		}))
 	return val, ok && allOK
 }
 
 // entity evaluates a relationship's end. The type is null if only a name is given.
 func (t *translator) entity(e hclsyntax.Expression) (name, entityType value.Value, ok bool) {
-	types := t.results(resultsKey{e, "type"}, func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
-		if address.kind() == kinds.KindEntity && len(address.steps) > 0 {
-			return address.steps[0]
-		}
-		return nullAt(part)
-	})
-	if name, ok = t.namesIn(e, kinds.KindEntity); ok && name.Shape() == value.TextShape {
+	types := t.results(resultsKey{e, "type"},
+		func(part hclsyntax.Expression, address writtenAddress) hclsyntax.Expression {
+			if address.kind() == kinds.KindEntity && len(address.steps) > 0 {
+				return address.steps[0]
+			}
+			return nullAt(part)
+		})
+	name, ok = t.namesIn(e, kinds.KindEntity)
+	if ok && name.Shape() == value.TextShape {
 		entityType, ok = t.value(types)
 	}
 	return name, entityType, ok
@@ -145,7 +155,8 @@ func (t *translator) address(e hclsyntax.Expression) (value.Value, bool) {
 	for i, step := range written.steps {
 		val, ok := t.value(step)
 		if ok && val.Shape() != value.TextShape {
-			t.fail(step.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid address", "A step of an address must be text, not %s.", val.Shape()))
+			t.fail(step.Range(), kinds.Errorf(kinds.CodeInvalidField, "Invalid address",
+				"A step of an address must be text, not %s.", val.Shape()))
 		}
 		if !ok || val.Shape() != value.TextShape {
 			return value.Value{}, false
@@ -163,10 +174,12 @@ func (t *translator) checkAddress(e hclsyntax.Expression, address writtenAddress
 			"This argument takes an address like %s, not one that starts with %q.", addressPattern(want), address.root))
 	case len(address.steps) > want.Steps():
 		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidReference, "Invalid address",
-			`The address ends at %s. It names an item, and has no values to read: put a value that two items share in a local. `+
+			`The address ends at %s. It names an item, and has no values to read: `+
+				`put a value that two items share in a local. `+
 				`A name with a dot goes in brackets, as in ["a.b"].`, addressPattern(want)))
 	case len(address.steps) < want.Steps():
-		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidReference, "Invalid address", "The address is too short. Write it as %s.", addressPattern(want)))
+		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidReference, "Invalid address",
+			"The address is too short. Write it as %s.", addressPattern(want)))
 	default:
 		return true
 	}

@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// textCache lets the keys and values that recur in every item share one string.
-// It only remembers recent ones, so text that never recurs costs nothing.
+// textCache interns strings, so that the keys and values that recur in every item share memory. It has a fixed
+// size and remembers only recent strings, so those that never recur cost nothing.
 type textCache struct {
 	seed  maphash.Seed
 	slots [4096]string

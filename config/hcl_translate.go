@@ -14,23 +14,23 @@ import (
 	"terrantula/config/value"
 )
 
-// translator turns one top-level block into its wire form. It never stops at
-// an error: a field that fails gets a stand-in, so that the rest can be judged.
+// translator turns one top-level block into its wire form. It never stops at an error: a field that fails gets a
+// placeholder, so that the rest of the block can still be validated.
 type translator struct {
 	ctx    context.Context
 	source []byte
 	scope  *scope
-	names  *hcl.EvalContext // nil in the rehearsal of a repetition
+	names  *hcl.EvalContext // nil while a for_each block is only being checked
 	texts  *textCache
 
-	forEach *forEachBlock // if the block has for_each
-	bindings   *bindings   // if it is a drift source
+	forEach  *forEachBlock // if the block has for_each
+	bindings *bindings     // if it is a drift source
 
-	path     []string // in the wire form, of what is being translated
+	path     []string // the wire path of the field that is being translated
 	problems kinds.Findings
-	failed   map[string]bool // the paths of the stand-ins
+	failed   map[string]bool // the paths of the placeholders
 
-	bytesUsed int                // by evaluated values
+	bytesUsed       int                // the total size of the evaluated values
 	cancelTimeLimit context.CancelFunc // nil until something is evaluated
 }
 
@@ -38,8 +38,8 @@ func (t *translator) fail(at hcl.Range, problem kinds.Finding) {
 	t.problems = append(t.problems, problem.At(startOf(at)))
 }
 
-// placeholder takes the place of a field that failed. It differs from place to
-// place, so that two broken relationships do not look like duplicates.
+// placeholder records that a field failed, and returns a value to use instead. The value includes the position, so
+// that two broken relationships do not look like duplicates.
 func (t *translator) placeholder(at hcl.Range, path ...string) value.Value {
 	if t.failed == nil {
 		t.failed = map[string]bool{}
@@ -49,7 +49,7 @@ func (t *translator) placeholder(at hcl.Range, path ...string) value.Value {
 	return value.Text("(" + startOf(at).String() + ")")
 }
 
-// enter extends the path, and returns its length before, for leave.
+// enter appends steps to the path. It returns the previous length, to be passed to leave.
 func (t *translator) enter(steps ...string) int {
 	t.path = append(t.path, steps...)
 	return len(t.path) - len(steps)
@@ -64,7 +64,7 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 	}
 	for i, key := range grammar.labels {
 		if key == "name" && t.forEach != nil {
-			continue // the label only tells blocks apart
+			continue // under for_each, the label names the block and not its items
 		}
 		if i < len(block.Labels) {
 			members.set([]string{key}, value.Text(t.texts.intern(block.Labels[i])))
@@ -94,7 +94,9 @@ func (t *translator) body(block *hclsyntax.Block, grammar *blockType) wireObject
 
 func inSourceOrder(attributes hclsyntax.Attributes) []*hclsyntax.Attribute {
 	list := slices.AppendSeq(make([]*hclsyntax.Attribute, 0, len(attributes)), maps.Values(attributes))
-	slices.SortFunc(list, func(a, b *hclsyntax.Attribute) int { return a.NameRange.Start.Byte - b.NameRange.Start.Byte })
+	slices.SortFunc(list, func(a, b *hclsyntax.Attribute) int {
+		return a.NameRange.Start.Byte - b.NameRange.Start.Byte
+	})
 	return list
 }
 
@@ -118,9 +120,10 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 	case mappingSources:
 		val, ok = t.objectOf(e, t.mappingSource)
 	case secretValue:
-		val = value.Bool(true) // kinds refuses any value here
+		val = value.Bool(true) // kinds.Declare rejects any value here
 	default:
-		if val, ok = t.value(e); ok {
+		val, ok = t.value(e)
+		if ok {
 			val = t.toWireKeys(val, f, e.Range())
 		}
 	}
@@ -130,7 +133,7 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 	members.set(f.path, val)
 }
 
-// toWireKeys gives our own keys in an evaluated object their wire names.
+// toWireKeys renames the known keys of an evaluated object from their HCL names to their wire names.
 func (t *translator) toWireKeys(val value.Value, f *field, at hcl.Range) value.Value {
 	if f.inner == nil || val.Shape() != value.ObjectShape {
 		return val
@@ -140,9 +143,12 @@ func (t *translator) toWireKeys(val value.Value, f *field, at hcl.Range) value.V
 		if f.form == keyedObjects {
 			member = t.toWireKeys(member, &field{form: keyedObject, inner: f.inner}, at)
 		} else if known := f.inner.field(key); known != nil {
-			key, member = known.path[0], t.toWireKeys(member, known, at)
+			key = known.path[0]
+			member = t.toWireKeys(member, known, at)
 		} else if meant := f.inner.fieldByWireName(key); meant != nil {
-			t.fail(at, kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "In HCL, %s is written %q.", quoteBrief(key), meant.name))
+			t.fail(at,
+				kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "In HCL, %s is written %q.", quoteBrief(key),
+					meant.name))
 		}
 		members = append(members, value.Member{Key: key, Value: member})
 	}
@@ -163,7 +169,8 @@ func (t *translator) nestedBlocks(parent *hclsyntax.Block, grammar *blockType, m
 			members.set(f.path, t.nested(blocks[0], f, f.path...))
 			for _, extra := range blocks[1:] {
 				t.fail(extra.TypeRange, kinds.Errorf(kinds.CodeDuplicate, "Duplicate block",
-					"There is already a %q block on line %d, and only one is allowed. Remove one.", f.name, blocks[0].TypeRange.Start.Line))
+					"There is already a %q block on line %d, and only one is allowed. Remove one.", f.name,
+					blocks[0].TypeRange.Start.Line))
 			}
 		default:
 			elements := make([]value.Value, len(blocks))
@@ -180,7 +187,7 @@ func (t *translator) nested(block *hclsyntax.Block, f *field, steps ...string) v
 	return value.Object(t.body(block, f.inner)...)
 }
 
-// blocksOf returns the blocks that spell f, in the order of the wire form.
+// blocksOf returns the nested blocks for the field f, in the order of the wire form.
 func blocksOf(parent *hclsyntax.Block, f *field) []*hclsyntax.Block {
 	var blocks []*hclsyntax.Block
 	for _, block := range parent.Body.Blocks {
@@ -189,7 +196,9 @@ func blocksOf(parent *hclsyntax.Block, f *field) []*hclsyntax.Block {
 		}
 	}
 	if f.form == sortedBlock {
-		slices.SortStableFunc(blocks, func(a, b *hclsyntax.Block) int { return strings.Compare(firstLabel(a), firstLabel(b)) })
+		slices.SortStableFunc(blocks, func(a, b *hclsyntax.Block) int {
+			return strings.Compare(firstLabel(a), firstLabel(b))
+		})
 	}
 	return blocks
 }
@@ -208,7 +217,8 @@ func (t *translator) completeMetric(block *hclsyntax.Block, members *wireObject)
 	switch source := members.get("source"); {
 	case has("property") && counts, has("source") && (has("property") || counts):
 		t.fail(block.TypeRange, kinds.Errorf(kinds.CodeInvalidField, "Conflicting arguments",
-			`A metric has one source: "relationship_type" with "states", or "property", or "source". Remove the others.`))
+			`A metric has one source: "relationship_type" with "states", or "property", or "source". `+
+				`Remove the others.`))
 		members.set([]string{"source"}, t.placeholder(block.TypeRange, "source"))
 	case has("source"):
 	case !source.Get("property").IsNull():
@@ -219,7 +229,7 @@ func (t *translator) completeMetric(block *hclsyntax.Block, members *wireObject)
 	}
 }
 
-// wireObject is an object of the wire form in the making.
+// wireObject is an object of the wire form that is being built.
 type wireObject []value.Member
 
 func (o wireObject) index(key string) int {
@@ -233,14 +243,15 @@ func (o wireObject) get(key string) value.Value {
 	return value.Value{}
 }
 
-// set puts value at path, unless it is null, which means absent.
+// set puts val at path. A null value means absent, and is skipped.
 func (o *wireObject) set(path []string, val value.Value) {
 	if val.IsNull() {
 		return
 	}
 	i := o.index(path[0])
 	if i < 0 {
-		i, *o = len(*o), append(*o, value.Member{Key: path[0]})
+		i = len(*o)
+		*o = append(*o, value.Member{Key: path[0]})
 	}
 	(*o)[i].Value = withPath((*o)[i].Value, path[1:], val)
 }

@@ -43,9 +43,18 @@ var mistakes = []struct {
 	{`entity_type "T" { properties = [] }`, 1, kinds.CodeUnknownField, `property "NAME" { ... }`},
 	{"entity_type \"T\" {\nstates = [nope]\ninitial_state = \"x\"\n}", 2, kinds.CodeExpression, `"nope"`},
 	{"entity_type \"T\" {\nproperty { type = string }\n}", 2, kinds.CodeInvalidField, "takes 1 label"},
-	{"entity_type \"T\" {\nproperty \"b\" { type = bool }\nproperty \"a\" {\ntype = strng\n}\n}", 4, kinds.CodeInvalidField, `"string"`},
-	{"entity_type \"T\" {\nproperty \"a\" { type = bool }\nproperty \"a\" { type = bool }\n}", 3, kinds.CodeDuplicate, "already"},
-	{"entity_type \"T\" {\nmetric \"m\" {\nproperty = \"a\"\nstates = []\n}\n}", 2, kinds.CodeInvalidField, "one source"},
+	{
+		"entity_type \"T\" {\nproperty \"b\" { type = bool }\nproperty \"a\" {\ntype = strng\n}\n}", 4,
+		kinds.CodeInvalidField, `"string"`,
+	},
+	{
+		"entity_type \"T\" {\nproperty \"a\" { type = bool }\nproperty \"a\" { type = bool }\n}", 3,
+		kinds.CodeDuplicate, "already",
+	},
+	{
+		"entity_type \"T\" {\nmetric \"m\" {\nproperty = \"a\"\nstates = []\n}\n}", 2, kinds.CodeInvalidField,
+		"one source",
+	},
 	{"entity_type \"T\" {\nmetric \"m\" {\nstates = [\"a\"]\n}\n}", 3, kinds.CodeMissingField, `"relationship_type"`},
 	{"secret \"s\" {\nvalue = hunter2(hunter2)\n}", 2, kinds.CodeSecretValue, "set-value"},
 	{"secret \"s\" {\nvalue = \"hunter2\\q\"\n}", 2, kinds.CodeSyntax, "not shown"},
@@ -54,7 +63,10 @@ var mistakes = []struct {
 	{actionWith(`operation "x" { type = "y" }`), 4, kinds.CodeUnknownField, "given by a label"},
 	{actionWith(`operation = { type = "x" }`), 4, kinds.CodeUnknownField, "as a block"},
 	{actionWith("operation \"x\" {}\noperation \"y\" {}"), 5, kinds.CodeDuplicate, "line 4"},
-	{actionWith("operation \"x\" {}\nenv_overrides = { a = { apiUrl = \"\" } }"), 5, kinds.CodeUnknownField, `"api_url"`},
+	{
+		actionWith("operation \"x\" {}\nenv_overrides = { a = { apiUrl = \"\" } }"), 5, kinds.CodeUnknownField,
+		`"api_url"`,
+	},
 	{edge("entity.T"), 2, kinds.CodeInvalidReference, "too short"},
 	{edge("entity.T.a.name"), 2, kinds.CodeInvalidReference, "local"},
 	{edge("entity.T[nope]"), 2, kinds.CodeExpression, `"nope"`},
@@ -70,7 +82,10 @@ var mistakes = []struct {
 	{entityWith(strings.Repeat("!", 1001) + "true"), 1, kinds.CodeLimit, "1000 chained"},
 	{"\n" + entityWith("["+strings.Repeat("1,", 500_000)+"]"), 2, kinds.CodeLimit, "one block"},
 	{entityWith(`"` + strings.Repeat("$a", 20_001) + `"`), 1, kinds.CodeLimit, "one text"},
-	{entityWith(`jsondecode("` + strings.Repeat("[", 99) + strings.Repeat("]", 99) + `")`), 1, kinds.CodeLimit, "100 levels"},
+	{
+		entityWith(`jsondecode("` + strings.Repeat("[", 99) + strings.Repeat("]", 99) + `")`), 1, kinds.CodeLimit,
+		"100 levels",
+	},
 	{entityWith("[" + strings.Repeat(`format("%10000s", ""),`, 200) + "]"), 1, kinds.CodeLimit, "1 MiB"},
 	{"entity \"T\" \"a\" {\ncells = [1\n}\nsecret \"a\" {}\n", 3, kinds.CodeSyntax, "comma"},
 	{"entity \"T\" \"a\" {\nstate = \"a\n}\nsecret \"a\" {}\n", 2, kinds.CodeSyntax, "multiple lines"},
@@ -100,14 +115,17 @@ func TestMistakes(t *testing.T) {
 		}
 		if len(got) != 1 || !strings.HasPrefix(got[0], fmt.Sprint(mistake.line, " ", mistake.code, " ")) ||
 			!strings.Contains(got[0], mistake.detail) || strings.Contains(got[0], "hunter2") {
-			t.Errorf("%.200s\ngot  %q\nwant %d %s with %s", mistake.source, got, mistake.line, mistake.code, mistake.detail)
+			t.Errorf("%.200s\ngot  %q\nwant %d %s with %s", mistake.source, got, mistake.line, mistake.code,
+				mistake.detail)
 		}
 	}
 }
 
 func TestBrokenItemsKeepDistinctAddresses(t *testing.T) {
 	request := loadText(t.Context(), entityWith("[nope, 1 + true]")+"\n"+edge("nope")+"\n"+edge("nope"), chunkBytes)
-	if first := request.Items[0]; first.Address().String() != "entity.T.a" || len(first.Problems) != 2 || first.Problems[0].Addresses[0] != first.Address() {
+	first := request.Items[0]
+	if first.Address().String() != "entity.T.a" || len(first.Problems) != 2 ||
+		first.Problems[0].Addresses[0] != first.Address() {
 		t.Errorf("%+v", first)
 	}
 	if address := request.Items[1].Address(); address == request.Items[2].Address() {
@@ -118,15 +136,27 @@ func TestBrokenItemsKeepDistinctAddresses(t *testing.T) {
 func TestValues(t *testing.T) {
 	long := "0." + strings.Repeat("7", 400)
 	for _, c := range [][2]string{
-		{entityWith("[9007199254740993, -1.50, - 2, 1e3, null, false]"), `"x":[9007199254740993,-1.5,-2,1000,null,false]`},
+		{
+			entityWith("[9007199254740993, -1.50, - 2, 1e3, null, false]"),
+			`"x":[9007199254740993,-1.5,-2,1000,null,false]`,
+		},
 		{entityWith(long), `"x":` + long},
-		{entityWith(`{ 1 = "", null = "$${a}", ("a") = "e\u0301", "${"b"}" = 1.1 + 2.2 }`), `"x":{"1":"","a":"` + "\u00e9" + `","b":3.3,"null":"${a}"}`},
+		{
+			entityWith(`{ 1 = "", null = "$${a}", ("a") = "e\u0301", "${"b"}" = 1.1 + 2.2 }`),
+			`"x":{"1":"","a":"` + "\u00e9" + `","b":3.3,"null":"${a}"}`,
+		},
 		{entityWith("<<-E\n  a\n  ${terrantula.env}\n  E\n"), `"x":"a\ndefault\n"`},
-		{`entity "T" "a" { cells = concat([cell.a], [for n in ["b"] : cell["x${n}"]], [for cell in ["c"] : cell]) }`, `"cells":["a","c","xb"]`},
+		{
+			`entity "T" "a" { cells = concat([cell.a], [for n in ["b"] : cell["x${n}"]], [for cell in ["c"] : ` +
+				`cell]) }`, `"cells":["a","c","xb"]`,
+		},
 		{edge(`1 > 2 ? entity.T.a : (entity[upper("u")].c)`), `"from":"c","fromType":"U"`},
 		{entityWith("[\"\\r\\n\", <<-E\r\n  a\r\n\r\n  ${1}\r\n  E\r\n]"), `"x":["\r\n","a\n\n1\n"]`},
 		{edge(`1 < 2 ? "a" : entity.U.c`), `"from":"a","kind"`},
-		{strings.ReplaceAll(mapWith("name = <<E\n${self.a}\nE\nwhere = (self.a\n) == (1)"), "\n", "\r\n"), `"name":"<<E\n${self.a}\nE","resourceType":"r","where":"(self.a\n) == (1)"`},
+		{
+			strings.ReplaceAll(mapWith("name = <<E\n${self.a}\nE\nwhere = (self.a\n) == (1)"), "\n", "\r\n"),
+			`"name":"<<E\n${self.a}\nE","resourceType":"r","where":"(self.a\n) == (1)"`,
+		},
 	} {
 		request := loadText(t.Context(), c[0], chunkBytes)
 		if findings := allFindings(request); len(findings) > 0 {

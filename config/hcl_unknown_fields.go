@@ -18,25 +18,32 @@ func (b *blockType) keepsUnknown(name string) bool {
 }
 
 func (b *blockType) isLabel(name string) bool {
-	return slices.ContainsFunc(b.labels, func(label string) bool { return label == name || words.SnakeCase(label) == name })
+	return slices.ContainsFunc(b.labels, func(label string) bool {
+		return label == name || words.SnakeCase(label) == name
+	})
 }
 
 // fieldByWireName returns the field that has name in its wire path, or nil.
 func (b *blockType) fieldByWireName(name string) *field {
+	matches := func(step string) bool { return step == name || words.SnakeCase(step) == name }
 	for i, f := range b.fields {
-		if slices.ContainsFunc(f.path, func(step string) bool { return step == name || words.SnakeCase(step) == name }) {
+		if slices.ContainsFunc(f.path, matches) {
 			return &b.fields[i]
 		}
 	}
 	return nil
 }
 
-// reportUnknownField reports an argument or block that its parent does not take. The
-// field that it was meant to be gets a stand-in, and so is not missed as well.
-func (t *translator) reportUnknownField(parent *hclsyntax.Block, grammar *blockType, name string, at hcl.Range, isBlock bool, members *wireObject) {
-	problem := kinds.Errorf(kinds.CodeUnknownField, "Unknown field", "A block of type %q has no argument %s.", parent.Type, quoteBrief(name))
+// reportUnknownField reports an argument or block that its parent does not accept. If it looks like a mistyped
+// field, that field gets a placeholder, so that it is not also reported as missing.
+func (t *translator) reportUnknownField(
+	parent *hclsyntax.Block, grammar *blockType, name string, at hcl.Range, isBlock bool, members *wireObject,
+) {
+	problem := kinds.Errorf(kinds.CodeUnknownField, "Unknown field",
+		"A block of type %q has no argument %s.", parent.Type, quoteBrief(name))
 	if isBlock {
-		problem = kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A block of type %q holds no block %s.", parent.Type, quoteBrief(name))
+		problem = kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block",
+			"A block of type %q holds no block %s.", parent.Type, quoteBrief(name))
 	}
 	meant, hint := guessField(parent, grammar, name, isBlock)
 	problem.Detail += hint
@@ -46,7 +53,8 @@ func (t *translator) reportUnknownField(parent *hclsyntax.Block, grammar *blockT
 	}
 }
 
-// unknownParts reports what a block that is not translated, and has only arguments, does not take.
+// unknownParts reports the unknown arguments and nested blocks of a block that takes only arguments and is not
+// translated to an item, such as a variable block.
 func unknownParts(block *hclsyntax.Block, grammar *blockType) kinds.Findings {
 	var t translator
 	for _, attribute := range inSourceOrder(block.Body.Attributes) {
@@ -90,7 +98,8 @@ func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBloc
 }
 
 func wrongLabels(block *hclsyntax.Block, grammar *blockType) kinds.Finding {
-	return kinds.Errorf(kinds.CodeInvalidField, "Wrong number of labels", "A block of type %q takes %s, and this one has %d. Write it as %s.",
+	return kinds.Errorf(kinds.CodeInvalidField, "Wrong number of labels",
+		"A block of type %q takes %s, and this one has %d. Write it as %s.",
 		block.Type, words.Count(len(grammar.labels), "label"), len(block.Labels), header(block.Type, grammar))
 }
 

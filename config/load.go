@@ -1,9 +1,12 @@
 // Package config reads blueprint files into a kinds.Request.
 //
-// HCL is only a spelling of the wire form: each block is translated, as the
-// table in hcl_grammar.go says, and kinds.Declare judges the result. No syntax tree
-// is kept. An item remembers where its block starts, and Files finds the exact
-// place of a finding when there is one to show.
+// Every syntax is translated to the wire form, which is the JSON form of an item, and kinds.Declare validates the
+// result. The table in hcl_grammar.go says how HCL blocks translate. No syntax tree is kept: an item remembers
+// where its block starts, and Files finds the exact position of a finding when there is one to show.
+//
+// The prefix of a file's name says which part it belongs to: load (finding and reading inputs), hcl and document
+// (the two kinds of syntax), scope (variables, locals and data files), findings (positions and source lines),
+// writeback (editing values in place) and export.
 package config
 
 import (
@@ -18,7 +21,7 @@ type Options struct {
 	Paths []string // files or directories; none means "."
 	Env   string   // the value of terrantula.env
 	Vars  []VarArg // in the order given; a later value wins
-	// Getenv looks up TERRANTULA_VAR_name, which ranks below Vars. It may be nil.
+	// Getenv looks up TERRANTULA_VAR_name, which Vars overrides. It may be nil.
 	Getenv func(string) string
 }
 
@@ -28,7 +31,7 @@ type VarArg struct {
 	Name, Value string
 }
 
-// Load reads a blueprint. The request is never nil: trouble is in its Findings
+// Load reads a blueprint. The request is never nil: errors are in its Findings
 // and in its items' Problems. A file that does not parse contributes no items.
 func Load(ctx context.Context, options Options) *kinds.Request {
 	inputs, findings := findInputs(options.Paths)
@@ -48,7 +51,8 @@ func Load(ctx context.Context, options Options) *kinds.Request {
 // blueprintFile is an HCL file, or the contents of a YAML or JSON file, which need no evaluating.
 type blueprintFile interface{ addTo(all *contents) }
 
-// load runs once every file is outlined, so what the blocks share can be settled before any is evaluated.
+// load evaluates the files and builds the request. All files must have been opened first, because any block may
+// use the variables and locals of any file.
 func load(ctx context.Context, files []blueprintFile, options Options, findings kinds.Findings) *kinds.Request {
 	all := contents{findings: findings}
 	if ctx.Err() == nil {
@@ -71,7 +75,9 @@ func (c *contents) translate(ctx context.Context, files []blueprintFile, options
 	blocks := 0
 	for _, file := range files {
 		if file, ok := file.(*hclFile); ok {
-			hclFiles, chunks, blocks = append(hclFiles, file), append(chunks, file.chunks...), blocks+len(file.Statements)
+			hclFiles = append(hclFiles, file)
+			chunks = append(chunks, file.chunks...)
+			blocks += len(file.Statements)
 		}
 	}
 	shared, findings := newScope(ctx, hclFiles, options)
@@ -85,14 +91,14 @@ func (c *contents) translate(ctx context.Context, files []blueprintFile, options
 
 // contents is what some blocks declare, in file order.
 type contents struct {
-	items       []kinds.Declaration
+	items         []kinds.Declaration
 	forEachBlocks []*forEachBlock // blocks with for_each, until they are expanded
-	expanded    bool          // there were some, though they may have made no items
-	deletions   []kinds.Deletion
-	moves       []kinds.Move
-	blueprints  []kinds.Declaration // each holds a *kinds.Blueprint
-	ignoredFiles  []string            // files that hold nothing of ours
-	findings    kinds.Findings
+	expanded      bool            // there were for_each blocks, though they may have made no items
+	deletions     []kinds.Deletion
+	moves         []kinds.Move
+	blueprints    []kinds.Declaration // each holds a *kinds.Blueprint
+	ignoredFiles  []string            // files with no blueprint content
+	findings      kinds.Findings
 }
 
 func (c *contents) addTo(all *contents) { all.add(c) }
@@ -123,10 +129,17 @@ func (c *contents) request(paths []string) *kinds.Request {
 			"The limit for one apply is 1,000,000 items, and there are %d. Split the blueprint.", count))
 		c.items = nil
 	}
-	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.expanded && !c.findings.Has(kinds.Error) {
+	if len(c.items)+len(c.deletions)+len(c.moves)+len(c.blueprints) == 0 && !c.expanded &&
+		!c.findings.Has(kinds.Error) {
 		c.report(noBlueprint(paths))
 	}
-	request := &kinds.Request{Items: c.items, Deletions: c.deletions, Moves: c.moves, IgnoredFiles: c.ignoredFiles, Findings: c.findings}
+	request := &kinds.Request{
+		Items:        c.items,
+		Deletions:    c.deletions,
+		Moves:        c.moves,
+		IgnoredFiles: c.ignoredFiles,
+		Findings:     c.findings,
+	}
 	if len(c.blueprints) > 0 {
 		request.Blueprint = c.blueprints[0].Item.(*kinds.Blueprint)
 	}

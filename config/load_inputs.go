@@ -11,15 +11,16 @@ import (
 	"terrantula/config/words"
 )
 
-var errLinkedElsewhere = errors.New("it is a link to a file of another type; give both the same extension, or make a copy")
+var errLinkedElsewhere = errors.New(
+	"it is a link to a file of another type; give both the same extension, or make a copy")
 
 // input is a file to read.
 type input struct {
-	path  string // as a user would type it
-	namedDirectly bool   // directly, not through its directory
+	path          string // as a user would type it
+	namedDirectly bool   // the user named the file itself, not its directory
 }
 
-// inputList gathers files, each once however many paths lead to it.
+// inputList collects files. A file that several paths lead to is listed once.
 type inputList struct {
 	inputs   []input
 	seen     map[string]int
@@ -39,7 +40,8 @@ func findInputs(paths []string) ([]input, kinds.Findings) {
 			list.addDirectory(path)
 		case !info.Mode().IsRegular() || !isBlueprintName(path):
 			list.findings = append(list.findings, kinds.Errorf(kinds.CodeNoBlueprint, "Not a blueprint file",
-				"%s is not a file whose name ends in .hcl, .yaml, .yml or .json. Name one, or a directory that holds some.", words.Quote(path)))
+				"%s is not a file whose name ends in .hcl, .yaml, .yml or .json. Name one, "+
+					"or a directory that holds some.", words.Quote(path)))
 		default:
 			list.add(input{path: filepath.Clean(path), namedDirectly: true})
 		}
@@ -94,7 +96,8 @@ func unreadable(path string, err error) kinds.Finding {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	finding := kinds.Errorf(codeOf(err, kinds.CodeUnreadableFile), "Cannot read file", "%s cannot be read: %v.", words.Quote(path), err)
+	finding := kinds.Errorf(codeOf(err, kinds.CodeUnreadableFile), "Cannot read file", "%s cannot be read: %v.",
+		words.Quote(path), err)
 	if encoding, ok := errors.AsType[*encodingError](err); ok {
 		return finding.At(kinds.Range{File: path, Line: encoding.line, Column: 1})
 	}
@@ -107,5 +110,6 @@ func noBlueprint(paths []string) kinds.Finding {
 		where = words.Visible(words.List(paths, 5))
 	}
 	return kinds.Errorf(kinds.CodeNoBlueprint, "No blueprint",
-		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. Name the file or directory to read, or start one with \"terrantula init\".", where)
+		"No .hcl, .yaml, .yml or .json file in %s declares anything; sub-directories are not searched. "+
+			"Name the file or directory to read, or start one with \"terrantula init\".", where)
 }

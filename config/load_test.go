@@ -71,7 +71,8 @@ func TestHCLTranslatesToTheWireForm(t *testing.T) {
 	if b := request.Blueprint; b.Name != "fleet" || b.DriftIntervalSeconds != 900 {
 		t.Errorf("blueprint: %+v", b)
 	}
-	if got, want := fmt.Sprint(request.Deletions), "[{cell.old-pool testdata/every_field.hcl line 3} {secret.old testdata/every_field.hcl line 4}]"; got != want {
+	if got, want := fmt.Sprint(
+		request.Deletions), "[{cell.old-pool testdata/every_field.hcl line 3} {secret.old testdata/every_field.hcl line 4}]"; got != want {
 		t.Errorf("deletions: %s", got)
 	}
 }
@@ -83,16 +84,19 @@ func TestFilesAndDirectories(t *testing.T) {
 		return text
 	}
 	inDirectory(t, map[string]string{
-		"b.HCL": `secret "b" {}`, "a.hcl": `secret "a" {}`, ".hidden.hcl": "?", "notes.txt": "?", "sub.hcl/c.hcl": `secret "c" {}`,
+		"b.HCL": `secret "b" {}`, "a.hcl": `secret "a" {}`, ".hidden.hcl": "?", "notes.txt": "?",
+		"sub.hcl/c.hcl":        `secret "c" {}`,
 		"mixed/terragrunt.hcl": "include {}\ninputs = {}\n", "mixed/z.hcl": `secret "z" {}`, "empty/notes.txt": "",
 		"marked/8.hcl": "\uFEFF" + accented, "marked/be.hcl": encode(unicode.BigEndian, unicode.UseBOM),
 		"marked/le.hcl": encode(unicode.LittleEndian, unicode.UseBOM),
 		"odd/bare.hcl":  encode(unicode.LittleEndian, unicode.IgnoreBOM), "odd/latin.hcl": "\n# zo\xeb\n",
 		"odd/cut.hcl":  encode(unicode.LittleEndian, unicode.UseBOM) + "\x00\xd8",
-		"broken/a.hcl": "secret \"a\" {}\nsecret {", "broken/b.hcl": `secret "b" {}`, "large/a.hcl": "", "linked/notes.txt": "",
+		"broken/a.hcl": "secret \"a\" {}\nsecret {", "broken/b.hcl": `secret "b" {}`, "large/a.hcl": "",
+		"linked/notes.txt": "",
 	})
 	for link, target := range map[string]string{
-		"sub.hcl/link.hcl": "../a.hcl", "linked/text.hcl": "../notes.txt", "linked/other.yaml": "../a.hcl", "linked/shared.hcl": "../b.HCL",
+		"sub.hcl/link.hcl": "../a.hcl", "linked/text.hcl": "../notes.txt", "linked/other.yaml": "../a.hcl",
+		"linked/shared.hcl": "../b.HCL",
 	} {
 		if err := os.Symlink(target, link); err != nil {
 			t.Fatal(err)
@@ -123,7 +127,8 @@ func TestFilesAndDirectories(t *testing.T) {
 			got = append(got, filepath.ToSlash(item.Range.File)+":"+item.Address().Name)
 		}
 		for _, finding := range allFindings(request) {
-			if got = append(got, fmt.Sprintf("%s:%s", finding.Severity, finding.Code)); finding.Range != nil {
+			got = append(got, fmt.Sprintf("%s:%s", finding.Severity, finding.Code))
+			if finding.Range != nil {
 				got[len(got)-1] += fmt.Sprint("@", finding.Range.Line)
 			}
 		}
@@ -136,7 +141,8 @@ func TestFilesAndDirectories(t *testing.T) {
 func TestCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if request := Load(ctx, Options{Paths: []string{"testdata"}}); !request.Findings.Has(kinds.Error) || len(request.Items) > 0 {
+	request := Load(ctx, Options{Paths: []string{"testdata"}})
+	if !request.Findings.Has(kinds.Error) || len(request.Items) > 0 {
 		t.Errorf("%+v", request)
 	}
 }
@@ -155,11 +161,13 @@ func TestManyChunksKeepOrderAndPlaces(t *testing.T) {
 }
 
 func TestExamplesInTheManualLoad(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(readFile(t, "../docs/blueprints.md"), -1)
+	examples := regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(readFile(t, "../docs/blueprints.md"),
+		-1)
 	if len(examples) == 0 {
 		t.Fatal("no examples")
 	}
-	inDirectory(t, map[string]string{"tenants.csv": "name,plan,cluster\nacme,basic,use1\n", "sites/eu/oslo.yaml": "racks: 2\n"})
+	inDirectory(t,
+		map[string]string{"tenants.csv": "name,plan,cluster\nacme,basic,use1\n", "sites/eu/oslo.yaml": "racks: 2\n"})
 	for _, example := range examples {
 		if findings := allFindings(loadText(t.Context(), example[1], chunkBytes)); len(findings) > 0 {
 			t.Errorf("%v in\n%s", findings, example[1])
@@ -167,13 +175,14 @@ func TestExamplesInTheManualLoad(t *testing.T) {
 	}
 }
 
-// FuzzLoad holds that every error has a place, that what is accepted can be
+// FuzzLoad checks that every error has a range, that what is accepted can be
 // stored, and that the size of the chunks changes nothing.
 func FuzzLoad(f *testing.F) {
 	for block := range strings.SplitSeq(readFile(f, "testdata/every_field.hcl"), "\n}\n") {
 		f.Add(block + "\n}\n")
 	}
-	f.Add("variable \"v\" { default = [\"a\"] }\nlocals { l = toset(var.v) }\n" + repeated("local.l", "state = each.key"))
+	f.Add("variable \"v\" { default = [\"a\"] }\nlocals { l = toset(var.v) }\n" + repeated("local.l",
+		"state = each.key"))
 	for _, mistake := range mistakes {
 		if len(mistake.source) < 10_000 {
 			f.Add(mistake.source)
@@ -183,15 +192,21 @@ func FuzzLoad(f *testing.F) {
 		if checkText([]byte(text)) != nil {
 			t.Skip()
 		}
-		whole, pieces := loadText(t.Context(), text, len(text)+1), loadText(t.Context(), text, 1)
-		if len(whole.Items) != len(pieces.Items) || whole.Findings.Has(kinds.Error) != pieces.Findings.Has(kinds.Error) {
+		whole := loadText(t.Context(), text, len(text)+1)
+		pieces := loadText(t.Context(), text, 1)
+		if len(whole.Items) != len(pieces.Items) ||
+			whole.Findings.Has(kinds.Error) != pieces.Findings.Has(kinds.Error) {
 			// A repeated top-level argument is a syntax error only within one chunk.
-			if !slices.ContainsFunc(whole.Findings, func(f kinds.Finding) bool { return f.Summary == "Attribute redefined" }) {
+			if !slices.ContainsFunc(whole.Findings, func(f kinds.Finding) bool {
+				return f.Summary == "Attribute redefined"
+			}) {
 				t.Fatalf("whole: %+v\npieces: %+v", whole, pieces)
 			}
 		}
 		findings := allFindings(whole)
-		files := Files{opened: map[string]sourceFile{"a.hcl": outlineHCL(input{path: "a.hcl"}, []byte(text), chunkBytes)}}
+		files := Files{
+			opened: map[string]sourceFile{"a.hcl": outlineHCL(input{path: "a.hcl"}, []byte(text), chunkBytes)},
+		}
 		files.Narrow(findings)
 		for _, finding := range findings {
 			if finding.Range == nil || finding.Range.Line < 1 {

@@ -18,9 +18,9 @@ var (
 	description   = regexp.MustCompile(`^\s*"?description"?:`)
 )
 
-// ParseUpload reads YAML or JSON that is not on disk, as Load reads a file that is named directly.
-// The name stands for it in ranges; if its extension does not tell the format, the content does.
-// The Files show findings in this text, and never open a file.
+// ParseUpload reads YAML or JSON that is not on disk, in the way that Load reads a file that is named directly.
+// The name is used in ranges. If its extension does not give the format, the format is guessed from the content.
+// The returned Files shows findings in this text, and never opens a file.
 func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Request, *Files) {
 	var all contents
 	text, err := decodeText(content)
@@ -33,10 +33,12 @@ func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Reque
 		all.report(unreadable(name, err))
 	case isHCLName(name) || startsAsHCL.Match(text):
 		all.report(kinds.Errorf(kinds.CodeUnreadableFile, "HCL is not read here",
-			`This looks like HCL, which may read the files around it. Use "terrantula apply" where those are, or give YAML or JSON.`).At(kinds.Range{File: name}))
+			`This looks like HCL, which may read the files around it. Use "terrantula apply" where those are, `+
+				`or give YAML or JSON.`).At(kinds.Range{File: name}))
 	case startsAsState.Match(text):
 		all.report(kinds.Errorf(kinds.CodeNoBlueprint, "A Terraform state is not read here",
-			`This is a state, not a blueprint. Give it to "terrantula import-terraform", which leaves its sensitive values behind.`).At(kinds.Range{File: name}))
+			`This is a state, not a blueprint. Give it to "terrantula import-terraform", `+
+				`which leaves its sensitive values behind.`).At(kinds.Range{File: name}))
 	default:
 		all = declareDocuments(ctx, input{path: name, namedDirectly: true}, text, format)
 		files.opened = map[string]sourceFile{name: &documentFile{path: name, source: text, format: format}}
@@ -44,14 +46,15 @@ func ParseUpload(ctx context.Context, name string, content []byte) (*kinds.Reque
 	request := all.request([]string{name})
 	request.FilesNamed = true
 	for i, finding := range request.Findings {
-		if finding.Code == kinds.CodeNoBlueprint && finding.Range == nil { // it speaks of directories
+		// The usual detail mentions directories, which an upload does not have.
+		if finding.Code == kinds.CodeNoBlueprint && finding.Range == nil {
 			request.Findings[i].Detail = "Its lists are empty, so it declares nothing."
 		}
 	}
 	return request, files
 }
 
-// guessFormat takes JSON documents that are divided by "---" for the YAML that they are.
+// guessFormat chooses between JSON and YAML. JSON documents that are separated by "---" are YAML.
 func guessFormat(text []byte) document.Format {
 	if startsAsJSON.Match(text) && !divider.Match(text) {
 		return document.JSON
@@ -59,8 +62,8 @@ func guessFormat(text []byte) document.Format {
 	return document.YAML
 }
 
-// MayHoldSecret reports whether pasted text is unfit to be shown whole: it is a Terraform state,
-// has what looks like credentials, or says more of a Secret than its name. It need not parse.
+// MayHoldSecret reports whether pasted text is unsafe to show in full: it is a Terraform state, has what looks
+// like credentials, or gives more of a Secret than its name. The text need not parse.
 func MayHoldSecret(text []byte) bool {
 	if startsAsState.Match(text) || startsAsHCL.Match(text) && secretStart.Match(text) {
 		return true

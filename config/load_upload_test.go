@@ -9,12 +9,15 @@ import (
 )
 
 func TestUploadIsReadAsANamedFile(t *testing.T) {
-	request, _ := ParseUpload(t.Context(), "body", []byte("\uFEFFblueprint: {name: b, prune: true}\ndeletions: [{kind: Cell, name: c}]\n"+
-		"moves: [{entityType: T, from: a, to: b}]\nitems:\n- apiVersion: terrantula.io/v1\n  kind: Relationship\n  metadata: {name: ignored}\n  spec: {relationshipType: r, from: a, to: b}"))
+	request, _ := ParseUpload(t.Context(), "body",
+		[]byte("\uFEFFblueprint: {name: b, prune: true}\ndeletions: [{kind: Cell, name: c}]\n"+
+			"moves: [{entityType: T, from: a, to: b}]\nitems:\n- apiVersion: terrantula.io/v1\n  kind: "+
+			"Relationship\n  metadata: {name: ignored}\n  spec: {relationshipType: r, from: a, to: b}"))
 	if len(request.Findings) > 0 || len(request.Items[0].Problems) > 0 {
 		t.Fatal(request.Findings, request.Items[0].Problems)
 	}
-	got := fmt.Sprint(request.FilesNamed, request.Blueprint.Prune, request.Deletions[0].Address, request.Moves[0].To, request.Items[0].Address(), request.Items[0].Range)
+	got := fmt.Sprint(request.FilesNamed, request.Blueprint.Prune, request.Deletions[0].Address, request.Moves[0].To,
+		request.Items[0].Address(), request.Items[0].Range)
 	if want := "true true cell.c entity.T.b relationship.r.a.b body line 5"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -36,7 +39,8 @@ func TestUploadFormats(t *testing.T) {
 		{"body", "name: caf\xe9", "encoding"},
 	} {
 		request, _ := ParseUpload(t.Context(), c.name, []byte(c.text))
-		if got := fmt.Sprint([]kinds.Finding(request.Findings)); !strings.Contains(got, c.want) || request.Findings.Has(kinds.Error) != (c.want != "") {
+		got := fmt.Sprint([]kinds.Finding(request.Findings))
+		if !strings.Contains(got, c.want) || request.Findings.Has(kinds.Error) != (c.want != "") {
 			t.Errorf("%s %q: %s, want %q", c.name, c.text, got, c.want)
 		}
 	}

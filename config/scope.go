@@ -28,29 +28,35 @@ const (
 
 var sharedRoots = []string{varRoot, localRoot, terrantulaRoot}
 
-// scope is what the blocks of a blueprint share. A variable or local that
-// failed is unknown, and what uses it fails in silence.
+// scope holds the values that the blocks of a blueprint share. A variable or local that failed has an unknown
+// value, and expressions that use it fail without a further error.
 type scope struct {
 	evaluator *expr.Evaluator
 	data      *dataFiles
 	values    map[string]cty.Value // by root
 	// incomplete means that a file could not be read, so a name that seems undeclared may not be.
 	incomplete bool
-	// sensitive has the variable's name for each text that came from outside the blueprint.
-	sensitive    map[string]string
+	// sensitive maps each string that was supplied from outside the blueprint to the name of its variable. Error
+	// messages show the name instead of the string.
+	sensitive   map[string]string
 	directories map[string]*hcl.EvalContext
 }
 
-// newScope settles the variables and then the locals. It is not changed afterwards.
+// newScope resolves the variables and then the locals. The scope is not changed afterwards.
 func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, kinds.Findings) {
 	evaluator := &expr.Evaluator{Fixed: sharedRoots}
 	s := &scope{
 		evaluator: evaluator, data: &dataFiles{evaluator: evaluator},
-		values:   map[string]cty.Value{terrantulaRoot: cty.ObjectVal(map[string]cty.Value{"env": cty.StringVal(cmp.Or(options.Env, kinds.Default))})},
+		values: map[string]cty.Value{
+			terrantulaRoot: cty.ObjectVal(map[string]cty.Value{
+				"env": cty.StringVal(cmp.Or(options.Env, kinds.Default)),
+			}),
+		},
 		sensitive: map[string]string{}, directories: map[string]*hcl.EvalContext{},
 	}
 	pure := evaluator.Functions()
-	variables, locals := newVariables(s), newLocals(s)
+	variables := newVariables(s)
+	locals := newLocals(s)
 	for _, file := range files {
 		if directory := filepath.Dir(file.path); s.directories[directory] == nil {
 			s.directories[directory] = &hcl.EvalContext{Variables: s.values, Functions: s.data.functions(directory)}
@@ -73,10 +79,10 @@ func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, k
 	return s, findings
 }
 
-// contextFor returns what the expressions in a file can name.
+// contextFor returns the names and functions that are available to the expressions in a file.
 func (s *scope) contextFor(path string) *hcl.EvalContext { return s.directories[filepath.Dir(path)] }
 
-// withVariable returns a scope's names with one more, or one replaced.
+// withVariable returns a copy of base in which root has the given value.
 func withVariable(base *hcl.EvalContext, root string, value cty.Value) *hcl.EvalContext {
 	values := maps.Clone(base.Variables)
 	values[root] = value
@@ -87,12 +93,13 @@ func (s *scope) nameChecker(names *hcl.EvalContext) nameChecker {
 	return nameChecker{EvalContext: names, hint: " If text is meant, put it in quotes.", incomplete: s.incomplete}
 }
 
-// explain words the errors of an evaluation.
+// explain turns the errors of an evaluation into findings.
 func (s *scope) explain(diagnostics hcl.Diagnostics) kinds.Findings {
 	return fromDiagnostics(kinds.CodeExpression, diagnostics, maxExpressionErrors, s.reword)
 }
 
-// reword names the file that could not be decoded, and keeps variables' values out of what HCL quotes.
+// reword returns the detail for a diagnostic. It names the file that could not be decoded, and removes the values
+// of variables from the text that HCL quotes.
 func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
 	detail := diagnostic.Detail + otherAttributes(diagnostic)
 	if decodeErr, ok := errors.AsType[*expr.DecodeError](expr.Cause(diagnostic)); ok {
@@ -111,7 +118,8 @@ func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
 	})
 }
 
-// otherAttributes says what an object has in place of one that it lacks, as when a sheet's column is "Name" and not "name".
+// otherAttributes suggests an object's attributes when an expression uses one that it lacks, as when a CSV column
+// is "Name" and not "name".
 func otherAttributes(diagnostic *hcl.Diagnostic) string {
 	const mostCompared = 200
 	e, ok := diagnostic.Expression.(*hclsyntax.ScopeTraversalExpr)
@@ -120,7 +128,8 @@ func otherAttributes(diagnostic *hcl.Diagnostic) string {
 	}
 	for i, step := range e.Traversal {
 		if missing, ok := step.(hcl.TraverseAttr); ok && missing.SrcRange == *diagnostic.Subject {
-			if object, _ := e.Traversal[:i].TraverseAbs(diagnostic.EvalContext); object.Type().IsObjectType() && len(object.Type().AttributeTypes()) <= mostCompared {
+			object, _ := e.Traversal[:i].TraverseAbs(diagnostic.EvalContext)
+			if object.Type().IsObjectType() && len(object.Type().AttributeTypes()) <= mostCompared {
 				return words.Choices(missing.Name, slices.Sorted(maps.Keys(object.Type().AttributeTypes())))
 			}
 		}

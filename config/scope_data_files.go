@@ -16,12 +16,12 @@ import (
 	"terrantula/config/words"
 )
 
-// dataFiles reads the files that expressions ask for, each once.
+// dataFiles reads the files that expressions ask for, and caches them so that each is read once.
 type dataFiles struct {
 	evaluator *expr.Evaluator
 
 	mutex  sync.Mutex
-	byPath map[string]*dataFile // by the path without links
+	byPath map[string]*dataFile // keyed by the path with links resolved
 }
 
 type dataFile struct {
@@ -31,14 +31,15 @@ type dataFile struct {
 
 // functions returns file and fileset for the blueprint files in a directory.
 func (d *dataFiles) functions(directory string) map[string]function.Function {
-	space := sync.OnceValues(func() (*confine.Roots, error) { return confine.New(directory, ".") })
-	pathFunction := func(result cty.Type, call func(*confine.Roots, []cty.Value) (cty.Value, error), names ...string) function.Function {
+	roots := sync.OnceValues(func() (*confine.Roots, error) { return confine.New(directory, ".") })
+	type implementation func(*confine.Roots, []cty.Value) (cty.Value, error)
+	pathFunction := func(result cty.Type, call implementation, names ...string) function.Function {
 		spec := &function.Spec{Type: function.StaticReturnType(result)}
 		for _, name := range names {
 			spec.Params = append(spec.Params, function.Parameter{Name: name, Type: cty.String})
 		}
 		spec.Impl = func(args []cty.Value, _ cty.Type) (value cty.Value, err error) {
-			within, err := space()
+			within, err := roots()
 			if err == nil {
 				value, err = call(within, args)
 			}
@@ -66,12 +67,13 @@ func describeReadError(path string, err error) error {
 	return fmt.Errorf("%q cannot be read: %w", words.Clip(path, 200), err)
 }
 
-// stateField tells a state or plan, whatever its file is called, from settings that name a version of Terraform.
+// stateField recognizes a Terraform state or plan under any file name. It is needed because a settings file may
+// have a "terraform_version" field too.
 var stateField = regexp.MustCompile(`\A\s*\{[^{}\[\]]*"(?:lineage|format_version)"\s*:`)
 
-func (d *dataFiles) read(space *confine.Roots, args []cty.Value) (cty.Value, error) {
+func (d *dataFiles) read(roots *confine.Roots, args []cty.Value) (cty.Value, error) {
 	path := args[0].AsString()
-	file, err := space.Open(path)
+	file, err := roots.Open(path)
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -109,8 +111,8 @@ func (d *dataFiles) pathOf(text string) (path string) {
 	return path
 }
 
-func listFiles(space *confine.Roots, args []cty.Value) (cty.Value, error) {
-	paths, err := space.Glob(args[0].AsString(), args[1].AsString())
+func listFiles(roots *confine.Roots, args []cty.Value) (cty.Value, error) {
+	paths, err := roots.Glob(args[0].AsString(), args[1].AsString())
 	if len(paths) == 0 {
 		return cty.SetValEmpty(cty.String), err
 	}

@@ -17,10 +17,10 @@ import (
 // local is one argument of a locals block.
 type local struct {
 	*hclsyntax.Attribute
-	dependencies    []*local
-	visited int // how many of those have been followed
-	onStack    bool
-	value   cty.Value // NilVal until it is settled, and unknown if that failed
+	dependencies []*local
+	visited      int // how many of the dependencies have been visited
+	onStack      bool
+	value        cty.Value // NilVal until it is resolved, and unknown if that failed
 }
 
 func (l *local) isResolved() bool { return l.value.Type() != cty.NilType }
@@ -31,7 +31,8 @@ type locals struct {
 	inOrder  []*local
 	byName   map[string]*local
 	findings kinds.Findings
-	// pastLimit stops the rest, each of which might take as long to meet the same limit.
+	// pastLimit stops the evaluation of the remaining locals, each of which might take as long to reach the same
+	// limit.
 	pastLimit bool
 }
 
@@ -45,13 +46,15 @@ func (ls *locals) declare(block *hclsyntax.Block) {
 	}
 	for _, nested := range block.Body.Blocks {
 		ls.scope.incomplete = true
-		ls.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block", "A locals block holds no blocks. Write it with an equals sign: %s = { ... }.",
+		ls.report(kinds.Errorf(kinds.CodeUnknownBlock, "Unknown block",
+			"A locals block holds no blocks. Write it with an equals sign: %s = { ... }.",
 			words.Clip(nested.Type, 80)).At(startOf(nested.TypeRange)))
 	}
 	for _, argument := range inSourceOrder(block.Body.Attributes) {
 		name := value.Normalize(argument.Name)
 		if earlier := ls.byName[name]; earlier != nil {
-			ls.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate local", "The local %s is already set on %s. Remove or rename one.",
+			ls.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate local",
+				"The local %s is already set on %s. Remove or rename one.",
 				quoteBrief(name), startOf(earlier.NameRange)).At(startOf(argument.NameRange)))
 			continue
 		}
@@ -80,7 +83,8 @@ func (ls *locals) resolve(ctx context.Context) {
 
 func (ls *locals) findDependencies(l *local) {
 	problems, usable := ls.scope.nameChecker(ls.scope.contextFor(l.NameRange.Filename)).check(l.Expr)
-	if ls.report(problems...); !usable {
+	ls.report(problems...)
+	if !usable {
 		l.value = cty.DynamicVal
 		return
 	}
@@ -91,18 +95,22 @@ func (ls *locals) findDependencies(l *local) {
 	}
 }
 
-// resolveFrom settles a local, depth first. It keeps its own stack, since a chain may be as long as a file.
+// resolveFrom evaluates a local after its dependencies, depth first. It uses an explicit stack instead of
+// recursion, because a chain of locals may be as long as the file.
 func (ls *locals) resolveFrom(ctx context.Context, start *local) {
 	for path := []*local{start}; len(path) > 0; {
 		l := path[len(path)-1]
-		if l.onStack = !l.isResolved() && l.visited < len(l.dependencies); !l.onStack {
-			if path = path[:len(path)-1]; !l.isResolved() {
+		l.onStack = !l.isResolved() && l.visited < len(l.dependencies)
+		if !l.onStack {
+			path = path[:len(path)-1]
+			if !l.isResolved() {
 				l.value = ls.evaluate(ctx, l)
 			}
 			continue
 		}
 		next := l.dependencies[l.visited]
-		if l.visited++; next.isResolved() {
+		l.visited++
+		if next.isResolved() {
 			continue
 		}
 		if next.onStack {
@@ -113,17 +121,20 @@ func (ls *locals) resolveFrom(ctx context.Context, start *local) {
 	}
 }
 
+// breakCycle reports a cycle, and marks its locals as failed so that the search can continue.
 func (ls *locals) breakCycle(cycle []*local) {
 	const shown = 20
 	var names []string
 	for i, l := range cycle {
-		if l.value = cty.DynamicVal; i < shown {
+		l.value = cty.DynamicVal
+		if i < shown {
 			names = append(names, "local."+l.Name)
 		} else if i == shown {
 			names = append(names, "...")
 		}
 	}
-	ls.report(kinds.Errorf(kinds.CodeCycle, "Cycle in locals", "A local cannot depend on itself: %s -> %s. Remove one of these references.",
+	ls.report(kinds.Errorf(kinds.CodeCycle, "Cycle in locals",
+		"A local cannot depend on itself: %s -> %s. Remove one of these references.",
 		strings.Join(names, " -> "), names[0]).At(startOf(cycle[0].NameRange)))
 }
 
@@ -140,7 +151,8 @@ func (ls *locals) evaluate(ctx context.Context, l *local) cty.Value {
 	}
 	ctx, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
-	val, diagnostics := ls.scope.evaluator.Evaluate(ctx, l.Expr, withVariable(ls.scope.contextFor(l.NameRange.Filename), localRoot, cty.ObjectVal(used)))
+	val, diagnostics := ls.scope.evaluator.Evaluate(ctx, l.Expr,
+		withVariable(ls.scope.contextFor(l.NameRange.Filename), localRoot, cty.ObjectVal(used)))
 	if diagnostics.HasErrors() {
 		ls.fail(ls.scope.explain(diagnostics)...)
 		return cty.DynamicVal
@@ -150,7 +162,8 @@ func (ls *locals) evaluate(ctx context.Context, l *local) cty.Value {
 		err = expr.ErrUnknown
 	}
 	if err != nil {
-		ls.fail(kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid local", "%s", words.Sentence(err.Error())).At(startOf(l.NameRange)))
+		ls.fail(kinds.Errorf(codeOf(err, kinds.CodeExpression), "Invalid local", "%s",
+			words.Sentence(err.Error())).At(startOf(l.NameRange)))
 		return cty.DynamicVal
 	}
 	return val

@@ -14,16 +14,16 @@ import (
 	"terrantula/config/words"
 )
 
-// nameChecker is what an expression may name. It is checked before evaluation,
-// so that try, or a branch that is not taken, cannot hide a misspelling.
+// nameChecker checks the names that an expression uses. This is done before evaluation, so that a misspelling
+// cannot hide inside try, or in a branch that is not taken.
 type nameChecker struct {
 	*hcl.EvalContext
-	hint       string // for a name that is close to none
+	hint       string // ends the message for an unknown name that has no close match
 	incomplete bool   // some variables or locals may be missing from it
 }
 
-// check reports whether e can be evaluated. If not, there may still be no
-// problems: it uses a variable or local whose own have been reported.
+// check reports whether e can be evaluated. It can be unusable and yet have no problems, if it uses a variable or
+// local whose own error has already been reported.
 func (v nameChecker) check(e hclsyntax.Expression) (problems kinds.Findings, usable bool) {
 	usable = true
 	for _, traversal := range hclsyntax.Variables(e) {
@@ -38,8 +38,10 @@ func (v nameChecker) check(e hclsyntax.Expression) (problems kinds.Findings, usa
 	_ = hclsyntax.VisitAll(e, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && len(problems) < maxExpressionErrors {
 			if _, known := v.Functions[call.Name]; !known {
-				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Unknown function", "There is no function %s.%s",
-					quoteBrief(call.Name), words.DidYouMean(call.Name, slices.Collect(maps.Keys(v.Functions)))).At(startOf(call.NameRange)))
+				problems = append(problems,
+					kinds.Errorf(kinds.CodeExpression, "Unknown function", "There is no function %s.%s",
+						quoteBrief(call.Name), words.DidYouMean(call.Name, slices.Collect(maps.Keys(v.Functions)))).
+						At(startOf(call.NameRange)))
 			}
 		}
 		return nil
@@ -74,8 +76,10 @@ func (v nameChecker) isBroken(traversal hcl.Traversal) bool {
 	return !root.GetAttr(name).IsKnown()
 }
 
-// declaredHints has the roots whose members a blueprint declares, and how it does so.
-var declaredHints = map[string]string{varRoot: " Declare it in a variable block.", localRoot: " Set it in a locals block."}
+// declaredHints says, for each root whose members a blueprint declares, how to declare one.
+var declaredHints = map[string]string{
+	varRoot: " Declare it in a variable block.", localRoot: " Set it in a locals block.",
+}
 
 func (v nameChecker) checkName(traversal hcl.Traversal) (problem kinds.Finding, found bool) {
 	name := traversal.RootName()
@@ -89,7 +93,8 @@ func (v nameChecker) checkName(traversal hcl.Traversal) (problem kinds.Finding, 
 			"%q cannot be used whole, or with a computed key. Name one value, as in %[1]s.NAME.", name), true
 	case isMember && root.Type().IsObjectType() && !root.Type().HasAttribute(member):
 		return kinds.Errorf(kinds.CodeExpression, "Unknown name", "%q has no attribute %s.%s", name, quoteBrief(member),
-			cmp.Or(words.Choices(member, slices.Sorted(maps.Keys(root.Type().AttributeTypes()))), declaredHints[name])), true
+			cmp.Or(words.Choices(member, slices.Sorted(maps.Keys(root.Type().AttributeTypes()))),
+				declaredHints[name])), true
 	}
 	return kinds.Finding{}, false
 }
@@ -97,8 +102,9 @@ func (v nameChecker) checkName(traversal hcl.Traversal) (problem kinds.Finding, 
 func (v nameChecker) unknownRoot(name string, alone bool) kinds.Finding {
 	if kinds.KindOfBlock(name) != 0 && !alone {
 		return kinds.Errorf(kinds.CodeExpression, "Address used as a value",
-			"An address that starts with %q names an item, and goes only in an argument that takes one. It has no value to read: "+
-				"write the name as text, or put a value that two items share in a local.", name)
+			"An address that starts with %q names an item, and goes only in an argument that takes one. "+
+				"It has no value to read: write the name as text, "+
+				"or put a value that two items share in a local.", name)
 	}
 	hint := words.DidYouMean(name, slices.Concat(slices.Collect(maps.Keys(v.Variables)), topLevelNames))
 	switch {

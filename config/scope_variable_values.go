@@ -43,13 +43,15 @@ func (vs *variables) read(ctx context.Context, given *setting, isText bool) (cty
 		}
 		err = expr.Cause(diagnostics[0])
 	}
-	if !expr.IsLimit(err) { // HCL's own words would quote the text
-		err = errors.New(`it is not an HCL constant; write one like ["a", "b"] or { a = 1 }, and quote it for the shell`)
+	if !expr.IsLimit(err) { // HCL's message would quote the value, which may be a secret
+		err = errors.New(
+			`it is not an HCL constant; write one like ["a", "b"] or { a = 1 }, and quote it for the shell`)
 	}
 	return cty.NilVal, err
 }
 
-// readFile reads a file of values. Its findings have no Range, so that none of its lines is shown.
+// readFile reads a -var-file. Its findings have no Range, so that none of its lines, which may hold secrets, is
+// shown.
 func (vs *variables) readFile(ctx context.Context, path string) {
 	source, err := readText(path)
 	if err != nil {
@@ -68,7 +70,8 @@ func (vs *variables) readFile(ctx context.Context, path string) {
 
 func (vs *variables) reportFileError(code kinds.Code, at kinds.Range, reason string) {
 	vs.valuesIncomplete = true
-	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", words.Visible(at.String()), words.EndSentence(reason)))
+	vs.report(kinds.Errorf(code, "Invalid variables file", "%s: %s", words.Visible(at.String()),
+		words.EndSentence(reason)))
 }
 
 func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
@@ -84,7 +87,9 @@ func (vs *variables) readJSON(ctx context.Context, path string, source []byte) {
 		vs.reportFileError(kinds.CodeDuplicate, at, "a key is repeated. Remove one")
 	case err != nil || values.Shape() != value.ObjectShape:
 		cause := `this is not one JSON object, such as {"region": "eu"}`
-		if problem, ok := errors.AsType[*document.Error](document.Read(ctx, source, document.JSON, func(document.Document) {})); ok {
+		// The document reader gives a clearer message than ParseJSON.
+		readErr := document.Read(ctx, source, document.JSON, func(document.Document) {})
+		if problem, ok := errors.AsType[*document.Error](readErr); ok {
 			at.Line, cause = problem.Line, problem.Cause
 		}
 		vs.reportFileError(kinds.CodeSyntax, at, cause)
@@ -116,7 +121,9 @@ func (vs *variables) readHCL(ctx context.Context, file *hclFile) {
 			at := startOf(argument.NameRange)
 			switch val, diagnostics := vs.constant(ctx, argument.Expr); {
 			case lines[argument.Name] > 0:
-				vs.reportFileError(kinds.CodeDuplicate, at, fmt.Sprintf("%s is already set on line %d. Remove one", quoteBrief(argument.Name), lines[argument.Name]))
+				vs.reportFileError(kinds.CodeDuplicate, at,
+					fmt.Sprintf("%s is already set on line %d. Remove one", quoteBrief(argument.Name),
+						lines[argument.Name]))
 			case !diagnostics.HasErrors():
 				vs.set(argument.Name, &setting{origin: words.Visible(at.String()), value: val}, kinds.Warning)
 			case expr.IsLimit(expr.Cause(diagnostics[0])):

@@ -19,7 +19,7 @@ import (
 
 const varEnvPrefix = "TERRANTULA_VAR_"
 
-// variable is a variable block, and the value that ranks highest so far.
+// variable is a variable block, with the value of the highest precedence that has been given so far.
 type variable struct {
 	name     string
 	at       kinds.Range
@@ -29,7 +29,7 @@ type variable struct {
 	broken   bool
 
 	defaultValue cty.Value // NilVal if it has no default
-	given    *setting
+	given        *setting
 }
 
 // variables gathers a blueprint's variables and their values. No error shows a value.
@@ -37,7 +37,8 @@ type variables struct {
 	scope    *scope
 	byName   map[string]*variable
 	findings kinds.Findings
-	// valuesIncomplete means that a value has gone astray, so a missing one is no news.
+	// valuesIncomplete means that a variables file had an error. Missing values are then not reported, because
+	// that file may have set them.
 	valuesIncomplete bool
 }
 
@@ -58,31 +59,38 @@ func (vs *variables) declare(ctx context.Context, block *hclsyntax.Block) {
 	}
 	name := firstLabel(block)
 	if earlier := vs.byName[name]; earlier != nil {
-		vs.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate variable", "Variable %s is already declared on %s. Remove or rename one.", quoteBrief(name), earlier.at).At(at))
+		vs.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate variable",
+			"Variable %s is already declared on %s. Remove or rename one.", quoteBrief(name), earlier.at).At(at))
 		return
 	}
 	v := &variable{name: name, at: at, want: cty.DynamicPseudoType, isText: true}
 	problems := unknownParts(block, variableBlock)
 	if !hclsyntax.ValidIdentifier(name) {
 		problems = append(problems, kinds.Errorf(kinds.CodeVariable, "Invalid variable name",
-			"%s cannot name a variable. Start with a letter or underscore, and go on with those, digits and dashes.", quoteBrief(name)).At(at))
+			"%s cannot name a variable. Start with a letter or underscore, and use only letters, digits, "+
+				"underscores and dashes.", quoteBrief(name)).At(at))
 	}
 	problems = append(problems, vs.readArguments(ctx, v, block.Body.Attributes)...)
-	vs.byName[name], v.broken = v, len(problems) > 0
+	vs.byName[name] = v
+	v.broken = len(problems) > 0
 	vs.report(problems...)
 }
 
 func (vs *variables) readArguments(ctx context.Context, v *variable, arguments hclsyntax.Attributes) kinds.Findings {
 	if argument := arguments["description"]; argument != nil {
-		if text, diagnostics := vs.constant(ctx, argument.Expr); diagnostics.HasErrors() || text.Type() != cty.String && !text.IsNull() {
-			return kinds.Findings{kinds.Errorf(kinds.CodeInvalidField, "Invalid value", `The value of "description" must be plain text.`).At(startOf(argument.NameRange))}
+		text, diagnostics := vs.constant(ctx, argument.Expr)
+		if diagnostics.HasErrors() || text.Type() != cty.String && !text.IsNull() {
+			return kinds.Findings{kinds.Errorf(kinds.CodeInvalidField, "Invalid value",
+				`The value of "description" must be plain text.`).At(startOf(argument.NameRange))}
 		}
 	}
 	if argument := arguments["type"]; argument != nil {
 		var diagnostics hcl.Diagnostics
-		if v.want, v.defaults, diagnostics = typeexpr.TypeConstraintWithDefaults(guardDefaults(argument.Expr)); diagnostics.HasErrors() {
+		v.want, v.defaults, diagnostics = typeexpr.TypeConstraintWithDefaults(guardDefaults(argument.Expr))
+		if diagnostics.HasErrors() {
 			return fromDiagnostics(kinds.CodeVariable, diagnostics, 1, func(d *hcl.Diagnostic) string {
-				return d.Detail + " Write a type without quotes: string, number, bool, any, list(T), set(T), map(T), tuple([T]) or object({ a = T })."
+				return d.Detail + " Write a type without quotes: string, number, bool, any, list(T), set(T), map(T), " +
+					"tuple([T]) or object({ a = T })."
 			})
 		}
 		v.isText = v.want.IsPrimitiveType()
@@ -102,7 +110,8 @@ func (vs *variables) readArguments(ctx context.Context, v *variable, arguments h
 	return nil
 }
 
-// guardDefaults puts the defaults of optional attributes, which typeexpr evaluates, within the limits.
+// guardDefaults applies the evaluation limits to the defaults of optional attributes, which typeexpr evaluates
+// itself.
 func guardDefaults(e hclsyntax.Expression) hclsyntax.Expression {
 	var optionals []*hclsyntax.FunctionCallExpr
 	_ = hclsyntax.VisitAll(e, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -120,7 +129,12 @@ func guardDefaults(e hclsyntax.Expression) hclsyntax.Expression {
 // constant evaluates an expression that may use neither names nor functions.
 func (vs *variables) constant(ctx context.Context, e hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
 	if names := hclsyntax.Variables(e); len(names) > 0 {
-		return cty.DynamicVal, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Name not allowed", Detail: "Nothing can be named here.", Subject: names[0].SourceRange().Ptr()}}
+		return cty.DynamicVal, hcl.Diagnostics{{
+			Severity: hcl.DiagError,
+			Summary:  "Name not allowed",
+			Detail:   "References are not allowed here.",
+			Subject:  names[0].SourceRange().Ptr(),
+		}}
 	}
 	ctx, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
@@ -139,11 +153,13 @@ func (vs *variables) convert(v *variable, val cty.Value) (cty.Value, error) {
 }
 
 func (v *variable) invalidValue(what string, err error) kinds.Finding {
-	return kinds.Errorf(codeOf(err, kinds.CodeVariable), "Invalid value for a variable", "%s does not suit variable %q, of type %s: %s",
-		what, v.name, words.Clip(typeexpr.TypeString(v.want), 80), words.EndSentence(words.Visible(words.Clip(err.Error(), maxDetailLength))))
+	return kinds.Errorf(codeOf(err, kinds.CodeVariable), "Invalid value for a variable",
+		"%s is not valid for variable %q, of type %s: %s",
+		what, v.name, words.Clip(typeexpr.TypeString(v.want), 80),
+		words.EndSentence(words.Visible(words.Clip(err.Error(), maxDetailLength))))
 }
 
-// resolve gives each variable its value, in the scope.
+// resolve computes the value of each variable and stores it in the scope.
 func (vs *variables) resolve(ctx context.Context, options Options) {
 	if options.Getenv != nil {
 		for name, v := range vs.byName {
@@ -166,13 +182,15 @@ func (vs *variables) resolve(ctx context.Context, options Options) {
 	vs.scope.values[varRoot] = cty.ObjectVal(values)
 }
 
-// set gives a variable a value. One that is not declared is a finding of that severity.
+// set gives a variable a value. If the variable is not declared, it reports a finding with the severity
+// undeclared.
 func (vs *variables) set(name string, given *setting, undeclared kinds.Severity) {
 	if v := vs.byName[value.Normalize(name)]; v != nil {
 		v.given = given
 	} else if !vs.scope.incomplete {
 		hint := cmp.Or(words.Choices(name, vs.names()), " Declare it in a variable block, or do not set it.")
-		finding := kinds.Errorf(kinds.CodeVariable, "Undeclared variable", "%s sets %s, but the blueprint has no such variable.%s", given.origin, quoteBrief(name), hint)
+		finding := kinds.Errorf(kinds.CodeVariable, "Undeclared variable",
+			"%s sets %s, but the blueprint has no such variable.%s", given.origin, quoteBrief(name), hint)
 		finding.Severity = undeclared
 		vs.report(finding)
 	}
@@ -196,11 +214,13 @@ func (vs *variables) valueOf(ctx context.Context, v *variable) cty.Value {
 		return v.defaultValue
 	default:
 		vs.report(kinds.Errorf(kinds.CodeVariable, "Missing value for a variable",
-			"Variable %q has no default. Set it with -var %[1]s=VALUE, in a -var-file or in %s%[1]s.", v.name, varEnvPrefix).At(v.at))
+			"Variable %q has no default. Set it with -var %[1]s=VALUE, in a -var-file or in %s%[1]s.", v.name,
+			varEnvPrefix).At(v.at))
 	}
 	return cty.DynamicVal
 }
 
+// markSensitive records the strings in a variable's value, so that error messages can leave them out.
 func (vs *variables) markSensitive(name string, val cty.Value) {
 	for _, part := range cty.DeepValues(val) {
 		if part.Type() == cty.String && !part.IsNull() {

@@ -21,7 +21,7 @@ const (
 
 var errFileTooLarge = errors.New("the limit for a file is 64 MiB; split it into several")
 
-// encodingError is text in an encoding that is not read.
+// encodingError is returned for a file in an unsupported encoding.
 type encodingError struct{ line int }
 
 func (*encodingError) Error() string {
@@ -64,7 +64,7 @@ func decodeText(content []byte) ([]byte, error) {
 	return text, checkText(text)
 }
 
-// encodeLike encodes text as content is encoded.
+// encodeLike encodes text with the same encoding and byte order mark as content.
 func encodeLike(content, text []byte) ([]byte, error) {
 	if encoding := utf16Of(content); encoding != nil {
 		return encoding.NewEncoder().Bytes(text)
@@ -90,7 +90,8 @@ func decodeUTF16(content []byte, encoding encoding.Encoding) ([]byte, error) {
 	if err != nil {
 		return nil, &encodingError{line: 1}
 	}
-	// The decoder writes U+FFFD for damage; only the way back tells that from a real one.
+	// The decoder replaces invalid input with U+FFFD. Encoding the text again shows whether the file really had
+	// that character.
 	if before, _, found := bytes.Cut(text, []byte("\uFFFD")); found {
 		if again, err := encoding.NewEncoder().Bytes(text); err != nil || !bytes.Equal(again, content) {
 			return nil, &encodingError{line: 1 + bytes.Count(before, []byte("\n"))}
@@ -99,19 +100,21 @@ func decodeUTF16(content []byte, encoding encoding.Encoding) ([]byte, error) {
 	return text, checkText(text)
 }
 
-// checkText also refuses NUL, which betrays UTF-32, and UTF-16 without a mark.
+// checkText checks that text is valid UTF-8. It also rejects NUL, which indicates UTF-32, or UTF-16 without a byte
+// order mark.
 func checkText(text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return &encodingError{line: number}
 		}
 	}
 	return nil
 }
 
-// saveText replaces a file's text at one stroke, except on Windows, and keeps its encoding,
-// its mode and any link to it. It refuses if the text is no longer what was read.
+// saveText replaces a file's text, atomically except on Windows. It keeps the file's encoding, its mode and any
+// link to it. It fails if the file has changed since it was read.
 func saveText(path string, was, text []byte) error {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {

@@ -23,25 +23,25 @@ type Edit struct {
 	Range    *kinds.Range  `json:"range"` // where it was written; WriteBack sets it
 }
 
-// editable is a file whose literals can be found by their place.
+// editable is a file in which literals can be found and replaced.
 type editable interface {
 	text() []byte
 	// literalsAt returns what is written for each target, or nil.
 	literalsAt(targets []target) []*literal
-	// verify says why the edited text must not be saved.
+	// verify returns an error if the edited text is not safe to save.
 	verify(edited []byte, made []target) error
 }
 
-// target is an edit with what the blueprint says now.
+// target is an edit together with the value that the blueprint declares now.
 type target struct {
 	Edit
 	item     kinds.Range // where the entity starts
 	declared value.Value
 }
 
-// WriteBack makes the edits in the files that a request was loaded from. It
-// splices bytes, so that nothing but those literals changes. It returns the edits
-// that it made, and for each of the others a finding that says what to put where.
+// WriteBack makes the edits in the files that a request was loaded from. It replaces byte ranges, so that nothing
+// but those literals changes. It returns the edits that it made, and for each of the others a finding that says
+// how to make it by hand.
 func WriteBack(request *kinds.Request, edits []Edit) (made []Edit, findings kinds.Findings) {
 	declarations := map[kinds.Address]*kinds.Declaration{}
 	for i := range request.Items {
@@ -51,25 +51,33 @@ func WriteBack(request *kinds.Request, edits []Edit) (made []Edit, findings kind
 	for _, edit := range edits {
 		declaration := declarations[edit.Entity]
 		if declaration == nil {
-			findings = append(findings, target{Edit: edit}.manualEdit("The blueprint that was read does not declare the entity"))
-		} else if declared := declaration.Item.(*kinds.Entity).Properties.Get(edit.Property); !declared.Equal(edit.Value) {
-			byFile[declaration.Range.File] = append(byFile[declaration.Range.File], target{edit, declaration.Range, declared})
+			findings = append(findings,
+				target{Edit: edit}.manualEdit("The blueprint that was read does not declare the entity"))
+			continue
+		}
+		declared := declaration.Item.(*kinds.Entity).Properties.Get(edit.Property)
+		if !declared.Equal(edit.Value) {
+			path := declaration.Range.File
+			byFile[path] = append(byFile[path], target{edit, declaration.Range, declared})
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
 		written, problems := rewrite(path, byFile[path])
-		made, findings = append(made, written...), append(findings, problems...)
+		made = append(made, written...)
+		findings = append(findings, problems...)
 	}
 	return made, findings
 }
 
+// manualEdit returns the finding for an edit that the user must make by hand.
 func (t target) manualEdit(why string) kinds.Finding {
 	printValue := printHCL
 	if format := formatOf(t.item.File); format != "" {
 		printValue = document.Style{Format: format}.Value
 	}
 	return kinds.Errorf(kinds.CodeWriteBack, "Cannot write back", "%s. Make %s of %s come out as %s",
-		why, words.Quote(t.Property), t.Entity, printValue(t.Value)).About(t.Entity).At(t.item).In("properties", t.Property)
+		why, words.Quote(t.Property), t.Entity, printValue(t.Value)).About(t.Entity).At(t.item).
+		In("properties", t.Property)
 }
 
 func rewrite(path string, targets []target) (made []Edit, findings kinds.Findings) {
@@ -80,11 +88,13 @@ func rewrite(path string, targets []target) (made []Edit, findings kinds.Finding
 		t := targets[i]
 		own, ok := written.change(file.text(), t.declared, t.Value)
 		if !ok {
-			findings = append(findings, t.manualEdit("The value is not a plain literal of this entity alone, so only you can tell what to change"))
+			findings = append(findings, t.manualEdit(
+				"The value is not a plain literal that only this entity uses, so it must be edited by hand"))
 			continue
 		}
 		t.Range = &written.at
-		possible, splices = append(possible, t), append(splices, own...)
+		possible = append(possible, t)
+		splices = append(splices, own...)
 	}
 	if len(possible) == 0 {
 		return nil, findings
@@ -118,7 +128,9 @@ type splice struct {
 }
 
 func applySplices(source []byte, splices []splice) []byte {
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	slices.SortStableFunc(splices, func(a, b splice) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+	})
 	var edited []byte
 	next := 0
 	for _, s := range splices {

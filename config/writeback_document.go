@@ -15,7 +15,8 @@ func documentSyntax(style document.Style) *syntax {
 func (f *documentFile) text() []byte { return f.source }
 
 func (f *documentFile) literalsAt(targets []target) []*literal {
-	literals, byStart := make([]*literal, len(targets)), indexTargets(targets)
+	literals := make([]*literal, len(targets))
+	byStart := indexTargets(targets)
 	err := f.each(func(d document.Document) {
 		if len(byStart[d.Position]) == 0 {
 			return
@@ -56,16 +57,18 @@ func (f *documentFile) literalOf(n *document.Node) *literal {
 	return l
 }
 
-// verify parses the edited text, which must differ from the original in the edits alone.
+// verify parses the edited text, and checks that it differs from the original only by the edits.
 func (f *documentFile) verify(edited []byte, made []target) error {
-	seed, byStart := maphash.MakeSeed(), indexTargets(made)
+	seed := maphash.MakeSeed()
+	byStart := indexTargets(made)
 	digests := func(file *documentFile, edits map[document.Position][]int) (sums []uint64, err error) {
 		var buffer []byte
 		err = file.each(func(d document.Document) {
 			for _, i := range edits[d.Position] {
 				d.Value = withProperty(d.Value, made[i].Property, made[i].Value)
 			}
-			if buffer = buffer[:0]; d.Problem == nil {
+			buffer = buffer[:0]
+			if d.Problem == nil {
 				buffer = d.Value.AppendJSON(buffer)
 			}
 			sums = append(sums, maphash.Bytes(seed, buffer))

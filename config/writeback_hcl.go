@@ -41,14 +41,17 @@ func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
 				return &literal{syntax: hclSyntax, at: l.at}
 			}
 			child := f.literalOf(item.ValueExpr)
-			child.key, child.keyStart = key, item.KeyExpr.Range().Start.Byte
-			l.children, l.plain = append(l.children, child), l.plain && child.plain
+			child.key = key
+			child.keyStart = item.KeyExpr.Range().Start.Byte
+			l.children = append(l.children, child)
+			l.plain = l.plain && child.plain
 		}
 	case *hclsyntax.TupleConsExpr:
 		l.shape, l.plain = value.ListShape, true
 		for _, element := range e.Exprs {
 			child := f.literalOf(element)
-			l.children, l.plain = append(l.children, child), l.plain && child.plain
+			l.children = append(l.children, child)
+			l.plain = l.plain && child.plain
 		}
 	case *hclsyntax.TemplateExpr:
 		l.plain = true
@@ -61,7 +64,7 @@ func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
 	case *hclsyntax.LiteralValueExpr:
 		l.plain = true
 	}
-	// A heredoc's range takes in the carriage return of its last line.
+	// A heredoc's range includes the carriage return of its last line.
 	if l.end > l.start && f.source[l.end-1] == '\r' {
 		l.end--
 	}
@@ -76,7 +79,7 @@ func (f *hclFile) literalsAt(targets []target) []*literal {
 	return literals
 }
 
-// verify parses again the blocks that were edited.
+// verify checks that the edited blocks still parse.
 func (f *hclFile) verify(edited []byte, made []target) error {
 	after := outlineHCL(f.input, edited, chunkBytes)
 	if len(after.Statements) != len(f.Statements) {

@@ -14,17 +14,17 @@ type literal struct {
 	syntax     *syntax
 	at         kinds.Range
 	start, end int  // bytes of the value
-	plain      bool // all of it is literal, so it may be replaced whole
+	plain      bool // it contains no expression, so it may be replaced whole
 	// shape is list or object if its children are written out in brackets.
 	shape    value.Shape
 	children []*literal
-	// fixedKeys says that members may change their values, but not come or go.
+	// fixedKeys means that members may be changed, but not added or removed.
 	fixedKeys bool
 	key       string // as a child of an object
 	keyStart  int
 }
 
-// syntax is how one file format spells values.
+// syntax describes how one file format writes values.
 type syntax struct {
 	printValue  func(value.Value) string // on one line
 	printMember func(key string, val value.Value) string
@@ -45,7 +45,8 @@ func (l *literal) change(source []byte, from, to value.Value) (splices []splice,
 		ok = true
 		for i, child := range l.children {
 			own, childOK := child.change(source, from.Index(i), to.Index(i))
-			splices, ok = append(splices, own...), ok && childOK
+			splices = append(splices, own...)
+			ok = ok && childOK
 		}
 	}
 	if ok {
@@ -59,14 +60,15 @@ func (l *literal) changeMembers(source []byte, from, to value.Value) (splices []
 	if l.fixedKeys && !slices.Equal(from.Keys(), to.Keys()) {
 		return nil, false
 	}
-	var last *literal // of those that stay
+	var last *literal // the last member that is kept
 	for _, child := range l.children {
 		if val, stays := to.Lookup(child.key); stays {
 			own, ok := child.change(source, from.Get(child.key), val)
 			if !ok {
 				return nil, false
 			}
-			splices, last = append(splices, own...), child
+			splices = append(splices, own...)
+			last = child
 		}
 	}
 	if last == nil {
@@ -85,7 +87,8 @@ func (l *literal) changeMembers(source []byte, from, to value.Value) (splices []
 	return splices, true
 }
 
-// remove cuts out a member: its lines if it has them to itself, else it and one separator.
+// remove returns the splice that deletes a member. It deletes whole lines if the member has them to itself, and
+// otherwise the member and one separator.
 func (l *literal) remove(source []byte, index int, trailing bool) splice {
 	child := l.children[index]
 	if indent, _, lineEnd := child.ownLines(source); lineEnd > 0 && (!trailing || !l.syntax.needsCommas) {
@@ -108,8 +111,8 @@ func (l *literal) insertAfter(source []byte, member string) splice {
 	return splice{lineEnd, lineEnd, indent + member + lineBreak}
 }
 
-// ownLines describes a member that shares its lines with nothing but a comma and
-// a comment. For any other, lineEnd is 0.
+// ownLines returns the layout of a member that shares its lines with nothing but a comma and a comment. For any
+// other member, lineEnd is 0.
 func (l *literal) ownLines(source []byte) (indent, lineBreak string, lineEnd int) {
 	indent = string(source[bytes.LastIndexByte(source[:l.keyStart], '\n')+1 : l.keyStart])
 	tail, _, ended := bytes.Cut(source[l.end:], []byte("\n"))
@@ -117,7 +120,8 @@ func (l *literal) ownLines(source []byte) (indent, lineBreak string, lineEnd int
 	if !ended || strings.TrimSpace(indent) != "" || rest != "" && rest[0] != '#' && !strings.HasPrefix(rest, "//") {
 		return "", "", 0
 	}
-	if lineBreak = "\n"; bytes.HasSuffix(tail, []byte("\r")) {
+	lineBreak = "\n"
+	if bytes.HasSuffix(tail, []byte("\r")) {
 		lineBreak = "\r\n"
 	}
 	return indent, lineBreak, l.end + len(tail) + 1

@@ -17,22 +17,26 @@ import (
 
 // The reasons for which a path is refused.
 var (
-	ErrOutside = errors.New("it is outside the working directory and the blueprint's own, or a link leads there; move the file inside")
-	ErrHidden  = errors.New("files and directories whose names start with a dot are not read, even through a link; move or rename the file")
+	ErrOutside = errors.New(
+		"it is outside the working directory and the blueprint's own, or a link leads there; move the file inside")
+	ErrHidden = errors.New("files and directories whose names start with a dot are not read, even through a link; " +
+		"move or rename the file")
 	ErrNotFile = errors.New("it is not a regular file")
-	ErrState   = errors.New("a Terraform state or plan holds secrets, so it is not read, even through a link; use a drift source or import-terraform, which leave them out")
-	ErrVariables  = errors.New("a file of Terraform variables often holds secrets, so it is not read, even through a link; pass it with -var-file, or keep the data in a file of its own")
+	ErrState   = errors.New("a Terraform state or plan holds secrets, so it is not read, even through a link; " +
+		"use a drift source or import-terraform, which leave them out")
+	ErrVariables = errors.New("a file of Terraform variables often holds secrets, so it is not read, " +
+		"even through a link; pass it with -var-file, or keep the data in a file of its own")
 )
 
-// Roots is the directories that may be read, in the order in which a relative path is tried.
+// Roots is the set of directories that may be read, in the order in which a relative path is tried.
 type Roots struct {
-	paths []string // absolute
-	resolved  []string // the same, without links
+	paths    []string // absolute
+	resolved []string // the same, without links
 }
 
-// New returns the space of some directories.
+// New returns Roots that allow reading inside the given directories.
 func New(directories ...string) (*Roots, error) {
-	s := &Roots{}
+	r := &Roots{}
 	for _, directory := range directories {
 		given, err := filepath.Abs(directory)
 		if err != nil {
@@ -42,18 +46,19 @@ func New(directories ...string) (*Roots, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(s.paths, given) {
-			s.paths, s.resolved = append(s.paths, given), append(s.resolved, resolved)
+		if !slices.Contains(r.paths, given) {
+			r.paths = append(r.paths, given)
+			r.resolved = append(r.resolved, resolved)
 		}
 	}
-	return s, nil
+	return r, nil
 }
 
 // Open opens the first regular file that path names.
-func (s *Roots) Open(path string) (*os.File, error) {
+func (r *Roots) Open(path string) (*os.File, error) {
 	failure := fs.ErrNotExist
-	for _, candidate := range s.candidates(path) {
-		at, err := s.resolve(candidate)
+	for _, candidate := range r.candidates(path) {
+		at, err := r.resolve(candidate)
 		if err == nil {
 			if err := cmp.Or(checkName(candidate), checkName(at.path)); err != nil {
 				return nil, err
@@ -62,7 +67,8 @@ func (s *Roots) Open(path string) (*os.File, error) {
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-		case s.allows(candidate): // were this one passed over, another of its name might be read unawares
+		// Report the error. Trying the next directory could silently read another file of the same name.
+		case r.allows(candidate):
 			return nil, err
 		case !errors.Is(failure, ErrHidden):
 			failure = err
@@ -73,7 +79,8 @@ func (s *Roots) Open(path string) (*os.File, error) {
 
 var (
 	stateName = regexp.MustCompile(`(?i)\.tfstate(\.|$)`)
-	// Of the JSON ones, only those that Terraform loads unasked: the others are often a fleet's data, one for each tenant.
+	// Among the JSON variable files, this matches only those that Terraform loads automatically. The others are
+	// often a fleet's data, with one file for each tenant.
 	variablesName = regexp.MustCompile(`(?i)(\.tfvars|(^terraform|\.auto)\.tfvars\.json)$`)
 )
 
@@ -87,35 +94,36 @@ func checkName(path string) error {
 	return nil
 }
 
-func (s *Roots) candidates(path string) []string {
+func (r *Roots) candidates(path string) []string {
 	if filepath.IsAbs(path) {
 		return []string{filepath.Clean(path)}
 	}
-	candidates := make([]string, len(s.paths))
-	for i, directory := range s.paths {
+	candidates := make([]string, len(r.paths))
+	for i, directory := range r.paths {
 		candidates[i] = filepath.Join(directory, path)
 	}
 	return candidates
 }
 
-// resolvedPath is a path without links, below one of the directories.
+// resolvedPath is a path with no links, relative to one of the root directories.
 type resolvedPath struct{ directory, path string }
 
-func (s *Roots) allows(path string) bool {
-	_, err := within(slices.Concat(s.paths, s.resolved), path)
+func (r *Roots) allows(path string) bool {
+	_, err := within(slices.Concat(r.paths, r.resolved), path)
 	return err == nil
 }
 
-// resolve judges a path as it is written first, so that the answer does not tell what exists outside.
-func (s *Roots) resolve(path string) (resolvedPath, error) {
-	if _, err := within(slices.Concat(s.paths, s.resolved), path); err != nil {
+// resolve follows the links in path and checks that it stays inside the roots. It checks the path as written
+// first, so that the error does not reveal which files exist outside.
+func (r *Roots) resolve(path string) (resolvedPath, error) {
+	if _, err := within(slices.Concat(r.paths, r.resolved), path); err != nil {
 		return resolvedPath{}, err
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return resolvedPath{}, err
 	}
-	return within(s.resolved, resolved)
+	return within(r.resolved, resolved)
 }
 
 func within(directories []string, path string) (resolvedPath, error) {
@@ -135,7 +143,7 @@ func within(directories []string, path string) (resolvedPath, error) {
 
 func isHidden(name string) bool { return name != "." && strings.HasPrefix(name, ".") }
 
-// open goes through os.Root, which holds even if a link has appeared since the path was resolved.
+// open uses os.Root, which stays inside the directory even if a link was created after the path was resolved.
 func (p resolvedPath) open() (*os.File, error) {
 	root, err := os.OpenRoot(p.directory)
 	if err != nil {
@@ -144,7 +152,7 @@ func (p resolvedPath) open() (*os.File, error) {
 	defer root.Close()
 	if info, err := root.Lstat(p.path); err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() { // opening a pipe would wait for ever
+	} else if !info.Mode().IsRegular() { // opening a pipe would block forever
 		return nil, ErrNotFile
 	}
 	return root.Open(p.path)

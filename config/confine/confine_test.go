@@ -29,24 +29,26 @@ func project(t *testing.T) *Roots {
 	must(err)
 	for link, target := range map[string]string{
 		"fleet/out.txt": "../../outside.txt", "up": "..", "git": ".git", "env.txt": ".env", "absolute.txt": absolute,
-		"data/in.csv": "../top.txt", "data/out.csv": "../../outside.txt", "data/loop": ".", "dangling.txt": "../missing.txt",
-		"state.json": "a.tfstate", "linked.tfvars": "top.txt",
+		"data/in.csv": "../top.txt", "data/out.csv": "../../outside.txt", "data/loop": ".",
+		"dangling.txt": "../missing.txt",
+		"state.json":   "a.tfstate", "linked.tfvars": "top.txt",
 	} {
 		must(os.Symlink(target, link))
 	}
-	space, err := New("fleet", ".")
+	roots, err := New("fleet", ".")
 	must(err)
-	return space
+	return roots
 }
 
 func TestOpen(t *testing.T) {
-	space := project(t)
+	roots := project(t)
 	absolute, _ := filepath.Abs("top.txt")
 	for path, want := range map[string]string{
 		"both.txt": "work/fleet/both.txt", "top.txt": "work/top.txt", "../both.txt": "work/both.txt",
-		"./data/in.csv": "work/top.txt", "absolute.txt": "work/top.txt", absolute: "work/top.txt", "acme.tfvars.json": "work/acme.tfvars.json",
+		"./data/in.csv": "work/top.txt", "absolute.txt": "work/top.txt", absolute: "work/top.txt",
+		"acme.tfvars.json": "work/acme.tfvars.json",
 	} {
-		file, err := space.Open(path)
+		file, err := roots.Open(path)
 		if err != nil {
 			t.Errorf("%s: %v", path, err)
 			continue
@@ -56,21 +58,24 @@ func TestOpen(t *testing.T) {
 		}
 	}
 	for path, want := range map[string]error{
-		"../outside.txt": ErrOutside, "../../missing.txt": ErrOutside, "out.txt": ErrOutside, "up/outside.txt": ErrOutside,
+		"../outside.txt": ErrOutside, "../../missing.txt": ErrOutside, "out.txt": ErrOutside,
+		"up/outside.txt": ErrOutside,
 		filepath.Join(absolute, "../../outside.txt"): ErrOutside,
-		".env": ErrHidden, "env.txt": ErrHidden, ".git/config": ErrHidden, "git/config": ErrHidden, "../.env": ErrHidden,
+		".env": ErrHidden, "env.txt": ErrHidden, ".git/config": ErrHidden, "git/config": ErrHidden,
+		"../.env":   ErrHidden,
 		"a.tfstate": ErrState, "a.TFSTATE.backup": ErrState, "state.json": ErrState,
-		"a.tfvars": ErrVariables, "terraform.tfvars.json": ErrVariables, "a.auto.tfvars.json": ErrVariables, "linked.tfvars": ErrVariables,
-		"data": ErrNotFile, "missing.txt": fs.ErrNotExist, "dangling.txt": fs.ErrNotExist,
+		"a.tfvars": ErrVariables, "terraform.tfvars.json": ErrVariables, "a.auto.tfvars.json": ErrVariables,
+		"linked.tfvars": ErrVariables,
+		"data":          ErrNotFile, "missing.txt": fs.ErrNotExist, "dangling.txt": fs.ErrNotExist,
 	} {
-		if _, err := space.Open(path); !errors.Is(err, want) {
+		if _, err := roots.Open(path); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", path, err, want)
 		}
 	}
 }
 
 func TestGlob(t *testing.T) {
-	space := project(t)
+	roots := project(t)
 	for _, c := range []struct {
 		directory, pattern, want string
 		err                      error
@@ -87,11 +92,11 @@ func TestGlob(t *testing.T) {
 		{directory: "git", pattern: "*", err: ErrHidden},
 		{directory: ".", pattern: ".e*", err: ErrHidden},
 	} {
-		if got, err := space.Glob(c.directory, c.pattern); strings.Join(got, " ") != c.want || !errors.Is(err, c.err) {
+		if got, err := roots.Glob(c.directory, c.pattern); strings.Join(got, " ") != c.want || !errors.Is(err, c.err) {
 			t.Errorf("%+v: got %v (%v)", c, got, err)
 		}
 	}
-	if _, err := space.Glob(".", "[a"); err == nil {
+	if _, err := roots.Glob(".", "[a"); err == nil {
 		t.Error("an unclosed bracket was accepted")
 	}
 }

@@ -11,13 +11,15 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Glob lists the files below a directory that match a pattern, as paths from that
-// directory with forward slashes. A relative directory is the first that has a
-// match. Hidden files and links that lead outside are left out, and links to directories
-// are not followed. Terraform's files are listed, so that a blueprint that goes on to
-// read one fails, and does not prune what it stood for.
-func (s *Roots) Glob(directory, pattern string) ([]string, error) {
-	if pattern = path.Clean(pattern); !doublestar.ValidatePattern(pattern) || path.IsAbs(pattern) {
+// Glob lists the files below a directory that match a pattern, as paths relative to that directory with forward
+// slashes. A relative directory is tried under each root, and the first one with a match is used. Hidden files and
+// links that lead outside are left out, and links to directories are not followed.
+//
+// Terraform's state and variable files are listed although Open refuses them. A blueprint that reads one then
+// fails, which is safer than pruning the items that the file would have declared.
+func (r *Roots) Glob(directory, pattern string) ([]string, error) {
+	pattern = path.Clean(pattern)
+	if !doublestar.ValidatePattern(pattern) || path.IsAbs(pattern) {
 		return nil, errors.New(`the pattern is not valid; write one like "tenants/**/*.yaml"`)
 	}
 	prefix, pattern := doublestar.SplitPattern(pattern)
@@ -26,19 +28,20 @@ func (s *Roots) Glob(directory, pattern string) ([]string, error) {
 	}
 	var pathErr error
 	searched := false
-	for _, candidate := range s.candidates(filepath.Join(directory, prefix)) {
-		at, err := s.resolve(candidate)
+	for _, candidate := range r.candidates(filepath.Join(directory, prefix)) {
+		at, err := r.resolve(candidate)
 		if err != nil {
 			if !errors.Is(err, fs.ErrNotExist) {
 				pathErr = err
 			}
 			continue
 		}
-		matches, err := s.walk(at, pattern)
+		matches, err := r.walk(at, pattern)
 		for i, match := range matches {
 			matches[i] = path.Join(prefix, match)
 		}
-		if searched = true; err != nil || len(matches) > 0 {
+		searched = true
+		if err != nil || len(matches) > 0 {
 			return matches, err
 		}
 	}
@@ -48,7 +51,7 @@ func (s *Roots) Glob(directory, pattern string) ([]string, error) {
 	return nil, pathErr
 }
 
-func (s *Roots) walk(from resolvedPath, pattern string) (matches []string, err error) {
+func (r *Roots) walk(from resolvedPath, pattern string) (matches []string, err error) {
 	root, err := os.OpenRoot(from.directory)
 	if err != nil {
 		return nil, err
@@ -67,7 +70,7 @@ func (s *Roots) walk(from resolvedPath, pattern string) (matches []string, err e
 			if tooDeep || isHidden(entry.Name()) {
 				return fs.SkipDir
 			}
-		case doublestar.MatchUnvalidated(pattern, name) && s.isInside(filepath.Join(from.directory, from.path, name)):
+		case doublestar.MatchUnvalidated(pattern, name) && r.isInside(filepath.Join(from.directory, from.path, name)):
 			matches = append(matches, name)
 		}
 		return nil
@@ -75,8 +78,8 @@ func (s *Roots) walk(from resolvedPath, pattern string) (matches []string, err e
 	return matches, err
 }
 
-func (s *Roots) isInside(path string) bool {
-	at, err := s.resolve(path)
+func (r *Roots) isInside(path string) bool {
+	at, err := r.resolve(path)
 	if err != nil {
 		return false
 	}

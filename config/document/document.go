@@ -1,5 +1,5 @@
-// Package document reads YAML and JSON into values that know their place. It
-// streams, so that a long file never exists as one syntax tree.
+// Package document reads YAML and JSON into values with their positions. It streams, so that a long file never
+// exists as one syntax tree.
 package document
 
 import (
@@ -25,21 +25,21 @@ const (
 // Position is a place in a text. Lines and columns count from 1, columns in characters.
 type Position struct{ Line, Column int }
 
-// Document is a value at the top of a text, or an element of a list that is.
+// Document is a top-level value of a text, or an element of a top-level list.
 //
-// A request's lists may be as long as the file, so their elements come as
-// documents of their own. The request follows them, with those lists empty.
+// A request's lists may be as long as the file, so each of their elements is delivered as a Document of its own.
+// The request itself is delivered after them, with those lists empty.
 type Document struct {
 	Position
 	Value value.Value
 	List  string // "items", "deletions" or "moves" for an element of one
-	// Problem is the first thing wrong in a document that does parse, such as a
-	// repeated key. Value then only serves to tell what the document is meant to be.
+	// Problem is the first error in a document that does parse, such as a repeated key. If it is set, Value is
+	// only good for deciding what kind of document this is.
 	Problem *Error
-	// Warning is something valid that was probably not meant.
+	// Warning describes something that is valid but probably a mistake.
 	Warning *Error
-	// Tree works out where the document's parts are written. Keeping it keeps the
-	// document's syntax tree, and it must not be called once the visit is over.
+	// Tree computes the positions of the document's parts. It must not be called after the visit function returns.
+	// Holding on to it keeps the document's syntax tree in memory.
 	Tree func() *Node
 }
 
@@ -54,20 +54,21 @@ func Read(ctx context.Context, text []byte, format Format, visit func(Document))
 	return readYAML(ctx, text, pieceBytes, visit)
 }
 
-// of returns JSON for YAML that is JSON too, which can then be streamed.
+// of returns the format to parse text with. YAML that is also valid JSON is parsed as JSON, which can be streamed.
 func (f Format) of(text []byte) Format {
 	text = bytes.TrimSpace(text)
-	if f == YAML && len(text) > 0 && (text[0] == '{' || text[0] == '[') && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+	if f == YAML && len(text) > 0 && (text[0] == '{' || text[0] == '[') &&
+		jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return JSON
 	}
 	return f
 }
 
-// Error is something wrong at a place. It never quotes a value, which may be a secret.
+// Error is an error at a position. It never quotes a value, because the value may be a secret.
 type Error struct {
 	Position
 	Code  kinds.Code
-	Cause string // with the remedy, and no full stop at the end
+	Cause string // includes the remedy, and has no final full stop
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
@@ -81,7 +82,8 @@ func tooDeep(at Position) *Error {
 }
 
 func tooLarge(at Position) *Error {
-	return errorAt(at, kinds.CodeLimit, "the limit for one item is 1 MiB, with any aliases expanded. Keep large documents elsewhere and store a link")
+	return errorAt(at, kinds.CodeLimit,
+		"the limit for one item is 1 MiB, with any aliases expanded. Keep large documents elsewhere and store a link")
 }
 
 func numberTooLarge(at Position) *Error {
@@ -89,11 +91,12 @@ func numberTooLarge(at Position) *Error {
 }
 
 func repeatedKey(key string, first, again Position) *Error {
-	return errorAt(again, kinds.CodeDuplicate, "the key %s is already set on line %d. Remove one of them, or start a new document between them",
+	return errorAt(again, kinds.CodeDuplicate,
+		"the key %s is already set on line %d. Remove one of them, or start a new document between them",
 		value.Brief(value.Text(key)), first.Line)
 }
 
-// findRepeat returns the indexes of the first two members that have one key.
+// findRepeat returns the indexes of the first two members that have the same key.
 func findRepeat(members []value.Member) (first, again int, found bool) {
 	seen := make(map[string]int, len(members))
 	for i, member := range members {

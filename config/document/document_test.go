@@ -104,7 +104,10 @@ var errorCases = []struct {
 	{YAML, "a: 1\nb: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), 1, "100 levels"},
 	{YAML, "a: 1\nb: " + strings.Repeat("[", 2_000_000), 2, "100 levels"},
 	{YAML, strings.Repeat("- ", 1_000_000), 1, "100 levels"},
-	{YAML, "items:\n" + strings.Repeat("- a: 1\n  b: 2\n", 9000) + "- a: 1\n b: 2\n" + strings.Repeat("- a: 1\n", 9000), 18003, "indentation"},
+	{
+		YAML, "items:\n" + strings.Repeat("- a: 1\n  b: 2\n", 9000) + "- a: 1\n b: 2\n" + strings.Repeat("- a: 1\n",
+			9000), 18003, "indentation",
+	},
 	{JSON, "{\n\"a\": 1,\n}", 2, "trailing comma"},
 	{JSON, "[\n1,\n\n]", 2, "trailing comma"},
 	{JSON, "{\n// x\n\"a\": 1}", 2, "comments"},
@@ -141,21 +144,32 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 
 func TestRequestListsComeFirst(t *testing.T) {
 	for format, c := range map[Format][]string{
-		YAML: {"items:\n  - a: 1\n  - b\nx: 2\nmoves: [3]\n", `2:5 items {"a":1}`, `3:5 items "b"`, "5:9 moves 3", `1:1  {"items":[],"moves":[],"x":2}`},
-		JSON: {"[{\"é\": 1, \"items\": [2,\n {\"items\": [3]}]}, 4]", "1:21 items 2", `2:2 items {"items":[3]}`, `1:2  {"items":[],"é":1}`, "2:20  4"},
+		YAML: {
+			"items:\n  - a: 1\n  - b\nx: 2\nmoves: [3]\n", `2:5 items {"a":1}`, `3:5 items "b"`, "5:9 moves 3",
+			`1:1  {"items":[],"moves":[],"x":2}`,
+		},
+		JSON: {
+			"[{\"é\": 1, \"items\": [2,\n {\"items\": [3]}]}, 4]", "1:21 items 2", `2:2 items {"items":[3]}`,
+			`1:2  {"items":[],"é":1}`, "2:20  4",
+		},
 	} {
 		var got []string
-		if err := Read(t.Context(), []byte(c[0]), format, func(d Document) { got = append(got, describe(d)) }); err != nil || !slices.Equal(got, c[1:]) {
+		err := Read(t.Context(), []byte(c[0]), format, func(d Document) { got = append(got, describe(d)) })
+		if err != nil || !slices.Equal(got, c[1:]) {
 			t.Errorf("%s: %q, %v", format, got, err)
 		}
 	}
 }
 
 func TestReadStopsWithItsContext(t *testing.T) {
-	for format, text := range map[Format]string{YAML: strings.Repeat("- a\n", 100_000), JSON: "[" + strings.Repeat("1,", 100_000) + "1]"} {
+	for format, text := range map[Format]string{
+		YAML: strings.Repeat("- a\n", 100_000),
+		JSON: "[" + strings.Repeat("1,", 100_000) + "1]",
+	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		seen := 0
-		if err := Read(ctx, []byte(text), format, func(Document) { seen++; cancel() }); !errors.Is(err, context.Canceled) || seen == 100_000 {
+		err := Read(ctx, []byte(text), format, func(Document) { seen++; cancel() })
+		if !errors.Is(err, context.Canceled) || seen == 100_000 {
 			t.Errorf("%s: %v after %d documents", format, err, seen)
 		}
 		cancel()
@@ -199,7 +213,8 @@ func checkTree(t *testing.T, text []byte, d Document, format Format) {
 				check(child, want.Get(child.Key))
 			}
 		}
-		if !n.Replaceable || len(n.Children) > 0 && (want.Equal(d.Value) || format == YAML && n.Shape == value.ObjectShape) {
+		if !n.Replaceable ||
+			len(n.Children) > 0 && (want.Equal(d.Value) || format == YAML && n.Shape == value.ObjectShape) {
 			return
 		}
 		got, err := value.ParseJSON(string(text[n.Start:n.End]))
@@ -237,7 +252,8 @@ func FuzzJSON(f *testing.F) {
 		})
 		if _, plainErr := value.ParseJSON(string(text)); plainErr == nil && err != nil {
 			t.Errorf("%q is valid, but: %v", text, err)
-		} else if plainErr != nil && !errors.Is(plainErr, value.ErrTooDeep) && err == nil && valid && strings.Trim(string(text), jsonSpace) != "" {
+		} else if plainErr != nil && !errors.Is(plainErr, value.ErrTooDeep) && err == nil && valid &&
+			strings.Trim(string(text), jsonSpace) != "" {
 			t.Errorf("%q was read, but: %v", text, plainErr)
 		}
 	})
@@ -256,7 +272,8 @@ func TestPrintedValuesReadBack(t *testing.T) {
 		rapid.SampledFrom([]string{"null", "True", "no", "<<", ".inf", "0x1F", "1e9999", "2026-01-02"}))
 	generator := rapid.Custom(func(t *rapid.T) value.Value {
 		text := func() value.Value { return value.Text(texts.Draw(t, "text")) }
-		return value.List(text(), value.Object(value.Member{Key: text().Scalar(), Value: value.List(text(), value.Int(-1), value.Value{})}))
+		return value.List(text(),
+			value.Object(value.Member{Key: text().Scalar(), Value: value.List(text(), value.Int(-1), value.Value{})}))
 	})
 	for seed := range 1000 {
 		val := generator.Example(seed)

@@ -14,7 +14,7 @@ import (
 	"terrantula/config/value"
 )
 
-// jsonTokens reads tokens and knows where they are. After an error it gives no more.
+// jsonTokens reads JSON tokens and tracks their offsets. After an error it returns no more tokens.
 type jsonTokens struct {
 	text    []byte
 	base    int // where the decoder started
@@ -23,8 +23,12 @@ type jsonTokens struct {
 }
 
 func newJSONTokens(text []byte, start int) jsonTokens {
-	// Repeated keys are found here instead: they are no error in a file that is not ours.
-	return jsonTokens{text: text, base: start, decoder: jsontext.NewDecoder(bytes.NewBuffer(text[start:]), jsontext.AllowDuplicateNames(true))}
+	// jsonReader detects repeated keys itself, because they are not an error in another tool's file.
+	return jsonTokens{
+		text:    text,
+		base:    start,
+		decoder: jsontext.NewDecoder(bytes.NewBuffer(text[start:]), jsontext.AllowDuplicateNames(true)),
+	}
 }
 
 func (t *jsonTokens) read() (token jsontext.Token) {
@@ -40,7 +44,8 @@ func (t *jsonTokens) skip() {
 	}
 }
 
-// more reports whether the open list or object goes on, and reads its end if not.
+// more reports whether the open list or object has another entry. If it has not, more consumes the closing
+// bracket.
 func (t *jsonTokens) more() bool {
 	if kind := t.decoder.PeekKind(); kind == ']' || kind == '}' || kind == 0 {
 		t.read()
@@ -61,7 +66,8 @@ type jsonReader struct {
 	visit func(Document)
 	last  cursor // the start of the latest document
 
-	// The members of all open objects and lists, so that each is allocated once, at its size.
+	// These stacks hold the contents of all open objects and lists, so that each is allocated once, at its final
+	// size.
 	members   []value.Member
 	keyStarts []int
 	elements  []value.Value
@@ -92,14 +98,16 @@ func readJSON(ctx context.Context, text []byte, visit func(Document)) error {
 		return explainJSON(text, r.err)
 	}
 	end := r.lastEnd()
-	if r.read(); !errors.Is(r.err, io.EOF) {
+	r.read()
+	if !errors.Is(r.err, io.EOF) {
 		return explainJSONTail(text, end)
 	}
 	return nil
 }
 
 func (r *jsonReader) documents(list string) {
-	for r.read(); r.more() && r.ctx.Err() == nil; {
+	r.read() // the opening bracket
+	for r.more() && r.ctx.Err() == nil {
 		r.document(list)
 	}
 }
@@ -138,7 +146,8 @@ func (r *jsonReader) value(d *jsonDocument, depth int) value.Value {
 		return value.Text(text)
 	case '0':
 		number, err := value.Number(text)
-		if d.size += len(number.Scalar()) - len(text); err != nil && d.problem == nil {
+		d.size += len(number.Scalar()) - len(text)
+		if err != nil && d.problem == nil {
 			d.problem = numberTooLarge(r.positionIn(d, r.lastEnd()-len(text)))
 		}
 		return number
@@ -146,7 +155,8 @@ func (r *jsonReader) value(d *jsonDocument, depth int) value.Value {
 	return value.Bool(kind == 't')
 }
 
-// collection keeps little of a document that is past a limit: enough to tell whose it is.
+// collection reads a list or an object. Once a document exceeds a limit, most of it is skipped. Only enough is
+// kept to decide whether it belongs to a blueprint.
 func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) value.Value {
 	if depth == value.MaxDepth && d.problem == nil {
 		d.problem = tooDeep(r.positionIn(d, r.nextStart()))
@@ -159,8 +169,10 @@ func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) 
 		return r.object(d, depth)
 	}
 	first := len(r.elements)
-	for r.read(); r.more(); {
-		if d.size += 2; d.size > kinds.MaxItemBytes {
+	r.read() // the opening bracket
+	for r.more() {
+		d.size += 2
+		if d.size > kinds.MaxItemBytes {
 			r.skip()
 			continue
 		}
@@ -174,9 +186,12 @@ func (r *jsonReader) collection(d *jsonDocument, kind jsontext.Kind, depth int) 
 
 func (r *jsonReader) object(d *jsonDocument, depth int) value.Value {
 	first := len(r.members)
-	for r.read(); r.more(); {
-		start, member := r.nextStart(), value.Member{Key: r.read().String()}
-		switch d.size += len(member.Key) + 2; {
+	r.read() // the opening bracket
+	for r.more() {
+		start := r.nextStart()
+		member := value.Member{Key: r.read().String()}
+		d.size += len(member.Key) + 2
+		switch {
 		case depth == 0 && d.hasLists && isRequestList(member.Key) && r.decoder.PeekKind() == '[':
 			r.documents(member.Key)
 			member.Value = value.List()
@@ -186,7 +201,8 @@ func (r *jsonReader) object(d *jsonDocument, depth int) value.Value {
 		default:
 			member.Value = r.value(d, depth+1)
 		}
-		r.members, r.keyStarts = append(r.members, member), append(r.keyStarts, start)
+		r.members = append(r.members, member)
+		r.keyStarts = append(r.keyStarts, start)
 	}
 	members, starts := r.members[first:], r.keyStarts[first:]
 	r.members, r.keyStarts = r.members[:first], r.keyStarts[:first]

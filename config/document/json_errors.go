@@ -24,28 +24,34 @@ const (
 
 var notJSONNumber = regexp.MustCompile(`^-?(?:NaN|Infinity)\b`)
 
-// explainJSON rewords the decoder's error, which speaks of offsets and quotes the text.
+// explainJSON turns the decoder's error into an Error with a line and column. The decoder's own text gives a byte
+// offset, and may quote the input.
 func explainJSON(text []byte, err error) *Error {
-	offset, message := len(text), ""
+	offset := len(text)
+	message := ""
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && syntax.Err != nil {
-		offset, message = min(int(syntax.ByteOffset), len(text)), syntax.Err.Error()
+		offset = min(int(syntax.ByteOffset), len(text))
+		message = syntax.Err.Error()
 	}
 	at := startOfText.movedTo(text, offset).Position
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
 		at = startOfText.movedTo(text, len(bytes.TrimRight(text, jsonSpace))).Position
-		return errorAt(at, kinds.CodeSyntax, "the JSON ends before its quotes and brackets are closed. Check that the file is complete")
+		return errorAt(at, kinds.CodeSyntax,
+			"the JSON ends before its quotes and brackets are closed. Check that the file is complete")
 	case strings.Contains(message, "max depth"):
 		return tooDeep(at)
 	}
-	before, rest := bytes.TrimRight(text[:offset], jsonSpace), text[offset:]
+	before := bytes.TrimRight(text[:offset], jsonSpace)
+	rest := text[offset:]
 	if bytes.HasSuffix(before, []byte(",")) && startsWithAny(rest, "]}") {
-		at, rest = startOfText.movedTo(text, len(before)-1).Position, text[len(before)-1:]
+		at = startOfText.movedTo(text, len(before)-1).Position
+		rest = text[len(before)-1:]
 	}
 	return errorAt(at, kinds.CodeSyntax, "%s", jsonCause(rest, message))
 }
 
-// explainJSONTail describes what follows a complete value.
+// explainJSONTail returns the error for text that follows a complete JSON value.
 func explainJSONTail(text []byte, end int) *Error {
 	rest := bytes.TrimLeft(text[end:], jsonSpace)
 	cause := "more text follows the end of the JSON. Put several documents in one list: [{...}, {...}]"
@@ -65,7 +71,8 @@ func jsonCause(rest []byte, message string) string {
 	first, _ := utf8.DecodeRune(rest)
 	switch {
 	case first < ' ' && strings.Contains(message, "in string"):
-		return `JSON text cannot hold a line break, a tab or another control character. Close the quote, or write \n or \t`
+		return `JSON text cannot hold a line break, a tab or another control character. Close the quote, ` +
+			`or write \n or \t`
 	case first == ',' && startsWithAny(bytes.TrimLeft(rest[1:], jsonSpace), "]}"):
 		return "JSON allows no trailing comma before a closing bracket. Remove it"
 	case first == '/' || first == '#':

@@ -1,15 +1,13 @@
 package document
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
 type jsonLocator struct {
 	jsonTokens
 	at cursor
 }
 
-// jsonTree reads a document a second time, for its places.
+// jsonTree parses a document a second time, to find the position of each value.
 func jsonTree(text []byte, start cursor, skipLists bool) *Node {
 	l := jsonLocator{jsonTokens: newJSONTokens(text, start.offset), at: start}
 	return l.node(skipLists)
@@ -25,11 +23,13 @@ func (l *jsonLocator) node(skipLists bool) *Node {
 	n := &Node{Position: start.Position, Format: JSON, Start: start.offset, Replaceable: true}
 	switch l.read().Kind() {
 	case '[':
-		for n.Shape = value.ListShape; l.more(); {
+		n.Shape = value.ListShape
+		for l.more() {
 			n.Children = append(n.Children, l.node(false))
 		}
 	case '{':
-		for n.Shape = value.ObjectShape; l.more(); {
+		n.Shape = value.ObjectShape
+		for l.more() {
 			n.Children = append(n.Children, l.member(skipLists))
 		}
 	case '"':
@@ -52,6 +52,8 @@ func (l *jsonLocator) member(skipLists bool) (n *Node) {
 	} else {
 		n = l.node(false)
 	}
-	n.Key, n.KeyAt, n.KeyStart = key, start.Position, start.offset
+	n.Key = key
+	n.KeyAt = start.Position
+	n.KeyStart = start.offset
 	return n
 }

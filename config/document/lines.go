@@ -9,7 +9,7 @@ import (
 // LineBreaks holds every character that can end a line.
 const LineBreaks = "\n\r\u0085\u2028\u2029"
 
-// LineStarts returns the offset of each line, as Read counts lines, and then the text's length.
+// LineStarts returns the offset of each line, followed by the text's length. It counts lines as Read does.
 func LineStarts(text []byte, format Format) []int {
 	if format.of(text) == JSON {
 		return startsOf(bytes.Lines(text))
@@ -25,7 +25,7 @@ func startsOf(lines iter.Seq[[]byte]) []int {
 	return starts
 }
 
-// yamlLines yields lines with their breaks, of which the YAML parser knows more than one kind.
+// yamlLines yields each line with its line break. It recognizes all the breaks that the YAML parser does.
 func yamlLines(text []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for len(text) > 0 {
@@ -56,8 +56,8 @@ func yamlLineEnd(text []byte) int {
 	return len(text)
 }
 
-// cursor ties an offset to a position. Moving one along costs only the distance,
-// which keeps a file that is all on one line linear.
+// cursor is a byte offset with its line and column. Advancing a cursor scans only the bytes in between, so reading
+// takes linear time even if the whole file is on one line.
 type cursor struct {
 	Position
 	offset int

@@ -6,7 +6,7 @@ import (
 	"terrantula/config/value"
 )
 
-// Node is a value as it is written.
+// Node describes where and how a value is written in the text.
 type Node struct {
 	Position
 	Format   Format
@@ -18,8 +18,8 @@ type Node struct {
 	KeyAt    Position
 	KeyStart int
 
-	// Replaceable says that the bytes from Start up to End are this value, all of
-	// it and nobody else's. In YAML they must also be on one line.
+	// Replaceable means that the bytes from Start up to End hold exactly this value, and that no alias shares
+	// them. In YAML they must also be on one line.
 	Replaceable bool
 	Start, End  int
 
@@ -43,7 +43,7 @@ func (n *Node) Child(step string) *Node {
 	return n.byKey[step]
 }
 
-// Follow goes as far as the steps lead, and says how many it took.
+// Follow walks down the tree along steps. It returns the last node that exists, and the number of steps taken.
 func (n *Node) Follow(steps ...string) (last *Node, taken int) {
 	for i, step := range steps {
 		child := n.Child(step)
@@ -55,7 +55,7 @@ func (n *Node) Follow(steps ...string) (last *Node, taken int) {
 	return n, len(steps)
 }
 
-// Place is where a message about the node points: at its key, if it has one.
+// Place returns the position that a message about the node should point to: that of its key, if it has one.
 func (n *Node) Place() Position {
 	if n.KeyAt.Line > 0 {
 		return n.KeyAt

@@ -13,11 +13,11 @@ import (
 // Style is a way to write values on one line.
 type Style struct {
 	Format Format
-	// Quote is the mark that YAML text gets where that is possible; 0 leaves it bare where that is safe.
+	// Quote is the preferred quote character for YAML text. With 0, text is unquoted where that is safe.
 	Quote byte
 }
 
-// Value spells a value so that it reads back the same, inside brackets or outside.
+// Value formats a value so that it reads back unchanged, whether or not it is placed inside brackets.
 func (s Style) Value(v value.Value) string {
 	var parts []string
 	for _, element := range v.Elements() {
@@ -37,7 +37,7 @@ func (s Style) Value(v value.Value) string {
 	return v.String()
 }
 
-// Member spells a key with its value.
+// Member formats a key with its value.
 func (s Style) Member(key string, val value.Value) string {
 	return Style{Format: s.Format}.Value(value.Text(key)) + ": " + s.Value(val)
 }
@@ -49,12 +49,12 @@ func (s Style) yamlText(text string) string {
 	case s.Quote == '\'' && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }):
 		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	}
-	return strconv.Quote(text) // every escape of Go's is one of YAML's
+	return strconv.Quote(text) // every Go escape is also valid in YAML
 }
 
 var (
 	bareText = regexp.MustCompile(`^[\pL\pN_/](?:[ :]?[\pL\pN_./@+=()-])*$`)
-	// Other tools read these as bools, or as numbers in base 60.
+	// Tools that follow YAML 1.1 read these as bools, or as numbers in base 60.
 	yaml11Scalar = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[\d_.]+:[\d_.:]+)$`)
 )
 

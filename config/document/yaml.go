@@ -13,8 +13,8 @@ import (
 	"terrantula/config/value"
 )
 
-// DecodeYAML reads a text of one document, or of none, which is null. It need
-// not be as small as an item, but aliases may only expand it so far.
+// DecodeYAML reads a text that holds one document. An empty text gives null. The value may be larger than an item,
+// but aliases may expand it only in proportion to the size of the text.
 func DecodeYAML(text string) (value.Value, error) {
 	const growth = 32
 	source := asYAML11(bytes.TrimPrefix([]byte(text), []byte("\uFEFF")))
@@ -38,12 +38,14 @@ func DecodeYAML(text string) (value.Value, error) {
 		}
 		return result.value, nil
 	}
-	return value.Value{}, errorAt(positionOf(whole.roots[1]), kinds.CodeSyntax, `a second document starts here, and only one is read. Remove the "---", or use a list`)
+	return value.Value{}, errorAt(positionOf(whole.roots[1]), kinds.CodeSyntax,
+		`a second document starts here, and only one is read. Remove the "---", or use a list`)
 }
 
 var version12 = regexp.MustCompile(`\A(?:\s|#.*\n)*%YAML +1\.2\b`)
 
-// asYAML11 hides the one directive that the parser refuses. Scalars are read by the rules of 1.2 either way.
+// asYAML11 rewrites a "%YAML 1.2" directive to 1.1, because the parser rejects 1.2. Scalars are read by the rules
+// of 1.2 either way.
 func asYAML11(text []byte) []byte {
 	if match := version12.FindIndex(text); match != nil {
 		text = bytes.Clone(text)
@@ -57,7 +59,7 @@ type yamlReader struct {
 	*converter
 	locator yamlLocator
 	visit   func(Document)
-	request *yaml.Node // one whose items go on in the next piece
+	request *yaml.Node // a request whose items continue in the next piece
 }
 
 func readYAML(ctx context.Context, text []byte, bytesPerPiece int, visit func(Document)) error {
@@ -68,7 +70,7 @@ func readYAML(ctx context.Context, text []byte, bytesPerPiece int, visit func(Do
 	for result := range parseAhead(ahead, text, bytesPerPiece) {
 		p := <-result
 		if !p.isLast() && (p.err != nil || !p.endsAtBoundary()) {
-			// The cut may be to blame, so the answer is what the text gives without it.
+			// The split may have caused the failure, so parse the rest of the text as one piece.
 			stop()
 			p = p.withRest().parse(ctx)
 		}
@@ -114,8 +116,9 @@ func (r *yamlReader) addPiece(p parsedPiece) *Error {
 			}
 			continue
 		}
-		if root = r.emitLists(root); r.request != nil {
-			// The first pair is the "items:" that the piece was given to start with.
+		root = r.emitLists(root)
+		if r.request != nil {
+			// Skip the first pair, which is the "items:" key that the piece's prelude added.
 			r.request.Content = append(r.request.Content, root.Content[2:]...)
 			root, r.request = r.request, nil
 		}
@@ -138,7 +141,7 @@ func (r *yamlReader) emitLists(n *yaml.Node) *yaml.Node {
 		for _, element := range list.Content {
 			r.emit(element, key.Value)
 		}
-		emptied := *n // an alias may yet need the original
+		emptied := *n // copied, because a later alias may need the original
 		emptied.Content = slices.Clone(n.Content)
 		emptied.Content[i] = &yaml.Node{Kind: yaml.SequenceNode, Line: list.Line, Column: list.Column}
 		n = &emptied
@@ -151,12 +154,20 @@ func (r *yamlReader) emit(n *yaml.Node, list string) {
 	if r.overflow != nil {
 		return
 	}
-	r.visit(Document{Position: positionOf(n), Value: result.value, List: list, Problem: result.problem, Warning: r.warning, Tree: func() *Node {
-		if result.problem != nil { // its aliases may have no end
+	tree := func() *Node {
+		if result.problem != nil { // its aliases may form a cycle
 			return &Node{Position: positionOf(n), Format: YAML}
 		}
 		return r.locator.node(n, false)
-	}})
+	}
+	r.visit(Document{
+		Position: positionOf(n),
+		Value:    result.value,
+		List:     list,
+		Problem:  result.problem,
+		Warning:  r.warning,
+		Tree:     tree,
+	})
 	r.warning = nil
 }
 

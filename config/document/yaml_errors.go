@@ -13,20 +13,22 @@ import (
 	"terrantula/config/kinds"
 )
 
-// maxSearchBytes is how long a piece may be and still be parsed many times to place an error.
+// maxSearchBytes is the size of the largest piece that is parsed repeatedly to find the line of an error.
 const maxSearchBytes = 1 << 20
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
-// explain places and rewords the parser's error. The parser names the line where
-// the enclosing block starts, so the right one is found as the end of the shortest
-// run of lines that fails in the same way.
+// explain turns the parser's error into an Error at the right line.
+//
+// The parser reports the line where the enclosing block starts, which may be far from the mistake. So explain does
+// a binary search for the shortest prefix of the piece that fails with the same error, and reports its last line.
 func (p parsedPiece) explain(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if errors.Is(p.err, errTooManyNodes) {
-		return errorAt(Position{p.line, 1}, kinds.CodeLimit, `%v. Write a list with "-", or documents divided by "---"`, p.err)
+		return errorAt(Position{p.line, 1}, kinds.CodeLimit,
+			`%v. Write a list with "-", or documents divided by "---"`, p.err)
 	}
 	starts := startsOf(yamlLines(p.text))
 	count := max(1, sort.SearchInts(starts, p.consumed))
@@ -36,13 +38,15 @@ func (p parsedPiece) explain(ctx context.Context) error {
 	if strings.Contains(message, "max depth") {
 		return tooDeep(at(named))
 	}
-	found, inBrackets := named, strings.Contains(message, "expected ','")
+	found := named
+	inBrackets := strings.Contains(message, "expected ','")
 	if p.consumed <= maxSearchBytes {
 		found = sort.Search(count, func(i int) bool {
 			err := p.parseUpTo(starts[i]+len(lineAt(i)), inBrackets)
 			return err != nil && err.Error() == p.err.Error()
 		})
-		if err := p.parseUpTo(starts[min(found, count-1)], false); err != nil && strings.Contains(err.Error(), "end of stream") {
+		err := p.parseUpTo(starts[min(found, count-1)], false)
+		if err != nil && strings.Contains(err.Error(), "end of stream") {
 			found, message = p.parseError(err, count) // a quote was left open, and a later one closed it
 			inBrackets = false
 		}
@@ -55,12 +59,13 @@ func (p parsedPiece) explain(ctx context.Context) error {
 	}
 	found = min(found, count-1)
 	if found > 0 && bytes.Contains(lineAt(found-1), []byte(":\u00a0")) {
-		found-- // that line reads as text, so the parser only trips on the next
+		// The previous line parses as plain text, so the parser only fails on the line after it.
+		found--
 	}
 	return errorAt(at(found), kinds.CodeSyntax, "%s", yamlCause(lineAt(found), message))
 }
 
-// parseError returns the index in the piece of the line that an error names, and its message.
+// parseError returns the index within the piece of the line that an error names, and the error's message.
 func (p parsedPiece) parseError(err error, count int) (index int, message string) {
 	parts := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
@@ -71,7 +76,8 @@ func (p parsedPiece) parseError(err error, count int) (index int, message string
 	return max(index, 0), parts[2]
 }
 
-// parseUpTo can add a comma, so that merely stopping inside brackets does not look like a missing one.
+// parseUpTo parses the piece up to an offset. With addComma it appends a comma, so that a prefix that merely ends
+// inside brackets does not fail as if a comma were missing.
 func (p parsedPiece) parseUpTo(end int, addComma bool) error {
 	source := []io.Reader{strings.NewReader(p.prelude), bytes.NewReader(p.text[:end])}
 	if addComma {

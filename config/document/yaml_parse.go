@@ -12,19 +12,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxNodes bounds the syntax tree of a piece that found no place to be cut, to about 700 MiB.
+// maxNodes limits the syntax tree of a piece that could not be split to about 700 MiB.
 const maxNodes = 4_000_000
 
 var errTooManyNodes = errors.New("the limit for YAML that must be read in one piece is about 4,000,000 keys and values")
 
-// parsedPiece is a piece's syntax trees, with the lines of the whole file.
+// parsedPiece holds a piece's syntax trees. Their line numbers are those of the whole file.
 type parsedPiece struct {
 	piece
 	prelude  string
 	roots    []*yaml.Node // of the documents that are not empty
 	named    []*yaml.Node // anchors and aliases, in order
 	err      error
-	consumed int // bytes of the text that the parser took
+	consumed int // how many bytes of the text the parser read
 }
 
 var aliasName = regexp.MustCompile(`\*[\w-]+`)
@@ -57,7 +57,8 @@ func (p piece) parse(ctx context.Context) parsedPiece {
 	result := parsedPiece{piece: p, prelude: p.makePrelude()}
 	source := &limitedReader{ctx: ctx, text: p.text}
 	roots, err := parseDocuments(io.MultiReader(strings.NewReader(result.prelude), source))
-	if result.err, result.consumed = err, source.offset; source.err != nil {
+	result.err, result.consumed = err, source.offset
+	if source.err != nil {
 		result.err = source.err
 	}
 	if result.err != nil {
@@ -65,16 +66,18 @@ func (p piece) parse(ctx context.Context) parsedPiece {
 	}
 	shift := result.lineShift()
 	for _, root := range roots[1:] {
-		if result.indexNodes(root, shift); root.Kind != yaml.ScalarNode || root.Value != "" || root.Style != 0 {
+		result.indexNodes(root, shift)
+		if root.Kind != yaml.ScalarNode || root.Value != "" || root.Style != 0 {
 			result.roots = append(result.roots, root)
 		}
 	}
 	return result
 }
 
-// lineShift is what turns the parser's line numbers into the file's.
+// lineShift returns the number to add to the parser's line numbers to get the file's.
 func (p *parsedPiece) lineShift() int { return p.line - 1 - strings.Count(p.prelude, "\n") }
 
+// indexNodes corrects the line numbers under n, and collects its anchors and aliases.
 func (p *parsedPiece) indexNodes(n *yaml.Node, lineShift int) {
 	n.Line += lineShift
 	if n.Anchor != "" || n.Kind == yaml.AliasNode {
@@ -85,8 +88,8 @@ func (p *parsedPiece) indexNodes(n *yaml.Node, lineShift int) {
 	}
 }
 
-// parseDocuments cannot run out of stack: the scanner, which does not recurse,
-// stops at 10,000 levels before the parser sees them.
+// parseDocuments returns the root node of each document. It cannot overflow the stack: the library's scanner,
+// which does not recurse, stops at 10,000 levels before its parser sees them.
 func parseDocuments(source io.Reader) (roots []*yaml.Node, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -104,8 +107,8 @@ func parseDocuments(source io.Reader) (roots []*yaml.Node, err error) {
 	}
 }
 
-// limitedReader is the one way to stop the parser: it fails once the context
-// has ended, or the punctuation that went by promises too many nodes.
+// limitedReader feeds the parser, and is the only way to interrupt it. Read fails once the context has ended, or
+// once the punctuation read so far implies more than maxNodes nodes.
 type limitedReader struct {
 	ctx           context.Context
 	text          []byte
@@ -114,7 +117,8 @@ type limitedReader struct {
 }
 
 func (r *limitedReader) Read(buffer []byte) (int, error) {
-	if r.err = context.Cause(r.ctx); r.nodes > maxNodes {
+	r.err = context.Cause(r.ctx)
+	if r.nodes > maxNodes {
 		r.err = errTooManyNodes
 	}
 	if r.err != nil {

@@ -14,15 +14,21 @@ import (
 
 var (
 	knownTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!timestamp", "!!binary"}
-	tagShapes = map[string]value.Shape{"!!int": value.NumberShape, "!!float": value.NumberShape, "!!bool": value.BoolShape, "!!null": value.NullShape}
+	tagShapes = map[string]value.Shape{
+		"!!int":   value.NumberShape,
+		"!!float": value.NumberShape,
+		"!!bool":  value.BoolShape,
+		"!!null":  value.NullShape,
+	}
 
-	// A leading zero makes text: it is a postcode or an account far more often than a number.
+	// Digits with a leading zero are text, since they are far more often a postcode or an account than a number.
 	decimal   = regexp.MustCompile(`^[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$`)
 	prefixed  = regexp.MustCompile(`^0(?:x[[:xdigit:]]+|o[0-7]+)$`)
 	notFinite = regexp.MustCompile(`^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$`)
 )
 
-// scalarValue ignores the parser's own guess at a type, which follows YAML 1.1 and rounds numbers.
+// scalarValue converts a scalar. It ignores the parser's choice of type, which follows YAML 1.1 and rounds
+// numbers.
 func scalarValue(n *yaml.Node) (value.Value, *Error) {
 	if n.Style == 0 {
 		return plainValue(n.Value, positionOf(n))
@@ -33,7 +39,8 @@ func scalarValue(n *yaml.Node) (value.Value, *Error) {
 	}
 	val, problem := plainValue(n.Value, positionOf(n))
 	if problem == nil && val.Shape() != shape {
-		problem = errorAt(positionOf(n), kinds.CodeSyntax, "the tag %s asks for %s, and this is %s", n.Tag, shape, val.Shape())
+		problem = errorAt(positionOf(n), kinds.CodeSyntax,
+			"the tag %s asks for %s, and this is %s", n.Tag, shape, val.Shape())
 	}
 	return val, problem
 }
@@ -58,7 +65,8 @@ func plainValue(text string, at Position) (value.Value, *Error) {
 		integer, _ := new(big.Int).SetString(text, 0)
 		text = integer.String()
 	case notFinite.MatchString(text):
-		return value.Value{}, errorAt(at, kinds.CodeInvalidField, "a number must be finite, not infinity or NaN. If this is text, quote it")
+		return value.Value{}, errorAt(at, kinds.CodeInvalidField,
+			"a number must be finite, not infinity or NaN. If this is text, quote it")
 	default:
 		return value.Text(text), nil
 	}

@@ -8,13 +8,14 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// pieceBytes is about how much YAML is parsed at once. Nodes take thirty times the room of their text.
+// pieceBytes is roughly how much YAML is parsed at once. Syntax nodes take thirty times the memory of their text.
 const pieceBytes = 32 << 10
 
-// piece is a run of lines that is parsed by itself.
+// piece is a range of lines that is parsed on its own.
 //
-// Cuts are guessed from the look of lines, and proved by parsing: a piece that
-// starts at a true boundary, parses, and ends in the expected list, ends at one.
+// Boundaries between pieces are guessed from what the lines look like, and a guess can be wrong, as inside a
+// quoted string. Parsing verifies it: if a piece starts at a real boundary, parses, and ends in the expected list,
+// then it also ends at a real boundary. Otherwise readYAML parses the rest of the text as one piece.
 type piece struct {
 	text     []byte
 	rest     []byte // from the start of the piece to the end of the file
@@ -22,31 +23,37 @@ type piece struct {
 	from, to boundary
 }
 
-// boundary says what a cut goes through. The zero seam lies between documents.
+// boundary says which list a split between two pieces falls in. The zero value is a split between documents.
 type boundary struct {
-	dashColumn int  // of the block list that is cut
-	inItems    bool // that list is under "items:", not at the top
+	dashColumn int  // the column of the list's dashes
+	inItems    bool // the list is under "items:", not at the top level
 }
 
 func (p piece) isLast() bool { return len(p.text) == len(p.rest) }
 
 func (p piece) withRest() piece { return piece{text: p.rest, rest: p.rest, line: p.line, from: p.from} }
 
-// splitPieces divides a text before a "---", or before an entry of a list that holds documents.
+// splitPieces divides a text into pieces. It splits before a "---", or before an entry of a list of documents.
 func splitPieces(text []byte, bytesPerPiece int) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
-		if bytes.Contains(text, []byte("%TAG")) { // it would not reach the later pieces
+		if bytes.Contains(text, []byte("%TAG")) { // a %TAG directive would not apply to later pieces
 			bytesPerPiece = len(text)
 		}
-		current, length, number, boundaries := piece{rest: text, line: 1}, 0, 1, boundaryFinder{listMayStart: true}
+		current := piece{rest: text, line: 1}
+		length := 0
+		number := 1
+		boundaries := boundaryFinder{listMayStart: true}
 		for line := range yamlLines(text) {
 			if at, found := boundaries.before(line); found && length >= bytesPerPiece {
-				if current.text, current.to = current.rest[:length], at; !yield(current) {
+				current.text, current.to = current.rest[:length], at
+				if !yield(current) {
 					return
 				}
-				current, length = piece{rest: current.rest[length:], line: number, from: at}, 0
+				current = piece{rest: current.rest[length:], line: number, from: at}
+				length = 0
 			}
-			length, number = length+len(line), number+1
+			length += len(line)
+			number++
 		}
 		yield(current.withRest())
 	}
@@ -60,13 +67,14 @@ type boundaryFinder struct {
 
 var itemsKey = regexp.MustCompile(`^items:\s*(?:\s#.*\s*)?$`)
 
-// before is given every line in turn, and reports whether a cut may go before it.
+// before must be called with every line in turn. It reports whether the text may be split before that line.
 func (f *boundaryFinder) before(line []byte) (boundary, bool) {
 	content := bytes.TrimLeft(line, " ")
 	if len(bytes.TrimSpace(content)) == 0 || content[0] == '#' {
 		return boundary{}, false
 	}
-	column, was := len(line)-len(content)+1, *f
+	column := len(line) - len(content) + 1
+	was := *f
 	switch isEntry := startsWithIndicator(content, "-"); {
 	case startsWithIndicator(line, "---"):
 		*f = boundaryFinder{listMayStart: true}
@@ -88,7 +96,7 @@ func startsWithIndicator(line []byte, indicator string) bool {
 	return found && (len(rest) == 0 || startsWithAny(rest, " \t\r\n"))
 }
 
-// endsAtBoundary reports whether the piece ends in the list that the next one means to go on with.
+// endsAtBoundary reports whether the piece ends in the list that the next piece is expected to continue.
 func (p parsedPiece) endsAtBoundary() bool {
 	if p.to == (boundary{}) {
 		return true

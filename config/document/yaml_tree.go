@@ -9,7 +9,7 @@ import (
 	"terrantula/config/value"
 )
 
-// yamlLocator finds the bytes of nodes, of which the parser keeps only the line and column where they start.
+// yamlLocator finds the byte range of each node. The parser records only the line and column where a node starts.
 type yamlLocator struct {
 	text   []byte
 	starts []int // nil until needed
@@ -30,16 +30,19 @@ func (l *yamlLocator) offsetOf(n *yaml.Node) int {
 	return l.last.offset
 }
 
-// node describes n. What is shared through an anchor has a place, but no bytes of its own.
+// node builds the Node for n. A value that is shared through an anchor gets a position but no byte range, because
+// editing it would change its aliases too.
 func (l *yamlLocator) node(n *yaml.Node, shared bool) *Node {
 	n = unaliased(n)
 	node := &Node{Position: positionOf(n), Format: YAML}
-	if shared = shared || n.Anchor != ""; !shared {
+	shared = shared || n.Anchor != ""
+	if !shared {
 		node.Start = l.offsetOf(n)
 	}
 	switch n.Kind {
 	case yaml.MappingNode:
-		node.Shape, node.Children = value.ObjectShape, l.members(n, shared)
+		node.Shape = value.ObjectShape
+		node.Children = l.members(n, shared)
 	case yaml.SequenceNode:
 		node.Shape = value.ListShape
 		for _, element := range n.Content {
@@ -63,7 +66,8 @@ func (l *yamlLocator) members(n *yaml.Node, shared bool) (members []*Node) {
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		if isMergeKey(key) {
-			if sources = []*Node{l.node(n.Content[i+1], true)}; sources[0].Shape == value.ListShape {
+			sources = []*Node{l.node(n.Content[i+1], true)}
+			if sources[0].Shape == value.ListShape {
 				sources = sources[0].Children
 			}
 			continue
@@ -73,13 +77,17 @@ func (l *yamlLocator) members(n *yaml.Node, shared bool) (members []*Node) {
 			keyStart = l.offsetOf(key)
 		}
 		member := l.node(n.Content[i+1], shared)
-		member.Key, member.KeyAt, member.KeyStart = value.Normalize(unaliased(key).Value), positionOf(key), keyStart
-		members, taken[member.Key] = append(members, member), true
+		member.Key = value.Normalize(unaliased(key).Value)
+		member.KeyAt = positionOf(key)
+		member.KeyStart = keyStart
+		members = append(members, member)
+		taken[member.Key] = true
 	}
 	for _, source := range sources {
 		for _, member := range source.Children {
 			if !taken[member.Key] {
-				members, taken[member.Key] = append(members, member), true
+				members = append(members, member)
+				taken[member.Key] = true
 			}
 		}
 	}

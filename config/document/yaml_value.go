@@ -18,15 +18,15 @@ const (
 	mergeCost = 32
 )
 
-// converter turns nodes into values. An anchor is converted once and shared by
-// its aliases, so what they would expand to is measured but never built.
+// converter turns nodes into values. An anchor is converted once and shared by its aliases, so the size of their
+// expansion is computed without building it.
 type converter struct {
 	maxBytes   int
 	anchors    map[string]*yaml.Node
 	shared     map[*yaml.Node]*converted // nil while it is being converted
 	aliasBytes int
 	overflow   *Error
-	warning      *Error
+	warning    *Error
 }
 
 type converted struct {
@@ -44,8 +44,12 @@ func (c *converter) link(p parsedPiece) *Error {
 	for _, n := range p.named {
 		if n.Kind != yaml.AliasNode {
 			c.anchors[n.Anchor] = n
-		} else if n.Alias = c.anchors[n.Value]; n.Alias == nil {
-			return errorAt(positionOf(n), kinds.CodeSyntax, `this alias has no anchor above it. Define one with "&", or quote text that starts with "*"`)
+			continue
+		}
+		n.Alias = c.anchors[n.Value]
+		if n.Alias == nil {
+			return errorAt(positionOf(n), kinds.CodeSyntax,
+				`this alias has no anchor above it. Define one with "&", or quote text that starts with "*"`)
 		}
 	}
 	return nil
@@ -63,13 +67,17 @@ func (c *converter) convert(n *yaml.Node) (result converted) {
 		result.value, result.problem = scalarValue(n)
 		result.size = len(result.value.Scalar())
 		if c.warning == nil && isInCurlyQuotes(n) {
-			c.warning = errorAt(positionOf(n), kinds.CodeSyntax, `curly (smart) quotes do not quote in YAML, so they are part of this text. Replace them with straight ones ("), or put straight ones around them`)
+			c.warning = errorAt(positionOf(n), kinds.CodeSyntax,
+				`curly (smart) quotes are not quotes in YAML, so they are part of this text. `+
+					`Replace them with straight ones ("), or put straight ones around them`)
 		}
 	}
-	switch result.size += 2; {
+	result.size += 2
+	switch {
 	case result.problem != nil:
 	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag):
-		result.problem = errorAt(positionOf(n), kinds.CodeSyntax, `only YAML's standard tags are read. Remove this one, or quote text that starts with "!"`)
+		result.problem = errorAt(positionOf(n), kinds.CodeSyntax,
+			`only YAML's standard tags are read. Remove this one, or quote text that starts with "!"`)
 	case result.depth > value.MaxDepth:
 		result.problem = tooDeep(positionOf(n))
 	case result.size > c.maxBytes:
@@ -86,10 +94,12 @@ func (c *converter) alias(n *yaml.Node) converted {
 		c.shared[n.Alias] = target
 	}
 	if target == nil {
-		return converted{problem: errorAt(positionOf(n), kinds.CodeSyntax, "this alias is inside its own anchor, so the value would have no end")}
+		return converted{problem: errorAt(positionOf(n), kinds.CodeSyntax,
+			"this alias is inside its own anchor, so the value would be infinite")}
 	}
 	if problem := cmp.Or(target.problem, c.countAliasBytes(n, target.size)); problem != nil {
-		// A mapping may still show whose document it is merged into, but not at any price.
+		// Keep the value if it is within the limits. A merged mapping may hold the fields that identify the
+		// document as part of a blueprint.
 		if c.overflow == nil && target.size <= c.maxBytes {
 			return converted{value: target.value, problem: problem}
 		}
@@ -99,13 +109,15 @@ func (c *converter) alias(n *yaml.Node) converted {
 }
 
 func (c *converter) countAliasBytes(n *yaml.Node, size int) *Error {
-	if c.aliasBytes += min(size, c.maxBytes); c.aliasBytes > maxAliasBytes && c.overflow == nil {
-		c.overflow = errorAt(positionOf(n), kinds.CodeLimit, "the limit for what aliases add to one file is 256 MiB. Share less, or split the file")
+	c.aliasBytes += min(size, c.maxBytes)
+	if c.aliasBytes > maxAliasBytes && c.overflow == nil {
+		c.overflow = errorAt(positionOf(n), kinds.CodeLimit,
+			"the limit for what aliases add to one file is 256 MiB. Share less, or split the file")
 	}
 	return c.overflow
 }
 
-// addChild accounts for a child, and returns its value.
+// addChild adds a child's size, depth and problem to its parent, and returns the child's value.
 func (parent *converted) addChild(child converted) value.Value {
 	parent.size += child.size + 2
 	parent.depth = max(parent.depth, child.depth+1)
@@ -114,7 +126,8 @@ func (parent *converted) addChild(child converted) value.Value {
 }
 
 func (c *converter) sequence(n *yaml.Node) converted {
-	result, elements := converted{depth: 1}, make([]value.Value, len(n.Content))
+	result := converted{depth: 1}
+	elements := make([]value.Value, len(n.Content))
 	for i, element := range n.Content {
 		elements[i] = result.addChild(c.convert(element))
 	}
@@ -123,7 +136,8 @@ func (c *converter) sequence(n *yaml.Node) converted {
 }
 
 func (c *converter) mapping(n *yaml.Node) converted {
-	result, members := converted{depth: 1}, make([]value.Member, 0, len(n.Content)/2)
+	result := converted{depth: 1}
+	members := make([]value.Member, 0, len(n.Content)/2)
 	var merged []value.Member
 	for i := 0; i < len(n.Content); i += 2 {
 		key, val := n.Content[i], n.Content[i+1]
@@ -131,16 +145,19 @@ func (c *converter) mapping(n *yaml.Node) converted {
 		case isMergeKey(key):
 			merged = c.merge(val, &result) // a second merge key is a repeated key
 		case unaliased(key).Kind != yaml.ScalarNode:
-			result.problem = cmp.Or(result.problem, errorAt(positionOf(key), kinds.CodeSyntax, `a key must be text, not a list or a mapping. Quote text that starts with "{{" or "["`))
+			result.problem = cmp.Or(result.problem, errorAt(positionOf(key), kinds.CodeSyntax,
+				`a key must be text, not a list or a mapping. Quote text that starts with "{{" or "["`))
 		default:
 			name := unaliased(key).Value
-			if result.size += len(name); key.Kind == yaml.AliasNode && c.countAliasBytes(key, len(name)) != nil {
+			result.size += len(name)
+			if key.Kind == yaml.AliasNode && c.countAliasBytes(key, len(name)) != nil {
 				return result
 			}
 			members = append(members, value.Member{Key: name, Value: result.addChild(c.convert(val))})
 		}
 	}
-	if result.value = value.Object(members...); result.value.Len() < len(n.Content)/2 && result.problem == nil {
+	result.value = value.Object(members...)
+	if result.value.Len() < len(n.Content)/2 && result.problem == nil {
 		result.problem = repeatedKeyIn(n)
 	}
 	if len(merged) > 0 {
@@ -149,18 +166,20 @@ func (c *converter) mapping(n *yaml.Node) converted {
 	return result
 }
 
-// merge returns the members that a merge key brings, those that win last.
+// merge returns the members that a "<<" key adds, with those of the highest precedence last.
 func (c *converter) merge(n *yaml.Node, into *converted) (members []value.Member) {
 	sources := c.convert(n)
 	if sources.value.Shape() != value.ListShape {
-		sources.value, sources.depth = value.List(sources.value), sources.depth+1
+		sources.value = value.List(sources.value)
+		sources.depth++
 	}
 	sources.depth -= 2
 	into.addChild(sources)
 	for i := sources.value.Len() - 1; i >= 0 && into.size <= c.maxBytes; i-- {
 		source := sources.value.Index(i)
 		if source.Shape() != value.ObjectShape {
-			into.problem = cmp.Or(into.problem, errorAt(positionOf(n), kinds.CodeSyntax, `"<<" merges a mapping or a list of mappings, not %s`, source.Shape()))
+			into.problem = cmp.Or(into.problem, errorAt(positionOf(n), kinds.CodeSyntax,
+				`"<<" merges a mapping or a list of mappings, not %s`, source.Shape()))
 		} else if c.countAliasBytes(n, mergeCost*source.Len()) == nil {
 			members = appendMembers(members, source)
 		}

@@ -11,17 +11,18 @@ import (
 
 const (
 	diagnosticBytes = 4096      // an error in a loop keeps its whole scope alive
-	budgetVariable  = " budget" // no identifier, so no expression can name it
+	budgetVariable  = " budget" // not a valid identifier, so no expression can refer to it
 )
 
 var budgetType = cty.Capsule("budget", reflect.TypeFor[budget]())
 
-// budget is what one evaluation holds. Once spent it stays spent, so try cannot hide that.
+// budget tracks the memory that one evaluation uses. Once a limit is exceeded the error stays set, so that the try
+// function cannot hide it.
 type budget struct {
 	ctx       context.Context
 	evaluator *Evaluator
 	bytesHeld int
-	exceeded     error
+	exceeded  error
 }
 
 func (b *budget) isExceeded() bool {
@@ -43,10 +44,12 @@ func budgetOf(scope *hcl.EvalContext) *budget {
 			return v.EncapsulatedValue().(*budget)
 		}
 	}
-	return &budget{ctx: context.Background(), evaluator: new(Evaluator)} // a part, evaluated on its own
+	// Part of an expression is being evaluated on its own.
+	return &budget{ctx: context.Background(), evaluator: new(Evaluator)}
 }
 
-// metered charges its value to the budget, in place of the parts from which it was made.
+// metered is a node that adds the size of its value to the budget. That size replaces the sizes of the
+// intermediate values from which it was built.
 type metered struct{ hclsyntax.ParenthesesExpr }
 
 func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
@@ -61,9 +64,11 @@ func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	}
 	limit := usage.evaluator.limit()
 	size, err := measure(limit-before, value)
-	if usage.bytesHeld = before + size + diagnosticBytes*len(diagnostics); usage.bytesHeld > limit {
+	usage.bytesHeld = before + size + diagnosticBytes*len(diagnostics)
+	if usage.bytesHeld > limit {
 		usage.exceeded = errTooLarge
-		if diagnostics.HasErrors() { // a mistake on every turn of a long loop is what to report
+		// The errors of a long loop used up the budget, so report the first of them instead.
+		if diagnostics.HasErrors() {
 			usage.exceeded = diagnostics[0]
 		}
 	}

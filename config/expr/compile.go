@@ -9,15 +9,16 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// compiler copies a syntax tree. In the copy, whatever builds or repeats a value is
-// metered, arithmetic is decimal, and a loop does not redo what it cannot change.
+// compiler makes a modified copy of a syntax tree. In the copy, every node that builds or repeats a value is
+// metered, arithmetic is decimal, and the constant parts of a loop are evaluated only once.
 type compiler struct {
 	program  *Program
-	fixed    []string // less those that a loop's variable hides
+	fixed    []string // the constant names, except those that a loop variable shadows
 	repeated bool     // this part is evaluated more than once
 }
 
-// wrapNode makes a node of ours: only by embedding one of HCL's can it sit in a syntax tree.
+// wrapNode returns the node that our own node types embed. HCL's Expression interface has unexported methods, so
+// embedding one of its nodes is the only way to implement it.
 func wrapNode(e hclsyntax.Expression) hclsyntax.ParenthesesExpr {
 	return hclsyntax.ParenthesesExpr{Expression: e, SrcRange: e.Range()}
 }
@@ -50,16 +51,23 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.RelativeTraversalExpr:
 		return edited(e, func(e *hclsyntax.RelativeTraversalExpr) { e.Source = c.rewrite(e.Source) })
 	case *hclsyntax.IndexExpr:
-		return edited(e, func(e *hclsyntax.IndexExpr) { e.Collection, e.Key = c.rewrite(e.Collection), c.rewrite(e.Key) })
+		return edited(e, func(e *hclsyntax.IndexExpr) {
+			e.Collection = c.rewrite(e.Collection)
+			e.Key = c.rewrite(e.Key)
+		})
 	case *hclsyntax.ConditionalExpr:
 		return &conditional{*edited(e, func(e *hclsyntax.ConditionalExpr) {
-			e.Condition, e.TrueResult, e.FalseResult = c.rewrite(e.Condition), c.rewrite(e.TrueResult), c.rewrite(e.FalseResult)
+			e.Condition = c.rewrite(e.Condition)
+			e.TrueResult = c.rewrite(e.TrueResult)
+			e.FalseResult = c.rewrite(e.FalseResult)
 		})}
 	case *hclsyntax.UnaryOpExpr:
 		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.rewrite(e.Val) }))
 	case *hclsyntax.BinaryOpExpr:
 		return c.meter(edited(e, func(e *hclsyntax.BinaryOpExpr) {
-			e.Op, e.LHS, e.RHS = cmp.Or(decimalOperations[e.Op], e.Op), c.rewrite(e.LHS), c.rewrite(e.RHS)
+			e.Op = cmp.Or(decimalOperations[e.Op], e.Op)
+			e.LHS = c.rewrite(e.LHS)
+			e.RHS = c.rewrite(e.RHS)
 		}))
 	case *hclsyntax.SplatExpr:
 		return c.meter(edited(e, func(e *hclsyntax.SplatExpr) {
@@ -94,7 +102,9 @@ func isLiteral(e hclsyntax.Expression) bool {
 }
 
 func (c compiler) isConstant(e hclsyntax.Expression) bool {
-	return !slices.ContainsFunc(hclsyntax.Variables(e), func(name hcl.Traversal) bool { return !slices.Contains(c.fixed, name.RootName()) })
+	return !slices.ContainsFunc(hclsyntax.Variables(e), func(name hcl.Traversal) bool {
+		return !slices.Contains(c.fixed, name.RootName())
+	})
 }
 
 func (c compiler) meter(e hclsyntax.Expression) hclsyntax.Expression {
@@ -105,7 +115,7 @@ func (c compiler) meter(e hclsyntax.Expression) hclsyntax.Expression {
 	return &metered{wrapNode(e)}
 }
 
-// part rewrites what becomes part of a larger value.
+// part rewrites an expression whose value becomes part of a larger value.
 func (c compiler) part(e hclsyntax.Expression) hclsyntax.Expression {
 	switch e := c.rewrite(e).(type) {
 	case *hclsyntax.LiteralValueExpr, *hclsyntax.TemplateExpr, *hclsyntax.TupleConsExpr, *hclsyntax.ObjectConsExpr:
@@ -129,14 +139,19 @@ func (c compiler) object(e hclsyntax.ObjectConsExpr) hclsyntax.Expression {
 func (c compiler) loop(e hclsyntax.ForExpr) hclsyntax.Expression {
 	e.CollExpr = c.rewrite(e.CollExpr)
 	c.repeated = true
-	c.fixed = slices.DeleteFunc(slices.Clone(c.fixed), func(name string) bool { return name == e.KeyVar || name == e.ValVar })
-	e.KeyExpr, e.ValExpr, e.CondExpr = c.meter(c.rewrite(e.KeyExpr)), c.meter(c.rewrite(e.ValExpr)), c.meter(c.rewrite(e.CondExpr))
+	c.fixed = slices.DeleteFunc(slices.Clone(c.fixed), func(name string) bool {
+		return name == e.KeyVar || name == e.ValVar
+	})
+	e.KeyExpr = c.meter(c.rewrite(e.KeyExpr))
+	e.ValExpr = c.meter(c.rewrite(e.ValExpr))
+	e.CondExpr = c.meter(c.rewrite(e.CondExpr))
 	return &e
 }
 
 func (c compiler) call(e hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	written := e.Args
-	if e.Args = mapped(written, c.rewrite); len(e.Args) == 0 || e.ExpandFinal {
+	e.Args = mapped(written, c.rewrite)
+	if len(e.Args) == 0 || e.ExpandFinal {
 		return c.meter(&e)
 	}
 	if fast := shortcuts[e.Name]; fast != nil {

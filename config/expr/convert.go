@@ -11,15 +11,18 @@ import (
 	"terrantula/config/value"
 )
 
-// ErrItemTooLarge is returned for a value that no item could hold.
+// ErrItemTooLarge is returned for a value that is too large for an item.
 var ErrItemTooLarge = errors.New("the limit for one item is 1 MiB")
 
-// ErrUnknown is returned for a value that cty leaves unknown without saying why.
-var ErrUnknown = errors.New("the value cannot be worked out; a function may have been given null")
+// ErrUnknown is returned when cty produces an unknown value without an error.
+var ErrUnknown = errors.New("the value cannot be computed; a function may have been given null")
 
 // IsLimit reports whether err is about a limit, not about a mistake.
 func IsLimit(err error) bool {
-	for _, limit := range []error{ErrItemTooLarge, errTooLarge, errTooMuchKept, errTooSlow, errFormatWidth, value.ErrTooDeep, value.ErrNumberLimit} {
+	for _, limit := range []error{
+		ErrItemTooLarge, errTooLarge, errTooMuchKept, errTooSlow, errFormatWidth, value.ErrTooDeep,
+		value.ErrNumberLimit,
+	} {
 		if errors.Is(err, limit) {
 			return true
 		}
@@ -58,7 +61,8 @@ func FromCty(v cty.Value, depth int) (value.Value, error) {
 	return c.convert(v, depth)
 }
 
-// converter counts as it goes: cty values share their parts, so a small one can be huge when written out.
+// converter converts a cty value and counts its size on the way. cty values share their parts, so one that is
+// small in memory can be huge when written out.
 type converter struct{ bytesLeft int }
 
 func (c *converter) convert(v cty.Value, depthLeft int) (val value.Value, err error) {
@@ -83,7 +87,8 @@ func (c *converter) convert(v cty.Value, depthLeft int) (val value.Value, err er
 	default:
 		val, err = c.list(v, depthLeft-1)
 	}
-	if c.bytesLeft -= len(val.Scalar()) + len(`""`); c.bytesLeft < 0 {
+	c.bytesLeft -= len(val.Scalar()) + len(`""`)
+	if c.bytesLeft < 0 {
 		return value.Value{}, ErrItemTooLarge
 	}
 	return val, err

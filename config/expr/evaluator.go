@@ -17,20 +17,22 @@ import (
 
 const (
 	timeLimit = 30 * time.Second
-	// dataGrowth is the room that a byte of data gets: enough to decode a file and regroup its rows.
+	// dataGrowth is how many bytes the memory limit grows by for each byte of a data file. It is enough to decode
+	// the file and regroup its rows.
 	dataGrowth = 16
-	// keptExpressions is how many of the largest expressions' values may be kept at once.
+	// keptExpressions is the limit for all retained values, as a multiple of the limit for one expression.
 	keptExpressions = 4
 )
 
 var (
 	errTooSlow     = errors.New("the limit for evaluating one block is 30 s")
-	errTooMuchKept = errors.New("the limit for all the values of a blueprint is 512 MiB, plus 64 times the size of its data files")
+	errTooMuchKept = errors.New(
+		"the limit for all the values of a blueprint is 512 MiB, plus 64 times the size of its data files")
 )
 
-// Evaluator evaluates the expressions of one blueprint. Their room grows with
-// the data that is read, so that a large spreadsheet fits and yet a few lines
-// cannot fill the memory. The zero value is ready, for many goroutines at once.
+// Evaluator evaluates the expressions of one blueprint. Its memory limit grows with the data files that are read,
+// so that a large spreadsheet fits but a few lines of HCL cannot fill the memory. The zero value is ready to use,
+// and is safe for concurrent use.
 type Evaluator struct {
 	// Fixed lists the names that have the same value in every evaluation of an expression.
 	Fixed []string
@@ -38,13 +40,14 @@ type Evaluator struct {
 	dataBytes, keptBytes atomic.Int64
 }
 
-// AddDataBytes makes room for what can be decoded from a data file.
+// AddDataBytes raises the memory limit to allow for decoding a data file of the given size.
 func (v *Evaluator) AddDataBytes(fileBytes int) { v.dataBytes.Add(int64(fileBytes)) }
 
 // limit is the size of the values that one expression, or one call, may hold.
 func (v *Evaluator) limit() int { return maxBytes + dataGrowth*int(v.dataBytes.Load()) }
 
-// Keep accounts for a value that outlives its expression, or says which limit it exceeds.
+// Keep counts a value that outlives its expression toward the memory limit. It returns an error if a limit is
+// exceeded.
 func (v *Evaluator) Keep(val cty.Value) error {
 	size, err := measure(v.limit(), val)
 	if err != nil {
@@ -68,8 +71,8 @@ func WithTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
 }
 
-// Await runs work, and returns early with the cause if ctx ends. A call cannot be
-// interrupted, only left behind, so after an error work may still be running.
+// Await runs work in a goroutine and waits for it. If ctx ends first, Await returns the cause at once. A function
+// call cannot be interrupted, so after an error work may still be running.
 func Await(ctx context.Context, work func()) error {
 	done := make(chan struct{})
 	go func() {
@@ -84,7 +87,9 @@ func Await(ctx context.Context, work func()) error {
 }
 
 // Evaluate returns the value of e, within the limit on memory and until ctx ends.
-func (v *Evaluator) Evaluate(ctx context.Context, e hclsyntax.Expression, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (v *Evaluator) Evaluate(
+	ctx context.Context, e hclsyntax.Expression, scope *hcl.EvalContext,
+) (cty.Value, hcl.Diagnostics) {
 	program := v.compile(e, false)
 	if !program.metered {
 		return program.Value(ctx, scope)
@@ -113,11 +118,12 @@ func (v *Evaluator) compile(e hclsyntax.Expression, repeated bool) *Program {
 	return program
 }
 
-// Value evaluates the program. It notices the end of ctx only between calls: see Await.
+// Value evaluates the program. It notices that ctx has ended only between function calls; see Await.
 func (p *Program) Value(ctx context.Context, scope *hcl.EvalContext) (val cty.Value, diagnostics hcl.Diagnostics) {
 	defer func() {
 		if cause := recover(); cause != nil { // cty panics at values that it does not expect
-			val, diagnostics = cty.DynamicVal, failure(p.root, fmt.Errorf("the expression cannot be evaluated: %v", cause))
+			val = cty.DynamicVal
+			diagnostics = failure(p.root, fmt.Errorf("the expression cannot be evaluated: %v", cause))
 		}
 	}()
 	if !p.metered {
@@ -133,8 +139,8 @@ func (p *Program) Value(ctx context.Context, scope *hcl.EvalContext) (val cty.Va
 	return val, diagnostics
 }
 
-// Guard returns e such that each evaluation of it has limits of its own. The
-// result may be evaluated by many goroutines at once.
+// Guard wraps e so that each evaluation of it has its own limits on time and memory. The result is safe for
+// concurrent use.
 func Guard(e hclsyntax.Expression) hclsyntax.Expression {
 	program := new(Evaluator).Compile(e)
 	if !program.metered {
@@ -168,5 +174,11 @@ func failure(e hclsyntax.Expression, err error) hcl.Diagnostics {
 	if IsLimit(err) {
 		summary = "Expression exceeds a limit"
 	}
-	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: words.Sentence(err.Error()), Subject: e.Range().Ptr(), Extra: err}}
+	return hcl.Diagnostics{{
+		Severity: hcl.DiagError,
+		Summary:  summary,
+		Detail:   words.Sentence(err.Error()),
+		Subject:  e.Range().Ptr(),
+		Extra:    err,
+	}}
 }

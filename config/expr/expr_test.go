@@ -105,7 +105,8 @@ func TestErrors(t *testing.T) {
 		`try(` + doubling + `, 1)`:                "128 MiB",
 		`[for a in range(999) : [for b in range(999) : [for c in range(999) : c.nope]]]`: "attributes",
 	} {
-		if got := outcome(t, text); !strings.HasPrefix(got, "error: ") || !strings.Contains(got, want) || strings.Contains(got, "goroutine") {
+		got := outcome(t, text)
+		if !strings.HasPrefix(got, "error: ") || !strings.Contains(got, want) || strings.Contains(got, "goroutine") {
 			t.Errorf("%.80s: got %.200s, want an error with %q", text, got, want)
 		}
 	}
@@ -114,13 +115,15 @@ func TestErrors(t *testing.T) {
 func TestEvaluationEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancel(errTooSlow)
-	if _, diagnostics := new(Evaluator).Evaluate(ctx, parse(t, "[for a in [1] : a]"), testScope); len(diagnostics) != 1 || !errors.Is(Cause(diagnostics[0]), errTooSlow) {
+	_, diagnostics := new(Evaluator).Evaluate(ctx, parse(t, "[for a in [1] : a]"), testScope)
+	if len(diagnostics) != 1 || !errors.Is(Cause(diagnostics[0]), errTooSlow) {
 		t.Error(diagnostics)
 	}
 }
 
 func TestEachGuardedEvaluationHasItsOwnBudget(t *testing.T) {
-	within, beyond := Guard(parse(t, "[for i in range(80) : big]")), Guard(parse(t, "[for i in range(140) : big]"))
+	within := Guard(parse(t, "[for i in range(80) : big]"))
+	beyond := Guard(parse(t, "[for i in range(140) : big]"))
 	for range 3 {
 		if _, diagnostics := within.Value(testScope); diagnostics.HasErrors() {
 			t.Fatal(diagnostics)
@@ -134,12 +137,15 @@ func TestEachGuardedEvaluationHasItsOwnBudget(t *testing.T) {
 func TestMarksFollowValues(t *testing.T) {
 	for text, want := range map[string]bool{
 		`upper(self.key)`: true, `length(self.key)`: true, `lookup(self, "key")`: true, `lookup({}, self.key, 1)`: true,
-		`coalesce("", self.key)`: true, `index(["12"], self.key)`: true, `one([self.key])`: true, `sum([self.key])`: true,
+		`coalesce("", self.key)`: true, `index(["12"], self.key)`: true, `one([self.key])`: true,
+		`sum([self.key])`:             true,
 		`replace("a", "b", self.key)`: true, `startswith(self.key, "1")`: true, `jsondecode(self.key)`: true,
-		`jsonencode(self)`: true, `tonumber(self.key) + 1`: true, `"a${try(self.key, "")}"`: true, `format("%s", self.key)`: true,
-		`lookup(self, "id")`: false, `merge(self, {}).id`: false, `length(self)`: false,
+		`jsonencode(self)`: true, `tonumber(self.key) + 1`: true, `"a${try(self.key, "")}"`: true,
+		`format("%s", self.key)`: true,
+		`lookup(self, "id")`:     false, `merge(self, {}).id`: false, `length(self)`: false,
 	} {
-		if val, diagnostics := Guard(parse(t, text)).Value(testScope); diagnostics.HasErrors() || val.ContainsMarked() != want {
+		val, diagnostics := Guard(parse(t, text)).Value(testScope)
+		if diagnostics.HasErrors() || val.ContainsMarked() != want {
 			t.Errorf("%s: %#v %v", text, val, diagnostics)
 		}
 	}
@@ -158,8 +164,10 @@ func TestNumbersSurviveCty(t *testing.T) {
 func TestArithmeticIsDecimal(t *testing.T) {
 	amount := rapid.StringMatching(`[1-9][0-9]{0,4}\.[0-9]{1,2}`)
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := amount.Draw(t, "a"), amount.Draw(t, "b")
-		if got := outcome(t, fmt.Sprintf("[%s + %s - %[2]s == %[1]s, %[1]s * %[2]s / %[2]s == %[1]s]", a, b)); got != "[true,true]" {
+		a := amount.Draw(t, "a")
+		b := amount.Draw(t, "b")
+		got := outcome(t, fmt.Sprintf("[%s + %s - %[2]s == %[1]s, %[1]s * %[2]s / %[2]s == %[1]s]", a, b))
+		if got != "[true,true]" {
 			t.Fatal(got)
 		}
 	})

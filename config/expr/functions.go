@@ -18,7 +18,7 @@ func Functions() map[string]function.Function { return functions() }
 
 var functions = sync.OnceValue(func() map[string]function.Function { return new(Evaluator).Functions() })
 
-// Functions returns the pure functions, with the evaluator's room for data. The map is the caller's.
+// Functions returns the pure functions, bound to the evaluator's memory limit. The caller owns the map.
 func (v *Evaluator) Functions() map[string]function.Function {
 	table := map[string]function.Function{
 		"abs":             stdlib.AbsoluteFunc,
@@ -91,7 +91,10 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		table[name] = v.bounded(f, sizeEstimators[name])
 	}
 	// These build nothing, so their arguments need no measuring.
-	table["can"], table["try"], table["length"], table["lookup"] = tryfunc.CanFunc, tryfunc.TryFunc, lengthFunc(), lookupFunc()
+	table["can"] = tryfunc.CanFunc
+	table["try"] = tryfunc.TryFunc
+	table["length"] = lengthFunc()
+	table["lookup"] = lookupFunc()
 	return table
 }
 
@@ -114,8 +117,16 @@ var sizeEstimators = map[string]sizeEstimator{
 // bounded refuses a call whose arguments or result would be too large.
 func (v *Evaluator) bounded(f function.Function, resultSize sizeEstimator) function.Function {
 	// Marks, unknowns and the result's type are left to f.
-	passOn := func(p *function.Parameter) { p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true }
-	spec := &function.Spec{Params: f.Params(), VarParam: f.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType)}
+	passOn := func(p *function.Parameter) {
+		p.AllowMarked = true
+		p.AllowUnknown = true
+		p.AllowDynamicType = true
+	}
+	spec := &function.Spec{
+		Params:   f.Params(),
+		VarParam: f.VarParam(),
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+	}
 	for i := range spec.Params {
 		passOn(&spec.Params[i])
 	}
@@ -142,11 +153,13 @@ func checkCall(args []cty.Value, resultSize sizeEstimator, limit int) error {
 	}
 	plain := make([]cty.Value, len(args))
 	for i, arg := range args {
-		if plain[i], _ = arg.UnmarkDeep(); !plain[i].IsWhollyKnown() {
+		plain[i], _ = arg.UnmarkDeep()
+		if !plain[i].IsWhollyKnown() {
 			return nil
 		}
 	}
-	if size, err = resultSize(plain, size); err == nil && size > limit {
+	size, err = resultSize(plain, size)
+	if err == nil && size > limit {
 		return errTooLarge
 	}
 	return err

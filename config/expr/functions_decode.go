@@ -11,7 +11,7 @@ import (
 	"terrantula/config/value"
 )
 
-// These use our own readers, which have the limits on depth and numbers.
+// The decode functions use our own parsers, which enforce the limits on depth and numbers.
 
 func jsonDecodeFunc() function.Function { return decoder(value.ParseJSON) }
 
@@ -27,16 +27,17 @@ func decoder(decode func(string) (value.Value, error)) function.Function {
 	})
 }
 
-// DecodeError is a fault in a document. It keeps the text, so that whoever read that can name the file.
+// DecodeError is an error in decoding a document. It keeps the text, so that the caller can find which file it
+// came from.
 type DecodeError struct {
 	Text string
 	Err  error
 }
 
-// Error describes the fault.
+// Error returns the message of the underlying error.
 func (e *DecodeError) Error() string { return e.Err.Error() }
 
-// Unwrap returns the fault.
+// Unwrap returns the underlying error.
 func (e *DecodeError) Unwrap() error { return e.Err }
 
 func csvDecodeFunc() function.Function {
@@ -49,8 +50,8 @@ func csvDecodeFunc() function.Function {
 	})
 }
 
-// rowsPerBatch is how many rows have a type of their own at a time. cty gives each
-// new object one, as large as the row itself; the elements of a list share theirs.
+// rowsPerBatch is how many rows are converted at a time. cty gives each new object its own type, which is as large
+// as the row itself, but the elements of a list share one type. Putting each batch in a list frees the copies.
 const rowsPerBatch = 1024
 
 func listOfRows(table sheet.Table) cty.Value {
@@ -68,7 +69,8 @@ func listOfRows(table sheet.Table) cty.Value {
 	for batch := range slices.Chunk(table.Rows, rowsPerBatch) {
 		objects := make([]cty.Value, len(batch))
 		for i, row := range batch {
-			objects[i], batch[i] = objectOf(row), nil
+			objects[i] = objectOf(row)
+			batch[i] = nil
 		}
 		rows = append(rows, cty.ListVal(objects).AsValueSlice()...)
 	}

@@ -11,11 +11,13 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// The functions here are those that cty lacks, or has with another behaviour than Terraform.
+// This file has the functions that cty lacks, or that behave differently in cty than in Terraform.
 
 type parameters = []function.Parameter
 
-func define(params parameters, rest *function.Parameter, call func(args []cty.Value) (cty.Value, error)) function.Function {
+func define(
+	params parameters, rest *function.Parameter, call func(args []cty.Value) (cty.Value, error),
+) function.Function {
 	return function.New(&function.Spec{
 		Params: params, VarParam: rest, Type: function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return call(args) },
@@ -28,7 +30,8 @@ func anything(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowDynamicType: true}
 }
 
-// marked takes a value with its marks, so that one sensitive member does not taint the others.
+// marked lets a parameter receive a value with its marks, so that one sensitive member does not make the others
+// sensitive.
 func marked(p function.Parameter) function.Parameter {
 	p.AllowMarked = true
 	return p
@@ -86,7 +89,7 @@ func lookup(args []cty.Value) (cty.Value, error) {
 	return args[2].WithMarks(marks), nil
 }
 
-// coalesceFunc passes over empty text as well as null.
+// coalesceFunc skips empty text as well as null.
 func coalesceFunc() function.Function {
 	return define(nil, new(nullable(anything("values"))), func(args []cty.Value) (cty.Value, error) {
 		var types []cty.Type
@@ -157,14 +160,15 @@ func sumFunc() function.Function {
 	})
 }
 
-// replaceFunc takes a search between slashes for a regular expression.
+// replaceFunc treats a search string between slashes as a regular expression.
 func replaceFunc() function.Function {
-	return define(parameters{text("str"), text("search"), text("replacement")}, nil, func(args []cty.Value) (cty.Value, error) {
-		if pattern, ok := cutSlashes(args[1].AsString()); ok {
-			return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
-		}
-		return stdlib.Replace(args[0], args[1], args[2])
-	})
+	return define(parameters{text("str"), text("search"), text("replacement")}, nil,
+		func(args []cty.Value) (cty.Value, error) {
+			if pattern, ok := cutSlashes(args[1].AsString()); ok {
+				return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
+			}
+			return stdlib.Replace(args[0], args[1], args[2])
+		})
 }
 
 func cutSlashes(search string) (string, bool) {
@@ -173,7 +177,7 @@ func cutSlashes(search string) (string, bool) {
 	return pattern, opens && closes
 }
 
-// distinctFunc takes linear time over text, where cty's compares every pair.
+// distinctFunc takes linear time for a list of strings. cty's version compares every pair.
 func distinctFunc() function.Function {
 	return define(stdlib.DistinctFunc.Params(), nil, func(args []cty.Value) (cty.Value, error) {
 		list := args[0]
@@ -184,7 +188,8 @@ func distinctFunc() function.Function {
 		seen := map[cty.Value]bool{}
 		for _, element := range list.Elements() {
 			if !seen[element] {
-				seen[element], firsts = true, append(firsts, element)
+				seen[element] = true
+				firsts = append(firsts, element)
 			}
 		}
 		return cty.ListVal(firsts), nil

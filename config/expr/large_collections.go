@@ -11,14 +11,15 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// To make a list of a tuple, or a map of an object, cty compares the type of every
-// element with that of every other. What is here keeps large values away from that.
+// To convert a tuple to a list, or an object to a map, cty compares the type of every element with that of every
+// other. This file converts large values without that quadratic step.
 
-// manyElements is where that starts to cost.
+// manyElements is the size at which cty's conversion becomes noticeably slow.
 const manyElements = 256
 
 func isLarge(v cty.Value) bool {
-	return (v.Type().IsTupleType() || v.Type().IsObjectType()) && !v.IsMarked() && v.IsKnown() && !v.IsNull() && v.LengthInt() > manyElements
+	return (v.Type().IsTupleType() || v.Type().IsObjectType()) && !v.IsMarked() && v.IsKnown() && !v.IsNull() &&
+		v.LengthInt() > manyElements
 }
 
 // Convert is cty's conversion, in linear time for a long list or a large map.
@@ -62,7 +63,8 @@ func unifyAll(elements []cty.Value) error {
 	var types []cty.Type
 	for _, element := range elements {
 		if ty := element.Type(); ty != cty.DynamicPseudoType && !slices.ContainsFunc(types, ty.Equals) {
-			if types = append(types, ty); len(types) > manyElements {
+			types = append(types, ty)
+			if len(types) > manyElements {
 				return errMixedTypes
 			}
 		}
@@ -77,7 +79,7 @@ func unifyAll(elements []cty.Value) error {
 	return nil
 }
 
-// collectionWanted returns the type of collection that a function makes of an argument, if any.
+// collectionWanted returns the collection type that a function converts an argument to, or cty.NilType.
 func collectionWanted(name string, position int) cty.Type {
 	switch name {
 	case "tolist", "toset":
@@ -99,7 +101,8 @@ func collectionWanted(name string, position int) cty.Type {
 	return parameter.Type
 }
 
-// convertedArgument is an argument that is converted before HCL would do so.
+// convertedArgument is a function argument that is converted with Convert, so that HCL's slower conversion has
+// nothing to do.
 type convertedArgument struct {
 	hclsyntax.ParenthesesExpr
 	want cty.Type
@@ -115,17 +118,20 @@ func (c *convertedArgument) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagno
 	}
 	value, err := Convert(value, c.want)
 	if err != nil {
-		return cty.DynamicVal, failure(c, fmt.Errorf("the argument must be a %s: %w", c.want.FriendlyNameForConstraint(), err))
+		return cty.DynamicVal, failure(c,
+			fmt.Errorf("the argument must be a %s: %w", c.want.FriendlyNameForConstraint(), err))
 	}
 	return value, diagnostics
 }
 
-// conditional is a conditional that, if a result is large, gives the chosen one as it
-// is and does not look for a type that fits both.
+// conditional is a conditional expression. If either result is large, it returns the chosen one unchanged, and
+// skips HCL's search for a type that fits both.
 type conditional struct{ hclsyntax.ConditionalExpr }
 
 func (c *conditional) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	condition, ifTrue, ifFalse := evaluateNow(c.Condition, scope), evaluateNow(c.TrueResult, scope), evaluateNow(c.FalseResult, scope)
+	condition := evaluateNow(c.Condition, scope)
+	ifTrue := evaluateNow(c.TrueResult, scope)
+	ifFalse := evaluateNow(c.FalseResult, scope)
 	if isLarge(ifTrue.value) || isLarge(ifFalse.value) {
 		switch truth, err := convert.Convert(condition.value, cty.Bool); {
 		case err != nil || !condition.isPlain() || ifTrue.value.IsMarked() || ifFalse.value.IsMarked():
@@ -135,5 +141,10 @@ func (c *conditional) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics)
 			return ifFalse.Value(scope)
 		}
 	}
-	return (&hclsyntax.ConditionalExpr{Condition: condition, TrueResult: ifTrue, FalseResult: ifFalse, SrcRange: c.SrcRange}).Value(scope)
+	return (&hclsyntax.ConditionalExpr{
+		Condition:   condition,
+		TrueResult:  ifTrue,
+		FalseResult: ifFalse,
+		SrcRange:    c.SrcRange,
+	}).Value(scope)
 }

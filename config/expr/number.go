@@ -31,7 +31,7 @@ func numberToCty(v value.Value) cty.Value {
 	return cty.MustParseNumberVal(v.Scalar())
 }
 
-// checkMagnitude refuses a number that would take minutes to write out.
+// checkMagnitude rejects a number so large or small that it would take minutes to format.
 func checkMagnitude(f *big.Float) error {
 	if f.IsInf() {
 		return errInfinite
@@ -53,8 +53,8 @@ func numberFromCty(f *big.Float) (value.Value, error) {
 	return value.Number(text)
 }
 
-// shortDecimal returns the everyday number that f stands for, if there is one.
-// big.Float's own search for the shortest form is some fifty times slower.
+// shortDecimal returns f as a short decimal, if it is an int64 or has at most the digits of a float64. big.Float's
+// own search for the shortest form is about fifty times slower.
 func shortDecimal(f *big.Float) (string, bool) {
 	if n, accuracy := f.Int64(); accuracy == big.Exact && f.IsInt() {
 		return strconv.FormatInt(n, 10), true
@@ -76,7 +76,8 @@ var decimalOperations = map[*hclsyntax.Operation]*hclsyntax.Operation{
 	hclsyntax.OpDivide:   decimal(hclsyntax.OpDivide, (*big.Rat).Quo),
 }
 
-// decimal is exact for everyday numbers, and leaves the rest to the binary operation.
+// decimal returns an operation that is exact when both operands are short decimals. For other operands it falls
+// back to the binary operation.
 func decimal(binary *hclsyntax.Operation, exact func(result, a, b *big.Rat) *big.Rat) *hclsyntax.Operation {
 	return &hclsyntax.Operation{Type: cty.Number, Impl: function.New(&function.Spec{
 		Params: []function.Parameter{{Name: "a", Type: cty.Number}, {Name: "b", Type: cty.Number}},

@@ -13,11 +13,11 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// cty walks the whole of each argument of each call, looking for marks. Done for
-// every row of a table to a value as large as the table, that takes quadratic
-// time. The nodes here avoid it.
+// On every function call, cty walks each argument completely to look for marks. A call that is made once for each
+// row of a table, with the table as an argument, therefore takes quadratic time. The nodes in this file avoid
+// that.
 
-// evaluated is a node whose outcome is already known.
+// evaluated is a node whose result is already known.
 type evaluated struct {
 	hclsyntax.ParenthesesExpr
 	value       cty.Value
@@ -33,12 +33,13 @@ func (e *evaluated) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return e.value, slices.Clip(e.diagnostics)
 }
 
-// isPlain reports whether the value can be looked into without more ado.
+// isPlain reports whether the value can be used directly: it is known, unmarked and not null, and has no
+// diagnostics.
 func (e *evaluated) isPlain() bool {
 	return len(e.diagnostics) == 0 && !e.value.IsMarked() && e.value.IsKnown() && !e.value.IsNull()
 }
 
-// constant is evaluated once, however often its value is asked for.
+// constant is a node that is evaluated once and then returns its cached result.
 type constant struct {
 	hclsyntax.ParenthesesExpr
 	mutex   sync.Mutex
@@ -49,7 +50,8 @@ func (c *constant) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.outcome == nil {
-		outcome, usage := evaluateNow(c.Expression, scope), budgetOf(scope)
+		outcome := evaluateNow(c.Expression, scope)
+		usage := budgetOf(scope)
 		if err := usage.evaluator.Keep(outcome.value); err != nil && usage.exceeded == nil {
 			usage.exceeded = err
 		}
@@ -61,36 +63,43 @@ func (c *constant) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return c.outcome.Value(scope)
 }
 
-// shortcutCall is a call that looks at one place in its first argument.
+// shortcutCall is a call to a function such as lookup, which needs only one element or the length of its first
+// argument.
 type shortcutCall struct {
 	hclsyntax.FunctionCallExpr
-	shortcut     shortcut
-	isConstant bool // the first argument is, and so is worth an index
+	shortcut   shortcut
+	isConstant bool // the first argument is constant, so indexing it pays off
 
 	indexOnce sync.Once
 	positions map[string]int
 }
 
-// A shortcut gives a call's result in the usual case, and errUnusual leaves the others to the function.
+// shortcut computes a call's result in the common case. It returns errNoShortcut if the real function must be
+// called.
 type shortcut func(p *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error)
 
 var errNoShortcut = errors.New("no shortcut")
 
 var shortcuts = map[string]shortcut{
-	"contains": shortContains, "element": shortElement, "index": shortIndex, "length": shortLength, "lookup": shortLookup,
+	"contains": shortContains, "element": shortElement, "index": shortIndex, "length": shortLength,
+	"lookup": shortLookup,
 }
 
 func (p *shortcutCall) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	call, values := p.FunctionCallExpr, make([]cty.Value, len(p.Args))
+	call := p.FunctionCallExpr
+	values := make([]cty.Value, len(p.Args))
 	call.Args = make([]hclsyntax.Expression, len(p.Args))
 	usual := true
 	var diagnostics hcl.Diagnostics
 	for i, argument := range p.Args {
 		outcome := evaluateNow(argument, scope)
-		call.Args[i], values[i], diagnostics = outcome, outcome.value, diagnostics.Extend(outcome.diagnostics)
+		call.Args[i] = outcome
+		values[i] = outcome.value
+		diagnostics = diagnostics.Extend(outcome.diagnostics)
 		usual = usual && (outcome.isPlain() || i > 1) // lookup's default may be anything
 	}
-	if diagnostics.HasErrors() || len(values) > 1 && !values[1].IsKnown() { // as when a loop tries out its condition
+	// An unknown argument occurs when HCL type-checks a loop's condition.
+	if diagnostics.HasErrors() || len(values) > 1 && !values[1].IsKnown() {
 		return cty.DynamicVal, diagnostics
 	}
 	if !usual || !values[0].CanIterateElements() {
@@ -106,7 +115,8 @@ func (p *shortcutCall) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics
 	}
 }
 
-// position finds text in a constant list or set; -1 means that it is not there.
+// position finds text in a constant list or set, and returns -1 if it is absent. It reports false if no index can
+// be used.
 func (p *shortcutCall) position(collection cty.Value, rest []cty.Value) (int, bool) {
 	if !p.isConstant || !isSequence(collection.Type()) || len(rest) != 1 || rest[0].Type() != cty.String {
 		return 0, false
@@ -154,7 +164,9 @@ func shortLength(_ *shortcutCall, collection cty.Value, rest []cty.Value) (cty.V
 }
 
 func shortElement(_ *shortcutCall, list cty.Value, rest []cty.Value) (cty.Value, error) {
-	if ty := list.Type(); !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || len(rest) != 1 || rest[0].Type() != cty.Number {
+	ty := list.Type()
+	if !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || len(rest) != 1 ||
+		rest[0].Type() != cty.Number {
 		return cty.NilVal, errNoShortcut
 	}
 	i, accuracy := rest[0].AsBigFloat().Int64()

@@ -43,7 +43,7 @@ func TestWhatIsConstantIsEvaluatedOnce(t *testing.T) {
 	}
 }
 
-// agreesWithHCL holds that compiling changes neither a result nor whether there is one.
+// agreesWithHCL checks that compiling changes neither a result nor whether there is one.
 func agreesWithHCL(t rapid.TB, text string) {
 	scope := testScope.NewChild()
 	scope.Functions = map[string]function.Function{"distinct": stdlib.DistinctFunc}
@@ -59,8 +59,14 @@ func agreesWithHCL(t rapid.TB, text string) {
 }
 
 func TestShortcutsAgreeWithTheirFunctions(t *testing.T) {
-	collections := []string{`["a", "1", "a"]`, `["b", 1, null]`, `[]`, `toset(["a"])`, `tolist(["1", "a"])`, `{ a = 1, "1" = [] }`, `tomap({ a = "x" })`, `"a"`, `null`}
-	for _, call := range []string{"contains(%s, x)", "index(%s, x)", "element(%s, x)", "lookup(%s, x)", "lookup(%s, x, 2)", "lookup(%s, x, null)", "length([%s, x][0])", "distinct(%s)"} {
+	collections := []string{
+		`["a", "1", "a"]`, `["b", 1, null]`, `[]`, `toset(["a"])`, `tolist(["1", "a"])`, `{ a = 1, "1" = [] }`,
+		`tomap({ a = "x" })`, `"a"`, `null`,
+	}
+	for _, call := range []string{
+		"contains(%s, x)", "index(%s, x)", "element(%s, x)", "lookup(%s, x)", "lookup(%s, x, 2)", "lookup(%s, x, null)",
+		"length([%s, x][0])", "distinct(%s)",
+	} {
 		for _, collection := range collections {
 			for _, x := range []string{`"a"`, `"z"`, `"1"`, `1`, `4`, `-1`, `0.5`, `null`} {
 				agreesWithHCL(t, fmt.Sprintf("[for x in ["+x+"] : "+call+"]", collection))
@@ -70,9 +76,14 @@ func TestShortcutsAgreeWithTheirFunctions(t *testing.T) {
 }
 
 func TestLargeCollectionsConvertAsCtyWould(t *testing.T) {
-	for _, element := range []string{`"t${i % 7}"`, `[i, "a", null][i % 3]`, `{ a = [i, "x"][i % 2] }`, `[i, []][i % 2]`} {
+	for _, element := range []string{
+		`"t${i % 7}"`, `[i, "a", null][i % 3]`, `{ a = [i, "x"][i % 2] }`, `[i, []][i % 2]`,
+	} {
 		list := fmt.Sprintf("[for i in range(%d) : %s]", manyElements+1, element)
-		for _, call := range []string{"tolist(%s)", "length(toset(%s))", `join("", %s)`, "sort(%s)", "distinct(%s)", "chunklist(%s, 99)", "tomap({ for k, v in %s : k => v })"} {
+		for _, call := range []string{
+			"tolist(%s)", "length(toset(%s))", `join("", %s)`, "sort(%s)", "distinct(%s)", "chunklist(%s, 99)",
+			"tomap({ for k, v in %s : k => v })",
+		} {
 			agreesWithHCL(t, fmt.Sprintf(call, list))
 		}
 	}
@@ -82,7 +93,8 @@ func TestLargeCollectionsConvertAsCtyWould(t *testing.T) {
 func TestDataFilesRaiseTheLimit(t *testing.T) {
 	var evaluator Evaluator
 	e := parse(t, "length([for i in range(140) : big])")
-	if _, diagnostics := evaluator.Evaluate(t.Context(), e, testScope); !diagnostics.HasErrors() || !IsLimit(Cause(diagnostics[0])) {
+	if _, diagnostics := evaluator.Evaluate(t.Context(), e, testScope); !diagnostics.HasErrors() ||
+		!IsLimit(Cause(diagnostics[0])) {
 		t.Error(diagnostics)
 	}
 	evaluator.AddDataBytes(1 << 20)

@@ -9,18 +9,20 @@ import (
 )
 
 const (
-	maxBytes       = 128 << 20 // of values that one expression, or one call, may hold if no data is read
-	valueBytes     = 32        // what a value counts for, besides its text
-	objectBytes    = 320       // what decoding takes for even the smallest object
+	maxBytes       = 128 << 20 // the limit for one expression or call when no data file is read
+	valueBytes     = 32        // the size counted for each value, besides its text
+	objectBytes    = 320       // the memory that decoding takes for even the smallest object
 	maxFormatWidth = 10_000
 )
 
 var (
-	errTooLarge    = errors.New("the limit for the values that one expression builds is 128 MiB, plus 16 times the size of the data files")
+	errTooLarge = errors.New(
+		"the limit for the values that one expression builds is 128 MiB, plus 16 times the size of the data files")
 	errFormatWidth = errors.New("the limit for a format's width and precision is 10,000")
 )
 
-// measure returns the size of values when written out, giving up once that passes limit.
+// measure returns the size that the values would have when written out. It stops with an error once that exceeds
+// limit.
 func measure(limit int, values ...cty.Value) (int, error) {
 	s := sizeCounter{limit: limit}
 	for _, v := range values {
@@ -35,7 +37,8 @@ type sizeCounter struct{ size, limit int }
 
 func (s *sizeCounter) add(v cty.Value, depth int) error {
 	s.size += valueBytes
-	switch v, _ = v.Unmark(); {
+	v, _ = v.Unmark()
+	switch {
 	case !v.IsKnown() || v.IsNull():
 	case v.Type() == cty.String:
 		s.size += len(v.AsString())
@@ -69,7 +72,7 @@ func (s *sizeCounter) add(v cty.Value, depth int) error {
 	return nil
 }
 
-// measureValue is measure for a value that has left cty.
+// measureValue is measure for a value.Value.
 func measureValue(v value.Value) int {
 	size := valueBytes + len(v.Scalar())
 	for _, element := range v.Elements() {

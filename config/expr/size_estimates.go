@@ -12,8 +12,8 @@ import (
 	"terrantula/config/value"
 )
 
-// A forecast bounds the size of a call's result before the call is made. The
-// arguments are known and unmarked, and come to argumentBytes.
+// sizeEstimator returns an upper bound on the size of a call's result, before the call is made. The arguments are
+// known and unmarked, and their total size is argumentBytes.
 type sizeEstimator func(args []cty.Value, argumentBytes int) (int, error)
 
 var formatVerb = regexp.MustCompile(`%[-+# 0]*(?:\[\d+\])?(\d*)(?:\.(\d*))?(?:\[\d+\])?(.?)`)
@@ -23,10 +23,12 @@ func estimateFormat(args []cty.Value, _ int) (int, error) {
 }
 
 func estimateFormatList(args []cty.Value, _ int) (int, error) {
-	rows, cells := 1, []cty.Value{}
+	rows := 1
+	cells := []cty.Value{}
 	for _, arg := range args[1:] {
 		if ty := arg.Type(); !arg.IsNull() && (ty.IsListType() || ty.IsSetType() || ty.IsTupleType()) {
-			rows, cells = max(rows, arg.LengthInt()), append(cells, arg.AsValueSlice()...)
+			rows = max(rows, arg.LengthInt())
+			cells = append(cells, arg.AsValueSlice()...)
 		} else {
 			cells = append(cells, arg)
 		}
@@ -105,7 +107,9 @@ func estimateSplit(args []cty.Value, argumentBytes int) (int, error) {
 }
 
 func estimateReplace(args []cty.Value, _ int) (int, error) {
-	text, search, replacement := args[0].AsString(), args[1].AsString(), args[2].AsString()
+	text := args[0].AsString()
+	search := args[1].AsString()
+	replacement := args[2].AsString()
 	pattern, isPattern := cutSlashes(search)
 	if !isPattern {
 		return len(text) + strings.Count(text, search)*len(replacement), nil
@@ -120,13 +124,15 @@ func estimateRegex(args []cty.Value, _ int) (int, error) {
 }
 
 func estimateRegexAll(args []cty.Value, _ int) (int, error) {
-	pattern, text := args[0].AsString(), args[1].AsString()
+	pattern := args[0].AsString()
+	text := args[1].AsString()
 	groups := 1 + strings.Count(pattern, "(")
 	matches, err := countMatches(pattern, text, groups*valueBytes)
 	return groups * (len(text) + matches*valueBytes), err
 }
 
-// countMatches bounds the matches in text, and only searches if their size could matter.
+// countMatches returns an upper bound on the number of matches in text. It runs the pattern only if the text is
+// long enough for the matches to exceed the limit.
 func countMatches(pattern, text string, bytesEach int) (int, error) {
 	most := maxBytes/max(bytesEach, valueBytes) + 1
 	if len(text) < most/2 {
@@ -144,12 +150,14 @@ func countMatches(pattern, text string, bytesEach int) (int, error) {
 
 func estimateJSONDecode(args []cty.Value, argumentBytes int) (int, error) {
 	text := args[0].AsString()
-	return argumentBytes + valueBytes*(strings.Count(text, ",")+strings.Count(text, "[")) + objectBytes*strings.Count(text, "{"), nil
+	return argumentBytes + valueBytes*(strings.Count(text, ",")+strings.Count(text, "[")) +
+		objectBytes*strings.Count(text, "{"), nil
 }
 
 func estimateCSVDecode(args []cty.Value, argumentBytes int) (int, error) {
 	text := args[0].AsString()
 	rows := max(strings.Count(text, "\n"), strings.Count(text, "\r"))
-	cells := max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"), strings.Count(text, "|"))
+	cells := max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"),
+		strings.Count(text, "|"))
 	return argumentBytes + valueBytes*cells + objectBytes*rows, nil
 }

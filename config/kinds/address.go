@@ -35,8 +35,8 @@ func RelationshipAddress(relationshipType, from, to string) Address {
 	return Address{Kind: KindRelationship, Type: relationshipType, Name: from, To: to}
 }
 
-// AddressOf builds an address from the names that follow its block type, and
-// reports whether they are as many as the kind takes.
+// AddressOf builds an address from the names that follow its block type. It reports false if their number is wrong
+// for the kind.
 func AddressOf(kind Kind, steps []string) (Address, bool) {
 	switch {
 	case kind == 0 || len(steps) != kind.Steps():
@@ -89,7 +89,8 @@ func (a Address) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads what MarshalText wrote.
 func (a *Address) UnmarshalText(text []byte) (err error) {
-	if *a = (Address{}); len(text) > 0 {
+	*a = Address{}
+	if len(text) > 0 {
 		*a, err = ParseAddress(string(text))
 	}
 	return err
@@ -106,7 +107,8 @@ func ParseAddress(text string) (Address, error) {
 			return address, nil
 		}
 	}
-	return Address{}, fmt.Errorf(`%s is not an address; one looks like cell.prod, entity.Tenant.acme, entity.Tenant["a.b"] or relationship.runs_on.acme.use1`,
+	return Address{}, fmt.Errorf(`%s is not an address; one looks like cell.prod, entity.Tenant.acme, `+
+		`entity.Tenant["a.b"] or relationship.runs_on.acme.use1`,
 		value.Brief(value.Text(text)))
 }
 

@@ -1,14 +1,13 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
-// DefaultPruneLimit is how many entities a blueprint may prune without being asked to.
+// DefaultPruneLimit is how many entities a blueprint may prune without the -prune flag, unless it sets its own
+// limit.
 const DefaultPruneLimit = 10
 
-// Blueprint names the owner of a request's items, and holds its settings. Only
-// those that matter between applies are stored.
+// Blueprint names the owner of a request's items, and holds its settings. Only the settings that are needed
+// between applies are stored.
 type Blueprint struct {
 	Meta
 	DriftIntervalSeconds int  `json:"driftIntervalSeconds,omitzero"`
@@ -29,7 +28,9 @@ func (*Blueprint) References() []Reference { return nil }
 func DeclareBlueprint(wire value.Value, at Range, spelling Spelling) (*Blueprint, Findings) {
 	b := &Blueprint{}
 	return b, decodePart(wire, "blueprint", at, spelling, func(f *fields) {
-		b.Name, b.Prune = f.name("name"), f.flag("prune")
-		b.PruneLimit, b.DriftIntervalSeconds = f.count("pruneLimit", 0, DefaultPruneLimit), f.count("driftIntervalSeconds", 1, 0)
+		b.Name = f.name("name")
+		b.Prune = f.flag("prune")
+		b.PruneLimit = f.count("pruneLimit", 0, DefaultPruneLimit)
+		b.DriftIntervalSeconds = f.count("driftIntervalSeconds", 1, 0)
 	})
 }

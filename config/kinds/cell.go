@@ -6,7 +6,7 @@ import (
 	"terrantula/config/value"
 )
 
-// Cell is a pool of entities of one type, with shared ceilings and a placement policy.
+// Cell is a pool of entities of one type, with shared limits and a placement policy.
 type Cell struct {
 	Meta
 	EntityType      string      `json:"entityType"`
@@ -38,7 +38,7 @@ const (
 	Max = "max"
 )
 
-// Membership makes members of the entities whose property has a value.
+// Membership is a rule that makes an entity a member of the cell if one of its properties has a given value.
 type Membership struct {
 	DerivedFrom struct {
 		Property string      `json:"property"`
@@ -80,7 +80,9 @@ func decodeCell(f *fields) Item {
 		f.required().nested("derivedFrom", "membership", func(f *fields) {
 			cell.Membership = &Membership{}
 			rule := &cell.Membership.DerivedFrom
-			if rule.Property, rule.Equals = f.name("property"), f.value("equals"); rule.Equals.IsNull() {
+			rule.Property = f.name("property")
+			rule.Equals = f.value("equals")
+			if rule.Equals.IsNull() {
 				rule.Equals = value.Text(cell.Name)
 			}
 			f.rejectRest()

@@ -19,7 +19,7 @@ const (
 	CodeDuplicate      Code = "duplicate"
 )
 
-// Errors in judging a request against the catalog.
+// Errors in validating a request against the catalog.
 const (
 	CodeUnknownReference Code = "unknown-reference"
 	CodeInvalidReference Code = "invalid-reference"
@@ -86,7 +86,7 @@ const (
 // FailOnCodes lists the codes that do not stop a plan, but that a request may ask to fail on.
 var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
-	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference, CodeNotEnforced,
-	CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedSource, CodeTargeted, CodeTakesOver,
-	CodeIgnoredFiles, CodeLocationCredentials, CodeVariable,
+	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
+	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedSource, CodeTargeted,
+	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable,
 }

@@ -1,13 +1,11 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
 // Spelling is how the user writes field names, so that messages can do the same.
 type Spelling bool
 
-// The spellings.
+// Field names are in camel case in the wire form, and in snake case in HCL.
 const (
 	WireSpelling Spelling = false
 	HCLSpelling  Spelling = true
@@ -17,8 +15,8 @@ const (
 type Declaration struct {
 	Item  Item // nil if not even the kind is known
 	Range Range
-	// Problems were found in reading the item. With an error among them the item
-	// is only good for its address, so that what depends on it can be skipped.
+	// Problems holds the findings from reading the item. If one is an error, only the item's address may be used,
+	// in order to skip the items that depend on it.
 	Problems Findings
 }
 
@@ -43,10 +41,12 @@ func Declare(wire value.Value, at Range, spelling Spelling) Declaration {
 		f.rejectRest()
 	}
 	if wire.Size() > MaxItemBytes {
-		f.fail(Errorf(CodeLimit, "Item too large", "The limit for one item is 1 MiB. Keep large documents elsewhere and store a link."))
+		f.fail(Errorf(CodeLimit, "Item too large",
+			"The limit for one item is 1 MiB. Keep large documents elsewhere and store a link."))
 	}
 	for i, problem := range declaration.Problems {
-		if declaration.Problems[i] = problem.At(at); declaration.Item != nil {
+		declaration.Problems[i] = problem.At(at)
+		if declaration.Item != nil {
 			declaration.Problems[i].Addresses = []Address{declaration.Address()}
 		}
 	}
@@ -64,7 +64,7 @@ var itemDecoders = [...]func(*fields) Item{
 	KindDriftSource:      decodeDriftSource,
 }
 
-// decodePart reads a part of a request that is not an item. Its problems are placed at `at`.
+// decodePart reads a part of a request that is not an item, such as a move. Its findings get the given range.
 func decodePart(wire value.Value, noun string, at Range, spelling Spelling, read func(*fields)) Findings {
 	var problems Findings
 	f := &fields{object: wire, spelling: spelling, problems: &problems, owner: article(noun)}

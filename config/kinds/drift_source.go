@@ -66,7 +66,8 @@ func decodeDriftSource(f *fields) Item {
 		}
 		for i, pointer := range mapping.Ignore {
 			if !strings.HasPrefix(pointer, "/") {
-				f.fail(Errorf(CodeInvalidField, "Invalid value", `%s is not a JSON pointer. Start it with a slash, as in "/tags/LastModified".`,
+				f.fail(Errorf(CodeInvalidField, "Invalid value",
+					`%s is not a JSON pointer. Start it with a slash, as in "/tags/LastModified".`,
 					value.Brief(value.Text(pointer))), "ignore", strconv.Itoa(i))
 			}
 		}

@@ -1,13 +1,11 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
 // Entity is one thing in the fleet, as a request declares it.
 type Entity struct {
 	Type, Name     string
-	State          string // "" leaves it alone
+	State          string // "" keeps the current state
 	Properties     value.Value
 	Labels         value.Value
 	Cells          []string // sorted

@@ -32,7 +32,7 @@ func (t *EntityType) Address() Address { return Named(KindEntityType, t.Name) }
 // Wire implements Item.
 func (t *EntityType) Wire() value.Value { return wireOf(t) }
 
-// References is empty: a metric's relationship type and the applier may point forward.
+// References returns nil, because a metric's relationship type and the applier need not exist yet.
 func (*EntityType) References() []Reference { return nil }
 
 // Initial implements Modeled.
@@ -68,19 +68,24 @@ func (t *EntityType) MetricNames() []string {
 
 func decodeEntityType(f *fields) Item {
 	t := &EntityType{
-		Meta: f.meta(), Model: f.model(),
-		Applier: f.optionalName("applier"), SyncTracked: f.value("syncTracked"), SyncFreshness: f.value("syncFreshness"),
+		Meta:          f.meta(),
+		Model:         f.model(),
+		Applier:       f.optionalName("applier"),
+		SyncTracked:   f.value("syncTracked"),
+		SyncFreshness: f.value("syncFreshness"),
 	}
 	t.InitialState = cmp.Or(f.text("initialState"), t.States[0])
 	if !slices.Contains(t.ValidStates(), t.InitialState) {
-		f.invalid("initialState", "The initial state %s is not one of the type's states.%s", words.Quote(t.InitialState), words.Choices(t.InitialState, t.States))
+		f.invalid("initialState", "The initial state %s is not one of the type's states.%s",
+			words.Quote(t.InitialState), words.Choices(t.InitialState, t.States))
 	}
 	seen := map[string]bool{}
 	f.each("metrics", "metric", func(f *fields) { t.Metrics = append(t.Metrics, f.metric(&t.Model, seen)) })
 	f.each("constraints", "constraint", func(f *fields) {
 		limit := MetricLimit{Metric: f.name("metric"), Max: f.required().number("max")}
 		if limit.Metric != "" && t.Metric(limit.Metric) == nil {
-			f.invalid("metric", "The type has no metric %s.%s", words.Quote(limit.Metric), words.Choices(limit.Metric, t.MetricNames()))
+			f.invalid("metric", "The type has no metric %s.%s", words.Quote(limit.Metric),
+				words.Choices(limit.Metric, t.MetricNames()))
 		}
 		f.rejectRest()
 		t.Constraints = append(t.Constraints, limit)

@@ -16,11 +16,11 @@ func article(noun string) string {
 	return "A " + noun
 }
 
-// fields reads one wire object. A read never fails: it notes a problem and
-// gives the zero value, so that one pass finds everything.
+// fields reads the fields of one wire object. Its methods never fail: they record a problem and return the zero
+// value, so that one pass finds every problem.
 type fields struct {
 	object   value.Value
-	owner    string // starts a sentence: "An entity type"
+	owner    string // names the object at the start of a message: "An entity type"
 	steps    []string
 	spelling Spelling
 	problems *Findings
@@ -51,7 +51,7 @@ func (f *fields) spell(key string) string {
 
 func (f *fields) quote(key string) string { return words.Quote(f.spell(key)) }
 
-// required makes the next read a problem if its field is absent.
+// required makes the next read record a problem if its field is absent.
 func (f *fields) required() *fields {
 	f.mustHave = true
 	return f
@@ -75,7 +75,8 @@ func (f *fields) typed(key string, t value.Type) value.Value {
 	given := f.value(key)
 	val, failure := t.Convert(given, value.Declared)
 	if failure != nil {
-		f.fail(Errorf(CodeInvalidField, "Invalid value", "The value of %s does not fit: %s", f.quote(key), words.EndSentence(failure.Error())),
+		f.fail(Errorf(CodeInvalidField, "Invalid value",
+			"The value of %s has the wrong type: %s", f.quote(key), words.EndSentence(failure.Error())),
 			append([]string{key}, failure.Steps...)...)
 		return value.Value{}
 	}
@@ -101,7 +102,7 @@ func (f *fields) number(key string) value.Value {
 	return f.typed(key, value.Type{Base: value.NumberType})
 }
 
-// count reads a whole number of at least `least`, and gives fallback if it is absent.
+// count reads a whole number that is no smaller than least. It returns fallback if the field is absent or invalid.
 func (f *fields) count(key string, least, fallback int) int {
 	const most = 1_000_000_000
 	val := f.typed(key, value.Type{Base: value.IntegerType})
@@ -127,7 +128,8 @@ func (f *fields) optionalName(key string) string {
 
 func (f *fields) checkName(name string, steps ...string) {
 	if err := CheckName(name); err != nil {
-		f.fail(Errorf(CodeInvalidField, "Invalid name", "%s is not a valid name: %s.", value.Brief(value.Text(name)), err), steps...)
+		f.fail(Errorf(CodeInvalidField, "Invalid name", "%s is not a valid name: %s.", value.Brief(value.Text(name)),
+			err), steps...)
 	}
 }
 
@@ -139,7 +141,8 @@ func (f *fields) names(key string) []string {
 		if seen == nil {
 			seen = map[string]bool{}
 		}
-		if f.checkName(element.Scalar(), key, strconv.Itoa(i)); !seen[element.Scalar()] {
+		f.checkName(element.Scalar(), key, strconv.Itoa(i))
+		if !seen[element.Scalar()] {
 			seen[element.Scalar()] = true
 			names = append(names, element.Scalar())
 		}
@@ -163,7 +166,7 @@ func (f *fields) oneOf(key string, choices ...string) string {
 	return ""
 }
 
-// freeObject reads an object whose keys are the user's own, nulls kept.
+// freeObject reads an object with arbitrary keys. Null members are kept.
 func (f *fields) freeObject(key string) value.Value {
 	val := f.value(key)
 	if !val.IsNull() && val.Shape() != value.ObjectShape {
@@ -182,7 +185,13 @@ func (f *fields) labels() value.Value {
 }
 
 func (f *fields) child(object value.Value, noun string, steps ...string) *fields {
-	return &fields{object: object, owner: article(noun), steps: slices.Concat(f.steps, steps), spelling: f.spelling, problems: f.problems}
+	return &fields{
+		object:   object,
+		owner:    article(noun),
+		steps:    slices.Concat(f.steps, steps),
+		spelling: f.spelling,
+		problems: f.problems,
+	}
 }
 
 // nested reads the object under key, if there is one.
@@ -198,22 +207,24 @@ func (f *fields) each(key, noun string, read func(*fields)) {
 		if element.Shape() == value.ObjectShape {
 			read(f.child(element, noun, key, strconv.Itoa(i)))
 		} else {
-			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun), element.Shape()), key, strconv.Itoa(i))
+			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun),
+				element.Shape()), key, strconv.Itoa(i))
 		}
 	}
 }
 
-// uniqueName reads "name", which none of the earlier siblings in seen may have.
+// uniqueName reads "name", and records a problem if that name is already in seen.
 func (f *fields) uniqueName(seen map[string]bool) string {
 	name := f.name("name")
 	if seen[name] && name != "" {
-		f.fail(Errorf(CodeDuplicate, "Duplicate name", "%s named %s is already declared above. Remove or rename one.", f.owner, words.Quote(name)))
+		f.fail(Errorf(CodeDuplicate, "Duplicate name",
+			"%s named %s is already declared above. Remove or rename one.", f.owner, words.Quote(name)))
 	}
 	seen[name] = true
 	return name
 }
 
-// rejectRest notes every field that nothing has read.
+// rejectRest records a problem for every field that has not been read.
 func (f *fields) rejectRest() {
 	for key := range f.object.Members() {
 		if slices.Contains(f.known, key) {
@@ -227,7 +238,8 @@ func (f *fields) rejectRest() {
 		if hint == "" && slices.Contains(f.known, "entityType") && slices.Contains(f.known, "cells") {
 			hint = ` Your own values go inside "properties".`
 		}
-		f.fail(Errorf(CodeUnknownField, "Unknown field", "%s has no field %s.%s", f.owner, value.Brief(value.Text(key)), hint), key)
+		f.fail(Errorf(CodeUnknownField, "Unknown field", "%s has no field %s.%s", f.owner, value.Brief(value.Text(key)),
+			hint), key)
 	}
 }
 

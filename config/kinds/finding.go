@@ -31,33 +31,34 @@ func (r Range) String() string { return fmt.Sprintf("%s line %d", r.File, r.Line
 
 // Compare orders ranges by file and position.
 func (r Range) Compare(other Range) int {
-	return cmp.Or(strings.Compare(r.File, other.File), cmp.Compare(r.Line, other.Line), cmp.Compare(r.Column, other.Column))
+	return cmp.Or(strings.Compare(r.File, other.File), cmp.Compare(r.Line, other.Line),
+		cmp.Compare(r.Column, other.Column))
 }
 
 // Finding is one thing to tell the user about a request or a scan.
 type Finding struct {
 	Code      Code      `json:"code"`
 	Severity  Severity  `json:"severity"`
-	Summary   string    `json:"summary"` // constant for one kind of trouble
+	Summary   string    `json:"summary"` // the same text for every finding of one sort
 	Detail    string    `json:"detail"`  // what, why and how to fix
 	Addresses []Address `json:"addresses"`
 	Range     *Range    `json:"range"`
-	// Path points into the wire form of the item that starts at Range. Requests
-	// keep one range per item; whoever has the files narrows it by this path.
+	// Path is a JSON pointer into the wire form of the item that starts at Range. A request keeps only one range
+	// for each item, and config.Files uses Path to find the exact position.
 	Path string `json:"path,omitempty"`
 }
 
-// Errorf returns an error finding with no place yet.
+// Errorf returns an error finding with no range.
 func Errorf(code Code, summary, detail string, args ...any) Finding {
 	return Finding{Code: code, Severity: Error, Summary: summary, Detail: fmt.Sprintf(detail, args...)}
 }
 
-// Warningf returns a warning with no place yet.
+// Warningf returns a warning with no range.
 func Warningf(code Code, summary, detail string, args ...any) Finding {
 	return Finding{Code: code, Severity: Warning, Summary: summary, Detail: fmt.Sprintf(detail, args...)}
 }
 
-// At returns the finding placed at r; the zero Range places it nowhere.
+// At returns a copy of the finding with the range r. The zero Range leaves it unchanged.
 func (f Finding) At(r Range) Finding {
 	if r.File != "" {
 		f.Range = &r
@@ -65,7 +66,7 @@ func (f Finding) At(r Range) Finding {
 	return f
 }
 
-// In returns the finding narrowed to a field of its item.
+// In returns a copy of the finding with steps added to the front of its Path.
 func (f Finding) In(steps ...string) Finding {
 	f.Path = value.Pointer(steps...) + f.Path
 	return f
@@ -77,7 +78,7 @@ func (f Finding) About(addresses ...Address) Finding {
 	return f
 }
 
-// Findings is a list of findings. One that holds errors can travel as an error.
+// Findings is a list of findings. It implements error, so a list that holds errors can be returned as one.
 type Findings []Finding
 
 // Has reports whether any finding has the severity.
@@ -85,7 +86,7 @@ func (fs Findings) Has(severity Severity) bool {
 	return slices.ContainsFunc(fs, func(f Finding) bool { return f.Severity == severity })
 }
 
-// Sort puts findings without a place first, and the rest in file order.
+// Sort puts findings without a range first, and the rest in file order.
 func (fs Findings) Sort() {
 	slices.SortStableFunc(fs, func(a, b Finding) int {
 		return cmp.Or(a.Range, &Range{}).Compare(*cmp.Or(b.Range, &Range{}))

@@ -13,7 +13,7 @@ import (
 // Item is anything that a blueprint declares.
 type Item interface {
 	Address() Address
-	// Wire returns the item as YAML, JSON and the API spell it, defaults filled in.
+	// Wire returns the item in the form that YAML, JSON and the API use, with defaults filled in.
 	Wire() value.Value
 }
 
@@ -28,14 +28,14 @@ type Definition interface {
 // Reference is one item's use of another.
 type Reference struct {
 	Target Address
-	Path   string // where in the referring item
+	Path   string // a JSON pointer into the referring item
 }
 
 func referenceTo(kind Kind, name string, steps ...string) Reference {
 	return Reference{Named(kind, name), value.Pointer(steps...)}
 }
 
-// Meta is what every Definition has.
+// Meta holds the fields that every Definition has.
 type Meta struct {
 	Name           string      `json:"name"`
 	DisplayName    string      `json:"displayName,omitzero"`
@@ -60,8 +60,8 @@ func (f *fields) meta() Meta {
 	return meta
 }
 
-// wireOf spells a definition by its struct tags. Definitions are few, so the
-// detour through text costs nothing, and the tags stay the one description.
+// wireOf builds a definition's wire form from its struct tags, by way of JSON text. There are few definitions, so
+// the cost is negligible, and the tags remain the only description of the format.
 func wireOf(definition Definition) value.Value {
 	var wire value.Value
 	text, err := json.Marshal(definition)
@@ -74,8 +74,8 @@ func wireOf(definition Definition) value.Value {
 	return wire.With("kind", value.Text(definition.Address().Kind.String()))
 }
 
-// LoadDefinition reads back what Wire wrote. It judges nothing, so that a
-// stored catalog opens whatever rules are added later.
+// LoadDefinition reads back what Wire wrote. It does not validate, so that a stored catalog still opens after
+// stricter rules are added.
 func LoadDefinition(wire value.Value) (Definition, error) {
 	var definition Definition
 	switch KindNamed(wire.Get("kind").Scalar()) {

@@ -9,7 +9,7 @@ import (
 // Kind is the kind of an item. Kinds sort in the order in which they are applied.
 type Kind uint8
 
-// The seven kinds, and the two settings that travel as items.
+// The seven kinds, followed by two settings that are handled as items.
 const (
 	KindEntityType Kind = iota + 1
 	KindSecret
@@ -23,8 +23,14 @@ const (
 )
 
 var (
-	wireNames  = []string{"", "EntityType", "Secret", "Cell", "RelationshipType", "Action", "Entity", "Relationship", "DriftSource", "Blueprint"}
-	blockNames = []string{"", "entity_type", "secret", "cell", "relationship_type", "action", "entity", "relationship", "drift_source", "blueprint"}
+	wireNames = []string{
+		"", "EntityType", "Secret", "Cell", "RelationshipType", "Action", "Entity", "Relationship", "DriftSource",
+		"Blueprint",
+	}
+	blockNames = []string{
+		"", "entity_type", "secret", "cell", "relationship_type", "action", "entity", "relationship", "drift_source",
+		"blueprint",
+	}
 )
 
 // ItemKinds returns the wire names of the kinds that a request's items may have.
@@ -70,7 +76,8 @@ func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
 // UnmarshalText reads a wire name.
 func (k *Kind) UnmarshalText(text []byte) error {
-	if *k = KindNamed(string(text)); *k == 0 && len(text) > 0 {
+	*k = KindNamed(string(text))
+	if *k == 0 && len(text) > 0 {
 		return fmt.Errorf("unknown kind %q", text)
 	}
 	return nil

@@ -14,7 +14,8 @@ func FuzzAddress(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string) {
 		_, _ = kinds.ParseAddress(name)
-		if name = value.Normalize(name); kinds.CheckName(name) != nil {
+		name = value.Normalize(name)
+		if kinds.CheckName(name) != nil {
 			return
 		}
 		address := kinds.RelationshipAddress("a.b", name, name)
@@ -29,7 +30,8 @@ func FuzzDeclare(f *testing.F) {
 	for _, seed := range []string{
 		`{"kind":"EntityType","name":"T","properties":[{"name":"p","type":"set(number)","default":["2",1]}],"metrics":[{"name":"m","source":{"type":"x"}}]}`,
 		`{"kind":"Cell","name":"c","entityType":"T","membership":{"derivedFrom":{"property":"p"}}}`,
-		`{"kind":"RelationshipType","name":"r","from":"T","to":"T","constraints":[{"property":"p","leq":"{{ to.metrics.m }}"}]}`,
+		`{"kind":"RelationshipType","name":"r","from":"T","to":"T","constraints":[{"property":"p","leq":"{{ ` +
+			`to.metrics.m }}"}]}`,
 		`{"kind":"Action","name":"a","associatedWith":{"entityType":"T"},"operation":{"type":"x"},"trigger":{"type":"noop","k":"{{ secrets.s }}"}}`,
 		`{"kind":"Entity","entityType":"T","name":"e","cells":["b","a"],"labels":{"k":"v"}}`,
 		`{"kind":"DriftSource","name":"s","state":"x","maps":[{"resourceType":"t","entityType":"T","properties":{}}]}`,
@@ -47,7 +49,8 @@ func FuzzDeclare(f *testing.F) {
 			return
 		}
 		wire = first.Item.Wire()
-		if again := kinds.Declare(wire, kinds.Range{}, kinds.WireSpelling); len(again.Problems) > 0 || !again.Item.Wire().Equal(wire) {
+		again := kinds.Declare(wire, kinds.Range{}, kinds.WireSpelling)
+		if len(again.Problems) > 0 || !again.Item.Wire().Equal(wire) {
 			t.Fatalf("%s came back as %s: %v", wire, again.Item.Wire(), again.Problems)
 		}
 		if !first.Address().Kind.IsData() {

@@ -1,6 +1,6 @@
 package kinds
 
-// The limits on requests and names. They hold on every way into the catalog.
+// The limits on requests and names. They apply to every input: files, the API and imports.
 const (
 	MaxItemBytes = 1 << 20
 	MaxItems     = 1_000_000

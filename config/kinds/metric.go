@@ -1,10 +1,8 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
-// Metric is a figure that each entity of a type has.
+// Metric is a measurement that each entity of a type has.
 type Metric struct {
 	Name string `json:"name"`
 	Unit string `json:"unit,omitzero"`
@@ -12,8 +10,8 @@ type Metric struct {
 	Source value.Value `json:"source,omitzero"`
 }
 
-// Counts returns the relationship type whose arriving edges the metric counts,
-// and the states that count (all if none). The type is "" for another metric.
+// Counts returns the relationship type whose incoming edges the metric counts, and the states that count (all of
+// them, if the list is empty). The type is "" if the metric does not count edges.
 func (m *Metric) Counts() (relationshipType string, states []string) {
 	if !m.isCount() {
 		return "", nil
@@ -30,7 +28,7 @@ func (m *Metric) Reads() string {
 	return m.Source.Get("property").Scalar()
 }
 
-// IsComputed reports whether the catalog can work the metric out.
+// IsComputed reports whether the catalog can compute the metric.
 func (m *Metric) IsComputed() bool { return m.isCount() || m.isProperty() }
 
 func (m *Metric) isCount() bool {

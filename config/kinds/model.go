@@ -11,7 +11,7 @@ const (
 	StateFailed = "failed"
 )
 
-// Model is what an entity type and a relationship type both say about their items.
+// Model holds the states and properties that an entity type or a relationship type declares for its items.
 type Model struct {
 	States               []string   `json:"states"`
 	Properties           Properties `json:"properties,omitempty"`
@@ -34,7 +34,7 @@ func (m *Model) ItemModel() *Model { return m }
 // IsOpen reports whether items may have properties that are not declared.
 func (m *Model) IsOpen() bool { return m.AdditionalProperties || len(m.Properties) == 0 }
 
-// TypeOf returns the declared type of a property, and any for the rest.
+// TypeOf returns the declared type of a property, or the type any if it is not declared.
 func (m *Model) TypeOf(name string) value.Type {
 	if property := m.Properties.Find(name); property != nil {
 		return property.Type
@@ -66,7 +66,8 @@ func (f *fields) model() Model {
 func (f *fields) numericProperty(model *Model) string {
 	name := f.name("property")
 	if name != "" && !model.mayHoldNumber(name) {
-		f.invalid("property", "The type has no numeric property %s.%s", words.Quote(name), words.DidYouMean(name, model.Properties.Names()))
+		f.invalid("property", "The type has no numeric property %s.%s", words.Quote(name),
+			words.DidYouMean(name, model.Properties.Names()))
 	}
 	return name
 }

@@ -13,7 +13,7 @@ import (
 // Default is the organisation, project and environment when none is named.
 const Default = "default"
 
-// CheckName returns why name cannot name an item, or nil.
+// CheckName returns an error if name is not a valid name for an item.
 func CheckName(name string) error {
 	switch {
 	case name == "":
@@ -36,10 +36,11 @@ func IsScopeName(name string) bool {
 	return name != "" && len(name) <= 31 && name[0] != '-' && strings.Trim(name, allowed) == ""
 }
 
-// CheckScopeName is IsScopeName with the rule as an error.
+// CheckScopeName is like IsScopeName, but returns an error that states the rule.
 func CheckScopeName(name string) error {
 	if !IsScopeName(name) {
-		return fmt.Errorf("%s is not a valid name: use 1 to 31 lower-case letters, digits and dashes, and start with a letter or digit",
+		return fmt.Errorf("%s is not a valid name: use 1 to 31 lower-case letters, digits and dashes, "+
+			"and start with a letter or digit",
 			value.Brief(value.Text(name)))
 	}
 	return nil

@@ -35,7 +35,8 @@ func (p *Property) Convert(v value.Value, author value.Author) (value.Value, *va
 	}
 	var spelled, texts []string
 	for _, allowed := range p.Enum {
-		spelled, texts = append(spelled, value.Brief(allowed)), append(texts, allowed.Scalar())
+		spelled = append(spelled, value.Brief(allowed))
+		texts = append(texts, allowed.Scalar())
 	}
 	hint := ""
 	if v.Shape() == value.TextShape {
@@ -47,7 +48,8 @@ func (p *Property) Convert(v value.Value, author value.Author) (value.Value, *va
 // InvalidValue turns an error from Convert into a finding about the property.
 func (p *Property) InvalidValue(failure *value.ConversionError) Finding {
 	return Errorf(CodeInvalidProperty, "Invalid property value", "Property %s is of type %s: %s",
-		words.Quote(p.Name), words.Clip(words.Visible(p.Type.String()), 80), words.EndSentence(failure.Error())).In(failure.Steps...).In("properties", p.Name)
+		words.Quote(p.Name), words.Clip(words.Visible(p.Type.String()), 80), words.EndSentence(failure.Error())).
+		In(failure.Steps...).In("properties", p.Name)
 }
 
 // Properties is a list of properties, sorted by name.
@@ -87,7 +89,12 @@ func (f *fields) properties(key, noun string) Properties {
 }
 
 func (f *fields) property(seen map[string]bool) Property {
-	p := Property{Name: f.uniqueName(seen), Title: f.text("title"), Description: f.text("description"), Required: f.flag("required")}
+	p := Property{
+		Name:        f.uniqueName(seen),
+		Title:       f.text("title"),
+		Description: f.text("description"),
+		Required:    f.flag("required"),
+	}
 	if spelled := f.required().typed("type", textType); !spelled.IsNull() {
 		var err error
 		if p.Type, err = value.ParseType(spelled.Scalar()); err != nil {
@@ -97,14 +104,17 @@ func (f *fields) property(seen map[string]bool) Property {
 	}
 	for i, element := range f.typed("enum", value.Type{Base: value.ListOf}).Elements() {
 		if allowed, failure := p.Type.Convert(element, value.Declared); failure != nil {
-			f.fail(Errorf(CodeInvalidField, "Invalid value", "A choice does not fit the type: %s", words.EndSentence(failure.Error())), "enum", strconv.Itoa(i))
+			f.fail(Errorf(CodeInvalidField, "Invalid value",
+				`A value in "enum" has the wrong type: %s`, words.EndSentence(failure.Error())), "enum",
+				strconv.Itoa(i))
 		} else if !allowed.IsNull() {
 			p.Enum = append(p.Enum, allowed)
 		}
 	}
 	var failure *value.ConversionError
-	if p.Default, failure = p.Convert(f.value("default"), value.Declared); failure != nil {
-		f.invalid("default", "The default does not fit: %s", words.EndSentence(failure.Error()))
+	p.Default, failure = p.Convert(f.value("default"), value.Declared)
+	if failure != nil {
+		f.invalid("default", "The default is not valid: %s", words.EndSentence(failure.Error()))
 	}
 	f.rejectRest()
 	return p

@@ -6,8 +6,8 @@ import (
 	"terrantula/config/value"
 )
 
-// PublicLocation returns a state's location less any credentials, query or
-// fragment. It works on the text, so that a URL that does not parse is cleaned too.
+// PublicLocation returns a state's location without any credentials, query or fragment. It works on the raw text,
+// so that a URL that does not parse is cleaned too.
 func PublicLocation(location string) string {
 	scheme, rest, isURL := strings.Cut(location, "://")
 	if !isURL {
@@ -19,16 +19,16 @@ func PublicLocation(location string) string {
 	} else if at := strings.LastIndex(rest, "@"); at >= 0 && !isHostPort(rest[:hostEnd]) {
 		rest = rest[at+1:] // a password with an unescaped slash or question mark
 	}
-	if scheme != "s3" { // where these are ordinary in a key
+	if scheme != "s3" { // in an S3 key, ? and # are ordinary characters
 		rest = rest[:strings.IndexAny(rest+"?", "?#")]
 	}
 	return scheme + "://" + rest
 }
 
-// Redacted stands in a location for the credentials or query that have been left out.
+// Redacted marks a location from which credentials or a query have been removed.
 const Redacted = "REDACTED@"
 
-// RedactedLocation is PublicLocation with a sign of whether anything was left out.
+// RedactedLocation is like PublicLocation, but inserts Redacted if anything was removed.
 func RedactedLocation(location string) string {
 	if public := PublicLocation(location); public != location {
 		return strings.Replace(public, "://", "://"+Redacted, 1)
@@ -36,7 +36,7 @@ func RedactedLocation(location string) string {
 	return location
 }
 
-// RedactedWire returns a wire form that is fit to be shown.
+// RedactedWire returns an item's wire form with any credentials removed from a drift source's location.
 func RedactedWire(wire value.Value) value.Value {
 	if wire.Get("kind").Scalar() != KindDriftSource.String() {
 		return wire

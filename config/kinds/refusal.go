@@ -5,19 +5,19 @@ import (
 	"fmt"
 )
 
-// Reason sorts refusals, so that a server can choose a status and a client can act on one.
+// Reason classifies a Refusal, so that a server can choose an HTTP status and a client can act on it.
 type Reason string
 
 // The reasons.
 const (
-	Malformed Reason = "malformed" // the question makes no sense
+	Malformed Reason = "malformed" // the request cannot be understood
 	Forbidden Reason = "forbidden"
 	NotFound  Reason = "not-found"
-	Conflict  Reason = "conflict" // it does not fit how things stand; look again
+	Conflict  Reason = "conflict" // the request conflicts with the catalog's current state
 	Invalid   Reason = "invalid"  // the schema or a constraint forbids it
 )
 
-// Refusal is an error in what was asked, as opposed to a failure in answering.
+// Refusal is an error caused by the request, as opposed to a failure while handling it.
 type Refusal struct {
 	Reason  Reason
 	Message string

@@ -1,17 +1,15 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
 // Relationship is a directed edge between two entities, as a request declares it.
 type Relationship struct {
 	Type     string
 	From, To string // an entity's name or id
-	// FromType and ToType are set when an end was given as a full address, so
-	// that one of the wrong type is not mistaken for its namesake.
+	// FromType and ToType are set when an end was given as a full address. An address of the wrong type is then an
+	// error, instead of matching an entity of the right type that has the same name.
 	FromType, ToType string
-	State            string // "" leaves it alone
+	State            string // "" keeps the current state
 	Properties       value.Value
 	Labels           value.Value
 }

@@ -1,11 +1,9 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
 // Request is what a plan or apply is asked to do. Blueprint files, the HTTP API
-// and saved plans all come down to one.
+// and saved plans are all converted to a Request.
 type Request struct {
 	Items     []Declaration
 	Deletions []Deletion
@@ -13,19 +11,20 @@ type Request struct {
 	Blueprint *Blueprint
 
 	Force   bool // allows destructive schema edits
-	Prune   bool // prunes whatever the blueprint says, and past its limit
+	Prune   bool // prunes even if the blueprint does not ask to, and ignores its prune limit
 	DryRun  bool
 	Atomic  bool      // one failed item means that nothing is written
 	Targets []Address // if any, only these and what they depend on
 	FailOn  []Code    // warnings that count as errors
 	Digest  string    // if set, the request is refused unless its changes have this digest
 
-	// FilesNamed says that files were named one by one, so that what they leave out
-	// may be declared beside them. It rules out pruning.
+	// FilesNamed means that individual files were given instead of directories. Other files beside them may
+	// declare more items, so pruning is not allowed.
 	FilesNamed bool
-	// IgnoredFiles lists the files with a blueprint's extension that held nothing of ours.
+	// IgnoredFiles lists the files that have a blueprint's extension but no blueprint content.
 	IgnoredFiles []string
-	// Findings arose in reading the request and belong to no item. An error among them fails it.
+	// Findings holds the findings from reading the request that belong to no item. An error among them fails the
+	// request.
 	Findings Findings
 }
 
@@ -41,7 +40,8 @@ type Move struct {
 	Range    Range
 }
 
-// DeclareDeletion reads {kind, name}. One that names data is refused here, with the way to delete that.
+// DeclareDeletion reads {kind, name}. It rejects an entity or relationship, with a message that says how to delete
+// one.
 func DeclareDeletion(wire value.Value, at Range) (Deletion, Findings) {
 	deletion := Deletion{Range: at}
 	if kind := KindNamed(wire.Get("kind").Scalar()); kind.IsData() {
@@ -53,15 +53,17 @@ func DeclareDeletion(wire value.Value, at Range) (Deletion, Findings) {
 	return deletion, problems
 }
 
-// NotDeletable is the finding for a deletion that names data.
+// NotDeletable returns the finding for a deletion that names an entity or relationship.
 func NotDeletable(what string) Finding {
 	return Errorf(CodeInvalidDeletion, "Only schema can be removed this way",
-		`%s is not a schema item or drift source. Use "terrantula entities delete" or "terrantula relationships delete" (over HTTP, the DELETE routes), or name the blueprint and let pruning remove what it no longer declares.`,
+		`%s is not a schema item or drift source. `+
+			`Use "terrantula entities delete" or "terrantula relationships delete" (over HTTP, the DELETE routes), `+
+			`or name the blueprint and let pruning remove what it no longer declares.`,
 		what)
 }
 
 // DeclareMove reads {from, to} with two addresses, or {entityType, from, to} with two names.
-// Whether they are entities of one type is for the planner to judge.
+// The planner checks that they are entities of the same type.
 func DeclareMove(wire value.Value, at Range) (Move, Findings) {
 	move := Move{Range: at}
 	problems := decodePart(wire, "move", at, WireSpelling, func(f *fields) {
@@ -72,7 +74,8 @@ func DeclareMove(wire value.Value, at Range) (Move, Findings) {
 			}
 			return f.required().address(key)
 		}
-		move.From, move.To = end("from"), end("to")
+		move.From = end("from")
+		move.To = end("to")
 	})
 	return move, problems
 }

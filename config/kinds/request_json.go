@@ -11,7 +11,7 @@ import (
 	"terrantula/config/value"
 )
 
-// WireRequest is a Request as saved plans and the HTTP API spell it.
+// WireRequest is the JSON form of a Request, as used by saved plans and the HTTP API.
 type WireRequest struct {
 	Items     []value.Value `json:"items"`
 	Deletions []value.Value `json:"deletions,omitempty"`
@@ -29,7 +29,8 @@ type WireRequest struct {
 	Source wireSource `json:"source,omitzero"`
 }
 
-// wireSource is what only a client that read files can tell. Its ranges line up with the request's lists.
+// wireSource holds what only a client that read the files knows. Its ranges have the same indexes as the request's
+// lists.
 type wireSource struct {
 	Items        []Range          `json:"items,omitempty"`
 	Deletions    []Range          `json:"deletions,omitempty"`
@@ -43,28 +44,47 @@ type wireSource struct {
 // MarshalJSONTo writes the wire form.
 func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	w := WireRequest{
-		Force: r.Force, Prune: r.Prune, DryRun: r.DryRun, Atomic: r.Atomic, Targets: r.Targets, FailOn: r.FailOn, Digest: r.Digest,
-		Source: wireSource{Problems: map[int]Findings{}, Findings: r.Findings, FilesNamed: r.FilesNamed, IgnoredFiles: r.IgnoredFiles},
+		Force:   r.Force,
+		Prune:   r.Prune,
+		DryRun:  r.DryRun,
+		Atomic:  r.Atomic,
+		Targets: r.Targets,
+		FailOn:  r.FailOn,
+		Digest:  r.Digest,
+		Source: wireSource{
+			Problems:     map[int]Findings{},
+			Findings:     r.Findings,
+			FilesNamed:   r.FilesNamed,
+			IgnoredFiles: r.IgnoredFiles,
+		},
 	}
 	for i, declaration := range r.Items {
 		var wire value.Value
 		if declaration.Item != nil {
 			wire = declaration.Item.Wire()
 		}
-		if w.Items, w.Source.Items = append(w.Items, wire), append(w.Source.Items, declaration.Range); len(declaration.Problems) > 0 {
+		w.Items = append(w.Items, wire)
+		w.Source.Items = append(w.Source.Items, declaration.Range)
+		if len(declaration.Problems) > 0 {
 			w.Source.Problems[i] = declaration.Problems
 		}
 	}
 	for _, deletion := range r.Deletions {
-		w.Deletions = append(w.Deletions, value.Object(value.Member{Key: "kind", Value: value.Text(deletion.Address.Kind.String())}, value.Member{Key: "name", Value: value.Text(deletion.Address.Name)}))
+		w.Deletions = append(w.Deletions, value.Object(
+			value.Member{Key: "kind", Value: value.Text(deletion.Address.Kind.String())},
+			value.Member{Key: "name", Value: value.Text(deletion.Address.Name)}))
 		w.Source.Deletions = append(w.Source.Deletions, deletion.Range)
 	}
 	for _, move := range r.Moves {
-		w.Moves = append(w.Moves, value.Object(value.Member{Key: "from", Value: value.Text(move.From.String())}, value.Member{Key: "to", Value: value.Text(move.To.String())}))
+		w.Moves = append(w.Moves, value.Object(
+			value.Member{Key: "from", Value: value.Text(move.From.String())},
+			value.Member{Key: "to", Value: value.Text(move.To.String())}))
 		w.Source.Moves = append(w.Source.Moves, move.Range)
 	}
 	if b := r.Blueprint; b != nil {
-		w.Blueprint = b.Wire().With("kind", value.Value{}).With("prune", value.Bool(b.Prune)).With("pruneLimit", value.Int(b.PruneLimit))
+		w.Blueprint = b.Wire().With("kind", value.Value{}).
+			With("prune", value.Bool(b.Prune)).
+			With("pruneLimit", value.Int(b.PruneLimit))
 	}
 	return json.MarshalEncode(encoder, w)
 }
@@ -88,12 +108,23 @@ func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		}
 	}
 	*r = Request{
-		Force: w.Force, Prune: w.Prune, DryRun: w.DryRun, Atomic: w.Atomic, Targets: w.Targets, FailOn: w.FailOn, Digest: w.Digest,
-		Items: make([]Declaration, len(w.Items)), Findings: w.Source.Findings, FilesNamed: w.Source.FilesNamed, IgnoredFiles: w.Source.IgnoredFiles,
+		Force:        w.Force,
+		Prune:        w.Prune,
+		DryRun:       w.DryRun,
+		Atomic:       w.Atomic,
+		Targets:      w.Targets,
+		FailOn:       w.FailOn,
+		Digest:       w.Digest,
+		Items:        make([]Declaration, len(w.Items)),
+		Findings:     w.Source.Findings,
+		FilesNamed:   w.Source.FilesNamed,
+		IgnoredFiles: w.Source.IgnoredFiles,
 	}
 	for i, wire := range w.Items {
-		// The client's own account of a broken item is better than what is left of it here.
-		if r.Items[i] = Declare(wire, rangeAt(w.Source.Items, i), WireSpelling); w.Source.Problems[i].Has(Error) {
+		// Prefer the client's errors for an invalid item. The client saw the source, and sent only the part it
+		// could read.
+		r.Items[i] = Declare(wire, rangeAt(w.Source.Items, i), WireSpelling)
+		if w.Source.Problems[i].Has(Error) {
 			r.Items[i].Problems = w.Source.Problems[i]
 		} else {
 			r.Items[i].Problems = append(r.Items[i].Problems, w.Source.Problems[i]...)

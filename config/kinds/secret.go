@@ -1,8 +1,6 @@
 package kinds
 
-import (
-	"terrantula/config/value"
-)
+import "terrantula/config/value"
 
 // Secret declares a secret's name. Its values are never part of a blueprint.
 type Secret struct{ Meta }
@@ -27,5 +25,6 @@ func decodeSecret(f *fields) Item {
 // SecretValueError is the finding for a secret's value in a blueprint.
 func SecretValueError() Finding {
 	return Errorf(CodeSecretValue, "Secret value in a blueprint",
-		`A blueprint only declares that a secret exists. Remove the value, treat it as leaked if the file was shared, and store it with "terrantula secrets set-value".`)
+		`A blueprint only declares that a secret exists. Remove the value, `+
+			`treat it as leaked if the file was shared, and store it with "terrantula secrets set-value".`)
 }

@@ -1,7 +1,8 @@
 // Package lists has the one operation on slices that the standard library lacks.
 package lists
 
-// Filter returns those to keep, or nil. Unlike slices.DeleteFunc it leaves its input alone.
+// Filter returns the elements for which keep is true, or nil if there are none. Unlike slices.DeleteFunc, it does
+// not modify its input.
 func Filter[T any](all []T, keep func(T) bool) []T {
 	var kept []T
 	for _, one := range all {

@@ -1,7 +1,6 @@
-// Package prescan makes one cheap pass over HCL source before the real parser
-// sees it. The parser recurses, and overflowing the stack is beyond recover, so
-// the limits are checked here. The same pass finds where top-level blocks end,
-// which lets a large file be parsed a piece at a time.
+// Package prescan makes one cheap pass over HCL source before the real parser sees it. The parser is recursive,
+// and a Go program cannot recover from a stack overflow, so the limits are checked here. The same pass finds where
+// top-level blocks end, which lets a large file be parsed a piece at a time.
 package prescan
 
 import (
@@ -13,21 +12,23 @@ import (
 )
 
 const (
-	// maxOperators is the most that one expression may chain.
+	// maxOperators is the number of operators that one expression may chain.
 	maxOperators = 1000
-	// maxTokens is the most in one top-level block. The parser takes some 400 bytes for each.
+	// maxTokens is the limit for one top-level block. The parser takes about 400 bytes for each token.
 	maxTokens     = 1_000_000
 	maxBlockBytes = 4 << 20
 	// maxTextPieces bounds the parser's joining of a text's pieces, which takes quadratic time.
 	maxTextPieces = 20_000
 )
 
-// ErrBlockTooLarge is the limit on a block's source.
-var ErrBlockTooLarge = errors.New("the limit for one block is 4 MiB, and 1,000,000 words, signs and lines; split it, or move its data to a file for csvdecode or jsondecode")
+// ErrBlockTooLarge is returned for a block whose source exceeds the limit.
+var ErrBlockTooLarge = errors.New("the limit for one block is 4 MiB, and 1,000,000 words, signs and lines; split it, " +
+	"or move its data to a file for csvdecode or jsondecode")
 
-var errTextPieces = errors.New("the limit for one text is 20,000 lines and $ or % signs; put it in a file, and read that with file")
+var errTextPieces = errors.New(
+	"the limit for one text is 20,000 lines and $ or % signs; put it in a file, and read that with file")
 
-// unclosedBytes is how much of a block that never closes is left for the parser to explain.
+// unclosedBytes is how much of an unclosed block is given to the parser, so that it can report the error.
 const unclosedBytes = 1 << 20
 
 var (
@@ -46,8 +47,8 @@ type Statement struct {
 // Outline is the top level of a file.
 type Outline struct {
 	Statements []Statement
-	// Broken means that the last statement has a syntax error past which nesting
-	// cannot be followed. It ends there, and what comes after it must not be parsed.
+	// Broken means that the last statement has a syntax error after which the nesting is unknown. The statement
+	// ends at the error, and the rest of the file must not be parsed.
 	Broken bool
 }
 
@@ -124,21 +125,24 @@ func (s *scanner) endStatement() {
 }
 
 func (s *scanner) nest(levels int) {
-	if s.top().depth += levels; s.top().depth > value.MaxDepth {
+	s.top().depth += levels
+	if s.top().depth > value.MaxDepth {
 		s.exceeded = value.ErrTooDeep
 	}
 }
 
-// countTextPiece counts a place at which the parser cuts a text.
+// countTextPiece counts a point at which the parser splits a string or heredoc.
 func (s *scanner) countTextPiece() {
 	s.tokens++
-	if s.top().pieces++; s.top().pieces > maxTextPieces {
+	s.top().pieces++
+	if s.top().pieces > maxTextPieces {
 		s.exceeded = errTextPieces
 	}
 }
 
 func (s *scanner) countOperator() {
-	if s.top().operators++; s.top().operators > maxOperators {
+	s.top().operators++
+	if s.top().operators > maxOperators {
 		s.exceeded = errOperators
 	}
 }

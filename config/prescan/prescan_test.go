@@ -39,7 +39,8 @@ func TestLimits(t *testing.T) {
 		"a1e1001":                                             nil,
 	} {
 		outline, exceeded := File([]byte("\nx = " + val))
-		if want == nil && (exceeded != nil || outline.Broken) || want != nil && (exceeded == nil || !errors.Is(exceeded.Err, want) || exceeded.Line < 2) {
+		if want == nil && (exceeded != nil || outline.Broken) ||
+			want != nil && (exceeded == nil || !errors.Is(exceeded.Err, want) || exceeded.Line < 2) {
 			t.Errorf("%.40q: got %v (broken: %t), want %v", val, exceeded, outline.Broken, want)
 		}
 	}
@@ -58,7 +59,7 @@ func TestStopsWhereNestingIsLost(t *testing.T) {
 	}
 }
 
-// FuzzFile holds the outline against the real parser: parsing statement by
+// FuzzFile compares the outline with the real parser: parsing statement by
 // statement gives the same blocks, in the same places, as parsing the whole.
 func FuzzFile(f *testing.F) {
 	for _, seed := range []string{
@@ -86,9 +87,12 @@ func FuzzFile(f *testing.F) {
 			if ok && len(blocks) > 1 {
 				t.Fatalf("%+v holds %d blocks", s, len(blocks))
 			}
-			got, piecesParse, end = append(got, blocks...), piecesParse && ok, s.End
+			got = append(got, blocks...)
+			piecesParse = piecesParse && ok
+			end = s.End
 		}
-		if wholeParses != (piecesParse && !outline.Broken) || wholeParses && (!slices.Equal(got, want) || end != len(source)) {
+		if wholeParses != (piecesParse && !outline.Broken) ||
+			wholeParses && (!slices.Equal(got, want) || end != len(source)) {
 			t.Fatalf("whole: %t %v\npieces: %t %v\n%+v", wholeParses, want, piecesParse, got, outline)
 		}
 	})
@@ -100,5 +104,7 @@ func parse(source []byte, start hcl.Pos) (blocks []hcl.Range, ok bool) {
 		blocks = append(blocks, block.Range())
 	}
 	// Only a whole file can show that a top-level argument is repeated.
-	return blocks, !slices.ContainsFunc(diagnostics, func(d *hcl.Diagnostic) bool { return d.Summary != "Attribute redefined" })
+	return blocks, !slices.ContainsFunc(diagnostics, func(d *hcl.Diagnostic) bool {
+		return d.Summary != "Attribute redefined"
+	})
 }

@@ -14,7 +14,7 @@ const (
 	inExpression
 	inBlock
 	inObject
-	inObjectFor // unlike in an object, a line break ends nothing
+	inObjectFor // a for expression in braces, in which a line break does not end the expression
 	inParentheses
 	inBrackets
 	inQuotes
@@ -42,11 +42,11 @@ type scanner struct {
 	source     []byte
 	at         int
 	frames     []frame
-	current       Statement
+	current    Statement
 	statements []Statement
-	keyword    string // the latest, so that a run of like blocks shares one string
+	keyword    string // the latest keyword, so that consecutive blocks of one type share the string
 	keywordAt  int
-	tokens     int // in the open statement
+	tokens     int // in the current statement
 	broken     bool
 	exceeded   error
 }
@@ -80,12 +80,13 @@ func (s *scanner) push(kind frameKind) {
 func (s *scanner) pop() { s.frames = s.frames[:len(s.frames)-1] }
 
 func (s *scanner) closeIf(matches bool) {
-	if s.broken = !matches; matches {
+	s.broken = !matches
+	if !s.broken {
 		s.pop()
 	}
 }
 
-// token passes over one token outside templates.
+// token consumes one token outside templates.
 func (s *scanner) token() {
 	switch c := s.peek(0); {
 	case c == ' ' || c == '\t' || c == '\r':
@@ -124,18 +125,22 @@ func (s *scanner) blockComment() {
 
 func (s *scanner) lineBreak() {
 	top := s.top()
-	// The parser would take a stray byte order mark at the start of a piece for the file's own.
+	// Do not split before a stray byte order mark: at the start of a chunk, the parser would accept it as the
+	// file's own.
 	if top.kind == inFile && top.midLine && !bytes.HasPrefix(s.source[s.at:], byteOrderMark) {
 		s.endStatement()
 	}
 	if top.isBody() || top.kind == inObject {
 		s.endExpression()
 	}
-	top.midLine, top.multiLine, top.assigning = false, true, false
+	top.midLine = false
+	top.multiLine = true
+	top.assigning = false
 }
 
 func (s *scanner) endExpression() {
-	if s.top().operators = 0; len(s.frames) > 1 {
+	s.top().operators = 0
+	if len(s.frames) > 1 {
 		s.top().operators = s.parent().operators
 	}
 }
@@ -220,7 +225,7 @@ func (s *scanner) closeBrace(midLine bool) {
 	}
 }
 
-// comparison passes over the tokens that may have a second character.
+// comparison consumes the tokens that may have a second character.
 func (s *scanner) comparison(c byte) {
 	switch next := s.peek(0); {
 	case c == '<' && next == '<' && s.openHeredoc():

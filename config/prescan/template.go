@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// quoted passes over quoted text, up to its end or its next ${ or %{.
+// quoted consumes quoted text, up to its end or its next ${ or %{.
 func (s *scanner) quoted() {
 	for s.at < len(s.source) {
 		switch s.source[s.at] {
@@ -20,7 +20,8 @@ func (s *scanner) quoted() {
 			s.broken = true
 			return
 		case '\\':
-			if s.at++; s.at < len(s.source) && s.peek(0) != '\n' {
+			s.at++
+			if s.at < len(s.source) && s.peek(0) != '\n' {
 				s.at++
 			}
 		case '$', '%':
@@ -33,14 +34,15 @@ func (s *scanner) quoted() {
 	}
 }
 
-// openSequence passes over a $ or %, and reports whether it opened a sequence.
+// openSequence consumes a $ or %, and reports whether it opened a sequence.
 func (s *scanner) openSequence() bool {
 	s.countTextPiece()
 	switch sign := s.peek(0); {
 	case s.peek(1) == sign && s.peek(2) == '{':
 		s.at += len("$${")
 	case s.peek(1) == '{':
-		if s.at += len("${"); s.peek(0) == '~' {
+		s.at += len("${")
+		if s.peek(0) == '~' {
 			s.at++
 		}
 		if sign == '$' {
@@ -74,8 +76,10 @@ func (s *scanner) openHeredoc() bool {
 	if length <= 0 {
 		return false
 	}
-	marker, after := rest[:length], bytes.TrimPrefix(rest[length:], []byte("\r"))
-	if !bytes.HasPrefix(after, []byte("\n")) || bytes.HasPrefix(marker, byteOrderMark) || !hclsyntax.ValidIdentifier(string(marker)) {
+	marker := rest[:length]
+	after := bytes.TrimPrefix(rest[length:], []byte("\r"))
+	if !bytes.HasPrefix(after, []byte("\n")) || bytes.HasPrefix(marker, byteOrderMark) ||
+		!hclsyntax.ValidIdentifier(string(marker)) {
 		return false
 	}
 	s.at = s.lineEnd(s.at)
@@ -84,7 +88,7 @@ func (s *scanner) openHeredoc() bool {
 	return true
 }
 
-// heredocLine passes over a heredoc's line, up to its end or its next ${ or %{.
+// heredocLine consumes a heredoc's line, up to its end or its next ${ or %{.
 func (s *scanner) heredocLine() {
 	start := s.at
 	s.countTextPiece()
@@ -92,14 +96,15 @@ func (s *scanner) heredocLine() {
 		switch s.source[s.at] {
 		case '\n':
 			if top := s.top(); !top.midLine && bytes.Equal(bytes.TrimSpace(s.source[start:s.at]), top.marker) {
-				s.pop() // the line break belongs to what holds the heredoc
+				s.pop() // the line break belongs to the enclosing construct
 			} else {
 				top.midLine = false
 				s.at++
 			}
 			return
 		case '$', '%':
-			if s.top().midLine = true; s.openSequence() {
+			s.top().midLine = true
+			if s.openSequence() {
 				return
 			}
 		default:

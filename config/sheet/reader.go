@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// maxColumns is as many as Excel has.
+// maxColumns is Excel's limit.
 const maxColumns = 16_384
 
 // reader splits text into rows. Unlike encoding/csv, it allows padding after a closing quote.
@@ -36,25 +36,33 @@ func (r *reader) readSeparatorLine() bool {
 	if !strings.ContainsAny(separator, separators+"|:") || strings.Trim(line[len(prefix):], separator+`" `) != "" {
 		return false
 	}
-	r.rest, r.line, r.separators = rest, r.line+1, separator
+	r.rest = rest
+	r.line++
+	r.separators = separator
 	return true
 }
 
 // headerLine returns the first line that is not empty, and the next ones while a quote is open.
 func (r *reader) headerLine() (text string, line int) {
-	text = strings.TrimLeftFunc(r.rest, func(c rune) bool { return isPadding(c) || strings.ContainsRune(separators, c) })
+	text = strings.TrimLeftFunc(r.rest, func(c rune) bool {
+		return isPadding(c) || strings.ContainsRune(separators, c)
+	})
 	start := strings.LastIndexByte(r.rest[:len(r.rest)-len(text)], '\n') + 1
-	text, line = r.rest[start:], r.line+strings.Count(r.rest[:start], "\n")
+	text = r.rest[start:]
+	line = r.line + strings.Count(r.rest[:start], "\n")
 	quoted := false
 	for i, c := range text {
-		if quoted = quoted != (c == '"'); c == '\n' && !quoted {
+		if c == '"' {
+			quoted = !quoted
+		}
+		if c == '\n' && !quoted {
 			return text[:i], line
 		}
 	}
 	return text, line
 }
 
-// nextRow passes over empty rows. At the end, the row has no cells.
+// nextRow returns the next row that is not empty. At the end of the text, the row has no cells.
 func (r *reader) nextRow() (row, error) {
 	var cells []string
 	for r.rest != "" {
@@ -65,7 +73,8 @@ func (r *reader) nextRow() (row, error) {
 			if err != nil {
 				return row{}, err
 			}
-			if cells = append(cells, strings.TrimFunc(cell, isPadding)); len(cells) > maxColumns {
+			cells = append(cells, strings.TrimFunc(cell, isPadding))
+			if len(cells) > maxColumns {
 				return row{}, errorf(line, "the limit for a row is 16,384 cells")
 			}
 		}
@@ -100,27 +109,33 @@ func (r *reader) quotedCell() (string, error) {
 	for end := 1; ; end += len(`""`) {
 		length := strings.IndexByte(r.rest[end:], '"')
 		if length < 0 {
-			return "", errorf(r.line, "a quote opens a cell here and is never closed. Close it, and double any quote inside")
+			return "", errorf(r.line,
+				"a quote opens a cell here and is never closed. Close it, and double any quote inside")
 		}
-		if end += length; strings.HasPrefix(r.rest[end:], `""`) {
+		end += length
+		if strings.HasPrefix(r.rest[end:], `""`) {
 			continue
 		}
 		cell := r.rest[1:end]
 		r.rest = r.rest[end+1:]
-		if r.skipPadding(); r.rest != "" && !r.endsCell(rune(r.rest[0])) {
-			return "", errorf(r.line, "a quoted cell that starts here has text after its closing quote. Quote the whole cell, and double any quote inside")
+		r.skipPadding()
+		if r.rest != "" && !r.endsCell(rune(r.rest[0])) {
+			return "", errorf(r.line,
+				"a quoted cell that starts here has text after its closing quote. Quote the whole cell, "+
+					"and double any quote inside")
 		}
 		r.line += strings.Count(cell, "\n")
 		return strings.ReplaceAll(cell, `""`, `"`), nil
 	}
 }
 
-// endCell passes over what ends a cell, and reports whether its row goes on.
+// endCell consumes the separator or line break after a cell, and reports whether the row continues.
 func (r *reader) endCell() (more bool) {
 	if r.rest == "" {
 		return false
 	}
-	if more = r.rest[0] != '\n'; !more {
+	more = r.rest[0] != '\n'
+	if !more {
 		r.line++
 	}
 	r.rest = r.rest[1:]

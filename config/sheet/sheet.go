@@ -1,5 +1,5 @@
-// Package sheet reads CSV as spreadsheets save it. It forgives what has one
-// reading, such as padding and empty rows, and refuses what would need a guess.
+// Package sheet reads CSV as spreadsheets save it. It accepts irregularities that are unambiguous, such as padding
+// and empty rows, and rejects those that would need a guess.
 package sheet
 
 import (
@@ -21,7 +21,7 @@ type Table struct {
 	Rows    [][]string
 }
 
-// Error is a fault on one line of a sheet.
+// Error is an error on one line of a sheet.
 type Error struct {
 	Line   int
 	Reason string // and what to do about it
@@ -42,7 +42,8 @@ func Parse(text string) (Table, error) {
 	}
 	candidates := rankSeparators(start)
 	if len(candidates) == 0 {
-		start.separators = separators // so that a title above a table is not taken for its one column
+		// Split on all of them, so that a title above a table is not mistaken for a header with one column.
+		start.separators = separators
 		return readTable(start)
 	}
 	var found []Table
@@ -50,7 +51,8 @@ func Parse(text string) (Table, error) {
 	for _, separator := range candidates {
 		start.separators = separator
 		table, err := readTable(start)
-		if firstErr = cmp.Or(firstErr, err); err == nil {
+		firstErr = cmp.Or(firstErr, err)
+		if err == nil {
 			found = append(found, table)
 		}
 	}
@@ -66,13 +68,18 @@ func Parse(text string) (Table, error) {
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// rankSeparators returns those that the header has outside quotes, the most frequent first.
+// rankSeparators returns the separators that occur in the header outside quotes, the most frequent first.
 func rankSeparators(r reader) []string {
 	header, _ := r.headerLine()
-	counts, quoted, previous := map[string]int{}, false, rune(0)
+	counts := map[string]int{}
+	quoted := false
+	previous := rune(0)
 	for _, c := range header {
 		isPadding := c == '\t' && (previous == ',' || previous == ';')
-		if quoted = quoted != (c == '"'); !quoted && !isPadding && strings.ContainsRune(separators, c) {
+		if c == '"' {
+			quoted = !quoted
+		}
+		if !quoted && !isPadding && strings.ContainsRune(separators, c) {
 			counts[string(c)]++
 		}
 		previous = c
@@ -111,11 +118,11 @@ func readTable(r reader) (Table, error) {
 	}
 }
 
-// header judges the rows below it.
+// header is the row of column names. The rows below it are validated against it.
 type header struct {
 	row
-	named    int // cells that are not blank
-	width    int // up to the last of those
+	named    int // the number of cells that are not blank
+	width    int // the number of cells up to the last one that is not blank
 	firstRow row
 }
 
@@ -128,9 +135,12 @@ func (h *header) names() ([]string, error) {
 		}
 		name := value.Normalize(cell)
 		if earlier, repeated := seen[name]; repeated {
-			return nil, errorf(h.line, "columns %d and %d are both named %s. Rename one", earlier+1, i+1, value.Brief(value.Text(name)))
+			return nil, errorf(h.line, "columns %d and %d are both named %s. Rename one", earlier+1, i+1,
+				value.Brief(value.Text(name)))
 		}
-		seen[name], names, h.width = i, append(names, name), i+1
+		seen[name] = i
+		names = append(names, name)
+		h.width = i + 1
 	}
 	h.named = len(names)
 	return names, nil
@@ -149,9 +159,12 @@ func (h *header) pick(r row) ([]string, error) {
 		case cell == "":
 		case h.named == 1:
 			return nil, errorf(h.line, "this looks like a title, since it has one cell and line %d has more. "+
-				"Delete the lines above the column names; if it is the header, quote the cells that hold a separator", r.line)
+				"Delete the lines above the column names; if it is the header, quote the cells that hold a separator",
+				r.line)
 		case i < len(h.cells):
-			return nil, errorf(h.line, "column %d has no name, but has a value on line %d. Name the column; if this line is a title, delete it", i+1, r.line)
+			return nil, errorf(h.line,
+				"column %d has no name, but has a value on line %d. Name the column; if this line is a title, "+
+					"delete it", i+1, r.line)
 		default:
 			return nil, h.wrongCellCount(r)
 		}
@@ -159,8 +172,8 @@ func (h *header) pick(r row) ([]string, error) {
 	if h.firstRow.cells == nil {
 		h.firstRow = r
 	}
-	// Empty cells past the header's are harmless if every row has them. In one row
-	// alone, they betray a stray separator that has pushed its values along.
+	// Extra empty cells are harmless if every row has them. If only one row has them, a stray separator has
+	// probably shifted its values.
 	switch own, usual := max(len(r.cells), len(h.cells)), max(len(h.firstRow.cells), len(h.cells)); {
 	case own > usual:
 		return nil, h.wrongCellCount(r)
@@ -172,5 +185,6 @@ func (h *header) pick(r row) ([]string, error) {
 
 func (h *header) wrongCellCount(r row) error {
 	return errorf(r.line, "the row has %s, but the header on line %d has %d. Give each row a cell for each column, "+
-		"quote the cells that hold a separator, and delete any title or note", words.Count(len(r.cells), "cell"), h.line, len(h.cells))
+		"quote the cells that hold a separator, and delete any title or note", words.Count(len(r.cells), "cell"),
+		h.line, len(h.cells))
 }

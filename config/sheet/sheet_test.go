@@ -71,7 +71,7 @@ func TestErrorsNameTheirLine(t *testing.T) {
 	}
 }
 
-// FuzzParse holds that an error names a line of the text, and that a table
+// FuzzParse checks that an error names a line of the text, and that a table
 // reads back the same from what encoding/csv writes for it.
 func FuzzParse(f *testing.F) {
 	for _, samples := range []map[string]string{readable, faulty} {
@@ -82,7 +82,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		table, err := Parse(text)
 		if err != nil {
-			if fault, ok := errors.AsType[*Error](err); !ok || fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r") {
+			fault, ok := errors.AsType[*Error](err)
+			if !ok || fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r") {
 				t.Fatal(err)
 			}
 			return

@@ -18,7 +18,7 @@ const (
 	// Declared values were typed by a person. A number never becomes text,
 	// because 1.10 would become "1.1".
 	Declared Author = false
-	// Observed values were written by a program, which spelled them as it meant to.
+	// Observed values were written by a program, so a number or bool can safely become text.
 	Observed Author = true
 )
 
@@ -69,7 +69,8 @@ func toText(v Value, author Author) (Value, *ConversionError) {
 	case v.Shape() >= ListShape:
 		return v, mismatch("text is required, not %s", v.Shape())
 	case author == Declared:
-		return v, mismatch("text is required, not %s; put it in quotes, so that it is kept exactly as written", v.Shape())
+		return v, mismatch("text is required, not %s; put it in quotes, so that it is kept exactly as written",
+			v.Shape())
 	}
 	return Text(v.scalar), nil
 }
@@ -78,10 +79,12 @@ func toNumber(v Value, whole bool) (Value, *ConversionError) {
 	number := v
 	if v.Shape() == TextShape {
 		var err error
-		if number, err = Number(strings.TrimSpace(v.scalar)); errors.Is(err, ErrNumberLimit) {
+		number, err = Number(strings.TrimSpace(v.scalar))
+		if errors.Is(err, ErrNumberLimit) {
 			return v, mismatch("%s", err)
 		} else if err != nil {
-			return v, mismatch("a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
+			return v, mismatch(
+				"a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
 		}
 	}
 	if number.Shape() != NumberShape {
@@ -117,7 +120,8 @@ func toJSONText(v Value, author Author) (Value, *ConversionError) {
 		return v, failure
 	}
 	if _, err := ParseJSON(text.scalar); err != nil {
-		return v, mismatch("text that holds a JSON document is required: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
+		return v, mismatch("text that holds a JSON document is required: %s",
+			strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return text, nil
 }
@@ -149,7 +153,7 @@ func (t Type) convertMembers(v Value, author Author) (Value, *ConversionError) {
 		slices.SortFunc(members, func(a, b Member) int { return Compare(a.Value, b.Value) })
 		members = slices.CompactFunc(members, func(a, b Member) bool { return a.Value.Equal(b.Value) })
 	}
-	// Handing back the original lets the copy go, which halves what a large plan holds.
+	// Returning the original lets the copy be freed, which halves the memory of a large plan.
 	if converted := collection(shape, members); !converted.Equal(v) {
 		return converted, nil
 	}
@@ -162,7 +166,8 @@ func (t Type) convertMember(member Member, author Author) (Value, *ConversionErr
 		for i, a := range t.attributes {
 			names[i] = a.name
 		}
-		return Value{}, mismatch("the type has no attribute %s.%s", words.Quote(member.Key), words.Choices(member.Key, names))
+		return Value{}, mismatch("the type has no attribute %s.%s", words.Quote(member.Key),
+			words.Choices(member.Key, names))
 	}
 	return t.Child(member.Key).Convert(member.Value, author)
 }

@@ -12,8 +12,8 @@ import (
 	"terrantula/config/words"
 )
 
-// envelopeDepth is what records and replies may add around a value that was
-// within MaxDepth when it came in, so that whatever was stored can be read.
+// envelopeDepth is the extra nesting that records and API responses may add around a value. Allowing for it
+// ensures that a value that was accepted at MaxDepth can be read back.
 const envelopeDepth = 10
 
 // ParseJSON reads exactly one JSON document.
@@ -34,7 +34,8 @@ func ParseJSON(text string) (Value, error) {
 // ParseStoredJSON reads a document that we wrote ourselves.
 func ParseStoredJSON(text []byte) (Value, error) {
 	var value Value
-	err := json.Unmarshal(text, &value, jsontext.AllowDuplicateNames(true)) // there are none, and looking costs
+	// Stored documents have no duplicate names, and checking for them takes time.
+	err := json.Unmarshal(text, &value, jsontext.AllowDuplicateNames(true))
 	return value, err
 }
 

@@ -2,7 +2,7 @@ package value
 
 import "fmt"
 
-// The limits on a value. They hold on every way into the catalog.
+// The limits on a value. They apply to every input: files, the API and imports.
 const (
 	MaxDepth    = 100
 	MaxDigits   = 1000

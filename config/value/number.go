@@ -24,7 +24,8 @@ func Number(text string) (Value, error) {
 	exponent := int64(0)
 	if at := strings.IndexAny(rest, "eE"); at >= 0 {
 		var err error
-		if exponent, err = strconv.ParseInt(rest[at+1:], 10, 32); errors.Is(err, strconv.ErrSyntax) {
+		exponent, err = strconv.ParseInt(rest[at+1:], 10, 32)
+		if errors.Is(err, strconv.ErrSyntax) {
 			return Value{}, errNotNumber
 		}
 		rest = rest[:at]
@@ -36,7 +37,8 @@ func Number(text string) (Value, error) {
 	}
 	digits := strings.TrimLeft(all, "0")
 	point := int64(len(whole)-(len(all)-len(digits))) + exponent
-	if digits = strings.TrimRight(digits, "0"); digits == "" {
+	digits = strings.TrimRight(digits, "0")
+	if digits == "" {
 		return Int(0), nil
 	}
 	if len(digits) > MaxDigits || point-1 > MaxExponent || point-1 < -MaxExponent {

@@ -1,8 +1,6 @@
 package value
 
-import (
-	"strings"
-)
+import "strings"
 
 var (
 	pointerEscaper   = strings.NewReplacer("~", "~0", "/", "~1")

@@ -11,7 +11,7 @@ import (
 // Base is the outermost part of a Type.
 type Base uint8
 
-// The bases. Those from ListOf on take an argument.
+// The base types. ListOf and those after it take an argument.
 const (
 	AnyType Base = iota
 	StringType
@@ -52,7 +52,9 @@ func (t Type) Child(key string) Type {
 }
 
 func (t Type) attribute(name string) (Type, bool) {
-	i, found := slices.BinarySearchFunc(t.attributes, name, func(a attribute, name string) int { return strings.Compare(a.name, name) })
+	i, found := slices.BinarySearchFunc(t.attributes, name, func(a attribute, name string) int {
+		return strings.Compare(a.name, name)
+	})
 	if !found {
 		return Type{}, false
 	}

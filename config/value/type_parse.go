@@ -36,11 +36,13 @@ func (p *typeParser) parse(depthLeft int) (Type, error) {
 	case word == "":
 		return Type{}, p.expected("a type such as string")
 	case index < 0 && word != "optional":
-		return Type{}, errors.New("there is no type " + Brief(Text(word)) + "." + words.Choices(word, append([]string{"bool"}, baseNames...)))
+		hint := words.Choices(word, append([]string{"bool"}, baseNames...))
+		return Type{}, errors.New("there is no type " + Brief(Text(word)) + "." + hint)
 	case index >= 0 && Base(index) < ListOf:
 		return Type{Base: Base(index)}, nil
 	case !p.take("("):
-		return Type{}, fmt.Errorf("%s needs an argument, as in list(string), map(any) or object({ size = number })", word)
+		return Type{}, fmt.Errorf("%s needs an argument, as in list(string), map(any) or object({ size = number })",
+			word)
 	}
 	t, err := p.argument(index, depthLeft-1)
 	if err == nil && !p.take(")") {
@@ -54,7 +56,8 @@ func (p *typeParser) argument(index, depthLeft int) (Type, error) {
 		return p.object(depthLeft)
 	}
 	element, err := p.parse(depthLeft)
-	if index < 0 { // optional(T), out of Terraform habit: every attribute is optional here
+	// Terraform's optional(T) is accepted and means T, since every attribute is optional here.
+	if index < 0 {
 		return element, err
 	}
 	return Type{Base: Base(index), element: &element}, err
@@ -64,7 +67,8 @@ func (p *typeParser) object(depthLeft int) (Type, error) {
 	if !p.take("{") {
 		return Type{}, p.expected(`"{"`)
 	}
-	t, seen := Type{Base: ObjectOf}, map[string]bool{}
+	t := Type{Base: ObjectOf}
+	seen := map[string]bool{}
 	for !p.take("}") {
 		name, err := p.attributeName()
 		if err != nil {
@@ -92,7 +96,7 @@ func (p *typeParser) attributeName() (string, error) {
 		if err != nil {
 			return "", p.expected("an attribute's name")
 		}
-		name, _ = strconv.Unquote(quoted) // QuotedPrefix has vouched for it
+		name, _ = strconv.Unquote(quoted) // QuotedPrefix has validated it
 		p.rest = p.rest[len(quoted):]
 	}
 	if !p.take("=") && !p.take(":") {
@@ -103,7 +107,9 @@ func (p *typeParser) attributeName() (string, error) {
 
 func (p *typeParser) word() string {
 	p.rest = strings.TrimSpace(p.rest)
-	end := strings.IndexFunc(p.rest, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`(){}[],=:"`, r) })
+	end := strings.IndexFunc(p.rest, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`(){}[],=:"`, r)
+	})
 	if end < 0 {
 		end = len(p.rest)
 	}

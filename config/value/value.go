@@ -37,7 +37,8 @@ type Value struct {
 	form   *form // nil for null
 }
 
-// form is kept out of Value because a large plan holds millions of scalars, which all share theirs.
+// form holds a value's shape and members. It is separate to keep Value small: a large plan holds millions of
+// scalars, and all scalars of one shape share a form.
 type form struct {
 	shape   Shape
 	members []Member // a list's elements have no keys
@@ -74,7 +75,8 @@ type Member struct {
 // Text returns s as a Value.
 func Text(s string) Value { return Value{Normalize(s), textForm} }
 
-// Verbatim is Text without normalising, for what must be sent on exactly as it is, such as a secret. It is not for storing.
+// Verbatim is like Text, but does not normalize. It is for text that must be passed on unchanged, such as a
+// secret. The result must not be stored.
 func Verbatim(s string) Value { return Value{s, textForm} }
 
 // Normalized returns v with any Verbatim text in it made canonical.
@@ -115,8 +117,7 @@ func TextList(texts []string) Value {
 	return collection(ListShape, members)
 }
 
-// Object returns an object and takes ownership of members. Of two members
-// with one key, the later stays.
+// Object returns an object and takes ownership of members. If two members have the same key, the later one wins.
 func Object(members ...Member) Value {
 	sorted := true
 	for i := range members {

@@ -9,7 +9,10 @@ import (
 )
 
 func FuzzNumber(f *testing.F) {
-	for _, seed := range []string{"0", "-0.0", "1.10", "+.5", "5.", "1e3", "-12.5E-7", "9007199254740993", "1e1001", "1e999999999999", "007", "1,5", ""} {
+	for _, seed := range []string{
+		"0", "-0.0", "1.10", "+.5", "5.", "1e3", "-12.5E-7", "9007199254740993", "1e1001", "1e999999999999", "007",
+		"1,5", "",
+	} {
 		f.Add(seed, "-1.25")
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
@@ -31,7 +34,10 @@ func FuzzNumber(f *testing.F) {
 }
 
 func FuzzParseType(f *testing.F) {
-	for _, seed := range []string{"bool", "map(set(integer))", `object({ b = optional(json), "a b": list(any) })`, "list(", strings.Repeat("list(", 200)} {
+	for _, seed := range []string{
+		"bool", "map(set(integer))", `object({ b = optional(json), "a b": list(any) })`, "list(",
+		strings.Repeat("list(", 200),
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

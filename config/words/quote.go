@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Quote returns text as an HCL string literal, spelled as Terraform spells the
-// keys in its addresses. Nothing unprintable is left in it.
+// Quote returns text as an HCL string literal, in the way that Terraform quotes the keys in its addresses.
+// Unprintable characters are escaped.
 func Quote(text string) string { return string(AppendQuote(make([]byte, 0, 64), text)) }
 
 // AppendQuote appends Quote(text).
@@ -32,7 +32,7 @@ func AppendQuote(out []byte, text string) []byte {
 }
 
 // Visible returns text with everything unprintable escaped, so that it stays
-// on one line and cannot steer a terminal.
+// on one line and cannot send control sequences to a terminal.
 func Visible(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }) {
 		return text
@@ -65,7 +65,7 @@ func IsIdentifier(text string) bool {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c >= utf8.RuneSelf:
-			// HCL's scanner is the judge, but too slow to ask about plain ASCII.
+			// Ask HCL's scanner only about non-ASCII text, because it is slow.
 			return Visible(text) == text && hclsyntax.ValidIdentifier(text)
 		case c == '_', 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
 		case i > 0 && (c == '-' || '0' <= c && c <= '9'):

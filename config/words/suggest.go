@@ -8,7 +8,8 @@ import (
 
 // Closest returns the candidate that word most likely misspells, or "".
 func Closest(word string, candidates []string) string {
-	best, bestDistance := "", min(3, len(word)/2+1)
+	best := ""
+	bestDistance := min(3, len(word)/2+1)
 	for _, candidate := range candidates {
 		if gap := len(candidate) - len(word); gap >= bestDistance || -gap >= bestDistance || candidate == word {
 			continue
@@ -21,7 +22,7 @@ func Closest(word string, candidates []string) string {
 	return best
 }
 
-// DidYouMean returns ` Did you mean "x"?` to end a detail with, or "".
+// DidYouMean returns ` Did you mean "x"?` for appending to a message, or "" if no candidate is close.
 func DidYouMean(word string, candidates []string) string {
 	if closest := Closest(word, candidates); closest != "" {
 		return " Did you mean " + Quote(closest) + "?"

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// List lists up to limit things and counts the rest.
+// List joins up to limit things with commas, and ends with "and N more" if there are others.
 func List[T any](things []T, limit int) string {
 	var shown []string
 	for _, thing := range things[:min(limit, len(things))] {
