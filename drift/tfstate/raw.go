@@ -12,9 +12,10 @@ var usualKeys = []string{"mode", "type", "name"}
 
 // readRawResource reads one element of a version 4 state's "resources".
 //
-// The keys that make up the address may follow "instances", and the root module
-// has no key at all. So instances wait in the backlog until the address is
-// certain, or until there are many and the keys so far are in Terraform's order.
+// The keys that make up the address may follow "instances", and a resource of the root module has no "module" key at
+// all. So instances are kept in r.pending until all four keys have been read or the resource ends. To bound memory,
+// they are also released once there are many of them and the keys so far are in the order that Terraform writes for
+// the root module.
 func (r *reader) readRawResource() error {
 	var (
 		of        resource
@@ -27,14 +28,14 @@ func (r *reader) readRawResource() error {
 		if err := of.complete(); err != nil {
 			return r.malformed(err.Error())
 		}
-		return r.backlog.drain(emit)
+		return r.pending.drain(emit)
 	}
 	readInstance := func() error {
 		instance, err := r.readNode()
 		if err != nil {
 			return err
 		}
-		if !streaming && (len(keys) == 4 || r.backlog.isLarge() && slices.Equal(keys, usualKeys)) {
+		if !streaming && (len(keys) == 4 || r.pending.isLarge() && slices.Equal(keys, usualKeys)) {
 			if err := startStreaming(); err != nil {
 				return err
 			}
@@ -42,7 +43,8 @@ func (r *reader) readRawResource() error {
 		if streaming {
 			return emit(instance)
 		}
-		return r.backlog.add(instance)
+		r.pending.add(instance)
+		return nil
 	}
 	err := r.eachMember("a resource", func(key string) (err error) {
 		switch key {

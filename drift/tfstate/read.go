@@ -59,7 +59,7 @@ type reader struct {
 
 	// These are reused, so that memory does not grow with the state.
 	instance     Instance
-	backlog      backlog
+	pending      pendingInstances
 	dependencies dependencyCache
 }
 

@@ -262,7 +262,7 @@ func TestSizeLimit(t *testing.T) {
 }
 
 func TestLargeResource(t *testing.T) {
-	const count = 5000 // enough for several chunks of the backlog
+	const count = 5000 // enough for several chunks of pendingInstances
 	instances := `"instances":[` + repeatInstance(count, `{"index_key":%[1]d,"attributes":`+benchmarkAttributes+`}`) + `]`
 	for layout, want := range map[string]string{
 		`{"mode":"managed","type":"a","name":"b",%s}`:                     "a.b",

@@ -40,7 +40,7 @@ func (r *reader) readShowValues() error {
 func (r *reader) readShownModule(isRoot bool) error {
 	var (
 		address string
-		waiting backlog
+		waiting pendingInstances
 	)
 	emit := func(shown node) error { return r.emitShown(address, shown) }
 	readResource := func() error {
@@ -51,7 +51,8 @@ func (r *reader) readShownModule(isRoot bool) error {
 		case isRoot || address != "" || waiting.isEmpty() && strings.HasPrefix(string(shown.get("address").text()), "module."):
 			return emit(shown)
 		}
-		return waiting.add(shown)
+		waiting.add(shown)
+		return nil
 	}
 	err := r.eachMember("a module", func(key string) (err error) {
 		switch key {
