@@ -5,9 +5,8 @@ import (
 	"fmt"
 )
 
-// Batch is a set of writes. Deletions happen before puts, and a put replaces the
-// record with the same identity. A store cascades nothing: keeping references
-// whole is the caller's job, and Verify's to check.
+// Batch is a set of writes. Deletions happen before puts, and a put replaces the record with the same identity. A
+// store does not cascade deletions: the caller must keep references valid, and Verify checks that it did.
 type Batch struct {
 	Project      *Project
 	Environments []*Environment
@@ -37,7 +36,8 @@ func (b *Batch) IsEmpty() bool {
 		b.Tokens.isEmpty() && b.SecretValues.isEmpty() && b.Runs.isEmpty()
 }
 
-// Validate refuses a batch that no store may write in a transaction on the project, which may not be stored yet.
+// Validate returns an error if the batch may not be written in a transaction on the project. isStored says whether the
+// project exists yet.
 func (b *Batch) Validate(project ProjectKey, isStored bool) error {
 	switch {
 	case b.Revision == nil && len(b.Edits) > 0:

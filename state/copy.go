@@ -12,13 +12,13 @@ import (
 
 // Copyable is a catalog that can be copied.
 type Copyable interface {
-	// CopyTo writes one snapshot of the whole catalog, identity included, as a bbolt
-	// file at a path where there is none. The file appears whole or not at all.
+	// CopyTo writes one snapshot of the whole catalog, including its id, as a bbolt file. The path must not exist. The
+	// file appears atomically.
 	CopyTo(ctx context.Context, path string) error
 }
 
-// CopyProject writes all of a project, which must exist, to a store that lacks it.
-// It looks in the same environments as Verify.
+// CopyProject copies a project, which must exist, to a store that does not have it. It finds environments in the same
+// way as Verify.
 func CopyProject(from Reader, to Tx) error {
 	project, projectErr := from.Project()
 	environments, environmentsErr := from.Environments()
@@ -46,10 +46,11 @@ func CopyProject(from Reader, to Tx) error {
 		envs[value.Env] = true
 	}
 	for revision, err := range from.Revisions(0) {
-		if err == nil {
-			envs[revision.Env], err = true, copyRevision(from, to, revision)
-		}
 		if err != nil {
+			return err
+		}
+		envs[revision.Env] = true
+		if err := copyRevision(from, to, revision); err != nil {
 			return err
 		}
 	}
@@ -76,8 +77,12 @@ func copyEnvironment(from Reader, to Tx, env string) error {
 	}
 	return cmp.Or(
 		to.Write(&Batch{TerraformReads: Writes[TerraformRead]{Put: reads}}),
-		copyRecords(from.Entities(EntityQuery{Env: env}), to, func(w Writes[Entity]) *Batch { return &Batch{Entities: w} }),
-		copyRecords(from.Relationships(RelationshipQuery{Env: env}), to, func(w Writes[Relationship]) *Batch { return &Batch{Relationships: w} }),
+		copyRecords(from.Entities(EntityQuery{Env: env}), to, func(w Writes[Entity]) *Batch {
+			return &Batch{Entities: w}
+		}),
+		copyRecords(from.Relationships(RelationshipQuery{Env: env}), to, func(w Writes[Relationship]) *Batch {
+			return &Batch{Relationships: w}
+		}),
 		copyRecords(from.Events(EventQuery{Env: env}), to, func(w Writes[Event]) *Batch { return &Batch{Events: w} }),
 		copyRecords(from.AllLastSeen(env), to, func(w Writes[LastSeen]) *Batch { return &Batch{LastSeen: w} }),
 		copyRecords(from.Runs(RunQuery{Env: env}), to, func(w Writes[Run]) *Batch { return &Batch{Runs: w} }),
@@ -91,7 +96,8 @@ func copyRecords[Record any](records iter.Seq2[*Record, error], to Tx, batchOf f
 		if err != nil {
 			return err
 		}
-		if writes.Put = append(writes.Put, record); len(writes.Put) == batchSize {
+		writes.Put = append(writes.Put, record)
+		if len(writes.Put) == batchSize {
 			if err := to.Write(batchOf(writes)); err != nil {
 				return err
 			}

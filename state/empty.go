@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Empty is the Reader of a catalog that does not exist, for judging a blueprint on its own.
+// Empty is the Reader of a catalog that does not exist, for validating a blueprint on its own.
 var Empty Reader = empty{}
 
 type empty struct{}

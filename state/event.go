@@ -6,7 +6,7 @@ import (
 	"terrantula/config/value"
 )
 
-// EventStatus is where a drift event is in its life.
+// EventStatus is the status of a drift event.
 type EventStatus string
 
 // The statuses. Open and snoozed events are live: an entity has at most one per field.
@@ -26,7 +26,9 @@ type Event struct {
 	CatalogValue value.Value  `json:"catalogValue,omitzero"`
 	ActualValue  value.Value  `json:"actualValue,omitzero"`
 	Differences  []Difference `json:"differences"`
-	Ignore       []string     `json:"ignore,omitempty"` // the mapping's pointers, whose parts an accept leaves alone
+	// Ignore holds the mapping's pointers to ignored parts of the value. Accepting the event does not change those
+	// parts.
+	Ignore []string `json:"ignore,omitempty"`
 	Origin
 
 	Status          EventStatus `json:"status"`
@@ -47,7 +49,8 @@ type Difference struct {
 // IsLive reports whether the event is open or snoozed.
 func (e *Event) IsLive() bool { return e.Status == Open || e.Status == Snoozed }
 
-// StatusAt returns the status at a time: a snooze runs out without a write.
+// StatusAt returns the status at a given time. A snooze expires without a write, so the stored Status may be out of
+// date.
 func (e *Event) StatusAt(now time.Time) EventStatus {
 	if e.Status == Snoozed && !now.Before(e.SnoozedUntil) {
 		return Open

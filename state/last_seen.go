@@ -24,8 +24,8 @@ type Origin struct {
 	ResourceAddress string `json:"resourceAddress"`
 }
 
-// LastSeen is the last state that held an entity. It has no time of its own
-// while the entity is there, so that a quiet scan need not rewrite it.
+// LastSeen records the last Terraform state that held an entity. It has no timestamp while the entity is still in that
+// state, so that a scan that finds no change need not rewrite it.
 type LastSeen struct {
 	Env      string `json:"env"`
 	EntityID string `json:"entityId"`

@@ -27,9 +27,9 @@ type Mark struct {
 // Applied is the mark of a value that the last apply declared and set.
 var Applied = Mark{By: ByApply, Declared: true}
 
-// Provenance holds the marks of a record's values, under the keys below. A value
-// with no mark is Applied, so a record that only blueprints wrote stores none.
-// A mark can outlive its value: an accept may have removed it.
+// Provenance holds the marks of a record's values, under the keys below. A value with no mark counts as Applied, so a
+// record that only blueprints wrote stores no marks. A mark can outlive its value, because accepting drift may remove
+// the value.
 type Provenance map[string]Mark
 
 // The keys of a Provenance. The prefixes are followed by a name.
@@ -38,21 +38,22 @@ const (
 	LabelPrefix    = "labels/"
 	CellPrefix     = "cells/"
 	LifecycleKey   = "state"
-	// ExistenceKey marks a record that no apply has declared with what created it.
+	// ExistenceKey is the key of the mark that says what created a record. It is set only while no apply has declared
+	// the record.
 	ExistenceKey = "item"
 )
 
 // Imported is the mark of a value that an import set and no apply declares.
 var Imported = Mark{By: ByImport}
 
-// allImported stands for an Imported mark on every property that has no other. An
-// imported record can have hundreds of properties, and their marks would outweigh them.
+// allImported is a shorthand key: it gives the Imported mark to every property that has no mark of its own. An
+// imported record can have hundreds of properties, and their marks would take more space than their values.
 const allImported = PropertyPrefix
 
-// Marks returns a copy of the provenance in which every mark is spelled out.
+// Marks returns a copy of the provenance with the allImported shorthand expanded.
 func (c *Content) Marks() Provenance {
 	marks := maps.Clone(c.Provenance)
-	if _, abridged := marks[allImported]; abridged {
+	if _, hasShorthand := marks[allImported]; hasShorthand {
 		delete(marks, allImported)
 		for name := range c.Properties.Members() {
 			marks[PropertyPrefix+name] = cmp.Or(marks[PropertyPrefix+name], Imported)
@@ -61,17 +62,21 @@ func (c *Content) Marks() Provenance {
 	return marks
 }
 
-// SetMarks is the inverse of Marks. It takes ownership of marks, and follows any change of Properties.
+// SetMarks is the inverse of Marks. It takes ownership of marks. Call it after any change to Properties, because the
+// shorthand depends on them.
 func (c *Content) SetMarks(marks Provenance) {
-	if c.Provenance = marks; len(marks) == 0 {
+	c.Provenance = marks
+	if len(marks) == 0 {
 		c.Provenance = nil
 		return
 	}
 	var imported []string
 	for name := range c.Properties.Members() {
-		if mark, marked := marks[PropertyPrefix+name]; !marked {
-			return
-		} else if mark == Imported {
+		mark, marked := marks[PropertyPrefix+name]
+		if !marked {
+			return // the shorthand would turn this Applied property into an Imported one
+		}
+		if mark == Imported {
 			imported = append(imported, PropertyPrefix+name)
 		}
 	}
@@ -79,7 +84,8 @@ func (c *Content) SetMarks(marks Provenance) {
 		for _, key := range imported {
 			delete(marks, key)
 		}
-		c.Provenance = Provenance{allImported: Imported} // a new map, since one never shrinks
+		// Copy to a new map, because a Go map does not shrink when keys are deleted.
+		c.Provenance = Provenance{allImported: Imported}
 		maps.Copy(c.Provenance, marks)
 	}
 }

@@ -12,7 +12,7 @@ type Revision struct {
 	Time      time.Time `json:"time"`
 	Actor     string    `json:"actor"`
 	Cause     string    `json:"cause"`
-	Env       string    `json:"env"` // where it was run; its edits may reach others
+	Env       string    `json:"env"` // where it was run; its edits may affect other environments
 	Added     int       `json:"added"`
 	Changed   int       `json:"changed"`
 	Destroyed int       `json:"destroyed"`
@@ -21,9 +21,9 @@ type Revision struct {
 // Edit is one record as it was before and after a revision.
 type Edit struct {
 	Env     string        `json:"env,omitzero"` // "" for schema
-	Address kinds.Address `json:"address"`      // afterwards, unless it was deleted
+	Address kinds.Address `json:"address"`      // after the edit, or before it for a deletion
 	Cause   string        `json:"cause"`
-	Because kinds.Address `json:"because,omitzero"` // the item that brought it about, if that is another
+	Because kinds.Address `json:"because,omitzero"` // the other item that caused the edit, if any
 	Before  Record        `json:"before,omitzero"`
 	After   Record        `json:"after,omitzero"`
 }

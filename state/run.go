@@ -6,12 +6,12 @@ import (
 	"terrantula/config/value"
 )
 
-// RunStatus is where a run is in its life.
+// RunStatus is the status of a run.
 type RunStatus string
 
 // The statuses. Pending and running are unfinished.
 const (
-	Pending   RunStatus = "pending" // stored, and its trigger not known to have fired
+	Pending   RunStatus = "pending" // stored, but its trigger is not known to have fired
 	Running   RunStatus = "running"
 	Succeeded RunStatus = "succeeded"
 	Failed    RunStatus = "failed"
@@ -25,17 +25,17 @@ type Run struct {
 	Action string    `json:"action"`
 	Status RunStatus `json:"status"`
 	Actor  string    `json:"actor"`
-	Error  string    `json:"error,omitzero"` // why it failed, or why it is held up
+	Error  string    `json:"error,omitzero"` // why it failed, or why it cannot proceed
 
 	EntityID   string   `json:"entityId,omitzero"`
 	EntityType string   `json:"entityType"`
 	EntityName string   `json:"entityName"`
 	Edge       *RunEdge `json:"edge,omitzero"`
 
-	// What it needs of its Action is copied, so that it ends as it began whatever becomes of that.
-	Operation value.Value `json:"operation,omitzero"` // filled in
+	// These are copied from the Action, so that changing or deleting the Action does not affect a run in progress.
+	Operation value.Value `json:"operation,omitzero"` // with its templates rendered
 	Trigger   value.Value `json:"trigger,omitzero"`   // still a template, since it may use secrets
-	Scope     value.Value `json:"scope,omitzero"`     // what templates see, less those
+	Scope     value.Value `json:"scope,omitzero"`     // the variables for templates, without the secrets
 	Metadata  value.Value `json:"metadata,omitzero"`  // from the trigger
 
 	Cancelling bool  `json:"cancelling,omitzero"`
@@ -60,7 +60,7 @@ type RunEdge struct {
 // Key returns the relationship's key.
 func (e *RunEdge) Key() RelationshipKey { return RelationshipKey{e.Type, e.FromID, e.ToID} }
 
-// Lease says which process is at work on a run.
+// Lease says which process is working on a run.
 type Lease struct {
 	Holder string    `json:"holder"`
 	Until  time.Time `json:"until"`

@@ -26,10 +26,10 @@ type Store interface {
 	// does not exist is an empty Reader, and is not created.
 	View(ctx context.Context, project ProjectKey, read func(Reader) error) error
 
-	// Update calls change in a transaction, serially per project. All of its writes
-	// are kept if it returns nil and ctx is still live, and none otherwise; one that
-	// writes nothing creates nothing. A store that loses a race may call change again,
-	// so change must have no effects beyond the Tx and its own results.
+	// Update calls change in a transaction. Updates of one project run one at a time. The writes are committed if
+	// change returns nil and ctx is not done; otherwise none is. An Update that writes nothing does not create the
+	// catalog. A store may call change again after a conflict, so change must have no side effects other than on the
+	// Tx and its own results.
 	Update(ctx context.Context, project ProjectKey, change func(Tx) error) error
 
 	// Projects lists the projects in byte order.
@@ -38,11 +38,11 @@ type Store interface {
 	Close() error
 }
 
-// Reader reads one snapshot of one project, and is valid until its callback returns.
-// What it returns belongs to the caller. A record that does not exist is nil, not an
-// error. Lookups take many keys, so that a store over a network needs one round trip;
-// their results line up with their keys. A sequence ends after yielding an error, and
-// its loop may call the Reader but not Write.
+// Reader reads one snapshot of one project. It is valid until the callback that received it returns.
+//
+// The caller owns what it returns. A record that does not exist is nil, not an error. Lookups take many keys, so that
+// a store over a network needs only one round trip, and result i belongs to key i. A sequence ends after yielding an
+// error. The body of a loop over a sequence may call the Reader, but must not call Write.
 type Reader interface {
 	// CatalogID identifies the catalog, and is "" if there is none yet.
 	CatalogID() string
@@ -68,7 +68,7 @@ type Reader interface {
 	RelationshipsFrom(env, relationshipType string, entityIDs []string) ([]*Relationship, error)
 	// RelationshipsInto returns the edges of a type that arrive at any of the entities, by target and source id.
 	RelationshipsInto(env, relationshipType string, entityIDs []string) ([]*Relationship, error)
-	// CountRelationshipsInto counts each entity's arriving edges by their state, without reading them.
+	// CountRelationshipsInto counts each entity's incoming edges by their state, without reading them.
 	CountRelationshipsInto(env, relationshipType string, entityIDs []string) ([]map[string]int, error)
 	// Relationships lists by type, source id and target id.
 	Relationships(query RelationshipQuery) iter.Seq2[*Relationship, error]
@@ -89,7 +89,7 @@ type Reader interface {
 	// AllLastSeen lists where entities were last seen, by entity id.
 	AllLastSeen(env string) iter.Seq2[*LastSeen, error]
 	LastSeenOf(env string, entityIDs []string) ([]*LastSeen, error)
-	// MissingEntities lists, in order, the ids of the entities whose sighting says so.
+	// MissingEntities lists, in order, the ids of the entities whose LastSeen is marked Missing.
 	MissingEntities(env string) ([]string, error)
 
 	// Revisions lists newest first, starting below `before`; 0 starts at the newest.
@@ -158,7 +158,8 @@ func Collect[Record any](records iter.Seq2[*Record, error]) ([]*Record, error) {
 	return all, nil
 }
 
-// ExistingEntities reads entities that other records refer to, so that one that is absent is an error.
+// ExistingEntities reads entities that other records refer to. If one does not exist, the catalog is damaged, and it
+// returns an error.
 func ExistingEntities(reader Reader, ids []string) ([]*Entity, error) {
 	entities, err := reader.EntitiesByID(ids)
 	if i := slices.Index(entities, nil); err == nil && i >= 0 {

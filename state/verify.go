@@ -10,25 +10,29 @@ import (
 	"terrantula/config/kinds"
 )
 
-// maxViolations is how many violations Verify spells out.
+// maxViolations is how many violations Verify describes. The rest are only counted.
 const maxViolations = 20
 
-// Verify checks what must hold of a project in any store: references resolve,
-// states are valid, history has no gaps, and counts agree with the records. It
-// returns the violations joined, or the error that stopped it reading.
+// Verify checks a project's invariants, in any store: references resolve, states are valid, history has no gaps, and
+// counts agree with the records. It returns the violations joined, together with any error that stopped it from
+// reading.
 //
-// Properties that do not conform and ceilings that are exceeded are no
-// violations, since a schema edit may leave them so.
+// Properties that do not match their schema and limits that are exceeded are not violations, because a schema edit may
+// cause both.
 //
-// A Reader lists records by environment, so Verify can look only in those that
-// are stored, that a definition, revision or secret value names, and the default one.
+// A Reader lists records by environment, so Verify can check only the environments that it can discover: the stored
+// ones, the default one, and those named by a definition, a revision or a secret value.
 func Verify(r Reader) error {
-	v := &verifier{reader: r, environments: map[string]bool{kinds.Default: false}, definitions: map[scopedAddress]kinds.Definition{}}
+	v := &verifier{
+		reader:       r,
+		environments: map[string]bool{kinds.Default: false},
+		definitions:  map[scopedAddress]kinds.Definition{},
+	}
 	if err := v.verifyProject(); err != nil {
 		return errors.Join(append(v.violations, err)...)
 	}
-	if v.untold > 0 {
-		v.violations = append(v.violations, fmt.Errorf("and %d more", v.untold))
+	if v.omitted > 0 {
+		v.violations = append(v.violations, fmt.Errorf("and %d more", v.omitted))
 	}
 	return errors.Join(v.violations...)
 }
@@ -38,7 +42,7 @@ type verifier struct {
 	environments map[string]bool // whether each is stored
 	definitions  map[scopedAddress]kinds.Definition
 	violations   []error
-	untold       int
+	omitted      int
 }
 
 type scopedAddress struct {
@@ -49,7 +53,7 @@ type scopedAddress struct {
 func (v *verifier) report(env, format string, arguments ...any) {
 	switch {
 	case len(v.violations) == maxViolations:
-		v.untold++
+		v.omitted++
 	case env == "":
 		v.violations = append(v.violations, fmt.Errorf(format, arguments...))
 	default:
@@ -57,8 +61,8 @@ func (v *verifier) report(env, format string, arguments ...any) {
 	}
 }
 
-// mention makes sure that an environment is looked in, and reports whether it is stored.
-func (v *verifier) mention(env string) bool {
+// addEnvironment adds an environment to those that will be checked, and reports whether it is stored.
+func (v *verifier) addEnvironment(env string) bool {
 	stored := v.environments[env]
 	if env != "" {
 		v.environments[env] = stored
@@ -85,7 +89,9 @@ func (v *verifier) verifyProject() error {
 	}
 	for _, env := range slices.Sorted(maps.Keys(v.environments)) {
 		e := &environmentVerifier{verifier: v, env: env, entities: map[string]EntityKey{}}
-		for _, verify := range []func() error{e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyScans, e.verifyRuns} {
+		// Entities come first, because the later steps look them up.
+		steps := []func() error{e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyScans, e.verifyRuns}
+		for _, verify := range steps {
 			if err := verify(); err != nil {
 				return err
 			}
@@ -103,12 +109,14 @@ func (v *verifier) verifyDefinitions() error {
 		return err
 	}
 	for _, stored := range all {
-		if inEnv := stored.Address.Kind == kinds.KindDriftSource; !inEnv && stored.Env != "" {
+		inEnv := stored.Address.Kind == kinds.KindDriftSource
+		if !inEnv && stored.Env != "" {
 			v.report(stored.Env, "%s is schema, which belongs to no environment", stored.Address)
-		} else if inEnv && !v.mention(stored.Env) {
+		} else if inEnv && !v.addEnvironment(stored.Env) {
 			v.report("", "%s belongs to environment %q, which does not exist", stored.Address, stored.Env)
 		}
-		switch definition, err := kinds.LoadDefinition(stored.Spec); {
+		definition, err := kinds.LoadDefinition(stored.Spec)
+		switch {
 		case err != nil:
 			v.report(stored.Env, "%s does not load: %w", stored.Address, err)
 		case definition.Address() != stored.Address:
@@ -147,14 +155,15 @@ func (v *verifier) verifyHistory() error {
 			v.report("", "revision %d follows revision %d", previous, revision.Number)
 		}
 		previous = revision.Number
-		v.mention(revision.Env)
+		v.addEnvironment(revision.Env)
 		if err := each(v.reader.Edits(revision.Number), func(*Edit) {}); err != nil {
 			v.report("", "%s", err)
 		}
 	})
 }
 
-// verifyTokens lets a token be tied to an environment that no apply has created yet.
+// verifyTokens does not check a token's environment, because a token may be limited to one that no apply has created
+// yet.
 func (v *verifier) verifyTokens() error {
 	tokens, err := v.reader.Tokens()
 	if err != nil {
@@ -175,7 +184,7 @@ func (v *verifier) verifyTokens() error {
 func (v *verifier) verifySecretValues() error {
 	values, err := v.reader.SecretValues()
 	for _, value := range values {
-		if !v.mention(value.Env) {
+		if !v.addEnvironment(value.Env) {
 			v.report("", "secret %q has a value in environment %q, which does not exist", value.Name, value.Env)
 		}
 		if v.schema(kinds.KindSecret, value.Name) == nil {

@@ -45,20 +45,21 @@ func (e *environmentVerifier) verifyEntities() error {
 	return err
 }
 
-// arrivals counts the edges of one type by their target's id and their state.
-type arrivals map[string]map[string]int
+// incomingCounts counts the edges of one type by their target's id and their state.
+type incomingCounts map[string]map[string]int
 
 func (e *environmentVerifier) verifyRelationships() error {
-	counted := map[string]arrivals{}
+	counted := map[string]incomingCounts{}
 	for scoped := range e.definitions {
 		if scoped.address.Kind == kinds.KindRelationshipType {
-			counted[scoped.address.Name] = arrivals{} // a type with no edges must count none
+			// The counters of a type with no edges are checked too.
+			counted[scoped.address.Name] = incomingCounts{}
 		}
 	}
 	err := each(e.reader.Relationships(RelationshipQuery{Env: e.env}), func(edge *Relationship) {
 		e.records++
 		if counted[edge.Type] == nil {
-			counted[edge.Type] = arrivals{}
+			counted[edge.Type] = incomingCounts{}
 		}
 		if counted[edge.Type][edge.ToID] == nil {
 			counted[edge.Type][edge.ToID] = map[string]int{}
@@ -78,7 +79,7 @@ func (e *environmentVerifier) verifyRelationships() error {
 	})
 	for _, name := range slices.Sorted(maps.Keys(counted)) {
 		if err == nil {
-			err = e.verifyArrivals(name, counted[name])
+			err = e.verifyIncomingCounts(name, counted[name])
 		}
 	}
 	return err
@@ -88,11 +89,12 @@ func (e *environmentVerifier) verifyEnd(edge *Relationship, end, id, wantType st
 	if entity, ok := e.entities[id]; !ok {
 		e.report(e.env, "the %s of relationship %s is entity %s, which is not there", end, edge.ID, id)
 	} else if entity.Type != wantType {
-		e.report(e.env, "the %s of relationship %s is %s, but type %q needs a %q", end, edge.ID, entity.Address(), edge.Type, wantType)
+		e.report(e.env, "the %s of relationship %s is %s, but type %q needs a %q",
+			end, edge.ID, entity.Address(), edge.Type, wantType)
 	}
 }
 
-func (e *environmentVerifier) verifyArrivals(typeName string, counted arrivals) error {
+func (e *environmentVerifier) verifyIncomingCounts(typeName string, counted incomingCounts) error {
 	edgeType, ok := e.schema(kinds.KindRelationshipType, typeName).(*kinds.RelationshipType)
 	if !ok {
 		return nil
@@ -110,7 +112,8 @@ func (e *environmentVerifier) verifyArrivals(typeName string, counted arrivals) 
 	}
 	for i, id := range targets {
 		if !maps.Equal(counts[i], counted[id]) {
-			e.report(e.env, "the %q relationships into %s are counted as %v, but there are %v", typeName, e.entities[id].Address(), counts[i], counted[id])
+			e.report(e.env, "the %q relationships into %s are counted as %v, but there are %v",
+				typeName, e.entities[id].Address(), counts[i], counted[id])
 		}
 	}
 	return nil
@@ -129,7 +132,8 @@ func (e *environmentVerifier) verifyEvents() error {
 		}
 		if about := (subject{event.EntityID, event.Field}); event.IsLive() {
 			if other, ok := live[about]; ok {
-				e.report(e.env, "events %s and %s are both live for field %q of entity %s", other, event.ID, event.Field, event.EntityID)
+				e.report(e.env, "events %s and %s are both live for field %q of entity %s",
+					other, event.ID, event.Field, event.EntityID)
 			}
 			live[about] = event.ID
 		}
@@ -141,7 +145,8 @@ func (e *environmentVerifier) verifyEvents() error {
 	})
 	for i := 0; err == nil && i < len(times); i++ {
 		var count int
-		if count, err = e.reader.CountOpenEvents(e.env, times[i]); err == nil && count != open[i] {
+		count, err = e.reader.CountOpenEvents(e.env, times[i])
+		if err == nil && count != open[i] {
 			e.report(e.env, "open events are counted as %d, but there are %d", count, open[i])
 			break
 		}
@@ -158,7 +163,7 @@ func (e *environmentVerifier) verifyScans() error {
 	return each(e.reader.AllLastSeen(e.env), func(lastSeen *LastSeen) {
 		e.records++
 		if _, ok := e.entities[lastSeen.EntityID]; !ok {
-			e.report(e.env, "a sighting is of entity %s, which is not there", lastSeen.EntityID)
+			e.report(e.env, "a last-seen record refers to entity %s, which does not exist", lastSeen.EntityID)
 		}
 	})
 }
@@ -176,10 +181,13 @@ func (e *environmentVerifier) verifyRuns() error {
 		}
 	})
 	if err == nil {
-		err = each(e.reader.Runs(RunQuery{Env: e.env, Unfinished: true}), func(run *Run) { listed = append(listed, run.ID) })
+		err = each(e.reader.Runs(RunQuery{Env: e.env, Unfinished: true}), func(run *Run) {
+			listed = append(listed, run.ID)
+		})
 	}
 	if err == nil && !slices.Equal(listed, unfinished) {
-		e.report(e.env, "the list of unfinished runs holds %d, which are not the %d that are unfinished", len(listed), len(unfinished))
+		e.report(e.env, "the index of unfinished runs (%d) does not match the runs that are unfinished (%d)",
+			len(listed), len(unfinished))
 	}
 	return err
 }

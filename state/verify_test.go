@@ -14,8 +14,8 @@ import (
 	"terrantula/state/bolt"
 )
 
-// soundProject is a tenant on a cluster, with drift. Each case spoils one part.
-type soundProject struct {
+// validProject is a tenant on a cluster, with drift. Each test case corrupts one part of it.
+type validProject struct {
 	state.Batch
 	tenant, cluster *state.Entity
 	edge            *state.Relationship
@@ -26,13 +26,17 @@ func define(env string, definition kinds.Definition) *state.Definition {
 	return &state.Definition{Env: env, Address: definition.Address(), Spec: definition.Wire()}
 }
 
-func newSoundProject() *soundProject {
+func newValidProject() *validProject {
 	active, model := state.Content{State: "active"}, kinds.Model{States: []string{"active"}}
-	p := &soundProject{
-		tenant:  &state.Entity{ID: "t", Env: "prod", Type: "Tenant", Name: "acme", Content: state.Content{State: "failed"}},
-		cluster: &state.Entity{ID: "c", Env: "prod", Type: "Cluster", Name: "use1", Cells: []string{"east"}, Content: active},
-		edge:    &state.Relationship{ID: "r", Env: "prod", Type: "runs_on", FromID: "t", ToID: "c", Content: active},
-		event:   &state.Event{ID: "e1", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Accepted},
+	p := &validProject{
+		tenant: &state.Entity{
+			ID: "t", Env: "prod", Type: "Tenant", Name: "acme", Content: state.Content{State: "failed"},
+		},
+		cluster: &state.Entity{
+			ID: "c", Env: "prod", Type: "Cluster", Name: "use1", Cells: []string{"east"}, Content: active,
+		},
+		edge:  &state.Relationship{ID: "r", Env: "prod", Type: "runs_on", FromID: "t", ToID: "c", Content: active},
+		event: &state.Event{ID: "e1", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Accepted},
 	}
 	p.Project = &state.Project{Org: kinds.Default, Name: kinds.Default, Revision: 5}
 	p.Revision = &state.Revision{Number: 5, Env: "prod"}
@@ -41,7 +45,8 @@ func newSoundProject() *soundProject {
 		define("", &kinds.EntityType{Meta: kinds.Meta{Name: "Tenant"}, Model: model}),
 		define("", &kinds.EntityType{Meta: kinds.Meta{Name: "Cluster"}, Model: model}),
 		define("", &kinds.Cell{Meta: kinds.Meta{Name: "east"}, EntityType: "Cluster"}),
-		define("", &kinds.RelationshipType{Meta: kinds.Meta{Name: "runs_on"}, Model: model, From: "Tenant", To: "Cluster"}),
+		define("",
+			&kinds.RelationshipType{Meta: kinds.Meta{Name: "runs_on"}, Model: model, From: "Tenant", To: "Cluster"}),
 		define("prod", &kinds.DriftSource{Meta: kinds.Meta{Name: "fleet"}, State: "fleet.tfstate"}),
 	}
 	p.Entities.Put = []*state.Entity{p.tenant, p.cluster}
@@ -52,11 +57,12 @@ func newSoundProject() *soundProject {
 }
 
 // verify stores the project after a revision 4, and calls check with a reader of it.
-func (p *soundProject) verify(t *testing.T, check func(state.Reader) error) error {
+func (p *validProject) verify(t *testing.T, check func(state.Reader) error) error {
 	t.Helper()
 	store := bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{})
 	err := store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
-		return errors.Join(tx.Write(&state.Batch{Project: p.Project, Revision: &state.Revision{Number: 4}}), tx.Write(&p.Batch))
+		return errors.Join(tx.Write(&state.Batch{Project: p.Project, Revision: &state.Revision{Number: 4}}),
+			tx.Write(&p.Batch))
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -64,42 +70,48 @@ func (p *soundProject) verify(t *testing.T, check func(state.Reader) error) erro
 	return store.View(t.Context(), state.DefaultProject, check)
 }
 
-func TestVerifyPassesASoundProject(t *testing.T) {
-	if err := newSoundProject().verify(t, state.Verify); err != nil {
+func TestVerifyPassesAValidProject(t *testing.T) {
+	if err := newValidProject().verify(t, state.Verify); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestVerifyFindsViolations(t *testing.T) {
-	for want, spoil := range map[string]func(*soundProject){
-		`environment "prod" does not exist`:        func(p *soundProject) { p.Environments = nil },
-		`belongs to environment "gone"`:            func(p *soundProject) { p.Definitions.Put[4].Env = "gone" },
-		"cell.east is schema":                      func(p *soundProject) { p.Definitions.Put[2].Env = "prod" },
-		"cell.east does not load":                  func(p *soundProject) { p.Definitions.Put[2].Spec = value.Object() },
-		"cell.west holds the definition":           func(p *soundProject) { p.Definitions.Put[2].Address.Name = "west" },
-		"refers to entity_type.Tenant":             func(p *soundProject) { p.Definitions.Put = p.Definitions.Put[1:] },
-		"the type of entity.Other.acme":            func(p *soundProject) { p.tenant.Type = "Other" },
-		`acme is in state "gone"`:                  func(p *soundProject) { p.tenant.State = "gone" },
-		`cell "west", which does not exist`:        func(p *soundProject) { p.cluster.Cells = []string{"west"} },
-		`cell "east", which is for type "Cluster"`: func(p *soundProject) { p.tenant.Cells = []string{"east"} },
-		`has type "other"`:                         func(p *soundProject) { p.edge.Type = "other" },
-		`relationship r is in state "failed"`:      func(p *soundProject) { p.edge.State = "failed" },
-		"source of relationship r is entity t,":    func(p *soundProject) { p.tenant.Env = "staging" },
-		`needs a "Cluster"`:                        func(p *soundProject) { p.edge.ToID = "t" },
-		"event e1 is about entity gone":            func(p *soundProject) { p.event.EntityID = "gone" },
-		"are both live":                            func(p *soundProject) { p.event.Status = state.Snoozed },
-		"a sighting is of entity gone":             func(p *soundProject) { p.LastSeen.Put[0].EntityID = "gone" },
-		"at revision 6, but the newest is 5":       func(p *soundProject) { p.Project.Revision = 6 },
-		"revision 6 follows revision 4":            func(p *soundProject) { p.Project.Revision, p.Revision.Number = 6, 6 },
-		"and 80 more": func(p *soundProject) {
+	for want, corrupt := range map[string]func(*validProject){
+		`environment "prod" does not exist`: func(p *validProject) { p.Environments = nil },
+		`belongs to environment "gone"`:     func(p *validProject) { p.Definitions.Put[4].Env = "gone" },
+		"cell.east is schema":               func(p *validProject) { p.Definitions.Put[2].Env = "prod" },
+		"cell.east does not load": func(p *validProject) {
+			p.Definitions.Put[2].Spec = value.Object()
+		},
+		"cell.west holds the definition": func(p *validProject) {
+			p.Definitions.Put[2].Address.Name = "west"
+		},
+		"refers to entity_type.Tenant":             func(p *validProject) { p.Definitions.Put = p.Definitions.Put[1:] },
+		"the type of entity.Other.acme":            func(p *validProject) { p.tenant.Type = "Other" },
+		`acme is in state "gone"`:                  func(p *validProject) { p.tenant.State = "gone" },
+		`cell "west", which does not exist`:        func(p *validProject) { p.cluster.Cells = []string{"west"} },
+		`cell "east", which is for type "Cluster"`: func(p *validProject) { p.tenant.Cells = []string{"east"} },
+		`has type "other"`:                         func(p *validProject) { p.edge.Type = "other" },
+		`relationship r is in state "failed"`:      func(p *validProject) { p.edge.State = "failed" },
+		"source of relationship r is entity t,":    func(p *validProject) { p.tenant.Env = "staging" },
+		`needs a "Cluster"`:                        func(p *validProject) { p.edge.ToID = "t" },
+		"event e1 is about entity gone":            func(p *validProject) { p.event.EntityID = "gone" },
+		"are both live":                            func(p *validProject) { p.event.Status = state.Snoozed },
+		"record refers to entity gone":             func(p *validProject) { p.LastSeen.Put[0].EntityID = "gone" },
+		"at revision 6, but the newest is 5":       func(p *validProject) { p.Project.Revision = 6 },
+		"revision 6 follows revision 4": func(p *validProject) {
+			p.Project.Revision, p.Revision.Number = 6, 6
+		},
+		"and 80 more": func(p *validProject) {
 			for i := range 100 {
 				p.LastSeen.Put = append(p.LastSeen.Put, &state.LastSeen{Env: "prod", EntityID: fmt.Sprint(i)})
 			}
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
-			p := newSoundProject()
-			spoil(p)
+			p := newValidProject()
+			corrupt(p)
 			if err := p.verify(t, state.Verify); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
@@ -117,8 +129,9 @@ func (miscounting) CountRelationshipsInto(_, _ string, ids []string) ([]map[stri
 }
 
 func TestVerifyComparesCountsWithRecords(t *testing.T) {
-	err := newSoundProject().verify(t, func(r state.Reader) error { return state.Verify(miscounting{r}) })
-	for _, want := range []string{"entities are counted", "into entity.Cluster.use1 are counted", "open events are counted"} {
+	err := newValidProject().verify(t, func(r state.Reader) error { return state.Verify(miscounting{r}) })
+	for _, want := range []string{"entities are counted", "into entity.Cluster.use1 are counted",
+		"open events are counted"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -15,7 +15,7 @@ import (
 // reads like the blueprint.
 type block struct {
 	header     string
-	id         string // pairs a block with its other self: the header, and its place among equals
+	id         string // matches the old and new versions of a block: the header, and its index among equal headers
 	attributes value.Value
 	blocks     []block
 }
@@ -46,7 +46,7 @@ var nestedBlocks = map[string][2]string{
 	"trigger":         {"trigger", "type"},
 }
 
-// blockOf arranges an item. What its header already says is left out.
+// blockOf converts an item's wire form to a block. It omits the fields that the header already shows.
 func blockOf(address kinds.Address, wire value.Value, keepName bool) block {
 	b := block{header: blockHeader(address)}
 	attributes := make([]value.Member, 0, wire.Len())
@@ -82,11 +82,12 @@ func (b *block) nest(blockType, label string, val value.Value) {
 			attributes = appendAttribute(attributes, key, val)
 		}
 		seen[header]++
-		b.blocks = append(b.blocks, block{header: header, id: header + strconv.Itoa(seen[header]), attributes: value.Object(attributes...)})
+		id := header + strconv.Itoa(seen[header])
+		b.blocks = append(b.blocks, block{header: header, id: id, attributes: value.Object(attributes...)})
 	}
 }
 
-// appendAttribute renames a field, and unfolds the wrappers that only the wire form has.
+// appendAttribute appends a field under its HCL name, and flattens the wrapper objects that only the wire form has.
 func appendAttribute(attributes []value.Member, key string, val value.Value) []value.Member {
 	if key == "source" {
 		metric := kinds.Metric{Source: val}

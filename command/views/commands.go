@@ -7,7 +7,7 @@ import (
 	"terrantula/config/words"
 )
 
-// Commands spells the commands that output suggests, so that they can be pasted.
+// Commands formats the commands that output suggests, so that they can be pasted.
 type Commands struct {
 	Before, After []string // the flags that chose the directory, catalog and environment
 }

@@ -37,8 +37,8 @@ type differ struct {
 	*Text
 	// marksFirst puts marks in the first column, where a Markdown diff fence looks for them.
 	marksFirst bool
-	// flush drops the marks and their margin, to show a value on its own.
-	flush bool
+	// noMarks omits the marks and their margin, to show a value on its own.
+	noMarks bool
 	// collected, if set, takes the lines instead of the Text.
 	collected *[]Line
 }
@@ -49,9 +49,10 @@ func (d differ) line(depth int, m mark, parts ...string) {
 	indent := indentation[:min(2+4*depth, len(indentation))]
 	switch {
 	case d.collected != nil:
-		*d.collected = append(*d.collected, Line{Depth: depth, Mark: strings.TrimSpace(string(m)), Text: strings.Join(parts, "")})
+		*d.collected = append(*d.collected,
+			Line{Depth: depth, Mark: strings.TrimSpace(string(m)), Text: strings.Join(parts, "")})
 		return
-	case d.flush:
+	case d.noMarks:
 		d.write(indentation[:min(2*depth, len(indentation))])
 	case d.marksFirst && m == changed:
 		d.write("!", indent, " ")
@@ -68,7 +69,8 @@ func (d differ) line(depth int, m mark, parts ...string) {
 
 func (d differ) replacement(depth int, prefix, old, now, suffix string) {
 	if d.collected != nil {
-		*d.collected = append(*d.collected, Line{Depth: depth, Mark: string(changed), Text: prefix, Old: old, New: now, Suffix: suffix})
+		*d.collected = append(*d.collected,
+			Line{Depth: depth, Mark: string(changed), Text: prefix, Old: old, New: now, Suffix: suffix})
 		return
 	}
 	d.line(depth, changed, prefix, old, d.paint(yellow, " -> "), now, suffix)
@@ -80,8 +82,8 @@ func (d differ) hidden(depth, count int, noun string) {
 	}
 }
 
-// block diffs two arrangements of an item; one that is absent has null attributes.
-// With no noun, unchanged attributes are left out without a count.
+// block diffs two versions of a block. An absent version has null attributes. noun is the word for counting unchanged
+// attributes; if it is "", they are omitted without a count.
 func (d differ) block(depth int, header string, before, after block, noun string) {
 	m := markOf(before.attributes, after.attributes)
 	if before.attributes.Len()+after.attributes.Len()+len(before.blocks)+len(after.blocks) == 0 {
@@ -124,15 +126,17 @@ func (d differ) members(depth int, before, after value.Value, noun string) {
 			same++
 			continue
 		}
-		keys, width = append(keys, key), max(width, utf8.RuneCountInString(spellKey(key)))
+		keys = append(keys, key)
+		width = max(width, utf8.RuneCountInString(formatKey(key)))
 	}
 	for _, key := range keys {
 		prefix := assignment(key, width)
-		switch old, had := before.Lookup(key); {
+		old, had := before.Lookup(key)
+		switch {
 		case !had:
-			d.whole(depth, added, prefix, after.Get(key), "")
+			d.wholeValue(depth, added, prefix, after.Get(key), "")
 		case after.Get(key).IsNull():
-			d.whole(depth, removed, prefix, old, "")
+			d.wholeValue(depth, removed, prefix, old, "")
 		default:
 			d.value(depth, prefix, old, after.Get(key), "", nounFor(key))
 		}
@@ -152,7 +156,7 @@ func nounFor(key string) string {
 	return "element"
 }
 
-func spellKey(key string) string {
+func formatKey(key string) string {
 	if words.IsIdentifier(key) {
 		return key
 	}
@@ -164,30 +168,34 @@ func (d differ) value(depth int, prefix string, before, after value.Value, suffi
 	shape := before.Shape()
 	old, oldFits := inline(before)
 	now, nowFits := inline(after)
-	switch alike := shape == after.Shape(); {
-	case alike && shape == value.ObjectShape:
+	sameShape := shape == after.Shape()
+	if sameShape && shape == value.TextShape && d.tryJSONDiff(depth, prefix, before, after, suffix) {
+		return
+	}
+	switch {
+	case sameShape && shape == value.ObjectShape:
 		d.line(depth, changed, prefix, "{")
 		d.members(depth+1, before, after, noun)
 		d.line(depth, unchanged, "}", suffix)
-	case alike && shape == value.ListShape:
+	case sameShape && shape == value.ListShape:
 		d.line(depth, changed, prefix, "[")
 		d.elements(depth+1, before, after)
 		d.line(depth, unchanged, "]", suffix)
-	case alike && shape == value.TextShape && d.document(depth, prefix, before, after, suffix):
-	case alike && shape == value.TextShape && (!oldFits || !nowFits):
+	case sameShape && shape == value.TextShape && (!oldFits || !nowFits):
 		d.line(depth, changed, prefix, "<<-EOT")
 		d.lines(depth+1, linesOf(before), linesOf(after))
 		d.line(depth, unchanged, "EOT", suffix)
 	case oldFits && nowFits:
 		d.replacement(depth, prefix, old, now, suffix)
 	default:
-		d.whole(depth, removed, prefix, before, suffix)
-		d.whole(depth, added, prefix, after, suffix)
+		d.wholeValue(depth, removed, prefix, before, suffix)
+		d.wholeValue(depth, added, prefix, after, suffix)
 	}
 }
 
-// document diffs two texts by the JSON that they hold, if both do and it differs.
-func (d differ) document(depth int, prefix string, before, after value.Value, suffix string) bool {
+// tryJSONDiff writes a structural diff of two strings if they contain different JSON of the same shape. It reports
+// whether it did.
+func (d differ) tryJSONDiff(depth int, prefix string, before, after value.Value, suffix string) bool {
 	if !strings.ContainsAny(before.Scalar(), "{[") {
 		return false
 	}
@@ -200,8 +208,8 @@ func (d differ) document(depth int, prefix string, before, after value.Value, su
 	return true
 }
 
-// whole writes all of a value under one mark.
-func (d differ) whole(depth int, m mark, prefix string, val value.Value, suffix string) {
+// wholeValue writes all of a value under one mark.
+func (d differ) wholeValue(depth int, m mark, prefix string, val value.Value, suffix string) {
 	if text, fits := inline(val); fits {
 		d.line(depth, m, prefix, text, suffix)
 		return
@@ -216,7 +224,7 @@ func (d differ) whole(depth int, m mark, prefix string, val value.Value, suffix 
 	case value.ListShape:
 		d.line(depth, m, prefix, "[")
 		for _, element := range val.Elements() {
-			d.whole(depth+1, m, "", element, ",")
+			d.wholeValue(depth+1, m, "", element, ",")
 		}
 		d.line(depth, unchanged, "]", suffix)
 	default:
@@ -229,21 +237,21 @@ func (d differ) whole(depth int, m mark, prefix string, val value.Value, suffix 
 func (d differ) allMembers(depth int, m mark, object value.Value) {
 	width := 0
 	for key := range object.Members() {
-		width = max(width, utf8.RuneCountInString(spellKey(key)))
+		width = max(width, utf8.RuneCountInString(formatKey(key)))
 	}
 	for key, member := range object.Members() {
-		d.whole(depth, m, assignment(key, width), member, "")
+		d.wholeValue(depth, m, assignment(key, width), member, "")
 	}
 }
 
-// assignment spells `key = `, lined up with its neighbours unless one of them is very long.
+// assignment formats `key = `, lined up with its neighbours unless one of them is very long.
 func assignment(key string, width int) string {
 	const maxWidth = 40
-	key = spellKey(key)
+	key = formatKey(key)
 	return key + indentation[:max(0, min(width, maxWidth)-utf8.RuneCountInString(key))] + " = "
 }
 
-// inline spells a value that reads well on one line: a scalar or a short list of them.
+// inline formats a value that reads well on one line: a scalar or a short list of them.
 func inline(val value.Value) (text string, fits bool) {
 	const maxList = 60
 	switch val.Shape() {
@@ -257,7 +265,8 @@ func inline(val value.Value) (text string, fits bool) {
 			if i > 0 {
 				text += ", "
 			}
-			if text += part; !fits || len(text) > maxList {
+			text += part
+			if !fits || len(text) > maxList {
 				return "", false
 			}
 		}
@@ -290,8 +299,8 @@ func align(before, after []string, same func(start, end int), differ func(lcs.Di
 	same(next, len(before))
 }
 
-// fold shows the ends of an unchanged run that touch a change, and counts the rest.
-func (d differ) fold(depth, start, end, total int, noun string, show func(int)) {
+// collapse shows the first and last of a run of unchanged lines where they are next to a change, and counts the rest.
+func (d differ) collapse(depth, start, end, total int, noun string, show func(int)) {
 	head, tail := min(start, 1), min(total-end, 1)
 	if end-start <= head+tail+1 {
 		head, tail = end-start, 0
@@ -307,7 +316,7 @@ func (d differ) fold(depth, start, end, total int, noun string, show func(int)) 
 
 func (d differ) lines(depth int, before, after []string) {
 	align(before, after, func(start, end int) {
-		d.fold(depth, start, end, len(before), "line", func(i int) { d.line(depth, unchanged, before[i]) })
+		d.collapse(depth, start, end, len(before), "line", func(i int) { d.line(depth, unchanged, before[i]) })
 	}, func(edit lcs.Diff) {
 		for _, line := range before[edit.Start:edit.End] {
 			d.line(depth, removed, line)
@@ -319,30 +328,35 @@ func (d differ) lines(depth int, before, after []string) {
 }
 
 func (d differ) elements(depth int, before, after value.Value) {
-	spell := func(list value.Value) []string {
+	format := func(list value.Value) []string {
 		texts := make([]string, list.Len())
 		for i, element := range list.Elements() {
 			texts[i] = element.String()
 		}
 		return texts
 	}
-	align(spell(before), spell(after), func(start, end int) {
+	align(format(before), format(after), func(start, end int) {
 		if _, fits := inline(before.Index(start)); !fits {
 			d.hidden(depth, end-start, "element")
 			return
 		}
-		d.fold(depth, start, end, before.Len(), "element", func(i int) { d.whole(depth, unchanged, "", before.Index(i), ",") })
+		d.collapse(depth, start, end, before.Len(), "element", func(i int) {
+			d.wholeValue(depth, unchanged, "", before.Index(i), ",")
+		})
 	}, func(edit lcs.Diff) {
 		i, j := edit.Start, edit.ReplStart
-		// An object that takes another's place is the same one, edited.
-		for ; i < edit.End && j < edit.ReplEnd && before.Index(i).Shape() == value.ObjectShape && after.Index(j).Shape() == value.ObjectShape; i, j = i+1, j+1 {
+		// An object that replaces another is shown as an edit of it.
+		for ; i < edit.End && j < edit.ReplEnd; i, j = i+1, j+1 {
+			if before.Index(i).Shape() != value.ObjectShape || after.Index(j).Shape() != value.ObjectShape {
+				break
+			}
 			d.value(depth, "", before.Index(i), after.Index(j), ",", "element")
 		}
 		for ; i < edit.End; i++ {
-			d.whole(depth, removed, "", before.Index(i), ",")
+			d.wholeValue(depth, removed, "", before.Index(i), ",")
 		}
 		for ; j < edit.ReplEnd; j++ {
-			d.whole(depth, added, "", after.Index(j), ",")
+			d.wholeValue(depth, added, "", after.Index(j), ",")
 		}
 	})
 }

@@ -12,10 +12,10 @@ import (
 	"terrantula/state"
 )
 
-// maxListed is how much of a long list a scan's text shows; its JSON has all.
+// maxListed is how many entries of a long list the text output shows. The JSON output has all of them.
 const maxListed = 100
 
-// Scan writes what a scan read and what it leaves to act on.
+// Scan writes the states that a scan read, and the drift that it found.
 func (t *Text) Scan(report *drift.Report, commands Commands) {
 	for _, source := range report.Sources {
 		t.source(source, "")
@@ -27,7 +27,7 @@ func (t *Text) Scan(report *drift.Report, commands Commands) {
 	}
 	listSome(t, "Missing (in the catalog, but no longer in their state):", report.Missing)
 	listSome(t, "Unmanaged (in a state, but not in the catalog):", report.Unmanaged)
-	t.Linef("\n%s", t.paint(bold, scanVerdict(report)))
+	t.Linef("\n%s", t.paint(bold, scanSummary(report)))
 	if len(report.Events) > 0 {
 		t.Linef("See one with %s", commands.Line("drift show", report.Events[0].ShortID()))
 	}
@@ -44,21 +44,25 @@ func (t *Text) source(source drift.SourceReport, indent string) {
 	}
 }
 
-// scanVerdict never says "No drift" of what was not compared.
-func scanVerdict(report *drift.Report) string {
+// scanSummary returns a scan's summary line. It says "No drift" only if every state was read and something was
+// compared.
+func scanSummary(report *drift.Report) string {
 	failed, compared := 0, 0
 	for _, source := range report.Sources {
-		if compared += source.Observed; source.Error != nil {
+		compared += source.Observed
+		if source.Error != nil {
 			failed++
 		}
 	}
 	var parts []string
 	if report.HasDrift() {
-		parts = append(parts, fmt.Sprintf("Drift: %d open (%d new), %d missing.", len(report.Events), report.Opened, len(report.Missing)))
+		parts = append(parts, fmt.Sprintf("Drift: %d open (%d new), %d missing.",
+			len(report.Events), report.Opened, len(report.Missing)))
 	}
 	switch {
 	case failed > 0:
-		parts = append(parts, fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, words.Count(len(report.Sources), "state")))
+		parts = append(parts,
+			fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, words.Count(len(report.Sources), "state")))
 	case len(parts) == 0 && compared == 0:
 		parts = append(parts, "Nothing was compared.")
 	case len(parts) == 0 && report.Refreshed > 0:
@@ -103,7 +107,8 @@ func (t *Text) Events(page drift.Page, status state.EventStatus) {
 
 // MoreEvents says that a page is not the whole list.
 func (t *Text) MoreEvents(page drift.Page) {
-	t.Linef("There are more than these %d. Raise -limit (up to %d), or narrow with -kind, -entity or -since.", len(page.Events), drift.MaxLimit)
+	t.Linef("There are more than these %d. Raise -limit (up to %d), or narrow with -kind, -entity or -since.",
+		len(page.Events), drift.MaxLimit)
 }
 
 func (t *Text) eventTable(events []drift.Event, withStatus bool) {
@@ -114,16 +119,23 @@ func (t *Text) eventTable(events []drift.Event, withStatus bool) {
 	rows := make([][]string, len(events))
 	for i := range events {
 		event := &events[i]
-		field, catalog, actual := gist(event)
-		rows[i] = []string{event.ShortID(), event.EntityTypeName + " " + event.EntityName, field, catalog, actual, timestamp(event.FirstDetectedAt), string(event.Status)}[:len(header)]
+		field, catalog, actual := firstDifference(event)
+		row := []string{
+			event.ShortID(), event.EntityTypeName + " " + event.EntityName, field, catalog, actual,
+			timestamp(event.FirstDetectedAt), string(event.Status),
+		}
+		rows[i] = row[:len(header)]
 	}
 	t.Table(header, rows)
 }
 
-// gist picks an event's first differing leaf, which says more in a row than the start of a large value.
-func gist(event *drift.Event) (field, catalog, actual string) {
+// firstDifference formats an event's first differing leaf. In a table row, that is more useful than the start of a
+// large value.
+func firstDifference(event *drift.Event) (field, catalog, actual string) {
 	const width = 32
-	first := state.Difference{Pointer: "/" + event.FieldPath, CatalogValue: event.CatalogValue, ActualValue: event.ActualValue}
+	first := state.Difference{
+		Pointer: "/" + event.FieldPath, CatalogValue: event.CatalogValue, ActualValue: event.ActualValue,
+	}
 	if len(event.Differences) > 0 {
 		first = event.Differences[0]
 	}
@@ -132,7 +144,7 @@ func gist(event *drift.Event) (field, catalog, actual string) {
 		field += fmt.Sprintf(" (+%d)", more)
 	}
 	a, b := []rune(first.CatalogValue.String()), []rune(first.ActualValue.String())
-	// Two long values that start alike are shown from near where they part.
+	// Two long values with a common prefix are shown from just before their first difference.
 	shared := 0
 	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
 		shared++
@@ -157,8 +169,10 @@ func (t *Text) Event(event drift.Event, commands Commands) {
 	differ{Text: t}.event(&event)
 	if event.Status == state.Open {
 		id := event.ShortID()
-		t.Linef("To take the state's value into the catalog and the blueprint:\n  %s", commands.Line("drift accept", id, "-write"))
-		t.Linef("To keep the catalog's value, and put the infrastructure back yourself:\n  %s", commands.Line("drift reapply", id))
+		t.Linef("To take the state's value into the catalog and the blueprint:\n  %s",
+			commands.Line("drift accept", id, "-write"))
+		t.Linef("To keep the catalog's value, and put the infrastructure back yourself:\n  %s",
+			commands.Line("drift reapply", id))
 		t.Linef("To decide later:\n  %s", commands.Line("drift snooze", id, "-for", "1d"))
 	}
 }
@@ -167,7 +181,8 @@ func (d differ) event(event *drift.Event) {
 	d.write("  ", d.paint(bold, "# "+event.Entity().String()), " has drifted (catalog -> state)\n")
 	catalog, actual := event.DiffValues()
 	side := func(val value.Value) block {
-		return block{attributes: value.Object(value.Member{Key: "properties", Value: value.Object().With(event.FieldPath, val)})}
+		properties := value.Object().With(event.FieldPath, val)
+		return block{attributes: value.Object(value.Member{Key: "properties", Value: properties})}
 	}
 	d.block(0, blockHeader(event.Entity()), side(catalog), side(actual), "")
 	d.write("\n")
@@ -175,35 +190,39 @@ func (d differ) event(event *drift.Event) {
 
 // Accepted writes what an accept did.
 func (t *Text) Accepted(events []drift.Event) {
-	resolved(t, events, func(event *drift.Event) {
-		field, catalog, actual := gist(event)
+	writeResolved(t, events, func(event *drift.Event) {
+		field, catalog, actual := firstDifference(event)
 		t.Linef("Accepted %s: %s %s", event.ShortID(), event.Entity(), words.Visible(field+" = "+catalog+" -> "+actual))
 	})
 }
 
 // Snoozed writes what a snooze did.
 func (t *Text) Snoozed(events []drift.Event) {
-	resolved(t, events, func(event *drift.Event) {
-		t.Linef("Snoozed %s until %s: %s %s", event.ShortID(), timestamp(*event.SnoozedUntil), event.Entity(), words.Visible(event.FieldPath))
+	writeResolved(t, events, func(event *drift.Event) {
+		t.Linef("Snoozed %s until %s: %s %s",
+			event.ShortID(), timestamp(*event.SnoozedUntil), event.Entity(), words.Visible(event.FieldPath))
 	})
 }
 
 // Reapplied writes what is left for the operator to do.
 func (t *Text) Reapplied(results []backend.Reapplication, commands Commands) {
-	resolved(t, results, func(result *backend.Reapplication) {
+	writeResolved(t, results, func(result *backend.Reapplication) {
 		event := &result.Event
-		t.Linef("Marked %s as reapplied: %s keeps %s = %s.", event.ShortID(), event.Entity(), words.Visible(event.FieldPath), value.Brief(event.CatalogValue))
-		t.Linef("  Nothing was run. Bring %s back to that value, or the next scan opens a new event.", words.Visible(event.ResourceAddress))
+		t.Linef("Marked %s as reapplied: %s keeps %s = %s.",
+			event.ShortID(), event.Entity(), words.Visible(event.FieldPath), value.Brief(event.CatalogValue))
+		t.Linef("  Nothing was run. Bring %s back to that value, or the next scan opens a new event.",
+			words.Visible(event.ResourceAddress))
 		if len(result.Actions) > 0 {
 			t.Linef("  The Actions of its type can be run for this event:")
 		}
 		for _, action := range result.Actions {
-			t.Linef("    %s", commands.Line("actions run", action, "-entity", event.EntityName, "-drift", event.ShortID()))
+			t.Linef("    %s",
+				commands.Line("actions run", action, "-entity", event.EntityName, "-drift", event.ShortID()))
 		}
 	})
 }
 
-func resolved[T any](t *Text, results []T, show func(*T)) {
+func writeResolved[T any](t *Text, results []T, show func(*T)) {
 	if len(results) == 0 {
 		t.Linef("No open drift events match.")
 	}
@@ -213,26 +232,29 @@ func resolved[T any](t *Text, results []T, show func(*T)) {
 	t.andMore(len(results))
 }
 
-// LeftBehind warns that a blueprint still declares what was accepted over.
+// LeftBehind warns that a blueprint still declares the values that accepting drift has replaced.
 func (t *Text) LeftBehind(declared []drift.Accepted, commands Commands) {
 	fields := make([]string, len(declared))
 	for i, field := range declared {
 		fields[i] = words.Quote(field.Property) + " of " + field.Entity.String()
 	}
-	t.Linef("\n%s", t.prose("A blueprint declares "+words.List(fields, 3)+", so its next apply would undo this. To update the blueprint:"))
+	warning := "A blueprint declares " + words.List(fields, 3) + ", so its next apply would undo this."
+	t.Linef("\n%s", t.wrap(warning+" To update the blueprint:"))
 	t.Linef("  %s", commands.Line("drift writeback"))
 }
 
 // WrittenBack lists the edits that were made to a blueprint.
 func (t *Text) WrittenBack(edits []config.Edit) {
 	for _, edit := range edits {
-		t.Linef("Wrote %s: %s %s = %s", words.Visible(edit.Range.String()), edit.Entity, words.Visible(edit.Property), value.Brief(edit.Value))
+		t.Linef("Wrote %s: %s %s = %s",
+			words.Visible(edit.Range.String()), edit.Entity, words.Visible(edit.Property), value.Brief(edit.Value))
 	}
 }
 
 // Tracked writes a table of entities with the states that hold them.
 func (t *Text) Tracked(tracked []drift.Tracked) {
-	listing(t, tracked, "No scan or import has seen an entity yet.", []string{"ENTITY", "STATUS", "SOURCE", "LAST SEEN"}, func(one drift.Tracked) []string {
+	header := []string{"ENTITY", "STATUS", "SOURCE", "LAST SEEN"}
+	writeTable(t, tracked, "No scan or import has seen an entity yet.", header, func(one drift.Tracked) []string {
 		return []string{one.Address.Type + " " + one.Address.Name, one.Status, one.Source, timestamp(one.LastSeenAt)}
 	})
 }

@@ -16,7 +16,7 @@ const maxSnippet = 160
 // SourceLines gives the line of a file for a snippet, if it may be shown.
 type SourceLines func(file string, line int) (string, bool)
 
-// Findings writes diagnostics in order. If there are too many, warnings give way to errors.
+// Findings writes diagnostics in order. If there are too many, warnings are omitted before errors.
 func (t *Text) Findings(findings kinds.Findings, lines SourceLines) {
 	shown, hidden := MostSevere(findings)
 	for _, finding := range shown {
@@ -56,31 +56,34 @@ func countBySeverity(findings kinds.Findings) string {
 	var parts []string
 	for _, severity := range []kinds.Severity{kinds.Error, kinds.Destructive, kinds.Warning} {
 		if counts[severity] > 0 {
-			parts = append(parts, words.Count(counts[severity], "more "+strings.ToLower(labels[severity])))
+			parts = append(parts, words.Count(counts[severity], "more "+strings.ToLower(severityLabels[severity])))
 		}
 	}
 	return strings.Join(parts, " and ")
 }
 
-var labels = map[kinds.Severity]string{kinds.Error: "Error", kinds.Destructive: "Destructive edit", kinds.Warning: "Warning"}
+var severityLabels = map[kinds.Severity]string{
+	kinds.Error: "Error", kinds.Destructive: "Destructive edit", kinds.Warning: "Warning",
+}
 
 func (t *Text) finding(finding kinds.Finding, lines SourceLines) {
 	color := red
 	if finding.Severity == kinds.Warning {
 		color = yellow
 	}
-	t.Linef("\n%s %s\n", t.paint(color, labels[finding.Severity]+":"), t.paint(bold, words.Visible(finding.Summary)))
-	if place := placeOf(finding); place != "" {
+	t.Linef("\n%s %s\n",
+		t.paint(color, severityLabels[finding.Severity]+":"), t.paint(bold, words.Visible(finding.Summary)))
+	if place := locationOf(finding); place != "" {
 		t.Linef("  %s", place)
 		if snippet := snippetOf(finding, lines); snippet != "" {
 			t.Linef("%s", snippet)
 		}
 		t.Linef("")
 	}
-	t.Linef("%s", t.prose(finding.Detail))
+	t.Linef("%s", t.wrap(finding.Detail))
 }
 
-func placeOf(finding kinds.Finding) string {
+func locationOf(finding kinds.Finding) string {
 	if finding.Range == nil {
 		return ""
 	}
@@ -102,10 +105,11 @@ func snippetOf(finding kinds.Finding, lines SourceLines) string {
 	if !ok {
 		return ""
 	}
-	// A long line, as in minified JSON, is shown from just before the place.
+	// A long line, as in minified JSON, is shown from just before the finding's column.
 	if skip := finding.Range.Column - maxSnippet/4; len(line) > maxSnippet && skip > 0 {
 		for i := range line {
-			if skip--; skip < 0 {
+			skip--
+			if skip < 0 {
 				line = "…" + line[i:]
 				break
 			}

@@ -33,7 +33,8 @@ func (t *Text) Mermaid(nodes []planner.Node) {
 	ids := make(map[kinds.Address]int, len(nodes))
 	t.Linef("flowchart RL")
 	for i, node := range nodes {
-		if ids[node.Address] = i; node.Declared {
+		ids[node.Address] = i
+		if node.Declared {
 			t.Linef(`  n%d["%s"]`, i, mermaidText(node.Address.String()))
 		} else {
 			t.Linef(`  n%d(["%s"])`, i, mermaidText(node.Address.String()))
@@ -46,7 +47,7 @@ func (t *Text) Mermaid(nodes []planner.Node) {
 	}
 }
 
-// mermaidText writes as an entity code whatever Mermaid, HTML or Markdown might act on.
+// mermaidText escapes every character that Mermaid, HTML or Markdown might interpret.
 func mermaidText(text string) string {
 	var out strings.Builder
 	for _, r := range text {

@@ -11,7 +11,8 @@ import (
 
 // Revisions writes a table of revisions.
 func (t *Text) Revisions(revisions []*state.Revision) {
-	listing(t, revisions, "No revisions.", []string{"REVISION", "TIME", "ACTOR", "CAUSE", "ENV", "ADDED", "CHANGED", "DESTROYED"}, func(r *state.Revision) []string {
+	header := []string{"REVISION", "TIME", "ACTOR", "CAUSE", "ENV", "ADDED", "CHANGED", "DESTROYED"}
+	writeTable(t, revisions, "No revisions.", header, func(r *state.Revision) []string {
 		return []string{
 			strconv.FormatUint(r.Number, 10), timestamp(r.Time), r.Actor, r.Cause, r.Env,
 			strconv.Itoa(r.Added), strconv.Itoa(r.Changed), strconv.Itoa(r.Destroyed),
@@ -21,7 +22,8 @@ func (t *Text) Revisions(revisions []*state.Revision) {
 
 // Revision writes one revision as a diff.
 func (t *Text) Revision(diff *backend.RevisionDiff, summary bool) {
-	t.Linef("%s %s in environment %s, by %s at %s\n", t.paint(bold, "Revision "+strconv.FormatUint(diff.Number, 10)+":"),
+	t.Linef("%s %s in environment %s, by %s at %s\n",
+		t.paint(bold, "Revision "+strconv.FormatUint(diff.Number, 10)+":"),
 		words.Visible(diff.Cause), diff.Env, words.Visible(diff.Actor), timestamp(diff.Time))
 	t.changes(diff.Changes, PlanOptions{Env: diff.Env, Summary: summary}, "was")
 	t.Linef("%s.", doneCounts(planner.Count(diff.Changes)))

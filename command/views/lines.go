@@ -12,7 +12,7 @@ type Line struct {
 	Depth int
 	Mark  string // "+", "-", "~" or ""
 	Text  string
-	// Where one short value replaces another, the line goes on with these.
+	// Where one short value replaces another, the line continues with these.
 	Old, New, Suffix string
 }
 
@@ -37,12 +37,12 @@ func EventLines(event *drift.Event) []Line {
 	})
 }
 
-// ValueLines spells a value on its own.
+// ValueLines formats a value on its own.
 func ValueLines(val value.Value) []Line {
-	return collect(func(d differ) { d.whole(0, unchanged, "", val, "") })
+	return collect(func(d differ) { d.wholeValue(0, unchanged, "", val, "") })
 }
 
 // Place returns where a finding is, and that line of its file if it may be shown.
 func Place(finding kinds.Finding, lines SourceLines) (place, snippet string) {
-	return placeOf(finding), snippetOf(finding, lines)
+	return locationOf(finding), snippetOf(finding, lines)
 }

@@ -13,11 +13,11 @@ import (
 
 // Markdown is a report for a reviewer, which can be fitted to a size.
 //
-// Users' text appears only inside fences, escaped so that it stays on its line,
-// and every line there starts with something of ours. So nothing can close a
-// fence, mention anyone, or be taken for HTML or a quick action.
+// Text from users appears only inside code fences. It is escaped so that it stays on one line, and every such line
+// starts with text of our own. So it cannot close a fence, mention anyone, or be interpreted as HTML or as a quick
+// action.
 type Markdown struct {
-	verdict  string
+	summary  string
 	sections []*section // most important first
 	footer   string
 }
@@ -28,7 +28,7 @@ type Footer struct {
 	Commit, Run  string // a hash and a URL; either may be ""
 }
 
-// section is a fence of entries, of which the last go if there is no room.
+// section is a titled code fence of entries. Entries are dropped from the end if there is no room for all.
 type section struct {
 	title    string
 	language string
@@ -36,11 +36,12 @@ type section struct {
 	folded   bool
 	count    int
 	entry    func(i int) string
-	// priority lists the entries from the last to be dropped; nil means as they come.
+	// priority lists the indexes of the entries, most important first. If it is nil, the earlier entries are the more
+	// important.
 	priority []int
 
 	kept []string // by index; "" if dropped
-	next int      // in priority
+	next int      // the position in priority of the next entry to consider
 }
 
 // sectionOverhead covers a section's heading, fence and note of what was left out.
@@ -53,30 +54,32 @@ func (m *Markdown) add(s *section) {
 }
 
 // Render returns the report in at most limit bytes, or whole if limit is 0. The
-// verdict and the counts always stay.
+// summary and the counts always stay.
 func (m *Markdown) Render(limit int) string {
-	room := limit - len(m.verdict) - len(m.footer) - sectionOverhead*(len(m.sections)+1)
+	room := limit - len(m.summary) - len(m.footer) - sectionOverhead*(len(m.sections)+1)
 	if limit == 0 {
 		room = math.MaxInt
 	}
 	whole := room
 	// Each section first gets its share, so that a long one cannot crowd out the next.
 	for _, s := range m.sections {
-		s.kept, s.next = make([]string, s.count), 0
+		s.kept = make([]string, s.count)
+		s.next = 0
 		room -= s.fill(whole/len(m.sections), whole)
 	}
 	for _, s := range m.sections {
 		room -= s.fill(room, whole)
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "### %s\n", m.verdict)
+	fmt.Fprintf(&out, "### %s\n", m.summary)
 	for _, s := range m.sections {
 		s.write(&out)
 	}
 	return out.String() + "\n" + m.footer + "\n"
 }
 
-// fill keeps entries while they fit, and returns the bytes used. One that could never fit is passed over.
+// fill keeps entries while they fit in room, and returns the bytes used. It skips an entry that is larger than the
+// whole report may be.
 func (s *section) fill(room, whole int) (used int) {
 	for ; s.next < s.count; s.next++ {
 		i := s.next
@@ -84,7 +87,8 @@ func (s *section) fill(room, whole int) (used int) {
 			i = s.priority[i]
 		}
 		if entry := s.entry(i); len(entry) <= room-used {
-			s.kept[i], used = entry, used+len(entry)
+			s.kept[i] = entry
+			used += len(entry)
 		} else if len(entry) <= whole {
 			break
 		}
@@ -111,7 +115,8 @@ func (s *section) write(out *strings.Builder) {
 		}
 	}
 	if dropped > 0 {
-		fmt.Fprintf(out, "\n_%d of %s left out for lack of room. The job's log has all._\n", dropped, words.Count(s.count, s.noun))
+		fmt.Fprintf(out, "\n_%d of %s left out for lack of room. The job's log has all._\n",
+			dropped, words.Count(s.count, s.noun))
 	}
 }
 
@@ -122,7 +127,8 @@ func (f Footer) String() string {
 	}
 	if link, err := url.Parse(f.Run); err == nil && strings.HasPrefix(link.Scheme, "http") && len(f.Run) < 2000 {
 		link.User = nil
-		text += " · [run](<" + strings.NewReplacer("<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C").Replace(link.String()) + ">)"
+		escaper := strings.NewReplacer("<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C")
+		text += " · [run](<" + escaper.Replace(link.String()) + ">)"
 	}
 	return "<sub>" + text + "</sub>"
 }
@@ -136,7 +142,7 @@ func capture(write func(*Text)) string {
 	return out.String()
 }
 
-// markdownWidth is what a comment shows of a fence without scrolling.
+// markdownWidth is how many columns of a code fence a pull request comment shows without scrolling.
 const markdownWidth = 92
 
 func (m *Markdown) addFindings(title string, findings kinds.Findings, lines SourceLines) {
@@ -144,8 +150,9 @@ func (m *Markdown) addFindings(title string, findings kinds.Findings, lines Sour
 	m.add(&section{title: title, language: "text", noun: "finding", count: len(findings), entry: func(i int) string {
 		return capture(func(t *Text) {
 			finding := findings[i]
-			t.Linef("%s: %s", labels[finding.Severity], words.Visible(finding.Summary))
-			for _, part := range []string{placeOf(finding), snippetOf(finding, lines), t.prose(words.Clip(finding.Detail, maxDetail))} {
+			t.Linef("%s: %s", severityLabels[finding.Severity], words.Visible(finding.Summary))
+			detail := t.wrap(words.Clip(finding.Detail, maxDetail))
+			for _, part := range []string{locationOf(finding), snippetOf(finding, lines), detail} {
 				for line := range strings.Lines(part) {
 					t.Linef("    %s", strings.TrimSuffix(line, "\n"))
 				}
@@ -155,8 +162,8 @@ func (m *Markdown) addFindings(title string, findings kinds.Findings, lines Sour
 	}})
 }
 
-// sift takes out the findings that match.
-func sift(findings *kinds.Findings, match func(kinds.Finding) bool) (taken kinds.Findings) {
+// extractFindings removes the findings that match from the list, and returns them.
+func extractFindings(findings *kinds.Findings, match func(kinds.Finding) bool) (taken kinds.Findings) {
 	var rest kinds.Findings
 	for _, finding := range *findings {
 		if match(finding) {
@@ -175,7 +182,10 @@ func ofSeverity(severity kinds.Severity) func(kinds.Finding) bool {
 
 // FailureMarkdown reports a command that ended before it had a result.
 func FailureMarkdown(activity string, err error, footer Footer) *Markdown {
-	m := &Markdown{verdict: activity + " failed.", footer: footer.String()}
-	m.addFindings("Errors", kinds.Findings{{Severity: kinds.Error, Summary: activity + " failed", Detail: words.EndSentence(err.Error())}}, nil)
+	m := &Markdown{summary: activity + " failed.", footer: footer.String()}
+	failure := kinds.Finding{
+		Severity: kinds.Error, Summary: activity + " failed", Detail: words.EndSentence(err.Error()),
+	}
+	m.addFindings("Errors", kinds.Findings{failure}, nil)
 	return m
 }

@@ -11,7 +11,7 @@ import (
 
 // PlanOptions says how to show a plan.
 type PlanOptions struct {
-	Env     string // the request's; changes elsewhere name theirs
+	Env     string // the request's environment; a change in another one is labelled with its name
 	Summary bool   // one line per change
 	Forced  bool
 }
@@ -69,10 +69,13 @@ func (t *Text) changes(changes []planner.Change, options PlanOptions, tense stri
 
 const willBe = "will be"
 
-var participles = map[planner.Action]string{planner.Create: "created", planner.Update: "updated", planner.Move: "renamed", planner.Delete: "destroyed"}
+var pastTense = map[planner.Action]string{
+	planner.Create: "created", planner.Update: "updated", planner.Move: "renamed", planner.Delete: "destroyed",
+}
 
 func (d differ) change(change *planner.Change, env, tense string) {
-	d.write("  ", d.paint(bold, "# "+change.Address.String()), elsewhere(change, env), " ", tense, " ", participles[change.Action], "\n")
+	d.write("  ", d.paint(bold, "# "+change.Address.String()), otherEnvSuffix(change, env), " ", tense, " ",
+		pastTense[change.Action], "\n")
 	if reason := reasonFor(change); reason != "" {
 		d.write("  # (", reason, ")\n")
 	}
@@ -81,7 +84,8 @@ func (d differ) change(change *planner.Change, env, tense string) {
 }
 
 func (d differ) changeBody(change *planner.Change) {
-	renamed, noun := change.Action == planner.Move, "attribute"
+	renamed := change.Action == planner.Move
+	noun := "attribute"
 	if change.Kind.IsData() {
 		noun = ""
 	}
@@ -89,7 +93,7 @@ func (d differ) changeBody(change *planner.Change) {
 	d.block(0, after.header, before, after, noun)
 }
 
-func elsewhere(change *planner.Change, env string) string {
+func otherEnvSuffix(change *planner.Change, env string) string {
 	if change.Env == "" || string(change.Env) == env {
 		return ""
 	}
@@ -121,7 +125,7 @@ func reasonFor(change *planner.Change) string {
 
 // describeChange is a change on one line, without its mark.
 func describeChange(change *planner.Change, env string) string {
-	line := change.Address.String() + elsewhere(change, env)
+	line := change.Address.String() + otherEnvSuffix(change, env)
 	if reason := reasonFor(change); reason != "" {
 		return line + " (" + reason + ")"
 	}
@@ -145,7 +149,8 @@ func (t *Text) destroyed(changes []planner.Change, options PlanOptions) {
 		if changes[i].Action != planner.Delete {
 			continue
 		}
-		if count++; count == 1 {
+		count++
+		if count == 1 {
 			t.Linef("%s", t.paint(red, "These will be destroyed:"))
 		}
 		if count <= maxRepeated {
@@ -176,15 +181,15 @@ func (t *Text) Outcome(plan *planner.Plan) {
 
 // Skipped lists what a plan leaves out, and why.
 func (t *Text) Skipped(entries []planner.Entry) {
-	const most = 20
+	const maxShown = 20
 	if len(entries) > 0 {
 		t.Linef("\nSkipped:")
 	}
-	for _, entry := range entries[:min(most, len(entries))] {
+	for _, entry := range entries[:min(maxShown, len(entries))] {
 		t.Linef("  %s: %s", entry.Address, entry.Reason)
 	}
-	if len(entries) > most {
-		t.Linef("  ... and %d more", len(entries)-most)
+	if len(entries) > maxShown {
+		t.Linef("  ... and %d more", len(entries)-maxShown)
 	}
 }
 
@@ -197,12 +202,15 @@ func (t *Text) SavedPlan(plan *planner.Plan, path string, commands Commands) {
 	t.Linef("\nSaved. To apply exactly this:\n  %s", commands.Line("apply", args...))
 }
 
-// HasDiff reports whether a plan's changes are whole. After most errors
-// they are only what is left; after a veto they are what was refused.
+// HasDiff reports whether a plan's list of changes is complete, and so worth showing. After most errors it holds only
+// the changes that could still be planned. After an error that only refuses the plan, such as prevent_destroy, it
+// holds all the changes that were refused.
 func HasDiff(plan *planner.Plan) bool {
-	vetoes := []kinds.Code{kinds.CodePreventDestroy, kinds.CodeForceRequired, kinds.CodePruneLimit}
+	refusals := []kinds.Code{kinds.CodePreventDestroy, kinds.CodeForceRequired, kinds.CodePruneLimit}
 	return plan.Applied || !slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool {
-		promoted := slices.Contains(kinds.FailOnCodes, f.Code) && f.Code != kinds.CodeVariable // which is also an error's code
-		return f.Severity == kinds.Error && !slices.Contains(vetoes, f.Code) && !promoted
+		// A warning with one of these codes may have been promoted to an error. CodeVariable is excluded, because real
+		// errors have that code too.
+		promoted := slices.Contains(kinds.FailOnCodes, f.Code) && f.Code != kinds.CodeVariable
+		return f.Severity == kinds.Error && !slices.Contains(refusals, f.Code) && !promoted
 	})
 }

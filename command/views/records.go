@@ -19,12 +19,15 @@ const maxCell = 48
 
 // Entities writes a table of entities.
 func (t *Text) Entities(entities []backend.Entity) {
-	listing(t, entities, "No entities.", []string{"TYPE", "NAME", "STATE", "CELLS", "LABELS", "METRICS"}, func(e backend.Entity) []string {
-		return []string{e.EntityType, e.Name, e.State, strings.Join(e.Cells, ", "), pairs(e.Labels), pairs(e.Metrics)}
+	header := []string{"TYPE", "NAME", "STATE", "CELLS", "LABELS", "METRICS"}
+	writeTable(t, entities, "No entities.", header, func(e backend.Entity) []string {
+		return []string{
+			e.EntityType, e.Name, e.State, strings.Join(e.Cells, ", "), formatPairs(e.Labels), formatPairs(e.Metrics),
+		}
 	})
 }
 
-func pairs(object value.Value) string {
+func formatPairs(object value.Value) string {
 	var parts []string
 	for key, val := range object.Members() {
 		if val.Shape() == value.TextShape {
@@ -43,19 +46,21 @@ func (t *Text) Entity(e backend.Entity) {
 		Labels: e.Labels, Cells: e.Cells, PreventDestroy: e.PreventDestroy,
 	}
 	b := blockOf(e.Address(), item.Wire().With("id", value.Text(e.ID)).With("metrics", e.Metrics), false)
-	differ{Text: t, flush: true}.whole(0, unchanged, b.header+" ", b.attributes, "")
+	differ{Text: t, noMarks: true}.wholeValue(0, unchanged, b.header+" ", b.attributes, "")
 }
 
 // Relationships writes a table of relationships.
 func (t *Text) Relationships(relationships []backend.Relationship) {
-	listing(t, relationships, "No relationships.", []string{"TYPE", "FROM", "TO", "STATE", "PROPERTIES"}, func(r backend.Relationship) []string {
-		return []string{r.RelationshipType, r.From, r.To, r.State, pairs(r.Properties)}
+	header := []string{"TYPE", "FROM", "TO", "STATE", "PROPERTIES"}
+	writeTable(t, relationships, "No relationships.", header, func(r backend.Relationship) []string {
+		return []string{r.RelationshipType, r.From, r.To, r.State, formatPairs(r.Properties)}
 	})
 }
 
 // Environments writes a table of environments.
 func (t *Text) Environments(envs []*state.Environment) {
-	listing(t, envs, "No environments.", []string{"NAME", "CREATED"}, func(env *state.Environment) []string {
+	header := []string{"NAME", "CREATED"}
+	writeTable(t, envs, "No environments.", header, func(env *state.Environment) []string {
 		return []string{env.Name, timestamp(env.CreatedAt)}
 	})
 }
@@ -64,26 +69,33 @@ func timestamp(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 U
 
 // Cells writes a table of cells with their members and the capacity used.
 func (t *Text) Cells(cells []backend.Cell) {
-	listing(t, cells, "No cells.", []string{"NAME", "TYPE", "POLICY", "MEMBERS", "CAPACITY"}, func(cell backend.Cell) []string {
+	header := []string{"NAME", "TYPE", "POLICY", "MEMBERS", "CAPACITY"}
+	writeTable(t, cells, "No cells.", header, func(cell backend.Cell) []string {
 		var capacity []string
 		for _, c := range cell.Capacity {
 			used := cmp.Or(c.Used.Scalar(), "?")
 			capacity = append(capacity, fmt.Sprintf("%s of %s: %s/%s", c.Aggregate, c.Metric, used, c.Max))
 		}
-		return []string{cell.Name, cell.EntityType, cell.PlacementPolicy, words.List(cell.Members, 4), strings.Join(capacity, ", ")}
+		return []string{
+			cell.Name, cell.EntityType, cell.PlacementPolicy, words.List(cell.Members, 4), strings.Join(capacity, ", "),
+		}
 	})
 }
 
 // Projects writes a table of projects.
 func (t *Text) Projects(projects []*state.Project) {
-	listing(t, projects, "No projects.", []string{"ORG", "NAME", "REVISION", "CREATED"}, func(project *state.Project) []string {
-		return []string{project.Org, project.Name, strconv.FormatUint(project.Revision, 10), timestamp(project.CreatedAt)}
+	header := []string{"ORG", "NAME", "REVISION", "CREATED"}
+	writeTable(t, projects, "No projects.", header, func(project *state.Project) []string {
+		return []string{
+			project.Org, project.Name, strconv.FormatUint(project.Revision, 10), timestamp(project.CreatedAt),
+		}
 	})
 }
 
 // Tokens writes a table of tokens.
 func (t *Text) Tokens(tokens []backend.Token) {
-	listing(t, tokens, "No tokens.", []string{"ID", "NAME", "ROLE", "ENV", "CREATED", "EXPIRES"}, func(token backend.Token) []string {
+	header := []string{"ID", "NAME", "ROLE", "ENV", "CREATED", "EXPIRES"}
+	writeTable(t, tokens, "No tokens.", header, func(token backend.Token) []string {
 		role, env, expires := token.Role, "all", "never"
 		if token.PlanOnly {
 			role += ", plan only"

@@ -14,7 +14,8 @@ import (
 
 // Actions writes a table of Actions, given in their wire form.
 func (t *Text) Actions(wires []value.Value) {
-	listing(t, wires, "No actions.", []string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}, func(wire value.Value) []string {
+	header := []string{"NAME", "TYPE", "SCOPE", "TRIGGER", "PARAMETERS"}
+	writeTable(t, wires, "No actions.", header, func(wire value.Value) []string {
 		var parameters []string
 		for _, parameter := range wire.Get("parameters").Elements() {
 			if name := parameter.Get("name").Scalar(); parameter.Get("required").IsTrue() {
@@ -24,13 +25,17 @@ func (t *Text) Actions(wires []value.Value) {
 			}
 		}
 		with := wire.Get("associatedWith")
-		return []string{wire.Get("name").Scalar(), with.Get("entityType").Scalar(), with.Get("scope").Scalar(), wire.Get("trigger").Get("type").Scalar(), strings.Join(parameters, " ")}
+		return []string{
+			wire.Get("name").Scalar(), with.Get("entityType").Scalar(), with.Get("scope").Scalar(),
+			wire.Get("trigger").Get("type").Scalar(), strings.Join(parameters, " "),
+		}
 	})
 }
 
 // Secrets writes a table of secrets.
 func (t *Text) Secrets(secrets []backend.Secret) {
-	listing(t, secrets, "No secrets.", []string{"NAME", "VALUE", "DESCRIPTION"}, func(secret backend.Secret) []string {
+	header := []string{"NAME", "VALUE", "DESCRIPTION"}
+	writeTable(t, secrets, "No secrets.", header, func(secret backend.Secret) []string {
 		val := "not set"
 		if secret.UpdatedAt != nil {
 			val = "set " + timestamp(*secret.UpdatedAt)
@@ -39,10 +44,11 @@ func (t *Text) Secrets(secrets []backend.Secret) {
 	})
 }
 
-// Preview writes where a run goes, what its success does to the catalog, and the files that it proposes.
+// Preview writes a run's placement, the changes to the catalog if it succeeds, and the files that it proposes.
 func (t *Text) Preview(run backend.Run, env string) {
 	for name, chosen := range run.Recommendations.Members() {
-		t.Linef("%s %s is %s\n", t.paint(bold, "Placement:"), words.Visible(name), words.Visible(chosen.Get("name").Scalar()))
+		t.Linef("%s %s is %s\n",
+			t.paint(bold, "Placement:"), words.Visible(name), words.Visible(chosen.Get("name").Scalar()))
 	}
 	if len(run.Plan.Changes) > 0 {
 		t.changes(run.Plan.Changes, PlanOptions{Env: env}, willBe)
@@ -54,10 +60,11 @@ func (t *Text) Preview(run backend.Run, env string) {
 		}
 		t.Linef("")
 	}
-	t.Linef("%s %s, once its %s trigger succeeds.", t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
+	t.Linef("%s %s, once its %s trigger succeeds.",
+		t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
 }
 
-// runNote is the one thing most worth knowing about a run.
+// runNote returns a run's error or, if it has none, its URL.
 func runNote(run backend.Run) string {
 	if run.Error != nil {
 		return *run.Error
@@ -65,22 +72,28 @@ func runNote(run backend.Run) string {
 	return run.Metadata.Get("url").Scalar()
 }
 
-// RunOutcome writes how a run stands after a command.
+// RunOutcome writes a run's status at the end of a command.
 func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 	color := map[state.RunStatus]style{state.Succeeded: green, state.Failed: red}[run.Status]
-	line := "Run " + words.ShortID(run.ID) + " of " + words.Visible(run.Action) + " on " + words.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
+	line := "Run " + words.ShortID(run.ID) + " of " + words.Visible(run.Action) + " on " +
+		words.Visible(run.EntityName) + ": " + t.paint(cmp.Or(color, yellow), string(run.Status))
 	if note := runNote(run); note != "" {
 		line += " (" + words.Visible(note) + ")"
 	}
-	if t.Linef("%s", line); run.Status == state.Pending || run.Status == state.Running {
-		t.Linef("A server sees it through; without one, use %s", commands.Line("runs sync"))
+	t.Linef("%s", line)
+	if run.Status == state.Pending || run.Status == state.Running {
+		t.Linef("A server polls the run until it ends. Without a server, use %s", commands.Line("runs sync"))
 	}
 }
 
 // Runs writes a table of runs.
 func (t *Text) Runs(runs []backend.Run) {
-	listing(t, runs, "No runs.", []string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}, func(run backend.Run) []string {
-		return []string{words.ShortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt), words.Clip(runNote(run), 2*maxCell)}
+	header := []string{"ID", "ACTION", "ENTITY", "STATUS", "STARTED", "NOTE"}
+	writeTable(t, runs, "No runs.", header, func(run backend.Run) []string {
+		return []string{
+			words.ShortID(run.ID), run.Action, run.EntityName, string(run.Status), timestamp(run.CreatedAt),
+			words.Clip(runNote(run), 2*maxCell),
+		}
 	})
 }
 

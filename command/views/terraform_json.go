@@ -12,7 +12,8 @@ import (
 )
 
 var terraformActions = map[planner.Action]tfjson.Action{
-	planner.Create: tfjson.ActionCreate, planner.Update: tfjson.ActionUpdate, planner.Move: tfjson.ActionUpdate, planner.Delete: tfjson.ActionDelete,
+	planner.Create: tfjson.ActionCreate, planner.Update: tfjson.ActionUpdate, planner.Move: tfjson.ActionUpdate,
+	planner.Delete: tfjson.ActionDelete,
 }
 
 // TerraformJSON writes the changes in Terraform's plan representation, for the
@@ -22,14 +23,16 @@ func TerraformJSON(out io.Writer, plan *planner.Plan, env string) error {
 	changes := make([]*tfjson.ResourceChange, len(plan.Changes))
 	for i, change := range plan.Changes {
 		changes[i] = &tfjson.ResourceChange{
-			Address: change.Address.String(), Mode: tfjson.ManagedResourceMode, Type: change.Kind.Block(), Name: change.Name, ProviderName: "terrantula",
+			Address: change.Address.String(), Mode: tfjson.ManagedResourceMode, Type: change.Kind.Block(),
+			Name: change.Name, ProviderName: "terrantula",
 			Change: &tfjson.Change{
 				Actions: tfjson.Actions{terraformActions[change.Action]}, Before: change.Before, After: change.After,
 				AfterUnknown: struct{}{}, BeforeSensitive: false, AfterSensitive: false,
 			},
 		}
 		if change.Action == planner.Move {
-			changes[i].PreviousAddress = kinds.EntityAddress(change.Address.Type, change.Before.Get("name").Scalar()).String()
+			oldName := change.Before.Get("name").Scalar()
+			changes[i].PreviousAddress = kinds.EntityAddress(change.Address.Type, oldName).String()
 		}
 		if change.Env != "" && string(change.Env) != env {
 			changes[i].ModuleAddress = "module.env[" + words.Quote(string(change.Env)) + "]"

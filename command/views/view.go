@@ -1,5 +1,5 @@
 // Package views renders plans, findings and records as text, JSON and Markdown.
-// Whatever came from a user is escaped for where it lands.
+// Text that came from a user is escaped for the format that it is written in.
 package views
 
 import (
@@ -29,8 +29,9 @@ func NewText(out io.Writer, color bool, width int) *Text {
 	return &Text{bufio.NewWriterSize(out, 64<<10), color, width}
 }
 
-func (t *Text) prose(text string) string {
-	if text = words.Visible(text); t.width > 0 {
+func (t *Text) wrap(text string) string {
+	text = words.Visible(text)
+	if t.width > 0 {
 		return wordwrap.WrapString(text, uint(t.width))
 	}
 	return text
@@ -97,8 +98,8 @@ func (t *Text) Table(header []string, rows [][]string) {
 	}
 }
 
-// listing writes a table with a row for each entry, or the sentence for none.
-func listing[Entry any](t *Text, entries []Entry, none string, header []string, row func(Entry) []string) {
+// writeTable writes a table with a row for each entry. If there are no entries, it writes the message in none.
+func writeTable[Entry any](t *Text, entries []Entry, none string, header []string, row func(Entry) []string) {
 	if len(entries) == 0 {
 		t.Linef("%s", none)
 		return
@@ -116,7 +117,8 @@ func pad(text string, width int) string {
 
 // JSON writes one indented JSON value. Nil lists come out as [].
 func JSON(out io.Writer, value any) error {
-	err := json.MarshalWrite(out, value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	err := json.MarshalWrite(out, value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true),
+		json.Deterministic(true))
 	if err == nil {
 		_, err = io.WriteString(out, "\n")
 	}

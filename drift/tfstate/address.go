@@ -17,7 +17,7 @@ type resource struct {
 	mode                   tfjson.ResourceMode
 	module, typeName, name string
 
-	// complete derives these.
+	// deriveAddress sets these.
 	address    string // without an instance key
 	modulePath string // without keys, ending in a dot; "" in the root
 	moduleKey  string // the innermost for_each key, still quoted; "" if none
@@ -26,11 +26,12 @@ type resource struct {
 
 func (r *resource) isManaged() bool { return r.mode == tfjson.ManagedResourceMode }
 
-func (r *resource) complete() error {
+// deriveAddress validates the fields that were read from the state, and computes the address from them.
+func (r *resource) deriveAddress() error {
 	if r.mode == "" || r.typeName == "" || r.name == "" {
 		return errors.New(`a resource lacks its "mode", "type" or "name"`)
 	}
-	// Passing over a mode that we do not know would make its entities look missing.
+	// An unknown mode is an error, because ignoring the resource would make its entities look missing.
 	if !r.isManaged() && r.mode != tfjson.DataResourceMode && r.mode != "ephemeral" {
 		return errors.New(`a resource's "mode" is not "managed", "data" or "ephemeral"`)
 	}
@@ -38,7 +39,8 @@ func (r *resource) complete() error {
 	r.address = r.local
 	if r.module != "" {
 		var rest string
-		if r.modulePath, r.moduleKey, rest = cutModule(r.module); rest != "" {
+		r.modulePath, r.moduleKey, rest = cutModule(r.module)
+		if rest != "" {
 			return errors.New(`a resource's "module" is not a module address`)
 		}
 		r.address = r.module + "." + r.local
@@ -113,7 +115,7 @@ func moduleOf(address string) string {
 
 var templateUnescaper = strings.NewReplacer("$${", "${", "%%{", "%{")
 
-// unquoteKey is the inverse of kinds.Quote.
+// unquoteKey is the inverse of words.Quote.
 func unquoteKey(quoted string) (string, bool) {
 	key, err := strconv.Unquote(templateUnescaper.Replace(quoted))
 	return value.Normalize(key), err == nil

@@ -4,7 +4,7 @@ import (
 	"terrantula/config/value"
 )
 
-// decode returns n as a Value. In a raw state, dynamic values come wrapped.
+// decode returns n as a Value. If wrapped is set, as for a raw state, it unwraps dynamic values: see unwrapDynamic.
 func decode(n node, wrapped bool, depthLeft int) (value.Value, error) {
 	if wrapped {
 		if inner, ok := unwrapDynamic(n); ok {
@@ -51,7 +51,7 @@ func decodeObject(n node, wrapped bool, depthLeft int) (value.Value, error) {
 		}
 		members = append(members, value.Member{Key: string(key), Value: val})
 	}
-	// Gathering on the stack and copying once leaves no spare capacity on the heap.
+	// The members were collected on the stack. Copying them once leaves no unused capacity on the heap.
 	exact := make([]value.Member, len(members))
 	copy(exact, members)
 	return value.Object(exact...), nil

@@ -6,15 +6,15 @@ import (
 	"slices"
 )
 
-// dependencyCache remembers the last list, which the instances of a resource repeat.
+// dependencyCache caches the last list of dependencies, because the instances of a resource usually share one.
 type dependencyCache struct {
 	modulePath         string
 	absolute, relative node
 	resolved           []string
 }
 
-// resolve returns, sorted, the resources that the two lists name. Addresses in
-// the second start at the module, as those of early Terraform 0.12 do.
+// resolve returns the sorted addresses of the resources in both lists. Those in the second list are relative to the
+// module, as early Terraform 0.12 wrote them.
 func (c *dependencyCache) resolve(modulePath string, absolute, relative node) ([]string, error) {
 	if modulePath == c.modulePath && bytes.Equal(absolute, c.absolute) && bytes.Equal(relative, c.relative) {
 		return c.resolved, nil
@@ -27,8 +27,10 @@ func (c *dependencyCache) resolve(modulePath string, absolute, relative node) ([
 		return nil, err
 	}
 	slices.Sort(resolved)
-	c.modulePath, c.resolved = modulePath, slices.Clip(slices.Compact(resolved))
-	c.absolute, c.relative = append(c.absolute[:0], absolute...), append(c.relative[:0], relative...)
+	c.modulePath = modulePath
+	c.resolved = slices.Clip(slices.Compact(resolved))
+	c.absolute = append(c.absolute[:0], absolute...)
+	c.relative = append(c.relative[:0], relative...)
 	return c.resolved, nil
 }
 
@@ -49,8 +51,8 @@ func appendDependencies(resolved []string, modulePath string, list node) ([]stri
 	return resolved, nil
 }
 
-// referencedResource drops the keys from a reference. Old states also refer to
-// modules and variables, which are no resources.
+// referencedResource returns a reference without its instance and module keys. It returns false for a reference to a
+// module or a variable, which old states also list.
 func referencedResource(reference string) (string, bool) {
 	path, _, rest := cutModule(reference)
 	typeName, _, rest := cutStep(rest)

@@ -42,7 +42,8 @@ func openText(r io.Reader) (io.Reader, error) {
 	return buffered, nil
 }
 
-// limitedReader fails past a limit, where io.LimitedReader would feign the end.
+// limitedReader returns an error when the limit is exceeded. io.LimitedReader would report the end of the input
+// instead.
 type limitedReader struct {
 	source io.Reader
 	left   int64
@@ -50,7 +51,8 @@ type limitedReader struct {
 
 func (l *limitedReader) Read(buffer []byte) (int, error) {
 	n, err := l.source.Read(buffer)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		n, err = 0, errTooLarge
 	}
 	if err != nil && err != io.EOF {
@@ -59,7 +61,7 @@ func (l *limitedReader) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// inputError keeps a failure to read apart from a fault in what was read.
+// inputError marks an I/O error, so that it is not reported as a syntax error in the state.
 type inputError struct{ error }
 
 func (e inputError) Unwrap() error { return e.error }

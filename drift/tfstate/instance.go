@@ -29,7 +29,7 @@ type Instance struct {
 	resource resource
 	content  content
 
-	// The rest is worked out when it is first needed.
+	// The remaining fields are computed on first use.
 	indexed, searched bool
 	fields            []field // sorted by name
 	secrets           secretSet
@@ -63,17 +63,17 @@ type field struct {
 
 	// findSecrets sets these.
 	scope     scope
-	hasSecret bool // leaving copies aside
+	hasSecret bool // it contains a secret of its own, not counting copies of others
 }
 
-func (i *Instance) reset(of *resource, indexKey node, dependencies []string, held content) error {
-	if !held.attributes.isOrNull('{') {
+func (i *Instance) reset(res *resource, indexKey node, dependencies []string, body content) error {
+	if !body.attributes.isOrNull('{') {
 		return errors.New("an instance's attributes are not an object")
 	}
-	key, address, err := of.instanceAddress(indexKey)
+	key, address, err := res.instanceAddress(indexKey)
 	*i = Instance{
-		Address: address, Module: of.module, Type: of.typeName, Name: of.name, Key: key, Dependencies: dependencies,
-		resource: *of, content: held, fields: i.fields[:0], secrets: i.secrets.emptied(),
+		Address: address, Module: res.module, Type: res.typeName, Name: res.name, Key: key, Dependencies: dependencies,
+		resource: *res, content: body, fields: i.fields[:0], secrets: i.secrets.emptied(),
 	}
 	return err
 }
@@ -98,21 +98,22 @@ func (i *Instance) Names() []string {
 	i.index()
 	names := make([]string, 0, len(i.fields))
 	for at := range i.fields {
-		if name := i.fields[at].name; i.isObserved(name) {
+		if name := i.fields[at].name; i.isExposed(name) {
 			names = append(names, string(name))
 		}
 	}
 	return slices.Compact(names)
 }
 
-// Attribute decodes one top-level attribute. It returns false if the resource
-// lacks it, and an error that wraps kinds.ErrTooDeep or kinds.ErrNumberLimit if
-// the value is past a limit.
+// Attribute decodes one top-level attribute. It returns false if the resource lacks it, and an error that wraps
+// value.ErrTooDeep or value.ErrNumberLimit if the value exceeds a limit.
 func (i *Instance) Attribute(name string) (Attribute, bool, error) {
 	i.index()
 	wanted := []byte(value.Normalize(name))
-	at, found := slices.BinarySearchFunc(i.fields, wanted, func(f field, name []byte) int { return bytes.Compare(f.name, name) })
-	if !found || !i.isObserved(wanted) {
+	at, found := slices.BinarySearchFunc(i.fields, wanted, func(f field, name []byte) int {
+		return bytes.Compare(f.name, name)
+	})
+	if !found || !i.isExposed(wanted) {
 		return Attribute{}, false, nil
 	}
 	f := &i.fields[at]
@@ -126,12 +127,13 @@ func (i *Instance) Attribute(name string) (Attribute, bool, error) {
 	return Attribute{Value: val, Marks: i.marksOf(f)}, true, nil
 }
 
-// isObserved leaves out the nested keys of attributes_flat, whose structure
-// only the provider's schema could restore.
-func (i *Instance) isObserved(name []byte) bool {
+// isExposed reports whether callers may see an attribute. The nested keys of attributes_flat are hidden, because only
+// the provider's schema could restore their structure.
+func (i *Instance) isExposed(name []byte) bool {
 	return i.content.format != flatFormat || bytes.IndexByte(name, '.') < 0
 }
 
+// index splits the attributes into i.fields, unless that has been done.
 func (i *Instance) index() {
 	if i.indexed {
 		return
@@ -144,7 +146,7 @@ func (i *Instance) index() {
 		i.fields = append(i.fields, field{name: name, value: val})
 	}
 	if !sorted {
-		// Of two fields with one name, a search must find the later.
+		// If two fields have the same name, the binary search must find the later one.
 		slices.Reverse(i.fields)
 		slices.SortStableFunc(i.fields, func(a, b field) int { return bytes.Compare(a.name, b.name) })
 	}

@@ -10,7 +10,7 @@ import (
 type Marks struct {
 	// Whole covers the value and everything in it, an object's keys too.
 	Whole bool
-	// Children go by object key or decimal list index.
+	// Children is keyed by object key or by decimal list index.
 	Children map[string]*Marks
 }
 
@@ -25,7 +25,7 @@ func (m *Marks) Child(step string) *Marks {
 
 func (m *Marks) isWhole() bool { return m != nil && m.Whole }
 
-// with returns m, which may have been nil, with the child set.
+// with sets a child and returns m, which it allocates if m is nil.
 func (m *Marks) with(step string, child *Marks) *Marks {
 	if m == nil {
 		m = &Marks{}
@@ -40,24 +40,24 @@ func (m *Marks) with(step string, child *Marks) *Marks {
 // declaredMarks returns what the state itself marks in an instance's attributes.
 func (c content) declaredMarks() *Marks {
 	if c.format == showFormat {
-		return marksFromMirror(c.marks, value.MaxDepth+1)
+		return marksFromValues(c.marks, value.MaxDepth+1)
 	}
 	return marksFromPaths(c.marks)
 }
 
-// marksFromMirror reads sensitive_values, which has the shape of the values,
+// marksFromValues reads sensitive_values, which has the shape of the values,
 // with true in place of each sensitive one.
-func marksFromMirror(mirror node, depthLeft int) (marks *Marks) {
+func marksFromValues(mirror node, depthLeft int) (marks *Marks) {
 	if mirror.kind() == 't' || depthLeft < 0 {
 		return &Marks{Whole: true}
 	}
 	for key, member := range mirror.members() {
-		if child := marksFromMirror(member, depthLeft-1); child != nil {
+		if child := marksFromValues(member, depthLeft-1); child != nil {
 			marks = marks.with(value.Normalize(string(key)), child)
 		}
 	}
 	for index, element := range mirror.elements() {
-		if child := marksFromMirror(element, depthLeft-1); child != nil {
+		if child := marksFromValues(element, depthLeft-1); child != nil {
 			marks = marks.with(strconv.Itoa(index), child)
 		}
 	}
@@ -104,9 +104,9 @@ func stepName(step node) (string, bool) {
 	return "", false
 }
 
-// fits reports whether the steps of declared marks can address the parts of n.
-// Those into a set, which JSON shows as a list, or into a scalar cannot.
-func (m *Marks) fits(n node) bool {
+// appliesTo reports whether the children of m can refer to parts of n. They cannot if n is a scalar, or if it is a
+// set, which JSON shows as a list but paths index by value.
+func (m *Marks) appliesTo(n node) bool {
 	if n.kind() != '[' {
 		return n.kind() == '{'
 	}

@@ -7,9 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// node is one JSON value, without white space around it, that jsontext has
-// already found valid. That lets it be taken apart in place, with no checks and
-// no allocation. A nil node is absent, and reads as null.
+// node is the text of one JSON value, without surrounding white space. jsontext has already validated it, so it can be
+// taken apart in place without checks or allocation. A nil node means that the value is absent, and reads as null.
 type node []byte
 
 // kind is as in jsontext: one of n, f, t, ", 0, { and [.
@@ -44,7 +43,7 @@ func (n node) text() []byte {
 	if bytes.IndexByte(n, '\\') < 0 {
 		return n[1 : len(n)-1]
 	}
-	// The only error left is a lone surrogate, which is still written, as U+FFFD.
+	// The only possible error is a lone surrogate, which AppendUnquote still writes, as U+FFFD.
 	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(n)), []byte(n))
 	return text
 }
@@ -155,7 +154,8 @@ func containerEnd(text []byte, at int) int {
 			at++
 		default:
 			at++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at
 			}
 		}

@@ -45,7 +45,7 @@ func shuffled(t *rapid.T, val value.Value, space string) string {
 }
 
 func TestKeyOrderAndLayoutDoNotMatter(t *testing.T) {
-	byAddress := cmpopts.SortSlices(func(a, b seen) bool { return a.Address < b.Address })
+	byAddress := cmpopts.SortSlices(func(a, b instanceSummary) bool { return a.Address < b.Address })
 	for _, name := range fixtures {
 		want := mustRead(t, fixture(t, name))
 		state, err := value.ParseJSON(fixture(t, name))
@@ -95,7 +95,7 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-// FuzzAttribute holds the decoder of this package to that of kinds.
+// FuzzAttribute checks that this package decodes a value as value.ParseJSON does.
 func FuzzAttribute(f *testing.F) {
 	f.Add(`{"a":["\\\"",1e2,{ }],"token":"x://u:p%41@h?token=1","b":"{\"name\":\"secret\",\"value\":\"12345678\"}"}`)
 	f.Add(`{"value":[1],"type":["tuple",["number"]]}`)

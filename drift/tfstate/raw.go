@@ -6,9 +6,9 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 )
 
-// usualKeys is how Terraform begins a resource of the root module. In any
-// other module it writes "module" before them.
-var usualKeys = []string{"mode", "type", "name"}
+// rootResourceKeys are the first keys that Terraform writes for a resource of the root module. In any other module it
+// writes "module" before them.
+var rootResourceKeys = []string{"mode", "type", "name"}
 
 // readRawResource reads one element of a version 4 state's "resources".
 //
@@ -18,14 +18,14 @@ var usualKeys = []string{"mode", "type", "name"}
 // the root module.
 func (r *reader) readRawResource() error {
 	var (
-		of        resource
+		res       resource
 		keys      = make([]string, 0, 4)
 		streaming bool
 	)
-	emit := func(instance node) error { return r.emitRaw(&of, instance) }
+	emit := func(instance node) error { return r.emitRaw(&res, instance) }
 	startStreaming := func() error {
 		streaming = true
-		if err := of.complete(); err != nil {
+		if err := res.deriveAddress(); err != nil {
 			return r.malformed(err.Error())
 		}
 		return r.pending.drain(emit)
@@ -35,7 +35,7 @@ func (r *reader) readRawResource() error {
 		if err != nil {
 			return err
 		}
-		if !streaming && (len(keys) == 4 || r.pending.isLarge() && slices.Equal(keys, usualKeys)) {
+		if !streaming && (len(keys) == 4 || r.pending.isLarge() && slices.Equal(keys, rootResourceKeys)) {
 			if err := startStreaming(); err != nil {
 				return err
 			}
@@ -53,14 +53,16 @@ func (r *reader) readRawResource() error {
 		case "mode":
 			var mode string
 			mode, err = r.readText(key)
-			of.mode = tfjson.ResourceMode(mode)
+			res.mode = tfjson.ResourceMode(mode)
 		case "type":
-			of.typeName, err = r.readText(key)
+			res.typeName, err = r.readText(key)
 		case "name":
-			of.name, err = r.readText(key)
+			res.name, err = r.readText(key)
 		case "module":
-			if of.module, err = r.readText(key); streaming && of.module != "" {
-				return r.malformed(`a large resource gives "module" after "instances"; use the state as Terraform wrote it`)
+			res.module, err = r.readText(key)
+			if streaming && res.module != "" {
+				return r.malformed(`a large resource gives "module" after "instances"; ` +
+					`use the state as Terraform wrote it`)
 			}
 		default:
 			return r.SkipValue()
@@ -74,15 +76,15 @@ func (r *reader) readRawResource() error {
 	return startStreaming()
 }
 
-func (r *reader) emitRaw(of *resource, instance node) error {
-	if !of.isManaged() {
+func (r *reader) emitRaw(res *resource, instance node) error {
+	if !res.isManaged() {
 		return nil
 	}
 	if instance.kind() != '{' {
 		return r.malformed("an instance is not an object")
 	}
 	var indexKey, deposed, flat, absolute, relative node
-	held := content{format: rawFormat}
+	body := content{format: rawFormat}
 	for key, value := range instance.members() {
 		switch string(key) {
 		case "index_key":
@@ -90,11 +92,11 @@ func (r *reader) emitRaw(of *resource, instance node) error {
 		case "deposed":
 			deposed = value
 		case "attributes":
-			held.attributes = value
+			body.attributes = value
 		case "attributes_flat":
 			flat = value
 		case "sensitive_attributes":
-			held.marks = value
+			body.marks = value
 		case "dependencies":
 			absolute = value
 		case "depends_on":
@@ -104,12 +106,13 @@ func (r *reader) emitRaw(of *resource, instance node) error {
 	if !deposed.isEmpty() {
 		return nil
 	}
-	if held.attributes.kind() == 'n' {
-		held.attributes, held.format = flat, flatFormat
+	if body.attributes.kind() == 'n' {
+		body.attributes = flat
+		body.format = flatFormat
 	}
-	dependencies, err := r.dependencies.resolve(of.modulePath, absolute, relative)
+	dependencies, err := r.dependencies.resolve(res.modulePath, absolute, relative)
 	if err != nil {
 		return r.malformed(err.Error())
 	}
-	return r.emit(of, indexKey, dependencies, held)
+	return r.emit(res, indexKey, dependencies, body)
 }

@@ -22,9 +22,8 @@ type Header struct {
 // Read streams r and calls visit for each current managed instance, in file
 // order. Tainted instances count; deposed ones and data sources do not.
 //
-// It returns an error unless the whole input was a complete, valid state. That
-// may show only at the last byte, so after an error the caller must discard
-// what it gathered. An error from visit is returned as is.
+// It returns an error unless the whole input was a complete, valid state. A problem may only become apparent at the
+// last byte, so after an error the caller must discard what it collected. An error from visit is returned as is.
 func Read(r io.Reader, visit func(*Instance) error) (Header, error) {
 	text, err := openText(r)
 	if err != nil {
@@ -78,7 +77,7 @@ func (r *reader) readDocument() (*document, error) {
 		if kind == 'n' {
 			return r.SkipValue()
 		}
-		top.note(key)
+		top.recordKey(key)
 		switch {
 		case key == "version":
 			top.version, err = r.readCopy()
@@ -128,9 +127,9 @@ func (r *reader) skipLegacyModules() (found bool, err error) {
 	return found, err
 }
 
-// emit hands the visitor one instance of the resource.
-func (r *reader) emit(of *resource, indexKey node, dependencies []string, content content) error {
-	if err := r.instance.reset(of, indexKey, dependencies, content); err != nil {
+// emit calls the visitor with one instance of the resource.
+func (r *reader) emit(res *resource, indexKey node, dependencies []string, content content) error {
+	if err := r.instance.reset(res, indexKey, dependencies, content); err != nil {
 		return r.malformed(err.Error())
 	}
 	r.visited++

@@ -16,17 +16,17 @@ import (
 	"terrantula/config/value"
 )
 
-// seen is everything that an Instance tells.
-type seen struct {
+// instanceSummary is everything that an Instance reports.
+type instanceSummary struct {
 	Address, Module, Resource, Key, ForEachKey string
 	Dependencies                               []string
 	Values                                     map[string]string
 	Marked                                     []string
 }
 
-func readAll(r io.Reader) (all []seen, header Header, err error) {
+func readAll(r io.Reader) (all []instanceSummary, header Header, err error) {
 	header, err = Read(r, func(i *Instance) error {
-		one := seen{
+		one := instanceSummary{
 			Address: i.Address, Module: i.Module, Resource: i.Resource(), Key: i.Key.String(),
 			Dependencies: i.Dependencies, Values: map[string]string{},
 		}
@@ -36,7 +36,7 @@ func readAll(r io.Reader) (all []seen, header Header, err error) {
 		for _, name := range i.Names() {
 			attribute, found, err := i.Attribute(name)
 			if err != nil || !found {
-				return errors.Join(errors.New("a listed attribute cannot be had"), err)
+				return errors.Join(errors.New("a listed attribute cannot be read"), err)
 			}
 			one.Values[name] = attribute.Value.String()
 			one.Marked = appendMarked(one.Marked, value.Pointer(name), attribute.Value, attribute.Marks)
@@ -63,7 +63,7 @@ func appendMarked(pointers []string, pointer string, val value.Value, marks *Mar
 	return pointers
 }
 
-func mustRead(t *testing.T, state string) []seen {
+func mustRead(t *testing.T, state string) []instanceSummary {
 	t.Helper()
 	all, _, err := readAll(strings.NewReader(state))
 	if err != nil {
@@ -99,8 +99,8 @@ func shownState(root string) string {
 }
 
 func TestBothFormatsAgreeWithOpenTofu(t *testing.T) {
-	byAddress := func(name string) map[string]seen {
-		found := map[string]seen{}
+	byAddress := func(name string) map[string]instanceSummary {
+		found := map[string]instanceSummary{}
 		for _, instance := range mustRead(t, fixture(t, name)) {
 			found[instance.Address] = instance
 		}
@@ -229,7 +229,7 @@ func TestEncodings(t *testing.T) {
 	}
 }
 
-func TestErrorsOfOthersComeBack(t *testing.T) {
+func TestVisitorAndReaderErrorsAreReturned(t *testing.T) {
 	state := rawInstance("a", "")
 	if _, err := Read(strings.NewReader(state), func(*Instance) error { return io.EOF }); !errors.Is(err, io.EOF) {
 		t.Errorf("from visit: got %v", err)

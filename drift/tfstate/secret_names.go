@@ -5,37 +5,38 @@ import (
 	"strings"
 )
 
-// secrecy is how much of a value its key gives away as secret.
+// secrecy says how much of a value is secret, judging by its key.
 type secrecy uint8
 
 const (
 	notSecret secrecy = iota
-	// textIsSecret spares switches and counts, such as manage_master_user_password.
+	// textIsSecret means that only strings are secret. Booleans and numbers, such as manage_master_user_password, are
+	// not.
 	textIsSecret
 	wholeIsSecret
 )
 
 var (
-	// The endings have no separators, so that apiKey and api-key match as api_key does.
-	secretEndings = []string{
+	// The suffixes have no separators, so that apiKey, api-key and api_key all match.
+	secretSuffixes = []string{
 		"password", "passwd", "secret", "token", "apikey", "accesskey", "secretkey",
 		"privatekey", "privatekeypem", "secretstring", "connectionstring",
 	}
-	secretBeginnings = []string{"user_data", "kube_config", "kube_admin_config"}
+	secretPrefixes = []string{"user_data", "kube_config", "kube_admin_config"}
 
-	// endingsByLastLetter saves comparing every key of a state with every ending.
-	endingsByLastLetter = func() (table [256][]string) {
-		for _, ending := range secretEndings {
-			last := ending[len(ending)-1]
-			table[last] = append(table[last], ending)
+	// suffixesByLastLetter avoids comparing every key of a state with every suffix.
+	suffixesByLastLetter = func() (table [256][]string) {
+		for _, suffix := range secretSuffixes {
+			last := suffix[len(suffix)-1]
+			table[last] = append(table[last], suffix)
 		}
 		return table
 	}()
 )
 
 func secrecyOfKey(key []byte) secrecy {
-	for _, beginning := range secretBeginnings {
-		if len(key) >= len(beginning) && lower(key[0]) == beginning[0] && equalFold(key[:len(beginning)], beginning) {
+	for _, prefix := range secretPrefixes {
+		if len(key) >= len(prefix) && lower(key[0]) == prefix[0] && equalFold(key[:len(prefix)], prefix) {
 			return wholeIsSecret
 		}
 	}
@@ -49,17 +50,17 @@ func isSecretKey(key []byte) bool {
 	if len(key) == 0 {
 		return false
 	}
-	for _, ending := range endingsByLastLetter[lower(key[len(key)-1])] {
-		if endsInWords(key, ending) {
-			// These two only make a request idempotent.
+	for _, suffix := range suffixesByLastLetter[lower(key[len(key)-1])] {
+		if hasLooseSuffix(key, suffix) {
+			// These two are idempotency tokens, not secrets.
 			return !equalFold(key, "creation_token") && !equalFold(key, "client_token")
 		}
 	}
 	return false
 }
 
-// isSecretPair recognises {"name": "DB_PASSWORD", "value": "…"}, which is how
-// many resources spell a key and its value.
+// isSecretPair recognises {"name": "DB_PASSWORD", "value": "…"}, which is how many resources write a key and its
+// value.
 func isSecretPair(object node) bool {
 	for key, member := range object.members() {
 		if (equalFold(key, "name") || equalFold(key, "key")) && isSecretKey(member.text()) {
@@ -69,7 +70,7 @@ func isSecretPair(object node) bool {
 	return false
 }
 
-// isSecretAttribute knows the secrets whose names are too plain to tell.
+// isSecretAttribute recognises attributes that have an ordinary name but are secret in certain resource types.
 func isSecretAttribute(resourceType string, name []byte) bool {
 	switch string(name) {
 	case "result", "bcrypt_hash":
@@ -82,12 +83,12 @@ func isSecretAttribute(resourceType string, name []byte) bool {
 	return false
 }
 
-// endsInWords compares without regard to letter case, "_" and "-".
-func endsInWords(key []byte, ending string) bool {
-	left := len(ending)
+// hasLooseSuffix reports whether key ends in the suffix, ignoring letter case, "_" and "-".
+func hasLooseSuffix(key []byte, suffix string) bool {
+	left := len(suffix)
 	for at := len(key) - 1; at >= 0 && left > 0; at-- {
 		switch c := lower(key[at]); c {
-		case ending[left-1]:
+		case suffix[left-1]:
 			left--
 		case '_', '-':
 		default:

@@ -8,10 +8,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Shorter secrets than these, in characters, would match by chance.
+// The minimum lengths, in characters, at which a secret is recognised in other attributes. Shorter ones would match by
+// chance.
 const (
-	minEqualCopy     = 8
-	minContainedCopy = 12
+	minEqualCopy     = 8  // for a text that equals the secret
+	minContainedCopy = 12 // for a text that contains it
 )
 
 // secretSet holds the secrets of one instance, to recognise their copies. A
@@ -37,12 +38,12 @@ func (s *secretSet) add(secret []byte) {
 	}
 }
 
-// seal must come between the last add and the first isCopy.
-func (s *secretSet) seal() {
+// sort prepares the set for searching. Call it after the last add and before the first isCopy.
+func (s *secretSet) sort() {
 	slices.SortFunc(s.short, bytes.Compare)
 	slices.SortFunc(s.long, bytes.Compare)
-	// A secret that begins with another one adds nothing. Without those, the
-	// only secret that a text can begin with is the last that sorts before it.
+	// Drop each secret that has another secret as its prefix, since the shorter one matches wherever it does. After
+	// that, only one secret can be a prefix of a given text: the last one that sorts before the text.
 	kept := s.long[:0]
 	for _, secret := range s.long {
 		if len(kept) == 0 || !bytes.HasPrefix(secret, kept[len(kept)-1]) {
@@ -52,6 +53,7 @@ func (s *secretSet) seal() {
 	s.long = kept
 }
 
+// isCopy reports whether text equals a short secret or contains a long one.
 func (s *secretSet) isCopy(text []byte) bool {
 	if len(text) < minEqualCopy {
 		return false

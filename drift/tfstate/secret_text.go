@@ -21,7 +21,7 @@ const (
 // hasPrivateKey reports whether text holds a private key in PEM.
 func hasPrivateKey(text []byte) bool {
 	if len(text) >= base64LineBytes && bytes.HasPrefix(text, []byte(base64Begin)) {
-		// What was decoded before an error is still worth a look.
+		// On an error, the part that was decoded is still searched.
 		text, _ = base64.StdEncoding.AppendDecode(nil, text[:base64LineBytes])
 	}
 	return len(text) >= len("-----BEGIN PRIVATE KEY") &&

@@ -9,11 +9,11 @@ import (
 	"terrantula/config/value"
 )
 
-// maxSearchDepth leaves room for JSON text at the bottom of the deepest value.
-// Whatever lies below it counts as sensitive.
+// maxSearchDepth allows for a string of embedded JSON inside the most deeply nested value. Anything deeper counts as
+// sensitive.
 const maxSearchDepth = 2 * value.MaxDepth
 
-// scope is what the way to a value says about it.
+// scope is what is known about a value from the path that leads to it.
 type scope struct {
 	declared *Marks // what the state marks here
 	secrecy  secrecy
@@ -47,8 +47,8 @@ func (i *Instance) marksOf(f *field) *Marks {
 	return search{secrets: &i.secrets}.value(f.value, f.scope)
 }
 
-// findSecrets goes through every attribute once, because any of them may hold
-// the original of a copy.
+// findSecrets collects the secrets of all attributes, once. An attribute that was not asked for may hold a secret that
+// another attribute copies.
 func (i *Instance) findSecrets() {
 	if i.searched {
 		return
@@ -58,10 +58,10 @@ func (i *Instance) findSecrets() {
 	for at := range i.fields {
 		if f := &i.fields[at]; !f.value.isEmpty() {
 			f.scope = i.scopeOf(top, f.name)
-			f.hasSecret = search{secrets: &i.secrets, gathering: true}.value(f.value, f.scope) != nil
+			f.hasSecret = search{secrets: &i.secrets, collecting: true}.value(f.value, f.scope) != nil
 		}
 	}
-	i.secrets.seal()
+	i.secrets.sort()
 }
 
 func (i *Instance) scopeOf(top scope, name []byte) scope {
@@ -80,12 +80,11 @@ func (i *Instance) scopeOf(top scope, name []byte) scope {
 	return found
 }
 
-// search applies the rules for sensitive values to undecoded JSON. It first
-// runs over an instance to gather the secrets, and then over an attribute to
-// mark them and their copies.
+// search applies the rules for sensitive values to undecoded JSON. It runs in two passes: over the whole instance to
+// collect the secrets, and then over one attribute to mark the secrets and their copies.
 type search struct {
-	secrets   *secretSet
-	gathering bool
+	secrets    *secretSet
+	collecting bool
 }
 
 func (s search) value(n node, in scope) *Marks {
@@ -99,11 +98,12 @@ func (s search) value(n node, in scope) *Marks {
 		return nil
 	case in.depth > maxSearchDepth:
 		return &Marks{Whole: true}
-	case in.declared != nil && (in.declared.isWhole() || !in.declared.fits(n)):
-		in.declared, in.secrecy = nil, wholeIsSecret
+	case in.declared != nil && (in.declared.isWhole() || !in.declared.appliesTo(n)):
+		in.declared = nil
+		in.secrecy = wholeIsSecret
 	}
 	whole := in.secrecy == wholeIsSecret
-	if whole && !s.gathering {
+	if whole && !s.collecting {
 		return &Marks{Whole: true}
 	}
 	var marks *Marks
@@ -139,7 +139,8 @@ func (s search) object(n node, in scope) (marks *Marks) {
 		inMember := in.member(key)
 		if equalFold(key, "value") {
 			if !checkedPair {
-				checkedPair, isPair = true, isSecretPair(n)
+				checkedPair = true
+				isPair = isSecretPair(n)
 			}
 			if isPair {
 				inMember.secrecy = max(inMember.secrecy, textIsSecret)
@@ -150,13 +151,13 @@ func (s search) object(n node, in scope) (marks *Marks) {
 		}
 	}
 	if hasSecretKey {
-		// A mark on the member alone would leave the key in sight.
+		// Marking only the member's value would leave the secret key visible.
 		return &Marks{Whole: true}
 	}
 	return marks
 }
 
-// text reports whether text is sensitive, given whether its place makes it so.
+// text reports whether text is sensitive. The secret argument says that its key or a mark already makes it so.
 func (s search) text(text []byte, secret bool, depth int) bool {
 	for _, password := range urlPasswords(text) {
 		secret = s.scalar(password, true)
@@ -167,9 +168,10 @@ func (s search) text(text []byte, secret bool, depth int) bool {
 	return s.scalar(text, secret || hasPrivateKey(text))
 }
 
-// scalar notes a secret, or tells whether something else is a copy of one.
+// scalar reports whether text is sensitive. The first pass adds secrets to the set, and the second also recognises
+// copies of them.
 func (s search) scalar(text []byte, secret bool) bool {
-	if !s.gathering {
+	if !s.collecting {
 		return secret || s.secrets.isCopy(text)
 	}
 	if secret {
@@ -178,7 +180,7 @@ func (s search) scalar(text []byte, secret bool) bool {
 	return secret
 }
 
-// embeddedJSON returns the object, list or string that text spells, if it does.
+// embeddedJSON returns text as a node if it is a valid JSON object, list or string.
 func embeddedJSON(text []byte) (node, bool) {
 	text = text[skipSpace(text, 0):]
 	if len(text) == 0 || text[0] != '{' && text[0] != '[' && text[0] != '"' {

@@ -34,13 +34,13 @@ func (r *reader) readShowValues() error {
 	})
 }
 
-// readShownModule reads a module and those below it. A module's "address"
-// follows its resources, and before Terraform 0.13 their own addresses leave
-// the module out; such resources wait for it.
+// readShownModule reads a module and its child modules. A module's "address" comes after its resources. Before
+// Terraform 0.13 a resource's own address omitted the module, so such resources are held until the module's address
+// has been read.
 func (r *reader) readShownModule(isRoot bool) error {
 	var (
 		address string
-		waiting pendingInstances
+		pending pendingInstances
 	)
 	emit := func(shown node) error { return r.emitShown(address, shown) }
 	readResource := func() error {
@@ -48,10 +48,12 @@ func (r *reader) readShownModule(isRoot bool) error {
 		switch {
 		case err != nil:
 			return err
-		case isRoot || address != "" || waiting.isEmpty() && strings.HasPrefix(string(shown.get("address").text()), "module."):
+		case isRoot, address != "":
+			return emit(shown)
+		case pending.isEmpty() && strings.HasPrefix(string(shown.get("address").text()), "module."):
 			return emit(shown)
 		}
-		waiting.add(shown)
+		pending.add(shown)
 		return nil
 	}
 	err := r.eachMember("a module", func(key string) (err error) {
@@ -61,14 +63,15 @@ func (r *reader) readShownModule(isRoot bool) error {
 		case "child_modules":
 			return r.eachElement(`"child_modules"`, func() error { return r.readShownModule(false) })
 		case "address":
-			if address, err = r.readText(key); err != nil || address == "" {
+			address, err = r.readText(key)
+			if err != nil || address == "" {
 				return err
 			}
-			return waiting.drain(emit)
+			return pending.drain(emit)
 		}
 		return r.SkipValue()
 	})
-	if err == nil && !waiting.isEmpty() {
+	if err == nil && !pending.isEmpty() {
 		return r.malformed(`a child module has no "address"`)
 	}
 	return err
@@ -80,23 +83,23 @@ func (r *reader) emitShown(module string, text node) error {
 		return r.malformed("a resource is not as `show -json` prints it")
 	}
 	ownModule := moduleOf(shown.Address)
-	of := resource{mode: shown.Mode, module: cmp.Or(module, ownModule), typeName: shown.Type, name: shown.Name}
+	res := resource{mode: shown.Mode, module: cmp.Or(module, ownModule), typeName: shown.Type, name: shown.Name}
 	var relative node
 	if ownModule == "" && module != "" {
-		// Terraform 0.12 changed from relative to absolute dependencies without
-		// changing this format, so both readings are kept.
+		// Terraform 0.12 changed from relative to absolute dependencies without changing this format, so each
+		// dependency is resolved both ways.
 		relative = node(shown.DependsOn)
 	}
-	if err := of.complete(); err != nil {
+	if err := res.deriveAddress(); err != nil {
 		return r.malformed(err.Error())
 	}
-	if !of.isManaged() || shown.DeposedKey != "" {
+	if !res.isManaged() || shown.DeposedKey != "" {
 		return nil
 	}
-	dependencies, err := r.dependencies.resolve(of.modulePath, node(shown.DependsOn), relative)
+	dependencies, err := r.dependencies.resolve(res.modulePath, node(shown.DependsOn), relative)
 	if err != nil {
 		return r.malformed(err.Error())
 	}
-	held := content{format: showFormat, attributes: node(shown.AttributeValues), marks: node(shown.SensitiveValues)}
-	return r.emit(&of, node(shown.Index), dependencies, held)
+	body := content{format: showFormat, attributes: node(shown.AttributeValues), marks: node(shown.SensitiveValues)}
+	return r.emit(&res, node(shown.Index), dependencies, body)
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// stream walks the outer levels of a state, which may be too large to hold.
+// stream reads the outer levels of a state token by token, because they may be too large to hold in memory.
 type stream struct{ *jsontext.Decoder }
 
-// structuralKeys may not be repeated: what the first one said has been acted on
-// by the time the second would replace it.
+// structuralKeys may not be repeated in an object, because the first value has already been used by the time the
+// second is read.
 var structuralKeys = []string{
 	"version", "format_version", "resources", "instances", "module", "mode", "type", "name",
 	"values", "root_module", "child_modules", "address",
@@ -81,8 +81,8 @@ func (s stream) readText(key string) (string, error) {
 	return string(value.text()), err
 }
 
-// expectEnd checks that only white space is left. The decoder would keep all
-// of it in memory, so the rest is read past it.
+// expectEnd checks that only white space is left. It bypasses the decoder, which would keep all of that white space in
+// memory.
 func (s stream) expectEnd(rest io.Reader) error {
 	_, err := io.Copy(whiteSpaceOnly{s.InputOffset()}, io.MultiReader(bytes.NewReader(s.UnreadBuffer()), rest))
 	return err
@@ -101,7 +101,7 @@ func (s stream) malformed(problem string) error {
 	return fmt.Errorf("the state is malformed before byte %d: %s", s.InputOffset(), problem)
 }
 
-// explainSyntax rewords the decoder's errors, which quote keys and characters.
+// explainSyntax rewords the decoder's errors, because they quote keys and characters of the state.
 func explainSyntax(err error) error {
 	if input, ok := errors.AsType[inputError](err); ok {
 		return input.error

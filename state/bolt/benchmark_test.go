@@ -33,7 +33,9 @@ func fleet(revision uint64, count, from, step int) *state.Batch {
 			)},
 		}
 		batch.Entities.Put = append(batch.Entities.Put, entity)
-		batch.Edits = append(batch.Edits, &state.Edit{Env: entity.Env, Address: entity.Address(), Cause: "declared", After: state.Record{Entity: entity}})
+		batch.Edits = append(batch.Edits, &state.Edit{
+			Env: entity.Env, Address: entity.Address(), Cause: "declared", After: state.Record{Entity: entity},
+		})
 	}
 	return batch
 }

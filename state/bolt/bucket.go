@@ -7,14 +7,14 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// bucket is a bbolt bucket with a transaction's writes laid over it.
+// bucket is a bbolt bucket combined with the transaction's uncommitted writes.
 //
-// bbolt splits nodes only at commit, so writes that reach it out of order take
-// quadratic time. Holding them back gives it one sorted pass per bucket, however
-// many batches they came in, and lets a transaction run before the file exists.
+// bbolt splits nodes only at commit, so writes that reach it out of order take quadratic time. Buffering them gives
+// bbolt one sorted pass per bucket, however many batches they came in. It also lets a transaction run before the file
+// exists.
 //
-// Values may point into the mapped file: read them under guard, and keep none.
-// Goroutines may read at once.
+// Values may point into the memory-mapped file, so read them inside guard and do not retain them. Concurrent reads are
+// safe.
 type bucket struct {
 	stored  *bbolt.Bucket          // nil if the file has none
 	pending btree.Map[key, []byte] // nil marks a deletion
@@ -32,8 +32,9 @@ func (b *bucket) put(k key, value []byte) { b.pending.Load(k, value) }
 
 func (b *bucket) delete(k key) { b.pending.Set(k, nil) }
 
-// scan yields the entries in a span, in order.
-func (b *bucket) scan(s span) iter.Seq2[key, []byte] {
+// scan yields the entries in a range, in order. It merges the stored entries with the pending ones; where both have a
+// key, the pending entry wins.
+func (b *bucket) scan(s keyRange) iter.Seq2[key, []byte] {
 	return func(yield func(key, []byte) bool) {
 		var cursor *bbolt.Cursor
 		var storedKey, storedValue []byte
@@ -54,7 +55,10 @@ func (b *bucket) scan(s span) iter.Seq2[key, []byte] {
 				k, value = pending.Key(), pending.Value()
 				hasPending = pending.Next()
 			}
-			if !s.reaches(k) || value != nil && !yield(k, value) {
+			if !s.matchesPrefix(k) {
+				return
+			}
+			if value != nil && !yield(k, value) {
 				return
 			}
 		}
@@ -82,6 +86,6 @@ func (b *bucket) flush(parent *bbolt.Bucket, name string) error {
 		}
 		return err == nil
 	})
-	b.pending.Clear() // bbolt has it all now, and the commit needs the room
+	b.pending.Clear() // bbolt has the writes now, and the commit needs the memory
 	return err
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// Check reads the whole file. It checks the pages, and derives every index and
-// counter from the records again. What the records mean is state.Verify's to
-// check. A catalog that does not exist passes.
+// Check reads the whole file. It validates the pages, recomputes every index and counter from the records, and
+// compares them with what is stored. state.Verify checks the meaning of the records. A catalog that does not exist
+// passes.
 func (s *Store) Check(ctx context.Context) error {
-	return s.withStillFile(ctx, reading, func(f *file) error {
+	return s.withExclusiveFile(ctx, reading, func(f *file) error {
 		if f == nil {
 			return nil
 		}
@@ -36,7 +36,8 @@ func (s *Store) checkPages(f *file) error {
 	if err != nil {
 		return err
 	}
-	// bbolt checks in a goroutine of its own, where a fault cannot be caught.
+	// Walk the pages first, because bbolt runs its check in its own goroutine, where a memory fault cannot be
+	// recovered.
 	if err := p.walk(true); err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (s *Store) checkPages(f *file) error {
 	return found.asError(s.name)
 }
 
-// reporter takes note of one problem.
+// reporter records one problem.
 type reporter func(format string, arguments ...any)
 
 // checkable is a table of any type of record.
@@ -60,9 +61,11 @@ type checkable interface {
 }
 
 func checkProject(r *reader, report reporter) error {
-	if project, err := r.Project(); err != nil {
+	project, err := r.Project()
+	if err != nil {
 		return err
-	} else if project == nil || project.Key() != r.project {
+	}
+	if project == nil || project.Key() != r.project {
 		report("the project's own record is missing or misnamed")
 		return nil
 	}
@@ -97,7 +100,7 @@ func (t *table[R]) check(r *reader, report reporter) error {
 	for i := range counts {
 		counts[i] = map[key]int{}
 	}
-	for stored, value := range r.bucket(t.name).scan(span{}) {
+	for stored, value := range r.bucket(t.name).scan(keyRange{}) {
 		if err := r.usable(); err != nil {
 			return err
 		}
@@ -124,12 +127,12 @@ func (t *table[R]) check(r *reader, report reporter) error {
 		}
 	}
 	for i, x := range t.indexes {
-		stray := -found[i]
-		for range r.bucket(x.name).scan(span{}) {
-			stray++
+		orphans := -found[i]
+		for range r.bucket(x.name).scan(keyRange{}) {
+			orphans++
 		}
-		if stray != 0 {
-			report("%s has entries that no record accounts for (%d)", x.name, stray)
+		if orphans != 0 {
+			report("%s has entries that no record accounts for (%d)", x.name, orphans)
 		}
 	}
 	for i, x := range t.counters {
@@ -141,7 +144,7 @@ func (t *table[R]) check(r *reader, report reporter) error {
 }
 
 func checkCounter(r *reader, name string, derived map[key]int, report reporter) error {
-	for k, value := range r.bucket(name).scan(span{}) {
+	for k, value := range r.bucket(name).scan(keyRange{}) {
 		count, err := r.parseCount(value)
 		if err != nil {
 			return err
@@ -157,7 +160,7 @@ func checkCounter(r *reader, name string, derived map[key]int, report reporter) 
 	return nil
 }
 
-// problems keeps the first few of any number.
+// problems keeps the first few problems and counts the rest.
 type problems struct {
 	first []string
 	more  int

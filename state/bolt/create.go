@@ -12,17 +12,18 @@ import (
 	"time"
 )
 
-// privateDirectory is the name of the directory that keeps itself out of git.
+// privateDirectory is the name of the directory that gets a .gitignore when it is created.
 const privateDirectory = ".terrantula"
 
 // link is os.Link, except in the test of file systems that have no hard links.
 var link = os.Link
 
-// create builds the catalog as a draft beside its path, and then gives it its
-// name, so that nobody sees part of it. It may return errLostRace.
+// create builds the catalog in a temporary file (the draft) beside its path, and then moves it into place, so that
+// nobody sees a partial catalog. It returns errLostRace if another process created the catalog first.
 func (s *Store) create(ctx context.Context, fill func(draft *os.File) error) (err error) {
 	if target, err := os.Readlink(s.path); err == nil && !exists(s.path) {
-		return fmt.Errorf("the catalog %s is a symbolic link to %s, which does not exist; name the target itself, or remove the link", s.path, target)
+		return fmt.Errorf("the catalog %s is a symbolic link to %s, which does not exist; "+
+			"name the target itself, or remove the link", s.path, target)
 	}
 	directory := filepath.Dir(s.path)
 	made, err := makeDirectories(directory)
@@ -49,7 +50,7 @@ func (s *Store) create(ctx context.Context, fill func(draft *os.File) error) (er
 	if err := s.publish(ctx, handle.Name()); err != nil {
 		return err
 	}
-	s.sweepDrafts()
+	s.removeStaleDrafts()
 	syncDirectory(directory)
 	for _, child := range made {
 		syncDirectory(filepath.Dir(child))
@@ -80,17 +81,19 @@ func (s *Store) publish(ctx context.Context, draft string) error {
 	if exists(s.path) {
 		return errLostRace
 	}
-	// There are no hard links here. A rename overwrites, so creators take turns.
-	turn, err := os.OpenFile(filepath.Join(filepath.Dir(s.path), s.draftPrefix()+"lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	// The file system has no hard links. A rename would overwrite an existing catalog, so take a lock to exclude other
+	// processes that are creating one.
+	lockPath := filepath.Join(filepath.Dir(s.path), s.draftPrefix()+"lock")
+	lockFile, err := os.OpenFile(lockPath, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return failedTo("create", s.name, err)
 	}
-	defer release(turn)
-	if err := s.lock(ctx, turn, writing, time.Now()); err != nil {
+	defer release(lockFile)
+	if err := s.lock(ctx, lockFile, writing, time.Now()); err != nil {
 		return err
 	}
 	if exists(s.path) {
-		_ = os.Remove(turn.Name())
+		_ = os.Remove(lockFile.Name())
 		return errLostRace
 	}
 	if err := os.Rename(draft, s.path); err != nil {
@@ -101,9 +104,9 @@ func (s *Store) publish(ctx context.Context, draft string) error {
 
 func (s *Store) draftPrefix() string { return "." + filepath.Base(s.path) + ".creating-" }
 
-// sweepDrafts removes what killed creators left. It runs only once the catalog
-// exists, when a creator that is still alive has lost the race anyway.
-func (s *Store) sweepDrafts() {
+// removeStaleDrafts removes the drafts left by processes that were killed while creating the catalog. It runs only
+// once the catalog exists, when any process that is still creating one has already lost the race.
+func (s *Store) removeStaleDrafts() {
 	directory := filepath.Dir(s.path)
 	entries, _ := os.ReadDir(directory)
 	for _, entry := range entries {
@@ -122,9 +125,11 @@ func makeDirectories(directory string) (made []string, err error) {
 	if made, err = makeDirectories(parent); err != nil {
 		return made, err
 	}
-	if err = os.Mkdir(directory, 0o755); errors.Is(err, fs.ErrExist) {
+	err = os.Mkdir(directory, 0o755)
+	if errors.Is(err, fs.ErrExist) {
 		return made, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return made, err
 	}
 	if filepath.Base(directory) == privateDirectory {
@@ -133,17 +138,18 @@ func makeDirectories(directory string) (made []string, err error) {
 	return append(made, directory), err
 }
 
-// removeDirectories undoes makeDirectories, except where another process has moved in.
+// removeDirectories undoes makeDirectories, except for directories in which another process has put files.
 func removeDirectories(made []string) {
 	for _, directory := range slices.Backward(made) {
-		if entries, _ := os.ReadDir(directory); len(entries) == 1 && filepath.Base(directory) == privateDirectory {
+		entries, _ := os.ReadDir(directory)
+		if len(entries) == 1 && filepath.Base(directory) == privateDirectory {
 			_ = os.Remove(filepath.Join(directory, ".gitignore"))
 		}
 		_ = os.Remove(directory)
 	}
 }
 
-// syncDirectory makes a new name outlive a power cut, on the systems that can.
+// syncDirectory makes a new directory entry survive a power cut, on the systems that support it.
 func syncDirectory(directory string) {
 	if handle, err := os.Open(directory); err == nil {
 		_ = handle.Sync()

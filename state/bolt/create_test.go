@@ -37,7 +37,9 @@ func withAndWithoutLinks(t *testing.T, test func(*testing.T)) {
 
 func TestOnlyAWriteCreates(t *testing.T) {
 	root := t.TempDir()
-	store := New(filepath.Join(root, "a", ".terrantula", "catalog.db"), Options{NewID: func() string { return "given" }})
+	store := New(filepath.Join(root, "a", ".terrantula", "catalog.db"), Options{NewID: func() string {
+		return "given"
+	}})
 	wantEntities(t, store, 0)
 	must(t, tryWrite(t, store))
 	wantError(t, tryWrite(t, store, fleet(1, 1, 0, 1), fleet(1, 1, 0, 1)), "already has")
@@ -63,7 +65,8 @@ func TestLoserOfTheRaceStartsAgain(t *testing.T) {
 		store := newStore(t)
 		var sawCatalog []bool
 		must(t, store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
-			if sawCatalog = append(sawCatalog, tx.CatalogID() != ""); len(sawCatalog) == 1 {
+			sawCatalog = append(sawCatalog, tx.CatalogID() != "")
+			if len(sawCatalog) == 1 {
 				must(t, tryWrite(t, New(store.path, Options{}), fleet(1, 1, 0, 1)))
 			}
 			return tx.Write(fleet(2, 1, 1, 1))
@@ -91,7 +94,7 @@ func TestConcurrentCreatorsLoseNothing(t *testing.T) {
 	})
 }
 
-func TestDraftsOfKilledCreatorsAreSwept(t *testing.T) {
+func TestStaleDraftsAreRemoved(t *testing.T) {
 	directory := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(directory, "catalog.db.backup"), nil, 0o600))
 	for revision := uint64(1); revision <= 2; revision++ { // by a creation, and by a later write

@@ -33,14 +33,14 @@ func storeWith(t testing.TB, data []byte) *Store {
 
 func TestRefusedFileStaysUntouched(t *testing.T) {
 	size := os.Getpagesize()
-	sound := filledStore(t, 500)
+	valid := filledStore(t, 500)
 	var root int // the branch page at the top of the entities
-	tamper(t, sound.path, nil, func(tx *bbolt.Tx) error {
+	tamper(t, valid.path, nil, func(tx *bbolt.Tx) error {
 		root = int(defaultProject(tx).Bucket([]byte(entities.name)).Root())
 		return nil
 	})
-	whole := contents(t, sound.path)
-	header := readHeaderOf(t, sound.path)
+	whole := contents(t, valid.path)
+	header := readHeaderOf(t, valid.path)
 	patched := func(offset int, patch []byte) []byte {
 		data := slices.Clone(whole)
 		copy(data[offset:], patch)
@@ -58,21 +58,31 @@ func TestRefusedFileStaysUntouched(t *testing.T) {
 		data []byte
 		want string
 	}{
-		"empty":                 {nil, "the file is empty"},
-		"text":                  {bytes.Repeat([]byte("not a catalog"), 5000), "not a Terrantula catalog"},
-		"one byte":              {whole[:1], "not a Terrantula catalog"},
-		"truncated":             {whole[:20000], "truncated"},
-		"ones":                  {patched(2*size, bytes.Repeat([]byte{0xff}, len(whole))), "is damaged"},
-		"zeros":                 {patched(2*size, make([]byte, len(whole))), "is damaged"},
-		"a loop":                {patched(root*size+headerSize+8, native.AppendUint64(nil, uint64(root))), "used twice"},
-		"an endless page":       {patched(root*size+12, []byte{0xff, 0xff, 0xff, 0xff}), "malformed"},
-		"an endless free list":  {patched(int(header.FreeList)*size+10, []byte{0xff, 0xff, 0, 0, 0, 0, 9, 9, 9, 9, 9}), "free pages"},
-		"a broken record":       {bytes.ReplaceAll(whole, []byte(`"tenant-000000"`), []byte(`{tenant-000000}`)), "checksum"},
-		"one digit of a record": {bytes.ReplaceAll(whole, []byte(`"tenant-000000"`), []byte(`"tenant-000001"`)), "checksum"},
-		"another program's":     {tampered(nil, nil, "meta", "version", "1"), "another program's"},
-		"without a free list":   {tampered(nil, &bbolt.Options{NoFreelistSync: true}, "b", "k", "v"), "another program's"},
-		"newer":                 {tampered(whole, nil, "meta", "version", "2"), "upgrade"},
-		"without a version":     {tampered(whole, nil, "meta", "version", "x"), "format version"},
+		"empty":     {nil, "the file is empty"},
+		"text":      {bytes.Repeat([]byte("not a catalog"), 5000), "not a Terrantula catalog"},
+		"one byte":  {whole[:1], "not a Terrantula catalog"},
+		"truncated": {whole[:20000], "truncated"},
+		"ones":      {patched(2*size, bytes.Repeat([]byte{0xff}, len(whole))), "is damaged"},
+		"zeros":     {patched(2*size, make([]byte, len(whole))), "is damaged"},
+		"a loop": {
+			patched(root*size+headerSize+8, native.AppendUint64(nil, uint64(root))), "used twice",
+		},
+		"an endless page": {patched(root*size+12, []byte{0xff, 0xff, 0xff, 0xff}), "malformed"},
+		"an endless free list": {
+			patched(int(header.FreeList)*size+10, []byte{0xff, 0xff, 0, 0, 0, 0, 9, 9, 9, 9, 9}), "free pages",
+		},
+		"a broken record": {
+			bytes.ReplaceAll(whole, []byte(`"tenant-000000"`), []byte(`{tenant-000000}`)), "checksum",
+		},
+		"one digit of a record": {
+			bytes.ReplaceAll(whole, []byte(`"tenant-000000"`), []byte(`"tenant-000001"`)), "checksum",
+		},
+		"another program's": {tampered(nil, nil, "meta", "version", "1"), "another program's"},
+		"without a free list": {
+			tampered(nil, &bbolt.Options{NoFreelistSync: true}, "b", "k", "v"), "another program's",
+		},
+		"newer":             {tampered(whole, nil, "meta", "version", "2"), "upgrade"},
+		"without a version": {tampered(whole, nil, "meta", "version", "x"), "format version"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := storeWith(t, c.data)
@@ -92,7 +102,8 @@ func TestRefusedFileStaysUntouched(t *testing.T) {
 	wantError(t, tryWrite(t, New(t.TempDir(), Options{})), "it is a directory")
 
 	t.Run("a loop, seen without reading the leaves", func(t *testing.T) {
-		padded := append(patched(root*size+2*headerSize+8, native.AppendUint64(nil, uint64(root))), make([]byte, smallFile)...)
+		padded := append(patched(root*size+2*headerSize+8, native.AppendUint64(nil, uint64(root))),
+			make([]byte, smallFile)...)
 		_, err := tryList(t, storeWith(t, padded))
 		wantError(t, err, "used twice")
 	})
@@ -146,8 +157,8 @@ func TestCheckDerivesIndexesAndCounters(t *testing.T) {
 // FuzzDamage overwrites part of a catalog. Whatever it hits, nothing may panic,
 // and a write that is refused must change nothing.
 func FuzzDamage(f *testing.F) {
-	sound := filledStore(f, 30)
-	whole := contents(f, sound.path)
+	valid := filledStore(f, 30)
+	whole := contents(f, valid.path)
 	for page := range uint8(16) {
 		f.Add(page, uint16(8+page), []byte{0xff})
 		f.Add(page, uint16(16+page), []byte{1, 0, 0, 0x7f})

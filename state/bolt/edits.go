@@ -15,9 +15,8 @@ import (
 
 const editsPerBlock = 256
 
-// editBlock is a run of one revision's edits. History repeats every record that
-// is written and is seldom read, so it is compressed; that halves the file, and
-// the memory that a large commit takes.
+// editBlock holds consecutive edits of one revision. History repeats every record that is written and is seldom read,
+// so it is compressed. That halves both the file and the memory that a large commit takes.
 type editBlock struct {
 	Revision  uint64   `json:"revision"`
 	Position  uint64   `json:"position"`
@@ -32,9 +31,10 @@ var compressors = sync.Pool{New: func() any {
 }}
 
 func packEdits(path string, revision uint64, made []*state.Edit) ([]*editBlock, error) {
-	blocks, err := mapShared(path, slices.Collect(slices.Chunk(made, editsPerBlock)), 1, func(run []*state.Edit) (*editBlock, error) {
+	chunks := slices.Collect(slices.Chunk(made, editsPerBlock))
+	blocks, err := mapParallel(path, chunks, 1, func(batchSize []*state.Edit) (*editBlock, error) {
 		block := &editBlock{Revision: revision}
-		for _, edit := range run {
+		for _, edit := range batchSize {
 			if id := edit.EntityID(); id != "" {
 				block.EntityIDs = append(block.EntityIDs, id)
 			}
@@ -45,7 +45,7 @@ func packEdits(path string, revision uint64, made []*state.Edit) ([]*editBlock, 
 		compressor := compressors.Get().(*gzip.Writer)
 		defer compressors.Put(compressor)
 		compressor.Reset(&packed)
-		if err := cmp.Or(json.MarshalWrite(compressor, run, state.Encoding), compressor.Close()); err != nil {
+		if err := cmp.Or(json.MarshalWrite(compressor, batchSize, state.Encoding), compressor.Close()); err != nil {
 			return nil, fmt.Errorf("cannot store the edits of revision %d: %w", revision, err)
 		}
 		block.Packed = packed.Bytes()

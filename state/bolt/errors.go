@@ -24,13 +24,15 @@ type LockedError struct {
 
 func (e *LockedError) Error() string {
 	if e.Server != "" {
-		return fmt.Sprintf("the catalog %s is locked by a server at %s; use that address as the catalog, with a token, or stop the server", e.Path, e.Server)
+		return fmt.Sprintf("the catalog %s is locked by a server at %s; "+
+			"use that address as the catalog, with a token, or stop the server", e.Path, e.Server)
 	}
-	return fmt.Sprintf("the catalog %s is locked by another process (waited %s); try again when it is done, or raise the lock timeout",
+	return fmt.Sprintf("the catalog %s is locked by another process (waited %s); "+
+		"try again when it is done, or raise the lock timeout",
 		e.Path, e.Waited.Round(10*time.Millisecond))
 }
 
-// RefusedError says that a file is damaged, foreign or too new. It was left as it is.
+// RefusedError says that a file is damaged, is not a catalog, or has a newer format. The file was not changed.
 type RefusedError struct {
 	Path   string
 	Cause  string // continues a sentence that starts with the path
@@ -47,16 +49,17 @@ func damaged(path, format string, arguments ...any) error {
 	}
 }
 
-func foreign(path, why string) error {
+func notCatalog(path, why string) error {
 	return &RefusedError{
-		Path:   path,
-		Cause:  "is not a Terrantula catalog: " + why,
-		Remedy: "check the path; if it is right, restore the catalog from a backup, or move this aside to start a new one",
+		Path:  path,
+		Cause: "is not a Terrantula catalog: " + why,
+		Remedy: "check the path; if it is right, restore the catalog from a backup, " +
+			"or move this aside to start a new one",
 	}
 }
 
-// guard runs code that touches the mapped file, where damage makes bbolt panic
-// or fault. A caller's callback must never run inside it.
+// guard runs code that accesses the memory-mapped file. Damage there makes bbolt panic or fault, and guard turns both
+// into errors. A caller's callback must never run inside it, or the caller's own panic would be reported as damage.
 func guard(path string, touch func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -83,7 +86,7 @@ func failedTo(verb, path string, err error) error {
 	return fmt.Errorf("cannot %s the catalog %s: %w%s", verb, path, err, remedy)
 }
 
-// isOutOfSpace goes by the text, because bbolt flattens some errors.
+// isOutOfSpace compares error messages, because bbolt does not wrap all of its errors.
 func isOutOfSpace(err error) bool {
 	for _, errno := range outOfSpace {
 		if strings.Contains(err.Error(), errno.Error()) {

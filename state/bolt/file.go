@@ -18,7 +18,7 @@ type file struct {
 	catalogID string
 }
 
-// open locks and vets the catalog, and begins a transaction. It returns nil if there is no catalog.
+// open locks and validates the catalog, and begins a transaction. It returns nil if there is no catalog.
 func (s *Store) open(ctx context.Context, mode access, began time.Time) (*file, error) {
 	handle, err := s.openLocked(ctx, mode, began)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -27,7 +27,8 @@ func (s *Store) open(ctx context.Context, mode access, began time.Time) (*file, 
 		return nil, err
 	}
 	f := &file{handle: handle}
-	if err = s.vet(handle); err == nil {
+	err = s.validateFile(handle)
+	if err == nil {
 		err = guard(s.name, func() error {
 			if err := f.begin(mode); err != nil {
 				return failedTo("open", s.name, err)
@@ -51,9 +52,9 @@ func (s *Store) openLocked(ctx context.Context, mode access, began time.Time) (*
 	for {
 		// Opening a named pipe would block.
 		if info, err := os.Stat(s.path); err == nil && info.IsDir() {
-			return nil, foreign(s.name, "it is a directory")
+			return nil, notCatalog(s.name, "it is a directory")
 		} else if err == nil && !info.Mode().IsRegular() {
-			return nil, foreign(s.name, "it is not a regular file")
+			return nil, notCatalog(s.name, "it is not a regular file")
 		}
 		handle, err := os.OpenFile(s.path, flag, 0)
 		if err != nil {
@@ -70,7 +71,7 @@ func (s *Store) openLocked(ctx context.Context, mode access, began time.Time) (*
 	}
 }
 
-// isReplaced reports whether path has come to name another file, or none.
+// isReplaced reports whether path no longer refers to the open file.
 func isReplaced(path string, handle *os.File) bool {
 	named, err := os.Stat(path)
 	if err != nil {
@@ -80,13 +81,14 @@ func isReplaced(path string, handle *os.File) bool {
 	return err == nil && !os.SameFile(held, named)
 }
 
-// vet refuses a file that bbolt could not safely be given.
-func (s *Store) vet(handle *os.File) error {
+// validateFile returns an error for a file that could crash bbolt. It skips the walk of the pages if the file has not
+// changed since it was last validated.
+func (s *Store) validateFile(handle *os.File) error {
 	p, err := readPages(s.name, handle)
 	if err != nil {
 		return err
 	}
-	if last := s.walked.Load(); last != nil && isUnchanged(*last, p.info) {
+	if last := s.validated.Load(); last != nil && isUnchanged(*last, p.info) {
 		return nil
 	}
 	if p.lostHeader {
@@ -95,7 +97,7 @@ func (s *Store) vet(handle *os.File) error {
 	if err := p.walk(false); err != nil {
 		return err
 	}
-	s.walked.Store(&p.info)
+	s.validated.Store(&p.info)
 	return nil
 }
 
@@ -103,7 +105,7 @@ func isUnchanged(was, is fs.FileInfo) bool {
 	return os.SameFile(was, is) && was.Size() == is.Size() && was.ModTime().Equal(is.ModTime())
 }
 
-// begin hands the file to bbolt.
+// begin opens the file with bbolt and begins a transaction.
 func (f *file) begin(mode access) error {
 	options := &bbolt.Options{
 		OpenFile:     func(string, int, os.FileMode) (*os.File, error) { return f.handle, nil },
@@ -127,8 +129,8 @@ func (f *file) begin(mode access) error {
 	return err
 }
 
-// close discards what was not committed and frees the lock. Its errors do not
-// matter: a commit has synced, and the rest wrote nothing.
+// close discards what was not committed and releases the lock. It ignores errors, because a commit has already synced
+// its data and any other transaction wrote nothing.
 func (f *file) close() {
 	// After a panic in Begin or Rollback, bbolt holds mutexes that Close would wait for.
 	if f.tx != nil {

@@ -44,16 +44,18 @@ func writeFormat(tx *bbolt.Tx, catalogID string) error {
 func readFormat(path string, tx *bbolt.Tx) (string, error) {
 	meta := tx.Bucket(metaBucket)
 	if meta == nil || string(meta.Get(formatKey)) != formatName {
-		return "", foreign(path, "it is another program's bbolt database")
+		return "", notCatalog(path, "it is another program's bbolt database")
 	}
 	id := string(meta.Get(idKey))
-	switch version, err := strconv.Atoi(string(meta.Get(versionKey))); {
+	version, err := strconv.Atoi(string(meta.Get(versionKey)))
+	switch {
 	case err != nil || version < 1:
 		return "", damaged(path, "its format version cannot be read")
 	case version > formatVersion:
 		return "", &RefusedError{
-			Path:   path,
-			Cause:  fmt.Sprintf("has format version %d, which is newer than this program's version %d", version, formatVersion),
+			Path: path,
+			Cause: fmt.Sprintf("has format version %d, which is newer than this program's version %d",
+				version, formatVersion),
 			Remedy: "upgrade Terrantula to use it",
 		}
 	case id == "" || tx.Bucket(projectsBucket) == nil:

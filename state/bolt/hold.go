@@ -13,29 +13,29 @@ import (
 
 // heldFile is a catalog that stays open and locked between transactions.
 type heldFile struct {
-	open *file    // its own transaction has ended; replaced only with all of Store.turns
-	note *os.File // nil if none could be left
+	// open has no transaction in progress. It is replaced only while Store.queue is held exclusively.
+	open       *file
+	serverFile *os.File // nil if it could not be written
 
-	// writer stands in front of bbolt's own mutex, which knows no context.
+	// writer is acquired before bbolt's own write mutex, because a wait for that mutex cannot be cancelled.
 	writer *semaphore.Weighted
-	// wedged is set once bbolt has panicked while it held mutexes, and beginning
-	// keeps others from waiting for those meanwhile.
-	wedged    atomic.Pointer[error]
-	beginning sync.Mutex
+	// panicErr is set once bbolt has panicked while it held its mutexes, which it then never releases. beginMutex lets
+	// only one goroutine call Begin at a time, so that the others see panicErr and do not block on those mutexes.
+	panicErr   atomic.Pointer[error]
+	beginMutex sync.Mutex
 }
 
-// Hold locks the catalog, which must exist, and keeps it open until Close. Transactions
-// then skip opening and vetting it, and readers run beside the one writer. Only a
-// commit that outgrows the memory map waits for them, so a callback still must not
-// start another transaction.
+// Hold locks the catalog, which must exist, and keeps it open until Close. Transactions then skip opening and
+// validating the file, and readers run concurrently with the one writer. A commit that outgrows the memory map does
+// wait for readers, so a callback still must not start another transaction.
 //
 // holder is the server's address, which other processes give in their LockedError.
 func (s *Store) Hold(ctx context.Context, holder string) error {
 	began := time.Now()
-	if err := s.turns.Acquire(ctx, int64(writing)); err != nil {
+	if err := s.queue.Acquire(ctx, int64(writing)); err != nil {
 		return err
 	}
-	defer s.turns.Release(int64(writing))
+	defer s.queue.Release(int64(writing))
 	if s.held.Load() != nil {
 		return fmt.Errorf("the catalog %s is held already", s.name)
 	}
@@ -43,11 +43,11 @@ func (s *Store) Hold(ctx context.Context, holder string) error {
 	if err != nil {
 		return err
 	}
-	note, err := leaveNote(s.path, holder)
+	serverFile, err := writeServerFile(s.path, holder)
 	if err != nil {
 		s.options.Logger.Warn("other processes will not be told which server has the catalog", "error", err)
 	}
-	s.held.Store(&heldFile{open: f, note: note, writer: semaphore.NewWeighted(1)})
+	s.held.Store(&heldFile{open: f, serverFile: serverFile, writer: semaphore.NewWeighted(1)})
 	return nil
 }
 
@@ -57,16 +57,17 @@ func (s *Store) Close() error {
 	if s.held.Load() == nil {
 		return nil
 	}
-	if err := s.turns.Acquire(context.Background(), int64(writing)); err != nil {
+	if err := s.queue.Acquire(context.Background(), int64(writing)); err != nil {
 		return err
 	}
-	defer s.turns.Release(int64(writing))
+	defer s.queue.Release(int64(writing))
 	h := s.held.Swap(nil)
 	if h == nil {
 		return nil
 	}
-	removeNote(h.note) // first, while no other server can have left its own
-	if h.wedged.Load() != nil {
+	// Remove it before the lock is released, after which another server may write its own.
+	removeServerFile(h.serverFile)
+	if h.panicErr.Load() != nil {
 		release(h.open.handle)
 	} else {
 		h.open.close()
@@ -80,7 +81,7 @@ func (s *Store) openIdle(ctx context.Context, began time.Time) (*file, error) {
 	if err != nil {
 		return nil, err
 	} else if f == nil {
-		return nil, s.absent()
+		return nil, s.noCatalogError()
 	}
 	_ = f.tx.Rollback() // fails only if it has ended
 	return f, nil
@@ -94,14 +95,15 @@ func (s *Store) withHeldFile(ctx context.Context, h *heldFile, mode access, use 
 		}
 		defer h.writer.Release(1)
 		if isReplaced(s.path, h.open.handle) { // a write would be lost with the old file
-			return fmt.Errorf("the catalog %s was moved, replaced or removed while it was served; put it back, or start the server again", s.name)
+			return fmt.Errorf("the catalog %s was moved, replaced or removed while it was served; "+
+				"put it back, or start the server again", s.name)
 		}
 	}
 	f := *h.open
 	var beginErr error
-	h.beginning.Lock()
+	h.beginMutex.Lock()
 	err := h.guard(s.name, func() { f.tx, beginErr = f.db.Begin(mode == writing) })
-	h.beginning.Unlock()
+	h.beginMutex.Unlock()
 	if err != nil {
 		return err
 	} else if beginErr != nil {
@@ -111,9 +113,10 @@ func (s *Store) withHeldFile(ctx context.Context, h *heldFile, mode access, use 
 	return use(&f)
 }
 
-// guard runs a step that takes bbolt's mutexes, unless an earlier one never freed them.
+// guard runs a step that takes bbolt's mutexes. If an earlier step panicked and never released them, it returns that
+// step's error instead.
 func (h *heldFile) guard(name string, step func()) error {
-	if cause := h.wedged.Load(); cause != nil {
+	if cause := h.panicErr.Load(); cause != nil {
 		return *cause
 	}
 	err := guard(name, func() error {
@@ -121,7 +124,7 @@ func (h *heldFile) guard(name string, step func()) error {
 		return nil
 	})
 	if err != nil {
-		h.wedged.Store(&err)
+		h.panicErr.Store(&err)
 	}
 	return err
 }

@@ -68,15 +68,15 @@ func TestHoldNamesTheServerToOthers(t *testing.T) {
 
 	must(t, store.Close())
 	wantEntities(t, New(store.path, Options{}), 1)
-	if exists(notePath(store.path)) {
+	if exists(serverFilePath(store.path)) {
 		t.Error("the note outlived the hold")
 	}
 }
 
-func TestNoteOfAKilledServerIsIgnored(t *testing.T) {
+func TestServerFileOfAKilledServerIsIgnored(t *testing.T) {
 	store := filledStore(t, 1)
 	other := New(store.path, Options{})
-	must(t, os.WriteFile(notePath(store.path), []byte("http://gone\n"), 0o600))
+	must(t, os.WriteFile(serverFilePath(store.path), []byte("http://gone\n"), 0o600))
 	must(t, store.Update(t.Context(), state.DefaultProject, func(state.Tx) error {
 		wantError(t, tryWrite(t, other), "locked by another process")
 		return nil
@@ -105,10 +105,11 @@ func TestHeldFileOutgrowsItsMapAmongReaders(t *testing.T) {
 	open := store.held.Load().open
 	must(t, open.db.Close())
 	var err error
-	open.db, err = bbolt.Open(store.path, 0, &bbolt.Options{OpenFile: func(path string, flag int, _ os.FileMode) (*os.File, error) {
-		open.handle, err = os.OpenFile(path, flag, 0)
-		return open.handle, err
-	}})
+	open.db, err = bbolt.Open(store.path, 0,
+		&bbolt.Options{OpenFile: func(path string, flag int, _ os.FileMode) (*os.File, error) {
+			open.handle, err = os.OpenFile(path, flag, 0)
+			return open.handle, err
+		}})
 	must(t, err)
 
 	const batches, size = 8, 200

@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// key is a tuple of texts, each ended by NUL, so that keys sort as their tuples
-// do and the start of a tuple is a prefix of its key. Keys join with +.
+// key is a tuple of strings, each terminated by NUL. Keys therefore sort as their tuples do, the key of a tuple's
+// first parts is a prefix of its whole key, and keys can be concatenated with +.
 type key string
 
-// Names hold no NUL, but a lineage or a name to look up may. The escapes keep the order.
+// Stored names contain no NUL, but a lineage or a name that is looked up may. The escapes preserve the sort order.
 var (
 	escaper   = strings.NewReplacer("\x00", "\x01\x01", "\x01", "\x01\x02")
 	unescaper = strings.NewReplacer("\x01\x01", "\x00", "\x01\x02", "\x01")
@@ -39,26 +39,27 @@ func (k key) parts() []string {
 // next returns the first key that sorts after k.
 func (k key) next() key { return k + "\x00" }
 
-// ascending spells n so that smaller numbers sort first.
+// ascending encodes n so that smaller numbers sort first.
 func ascending(n uint64) string { return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, n)) }
 
-// descending spells n so that larger numbers sort first.
+// descending encodes n so that larger numbers sort first.
 func descending(n uint64) string { return ascending(^n) }
 
-// instant numbers the microseconds in order, those before 1970 too.
-func instant(t time.Time) uint64 { return uint64(t.UnixMicro()) ^ 1<<63 }
+// sortableTime converts a time to an unsigned count of microseconds that sorts in time order, even before 1970.
+func sortableTime(t time.Time) uint64 { return uint64(t.UnixMicro()) ^ 1<<63 }
 
-// span is the keys that have a prefix and do not sort before from.
-type span struct{ prefix, from key }
+// keyRange is the set of keys that start with prefix and do not sort before from.
+type keyRange struct{ prefix, from key }
 
-func under(parts ...string) span { return span{prefix: keyOf(parts...)} }
+// under returns the range of the keys whose first parts are the given ones.
+func under(parts ...string) keyRange { return keyRange{prefix: keyOf(parts...)} }
 
-// startingWith is like under, but its last part is only the start of one.
-func startingWith(parts ...string) span {
+// startingWith is like under, but the last part only has to be a prefix of the key's part.
+func startingWith(parts ...string) keyRange {
 	whole := keyOf(parts...)
-	return span{prefix: whole[:len(whole)-1]}
+	return keyRange{prefix: whole[:len(whole)-1]}
 }
 
-func (s span) start() key { return max(s.prefix, s.from) }
+func (s keyRange) start() key { return max(s.prefix, s.from) }
 
-func (s span) reaches(k key) bool { return strings.HasPrefix(string(k), string(s.prefix)) }
+func (s keyRange) matchesPrefix(k key) bool { return strings.HasPrefix(string(k), string(s.prefix)) }

@@ -19,9 +19,11 @@ func (act onLog) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// waitingStore returns a patient store that calls act when it starts to wait for the lock.
+// waitingStore returns a store with a long lock timeout that calls act when it starts to wait for the lock.
 func waitingStore(path string, act func()) *Store {
-	return New(path, Options{LockTimeout: time.Minute, Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: onLog(act)})})
+	return New(path, Options{
+		LockTimeout: time.Minute, Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: onLog(act)}),
+	})
 }
 
 // File locks belong to the open file, so a second Store stands in for another process.

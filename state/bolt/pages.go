@@ -8,9 +8,9 @@ import (
 	"os"
 )
 
-// bbolt trusts its file, and some damage takes it where recover cannot follow:
-// a loop in a tree overflows the stack, and a wrong length exhausts memory. So
-// this file reads the structure of the pages first, with plain reads.
+// bbolt trusts its file, and some damage causes crashes that recover cannot catch: a loop in a tree overflows the
+// stack, and a wrong length exhausts memory. So the code in this file validates the structure of the pages first,
+// using ordinary reads instead of the memory map.
 
 // The constants of bbolt's file format, version 2.
 const (
@@ -28,7 +28,7 @@ const (
 const (
 	// smallFile is the size up to which reading every page takes no noticeable time.
 	smallFile = 4 << 20
-	// mediumFile is the same for the pages that hold no records.
+	// mediumFile is the size up to which reading every page except the tables' leaves takes no noticeable time.
 	mediumFile = 16 << 20
 	// tableNesting is how many buckets deep records lie: projects, a project, a table.
 	tableNesting = 3
@@ -47,11 +47,11 @@ type pages struct {
 	path       string
 	handle     *os.File
 	info       fs.FileInfo
-	header     *fileHeader // the one in force
-	lostHeader bool        // the other is unreadable
+	header     *fileHeader // the current one
+	lostHeader bool        // the other header is unreadable
 
-	unread int // how many levels are passed over at the bottom of each table
-	used   []bool
+	skippedLevels int // how many levels are skipped at the bottom of each table
+	used          []bool
 }
 
 // readPages reads the file's headers, and checks that it is as long as they say.
@@ -72,13 +72,14 @@ func readPages(path string, handle *os.File) (*pages, error) {
 	}
 	switch {
 	case info.Size() == 0:
-		return nil, foreign(path, "the file is empty")
+		return nil, notCatalog(path, "the file is empty")
 	case p.header == nil:
-		return nil, foreign(path, "it is another kind of file, or its start is damaged")
+		return nil, notCatalog(path, "it is another kind of file, or its start is damaged")
 	case p.header.FreeList == noFreeList: // opening it to write would change it
-		return nil, foreign(path, "it is another program's bbolt database")
+		return nil, notCatalog(path, "it is another program's bbolt database")
 	case uint64(info.Size())/uint64(p.header.PageSize) < p.header.Pages:
-		return nil, damaged(path, "it is truncated to %d of %d bytes", info.Size(), p.header.Pages*uint64(p.header.PageSize))
+		wantSize := p.header.Pages * uint64(p.header.PageSize)
+		return nil, damaged(path, "it is truncated to %d of %d bytes", info.Size(), wantSize)
 	}
 	return p, nil
 }
@@ -95,23 +96,24 @@ func readHeader(handle *os.File, offset int64) *fileHeader {
 	}
 	hash := fnv.New64a()
 	hash.Write(raw[:len(raw)-8])
-	if header.Magic != bboltMagic || header.Version != bboltVersion || header.Hash != hash.Sum64() || header.PageSize < 512 {
+	if header.Magic != bboltMagic || header.Version != bboltVersion || header.Hash != hash.Sum64() ||
+		header.PageSize < 512 {
 		return nil
 	}
 	return &header
 }
 
-// walk checks that the pages form trees and hold what they claim to. Unless it
-// is thorough, it passes over the lowest levels of a large file's tables, which are
-// nearly all of it, so that opening a catalog costs about the same at any size.
+// walk checks that the pages form trees and that their offsets and lengths are in bounds. Unless thorough is set, it
+// skips the lowest levels of a large file's tables. Those levels are nearly all of the file, so opening a catalog
+// costs about the same at any size.
 func (p *pages) walk(thorough bool) error {
 	switch size := p.info.Size(); {
 	case thorough || size <= smallFile:
-		p.unread = 0
+		p.skippedLevels = 0
 	case size <= mediumFile:
-		p.unread = 1
+		p.skippedLevels = 1
 	default:
-		p.unread = 2
+		p.skippedLevels = 2
 	}
 	p.used = make([]bool, p.header.Pages)
 	if err := p.walkFreeList(); err != nil {
@@ -134,7 +136,7 @@ func (p *pages) walkFreeList() error {
 		return damaged(p.path, "its list of free pages is malformed")
 	}
 	for i := uint64(0); err == nil && i < count; i++ {
-		err = p.use(native.Uint64(ids[8*i:]))
+		err = p.markUsed(native.Uint64(ids[8*i:]))
 	}
 	return err
 }
@@ -151,15 +153,15 @@ func (p *pages) walkTree(id uint64, nesting int) (height int, err error) {
 	if node.count() == 0 || !node.holdsElements() {
 		return 0, p.malformed(id)
 	}
-	below := 0 // the tree is balanced, so the first child tells
+	below := 0 // the height of the children; the tree is balanced, so the first child gives it
 	for i := 0; err == nil && i < node.count(); i++ {
 		offset, element := node.element(i)
 		child := native.Uint64(element[8:])
 		switch {
 		case offset+field(element, 0)+field(element, 1) > uint64(len(node)):
 			err = p.malformed(id)
-		case i > 0 && below <= p.unread && nesting >= tableNesting:
-			err = p.use(child)
+		case i > 0 && below <= p.skippedLevels && nesting >= tableNesting:
+			err = p.markUsed(child)
 		default:
 			below, err = p.walkTree(child, nesting)
 		}
@@ -191,26 +193,27 @@ func (p *pages) walkLeaf(id uint64, leaf page, nesting int) (err error) {
 	return err
 }
 
-// read returns a page with those that it overflows into, and marks them used.
+// read returns a page together with its overflow pages, and marks them all as used.
 func (p *pages) read(id uint64) (page, error) {
 	size := uint64(p.header.PageSize)
 	var whole page
 	for next, last := id, id; next <= last; next++ {
-		if err := p.use(next); err != nil {
+		if err := p.markUsed(next); err != nil {
 			return nil, err
 		}
 		whole = append(whole, make([]byte, size)...)
 		if _, err := p.handle.ReadAt(whole[(next-id)*size:], int64(next*size)); err != nil {
 			return nil, failedTo("read", p.path, err)
 		}
-		if last = id + whole.overflow(); whole.id() != id || last >= p.header.Pages {
+		last = id + whole.overflow()
+		if whole.id() != id || last >= p.header.Pages {
 			return nil, p.malformed(id)
 		}
 	}
 	return whole, nil
 }
 
-func (p *pages) use(id uint64) error {
+func (p *pages) markUsed(id uint64) error {
 	if id < 2 || id >= p.header.Pages {
 		return damaged(p.path, "it refers to page %d, which holds no data", id)
 	}

@@ -6,15 +6,18 @@ import (
 	"sync"
 )
 
-// mapAll converts each input, on every core if there are enough of them. A fault
-// is caught only in its own goroutine, so each runs under guard.
+// mapAll converts each input, using every core if there are enough inputs.
 func mapAll[In, Out any](path string, inputs []In, convert func(In) (Out, error)) ([]Out, error) {
-	return mapShared(path, inputs, 256, convert)
+	return mapParallel(path, inputs, 256, convert)
 }
 
-func mapShared[In, Out any](path string, inputs []In, leastPerWorker int, convert func(In) (Out, error)) ([]Out, error) {
+// mapParallel converts each input, giving each goroutine at least minPerWorker of them. A memory fault can be
+// recovered only in the goroutine where it happens, so each one runs inside guard.
+func mapParallel[In, Out any](
+	path string, inputs []In, minPerWorker int, convert func(In) (Out, error),
+) ([]Out, error) {
 	outputs := make([]Out, len(inputs))
-	failures := make([]error, max(1, min(runtime.GOMAXPROCS(0), len(inputs)/leastPerWorker)))
+	failures := make([]error, max(1, min(runtime.GOMAXPROCS(0), len(inputs)/minPerWorker)))
 	work := func(worker int) {
 		failures[worker] = guard(path, func() (err error) {
 			start, end := len(inputs)*worker/len(failures), len(inputs)*(worker+1)/len(failures)

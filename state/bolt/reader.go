@@ -25,8 +25,8 @@ type reader struct {
 	project   state.ProjectKey
 	root      *bbolt.Bucket // the project's; nil if it does not exist
 	buckets   map[string]*bucket
-	// failure ends the transaction, so that a caller that ignores damage or a
-	// half-done Write still cannot commit.
+	// failure, once set, fails every later call. A caller that ignores damage or a half-done Write therefore cannot
+	// commit.
 	failure error
 }
 
@@ -35,7 +35,7 @@ const maxResident = 16 << 20
 
 func (r *reader) usable() error { return cmp.Or(r.failure, r.ctx.Err()) }
 
-// guard runs code that touches buckets.
+// guard runs code that accesses buckets. It records damage in r.failure, and keeps the mapped memory near maxResident.
 func (r *reader) guard(touch func() error) error {
 	if err := r.usable(); err != nil {
 		return err
@@ -68,12 +68,13 @@ func (r *reader) CatalogID() string { return r.catalogID }
 func (r *reader) Project() (*state.Project, error) { return projects.in(r).get(projectKey) }
 
 func (r *reader) Environments() ([]*state.Environment, error) {
-	return state.Collect(environments.in(r).list(span{}))
+	return state.Collect(environments.in(r).list(keyRange{}))
 }
 
 func (r *reader) Definitions() ([]*state.Definition, error) {
-	all, err := state.Collect(definitions.in(r).list(span{}))
-	// Keys spell a kind by name, so that adding a kind does not change the format.
+	all, err := state.Collect(definitions.in(r).list(keyRange{}))
+	// Keys hold a kind's name, so that adding a kind does not change the format. They do not sort by kind order, so
+	// sort here.
 	slices.SortFunc(all, (*state.Definition).Compare)
 	return all, err
 }
@@ -91,12 +92,14 @@ func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, erro
 	if query.Cell != "" {
 		from, base = from.by(entitiesByCell), keyOf(query.Env, query.Cell)
 	}
-	return from.list(typeSpan(base, query.Type, keyOf(query.After.Type, query.After.Name)))
+	return from.list(typeRange(base, query.Type, keyOf(query.After.Type, query.After.Name)))
 }
 
-func (r *reader) EntityKeys(env, entityType string, after state.EntityKey, limit int) (keys []state.EntityKey, err error) {
+func (r *reader) EntityKeys(
+	env, entityType string, after state.EntityKey, limit int,
+) (keys []state.EntityKey, err error) {
 	err = r.guard(func() error {
-		for k := range r.bucket(entities.name).scan(typeSpan(keyOf(env), entityType, keyOf(after.Type, after.Name))) {
+		for k := range r.bucket(entities.name).scan(typeRange(keyOf(env), entityType, keyOf(after.Type, after.Name))) {
 			if len(keys) >= limit {
 				break
 			}
@@ -108,9 +111,9 @@ func (r *reader) EntityKeys(env, entityType string, after state.EntityKey, limit
 	return keys, err
 }
 
-// typeSpan returns the keys below base that have the type, if any, and lie past the cursor.
-func typeSpan(base key, itemType string, after key) span {
-	within := span{prefix: base, from: base + after.next()}
+// typeRange returns the keys under base that come after the cursor and, unless itemType is "", have that type.
+func typeRange(base key, itemType string, after key) keyRange {
+	within := keyRange{prefix: base, from: base + after.next()}
 	if itemType != "" {
 		within.prefix += keyOf(itemType)
 	}
@@ -126,13 +129,15 @@ func (r *reader) CountEntities(env string) (counts map[string]int, err error) {
 }
 
 func (r *reader) OwnedEntities(env, owner string) ([]state.EntityKey, error) {
-	return listed(r, entitiesByOwner.name, under(env, owner), func(target []string) state.EntityKey {
+	return indexedKeys(r, entitiesByOwner.name, under(env, owner), func(target []string) state.EntityKey {
 		return state.EntityKey{Type: target[1], Name: target[2]}
 	})
 }
 
-// listed returns the keys of the records in a span of an index, without reading the records.
-func listed[K any](r *reader, indexName string, within span, fromParts func([]string) K) (keys []K, err error) {
+// indexedKeys returns the keys of the records in a range of an index, without reading the records.
+func indexedKeys[K any](
+	r *reader, indexName string, within keyRange, fromParts func([]string) K,
+) (keys []K, err error) {
 	err = r.guard(func() error {
 		for _, target := range r.bucket(indexName).scan(within) {
 			keys = append(keys, fromParts(key(target).parts()))
@@ -158,7 +163,7 @@ func (r *reader) CountRelationshipsInto(env, relationshipType string, entityIDs 
 	counts := make([]map[string]int, len(entityIDs))
 	err := r.guard(func() (err error) {
 		for i := 0; err == nil && i < len(entityIDs); i++ {
-			counts[i], err = r.countsUnder(arrivalCounts.name, keyOf(env, relationshipType, entityIDs[i]))
+			counts[i], err = r.countsUnder(incomingCounts.name, keyOf(env, relationshipType, entityIDs[i]))
 		}
 		return err
 	})
@@ -167,11 +172,11 @@ func (r *reader) CountRelationshipsInto(env, relationshipType string, entityIDs 
 
 func (r *reader) Relationships(query state.RelationshipQuery) iter.Seq2[*state.Relationship, error] {
 	after := keyOf(query.After.Type, query.After.FromID, query.After.ToID)
-	return relationships.in(r).list(typeSpan(keyOf(query.Env), query.Type, after))
+	return relationships.in(r).list(typeRange(keyOf(query.Env), query.Type, after))
 }
 
 func (r *reader) OwnedRelationships(env, owner string) ([]state.RelationshipKey, error) {
-	return listed(r, relationshipsByOwner.name, under(env, owner), func(target []string) state.RelationshipKey {
+	return indexedKeys(r, relationshipsByOwner.name, under(env, owner), func(target []string) state.RelationshipKey {
 		return state.RelationshipKey{Type: target[1], FromID: target[2], ToID: target[3]}
 	})
 }
@@ -191,11 +196,14 @@ func (r *reader) Events(query state.EventQuery) iter.Seq2[*state.Event, error] {
 		order = liveEventsByTime
 	}
 	if after := query.After; after.ID != "" || !after.DetectedAt.IsZero() {
-		within.from = keyOf(query.Env, descending(instant(after.DetectedAt)), after.ID).next()
+		within.from = keyOf(query.Env, descending(sortableTime(after.DetectedAt)), after.ID).next()
 	}
 	return func(yield func(*state.Event, error) bool) {
 		for event, err := range events.in(r).by(order).list(within) {
-			if err == nil && event.DetectedAt.Before(query.Since) || !yield(event, err) {
+			if err == nil && event.DetectedAt.Before(query.Since) {
+				return // the rest are older still
+			}
+			if !yield(event, err) {
 				return
 			}
 		}
@@ -203,9 +211,9 @@ func (r *reader) Events(query state.EventQuery) iter.Seq2[*state.Event, error] {
 }
 
 func (r *reader) CountOpenEvents(env string, now time.Time) (open int, err error) {
-	last := keyOf(env, ascending(instant(now)))
+	last := keyOf(env, ascending(sortableTime(now)))
 	err = r.guard(func() error {
-		for k, value := range r.bucket(openingCounts.name).scan(under(env)) {
+		for k, value := range r.bucket(openEventCounts.name).scan(under(env)) {
 			count, err := r.parseCount(value)
 			if err != nil || k > last {
 				return err
@@ -222,23 +230,24 @@ func (r *reader) TerraformReads(env string) ([]*state.TerraformRead, error) {
 }
 
 func (r *reader) AllLastSeen(env string) iter.Seq2[*state.LastSeen, error] {
-	return sightings.in(r).list(under(env))
+	return lastSeen.in(r).list(under(env))
 }
 
 func (r *reader) LastSeenOf(env string, entityIDs []string) ([]*state.LastSeen, error) {
-	return getEach(sightings.in(r), entityIDs, func(id string) key { return keyOf(env, id) })
+	return getEach(lastSeen.in(r), entityIDs, func(id string) key { return keyOf(env, id) })
 }
 
 func (r *reader) MissingEntities(env string) ([]string, error) {
-	return listed(r, missingSightings.name, under(env), func(target []string) string { return target[1] })
+	return indexedKeys(r, missingEntities.name, under(env), func(target []string) string { return target[1] })
 }
 
 func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {
 	return revisions.in(r).list(revisionsBelow(before))
 }
 
-// revisionsBelow wraps around at 0, to span every revision.
-func revisionsBelow(number uint64) span { return span{from: keyOf(descending(number - 1))} }
+// revisionsBelow returns the range of the revisions with a lower number. For 0 the subtraction wraps around, which
+// selects every revision.
+func revisionsBelow(number uint64) keyRange { return keyRange{from: keyOf(descending(number - 1))} }
 
 func (r *reader) Edits(revision uint64) iter.Seq2[*state.Edit, error] {
 	return func(yield func(*state.Edit, error) bool) {
@@ -274,14 +283,16 @@ func (r *reader) RevisionsOf(entityID string) (numbers []uint64, err error) {
 	return slices.Compact(numbers), err
 }
 
-func (r *reader) Tokens() ([]*state.Token, error) { return state.Collect(tokens.in(r).list(span{})) }
+func (r *reader) Tokens() ([]*state.Token, error) {
+	return state.Collect(tokens.in(r).list(keyRange{}))
+}
 
 func (r *reader) TokenByHash(hash string) (*state.Token, error) {
 	return tokens.in(r).by(tokensByHash).get(keyOf(hash))
 }
 
 func (r *reader) SecretValues() ([]*state.SecretValue, error) {
-	return state.Collect(secretValues.in(r).list(span{}))
+	return state.Collect(secretValues.in(r).list(keyRange{}))
 }
 
 func (r *reader) RunsByPrefix(env, prefix string, limit int) ([]*state.Run, error) {
@@ -295,7 +306,7 @@ func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
 		order = unfinishedRunsByTime
 	}
 	if after := query.After; after.ID != "" {
-		within.from = keyOf(query.Env, descending(instant(after.CreatedAt)), after.ID).next()
+		within.from = keyOf(query.Env, descending(sortableTime(after.CreatedAt)), after.ID).next()
 	}
 	return runs.in(r).by(order).list(within)
 }

@@ -11,29 +11,29 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// CopyTo writes one snapshot of the whole catalog, identity included, to a path where there is no file.
+// CopyTo writes one snapshot of the whole catalog, including its id, to a path that must not exist.
 func (s *Store) CopyTo(ctx context.Context, path string) error {
-	taken := fmt.Errorf("%s already exists; a copy never overwrites, so choose another path", path)
+	errExists := fmt.Errorf("%s already exists; a copy never overwrites, so choose another path", path)
 	if _, err := os.Lstat(path); err == nil {
-		return taken
+		return errExists
 	}
 	target := New(path, Options{LockTimeout: s.options.LockTimeout})
 	err := s.withExistingFile(ctx, reading, func(f *file) error {
-		return target.create(ctx, func(draft *os.File) error { return s.pack(f, draft, path) })
+		return target.create(ctx, func(draft *os.File) error { return s.compactInto(f, draft, path) })
 	})
 	if errors.Is(err, errLostRace) {
-		return taken
+		return errExists
 	}
 	return err
 }
 
-// Shrink rewrites the file without its free pages, which may still hold what was
-// deleted. Whoever waits for the lock meanwhile goes on with the new file. On
-// Windows it leaves the file as it is.
+// Shrink rewrites the file without its free pages, which may still hold deleted data. A process that is waiting for
+// the lock meanwhile continues with the new file. On Windows, Shrink leaves the file as it is.
 func (s *Store) Shrink(ctx context.Context) error {
 	return s.withExistingFile(ctx, writing, func(f *file) error {
 		if !canReplaceOpenFile { // closing it first would free the lock, and a write could be lost
-			s.options.Logger.Warn("this system cannot shrink a catalog in place; a copy of it has no free pages", "path", s.name)
+			s.options.Logger.Warn("this system cannot shrink a catalog in place; a copy of it has no free pages",
+				"path", s.name)
 			return nil
 		}
 		path, err := filepath.EvalSymlinks(s.path)
@@ -48,7 +48,7 @@ func (s *Store) Shrink(ctx context.Context) error {
 		if info, err := f.handle.Stat(); err == nil {
 			_ = draft.Chmod(info.Mode().Perm()) // at worst it stays private
 		}
-		if err := s.pack(f, draft, s.name); err != nil {
+		if err := s.compactInto(f, draft, s.name); err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {
@@ -59,41 +59,41 @@ func (s *Store) Shrink(ctx context.Context) error {
 	})
 }
 
-// replace moves draft to path, where old is. A hold passes to the draft first, so
-// that no other process finds the catalog free.
+// replace renames draft over the old file at path. If the catalog is held, it locks the draft first, so that no other
+// process ever finds the catalog unlocked.
 func (s *Store) replace(ctx context.Context, old *file, draft, path string) error {
 	held := s.held.Load()
-	var spare *file // the draft until it is in place, and then the old file
+	var toClose *file // the file to close: the draft until it is in place, and then the old file
 	if held != nil {
 		var err error
-		if spare, err = New(draft, Options{Name: s.name}).openIdle(ctx, time.Now()); err != nil {
+		if toClose, err = New(draft, Options{Name: s.name}).openIdle(ctx, time.Now()); err != nil {
 			return err
 		}
-		defer func() { spare.close() }()
+		defer func() { toClose.close() }()
 	}
 	if err := os.Rename(draft, path); err != nil {
 		return failedTo("shrink", s.name, err)
 	}
 	syncDirectory(filepath.Dir(path))
 	if held != nil {
-		held.open, spare = spare, old
+		held.open, toClose = toClose, old
 	}
 	return nil
 }
 
-func (s *Store) absent() error { return fmt.Errorf("there is no catalog at %s", s.name) }
+func (s *Store) noCatalogError() error { return fmt.Errorf("there is no catalog at %s", s.name) }
 
 func (s *Store) withExistingFile(ctx context.Context, mode access, use func(*file) error) error {
-	return s.withStillFile(ctx, mode, func(f *file) error {
+	return s.withExclusiveFile(ctx, mode, func(f *file) error {
 		if f == nil {
-			return s.absent()
+			return s.noCatalogError()
 		}
 		return use(f)
 	})
 }
 
-// pack copies every bucket of f into an empty file, syncs it and closes it.
-func (s *Store) pack(f *file, handle *os.File, name string) error {
+// compactInto copies every bucket of f into an empty file, syncs it and closes it.
+func (s *Store) compactInto(f *file, handle *os.File, name string) error {
 	const bytesPerTransaction = 64 << 20
 	draft := &file{handle: handle}
 	defer draft.close()

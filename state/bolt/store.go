@@ -39,20 +39,21 @@ type Store struct {
 	name    string
 	options Options
 
-	// turns queues this process's transactions. File locks have no queue, so
-	// without it a steady stream of readers would starve a writer.
-	turns *semaphore.Weighted
-	// held changes only in the hands of whoever has all of turns.
+	// queue orders this process's transactions. File locks are not fair, so without it a steady stream of readers
+	// would starve a writer.
+	queue *semaphore.Weighted
+	// held is set between Hold and Close. It changes only while queue is held exclusively.
 	held atomic.Pointer[heldFile]
-	// walked is the file as it was when its page tree was last found sound.
-	walked atomic.Pointer[fs.FileInfo]
-	swept  sync.Once
-	writes atomic.Uint64
+	// validated describes the file as it was when its pages were last found valid.
+	validated   atomic.Pointer[fs.FileInfo]
+	cleanupOnce sync.Once
+	writes      atomic.Uint64
 }
 
 var _ state.Store = (*Store)(nil)
 
-// access is what a transaction may do, as its share of Store.turns.
+// access is what a transaction may do. Its value is the weight that the transaction acquires from Store.queue: a
+// writer takes all of it, and so runs alone.
 type access int64
 
 const (
@@ -68,7 +69,12 @@ func New(path string, options Options) *Store {
 	if options.Logger == nil {
 		options.Logger = hclog.NewNullLogger()
 	}
-	return &Store{path: path, name: cmp.Or(options.Name, path), options: options, turns: semaphore.NewWeighted(int64(writing))}
+	return &Store{
+		path:    path,
+		name:    cmp.Or(options.Name, path),
+		options: options,
+		queue:   semaphore.NewWeighted(int64(writing)),
+	}
 }
 
 // View implements state.Store.
@@ -111,14 +117,14 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 		return err
 	}
 	if info, err := f.handle.Stat(); err == nil {
-		s.walked.Store(&info)
+		s.validated.Store(&info)
 	}
-	s.swept.Do(s.sweepDrafts)
+	s.cleanupOnce.Do(s.removeStaleDrafts)
 	return nil
 }
 
-// Writes counts the times that this Store set out to change the file, whether or
-// not it succeeded. While the count stands still, it has left the file as it was.
+// Writes counts this Store's attempts to change the file, successful or not. If the count has not changed, this Store
+// has not changed the file.
 func (s *Store) Writes() uint64 { return s.writes.Load() }
 
 // Projects implements state.Store.
@@ -142,30 +148,33 @@ func (s *Store) Projects(ctx context.Context) ([]*state.Project, error) {
 
 // withFile calls use with the locked file, or with nil if there is none.
 func (s *Store) withFile(ctx context.Context, mode access, use func(*file) error) error {
-	return s.inTurn(ctx, mode, reading, use)
+	return s.withQueuedFile(ctx, mode, reading, use)
 }
 
-// withStillFile is withFile for work that goes around its transaction, to the file or to
-// bbolt. Even if the file is held, nothing else runs meanwhile.
-func (s *Store) withStillFile(ctx context.Context, mode access, use func(*file) error) error {
-	return s.inTurn(ctx, mode, writing, use)
+// withExclusiveFile is like withFile, for work that bypasses the transaction and uses the file or the bbolt database
+// directly. Even if the file is held, nothing else runs meanwhile.
+func (s *Store) withExclusiveFile(ctx context.Context, mode access, use func(*file) error) error {
+	return s.withQueuedFile(ctx, mode, writing, use)
 }
 
-// inTurn takes mode's share of the turns, or shareIfHeld.
-func (s *Store) inTurn(ctx context.Context, mode, shareIfHeld access, use func(*file) error) error {
+// withQueuedFile waits in the queue and then calls use. The weight that it acquires is mode, or weightIfHeld if the
+// catalog is held.
+func (s *Store) withQueuedFile(ctx context.Context, mode, weightIfHeld access, use func(*file) error) error {
 	began := time.Now()
-	held, share := s.held.Load(), int64(mode)
+	held := s.held.Load()
+	weight := int64(mode)
 	if held != nil {
-		share = int64(shareIfHeld)
+		weight = int64(weightIfHeld)
 	}
-	if err := s.turns.Acquire(ctx, share); err != nil {
+	if err := s.queue.Acquire(ctx, weight); err != nil {
 		return err
 	}
-	if s.held.Load() != held { // Hold or Close came first
-		s.turns.Release(share)
-		return s.inTurn(ctx, mode, shareIfHeld, use)
+	// Hold or Close ran while we waited
+	if s.held.Load() != held {
+		s.queue.Release(weight)
+		return s.withQueuedFile(ctx, mode, weightIfHeld, use)
 	}
-	defer s.turns.Release(share)
+	defer s.queue.Release(weight)
 	if held != nil {
 		return s.withHeldFile(ctx, held, mode, use)
 	}

@@ -17,7 +17,7 @@ func newStore(t testing.TB) *Store {
 	return New(filepath.Join(t.TempDir(), ".terrantula", "catalog.db"), Options{})
 }
 
-// filledStore returns a store with revision 1 and so many entities.
+// filledStore returns a store with revision 1 and count entities.
 func filledStore(t testing.TB, count int) *Store {
 	store := newStore(t)
 	must(t, tryWrite(t, store, fleet(1, count, 0, 1)))
@@ -84,7 +84,8 @@ func TestUpdateThatKeepsNothingLeavesTheBytes(t *testing.T) {
 	store := filledStore(t, 3)
 	before := contents(t, store.path)
 	must(t, tryWrite(t, store))
-	must(t, tryWrite(t, store, &state.Batch{Entities: state.Writes[state.Entity]{Delete: fleet(2, 1, 9, 1).Entities.Put}}))
+	must(t,
+		tryWrite(t, store, &state.Batch{Entities: state.Writes[state.Entity]{Delete: fleet(2, 1, 9, 1).Entities.Put}}))
 	wantError(t, store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
 		must(t, tx.Write(fleet(2, 500, 9, 1)))
 		return errors.New("refused")
@@ -95,7 +96,7 @@ func TestUpdateThatKeepsNothingLeavesTheBytes(t *testing.T) {
 }
 
 func TestBadBatchIsRefusedEvenIfTheErrorIsIgnored(t *testing.T) {
-	for phrase, spoil := range map[string]func(*state.Batch){
+	for phrase, corrupt := range map[string]func(*state.Batch){
 		"another id has that key":  func(b *state.Batch) { b.Entities.Put[0].Name = "tenant-000000" },
 		"twice in one batch":       func(b *state.Batch) { b.Entities.Put[0].ID = b.Entities.Put[1].ID },
 		"already has a revision 1": func(b *state.Batch) { b.Revision.Number = 1 },
@@ -106,7 +107,7 @@ func TestBadBatchIsRefusedEvenIfTheErrorIsIgnored(t *testing.T) {
 	} {
 		t.Run(phrase, func(t *testing.T) {
 			store, batch := filledStore(t, 1), fleet(2, 2, 5, 1)
-			spoil(batch)
+			corrupt(batch)
 			wantError(t, store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
 				_ = tx.Write(batch)
 				return nil
@@ -116,7 +117,7 @@ func TestBadBatchIsRefusedEvenIfTheErrorIsIgnored(t *testing.T) {
 	}
 }
 
-func TestCallersPanicIsItsOwn(t *testing.T) {
+func TestCallersPanicIsNotRecovered(t *testing.T) {
 	store := filledStore(t, 3)
 	func() {
 		defer func() {

@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-// mapHeadroom is address space only: it takes no memory and no disk.
+// mapHeadroom is how much larger than the file a writer's memory map is. It takes only address space, not memory or
+// disk.
 const mapHeadroom = 256 << 20
 
 const canReplaceOpenFile = true

@@ -41,7 +41,8 @@ func TestWaiterFollowsAReplacedFile(t *testing.T) {
 
 func TestOddPaths(t *testing.T) {
 	directory := t.TempDir()
-	pipe, symlink, target := filepath.Join(directory, "pipe"), filepath.Join(directory, "link"), filepath.Join(directory, "target")
+	pipe, symlink, target := filepath.Join(directory, "pipe"), filepath.Join(directory, "link"),
+		filepath.Join(directory, "target")
 	must(t, syscall.Mkfifo(pipe, 0o600))
 	_, err := tryList(t, New(pipe, Options{}))
 	wantError(t, err, pipe, "not a regular file")

@@ -15,8 +15,8 @@ import (
 type table[R any] struct {
 	name string
 	key  func(*R) key
-	// identity is the index by which a write finds the record that it replaces,
-	// for records whose key is not their identity. It is also among indexes.
+	// identity is the index that a write uses to find the record that it replaces. It is nil if the key is the
+	// record's identity. Otherwise it is also listed in indexes.
 	identity *index[R]
 	// indexes map each of their keys to the key of the one record that has it.
 	indexes []*index[R]
@@ -40,39 +40,39 @@ func (x *index[R]) keysOf(record *R) []key {
 
 // source is a table's records in the order of its own keys or of an index's.
 type source[R any] struct {
-	reader  *reader
-	table   *table[R]
-	through *index[R] // nil for the table's own keys
+	reader   *reader
+	table    *table[R]
+	viaIndex *index[R] // nil for the table's own keys
 }
 
 func (t *table[R]) in(r *reader) source[R] { return source[R]{reader: r, table: t} }
 
 func (s source[R]) by(x *index[R]) source[R] {
-	s.through = x
+	s.viaIndex = x
 	return s
 }
 
 // open returns the source's bucket, and the function that turns one of its values into a record.
 func (s source[R]) open() (*bucket, func(value []byte) (*R, error)) {
 	records := s.reader.bucket(s.table.name)
-	if s.through == nil {
+	if s.viaIndex == nil {
 		return records, s.decode
 	}
-	return s.reader.bucket(s.through.name), func(recordKey []byte) (*R, error) {
+	return s.reader.bucket(s.viaIndex.name), func(recordKey []byte) (*R, error) {
 		value := records.get(key(recordKey))
 		if value == nil {
-			return nil, damaged(s.reader.path, "the index %s lists a record that is not there", s.through.name)
+			return nil, damaged(s.reader.path, "the index %s lists a record that is not there", s.viaIndex.name)
 		}
 		return s.decode(value)
 	}
 }
 
-// decode copies all that it keeps, so the record outlives the map.
+// decode copies everything that it keeps, so the record stays valid after the file is unmapped.
 func (s source[R]) decode(value []byte) (*R, error) {
 	record := new(R)
 	s.reader.decoded.Add(int64(len(value)))
-	encoded, isWhole := withoutChecksum(value)
-	if !isWhole {
+	encoded, isValid := withoutChecksum(value)
+	if !isValid {
 		return nil, damaged(s.reader.path, "a record in %s does not match its checksum", s.table.name)
 	}
 	if err := json.Unmarshal(encoded, record, state.Encoding); err != nil {
@@ -111,7 +111,7 @@ func (s source[R]) withPrefixes(base key, ids []string) (records []*R, err error
 		entries, load := s.open()
 		var values [][]byte
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-			for _, value := range entries.scan(span{prefix: base + keyOf(id)}) {
+			for _, value := range entries.scan(keyRange{prefix: base + keyOf(id)}) {
 				values = append(values, value)
 			}
 		}
@@ -121,8 +121,8 @@ func (s source[R]) withPrefixes(base key, ids []string) (records []*R, err error
 	return records, err
 }
 
-// first returns up to limit records from the start of a span, and the rest of the span.
-func (s source[R]) first(limit int, within span) (records []*R, rest span, err error) {
+// first returns up to limit records from the start of a range, and the rest of the range.
+func (s source[R]) first(limit int, within keyRange) (records []*R, rest keyRange, err error) {
 	err = s.reader.guard(func() error {
 		entries, load := s.open()
 		var values [][]byte
@@ -130,10 +130,12 @@ func (s source[R]) first(limit int, within span) (records []*R, rest span, err e
 			if k < within.start() {
 				return damaged(s.reader.path, "the keys of %s are out of order", s.table.name)
 			}
-			if within.from = k; len(values) >= limit {
+			within.from = k
+			if len(values) >= limit {
 				break
 			}
-			within.from, values = k.next(), append(values, value)
+			within.from = k.next()
+			values = append(values, value)
 		}
 		records, err = mapAll(s.reader.path, values, load)
 		return err
@@ -141,13 +143,13 @@ func (s source[R]) first(limit int, within span) (records []*R, rest span, err e
 	return records, within, err
 }
 
-// list yields the records in a span. It reads them in growing runs, so that a
-// loop that stops early pays little, and no loop body runs under guard.
-func (s source[R]) list(within span) iter.Seq2[*R, error] {
-	const firstRun, longestRun = 16, 4096
+// list yields the records in a range. It reads them in batches of growing size, so that a loop that stops early costs
+// little and the loop's body never runs inside guard.
+func (s source[R]) list(within keyRange) iter.Seq2[*R, error] {
+	const firstBatchSize, maxBatchSize = 16, 4096
 	return func(yield func(*R, error) bool) {
-		for run, unread := firstRun, within; ; run = min(2*run, longestRun) {
-			records, rest, err := s.first(run, unread)
+		for batchSize, unread := firstBatchSize, within; ; batchSize = min(2*batchSize, maxBatchSize) {
+			records, rest, err := s.first(batchSize, unread)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -157,14 +159,15 @@ func (s source[R]) list(within span) iter.Seq2[*R, error] {
 					return
 				}
 			}
-			if unread = rest; len(records) < run {
+			if len(records) < batchSize {
 				return
 			}
+			unread = rest
 		}
 	}
 }
 
-// parseCount reads a counter's value. A counter that is not there stands at 0.
+// parseCount reads a counter's value. A missing counter is 0.
 func (r *reader) parseCount(value []byte) (int, error) {
 	if value == nil {
 		return 0, nil
@@ -179,10 +182,13 @@ func (r *reader) parseCount(value []byte) (int, error) {
 // countsUnder returns the counters below a prefix, by the last part of their keys.
 func (r *reader) countsUnder(counter string, prefix key) (counts map[string]int, err error) {
 	counts = map[string]int{}
-	for k, value := range r.bucket(counter).scan(span{prefix: prefix}) {
-		if counts[k[len(prefix):].parts()[0]], err = r.parseCount(value); err != nil {
+	for k, value := range r.bucket(counter).scan(keyRange{prefix: prefix}) {
+		lastPart := k[len(prefix):].parts()[0]
+		count, err := r.parseCount(value)
+		if err != nil {
 			return nil, err
 		}
+		counts[lastPart] = count
 	}
 	return counts, nil
 }

@@ -40,11 +40,11 @@ func (t *table[R]) identityOf(record *R) key {
 
 // write deletes and then puts, keeping every index and counter in step.
 func (t *table[R]) write(w *writer, writes state.Writes[R]) error {
-	gone, err := t.stored(w, writes.Delete)
+	deleted, err := t.stored(w, writes.Delete)
 	if err != nil {
 		return err
 	}
-	if err := t.remove(w, gone); err != nil {
+	if err := t.remove(w, deleted); err != nil {
 		return err
 	}
 	replaced, err := t.stored(w, writes.Put)
@@ -73,14 +73,15 @@ func (t *table[R]) stored(w *writer, records []*R) ([]*R, error) {
 	seen := make(map[key]struct{}, len(records))
 	for i, record := range records {
 		identities[i] = t.identityOf(record)
-		if seen[identities[i]] = struct{}{}; len(seen) == i {
+		seen[identities[i]] = struct{}{}
+		if len(seen) == i { // the set did not grow
 			return nil, fmt.Errorf("cannot write %q to %s twice in one batch", identities[i].parts(), t.name)
 		}
 	}
 	return getEach(t.in(w.reader).by(t.identity), identities, func(k key) key { return k })
 }
 
-// remove deletes records, given as they are stored. It passes over nil.
+// remove deletes records, given as they are stored. It ignores nil entries.
 func (t *table[R]) remove(w *writer, records []*R) error {
 	replacements := make([]replacement[R], len(records))
 	for i, record := range records {
@@ -89,18 +90,19 @@ func (t *table[R]) remove(w *writer, records []*R) error {
 	return t.replace(w, replacements)
 }
 
-// removeFirst deletes records from the start of a span, for as long as they are doomed.
-func (t *table[R]) removeFirst(w *writer, within span, doomed func(*R) bool) error {
-	const run = 1024
+// removeWhile deletes records from the start of a range, and stops at the first for which shouldDelete returns false.
+func (t *table[R]) removeWhile(w *writer, within keyRange, shouldDelete func(*R) bool) error {
+	const batchSize = 1024
 	for {
-		records, rest, err := t.in(w.reader).first(run, within)
+		records, rest, err := t.in(w.reader).first(batchSize, within)
 		if err != nil {
 			return err
 		}
-		if spared := slices.IndexFunc(records, func(record *R) bool { return !doomed(record) }); spared >= 0 {
-			records = records[:spared]
+		firstKept := slices.IndexFunc(records, func(record *R) bool { return !shouldDelete(record) })
+		if firstKept >= 0 {
+			records = records[:firstKept]
 		}
-		if err := t.remove(w, records); err != nil || len(records) < run {
+		if err := t.remove(w, records); err != nil || len(records) < batchSize {
 			return err
 		}
 		within = rest
@@ -136,7 +138,8 @@ func (t *table[R]) replaceRecords(w *writer, replacements []replacement[R]) erro
 			return err
 		}
 		if t.identity != nil && r.before.key != r.after.key && records.get(r.after.key) != nil {
-			return fmt.Errorf("cannot store %q in %s: a record with another id has that key", r.after.key.parts(), t.name)
+			return fmt.Errorf("cannot store %q in %s: a record with another id has that key",
+				r.after.key.parts(), t.name)
 		}
 		records.put(r.after.key, r.encoded)
 	}
@@ -186,7 +189,8 @@ func (x *index[R]) recount(w *writer, replacements []replacement[R]) error {
 		if err := checkKey(x.name, k); err != nil {
 			return err
 		}
-		switch count, err := w.parseCount(counts.get(k)); {
+		count, err := w.parseCount(counts.get(k))
+		switch {
 		case err != nil:
 			return err
 		case difference == 0:
@@ -201,10 +205,12 @@ func (x *index[R]) recount(w *writer, replacements []replacement[R]) error {
 	return nil
 }
 
-// checkKey refuses a key that bbolt cannot hold, or that its record's JSON would not give back.
+// checkKey rejects a key that is too long for bbolt, or that is not UTF-8 and so would not survive in its record's
+// JSON.
 func checkKey(bucketName string, k key) error {
 	if len(k) > bbolt.MaxKeySize || !utf8.ValidString(string(k)) {
-		return fmt.Errorf("cannot store %.60q in %s: a key must be UTF-8 and at most %d bytes long", k.parts(), bucketName, bbolt.MaxKeySize)
+		return fmt.Errorf("cannot store %.60q in %s: a key must be UTF-8 and at most %d bytes long",
+			k.parts(), bucketName, bbolt.MaxKeySize)
 	}
 	return nil
 }

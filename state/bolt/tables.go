@@ -9,7 +9,7 @@ import (
 // tables are all the tables of a project. Their names and keys are the file's
 // format: see docs/catalog.md before changing any.
 var tables = []checkable{
-	projects, environments, definitions, entities, relationships, events, terraformReads, sightings, revisions, edits,
+	projects, environments, definitions, entities, relationships, events, terraformReads, lastSeen, revisions, edits,
 	tokens, secretValues, runs,
 }
 
@@ -33,12 +33,14 @@ var (
 		name: "terraform-reads",
 		key:  func(r *state.TerraformRead) key { return keyOf(r.Env, r.Tag, r.Lineage) },
 	}
-	sightings = &table[state.LastSeen]{
+	lastSeen = &table[state.LastSeen]{
 		name:    "sightings",
 		key:     func(s *state.LastSeen) key { return keyOf(s.Env, s.EntityID) },
-		indexes: []*index[state.LastSeen]{missingSightings},
+		indexes: []*index[state.LastSeen]{missingEntities},
 	}
-	missingSightings = &index[state.LastSeen]{"sightings.missing", func(s *state.LastSeen) []key { return oneIf(s.Missing, s.Env, s.EntityID) }}
+	missingEntities = &index[state.LastSeen]{"sightings.missing", func(s *state.LastSeen) []key {
+		return oneKeyIf(s.Missing, s.Env, s.EntityID)
+	}}
 )
 
 // Entities are kept by name, not id, since that is how every plan asks for them.
@@ -50,7 +52,7 @@ var (
 		indexes:  []*index[state.Entity]{entitiesByID, entitiesByCell, entitiesByOwner},
 		counters: []*index[state.Entity]{entityCounts},
 	}
-	entitiesByID   = &index[state.Entity]{"entities.id", func(e *state.Entity) []key { return one(e.ID) }}
+	entitiesByID   = &index[state.Entity]{"entities.id", func(e *state.Entity) []key { return oneKey(e.ID) }}
 	entitiesByCell = &index[state.Entity]{"entities.cell", func(e *state.Entity) (keys []key) {
 		for _, cell := range e.Cells {
 			keys = append(keys, keyOf(e.Env, cell, e.Type, e.Name))
@@ -58,9 +60,9 @@ var (
 		return slices.Compact(keys)
 	}}
 	entitiesByOwner = &index[state.Entity]{"entities.owner", func(e *state.Entity) []key {
-		return oneIf(e.Owner != "", e.Env, e.Owner, e.Type, e.Name)
+		return oneKeyIf(e.Owner != "", e.Env, e.Owner, e.Type, e.Name)
 	}}
-	entityCounts = &index[state.Entity]{"entities.count", func(e *state.Entity) []key { return one(e.Env, e.Type) }}
+	entityCounts = &index[state.Entity]{"entities.count", func(e *state.Entity) []key { return oneKey(e.Env, e.Type) }}
 )
 
 var (
@@ -69,17 +71,19 @@ var (
 		key:      func(r *state.Relationship) key { return keyOf(r.Env, r.Type, r.FromID, r.ToID) },
 		identity: relationshipsByID,
 		indexes:  []*index[state.Relationship]{relationshipsByID, relationshipsByTarget, relationshipsByOwner},
-		counters: []*index[state.Relationship]{arrivalCounts},
+		counters: []*index[state.Relationship]{incomingCounts},
 	}
-	relationshipsByID     = &index[state.Relationship]{"relationships.id", func(r *state.Relationship) []key { return one(r.ID) }}
+	relationshipsByID = &index[state.Relationship]{"relationships.id", func(r *state.Relationship) []key {
+		return oneKey(r.ID)
+	}}
 	relationshipsByTarget = &index[state.Relationship]{"relationships.target", func(r *state.Relationship) []key {
-		return one(r.Env, r.Type, r.ToID, r.FromID)
+		return oneKey(r.Env, r.Type, r.ToID, r.FromID)
 	}}
 	relationshipsByOwner = &index[state.Relationship]{"relationships.owner", func(r *state.Relationship) []key {
-		return oneIf(r.Owner != "", r.Env, r.Owner, r.Type, r.FromID, r.ToID)
+		return oneKeyIf(r.Owner != "", r.Env, r.Owner, r.Type, r.FromID, r.ToID)
 	}}
-	arrivalCounts = &index[state.Relationship]{"relationships.count", func(r *state.Relationship) []key {
-		return one(r.Env, r.Type, r.ToID, r.State)
+	incomingCounts = &index[state.Relationship]{"relationships.count", func(r *state.Relationship) []key {
+		return oneKey(r.Env, r.Type, r.ToID, r.State)
 	}}
 )
 
@@ -88,23 +92,25 @@ var (
 		name:     "events",
 		key:      func(e *state.Event) key { return keyOf(e.ID) },
 		indexes:  []*index[state.Event]{eventsByEnv, eventsByEntity, eventsByTime, liveEventsByTime},
-		counters: []*index[state.Event]{openingCounts},
+		counters: []*index[state.Event]{openEventCounts},
 	}
-	eventsByEnv    = &index[state.Event]{"events.env", func(e *state.Event) []key { return one(e.Env, e.ID) }}
-	eventsByEntity = &index[state.Event]{"events.entity", func(e *state.Event) []key { return one(e.EntityID, e.ID) }}
-	eventsByTime   = &index[state.Event]{"events.time", func(e *state.Event) []key {
-		return one(e.Env, descending(instant(e.DetectedAt)), e.ID)
+	eventsByEnv    = &index[state.Event]{"events.env", func(e *state.Event) []key { return oneKey(e.Env, e.ID) }}
+	eventsByEntity = &index[state.Event]{"events.entity", func(e *state.Event) []key {
+		return oneKey(e.EntityID, e.ID)
+	}}
+	eventsByTime = &index[state.Event]{"events.time", func(e *state.Event) []key {
+		return oneKey(e.Env, descending(sortableTime(e.DetectedAt)), e.ID)
 	}}
 	liveEventsByTime = &index[state.Event]{"events.live", func(e *state.Event) []key {
-		return oneIf(e.IsLive(), e.Env, descending(instant(e.DetectedAt)), e.ID)
+		return oneKeyIf(e.IsLive(), e.Env, descending(sortableTime(e.DetectedAt)), e.ID)
 	}}
-	// openingCounts counts live events by the time from which they are open.
-	openingCounts = &index[state.Event]{"events.count", func(e *state.Event) []key {
+	// openEventCounts counts live events by the time from which they are open: 0, or the end of their snooze.
+	openEventCounts = &index[state.Event]{"events.count", func(e *state.Event) []key {
 		var opens uint64
 		if e.Status == state.Snoozed {
-			opens = instant(e.SnoozedUntil)
+			opens = sortableTime(e.SnoozedUntil)
 		}
-		return oneIf(e.IsLive(), e.Env, ascending(opens))
+		return oneKeyIf(e.IsLive(), e.Env, ascending(opens))
 	}}
 )
 
@@ -119,7 +125,8 @@ var (
 		indexes: []*index[editBlock]{editsByEntity},
 	}
 	editsByEntity = &index[editBlock]{"edits.entity", func(b *editBlock) []key {
-		keys, place := make([]key, len(b.EntityIDs)), keyOf(descending(b.Revision), ascending(b.Position))
+		keys := make([]key, len(b.EntityIDs))
+		place := keyOf(descending(b.Revision), ascending(b.Position))
 		for i, id := range b.EntityIDs {
 			keys[i] = keyOf(id) + place
 		}
@@ -133,7 +140,7 @@ var (
 		key:     func(t *state.Token) key { return keyOf(t.ID) },
 		indexes: []*index[state.Token]{tokensByHash},
 	}
-	tokensByHash = &index[state.Token]{"tokens.hash", func(t *state.Token) []key { return one(t.Hash) }}
+	tokensByHash = &index[state.Token]{"tokens.hash", func(t *state.Token) []key { return oneKey(t.Hash) }}
 
 	secretValues = &table[state.SecretValue]{
 		name: "secret-values",
@@ -147,20 +154,20 @@ var (
 		key:     func(r *state.Run) key { return keyOf(r.ID) },
 		indexes: []*index[state.Run]{runsByEnv, runsByTime, unfinishedRunsByTime},
 	}
-	runsByEnv  = &index[state.Run]{"runs.env", func(r *state.Run) []key { return one(r.Env, r.ID) }}
+	runsByEnv  = &index[state.Run]{"runs.env", func(r *state.Run) []key { return oneKey(r.Env, r.ID) }}
 	runsByTime = &index[state.Run]{"runs.time", func(r *state.Run) []key {
-		return one(r.Env, descending(instant(r.CreatedAt)), r.ID)
+		return oneKey(r.Env, descending(sortableTime(r.CreatedAt)), r.ID)
 	}}
 	unfinishedRunsByTime = &index[state.Run]{"runs.unfinished", func(r *state.Run) []key {
-		return oneIf(!r.IsFinished(), r.Env, descending(instant(r.CreatedAt)), r.ID)
+		return oneKeyIf(!r.IsFinished(), r.Env, descending(sortableTime(r.CreatedAt)), r.ID)
 	}}
 )
 
-func one(parts ...string) []key { return []key{keyOf(parts...)} }
+func oneKey(parts ...string) []key { return []key{keyOf(parts...)} }
 
-func oneIf(listed bool, parts ...string) []key {
+func oneKeyIf(listed bool, parts ...string) []key {
 	if !listed {
 		return nil
 	}
-	return one(parts...)
+	return oneKey(parts...)
 }

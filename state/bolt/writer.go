@@ -45,24 +45,24 @@ func (w *writer) write(batch *state.Batch) error {
 		relationships.write(w, batch.Relationships),
 		events.write(w, batch.Events),
 		terraformReads.write(w, batch.TerraformReads),
-		sightings.write(w, batch.LastSeen),
+		lastSeen.write(w, batch.LastSeen),
 		tokens.write(w, batch.Tokens),
 		secretValues.write(w, batch.SecretValues),
 		runs.write(w, batch.Runs),
-		w.forgetRevisions(batch.DropRevisionsBefore),
+		w.dropRevisions(batch.DropRevisionsBefore),
 		w.appendRevision(batch.Revision, batch.Edits),
 	)
 }
 
 func put[R any](records ...*R) state.Writes[R] { return state.Writes[R]{Put: records} }
 
-func (w *writer) forgetRevisions(before uint64) error {
+func (w *writer) dropRevisions(before uint64) error {
 	if before == 0 {
 		return nil
 	}
 	return cmp.Or(
-		revisions.removeFirst(w, revisionsBelow(before), func(*state.Revision) bool { return true }),
-		edits.removeFirst(w, span{}, func(block *editBlock) bool { return block.Revision < before }),
+		revisions.removeWhile(w, revisionsBelow(before), func(*state.Revision) bool { return true }),
+		edits.removeWhile(w, keyRange{}, func(block *editBlock) bool { return block.Revision < before }),
 	)
 }
 
@@ -70,9 +70,11 @@ func (w *writer) appendRevision(revision *state.Revision, made []*state.Edit) er
 	if revision == nil {
 		return nil
 	}
-	if taken, err := revisions.in(w.reader).get(revisions.key(revision)); err != nil {
+	existing, err := revisions.in(w.reader).get(revisions.key(revision))
+	if err != nil {
 		return err
-	} else if taken != nil {
+	}
+	if existing != nil {
 		return fmt.Errorf("project %s already has a revision %d", w.project, revision.Number)
 	}
 	blocks, err := packEdits(w.path, revision.Number, made)

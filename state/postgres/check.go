@@ -38,23 +38,24 @@ func (t *table[R]) check(tx *transaction, projects map[int32]bool) error {
 			return err
 		}
 		if derived := t.values(record); derived != stored {
-			return damaged("a row of %s has the columns %s, but its record has %s", t.name, t.describe(stored), t.describe(derived))
+			return damaged("a row of %s has the columns %s, but its record has %s",
+				t.name, t.describe(stored), t.describe(derived))
 		}
 		t.count(counted[project], record, +1)
 		return nil
 	})
-	for i := 0; err == nil && i < len(t.tallies); i++ {
+	for i := 0; err == nil && i < len(t.counters); i++ {
 		wanted := map[int32]map[row]int64{}
 		for project, counts := range counted {
 			wanted[project] = counts[i]
 		}
-		err = t.tallies[i].check(tx, projects, wanted)
+		err = t.counters[i].check(tx, projects, wanted)
 	}
 	return err
 }
 
-// check uses up wanted.
-func (t *tally[R]) check(tx *transaction, projects map[int32]bool, wanted map[int32]map[row]int64) error {
+// check compares the stored counts with wanted, from which it deletes the entries that it finds.
+func (t *counterTable[R]) check(tx *transaction, projects map[int32]bool, wanted map[int32]map[row]int64) error {
 	err := t.scan(tx, projects, "count", func(project int32, key row, count any) error {
 		if want := wanted[project][key]; count != want || want == 0 {
 			return damaged("%s counts %d for %s, but there are %d", t.name, count, t.describe(key), want)
@@ -73,9 +74,12 @@ func (t *tally[R]) check(tx *transaction, projects map[int32]bool, wanted map[in
 	return nil
 }
 
-// scan visits every row of a table with its derived columns, and one more.
-func (l layout) scan(t *transaction, projects map[int32]bool, last string, visit func(project int32, derived row, last any) error) error {
-	rows, _ := t.conn.Query(t.ctx, fmt.Sprintf("SELECT %s, project, %s FROM %s", names(l.columns()), last, l.name)) // rows holds the error
+// scan visits every row of a table, passing its derived columns and the value of the column named last.
+func (l layout) scan(
+	t *transaction, projects map[int32]bool, last string, visit func(project int32, derived row, last any) error,
+) error {
+	sql := fmt.Sprintf("SELECT %s, project, %s FROM %s", names(l.columns()), last, l.name)
+	rows, _ := t.conn.Query(t.ctx, sql) // rows holds the error
 	return eachRow(rows, func(rows pgx.Rows) error {
 		values, err := rows.Values()
 		if err != nil {

@@ -20,8 +20,8 @@ const (
 	defaultConnectTimeout = 10 * time.Second
 )
 
-// sessionSettings leave the planner no choice (see queries.go), and have the server notice
-// within a minute that a client's machine is gone, so that its locks are freed.
+// sessionSettings leave PostgreSQL's query planner only one plan for each query (see queries.go). They also make the
+// server notice within a minute that a client's machine is gone, so that its locks are released.
 const sessionSettings = `
 	SET search_path = terrantula; SET client_encoding = 'UTF8'; SET idle_session_timeout = 0;
 	SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET enable_incremental_sort = off;
@@ -30,16 +30,18 @@ const sessionSettings = `
 
 var passwordParameter = regexp.MustCompile(`(?i)password=[^&]*`)
 
-// parseURL returns errors that quote no part of a password.
+// parseURL parses a connection URL and applies the defaults. Its errors never quote any part of a password.
 func parseURL(url string) (*pgxpool.Config, error) {
 	scheme, rest, _ := strings.Cut(url, "://")
-	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
+	scheme = strings.ToLower(scheme)
+	if scheme != "postgres" && scheme != "postgresql" {
 		return nil, errors.New("a PostgreSQL catalog needs a URL like postgres://USER@HOST/DATABASE")
 	}
-	unescaped := errors.New("the PostgreSQL URL cannot be read; percent-encode any of @ / ? # % and spaces in its user and password")
+	errNotEncoded := errors.New("the PostgreSQL URL cannot be read; " +
+		"percent-encode any of @ / ? # % and spaces in its user and password")
 	hostEnd := strings.IndexAny(rest+"/", "/?#")
 	if strings.Contains(rest[hostEnd:], "@") || strings.Count(rest, "@") > 1 {
-		return nil, unescaped // or part of the password would be taken for a host or a database
+		return nil, errNotEncoded // otherwise part of the password would be parsed as a host or a database
 	}
 	config, err := pgxpool.ParseConfig(scheme + "://" + rest)
 	if err != nil {
@@ -47,7 +49,7 @@ func parseURL(url string) (*pgxpool.Config, error) {
 		if _, err := pgxpool.ParseConfig(scheme + "://" + public); err != nil {
 			return nil, fmt.Errorf("the PostgreSQL URL is invalid: %s", words.Visible(err.Error()))
 		}
-		return nil, unescaped
+		return nil, errNotEncoded
 	}
 	if !strings.Contains(rest, "pool_max_conns=") {
 		config.MaxConns = defaultPoolSize
@@ -59,7 +61,8 @@ func parseURL(url string) (*pgxpool.Config, error) {
 		config.ConnConfig.RuntimeParams["application_name"] = "terrantula"
 	}
 	config.AfterConnect = setUpSession
-	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false } // a dead one is retried
+	// No ping is needed, because a transaction that gets a dead connection is retried.
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 	return config, nil
 }
 

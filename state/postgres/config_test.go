@@ -21,7 +21,8 @@ func TestBadURLsAreExplainedWithoutTheirPassword(t *testing.T) {
 		"postgres://ann:canary@127.0.0.1/db?sslmode=odd":        "sslmode",
 		"postgresql://127.0.0.1/db?password=canary&sslmode=odd": "sslmode",
 	} {
-		if _, err := New(url, Options{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
+		if _, err := New(url, Options{}); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "canary") {
 			t.Errorf("%s: got %v, want %q", url, err, want)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 var _ state.Copyable = (*Store)(nil)
 
-// CopyTo implements state.Original.
+// CopyTo implements state.Copyable.
 func (s *Store) CopyTo(ctx context.Context, path string) error {
-	if _, err := os.Lstat(path); err == nil { // before the work; the last step makes sure
+	if _, err := os.Lstat(path); err == nil { // fail early; the last step checks again
 		return fmt.Errorf("%s already exists; a copy never overwrites, so choose another path", path)
 	}
 	return s.withStagingPath(func(staging string) error {
@@ -37,13 +37,14 @@ func (s *Store) CopyTo(ctx context.Context, path string) error {
 
 // CopyFrom fills a database that holds no catalog with a copy of another, in one transaction.
 func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
-	vacant := func(t *transaction) error {
+	requireEmpty := func(t *transaction) error {
 		if t.catalogID != "" {
-			return fmt.Errorf("%s already holds a catalog; a copy never overwrites, so choose an empty database", s.location)
+			return fmt.Errorf("%s already holds a catalog; a copy never overwrites, so choose an empty database",
+				s.location)
 		}
 		return nil
 	}
-	if err := s.withSnapshot(ctx, vacant); err != nil {
+	if err := s.withSnapshot(ctx, requireEmpty); err != nil {
 		return err
 	}
 	return s.withStagingPath(func(staging string) error {
@@ -57,7 +58,7 @@ func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
 		}
 		// With no catalog yet, a writer excludes all others, whatever its project.
 		return s.transact(ctx, writing, state.ProjectKey{}, func(r *reader) error {
-			err := vacant(r.transaction)
+			err := requireEmpty(r.transaction)
 			for i := 0; err == nil && i < len(projects); i++ {
 				to := &reader{transaction: r.transaction, key: projects[i].Key()}
 				err = staged.View(ctx, to.key, func(from state.Reader) error {

@@ -26,7 +26,7 @@ func idOf(kind string, n int) string {
 	return uuid.NewSHA1(uuid.Nil, fmt.Append(nil, kind, n)).String()
 }
 
-// fleet returns a revision that puts tenants, each with an edge to the first, an event, a sighting and a run.
+// fleet returns a revision that puts tenants, each with an edge to the first, an event, a LastSeen and a run.
 // All are from one moment, as a bulk write's are.
 func fleet(key state.ProjectKey, revision uint64, count int) *state.Batch {
 	batch := &state.Batch{
@@ -35,15 +35,25 @@ func fleet(key state.ProjectKey, revision uint64, count int) *state.Batch {
 	}
 	for i := range count {
 		content := state.Content{State: "active", Owner: fmt.Sprint(i / 10), CreatedAt: now, UpdatedAt: now}
-		entity := &state.Entity{ID: idOf("entity", i), Env: env, Type: "Tenant", Name: tenantName(i), Cells: []string{"east"}, Content: content}
+		entity := &state.Entity{
+			ID: idOf("entity", i), Env: env, Type: "Tenant", Name: tenantName(i), Cells: []string{"east"},
+			Content: content,
+		}
 		batch.Entities.Put = append(batch.Entities.Put, entity)
-		batch.Edits = append(batch.Edits, &state.Edit{Env: env, Address: entity.Address(), After: state.Record{Entity: entity}})
+		batch.Edits = append(batch.Edits,
+			&state.Edit{Env: env, Address: entity.Address(), After: state.Record{Entity: entity}})
 		batch.Relationships.Put = append(batch.Relationships.Put,
-			&state.Relationship{ID: idOf("edge", i), Env: env, Type: "r", FromID: entity.ID, ToID: idOf("entity", 0), Content: content})
+			&state.Relationship{
+				ID: idOf("edge", i), Env: env, Type: "r", FromID: entity.ID, ToID: idOf("entity", 0), Content: content,
+			})
 		batch.Events.Put = append(batch.Events.Put,
-			&state.Event{ID: idOf("event", i), Env: env, EntityID: entity.ID, Field: "seats", Status: state.Open, DetectedAt: now})
+			&state.Event{
+				ID: idOf("event", i), Env: env, EntityID: entity.ID, Field: "seats", Status: state.Open,
+				DetectedAt: now,
+			})
 		batch.LastSeen.Put = append(batch.LastSeen.Put, &state.LastSeen{Env: env, EntityID: entity.ID})
-		batch.Runs.Put = append(batch.Runs.Put, &state.Run{ID: idOf("run", i), Env: env, Status: state.Succeeded, CreatedAt: now})
+		batch.Runs.Put = append(batch.Runs.Put,
+			&state.Run{ID: idOf("run", i), Env: env, Status: state.Succeeded, CreatedAt: now})
 	}
 	return batch
 }
@@ -53,7 +63,8 @@ func errorOf[T any](_ T, err error) error { return err }
 func page[R any](records iter.Seq2[*R, error]) error {
 	read := 0
 	for _, err := range records {
-		if read++; err != nil || read == 100 {
+		read++
+		if err != nil || read == 100 {
 			return err
 		}
 	}
@@ -75,13 +86,15 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 		},
 		"event pages": func(r state.Tx) error {
 			after := state.EventCursor{DetectedAt: now, ID: "8"}
-			return errors.Join(page(r.Events(state.EventQuery{Env: env, After: after})), page(r.Events(state.EventQuery{Env: env, Live: true, After: after})))
+			return errors.Join(page(r.Events(state.EventQuery{Env: env, After: after})),
+				page(r.Events(state.EventQuery{Env: env, Live: true, After: after})))
 		},
 		"other pages": func(r state.Tx) error {
 			return errors.Join(
 				page(r.Relationships(state.RelationshipQuery{Env: env, After: midway})),
 				page(r.Relationships(state.RelationshipQuery{Env: env, Type: "r", After: midway})),
-				page(r.Runs(state.RunQuery{Env: env})), page(r.Runs(state.RunQuery{Env: env, Unfinished: true})), page(r.AllLastSeen(env)), page(r.Edits(1)))
+				page(r.Runs(state.RunQuery{Env: env})), page(r.Runs(state.RunQuery{Env: env, Unfinished: true})),
+				page(r.AllLastSeen(env)), page(r.Edits(1)))
 		},
 		"counts": func(r state.Tx) error {
 			return errors.Join(errorOf(r.CountOpenEvents(env, now)), errorOf(r.CountEntities(env)),
@@ -89,10 +102,14 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 		},
 		"lookups": func(r state.Tx) error {
 			return errors.Join(
-				errorOf(r.EntitiesByKey(env, []state.EntityKey{middle})), errorOf(r.EntitiesByID(ids)), errorOf(r.OwnedEntities(env, "7")),
-				errorOf(r.RelationshipByID(idOf("edge", 7))), errorOf(r.RelationshipsFrom(env, "r", ids)), errorOf(r.RelationshipsInto(env, "r", ids)),
-				errorOf(r.OwnedRelationships(env, "7")), errorOf(r.EventsOf(ids)), errorOf(r.EventsByPrefix(env, "8a", 2)),
-				errorOf(r.LastSeenOf(env, ids)), errorOf(r.MissingEntities(env)), errorOf(r.RevisionsOf(ids[0])), errorOf(r.RunsByPrefix(env, "8a", 2)))
+				errorOf(r.EntitiesByKey(env, []state.EntityKey{middle})), errorOf(r.EntitiesByID(ids)),
+				errorOf(r.OwnedEntities(env, "7")),
+				errorOf(r.RelationshipByID(idOf("edge", 7))), errorOf(r.RelationshipsFrom(env, "r", ids)),
+				errorOf(r.RelationshipsInto(env, "r", ids)),
+				errorOf(r.OwnedRelationships(env, "7")), errorOf(r.EventsOf(ids)),
+				errorOf(r.EventsByPrefix(env, "8a", 2)),
+				errorOf(r.LastSeenOf(env, ids)), errorOf(r.MissingEntities(env)), errorOf(r.RevisionsOf(ids[0])),
+				errorOf(r.RunsByPrefix(env, "8a", 2)))
 		},
 		"write": func(tx state.Tx) error {
 			revision++
@@ -103,12 +120,14 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 
 // blocksRead counts the pages of tables and indexes that the connection has touched and not yet reported.
 func blocksRead(t *testing.T, tx state.Tx) (blocks int) {
-	const sql = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid))::bigint FROM pg_class WHERE relnamespace = 'terrantula'::regnamespace"
+	const sql = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid))::bigint FROM pg_class WHERE relnamespace = " +
+		"'terrantula'::regnamespace"
 	must(t, tx.(*writer).conn.QueryRow(t.Context(), sql).Scan(&blocks))
 	return blocks
 }
 
-// testNoScans counts pages, not time: with no statistics, with some that know nothing of the project, and with true ones.
+// testNoScans counts pages instead of time. It measures with no statistics, with statistics from before the project
+// existed, and with current ones.
 func testNoScans(t *testing.T, url string) {
 	store := open(t, url, 0)
 	measure := func(key state.ProjectKey, size int, operations map[string]func(state.Tx) error) map[string]int {

@@ -12,17 +12,18 @@ import (
 )
 
 var (
-	// ErrLocked is in the error of an Update that waited for the whole lock timeout.
+	// ErrLocked is wrapped by the error of an Update that waited for the whole lock timeout.
 	ErrLocked = errors.New("locked by another process")
-	// ErrOutcomeUnknown is in the error of an Update whose connection broke during its commit.
-	ErrOutcomeUnknown = errors.New("the connection broke during the commit, so the change may or may not have been saved")
+	// ErrOutcomeUnknown is wrapped by the error of an Update whose connection broke during its commit.
+	ErrOutcomeUnknown = errors.New("the connection broke during the commit, " +
+		"so the change may or may not have been saved")
 
 	errEnded = errors.New("the transaction has ended")
-	// errFormatChanged starts a transaction again, since the tables are not as they were last seen.
+	// errFormatChanged makes a transaction retry, because the tables have changed since they were last checked.
 	errFormatChanged = errors.New("its tables are incomplete or keep changing")
 )
 
-// The SQLSTATE codes that are told apart.
+// The SQLSTATE codes that get special handling.
 const (
 	invalidPassword       = "28P01"
 	undefinedDatabase     = "3D000"
@@ -38,17 +39,19 @@ func hasCode(err error, codes ...string) bool {
 	return ok && slices.Contains(codes, reply.Code)
 }
 
-// explain says which catalog an error, if any, is about, and what to do where that is known.
+// explain adds the catalog's location to an error, and a remedy if one is known. It returns nil for nil.
 func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
 	}
 	var remedy string
-	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
 	case untrusted:
-		remedy = "; name the host as its certificate does, and the authority's file in sslrootcert"
+		remedy = "; use the host name that is in the certificate, and set sslrootcert to the CA's certificate file"
 	case hasCode(err, insufficientPrivilege, noUsableSchema):
-		remedy = `; to write, its role must own the schema "terrantula" or be allowed to create it, and to read it needs USAGE and SELECT there`
+		remedy = `; to write, its role must own the schema "terrantula" or be allowed to create it, ` +
+			`and to read it needs USAGE and SELECT there`
 	case hasCode(err, invalidPassword):
 		remedy = "; give the password in PGPASSWORD, in ~/.pgpass or in the URL"
 	case hasCode(err, undefinedDatabase):
@@ -60,9 +63,10 @@ func (s *Store) explain(err error) error {
 	return fmt.Errorf("cannot use the catalog %s: %w%s", s.location, err, remedy)
 }
 
-// lastAttempt words the failure that counts. The driver lists every attempt on a line
-// of its own, and as a rule the first is only a server's lack of TLS.
+// lastAttempt returns the error of the last connection attempt. The driver lists every attempt on its own line, and
+// the first usually says only that the server does not support TLS.
 func lastAttempt(failed *pgconn.ConnectError) error {
 	attempts := failed.Unwrap().Error()
-	return fmt.Errorf("cannot connect as %q: %s", failed.Config.User, attempts[strings.LastIndexByte(attempts, '\n')+1:])
+	return fmt.Errorf("cannot connect as %q: %s",
+		failed.Config.User, attempts[strings.LastIndexByte(attempts, '\n')+1:])
 }

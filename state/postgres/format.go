@@ -11,23 +11,27 @@ import (
 //go:embed schema_1.sql
 var schema1 string
 
-// migrations lead from no tables to this program's format, whose version is their number.
+// migrations are applied in order, starting from an empty schema. The format's version is the number of migrations
+// that have been applied.
 var migrations = []string{schema1}
 
 // readVersion returns the format's version, or 0 if there is no catalog. It refuses one that is too new.
 func (t *transaction) readVersion() (version int, err error) {
+	const sql = "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'terrantula' AND tablename = 'catalog')"
 	var exists bool
-	err = t.conn.QueryRow(t.ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'terrantula' AND tablename = 'catalog')").Scan(&exists)
+	err = t.conn.QueryRow(t.ctx, sql).Scan(&exists)
 	if err != nil || !exists {
 		return 0, err
 	}
-	switch err := t.conn.QueryRow(t.ctx, "SELECT version FROM terrantula.catalog").Scan(&version); {
+	err = t.conn.QueryRow(t.ctx, "SELECT version FROM terrantula.catalog").Scan(&version)
+	switch {
 	case errors.Is(err, pgx.ErrNoRows) || hasCode(err, undefinedColumn) || err == nil && version < 1:
 		return 0, damaged("its format version cannot be read")
 	case err != nil:
 		return 0, err
 	case version > len(t.store.migrations):
-		return 0, fmt.Errorf("it has format version %d, which is newer than this program's version %d; upgrade Terrantula to use it", version, len(t.store.migrations))
+		return 0, fmt.Errorf("it has format version %d, which is newer than this program's version %d; "+
+			"upgrade Terrantula to use it", version, len(t.store.migrations))
 	}
 	return version, nil
 }
@@ -48,12 +52,15 @@ func (t *transaction) upgrade() (exists bool, err error) {
 	if err != nil || version == 0 || version == len(t.store.migrations) {
 		return version > 0, err
 	}
-	if version, err = t.lockFormat(); err != nil {
+	version, err = t.lockFormat()
+	if err != nil {
 		return false, err
-	} else if version == 0 {
+	}
+	if version == 0 {
 		return false, errFormatChanged
 	}
-	t.store.options.Logger.Info("migrating the catalog", "location", t.store.location, "from", version, "to", len(t.store.migrations))
+	t.store.options.Logger.Info("migrating the catalog", "location", t.store.location,
+		"from", version, "to", len(t.store.migrations))
 	if err := t.migrate(version); err != nil {
 		return false, err
 	}
@@ -69,10 +76,11 @@ func (t *transaction) beginCreation() error {
 	return err
 }
 
-// create makes the tables, which last only if the transaction does.
+// create makes the tables, which are kept only if the transaction commits.
 func (t *transaction) create(catalogID string) error {
 	// IF NOT EXISTS would need the right to create a schema even where there is one.
-	const createSchema = `DO $$ BEGIN IF to_regnamespace('terrantula') IS NULL THEN CREATE SCHEMA terrantula; END IF; END $$`
+	const createSchema = `DO $$ BEGIN IF to_regnamespace('terrantula') IS NULL ` +
+		`THEN CREATE SCHEMA terrantula; END IF; END $$`
 	if _, err := t.conn.Exec(t.ctx, createSchema); err != nil {
 		return err
 	}
@@ -80,7 +88,8 @@ func (t *transaction) create(catalogID string) error {
 		return err
 	}
 	t.catalogID = catalogID
-	_, err := t.conn.Exec(t.ctx, "INSERT INTO catalog (version, id) VALUES ($1, $2)", len(t.store.migrations), catalogID)
+	const insert = "INSERT INTO catalog (version, id) VALUES ($1, $2)"
+	_, err := t.conn.Exec(t.ctx, insert, len(t.store.migrations), catalogID)
 	return err
 }
 

@@ -7,18 +7,18 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// A statement is cut off, and a pipeline sent, at about this size.
+// maxPipelineBytes is roughly the size at which a bulk statement is split and the queued statements are sent.
 const maxPipelineBytes = 1 << 20
 
-// pipeline sends statements in as few round trips as their size allows. The server
-// works on one part while the next is prepared. It must be flushed, whatever happens.
+// pipeline sends statements in as few round trips as their size allows. The server executes one batch while the next
+// is prepared. The caller must always call flush, even after an error.
 type pipeline struct {
 	*transaction
 	project int32
 	queued  *pgx.Batch
 	size    int
-	sending chan error // nil unless a part is under way
-	err     error      // the first; nothing is sent after it
+	sending chan error // nil unless a batch is in flight
+	err     error      // the first error; nothing is sent after it
 }
 
 // queue adds a statement whose $1 is the project. If scan is not nil, it gets the rows
@@ -43,18 +43,19 @@ func (p *pipeline) send() {
 		go func() { done <- p.conn.SendBatch(p.ctx, batch).Close() }()
 		p.sending = done
 	}
-	p.queued, p.size = nil, 0
+	p.queued = nil
+	p.size = 0
 }
 
 func (p *pipeline) wait() {
 	if p.sending != nil {
-		p.abandon(<-p.sending)
+		p.recordError(<-p.sending)
 		p.sending = nil
 	}
 }
 
-// abandon stops the pipeline, unless err is nil.
-func (p *pipeline) abandon(err error) {
+// recordError stops the pipeline, unless err is nil. It keeps only the first error.
+func (p *pipeline) recordError(err error) {
 	if p.err == nil {
 		p.err = err
 	}
@@ -66,23 +67,23 @@ func (p *pipeline) flush() error {
 	return p.err
 }
 
-// bulk gathers rows into the arrays of a statement.
-type bulk struct {
+// bulkStatement collects rows into the array arguments of one statement, with an array for each column.
+type bulkStatement struct {
 	*pipeline
 	sql    string
 	scan   func(pgx.Rows) error
 	arrays []any
 }
 
-// add takes the first values of a row, and any that follow them.
-func (b *bulk) add(values row, width int, more ...any) {
+// add appends a row that consists of the first width values and then more.
+func (b *bulkStatement) add(values row, width int, more ...any) {
 	if b.arrays == nil {
 		b.arrays = make([]any, width+len(more))
 	}
 	for i, value := range values[:width] {
 		if text, ok := value.(string); ok {
 			if !utf8.ValidString(text) {
-				b.abandon(fmt.Errorf("the key %.60q is not UTF-8", text))
+				b.recordError(fmt.Errorf("the key %.60q is not UTF-8", text))
 			}
 			value = escape(text)
 		}
@@ -96,7 +97,7 @@ func (b *bulk) add(values row, width int, more ...any) {
 	}
 }
 
-func (b *bulk) push(column int, value any) {
+func (b *bulkStatement) push(column int, value any) {
 	b.size += 8
 	switch value := value.(type) {
 	case string:
@@ -120,7 +121,7 @@ func appendTo[T any](array any, value T) any {
 }
 
 // end queues the rows that were added, if any.
-func (b *bulk) end() {
+func (b *bulkStatement) end() {
 	if b.arrays != nil {
 		b.queue(b.sql, b.scan, b.arrays...)
 		b.arrays = nil

@@ -8,22 +8,25 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Statistics are missing or wrong after a bulk load, and the planner then thinks
-// that any index which starts with the project finds one row. So a query offers it
-// only one index: the session rules out scans and sorts, a lookup is a subquery that
-// OFFSET 0 keeps from becoming a join, and a column that another index starts with
-// is tested with IS NOT DISTINCT FROM, which no index serves.
+// After a bulk load, PostgreSQL's statistics are missing or wrong, and its query planner assumes that any index that
+// starts with the project finds one row. So each query is written so that only one index can serve it.
+//
+// Three things ensure that. The session settings disable sequential scans and sorts. A lookup is a subquery with
+// OFFSET 0, which keeps it from being rewritten as a join. And a column that another index starts with is tested with
+// IS NOT DISTINCT FROM, which cannot use an index.
 //
 // In every query, $1 is the project.
 const (
 	inProject = "project IS NOT DISTINCT FROM $1"
 	inEnv     = inProject + " AND env IS NOT DISTINCT FROM $2"
-	ownedBy   = "owner <> '' AND project::text || '/' || env || '/' || owner = $1::integer::text || '/' || $2::text || '/' || $3::text"
+	ownedBy   = "owner <> '' AND project::text || '/' || env || '/' || owner = " +
+		"$1::integer::text || '/' || $2::text || '/' || $3::text"
 )
 
-// forEachKey returns a query that runs another for each key of an array, and puts the key's position first.
+// forEachKey returns a query that runs the subquery for each key of an array. The first column is the key's position.
 func forEachKey(array, subquery string) string {
-	return "SELECT position, found.* FROM unnest(" + array + "::text[]) WITH ORDINALITY AS asked (key, position), LATERAL (" + subquery + " OFFSET 0) AS found"
+	return "SELECT position, found.* FROM unnest(" + array + "::text[]) " +
+		"WITH ORDINALITY AS asked (key, position), LATERAL (" + subquery + " OFFSET 0) AS found"
 }
 
 // newestFirst returns a query for a page of events or runs. Its arguments are the
@@ -45,7 +48,8 @@ func (r *reader) query(sql string, arguments []any, scan func(pgx.Rows) error) e
 	if err := r.usable(); err != nil || r.number == 0 {
 		return err
 	}
-	rows, _ := r.conn.Query(r.ctx, sql, escapeArguments(append([]any{r.number}, arguments...))...) // rows holds the error
+	arguments = escapeArguments(append([]any{r.number}, arguments...))
+	rows, _ := r.conn.Query(r.ctx, sql, arguments...) // rows holds the error
 	return r.fail(eachRow(rows, scan))
 }
 
@@ -59,16 +63,16 @@ func eachRow(rows pgx.Rows, scan func(pgx.Rows) error) error {
 	return rows.Err()
 }
 
-// recordIn decodes a row's last column.
-func recordIn[R any](rows pgx.Rows) (*R, error) {
+// scanRecord decodes a row's last column.
+func scanRecord[R any](rows pgx.Rows) (*R, error) {
 	columns := rows.RawValues()
 	return decode[R](columns[len(columns)-1])
 }
 
-// all returns the records that a query finds.
-func all[R any](r *reader, sql string, arguments ...any) (records []*R, err error) {
+// queryAll returns the records that a query finds.
+func queryAll[R any](r *reader, sql string, arguments ...any) (records []*R, err error) {
 	err = r.query(sql, arguments, func(rows pgx.Rows) error {
-		record, err := recordIn[R](rows)
+		record, err := scanRecord[R](rows)
 		records = append(records, record)
 		return err
 	})
@@ -78,26 +82,28 @@ func all[R any](r *reader, sql string, arguments ...any) (records []*R, err erro
 	return records, nil
 }
 
-// one returns the record that a query finds, or nil.
-func one[R any](r *reader, sql string, arguments ...any) (*R, error) {
-	records, err := all[R](r, sql, arguments...)
+// queryOne returns the record that a query finds, or nil.
+func queryOne[R any](r *reader, sql string, arguments ...any) (*R, error) {
+	records, err := queryAll[R](r, sql, arguments...)
 	if len(records) == 0 {
 		return nil, err
 	}
 	return records[0], nil
 }
 
-// linedUp returns a record or nil for each of so many keys, given a query for positions and records.
-func linedUp[R any](r *reader, keys int, sql string, arguments ...any) ([]*R, error) {
+// recordsByPosition returns a record or nil for each key, given the number of keys. The query must return each key's
+// position, from 1, and its record.
+func recordsByPosition[R any](r *reader, keys int, sql string, arguments ...any) ([]*R, error) {
 	records := make([]*R, keys)
 	if keys == 0 {
 		return records, r.usable()
 	}
 	var position int
 	err := r.query(sql, arguments, func(rows pgx.Rows) (err error) {
-		if err = rows.Scan(&position, nil); err == nil {
-			records[position-1], err = recordIn[R](rows)
+		if err := rows.Scan(&position, nil); err != nil {
+			return err
 		}
+		records[position-1], err = scanRecord[R](rows)
 		return err
 	})
 	if err != nil {
@@ -106,32 +112,34 @@ func linedUp[R any](r *reader, keys int, sql string, arguments ...any) ([]*R, er
 	return records, nil
 }
 
-// ofAny returns, in order, the records that a subquery finds for any of the ids.
-func ofAny[R any](r *reader, ids []string, order func(a, b *R) int, subquery string, arguments ...any) ([]*R, error) {
+// recordsForIDs returns, in order, the records that a subquery finds for any of the ids.
+func recordsForIDs[R any](
+	r *reader, ids []string, order func(a, b *R) int, subquery string, arguments ...any,
+) ([]*R, error) {
 	if len(ids) == 0 {
 		return nil, r.usable()
 	}
 	arguments = append(arguments, slices.Compact(slices.Sorted(slices.Values(ids))))
-	records, err := all[R](r, forEachKey(fmt.Sprint("$", len(arguments)+1), subquery), arguments...)
+	records, err := queryAll[R](r, forEachKey(fmt.Sprint("$", len(arguments)+1), subquery), arguments...)
 	slices.SortFunc(records, order)
 	return records, err
 }
 
 // byPrefix returns up to limit events or runs whose id starts with prefix.
 func byPrefix[R any](r *reader, t *table[R], env, prefix string, limit int) ([]*R, error) {
-	return all[R](r, "SELECT record FROM "+t.name+" WHERE "+inEnv+" AND id >= $3 AND id < $4 ORDER BY id LIMIT $5",
+	return queryAll[R](r, "SELECT record FROM "+t.name+" WHERE "+inEnv+" AND id >= $3 AND id < $4 ORDER BY id LIMIT $5",
 		env, prefix, prefix+"\U0010FFFF", max(limit, 0))
 }
 
-// paged yields the records of a query whose last argument is a limit. The others
-// are given for the page after a record, or after nil for the first. Pages grow, so
-// that a loop that stops early pays little, and no query is open while its body runs.
+// paged yields the records of a query whose last argument is a limit. argumentsAfter returns the other arguments for
+// the page that follows a record, and gets nil for the first page. Pages grow in size, so that a loop that stops early
+// costs little. No query is open while the loop's body runs.
 func paged[R any](r *reader, sql string, argumentsAfter func(last *R) []any) iter.Seq2[*R, error] {
-	const firstPage, longestPage = 128, 4096
+	const firstPage, maxPage = 128, 4096
 	return func(yield func(*R, error) bool) {
 		arguments := argumentsAfter(nil)
-		for size := firstPage; ; size = min(4*size, longestPage) {
-			records, err := all[R](r, sql, append(arguments, size)...)
+		for size := firstPage; ; size = min(4*size, maxPage) {
+			records, err := queryAll[R](r, sql, append(arguments, size)...)
 			if err != nil {
 				yield(nil, err)
 				return

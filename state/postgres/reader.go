@@ -17,8 +17,8 @@ import (
 type reader struct {
 	*transaction
 	key    state.ProjectKey
-	number int32  // the project's in every table; 0 if it does not exist
-	record []byte // the project's
+	number int32  // identifies the project in every table; 0 if it does not exist
+	record []byte // the project's record, as JSON
 }
 
 func (r *reader) CatalogID() string { return r.catalogID }
@@ -32,11 +32,11 @@ func (r *reader) Project() (*state.Project, error) {
 }
 
 func (r *reader) Environments() ([]*state.Environment, error) {
-	return all[state.Environment](r, "SELECT record FROM environments WHERE project = $1 ORDER BY name")
+	return queryAll[state.Environment](r, "SELECT record FROM environments WHERE project = $1 ORDER BY name")
 }
 
 func (r *reader) Definitions() ([]*state.Definition, error) {
-	found, err := all[state.Definition](r, "SELECT record FROM definitions WHERE project = $1")
+	found, err := queryAll[state.Definition](r, "SELECT record FROM definitions WHERE project = $1")
 	slices.SortFunc(found, (*state.Definition).Compare)
 	return found, err
 }
@@ -46,19 +46,21 @@ func (r *reader) EntitiesByKey(env string, keys []state.EntityKey) ([]*state.Ent
 	for i, key := range keys {
 		types[i], names[i] = key.Type, key.Name
 	}
-	return linedUp[state.Entity](r, len(keys), `
+	return recordsByPosition[state.Entity](r, len(keys), `
 		SELECT position, record FROM unnest($3::text[], $4::text[]) WITH ORDINALITY AS asked (type, name, position),
-		LATERAL (SELECT record FROM entities WHERE project = $1 AND env = $2 AND type = asked.type AND name = asked.name OFFSET 0) AS found`,
+		LATERAL (SELECT record FROM entities
+			WHERE project = $1 AND env = $2 AND type = asked.type AND name = asked.name OFFSET 0) AS found`,
 		env, types, names)
 }
 
 func (r *reader) EntitiesByID(ids []string) ([]*state.Entity, error) {
-	return linedUp[state.Entity](r, len(ids), forEachKey("$2", "SELECT record FROM entities WHERE id = key AND "+inProject), ids)
+	return recordsByPosition[state.Entity](r, len(ids),
+		forEachKey("$2", "SELECT record FROM entities WHERE id = key AND "+inProject), ids)
 }
 
-// entitiesPast returns the condition for the entities of a type, or of all, that follow a cursor,
-// and the key to give it as $3 and $4. It returns "" if none can follow.
-func entitiesPast(entityType string, after state.EntityKey) (condition string, start state.EntityKey) {
+// entitiesAfter returns the SQL condition for the entities that follow a cursor, and the key to pass as $3 and $4. An
+// entityType of "" selects all types. The condition is "" if no entity can follow the cursor.
+func entitiesAfter(entityType string, after state.EntityKey) (condition string, start state.EntityKey) {
 	switch {
 	case entityType == "":
 		return "(type, name) > ($3, $4)", after
@@ -71,17 +73,20 @@ func entitiesPast(entityType string, after state.EntityKey) (condition string, s
 }
 
 func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, error] {
-	past, start := entitiesPast(query.Type, query.After)
-	if past == "" {
+	condition, start := entitiesAfter(query.Type, query.After)
+	if condition == "" {
 		return state.Empty.Entities(query)
 	}
-	sql := "SELECT record FROM entities WHERE project = $1 AND env = $2 AND " + past + " ORDER BY type, name LIMIT $5"
+	sql := "SELECT record FROM entities WHERE project = $1 AND env = $2 AND " + condition +
+		" ORDER BY type, name LIMIT $5"
 	var cell []any
 	if query.Cell != "" {
-		cell, sql = []any{digest(query.Cell)}, `
+		cell = []any{digest(query.Cell)}
+		sql = `
 			SELECT record FROM memberships AS member,
-			LATERAL (SELECT record FROM entities WHERE project = $1 AND env = $2 AND type = member.type AND name = member.name OFFSET 0) AS found
-			WHERE project = $1 AND env = $2 AND cell_digest = $5 AND `+past+" ORDER BY type, name LIMIT $6"
+			LATERAL (SELECT record FROM entities
+				WHERE project = $1 AND env = $2 AND type = member.type AND name = member.name OFFSET 0) AS found
+			WHERE project = $1 AND env = $2 AND cell_digest = $5 AND ` + condition + " ORDER BY type, name LIMIT $6"
 	}
 	return paged(r, sql, func(last *state.Entity) []any {
 		after := start
@@ -93,16 +98,17 @@ func (r *reader) Entities(query state.EntityQuery) iter.Seq2[*state.Entity, erro
 }
 
 func (r *reader) EntityKeys(env, entityType string, after state.EntityKey, limit int) ([]state.EntityKey, error) {
-	past, start := entitiesPast(entityType, after)
-	if past == "" {
+	condition, start := entitiesAfter(entityType, after)
+	if condition == "" {
 		return nil, r.usable()
 	}
-	return r.entityKeys("project = $1 AND env = $2 AND "+past+" ORDER BY type, name LIMIT $5", env, start.Type, start.Name, limit)
+	return r.entityKeys("project = $1 AND env = $2 AND "+condition+" ORDER BY type, name LIMIT $5", env, start.Type,
+		start.Name, limit)
 }
 
 func (r *reader) entityKeys(where string, arguments ...any) (keys []state.EntityKey, err error) {
 	err = r.query("SELECT type, name FROM entities WHERE "+where, arguments, func(rows pgx.Rows) error {
-		keys = append(keys, state.EntityKey{Type: textIn(rows, 0), Name: textIn(rows, 1)})
+		keys = append(keys, state.EntityKey{Type: scanText(rows, 0), Name: scanText(rows, 1)})
 		return nil
 	})
 	return keys, err
@@ -110,7 +116,8 @@ func (r *reader) entityKeys(where string, arguments ...any) (keys []state.Entity
 
 func (r *reader) CountEntities(env string) (map[string]int, error) {
 	counts := map[string]int{}
-	return counts, r.query("SELECT type, count FROM entity_counts WHERE project = $1 AND env = $2", []any{env}, func(rows pgx.Rows) error {
+	const sql = "SELECT type, count FROM entity_counts WHERE project = $1 AND env = $2"
+	return counts, r.query(sql, []any{env}, func(rows pgx.Rows) error {
 		var entityType string
 		var count int
 		err := rows.Scan(&entityType, &count)
@@ -125,22 +132,24 @@ func (r *reader) OwnedEntities(env, owner string) ([]state.EntityKey, error) {
 	return keys, err
 }
 
-func textIn(rows pgx.Rows, column int) string { return unescape(string(rows.RawValues()[column])) }
+func scanText(rows pgx.Rows, column int) string { return unescape(string(rows.RawValues()[column])) }
 
 func (r *reader) RelationshipByID(id string) (*state.Relationship, error) {
-	return one[state.Relationship](r, "SELECT record FROM relationships WHERE id = $2 AND "+inProject, id)
+	return queryOne[state.Relationship](r, "SELECT record FROM relationships WHERE id = $2 AND "+inProject, id)
 }
 
 func (r *reader) RelationshipsFrom(env, relationshipType string, entityIDs []string) ([]*state.Relationship, error) {
 	order := func(a, b *state.Relationship) int { return compareKeys(a.Key(), b.Key()) }
-	return ofAny(r, entityIDs, order, "SELECT record FROM relationships WHERE project = $1 AND env = $2 AND type = $3 AND from_id = key", env, relationshipType)
+	const sql = "SELECT record FROM relationships WHERE project = $1 AND env = $2 AND type = $3 AND from_id = key"
+	return recordsForIDs(r, entityIDs, order, sql, env, relationshipType)
 }
 
 func (r *reader) RelationshipsInto(env, relationshipType string, entityIDs []string) ([]*state.Relationship, error) {
 	order := func(a, b *state.Relationship) int {
 		return cmp.Or(strings.Compare(a.ToID, b.ToID), strings.Compare(a.FromID, b.FromID))
 	}
-	return ofAny(r, entityIDs, order, "SELECT record FROM relationships WHERE to_id = key AND type = $3 AND "+inEnv, env, relationshipType)
+	return recordsForIDs(r, entityIDs, order,
+		"SELECT record FROM relationships WHERE to_id = key AND type = $3 AND "+inEnv, env, relationshipType)
 }
 
 func compareKeys(a, b state.RelationshipKey) int {
@@ -155,28 +164,31 @@ func (r *reader) CountRelationshipsInto(env, relationshipType string, entityIDs 
 	for i := range counts {
 		counts[i] = map[string]int{}
 	}
-	sql := forEachKey("$4", "SELECT state, count FROM arrival_counts WHERE project = $1 AND env = $2 AND type = $3 AND to_id = key")
+	sql := forEachKey("$4",
+		"SELECT state, count FROM arrival_counts WHERE project = $1 AND env = $2 AND type = $3 AND to_id = key")
 	return counts, r.query(sql, []any{env, relationshipType, entityIDs}, func(rows pgx.Rows) error {
 		var position, count int
 		if err := rows.Scan(&position, nil, &count); err != nil {
 			return err
 		}
-		counts[position-1][textIn(rows, 1)] = count
+		counts[position-1][scanText(rows, 1)] = count
 		return nil
 	})
 }
 
 func (r *reader) Relationships(query state.RelationshipQuery) iter.Seq2[*state.Relationship, error] {
-	start, past := query.After, "(type, from_id, to_id) > ($3, $4, $5)"
+	start := query.After
+	condition := "(type, from_id, to_id) > ($3, $4, $5)"
 	if query.Type != "" {
 		if start.Type > query.Type {
 			return state.Empty.Relationships(query)
 		} else if start.Type < query.Type {
 			start = state.RelationshipKey{Type: query.Type}
 		}
-		past = "type = $3 AND (from_id, to_id) > ($4, $5)"
+		condition = "type = $3 AND (from_id, to_id) > ($4, $5)"
 	}
-	sql := "SELECT record FROM relationships WHERE project = $1 AND env = $2 AND " + past + " ORDER BY type, from_id, to_id LIMIT $6"
+	sql := "SELECT record FROM relationships WHERE project = $1 AND env = $2 AND " + condition +
+		" ORDER BY type, from_id, to_id LIMIT $6"
 	return paged(r, sql, func(last *state.Relationship) []any {
 		after := start
 		if last != nil {
@@ -187,8 +199,10 @@ func (r *reader) Relationships(query state.RelationshipQuery) iter.Seq2[*state.R
 }
 
 func (r *reader) OwnedRelationships(env, owner string) (keys []state.RelationshipKey, err error) {
-	err = r.query("SELECT type, from_id, to_id FROM relationships WHERE "+ownedBy, []any{env, owner}, func(rows pgx.Rows) error {
-		keys = append(keys, state.RelationshipKey{Type: textIn(rows, 0), FromID: textIn(rows, 1), ToID: textIn(rows, 2)})
+	const sql = "SELECT type, from_id, to_id FROM relationships WHERE " + ownedBy
+	err = r.query(sql, []any{env, owner}, func(rows pgx.Rows) error {
+		keys = append(keys,
+			state.RelationshipKey{Type: scanText(rows, 0), FromID: scanText(rows, 1), ToID: scanText(rows, 2)})
 		return nil
 	})
 	slices.SortFunc(keys, compareKeys)
@@ -203,7 +217,7 @@ func (r *reader) EventsOf(entityIDs []string) ([]*state.Event, error) {
 	order := func(a, b *state.Event) int {
 		return cmp.Or(strings.Compare(a.EntityID, b.EntityID), strings.Compare(a.ID, b.ID))
 	}
-	return ofAny(r, entityIDs, order, "SELECT record FROM events WHERE entity_id = key AND "+inProject)
+	return recordsForIDs(r, entityIDs, order, "SELECT record FROM events WHERE entity_id = key AND "+inProject)
 }
 
 func (r *reader) Events(query state.EventQuery) iter.Seq2[*state.Event, error] {
@@ -225,13 +239,15 @@ func cursorRecency(t time.Time, id string) int64 {
 }
 
 func (r *reader) CountOpenEvents(env string, now time.Time) (open int, err error) {
-	err = r.query("SELECT coalesce(sum(count), 0)::bigint FROM opening_counts WHERE project = $1 AND env = $2 AND opens <= $3",
-		[]any{env, now.UnixMicro()}, func(rows pgx.Rows) error { return rows.Scan(&open) })
+	const sql = "SELECT coalesce(sum(count), 0)::bigint FROM opening_counts " +
+		"WHERE project = $1 AND env = $2 AND opens <= $3"
+	err = r.query(sql, []any{env, now.UnixMicro()}, func(rows pgx.Rows) error { return rows.Scan(&open) })
 	return open, err
 }
 
 func (r *reader) TerraformReads(env string) ([]*state.TerraformRead, error) {
-	reads, err := all[state.TerraformRead](r, "SELECT record FROM terraform_reads WHERE project = $1 AND env = $2", env)
+	const sql = "SELECT record FROM terraform_reads WHERE project = $1 AND env = $2"
+	reads, err := queryAll[state.TerraformRead](r, sql, env)
 	slices.SortFunc(reads, func(a, b *state.TerraformRead) int {
 		return cmp.Or(strings.Compare(a.Tag, b.Tag), strings.Compare(a.Lineage, b.Lineage))
 	})
@@ -239,7 +255,8 @@ func (r *reader) TerraformReads(env string) ([]*state.TerraformRead, error) {
 }
 
 func (r *reader) AllLastSeen(env string) iter.Seq2[*state.LastSeen, error] {
-	const sql = "SELECT record FROM sightings WHERE project = $1 AND env = $2 AND entity_id > $3 ORDER BY entity_id LIMIT $4"
+	const sql = "SELECT record FROM sightings WHERE project = $1 AND env = $2 AND entity_id > $3 " +
+		"ORDER BY entity_id LIMIT $4"
 	return paged(r, sql, func(last *state.LastSeen) []any {
 		if last == nil {
 			return []any{env, ""}
@@ -250,12 +267,13 @@ func (r *reader) AllLastSeen(env string) iter.Seq2[*state.LastSeen, error] {
 
 func (r *reader) LastSeenOf(env string, entityIDs []string) ([]*state.LastSeen, error) {
 	sql := forEachKey("$3", "SELECT record FROM sightings WHERE project = $1 AND env = $2 AND entity_id = key")
-	return linedUp[state.LastSeen](r, len(entityIDs), sql, env, entityIDs)
+	return recordsByPosition[state.LastSeen](r, len(entityIDs), sql, env, entityIDs)
 }
 
 func (r *reader) MissingEntities(env string) (ids []string, err error) {
-	err = r.query("SELECT entity_id FROM missing_entities WHERE project = $1 AND env = $2 ORDER BY entity_id", []any{env}, func(rows pgx.Rows) error {
-		ids = append(ids, textIn(rows, 0))
+	const sql = "SELECT entity_id FROM missing_entities WHERE project = $1 AND env = $2 ORDER BY entity_id"
+	err = r.query(sql, []any{env}, func(rows pgx.Rows) error {
+		ids = append(ids, scanText(rows, 0))
 		return nil
 	})
 	return ids, err
@@ -265,27 +283,28 @@ func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {
 	const sql = "SELECT record FROM revisions WHERE project = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3"
 	return paged(r, sql, func(last *state.Revision) []any {
 		if last == nil {
-			return []any{signed(cmp.Or(before, math.MaxUint64))}
+			return []any{toBigint(cmp.Or(before, math.MaxUint64))}
 		}
-		return []any{signed(last.Number)}
+		return []any{toBigint(last.Number)}
 	})
 }
 
 func (r *reader) Edits(revision uint64) iter.Seq2[*state.Edit, error] {
-	const sql = "SELECT record FROM edits WHERE project = $1 AND revision = $2 AND position > $3 ORDER BY position LIMIT $4"
-	placedEdits := paged(r, sql, func(last *placedEdit) []any {
+	const sql = "SELECT record FROM edits WHERE project = $1 AND revision = $2 AND position > $3 " +
+		"ORDER BY position LIMIT $4"
+	storedEdits := paged(r, sql, func(last *storedEdit) []any {
 		if last == nil {
-			return []any{signed(revision), -1}
+			return []any{toBigint(revision), -1}
 		}
-		return []any{signed(revision), last.Position}
+		return []any{toBigint(revision), last.Position}
 	})
 	return func(yield func(*state.Edit, error) bool) {
-		for placed, err := range placedEdits {
+		for stored, err := range storedEdits {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !yield(&placed.Edit, nil) {
+			if !yield(&stored.Edit, nil) {
 				return
 			}
 		}
@@ -293,7 +312,8 @@ func (r *reader) Edits(revision uint64) iter.Seq2[*state.Edit, error] {
 }
 
 func (r *reader) RevisionsOf(entityID string) (numbers []uint64, err error) {
-	err = r.query("SELECT revision FROM edits WHERE entity_id = $2 AND entity_id <> '' AND "+inProject, []any{entityID}, func(rows pgx.Rows) error {
+	const sql = "SELECT revision FROM edits WHERE entity_id = $2 AND entity_id <> '' AND " + inProject
+	err = r.query(sql, []any{entityID}, func(rows pgx.Rows) error {
 		numbers = append(numbers, 0)
 		return rows.Scan(&numbers[len(numbers)-1])
 	})
@@ -303,15 +323,15 @@ func (r *reader) RevisionsOf(entityID string) (numbers []uint64, err error) {
 }
 
 func (r *reader) Tokens() ([]*state.Token, error) {
-	return all[state.Token](r, "SELECT record FROM tokens WHERE project = $1 ORDER BY id")
+	return queryAll[state.Token](r, "SELECT record FROM tokens WHERE project = $1 ORDER BY id")
 }
 
 func (r *reader) TokenByHash(hash string) (*state.Token, error) {
-	return one[state.Token](r, "SELECT record FROM tokens WHERE hash = $2 AND "+inProject, hash)
+	return queryOne[state.Token](r, "SELECT record FROM tokens WHERE hash = $2 AND "+inProject, hash)
 }
 
 func (r *reader) SecretValues() ([]*state.SecretValue, error) {
-	return all[state.SecretValue](r, "SELECT record FROM secret_values WHERE project = $1 ORDER BY env, name")
+	return queryAll[state.SecretValue](r, "SELECT record FROM secret_values WHERE project = $1 ORDER BY env, name")
 }
 
 func (r *reader) RunsByPrefix(env, prefix string, limit int) ([]*state.Run, error) {

@@ -26,20 +26,22 @@ func unnest(columns []column) string {
 	return fmt.Sprintf("unnest(%s) AS given (%s)", strings.Join(arrays, ", "), names(columns))
 }
 
-// insertion adds rows, which have one more column after the derived ones.
-func (l layout) insertion(last column) string {
+// insertSQL returns a statement that inserts rows with the derived columns and then one more column.
+func (l layout) insertSQL(last column) string {
 	columns := append(l.columns(), last)
 	return fmt.Sprintf("INSERT INTO %s (project, %s) SELECT $1, * FROM %s", l.name, names(columns), unnest(columns))
 }
 
-// addition adds to a tally's counts.
-func (l layout) addition() string {
-	return l.insertion(bigint("count")) +
-		fmt.Sprintf(" ON CONFLICT (project, %s) DO UPDATE SET count = %s.count + excluded.count", names(l.identity), l.name)
+// addCountsSQL returns a statement that adds to the counts of a counter table.
+func (l layout) addCountsSQL() string {
+	return l.insertSQL(bigint("count")) +
+		fmt.Sprintf(" ON CONFLICT (project, %s) DO UPDATE SET count = %s.count + excluded.count",
+			names(l.identity), l.name)
 }
 
-// deletion removes rows by identity. It goes through their addresses, since a join could be planned as a scan.
-func (l layout) deletion() string {
+// deleteSQL returns a statement that deletes rows by identity. It finds their physical addresses (ctid) first, because
+// a join could be planned as a scan.
+func (l layout) deleteSQL() string {
 	matches := "project = $1"
 	if l.idFirst {
 		matches = inProject
@@ -47,6 +49,7 @@ func (l layout) deletion() string {
 	for _, c := range l.identity {
 		matches += fmt.Sprintf(" AND %s = given.%[1]s", c.name)
 	}
-	return fmt.Sprintf("DELETE FROM %s WHERE ctid = ANY (ARRAY (SELECT found.ctid FROM %s, LATERAL (SELECT ctid FROM %[1]s WHERE %[3]s OFFSET 0) AS found))",
+	return fmt.Sprintf("DELETE FROM %s WHERE ctid = ANY (ARRAY (SELECT found.ctid FROM %s, "+
+		"LATERAL (SELECT ctid FROM %[1]s WHERE %[3]s OFFSET 0) AS found))",
 		l.name, unnest(l.identity), matches)
 }

@@ -19,8 +19,8 @@ import (
 
 // Options configure a Store.
 type Options struct {
-	// LockTimeout is how long an Update waits for another process's. 0 tries once.
-	// The wait for this Store's other Updates is bounded only by the context.
+	// LockTimeout is how long an Update waits for an Update in another process. 0 tries once. The wait for this
+	// Store's other Updates is bounded only by the context.
 	LockTimeout time.Duration
 	// NewID gives a new catalog its id. If nil, the id is a random UUID.
 	NewID func() string
@@ -37,11 +37,11 @@ type Store struct {
 	pool       *pgxpool.Pool
 	migrations []string
 
-	turns turns
+	queues updateQueues
 	// writers keeps half of the pool for readers.
 	writers *semaphore.Weighted
-	// current says that the tables were last seen to exist, in this program's format.
-	current atomic.Bool
+	// formatChecked is set while the tables are known to exist in this program's format.
+	formatChecked atomic.Bool
 }
 
 var _ state.Store = (*Store)(nil)
@@ -77,7 +77,7 @@ func (s *Store) View(ctx context.Context, project state.ProjectKey, read func(st
 // Update implements state.Store. It calls change again if the connection breaks before
 // the commit. If it fails with ErrOutcomeUnknown, the writes may have been kept.
 func (s *Store) Update(ctx context.Context, project state.ProjectKey, change func(state.Tx) error) error {
-	done, err := s.turns.take(ctx, project)
+	done, err := s.queues.acquire(ctx, project)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,8 @@ func (s *Store) Projects(ctx context.Context) (found []*state.Project, err error
 func (s *Store) Shrink(ctx context.Context) error {
 	var existing string
 	err := s.withSnapshot(ctx, func(t *transaction) error {
-		const sql = "SELECT coalesce(string_agg(quote_ident(tablename), ', '), '') FROM pg_tables WHERE schemaname = 'terrantula'"
+		const sql = "SELECT coalesce(string_agg(quote_ident(tablename), ', '), '') " +
+			"FROM pg_tables WHERE schemaname = 'terrantula'"
 		return t.fail(t.conn.QueryRow(ctx, sql).Scan(&existing))
 	})
 	if err != nil || existing == "" {
@@ -134,9 +135,10 @@ func (t *transaction) eachProject(use func(*reader) error) error {
 	if t.catalogID == "" {
 		return nil
 	}
-	rows, _ := t.conn.Query(t.ctx, "SELECT org, name, project, record FROM projects ORDER BY org, name") // rows holds the error
+	const sql = "SELECT org, name, project, record FROM projects ORDER BY org, name"
+	rows, _ := t.conn.Query(t.ctx, sql) // rows holds the error
 	readers, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*reader, error) {
-		r := &reader{transaction: t, key: state.ProjectKey{Org: textIn(rows, 0), Name: textIn(rows, 1)}}
+		r := &reader{transaction: t, key: state.ProjectKey{Org: scanText(rows, 0), Name: scanText(rows, 1)}}
 		return r, row.Scan(nil, nil, &r.number, &r.record)
 	})
 	err = t.fail(err)

@@ -44,7 +44,7 @@ func open(t testing.TB, url string, lockTimeout time.Duration) *Store {
 	return store
 }
 
-// advance is a change that counts in a project's revision.
+// advance returns a change that increments a project's revision.
 func advance(key state.ProjectKey) func(state.Tx) error {
 	return func(tx state.Tx) error {
 		project, err := tx.Project()
@@ -98,10 +98,12 @@ func TestIntegrationStore(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(t, server.Database(t)) })
 	}
 	t.Run("a wrong password is not shown", func(t *testing.T) {
-		url := strings.NewReplacer(server.Password(), "canary", "sslmode=disable", "sslmode=prefer").Replace(server.Database(t))
+		url := strings.NewReplacer(server.Password(), "canary", "sslmode=disable",
+			"sslmode=prefer").Replace(server.Database(t))
 		_, err := open(t, url, 0).Projects(t.Context())
 		wantError(t, err, "password authentication failed")
-		if wantError(t, err, "PGPASSWORD"); strings.Contains(fmt.Sprint(err), "canary") || strings.Contains(fmt.Sprint(err), "TLS") {
+		wantError(t, err, "PGPASSWORD")
+		if strings.Contains(fmt.Sprint(err), "canary") || strings.Contains(fmt.Sprint(err), "TLS") {
 			t.Error(err)
 		}
 	})
@@ -148,7 +150,8 @@ func testWaiting(t *testing.T, url string) {
 			queued.Go(func() error { return tryAdvance(ctx, holder) })
 		}
 		err := tryAdvance(ctx, rival)
-		if wantError(t, err, "project default/default is still locked by another process after 20ms"); !errors.Is(err, ErrLocked) {
+		wantError(t, err, "project default/default is still locked by another process after 20ms")
+		if !errors.Is(err, ErrLocked) {
 			t.Errorf("%v is not ErrLocked", err)
 		}
 		for _, store := range []*Store{holder, open(t, url, time.Hour)} {
@@ -170,7 +173,8 @@ func testTryLock(t *testing.T, url string) {
 	try := func(store *Store, project state.ProjectKey, want bool) func() {
 		t.Helper()
 		release, held, err := store.TryLock(t.Context(), project)
-		if t.Cleanup(release); err != nil || held != want {
+		t.Cleanup(release)
+		if err != nil || held != want {
 			t.Fatalf("got %v and %v, want %v", held, err, want)
 		}
 		return release
@@ -184,7 +188,8 @@ func testTryLock(t *testing.T, url string) {
 	try(second, state.DefaultProject, true)()
 
 	try(first, state.DefaultProject, true)
-	must(t, pgtest.Exec(url, "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'first'"))
+	must(t, pgtest.Exec(url,
+		"SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'first'"))
 	try(second, state.DefaultProject, true)
 }
 
@@ -223,7 +228,8 @@ func testOneLiveEvent(t *testing.T, url string) {
 	})
 	wantError(t, err, "events_one_live_per_field")
 	first.Status = state.Accepted
-	must(t, write(t, store, &state.Batch{Project: batch.Project, Events: state.Writes[state.Event]{Put: []*state.Event{&second, &first}}}))
+	must(t, write(t, store,
+		&state.Batch{Project: batch.Project, Events: state.Writes[state.Event]{Put: []*state.Event{&second, &first}}}))
 }
 
 func testCheck(t *testing.T, url string) {
@@ -255,7 +261,8 @@ func testPrivileges(t *testing.T, url string) {
 }
 
 func testFailedCopy(t *testing.T, url string) {
-	original, spoiled := bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}), fleet(state.DefaultProject, 1, 2)
+	original, spoiled := bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}),
+		fleet(state.DefaultProject, 1, 2)
 	spoiled.Events.Put[1].EntityID = spoiled.Events.Put[0].EntityID
 	must(t, errors.Join(write(t, original, fleet(otherProject, 1, 2)), write(t, original, spoiled)))
 	wantError(t, open(t, url, 0).CopyFrom(t.Context(), original), "events_one_live_per_field")
@@ -279,7 +286,8 @@ func TestIntegrationRestart(t *testing.T) {
 	runs := 0
 	must(t, store.Update(ctx, state.DefaultProject, func(tx state.Tx) error {
 		err := advance(state.DefaultProject)(tx)
-		if runs++; runs == 1 {
+		runs++
+		if runs == 1 {
 			must(t, errors.Join(err, server.Restart()))
 			_, err = tx.Environments()
 		}
@@ -291,7 +299,7 @@ func TestIntegrationRestart(t *testing.T) {
 		return errors.Join(advance(state.DefaultProject)(tx), server.Restart())
 	})
 	if !errors.Is(err, ErrOutcomeUnknown) {
-		t.Errorf("a commit that got no answer returned %v", err)
+		t.Errorf("a commit that got no response returned %v", err)
 	}
 	wantRevision(t, store, 2)
 }

@@ -10,12 +10,13 @@ import (
 // the columns that are derived from it.
 type table[R any] struct {
 	layout
-	values  func(*R) row
-	tallies []*tally[R]
+	values   func(*R) row
+	counters []*counterTable[R]
 }
 
-// tally is a table that counts, for each key, the records that have it. It keeps no zero.
-type tally[R any] struct {
+// counterTable is a table that counts, for each key, the records that have it. A row whose count reaches zero is
+// deleted.
+type counterTable[R any] struct {
 	layout
 	keys func(*R) []row
 }
@@ -25,7 +26,7 @@ type layout struct {
 	name     string
 	identity []column // with the project, the primary key
 	others   []column
-	// idFirst says that the primary key ends with the project, not starts with it.
+	// idFirst is set if the project is the last column of the primary key instead of the first.
 	idFirst bool
 }
 
@@ -46,7 +47,7 @@ func boolean(name string) column { return column{name, "boolean"} }
 
 // tables are all the tables of records.
 var tables = []checkable{
-	projects, environments, definitions, entities, relationships, events, terraformReads, sightings,
+	projects, environments, definitions, entities, relationships, events, terraformReads, lastSeen,
 	revisions, edits, tokens, secretValues, runs,
 }
 
@@ -66,9 +67,11 @@ var definitions = &table[state.Definition]{
 }
 
 var entities = &table[state.Entity]{
-	layout: layout{name: "entities", identity: texts("id"), idFirst: true, others: texts("env", "type", "name", "owner")},
+	layout: layout{
+		name: "entities", identity: texts("id"), idFirst: true, others: texts("env", "type", "name", "owner"),
+	},
 	values: func(e *state.Entity) row { return row{e.ID, e.Env, e.Type, e.Name, e.Owner} },
-	tallies: []*tally[state.Entity]{{
+	counters: []*counterTable[state.Entity]{{
 		layout{name: "entity_counts", identity: texts("env", "type")},
 		func(e *state.Entity) []row { return []row{{e.Env, e.Type}} },
 	}, {
@@ -83,9 +86,12 @@ var entities = &table[state.Entity]{
 }
 
 var relationships = &table[state.Relationship]{
-	layout: layout{name: "relationships", identity: texts("id"), idFirst: true, others: texts("env", "type", "from_id", "to_id", "owner")},
+	layout: layout{
+		name: "relationships", identity: texts("id"), idFirst: true,
+		others: texts("env", "type", "from_id", "to_id", "owner"),
+	},
 	values: func(r *state.Relationship) row { return row{r.ID, r.Env, r.Type, r.FromID, r.ToID, r.Owner} },
-	tallies: []*tally[state.Relationship]{{
+	counters: []*counterTable[state.Relationship]{{
 		layout{name: "arrival_counts", identity: texts("env", "type", "to_id", "state")},
 		func(r *state.Relationship) []row { return []row{{r.Env, r.Type, r.ToID, r.State}} },
 	}},
@@ -99,7 +105,7 @@ var events = &table[state.Event]{
 	values: func(e *state.Event) row {
 		return row{e.ID, e.Env, e.EntityID, digest(e.Field), e.IsLive(), recency(e.DetectedAt)}
 	},
-	tallies: []*tally[state.Event]{{
+	counters: []*counterTable[state.Event]{{
 		// Live events, by the microsecond from which they are open.
 		layout{name: "opening_counts", identity: append(texts("env"), bigint("opens"))},
 		func(e *state.Event) []row {
@@ -119,10 +125,10 @@ var terraformReads = &table[state.TerraformRead]{
 	values: func(r *state.TerraformRead) row { return row{r.Env, digest(r.Tag), digest(r.Lineage)} },
 }
 
-var sightings = &table[state.LastSeen]{
+var lastSeen = &table[state.LastSeen]{
 	layout: layout{name: "sightings", identity: texts("env", "entity_id")},
 	values: func(s *state.LastSeen) row { return row{s.Env, s.EntityID} },
-	tallies: []*tally[state.LastSeen]{{
+	counters: []*counterTable[state.LastSeen]{{
 		layout{name: "missing_entities", identity: texts("env", "entity_id")},
 		func(s *state.LastSeen) []row {
 			if !s.Missing {
@@ -135,19 +141,21 @@ var sightings = &table[state.LastSeen]{
 
 var revisions = &table[state.Revision]{
 	layout: layout{name: "revisions", identity: []column{bigint("revision")}},
-	values: func(r *state.Revision) row { return row{signed(r.Number)} },
+	values: func(r *state.Revision) row { return row{toBigint(r.Number)} },
 }
 
-// placedEdit is an edit with its place in history.
-type placedEdit struct {
+// storedEdit is an edit together with its revision and its position in that revision.
+type storedEdit struct {
 	Revision uint64     `json:"revision"`
 	Position int64      `json:"position"`
 	Edit     state.Edit `json:"edit"`
 }
 
-var edits = &table[placedEdit]{
-	layout: layout{name: "edits", identity: []column{bigint("revision"), bigint("position")}, others: texts("entity_id")},
-	values: func(e *placedEdit) row { return row{signed(e.Revision), e.Position, e.Edit.EntityID()} },
+var edits = &table[storedEdit]{
+	layout: layout{
+		name: "edits", identity: []column{bigint("revision"), bigint("position")}, others: texts("entity_id"),
+	},
+	values: func(e *storedEdit) row { return row{toBigint(e.Revision), e.Position, e.Edit.EntityID()} },
 }
 
 var tokens = &table[state.Token]{
@@ -161,6 +169,9 @@ var secretValues = &table[state.SecretValue]{
 }
 
 var runs = &table[state.Run]{
-	layout: layout{name: "runs", identity: texts("id"), idFirst: true, others: append(texts("env"), boolean("live"), bigint("recency"))},
+	layout: layout{
+		name: "runs", identity: texts("id"), idFirst: true,
+		others: append(texts("env"), boolean("live"), bigint("recency")),
+	},
 	values: func(r *state.Run) row { return row{r.ID, r.Env, !r.IsFinished(), recency(r.CreatedAt)} },
 }

@@ -34,7 +34,7 @@ type transaction struct {
 	conn      *pgx.Conn
 	catalogID string // "" if there are no tables
 	changed   bool
-	// failure ends the transaction, so that a caller that ignores a half-done Write still cannot commit.
+	// failure, once set, fails every later call. A caller that ignores a half-done Write therefore cannot commit.
 	failure error
 }
 
@@ -49,18 +49,20 @@ func (t *transaction) fail(err error) error {
 	return t.failure
 }
 
-// transact calls use in a transaction, and starts again while that is safe and may help.
+// transact calls use in a transaction, and retries while that is safe and may help.
 func (s *Store) transact(ctx context.Context, mode access, project state.ProjectKey, use func(*reader) error) error {
 	for attempts := 1; ; attempts++ {
-		again, err := s.attempt(ctx, mode, project, use)
-		if !again || attempts == maxAttempts || ctx.Err() != nil {
+		retry, err := s.attempt(ctx, mode, project, use)
+		if !retry || attempts == maxAttempts || ctx.Err() != nil {
 			return err
 		}
 		s.options.Logger.Debug("starting the transaction again", "cause", err)
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, mode access, project state.ProjectKey, use func(*reader) error) (again bool, err error) {
+func (s *Store) attempt(
+	ctx context.Context, mode access, project state.ProjectKey, use func(*reader) error,
+) (retry bool, err error) {
 	pooled, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return false, cmp.Or(ctx.Err(), s.explain(err))
@@ -71,27 +73,28 @@ func (s *Store) attempt(ctx context.Context, mode access, project state.ProjectK
 
 	r := &reader{transaction: t, key: project}
 	if err := r.begin(mode); err != nil {
-		return errors.Is(err, errFormatChanged) || t.isCutOff(), t.fail(err)
+		return errors.Is(err, errFormatChanged) || t.connectionLost(), t.fail(err)
 	}
 	if err := cmp.Or(use(r), t.failure); err != nil || mode == reading {
-		// What a View's callback has done cannot be taken back.
-		return t.isCutOff() && mode == writing, err
+		// Only a write is retried, because a View's callback may have had side effects.
+		return t.connectionLost() && mode == writing, err
 	}
 	if err := ctx.Err(); err != nil || !t.changed {
 		return false, err
 	}
 	err = t.end("COMMIT")
-	if cutOff := t.isCutOff(); cutOff && pgconn.SafeToRetry(err) {
+	if t.connectionLost() && pgconn.SafeToRetry(err) {
 		return true, s.explain(err)
-	} else if err != nil && t.conn.IsClosed() {
+	}
+	if err != nil && t.conn.IsClosed() {
 		err = fmt.Errorf("%w; look at the history before trying again: %w", ErrOutcomeUnknown, err)
 	}
 	return false, s.explain(err)
 }
 
-// isCutOff reports whether the server or the network ended the connection. The
-// pool's others have then most likely gone the same way, and are dropped.
-func (t *transaction) isCutOff() bool {
+// connectionLost reports whether the server or the network ended the connection. If so, the pool's other connections
+// are probably dead too, and it closes them.
+func (t *transaction) connectionLost() bool {
 	if !t.conn.IsClosed() || t.ctx.Err() != nil {
 		return false
 	}
@@ -99,32 +102,39 @@ func (t *transaction) isCutOff() bool {
 	return true
 }
 
-// begin opens the transaction, takes its locks and finds the project, as a rule in one round trip.
+// begin opens the transaction, takes its locks and finds the project, usually in one round trip.
 func (r *reader) begin(mode access) error {
-	if !r.store.current.Load() {
-		if exists, err := r.upgrade(); err != nil {
+	if !r.store.formatChecked.Load() {
+		exists, err := r.upgrade()
+		switch {
+		case err != nil:
 			return err
-		} else if !exists && mode == writing {
+		case !exists && mode == writing:
 			return r.beginCreation()
-		} else if !exists {
+		case !exists:
 			return nil
 		}
-		r.store.current.Store(true)
+		r.store.formatChecked.Store(true)
 	}
 	batch := &pgx.Batch{}
 	if mode == writing {
-		r.queueLocks(batch, "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock($2)", formatLock, lockKey("update", r.key))
+		r.queueLocks(batch, "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock($2)", formatLock,
+			lockKey("update", r.key))
 	} else {
 		batch.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 	}
 	var version int
-	batch.Queue("SELECT version, id FROM catalog").QueryRow(func(row pgx.Row) error { return row.Scan(&version, &r.catalogID) })
-	batch.Queue("SELECT project, record FROM projects WHERE org = $1 AND name = $2", escape(r.key.Org), escape(r.key.Name)).Query(func(rows pgx.Rows) error {
+	batch.Queue("SELECT version, id FROM catalog").QueryRow(func(row pgx.Row) error {
+		return row.Scan(&version, &r.catalogID)
+	})
+	const findProject = "SELECT project, record FROM projects WHERE org = $1 AND name = $2"
+	batch.Queue(findProject, escape(r.key.Org), escape(r.key.Name)).Query(func(rows pgx.Rows) error {
 		return eachRow(rows, func(rows pgx.Rows) error { return rows.Scan(&r.number, &r.record) })
 	})
 	err := r.conn.SendBatch(r.ctx, batch).Close()
-	if hasCode(err, undefinedTable, undefinedColumn) || errors.Is(err, pgx.ErrNoRows) || err == nil && version != len(r.store.migrations) {
-		r.store.current.Store(false)
+	tablesMissing := hasCode(err, undefinedTable, undefinedColumn) || errors.Is(err, pgx.ErrNoRows)
+	if tablesMissing || err == nil && version != len(r.store.migrations) {
+		r.store.formatChecked.Store(false)
 		return errFormatChanged
 	}
 	return r.explainWait(err, "project "+r.key.String())
@@ -140,7 +150,8 @@ func (t *transaction) end(command string) error {
 // rollBack discards what was not committed. If that fails, the pool closes the connection.
 func (t *transaction) rollBack() {
 	const idle = 'I'
-	if t.failure = errEnded; !t.conn.IsClosed() && t.conn.PgConn().TxStatus() != idle {
+	t.failure = errEnded
+	if !t.conn.IsClosed() && t.conn.PgConn().TxStatus() != idle {
 		_ = t.end("ROLLBACK")
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"terrantula/state"
 )
 
-// PostgreSQL's text holds no NUL, but a name to look up may. The escapes keep the order.
+// PostgreSQL's text type cannot hold NUL, but a name that is looked up may. The escapes preserve the sort order.
 var (
 	escaper   = strings.NewReplacer("\x00", "\x01\x01", "\x01", "\x01\x02")
 	unescaper = strings.NewReplacer("\x01\x01", "\x00", "\x01\x02", "\x01")
@@ -52,17 +52,18 @@ func escapeArguments(arguments []any) []any {
 	return escaped
 }
 
-// digest stands for a text in an index, whose rows are limited to 2,704 bytes.
+// digest returns a short hash that replaces a text in an index, whose rows are limited to 2,704 bytes.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
 }
 
-// recency numbers times so that later ones sort first.
+// recency converts a time to a number so that later times sort first.
 func recency(t time.Time) int64 { return -t.UnixMicro() }
 
-// signed returns a revision's number as a bigint. One that does not fit is past all revisions anyway.
-func signed(number uint64) int64 { return int64(min(number, math.MaxInt64)) }
+// toBigint converts a revision's number to a bigint. A number that does not fit is clamped, since it is above every
+// revision anyway.
+func toBigint(number uint64) int64 { return int64(min(number, math.MaxInt64)) }
 
 func encode(record any) (string, error) {
 	encoded, err := json.Marshal(record, state.Encoding)

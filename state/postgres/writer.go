@@ -15,8 +15,8 @@ type writer struct {
 	newID func() string
 }
 
-// Write takes two round trips, unless the batch is large. The first takes out all that is
-// deleted or replaced, so that two records may swap a unique key; the second puts in.
+// Write takes two round trips, unless the batch is large. The first deletes every record that is deleted or replaced,
+// so that two records may swap a unique key. The second inserts the new records.
 func (w *writer) Write(batch *state.Batch) error {
 	if err := w.usable(); err != nil {
 		return err
@@ -25,21 +25,21 @@ func (w *writer) Write(batch *state.Batch) error {
 		return w.fail(err)
 	}
 	w.changed = true
-	if err := w.takeProject(batch.Project); err != nil {
+	if err := w.setProject(batch.Project); err != nil {
 		return w.fail(err)
 	}
 	p := &pipeline{transaction: w.transaction, project: w.number}
 	puts := []func(){
-		environments.takeOut(p, state.Writes[state.Environment]{Put: batch.Environments}),
-		definitions.takeOut(p, batch.Definitions),
-		entities.takeOut(p, batch.Entities),
-		relationships.takeOut(p, batch.Relationships),
-		events.takeOut(p, batch.Events),
-		terraformReads.takeOut(p, batch.TerraformReads),
-		sightings.takeOut(p, batch.LastSeen),
-		tokens.takeOut(p, batch.Tokens),
-		secretValues.takeOut(p, batch.SecretValues),
-		runs.takeOut(p, batch.Runs),
+		environments.queueDeletes(p, state.Writes[state.Environment]{Put: batch.Environments}),
+		definitions.queueDeletes(p, batch.Definitions),
+		entities.queueDeletes(p, batch.Entities),
+		relationships.queueDeletes(p, batch.Relationships),
+		events.queueDeletes(p, batch.Events),
+		terraformReads.queueDeletes(p, batch.TerraformReads),
+		lastSeen.queueDeletes(p, batch.LastSeen),
+		tokens.queueDeletes(p, batch.Tokens),
+		secretValues.queueDeletes(p, batch.SecretValues),
+		runs.queueDeletes(p, batch.Runs),
 	}
 	if err := p.flush(); err != nil {
 		return w.fail(err)
@@ -54,13 +54,15 @@ func (w *writer) Write(batch *state.Batch) error {
 	return w.fail(p.flush())
 }
 
-// takeProject notes the project's new record, if there is one. The first creates the project, and if need be the catalog.
-func (w *writer) takeProject(project *state.Project) error {
+// setProject remembers the project's new record, if there is one. The first call creates the project, and also the
+// catalog if there is none.
+func (w *writer) setProject(project *state.Project) error {
 	if project == nil {
 		return nil
 	}
 	record, err := encode(project)
-	if w.record = []byte(record); err != nil || w.number != 0 {
+	w.record = []byte(record)
+	if err != nil || w.number != 0 {
 		return err
 	}
 	if w.catalogID == "" {
@@ -73,7 +75,7 @@ func (w *writer) takeProject(project *state.Project) error {
 }
 
 func writeHistory(p *pipeline, batch *state.Batch) {
-	if before := signed(batch.DropRevisionsBefore); before != 0 {
+	if before := toBigint(batch.DropRevisionsBefore); before != 0 {
 		p.queue("DELETE FROM revisions WHERE project = $1 AND revision < $2", nil, before)
 		p.queue("DELETE FROM edits WHERE project = $1 AND revision < $2", nil, before)
 	}
@@ -81,27 +83,27 @@ func writeHistory(p *pipeline, batch *state.Batch) {
 		return
 	}
 	revisions.insert(p, slices.Values([]*state.Revision{batch.Revision}))
-	edits.insert(p, func(yield func(*placedEdit) bool) {
+	edits.insert(p, func(yield func(*storedEdit) bool) {
 		for i, edit := range batch.Edits {
-			if !yield(&placedEdit{batch.Revision.Number, int64(i), *edit}) {
+			if !yield(&storedEdit{batch.Revision.Number, int64(i), *edit}) {
 				return
 			}
 		}
 	})
 }
 
-// takeOut queues the removal of the records that are deleted or replaced. It returns
-// the function that, once that is flushed, queues the puts and the new counts.
-func (t *table[R]) takeOut(p *pipeline, writes state.Writes[R]) (put func()) {
+// queueDeletes queues the deletion of the records that are deleted or replaced. It returns a function that queues the
+// inserts and the new counts. Call that only after a flush, because the counts depend on the deleted records.
+func (t *table[R]) queueDeletes(p *pipeline, writes state.Writes[R]) (put func()) {
 	if len(writes.Put)+len(writes.Delete) == 0 {
 		return func() {}
 	}
 	differences := t.newCounts()
-	removal := &bulk{pipeline: p, sql: t.deletion()}
-	if len(t.tallies) > 0 {
+	removal := &bulkStatement{pipeline: p, sql: t.deleteSQL()}
+	if len(t.counters) > 0 {
 		removal.sql += " RETURNING record"
 		removal.scan = func(rows pgx.Rows) error {
-			old, err := recordIn[R](rows)
+			old, err := scanRecord[R](rows)
 			if err == nil {
 				t.count(differences, old, -1)
 			}
@@ -117,17 +119,19 @@ func (t *table[R]) takeOut(p *pipeline, writes state.Writes[R]) (put func()) {
 		for _, record := range writes.Put {
 			t.count(differences, record, +1)
 		}
-		for i, tally := range t.tallies {
-			tally.adjust(p, differences[i])
+		for i, counter := range t.counters {
+			counter.adjust(p, differences[i])
 		}
 	}
 }
 
 func (t *table[R]) insert(p *pipeline, records iter.Seq[*R]) {
-	insertion, width := &bulk{pipeline: p, sql: t.insertion(column{"record", "text"})}, len(t.columns())
+	insertion := &bulkStatement{pipeline: p, sql: t.insertSQL(column{"record", "text"})}
+	width := len(t.columns())
 	for record := range records {
 		encoded, err := encode(record)
-		if p.abandon(err); p.err != nil {
+		p.recordError(err)
+		if p.err != nil {
 			return
 		}
 		insertion.add(t.values(record), width, encoded)
@@ -135,11 +139,11 @@ func (t *table[R]) insert(p *pipeline, records iter.Seq[*R]) {
 	insertion.end()
 }
 
-// counts holds the counts, or the changes to them, of each of a table's tallies.
+// counts holds the counts, or the changes to them, of each of a table's counter tables.
 type counts []map[row]int64
 
 func (t *table[R]) newCounts() counts {
-	made := make(counts, len(t.tallies))
+	made := make(counts, len(t.counters))
 	for i := range made {
 		made[i] = map[row]int64{}
 	}
@@ -147,22 +151,23 @@ func (t *table[R]) newCounts() counts {
 }
 
 func (t *table[R]) count(into counts, record *R, by int64) {
-	for i, tally := range t.tallies {
-		for _, key := range tally.keys(record) {
-			if into[i][key] += by; into[i][key] == 0 {
+	for i, counter := range t.counters {
+		for _, key := range counter.keys(record) {
+			into[i][key] += by
+			if into[i][key] == 0 {
 				delete(into[i], key)
 			}
 		}
 	}
 }
 
-func (t *tally[R]) adjust(p *pipeline, differences map[row]int64) {
-	addition := &bulk{pipeline: p, sql: t.addition()}
+func (t *counterTable[R]) adjust(p *pipeline, differences map[row]int64) {
+	addition := &bulkStatement{pipeline: p, sql: t.addCountsSQL()}
 	for key, difference := range differences {
 		addition.add(key, len(t.identity), difference)
 	}
 	addition.end()
-	zeros := &bulk{pipeline: p, sql: t.deletion() + " AND count = 0"}
+	zeros := &bulkStatement{pipeline: p, sql: t.deleteSQL() + " AND count = 0"}
 	for key, difference := range differences {
 		if difference < 0 {
 			zeros.add(key, len(t.identity))

@@ -29,7 +29,7 @@ type fixture struct {
 	project state.ProjectKey
 }
 
-func (f *fixture) in(org, name string) *fixture {
+func (f *fixture) inProject(org, name string) *fixture {
 	return &fixture{T: f.T, store: f.store, project: state.ProjectKey{Org: org, Name: name}}
 }
 
@@ -40,16 +40,16 @@ func (f *fixture) must(err error) {
 	}
 }
 
-// same compares a result with what is wanted. An empty list may be nil.
-func (f *fixture) same(what string, got, want any) {
+// equal compares a result with what is wanted. An empty list may be nil.
+func (f *fixture) equal(what string, got, want any) {
 	f.Helper()
 	if difference := cmp.Diff(want, got, cmpopts.EquateEmpty()); difference != "" {
 		f.Fatalf("%s (-want +got):\n%s", what, difference)
 	}
 }
 
-// founding returns a batch with the project and its environments.
-func (f *fixture) founding() *state.Batch {
+// firstBatch returns the batch that creates the project and its environments.
+func (f *fixture) firstBatch() *state.Batch {
 	id := func(n int) string { return idIn(f.project.String(), n) }
 	return &state.Batch{
 		Project: &state.Project{ID: id(0), Org: f.project.Org, Name: f.project.Name, CreatedAt: epoch},

@@ -12,8 +12,8 @@ import (
 	"terrantula/state"
 )
 
-// The world of the random batches is small, so that writes collide, and its
-// names are prefixes of one another.
+// Random batches draw from few values, so that writes collide. Some names are prefixes of others, which a store must
+// not confuse.
 var (
 	environments      = []string{prod, prodEU}
 	entityTypes       = []string{"T", "Ta"}
@@ -21,7 +21,9 @@ var (
 	relationshipTypes = []string{"r", "r2"}
 	cells             = []string{"x", "xy"}
 	owners            = []string{"fleet", "fleet2"}
-	times             = []time.Time{epoch.AddDate(-60, 0, 0), epoch.Add(-time.Microsecond), epoch, epoch.Add(time.Microsecond)}
+	times             = []time.Time{
+		epoch.AddDate(-60, 0, 0), epoch.Add(-time.Microsecond), epoch, epoch.Add(time.Microsecond),
+	}
 )
 
 // testAgainstModel writes random batches, several to a transaction, and rolls
@@ -29,7 +31,7 @@ var (
 func testAgainstModel(f *fixture) {
 	const transactions = 24
 	abandon := errors.New("abandoned")
-	f.write(f.founding())
+	f.write(f.firstBatch())
 	committed := *newModel()
 	for i := range transactions {
 		var m model
@@ -73,11 +75,15 @@ func drawWrites[R any](t *rapid.T, identity func(*R) string, draw func(*rapid.T)
 func (m *model) drawBatch(t *rapid.T) *state.Batch {
 	batch := &state.Batch{
 		Definitions: drawWrites(t, definitionIdentity, func(t *rapid.T) *state.Definition {
-			kind, env := pick(t, kinds.KindEntityType, kinds.KindCell, kinds.KindAction, kinds.KindDriftSource, kinds.KindBlueprint), ""
+			kind := pick(t, kinds.KindEntityType, kinds.KindCell, kinds.KindAction, kinds.KindDriftSource,
+				kinds.KindBlueprint)
+			env := ""
 			if !kind.IsSchema() {
 				env = pick(t, environments...)
 			}
-			return &state.Definition{Env: env, Address: kinds.Named(kind, pick(t, "a", "ab")), Spec: value.Text(drawID(t))}
+			return &state.Definition{
+				Env: env, Address: kinds.Named(kind, pick(t, "a", "ab")), Spec: value.Text(drawID(t)),
+			}
 		}),
 		Entities: drawWrites(t, entityIdentity, func(t *rapid.T) *state.Entity {
 			n := rapid.IntRange(1, 8).Draw(t, "id")
@@ -89,7 +95,8 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 		Relationships: drawWrites(t, relationshipIdentity, func(t *rapid.T) *state.Relationship {
 			n := rapid.IntRange(0, 23).Draw(t, "id") // the key follows from the id, so it never changes
 			return &state.Relationship{
-				ID: id(n), Env: environments[n%2], Type: relationshipTypes[n/2%2], FromID: id(1 + n/4%3*2), ToID: id(2 - n/12),
+				ID: id(n), Env: environments[n%2], Type: relationshipTypes[n/2%2], FromID: id(1 + n/4%3*2),
+				ToID:    id(2 - n/12),
 				Content: drawContent(t),
 			}
 		}),
@@ -97,14 +104,15 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 			n := pick(t, 1, 2, 3, 5, 7, 16, 17, 18)
 			return &state.Event{ // each has its own field, since only one may be live for a field
 				ID: id(n), Env: environments[n%2], EntityID: drawID(t), Field: id(n), DetectedAt: pick(t, times...),
-				Status: pick(t, state.Snoozed, state.Open, state.Accepted, state.Reapplied), SnoozedUntil: pick(t, times...),
+				Status:       pick(t, state.Snoozed, state.Open, state.Accepted, state.Reapplied),
+				SnoozedUntil: pick(t, times...),
 			}
 		}),
 		TerraformReads: drawWrites(t, terraformReadIdentity, func(t *rapid.T) *state.TerraformRead {
 			key := state.TerraformKey{Tag: pick(t, "a", "ab"), Lineage: pick(t, "", "b")}
 			return &state.TerraformRead{Env: pick(t, environments...), TerraformKey: key, ReadAt: pick(t, times...)}
 		}),
-		LastSeen: drawWrites(t, sightingIdentity, func(t *rapid.T) *state.LastSeen {
+		LastSeen: drawWrites(t, lastSeenIdentity, func(t *rapid.T) *state.LastSeen {
 			return &state.LastSeen{Env: pick(t, environments...), EntityID: drawID(t), Missing: pick(t, false, true)}
 		}),
 		Tokens: drawWrites(t, tokenIdentity, func(t *rapid.T) *state.Token {
@@ -112,7 +120,9 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 			return &state.Token{ID: tokenID, Hash: tokenID + pick(t, "", "a"), Role: pick(t, "viewer", "admin")}
 		}),
 		SecretValues: drawWrites(t, secretValueIdentity, func(t *rapid.T) *state.SecretValue {
-			return &state.SecretValue{Env: pick(t, environments...), Name: pick(t, entityNames...), Sealed: []byte(drawID(t))}
+			return &state.SecretValue{
+				Env: pick(t, environments...), Name: pick(t, entityNames...), Sealed: []byte(drawID(t)),
+			}
 		}),
 		Runs: drawWrites(t, runIdentity, func(t *rapid.T) *state.Run {
 			n := pick(t, 1, 2, 3, 5, 7, 16, 17, 18)
@@ -126,10 +136,10 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 	return batch
 }
 
-// dropNameClashes takes out puts until no two entities would end with one name.
+// dropNameClashes removes puts until no two entities would end with one name.
 func (m *model) dropNameClashes(writes *state.Writes[state.Entity]) {
 	for {
-		after := written(m.entities, *writes, entityIdentity)
+		after := applyWrites(m.entities, *writes, entityIdentity)
 		clash := slices.IndexFunc(writes.Put, func(e *state.Entity) bool {
 			for _, other := range after {
 				if other.ID != e.ID && other.Env == e.Env && other.Key() == e.Key() {

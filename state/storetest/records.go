@@ -12,7 +12,7 @@ import (
 	"terrantula/state"
 )
 
-// oneOfEach returns a record of each type, with every field set and values that are easy to spoil.
+// oneOfEach returns a record of each type, with every field set and values that are easy to corrupt.
 func oneOfEach(f *fixture) *state.Batch {
 	deepest := strings.Repeat("[", value.MaxDepth-1) + strings.Repeat("]", value.MaxDepth-1)
 	val, err := value.ParseJSON(`{"big": 123456789012345678901234567890, "odd": 9007199254740993, "tenth": 0.1,
@@ -23,13 +23,17 @@ func oneOfEach(f *fixture) *state.Batch {
 		Provenance: state.Provenance{"properties/big": {By: state.ByAccept, Declared: true, Ref: id(5)}},
 		CreatedAt:  epoch, UpdatedAt: epoch.Add(time.Microsecond),
 	}
-	entity := &state.Entity{ID: id(1), Env: prod, Type: "T", Name: "a", Cells: []string{"x", "y"}, PreventDestroy: true, Content: full}
+	entity := &state.Entity{
+		ID: id(1), Env: prod, Type: "T", Name: "a", Cells: []string{"x", "y"}, PreventDestroy: true, Content: full,
+	}
 	edge := &state.Relationship{ID: id(2), Env: prod, Type: "r", FromID: id(1), ToID: id(1), Content: full}
 	definition := &state.Definition{
 		Env: prod, Address: kinds.Named(kinds.KindDriftSource, `a."b"`), Spec: val, Owner: "fleet",
 		Range: kinds.Range{File: "main.hcl", Line: 3, Column: 4},
 	}
-	origin := state.Origin{TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`}
+	origin := state.Origin{
+		TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`,
+	}
 	return &state.Batch{
 		Definitions: put(definition), Entities: put(entity), Relationships: put(edge),
 		Events: put(&state.Event{
@@ -38,28 +42,44 @@ func oneOfEach(f *fixture) *state.Batch {
 			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), ResolvedBy: "ann",
 			DetectedAt: epoch, FirstDetectedAt: epoch.Add(-time.Hour), UpdatedAt: epoch.Add(time.Second),
 		}),
-		TerraformReads: put(&state.TerraformRead{Env: prod, TerraformKey: origin.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch}),
-		LastSeen:       put(&state.LastSeen{Env: prod, EntityID: id(1), Origin: origin, Missing: true, LastSeenAt: epoch}),
+		TerraformReads: put(&state.TerraformRead{
+			Env: prod, TerraformKey: origin.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch,
+		}),
+		LastSeen: put(&state.LastSeen{
+			Env: prod, EntityID: id(1), Origin: origin, Missing: true, LastSeenAt: epoch,
+		}),
 		Tokens: put(&state.Token{
-			ID: id(3), Name: "ci", Hash: id(3), Role: "admin", OnlyEnv: prod, PlanOnly: true, CreatedAt: epoch, ExpiresAt: epoch.Add(time.Hour),
+			ID: id(3), Name: "ci", Hash: id(3), Role: "admin", OnlyEnv: prod, PlanOnly: true, CreatedAt: epoch,
+			ExpiresAt: epoch.Add(time.Hour),
 		}),
 		SecretValues: put(&state.SecretValue{Env: prod, Name: "key", Sealed: []byte{0, 0xff, '"'}, UpdatedAt: epoch}),
-		Runs:         put(&state.Run{ID: id(5), Env: prod, Action: "a", Status: state.Running, EntityID: id(1), CreatedAt: epoch, UpdatedAt: epoch.Add(time.Second)}),
-		Revision:     &state.Revision{Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3},
+		Runs: put(&state.Run{
+			ID: id(5), Env: prod, Action: "a", Status: state.Running, EntityID: id(1), CreatedAt: epoch,
+			UpdatedAt: epoch.Add(time.Second),
+		}),
+		Revision: &state.Revision{
+			Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3,
+		},
 		Edits: []*state.Edit{
-			{Env: prod, Address: kinds.RelationshipAddress("r", "a", "a"), Cause: "cascade", Before: state.Record{Relationship: edge}},
-			{Env: prod, Address: entity.Address(), Cause: "declared", Before: state.Record{Entity: entity}, After: state.Record{Entity: entity}},
+			{
+				Env: prod, Address: kinds.RelationshipAddress("r", "a", "a"), Cause: "cascade",
+				Before: state.Record{Relationship: edge},
+			},
+			{
+				Env: prod, Address: entity.Address(), Cause: "declared", Before: state.Record{Entity: entity},
+				After: state.Record{Entity: entity},
+			},
 			{Env: prod, Address: definition.Address, Cause: "declared", After: state.Record{Definition: definition}},
 		},
 	}
 }
 
-func (f *fixture) holdsOneOfEach(r state.Reader) {
-	founding, batch := f.founding(), oneOfEach(f)
-	f.same("Project", got(r.Project()), want(founding.Project))
-	f.same("Environments", got(r.Environments()), wantList(founding.Environments[1], founding.Environments[0]))
-	f.same("Revisions", all(r.Revisions(0)), wantList(batch.Revision))
-	f.same("Edits", all(r.Edits(1)), want(batch.Edits))
+func (f *fixture) wantOneOfEach(r state.Reader) {
+	first, batch := f.firstBatch(), oneOfEach(f)
+	f.equal("Project", got(r.Project()), want(first.Project))
+	f.equal("Environments", got(r.Environments()), wantList(first.Environments[1], first.Environments[0]))
+	f.equal("Revisions", all(r.Revisions(0)), wantList(batch.Revision))
+	f.equal("Edits", all(r.Edits(1)), want(batch.Edits))
 	m := newModel()
 	m.write(batch)
 	m.compare(f, r)
@@ -67,16 +87,16 @@ func (f *fixture) holdsOneOfEach(r state.Reader) {
 
 func testRoundTrip(f *fixture) {
 	f.must(f.store.Update(f.Context(), f.project, func(tx state.Tx) error {
-		f.must(tx.Write(f.founding()))
+		f.must(tx.Write(f.firstBatch()))
 		f.must(tx.Write(oneOfEach(f)))
-		f.holdsOneOfEach(tx)
+		f.wantOneOfEach(tx)
 		return nil
 	}))
-	f.view(f.holdsOneOfEach)
+	f.view(f.wantOneOfEach)
 }
 
 func testOwnership(f *fixture) {
-	spoil := func(entity *state.Entity) {
+	corrupt := func(entity *state.Entity) {
 		entity.Name, entity.Cells[0] = "spoiled", "spoiled"
 		clear(entity.Provenance)
 	}
@@ -86,28 +106,32 @@ func testOwnership(f *fixture) {
 		return found[0]
 	}
 	f.must(f.store.Update(f.Context(), f.project, func(tx state.Tx) error {
-		f.must(tx.Write(f.founding()))
+		f.must(tx.Write(f.firstBatch()))
 		f.must(tx.Write(oneOfEach(f)))
-		spoil(read(tx))
+		corrupt(read(tx))
 		return nil
 	}))
 	var kept *state.Entity
 	f.view(func(r state.Reader) {
-		spoil(read(r))
+		corrupt(read(r))
 		kept = read(r)
 	})
-	f.view(f.holdsOneOfEach)
+	f.view(f.wantOneOfEach)
 	f.write(putEntities(newEntity(1, "T", "other")))
-	f.same("an entity kept past its view", kept, oneOfEach(f).Entities.Put[0])
+	f.equal("an entity kept past its view", kept, oneOfEach(f).Entities.Put[0])
 }
 
-// testNameOrder uses names on which a collation, a separator or a pattern would show.
+// testNameOrder uses names that would expose a store's use of a collation, a separator or a pattern.
 func testNameOrder(f *fixture) {
-	names := []string{"%", "10", "9", "B", "_", "a", "a b", "a-b", "a.b", "a/b", `a\`, "ab", strings.Repeat("z", kinds.MaxNameBytes), "é", "ｚ", "😀"}
+	names := []string{
+		"%", "10", "9", "B", "_", "a", "a b", "a-b", "a.b", "a/b", `a\`, "ab", strings.Repeat("z", kinds.MaxNameBytes),
+		"é", "ｚ", "😀",
+	}
 	var entities []*state.Entity
 	var definitions []*state.Definition
 	for _, entityType := range names {
-		definitions = append(definitions, &state.Definition{Address: kinds.Named(kinds.KindEntityType, entityType), Spec: value.Object()})
+		definitions = append(definitions,
+			&state.Definition{Address: kinds.Named(kinds.KindEntityType, entityType), Spec: value.Object()})
 		for _, name := range names {
 			entities = append(entities, newEntity(1000-len(entities), entityType, name))
 		}
@@ -115,20 +139,21 @@ func testNameOrder(f *fixture) {
 	batch := &state.Batch{Entities: put(slices.Clone(entities)...), Definitions: put(slices.Clone(definitions)...)}
 	slices.Reverse(batch.Entities.Put)
 	slices.Reverse(batch.Definitions.Put)
-	f.write(f.founding(), batch)
+	f.write(f.firstBatch(), batch)
 	f.view(func(r state.Reader) {
-		f.same("Definitions", got(r.Definitions()), want(definitions))
-		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod})), want(entities))
+		f.equal("Definitions", got(r.Definitions()), want(definitions))
+		f.equal("Entities", all(r.Entities(state.EntityQuery{Env: prod})), want(entities))
 		for i, name := range names {
 			ofType := entities[i*len(names):][:len(names)]
-			f.same("Entities of type "+name, all(r.Entities(state.EntityQuery{Env: prod, Type: name})), want(ofType))
-			f.same("Entities after "+name, all(r.Entities(state.EntityQuery{Env: prod, Type: name, After: ofType[i].Key()})), want(ofType[i+1:]))
+			f.equal("Entities of type "+name, all(r.Entities(state.EntityQuery{Env: prod, Type: name})), want(ofType))
+			f.equal("Entities after "+name,
+				all(r.Entities(state.EntityQuery{Env: prod, Type: name, After: ofType[i].Key()})), want(ofType[i+1:]))
 		}
 	})
 }
 
-// noise returns a text that does not compress.
-func noise(seed string, length int) (text string) {
+// randomText returns a text that does not compress.
+func randomText(seed string, length int) (text string) {
 	for len(text) < length {
 		text += idIn(seed, len(text))
 	}
@@ -136,51 +161,62 @@ func noise(seed string, length int) (text string) {
 }
 
 func testLongNames(f *fixture) {
-	name := func(seed string) string { return noise(seed, kinds.MaxNameBytes) }
+	name := func(seed string) string { return randomText(seed, kinds.MaxNameBytes) }
 	entity := newEntity(1, name("type"), name("entity"))
 	entity.Cells, entity.Content = []string{name("cell")}, content(name("state"), name("owner"))
-	edge := &state.Relationship{ID: id(2), Env: prod, Type: name("edge"), FromID: id(1), ToID: id(1), Content: entity.Content}
-	event := &state.Event{ID: id(3), Env: prod, EntityID: id(1), Field: noise("field", 8000), Status: state.Open}
-	read := &state.TerraformRead{Env: prod, TerraformKey: state.TerraformKey{Tag: noise("tag", 8000), Lineage: "\x00" + noise("lineage", 8000)}}
-	f.write(f.founding(), &state.Batch{Entities: put(entity), Relationships: put(edge), Events: put(event), TerraformReads: put(read)})
+	edge := &state.Relationship{
+		ID: id(2), Env: prod, Type: name("edge"), FromID: id(1), ToID: id(1), Content: entity.Content,
+	}
+	event := &state.Event{ID: id(3), Env: prod, EntityID: id(1), Field: randomText("field", 8000), Status: state.Open}
+	read := &state.TerraformRead{
+		Env: prod, TerraformKey: state.TerraformKey{
+			Tag: randomText("tag", 8000), Lineage: "\x00" + randomText("lineage", 8000),
+		},
+	}
+	f.write(f.firstBatch(),
+		&state.Batch{Entities: put(entity), Relationships: put(edge), Events: put(event), TerraformReads: put(read)})
 	f.view(func(r state.Reader) {
-		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod, Type: entity.Type, Cell: entity.Cells[0]})), wantList(entity))
-		f.same("OwnedEntities", got(r.OwnedEntities(prod, entity.Owner)), wantList(entity.Key()))
-		f.same("OwnedRelationships", got(r.OwnedRelationships(prod, edge.Owner)), wantList(edge.Key()))
-		f.same("CountRelationshipsInto", got(r.CountRelationshipsInto(prod, edge.Type, []string{id(1)})), wantList(map[string]int{edge.State: 1}))
-		f.same("EventsOf", got(r.EventsOf([]string{id(1)})), wantList(event))
-		f.same("TerraformReads", got(r.TerraformReads(prod)), wantList(read))
+		f.equal("Entities", all(r.Entities(state.EntityQuery{Env: prod, Type: entity.Type, Cell: entity.Cells[0]})),
+			wantList(entity))
+		f.equal("OwnedEntities", got(r.OwnedEntities(prod, entity.Owner)), wantList(entity.Key()))
+		f.equal("OwnedRelationships", got(r.OwnedRelationships(prod, edge.Owner)), wantList(edge.Key()))
+		f.equal("CountRelationshipsInto", got(r.CountRelationshipsInto(prod, edge.Type, []string{id(1)})),
+			wantList(map[string]int{edge.State: 1}))
+		f.equal("EventsOf", got(r.EventsOf([]string{id(1)})), wantList(event))
+		f.equal("TerraformReads", got(r.TerraformReads(prod)), wantList(read))
 	})
 }
 
-// testOddLookups asks for what a URL can hold and a name cannot.
+// testOddLookups looks up text that can arrive in a URL but is not a valid name.
 func testOddLookups(f *fixture) {
-	f.write(f.founding(), oneOfEach(f))
-	for _, odd := range []string{"a\x00", "a\xff", "a'", noise("odd", 40_000)} {
+	f.write(f.firstBatch(), oneOfEach(f))
+	for _, odd := range []string{"a\x00", "a\xff", "a'", randomText("odd", 40_000)} {
 		f.view(func(r state.Reader) {
-			f.same("EntitiesByKey", got(r.EntitiesByKey(prod, []state.EntityKey{{Type: "T", Name: odd}})), wantList[*state.Entity](nil))
-			f.same("EntitiesByID", got(r.EntitiesByID([]string{odd})), wantList[*state.Entity](nil))
-			f.same("Entities", all(r.Entities(state.EntityQuery{Env: odd, Type: odd, Cell: odd})), wantList[*state.Entity]())
-			f.same("EventsByPrefix", got(r.EventsByPrefix(prod, odd, 2)), wantList[*state.Event]())
-			f.same("TokenByHash", got(r.TokenByHash(odd)), want[*state.Token](nil))
+			f.equal("EntitiesByKey", got(r.EntitiesByKey(prod, []state.EntityKey{{Type: "T", Name: odd}})),
+				wantList[*state.Entity](nil))
+			f.equal("EntitiesByID", got(r.EntitiesByID([]string{odd})), wantList[*state.Entity](nil))
+			f.equal("Entities", all(r.Entities(state.EntityQuery{Env: odd, Type: odd, Cell: odd})),
+				wantList[*state.Entity]())
+			f.equal("EventsByPrefix", got(r.EventsByPrefix(prod, odd, 2)), wantList[*state.Event]())
+			f.equal("TokenByHash", got(r.TokenByHash(odd)), want[*state.Token](nil))
 		})
-		f.in(odd, odd).isEmpty()
+		f.inProject(odd, odd).wantEmpty()
 	}
 }
 
 // testCopy copies a project within the store.
 func testCopy(f *fixture) {
-	f.write(f.founding(), oneOfEach(f))
+	f.write(f.firstBatch(), oneOfEach(f))
 	var copied recorder
 	f.view(func(r state.Reader) { f.must(state.CopyProject(r, &copied)) })
-	other := f.in("acme", "copy")
-	f.same("the copied project", copied.batches[0].Project, f.founding().Project)
-	copied.batches[0].Project = other.founding().Project
-	other.write(append(copied.batches, other.founding())...)
-	other.view(other.holdsOneOfEach)
+	other := f.inProject("acme", "copy")
+	f.equal("the copied project", copied.batches[0].Project, f.firstBatch().Project)
+	copied.batches[0].Project = other.firstBatch().Project
+	other.write(append(copied.batches, other.firstBatch())...)
+	other.view(other.wantOneOfEach)
 }
 
-// recorder is a Tx that only notes its writes.
+// recorder is a Tx that only records its writes.
 type recorder struct {
 	state.Reader
 	batches []*state.Batch
@@ -198,7 +234,7 @@ func testRenames(f *fixture) {
 		return entity
 	}
 	m := newModel()
-	f.write(f.founding())
+	f.write(f.firstBatch())
 	for _, writes := range []state.Writes[state.Entity]{
 		put(named(1, "a"), named(2, "b")),
 		put(named(1, "b"), named(2, "a")), // a swap
@@ -222,23 +258,25 @@ func testLongLists(f *fixture) {
 		entities = append(entities, newEntity(count-i, "T", fmt.Sprintf("%04d", i)))
 		keys = append(keys, entities[i].Key())
 	}
-	f.write(f.founding(), putEntities(entities...))
+	f.write(f.firstBatch(), putEntities(entities...))
 	f.view(func(r state.Reader) {
-		f.same("EntitiesByKey", got(r.EntitiesByKey(prod, keys)), want(entities))
+		f.equal("EntitiesByKey", got(r.EntitiesByKey(prod, keys)), want(entities))
 		var paged []*state.Entity
 		query := state.EntityQuery{Env: prod}
 		for range count/pageSize + 1 {
 			for entity, err := range r.Entities(query) {
 				f.must(err)
-				if paged, query.After = append(paged, entity), entity.Key(); len(paged)%pageSize == 0 {
+				paged = append(paged, entity)
+				query.After = entity.Key()
+				if len(paged)%pageSize == 0 {
 					break
 				}
 				if len(paged)%97 == 0 {
-					f.same("a read within a loop", got(r.EntitiesByID([]string{entity.ID})), wantList(entity))
+					f.equal("a read within a loop", got(r.EntitiesByID([]string{entity.ID})), wantList(entity))
 				}
 			}
 		}
-		f.same("the pages", paged, entities)
+		f.equal("the pages", paged, entities)
 	})
 }
 
@@ -254,7 +292,7 @@ func testHistory(f *fixture) {
 		made[1] = append(made[1], edit(n))
 	}
 	var revisions []*state.Revision // newest first
-	f.write(f.founding())
+	f.write(f.firstBatch())
 	for number := uint64(1); number <= 4; number++ {
 		revisions = slices.Insert(revisions, 0, &state.Revision{Number: number, Time: epoch, Env: prod})
 		f.write(&state.Batch{Revision: revisions[0], Edits: made[number]})
@@ -262,16 +300,16 @@ func testHistory(f *fixture) {
 	holds := func(oldest uint64, ofFirstEntity ...uint64) {
 		kept := revisions[:5-oldest]
 		f.view(func(r state.Reader) {
-			f.same("Revisions", all(r.Revisions(0)), want(kept))
-			f.same("Revisions below 99", all(r.Revisions(99)), want(kept))
-			f.same("Revisions below 4", all(r.Revisions(4)), want(kept[min(1, len(kept)):]))
-			f.same("Revisions below 1", all(r.Revisions(1)), wantList[*state.Revision]())
-			f.same("RevisionsOf", got(r.RevisionsOf(id(1))), want(ofFirstEntity))
+			f.equal("Revisions", all(r.Revisions(0)), want(kept))
+			f.equal("Revisions below 99", all(r.Revisions(99)), want(kept))
+			f.equal("Revisions below 4", all(r.Revisions(4)), want(kept[min(1, len(kept)):]))
+			f.equal("Revisions below 1", all(r.Revisions(1)), wantList[*state.Revision]())
+			f.equal("RevisionsOf", got(r.RevisionsOf(id(1))), want(ofFirstEntity))
 			for number, edits := range made {
 				if number < oldest {
 					edits = nil
 				}
-				f.same(fmt.Sprint("Edits of ", number), all(r.Edits(number)), want(edits))
+				f.equal(fmt.Sprint("Edits of ", number), all(r.Edits(number)), want(edits))
 			}
 		})
 	}

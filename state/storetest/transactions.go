@@ -16,42 +16,42 @@ func (f *fixture) catalogID() (id string) {
 	return id
 }
 
-// isEmpty fails unless the project reads as one that does not exist.
-func (f *fixture) isEmpty() {
+// wantEmpty fails unless the project reads as one that does not exist.
+func (f *fixture) wantEmpty() {
 	f.view(func(r state.Reader) {
-		f.same("Project", got(r.Project()), want[*state.Project](nil))
-		f.same("Environments", got(r.Environments()), wantList[*state.Environment]())
-		f.same("Revisions", all(r.Revisions(0)), wantList[*state.Revision]())
-		f.same("Edits", all(r.Edits(1)), wantList[*state.Edit]())
-		f.same("RevisionsOf", got(r.RevisionsOf(id(1))), wantList[uint64]())
+		f.equal("Project", got(r.Project()), want[*state.Project](nil))
+		f.equal("Environments", got(r.Environments()), wantList[*state.Environment]())
+		f.equal("Revisions", all(r.Revisions(0)), wantList[*state.Revision]())
+		f.equal("Edits", all(r.Edits(1)), wantList[*state.Edit]())
+		f.equal("RevisionsOf", got(r.RevisionsOf(id(1))), wantList[uint64]())
 		newModel().compare(f, r)
 	})
 }
 
 func testMissingCatalog(f *fixture) {
-	f.isEmpty()
+	f.wantEmpty()
 	f.write()
 	f.write(&state.Batch{})
-	f.isEmpty()
-	f.same("Projects", got(f.store.Projects(f.Context())), wantList[*state.Project]())
-	f.same("CatalogID", f.catalogID(), "")
+	f.wantEmpty()
+	f.equal("Projects", got(f.store.Projects(f.Context())), wantList[*state.Project]())
+	f.equal("CatalogID", f.catalogID(), "")
 }
 
 func testCatalogID(f *fixture) {
 	var before, after string
 	f.must(f.store.Update(f.Context(), f.project, func(tx state.Tx) error {
 		before = tx.CatalogID()
-		err := tx.Write(f.founding())
+		err := tx.Write(f.firstBatch())
 		after = tx.CatalogID()
 		return err
 	}))
 	if before != "" || after == "" {
 		f.Fatalf("the id was %q before the first write and %q after it", before, after)
 	}
-	other := f.in("acme", "other")
-	f.same("the id, seen from a missing project", other.catalogID(), after)
-	other.write(other.founding())
-	f.same("the id after another write", f.catalogID(), after)
+	other := f.inProject("acme", "other")
+	f.equal("the id, seen from a missing project", other.catalogID(), after)
+	other.write(other.firstBatch())
+	f.equal("the id after another write", f.catalogID(), after)
 }
 
 func testFirstWrite(f *fixture) {
@@ -61,35 +61,38 @@ func testFirstWrite(f *fixture) {
 	if err == nil {
 		f.Fatal("a write to a project that does not exist succeeded")
 	}
-	f.isEmpty()
+	f.wantEmpty()
 }
 
 func testProjectOrder(f *fixture) {
-	ordered := []*fixture{f.in("a", "b"), f.in("a", "b-c"), f.in("a", "b0"), f.in("a", "z"), f.in("a0", "a"), f.in("b", "a")}
+	ordered := []*fixture{
+		f.inProject("a", "b"), f.inProject("a", "b-c"), f.inProject("a", "b0"), f.inProject("a", "z"),
+		f.inProject("a0", "a"), f.inProject("b", "a"),
+	}
 	projects := make([]*state.Project, len(ordered))
 	for _, i := range []int{3, 5, 0, 4, 2, 1} {
-		projects[i] = ordered[i].founding().Project
-		ordered[i].write(ordered[i].founding())
+		projects[i] = ordered[i].firstBatch().Project
+		ordered[i].write(ordered[i].firstBatch())
 	}
-	f.same("Projects", got(f.store.Projects(f.Context())), want(projects))
+	f.equal("Projects", got(f.store.Projects(f.Context())), want(projects))
 }
 
 func testProjectIsolation(f *fixture) {
-	first, second := f.in("a", "bc"), f.in("ab", "c")
-	first.write(first.founding(), oneOfEach(first))
-	second.isEmpty()
-	f.in("a", "b").isEmpty()
-	f.in("b", "bc").isEmpty()
+	first, second := f.inProject("a", "bc"), f.inProject("ab", "c")
+	first.write(first.firstBatch(), oneOfEach(first))
+	second.wantEmpty()
+	f.inProject("a", "b").wantEmpty()
+	f.inProject("b", "bc").wantEmpty()
 
-	namesake := newEntity(9, "T", "a")
-	second.write(second.founding(), putEntities(namesake), &state.Batch{
+	sameName := newEntity(9, "T", "a")
+	second.write(second.firstBatch(), putEntities(sameName), &state.Batch{
 		Entities:            state.Writes[state.Entity]{Delete: oneOfEach(first).Entities.Put},
 		DropRevisionsBefore: 2,
 	})
 	second.view(func(r state.Reader) {
-		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod})), wantList(namesake))
+		f.equal("Entities", all(r.Entities(state.EntityQuery{Env: prod})), wantList(sameName))
 	})
-	first.view(first.holdsOneOfEach)
+	first.view(first.wantOneOfEach)
 }
 
 func testRollback(f *fixture) {
@@ -113,27 +116,30 @@ func testRollback(f *fixture) {
 			}
 		}
 	}
-	failAfter(f.founding(), oneOfEach(f))
-	f.isEmpty()
-	f.same("CatalogID", f.catalogID(), "")
+	failAfter(f.firstBatch(), oneOfEach(f))
+	f.wantEmpty()
+	f.equal("CatalogID", f.catalogID(), "")
 
-	f.write(f.founding(), oneOfEach(f))
+	f.write(f.firstBatch(), oneOfEach(f))
 	failAfter(putEntities(newEntity(1, "T", "renamed"), newEntity(7, "T", "new")), &state.Batch{DropRevisionsBefore: 2})
-	f.view(f.holdsOneOfEach)
+	f.view(f.wantOneOfEach)
 
-	if err := f.store.View(f.Context(), f.project, func(state.Reader) error { return refusal }); !errors.Is(err, refusal) {
+	if err := f.store.View(f.Context(), f.project, func(state.Reader) error { return refusal }); !errors.Is(err,
+		refusal) {
 		f.Fatalf("View returned %v, want its callback's error", err)
 	}
 }
 
 func testSnapshot(f *fixture) {
 	old := newEntity(1, "T", "a")
-	f.write(f.founding(), putEntities(old))
+	f.write(f.firstBatch(), putEntities(old))
 	updated := make(chan error, 1)
 	f.view(func(r state.Reader) {
-		f.same("Entities", all(r.Entities(state.EntityQuery{Env: prod})), wantList(old))
+		f.equal("Entities", all(r.Entities(state.EntityQuery{Env: prod})), wantList(old))
 		go func() {
-			updated <- f.store.Update(f.Context(), f.project, func(tx state.Tx) error { return tx.Write(putEntities(newEntity(2, "T", "b"))) })
+			updated <- f.store.Update(f.Context(), f.project, func(tx state.Tx) error {
+				return tx.Write(putEntities(newEntity(2, "T", "b")))
+			})
 		}()
 		// A store may let the update pass or make it wait; the view must not change either way.
 		select {
@@ -141,12 +147,12 @@ func testSnapshot(f *fixture) {
 			updated <- err
 		case <-time.After(100 * time.Millisecond):
 		}
-		f.same("Entities during an update", all(r.Entities(state.EntityQuery{Env: prod})), wantList(old))
-		f.same("CountEntities during an update", got(r.CountEntities(prod)), want(map[string]int{"T": 1}))
+		f.equal("Entities during an update", all(r.Entities(state.EntityQuery{Env: prod})), wantList(old))
+		f.equal("CountEntities during an update", got(r.CountEntities(prod)), want(map[string]int{"T": 1}))
 	})
 	f.must(<-updated)
 	f.view(func(r state.Reader) {
-		f.same("CountEntities", got(r.CountEntities(prod)), want(map[string]int{"T": 2}))
+		f.equal("CountEntities", got(r.CountEntities(prod)), want(map[string]int{"T": 2}))
 	})
 }
 
@@ -154,7 +160,7 @@ func testSnapshot(f *fixture) {
 func testSerialUpdates(f *fixture) {
 	const goroutines, rounds = 8, 4
 	increment := func(tx state.Tx) error {
-		batch := f.founding()
+		batch := f.firstBatch()
 		project, err := tx.Project()
 		if err != nil {
 			return err
@@ -189,6 +195,6 @@ func testSerialUpdates(f *fixture) {
 	}
 	f.must(group.Wait())
 	f.view(func(r state.Reader) {
-		f.same("CountEntities", got(r.CountEntities(prod)), want(map[string]int{"T": goroutines * rounds}))
+		f.equal("CountEntities", got(r.CountEntities(prod)), want(map[string]int{"T": goroutines * rounds}))
 	})
 }

@@ -10,7 +10,8 @@ import (
 	"syscall"
 )
 
-// unprivileged returns how to start a program as the current user or, for root, as nobody, who then is given the paths.
+// unprivileged returns the attributes for starting a program without root. If the current user is root, the program
+// runs as "nobody", who is made the owner of the paths. Otherwise it runs as the current user.
 func unprivileged(paths ...string) (*syscall.SysProcAttr, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil

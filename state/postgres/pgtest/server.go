@@ -18,7 +18,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-const patience = time.Minute
+const timeout = time.Minute
 
 // Server is a PostgreSQL cluster of its own. Its default collation is not byte order.
 type Server struct {
@@ -52,8 +52,8 @@ func Start(t testing.TB) *Server {
 	return s
 }
 
-// Launch starts a server in dir, which becomes its own. PostgreSQL refuses to run as
-// root, so root starts it as nobody, who must be able to reach dir.
+// Launch starts a server that takes over dir. PostgreSQL refuses to run as root, so root starts it as the user
+// "nobody", who must be able to reach dir.
 func Launch(dir string) (s *Server, err error) {
 	s = &Server{password: rand.Text()}
 	if s.programs, err = findPrograms(); err != nil {
@@ -66,16 +66,19 @@ func Launch(dir string) (s *Server, err error) {
 		return nil, err
 	}
 	passwordFile := filepath.Join(s.dir, "password")
-	if err := errors.Join(os.MkdirAll(s.dir, 0o700), os.WriteFile(passwordFile, []byte(s.password), 0o600)); err != nil {
+	err = errors.Join(os.MkdirAll(s.dir, 0o700), os.WriteFile(passwordFile, []byte(s.password), 0o600))
+	if err != nil {
 		return nil, err
 	}
 	if s.account, err = unprivileged(s.dir, passwordFile); err != nil {
 		return nil, err
 	}
-	output, err := s.command("initdb", "--pgdata=data", "--username=postgres", "--pwfile=password", "--auth=scram-sha-256",
+	output, err := s.command("initdb", "--pgdata=data", "--username=postgres",
+		"--pwfile=password", "--auth=scram-sha-256",
 		"--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en", "--no-sync").CombinedOutput()
 	if err != nil {
-		return nil, fmt.Errorf("initdb failed in %s, which an unprivileged user must be able to reach: %w\n%s", s.dir, err, output)
+		return nil, fmt.Errorf("initdb failed in %s, which an unprivileged user must be able to reach: %w\n%s",
+			s.dir, err, output)
 	}
 	if err := s.start(); err != nil {
 		return nil, err
@@ -104,7 +107,7 @@ func (s *Server) Database(t testing.TB) string {
 
 // Exec runs statements on a connection of their own.
 func Exec(url, sql string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
@@ -114,7 +117,7 @@ func Exec(url, sql string) error {
 	return errors.Join(err, conn.Close(ctx))
 }
 
-// Restart ends every connection, and returns once the server answers again at the same address.
+// Restart ends every connection, and returns once the server responds again at the same address.
 func (s *Server) Restart() error {
 	if err := s.Stop(); err != nil {
 		return err
@@ -128,7 +131,7 @@ func (s *Server) Stop() error {
 	select {
 	case <-s.exited:
 		return nil
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return errors.Join(errors.New("PostgreSQL did not shut down"), s.process.Kill())
 	}
 }
@@ -139,7 +142,8 @@ func (s *Server) start() error {
 		return err
 	}
 	defer log.Close()
-	server := s.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", fmt.Sprint(s.port), "-c", "unix_socket_directories=")
+	server := s.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", fmt.Sprint(s.port),
+		"-c", "unix_socket_directories=")
 	server.Stdout, server.Stderr = log, log
 	if err := server.Start(); err != nil {
 		return err
@@ -150,7 +154,7 @@ func (s *Server) start() error {
 		_ = server.Wait() // the log says more
 		close(exited)
 	}()
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(timeout); ; {
 		if err = Exec(s.url("postgres"), "SELECT"); err == nil {
 			return nil
 		}

@@ -13,7 +13,7 @@ import (
 type Content struct {
 	State      string      `json:"state"`
 	Properties value.Value `json:"properties,omitzero"` // null if there are none
-	Labels     value.Value `json:"labels,omitzero"`     // likewise
+	Labels     value.Value `json:"labels,omitzero"`     // null if there are none
 	Owner      string      `json:"owner,omitzero"`      // the blueprint that declares it
 	Provenance Provenance  `json:"provenance,omitempty"`
 	CreatedAt  time.Time   `json:"createdAt"`
@@ -28,7 +28,8 @@ type Entity struct {
 	Name           string   `json:"name"`
 	Cells          []string `json:"cells,omitempty"` // sorted
 	PreventDestroy bool     `json:"preventDestroy,omitzero"`
-	// LastArrivalAt is when an edge into it was last created, so that round-robin placement need read none.
+	// LastArrivalAt is when an edge into this entity was last created. It lets round-robin placement avoid reading the
+	// edges.
 	LastArrivalAt time.Time `json:"lastArrivalAt,omitzero"`
 	Content
 }
@@ -58,7 +59,7 @@ func (e *Entity) Item() *kinds.Entity {
 	}
 }
 
-// Relationship is a stored edge. It holds ids, so renaming an entity leaves it alone.
+// Relationship is a stored edge. It refers to entities by id, so renaming an entity does not change it.
 type Relationship struct {
 	ID     string `json:"id"`
 	Env    string `json:"env"`
@@ -76,5 +77,7 @@ func (r *Relationship) Key() RelationshipKey { return RelationshipKey{r.Type, r.
 
 // Item returns the relationship as a blueprint would declare it, given the names of its ends.
 func (r *Relationship) Item(from, to string) *kinds.Relationship {
-	return &kinds.Relationship{Type: r.Type, From: from, To: to, State: r.State, Properties: r.Properties, Labels: r.Labels}
+	return &kinds.Relationship{
+		Type: r.Type, From: from, To: to, State: r.State, Properties: r.Properties, Labels: r.Labels,
+	}
 }
