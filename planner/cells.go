@@ -129,11 +129,14 @@ func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellLimit, members []
 				f.blame(member.why)
 			}
 		}
-		if edited && !slices.Contains(m.cellsOf(member.after), cell.Name) {
-			// Leaving can raise an average or a minimum.
-			if f.after = nil; ceiling.Aggregate == kinds.Avg || ceiling.Aggregate == kinds.Min {
-				total.blame(member.why)
-			}
+		leaves := edited && !slices.Contains(m.cellsOf(member.after), cell.Name)
+		if leaves {
+			f.after = nil
+		}
+		// A low value that is taken away raises an average or a minimum, whether its
+		// member leaves the cell or only loses the property.
+		if (leaves || f.before != nil && f.after == nil) && (ceiling.Aggregate == kinds.Avg || ceiling.Aggregate == kinds.Min) {
+			total.blame(member.why)
 		}
 		if f.rose() && (ceiling.Aggregate != kinds.Max || f.exceeds(limit)) {
 			total.raisedBy = append(total.raisedBy, f.raisedBy...)

@@ -252,7 +252,7 @@ func (m *model) drawData(t *rapid.T) (oracleData, []wire) {
 	for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(clusterNames), 0, 3, rapid.ID).Draw(t, "clusters") {
 		cluster, stored := m.fleet.Clusters[name]
 		if !stored || rapid.Bool().Draw(t, "resize") {
-			cluster.Nodes = max(0, numbers.Draw(t, "nodes"))
+			cluster.Nodes = numbers.Draw(t, "nodes")
 		}
 		if !stored || rapid.Bool().Draw(t, "change cells") {
 			cluster.Region = regions.Draw(t, "region")
