@@ -51,9 +51,6 @@ func (r *run) runDeletions() {
 		}
 	}
 	r.handleOrphans()
-	r.guardProtected()
-	r.announceLostEvents()
-	r.announceLostSecrets()
 }
 
 // deletable returns the deletions that can go ahead; the others fail or are skipped.
@@ -246,31 +243,4 @@ func (r *run) deleteDatum(it *item, ends []state.EntityKey) (found bool) {
 		deleteEdges([]*edgeEdit{edge}, why{r.DestroyCause, it})
 	}
 	return edge != nil
-}
-
-// guardProtected fails the deletions that would take something with preventDestroy.
-func (r *run) guardProtected() {
-	protected := map[*item][]located{}
-	for _, edit := range r.sortedDefinitions() {
-		if edit.was != nil && edit.is == nil && edit.was.Common().PreventDestroy {
-			protected[edit.by] = append(protected[edit.by], r.locate(edit.env, edit.Address))
-		}
-	}
-	for _, edit := range r.entities {
-		if edit.before != nil && edit.after == nil && edit.before.PreventDestroy {
-			protected[edit.by] = append(protected[edit.by], r.locate(edit.before.Env, edit.before.Address()))
-		}
-	}
-	for deletion, who := range protected {
-		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
-		finding := kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
-			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
-			words.List(who, 5)).About(addressesOf(who)...)
-		if deletion == nil { // a rollback
-			r.note(finding)
-			continue
-		}
-		deletion.report(finding)
-		r.spoiled = true
-	}
 }

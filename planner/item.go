@@ -89,9 +89,13 @@ func failTogether(culprits []*item, finding kinds.Finding) {
 		return
 	}
 	slices.SortFunc(culprits, byAddress)
+	var addresses []kinds.Address
 	for _, it := range slices.Compact(culprits) {
-		finding.Addresses = append(finding.Addresses, it.address)
+		addresses = append(addresses, it.address)
 		it.failure = finding.Detail
+	}
+	if finding.Addresses == nil {
+		finding.Addresses = addresses
 	}
 	culprits[0].report(finding)
 }

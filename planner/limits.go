@@ -2,9 +2,7 @@ package planner
 
 import (
 	"fmt"
-	"maps"
 	"math/big"
-	"slices"
 	"strings"
 
 	"terrantula/config/kinds"
@@ -29,50 +27,6 @@ func over(subject kinds.Address, f figure, fact string, args ...any) violation {
 	return v
 }
 
-// enforceLimits judges what the request touches on the end result, so that the
-// order of its items does not matter and two tenants may swap clusters.
-func (r *run) enforceLimits() {
-	touched := map[string][]*entityEdit{}
-	for _, entity := range r.entities {
-		if entity.after != nil && entity.after.Env == r.Env && entity.isTouched() {
-			touched[entity.after.Type] = append(touched[entity.after.Type], entity)
-		}
-	}
-	var violations []violation
-	for _, t := range remaining[*kinds.RelationshipType](r.draft) {
-		violations = append(violations, r.edgeViolations(r.Env, t, touched[t.From], touched[t.To])...)
-	}
-	for _, t := range remaining[*kinds.EntityType](r.draft) {
-		violations = append(violations, r.ceilingViolations(t, touched[t.Name])...)
-	}
-	violations = append(violations, r.touchedCellViolations(r.Env, touched)...)
-	slices.SortStableFunc(violations, func(a, b violation) int { return a.subject.Compare(b.subject) })
-	for _, v := range violations {
-		if len(v.culprits) > 0 {
-			failTogether(v.culprits, v.finding())
-			r.spoiled = true
-		}
-	}
-}
-
-func (e *entityEdit) isTouched() bool {
-	return e.changed() || slices.ContainsFunc(e.in, (*edgeEdit).changed) || slices.ContainsFunc(e.out, (*edgeEdit).changed)
-}
-
-func (v violation) finding() kinds.Finding {
-	slices.SortFunc(v.culprits, byAddress)
-	var addresses []kinds.Address
-	for _, it := range slices.Compact(slices.Clone(v.culprits)) {
-		addresses = append(addresses, it.address)
-	}
-	if v.code == kinds.CodeCardinality {
-		return kinds.Errorf(v.code, "Too many relationships", "%s would have %s. Declare only one of them as active; this request adds %s.",
-			v.subject, v.fact, words.List(addresses, 5))
-	}
-	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or take back what adds to it: %s.",
-		v.subject, v.fact, words.List(addresses, 5))
-}
-
 func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
 	var violations []violation
 	for _, ceiling := range t.Constraints {
@@ -82,33 +36,6 @@ func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) [
 				violations = append(violations, over(entities[i].after.Address(), f,
 					"%s at %s, over the limit of %s", words.Quote(ceiling.Metric), value.FromRat(f.after), ceiling.Max))
 			}
-		}
-	}
-	return violations
-}
-
-func (r *run) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
-	limited := map[string]bool{}
-	for _, cell := range remaining[*kinds.Cell](r.draft) {
-		limited[cell.EntityType] = limited[cell.EntityType] || len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
-	}
-	maps.DeleteFunc(limited, func(_ string, is bool) bool { return !is })
-	if len(limited) == 0 {
-		return nil
-	}
-	m := r.membership(env)
-	affected := map[string]bool{}
-	for entityType := range limited {
-		for _, entity := range touched[entityType] {
-			for _, name := range slices.Concat(m.cellsOf(entity.before), m.cellsOf(entity.after)) {
-				affected[name] = true
-			}
-		}
-	}
-	var violations []violation
-	for _, cell := range m.cells {
-		if affected[cell.Name] {
-			violations = append(violations, m.violations(cell)...)
 		}
 	}
 	return violations

@@ -140,10 +140,8 @@ func (r *run) pass() {
 	r.upsertRelationships(r.itemsOfKind(kinds.KindRelationship))
 	r.announceTakeovers()
 	r.runDeletions()
-	r.guardBusy()
-	r.enforceLimits()
+	r.checkEndResult()
 	r.takeBackMoves()
-	r.auditStoredItems()
 }
 
 func (r *run) allOrNothing() bool { return r.Atomic || r.requiresForce }

@@ -34,10 +34,7 @@ func (r *run) rollBack() {
 			r.judgeRestored(edit)
 		}
 	}
-	r.guardProtected()
-	r.guardBusy()
-	r.announceLostEvents()
-	r.announceLostSecrets()
+	r.checkEndResult()
 	if len(r.steps()) > 0 {
 		r.note(kinds.Warningf(kinds.CodeNotRestored, "Not everything comes back",
 			"A rollback restores the schema and environment %s. Secret values, drift events and the data of other environments do not come back.", words.Quote(r.Env)))

@@ -11,17 +11,12 @@ import (
 	"terrantula/config/words"
 )
 
-// misfit is a stored item that a schema edit leaves out of line.
-type misfit struct {
-	who  located
-	what string
-}
+// conformanceCheck warns about the stored items, in any environment, that no longer conform to an edited
+// schema item. They are not rejected, because the request does not mention them.
+type conformanceCheck struct{}
 
-func (m misfit) String() string { return fmt.Sprintf("%s (%s)", m.who, m.what) }
-
-// auditStoredItems warns of the stored items, in any environment, that edited
-// schema items leave out of line. They are not rejected: the request does not mention them.
-func (r *run) auditStoredItems() {
+func (conformanceCheck) check(r *run) []problem {
+	var problems []problem
 	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindCell, kinds.KindRelationshipType) {
 		if edit.is == nil || edit.by == nil || !edit.by.ok() || !edit.changesRules() {
 			continue
@@ -37,11 +32,21 @@ func (r *run) auditStoredItems() {
 		for _, m := range misfits {
 			addresses = append(addresses, m.who.Address)
 		}
-		edit.by.report(kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
+		finding := kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
 			"This edit of %s leaves %s out of line: %s. They stay as they are, but must be corrected when next declared.",
-			edit.Address, words.Count(len(misfits), "stored item"), words.List(misfits, 5)).About(addresses...))
+			edit.Address, words.Count(len(misfits), "stored item"), words.List(misfits, 5))
+		problems = append(problems, problemOf(edit.by, finding.About(addresses...)))
 	}
+	return problems
 }
+
+// misfit is a stored item that a schema edit leaves out of line.
+type misfit struct {
+	who  located
+	what string
+}
+
+func (m misfit) String() string { return fmt.Sprintf("%s (%s)", m.who, m.what) }
 
 // changesRules reports whether an edit does more than reword. A new cell can
 // find members already stored; a new type cannot.

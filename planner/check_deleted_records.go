@@ -12,15 +12,34 @@ import (
 // Drift events and secret values are no items, so no Change shows that they are
 // deleted. A plan tells of them in warnings.
 
-// announceLostEvents says which drift events go with their entities.
-func (r *run) announceLostEvents() {
+// deletedEventsCheck warns about the drift events that are deleted with their entities.
+type deletedEventsCheck struct{}
+
+func (deletedEventsCheck) check(r *run) []problem {
 	events := r.eventsOfDeleted()
 	if len(events) == 0 {
-		return
+		return nil
 	}
 	live := len(lists.Filter(events, (*state.Event).IsLive))
-	r.note(kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
-		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", words.Count(len(events), "drift event"), live))
+	finding := kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
+		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", words.Count(len(events), "drift event"), live)
+	return []problem{{finding: finding}}
+}
+
+// deletedSecretsCheck warns about the secret values that are deleted with their secrets.
+type deletedSecretsCheck struct{}
+
+func (deletedSecretsCheck) check(r *run) []problem {
+	var lost []located
+	for _, value := range r.lostSecretValues() {
+		lost = append(lost, located{value.Env, kinds.Named(kinds.KindSecret, value.Name)})
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	finding := kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
+		"The values of %s go with their secrets. A rollback does not bring them back.", words.List(lost, 20))
+	return []problem{{finding: finding.About(addressesOf(lost)...)}}
 }
 
 func (d *draft) deletedEntities() []*entityEdit {
@@ -52,16 +71,4 @@ func (d *draft) secretValues() []*state.SecretValue {
 	values, err := d.reader.SecretValues()
 	d.keep(err)
 	return values
-}
-
-// announceLostSecrets says which values go with their secrets.
-func (r *run) announceLostSecrets() {
-	var lost []located
-	for _, value := range r.lostSecretValues() {
-		lost = append(lost, located{value.Env, kinds.Named(kinds.KindSecret, value.Name)})
-	}
-	if len(lost) > 0 {
-		r.note(kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
-			"The values of %s go with their secrets. A rollback does not bring them back.", words.List(lost, 20)).About(addressesOf(lost)...))
-	}
 }

@@ -1,0 +1,51 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/config/words"
+	"terrantula/state"
+)
+
+// busyCheck fails the items that would rename or delete the entity, or delete the edge, that an unfinished
+// run is working on. Only that run itself may do so.
+type busyCheck struct{}
+
+func (busyCheck) check(r *run) []problem {
+	deletesSchema := slices.ContainsFunc(r.deletions, func(it *item) bool { return it.address.Kind.IsSchema() })
+	var problems []problem
+	for _, env := range r.envs {
+		if env != r.Env && !deletesSchema { // only a cascade from the schema reaches other environments
+			continue
+		}
+		for _, active := range r.unfinishedRuns(env) {
+			if reason, found := r.interferenceWith(active); found && active.ID != r.Run {
+				problems = append(problems, problemOf(reason.by, r.runInProgress(active)))
+			}
+		}
+	}
+	return problems
+}
+
+// interferenceWith returns the cause of the edit that renames or deletes what a run is working on.
+func (d *draft) interferenceWith(active *state.Run) (reason why, found bool) {
+	entity := d.entityByID[active.EntityID]
+	if entity != nil && (entity.after == nil || entity.after.Name != entity.before.Name) {
+		return entity.why, true
+	}
+	if active.Edge != nil {
+		if edge := d.edgeByKey[active.Edge.Key()]; edge != nil && edge.after == nil {
+			return edge.why, true
+		}
+	}
+	return why{}, false
+}
+
+func (r *run) runInProgress(active *state.Run) kinds.Finding {
+	entity := r.locate(active.Env, kinds.EntityAddress(active.EntityType, active.EntityName))
+	return kinds.Errorf(kinds.CodeRunInProgress, "An Action is still running",
+		"Run %s of %s has not finished, so %s can be neither moved nor deleted. "+
+			`Wait for it, or stop it with "terrantula runs cancel".`,
+		active.ID, words.Quote(active.Action), entity)
+}

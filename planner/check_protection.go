@@ -1,0 +1,34 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/config/words"
+)
+
+// protectionCheck fails the deletions that would destroy something with prevent_destroy.
+type protectionCheck struct{}
+
+func (protectionCheck) check(r *run) []problem {
+	protected := map[*item][]located{}
+	for _, edit := range r.sortedDefinitions() {
+		if edit.was != nil && edit.is == nil && edit.was.Common().PreventDestroy {
+			protected[edit.by] = append(protected[edit.by], r.locate(edit.env, edit.Address))
+		}
+	}
+	for _, edit := range r.entities {
+		if edit.before != nil && edit.after == nil && edit.before.PreventDestroy {
+			protected[edit.by] = append(protected[edit.by], r.locate(edit.before.Env, edit.before.Address()))
+		}
+	}
+	var problems []problem
+	for deletion, who := range protected { // the deletion is nil in a rollback
+		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
+		finding := kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
+			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
+			words.List(who, 5)).About(addressesOf(who)...)
+		problems = append(problems, problemOf(deletion, finding))
+	}
+	return problems
+}
