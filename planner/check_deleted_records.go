@@ -37,6 +37,8 @@ func (deletedSecretsCheck) check(r *run) []problem {
 	if len(lost) == 0 {
 		return nil
 	}
+	// Plan.Digest hashes this finding's detail, and saved plans hold that digest. These bytes must never
+	// change, including the way that words.List and located print the secrets, or those plans become stale.
 	finding := kinds.Warningf(kinds.CodeDeletesSecretValues, "Secret values are deleted too",
 		"The values of %s go with their secrets. A rollback does not bring them back.", words.List(lost, 20))
 	return []problem{{finding: finding.About(addressesOf(lost)...)}}

@@ -9,9 +9,12 @@ import (
 	"terrantula/config/kinds"
 )
 
-// Digest identifies the changes, so that an apply can be held to what a plan
-// showed. It is one hash over the environments' changes, and one for each change
-// of the schema and for the secret values that would be lost.
+// Digest identifies the changes, so that an apply can be refused unless it does what a plan showed. It is a
+// list of hashes, joined by dots: one over the changes of all environments, one for each change of the
+// schema, and one for the secret values that would be deleted.
+//
+// Saved plans hold a digest, and those of released versions must stay valid, so the bytes that are hashed
+// here must never change. TestDigestNeverChanges pins them.
 func (p *Plan) Digest() string {
 	const schemaBytes = 12
 	data, parts := sha256.New(), []string{""}
@@ -29,6 +32,8 @@ func (p *Plan) Digest() string {
 	}
 	for _, finding := range p.Findings {
 		if finding.Code == kinds.CodeDeletesSecretValues {
+			// This hashes English text, so deletedSecretsCheck must never reword it. To show other
+			// wording, first make this hash the old text.
 			sum := sha256.Sum256([]byte(finding.Detail))
 			parts = append(parts, hex.EncodeToString(sum[:schemaBytes]))
 		}
