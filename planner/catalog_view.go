@@ -40,7 +40,7 @@ func (s *CatalogView) Definitions(kind kinds.Kind) []kinds.Definition {
 	var definitions []kinds.Definition
 	for _, edit := range s.draft.sortedDefinitions(kind) {
 		if edit.env == "" || edit.env == s.env {
-			definitions = append(definitions, edit.is)
+			definitions = append(definitions, edit.newDefinition)
 		}
 	}
 	return definitions
@@ -106,11 +106,11 @@ func (s *CatalogView) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 		for _, member := range members {
 			all[i].Members = append(all[i].Members, member.after)
 		}
-		for _, ceiling := range cell.Constraints {
+		for _, constraint := range cell.Constraints {
 			var used value.Value
-			if f := m.usage(cell, ceiling, members); f.after != nil {
+			if f := m.usage(cell, constraint, members); f.after != nil {
 				used = value.FromRat(f.after)
-			} else if metric := s.EntityType(cell.EntityType).Metric(ceiling.Metric); metric != nil && metric.IsComputed() {
+			} else if metric := s.EntityType(cell.EntityType).Metric(constraint.Metric); metric != nil && metric.IsComputed() {
 				used = value.Int(0)
 			}
 			all[i].Used = append(all[i].Used, used)

@@ -13,13 +13,13 @@ import (
 // membership answers who is in which cell, in one environment of a finished draft.
 type membership struct {
 	*draft
-	env      string
-	cells    []*kinds.Cell
-	children map[string][]*kinds.Cell
-	derived  map[string][]derivedCell // by entity type
-	joining  map[string][]*entityEdit // the changed entities in each cell, directly
-	direct   map[string][]*entityEdit
-	lineage  map[string][]string // each cell with its ancestors
+	env             string
+	cells           []*kinds.Cell
+	children        map[string][]*kinds.Cell
+	derived         map[string][]derivedCell // by entity type
+	changedMembers  map[string][]*entityEdit // the changed entities in each cell, directly
+	storedMembersOf map[string][]*entityEdit
+	ancestorsOf     map[string][]string // each cell with its ancestors
 }
 
 type derivedCell struct {
@@ -29,9 +29,9 @@ type derivedCell struct {
 
 func (d *draft) membership(env string) *membership {
 	m := &membership{
-		draft: d, env: env, cells: remaining[*kinds.Cell](d),
+		draft: d, env: env, cells: definitionsAfter[*kinds.Cell](d),
 		children: map[string][]*kinds.Cell{}, derived: map[string][]derivedCell{},
-		joining: map[string][]*entityEdit{}, direct: map[string][]*entityEdit{}, lineage: map[string][]string{},
+		changedMembers: map[string][]*entityEdit{}, storedMembersOf: map[string][]*entityEdit{}, ancestorsOf: map[string][]string{},
 	}
 	for _, cell := range m.cells {
 		for _, parent := range cell.ParentCells {
@@ -48,7 +48,7 @@ func (d *draft) membership(env string) *membership {
 	for _, entity := range d.entities {
 		if len(m.cells) > 0 && entity.before != entity.after && entity.latest().Env == env {
 			for _, name := range m.directCells(entity.after) {
-				m.joining[name] = append(m.joining[name], entity)
+				m.changedMembers[name] = append(m.changedMembers[name], entity)
 			}
 		}
 	}
@@ -73,12 +73,12 @@ func (m *membership) directCells(entity *state.Entity) []string {
 func (m *membership) cellsOf(entity *state.Entity) []string {
 	var names []string
 	for _, name := range m.directCells(entity) {
-		if m.lineage[name] == nil {
+		if m.ancestorsOf[name] == nil {
 			for _, cell := range m.withAncestors(m.cell(name)) {
-				m.lineage[name] = append(m.lineage[name], cell.Name)
+				m.ancestorsOf[name] = append(m.ancestorsOf[name], cell.Name)
 			}
 		}
-		names = append(names, m.lineage[name]...)
+		names = append(names, m.ancestorsOf[name]...)
 	}
 	return names
 }
@@ -88,7 +88,7 @@ func (m *membership) members(cell *kinds.Cell) []*entityEdit {
 	var members []*entityEdit
 	family := []*kinds.Cell{cell}
 	for i := 0; i < len(family); i++ {
-		members = slices.Concat(members, m.storedMembers(family[i]), m.joining[family[i].Name])
+		members = slices.Concat(members, m.storedMembers(family[i]), m.changedMembers[family[i].Name])
 		for _, child := range m.children[family[i].Name] {
 			if child.EntityType == cell.EntityType && !slices.Contains(family, child) {
 				family = append(family, child)
@@ -100,7 +100,7 @@ func (m *membership) members(cell *kinds.Cell) []*entityEdit {
 }
 
 func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
-	members, loaded := m.direct[cell.Name]
+	members, loaded := m.storedMembersOf[cell.Name]
 	if loaded {
 		return members
 	}
@@ -111,22 +111,22 @@ func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 			return slices.Contains(m.directCells(entity.before), cell.Name)
 		})
 	}
-	m.direct[cell.Name] = members
+	m.storedMembersOf[cell.Name] = members
 	return members
 }
 
 // usage returns a cell's aggregate under one of its ceilings.
-func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellLimit, members []*entityEdit) figure {
-	var total figure
+func (m *membership) usage(cell *kinds.Cell, constraint kinds.CellLimit, members []*entityEdit) measurement {
+	var total measurement
 	var before, after []*big.Rat
-	limit := ceiling.Max.Rat()
-	for i, f := range m.measure(m.entityType(cell.EntityType).Metric(ceiling.Metric), members) {
+	limit := constraint.Max.Rat()
+	for i, f := range m.measure(m.entityType(cell.EntityType).Metric(constraint.Metric), members) {
 		member := members[i]
 		edited := member.before != member.after // the others are here because they are members
 		if edited && !slices.Contains(m.cellsOf(member.before), cell.Name) {
 			f.before = nil
-			if f.after != nil && (f.after.Sign() > 0 || ceiling.Aggregate != kinds.Sum) {
-				f.blame(member.why)
+			if f.after != nil && (f.after.Sign() > 0 || constraint.Aggregate != kinds.Sum) {
+				f.blame(member.editCause)
 			}
 		}
 		leaves := edited && !slices.Contains(m.cellsOf(member.after), cell.Name)
@@ -135,18 +135,18 @@ func (m *membership) usage(cell *kinds.Cell, ceiling kinds.CellLimit, members []
 		}
 		// A low value that is taken away raises an average or a minimum, whether its
 		// member leaves the cell or only loses the property.
-		if (leaves || f.before != nil && f.after == nil) && (ceiling.Aggregate == kinds.Avg || ceiling.Aggregate == kinds.Min) {
-			total.blame(member.why)
+		if (leaves || f.before != nil && f.after == nil) && (constraint.Aggregate == kinds.Avg || constraint.Aggregate == kinds.Min) {
+			total.blame(member.editCause)
 		}
-		if f.rose() && (ceiling.Aggregate != kinds.Max || f.exceeds(limit)) {
+		if f.increased() && (constraint.Aggregate != kinds.Max || f.exceeds(limit)) {
 			total.raisedBy = append(total.raisedBy, f.raisedBy...)
 		}
 		before, after = append(before, f.before), append(after, f.after)
 	}
-	total.after = aggregate(ceiling.Aggregate, after)
+	total.after = aggregate(constraint.Aggregate, after)
 	// Under a maximum each member answers for itself, however high another one already is.
-	if ceiling.Aggregate != kinds.Max {
-		total.before = aggregate(ceiling.Aggregate, before)
+	if constraint.Aggregate != kinds.Max {
+		total.before = aggregate(constraint.Aggregate, before)
 	}
 	return total
 }

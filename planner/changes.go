@@ -10,23 +10,23 @@ import (
 	"terrantula/state"
 )
 
-// step is a visible edit of the draft, on its way to a Change and to history.
-type step struct {
+// orderedEdit is a visible edit of the draft, on its way to a Change and to history.
+type orderedEdit struct {
 	scoped
-	why
+	editCause
 	before, after state.Record
 	depth         int // a cell's generations of parents
 }
 
-func (s *step) isDeletion() bool { return s.after == state.Record{} }
+func (s *orderedEdit) isDeletion() bool { return s.after == state.Record{} }
 
-// steps returns the visible edits in the order in which they count as happening.
-func (d *draft) steps() []*step {
-	var steps []*step
+// orderedEdits returns the visible edits in the order in which they count as happening.
+func (d *draft) orderedEdits() []*orderedEdit {
+	var steps []*orderedEdit
 	ancestry := d.ancestry()
 	for _, e := range d.definitions {
 		if e.changed() {
-			s := &step{scoped: e.scoped, why: e.why, before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after}}
+			s := &orderedEdit{scoped: e.scoped, editCause: e.editCause, before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after}}
 			if e.Kind == kinds.KindCell {
 				s.depth = ancestry.depth(e.Name)
 			}
@@ -35,16 +35,16 @@ func (d *draft) steps() []*step {
 	}
 	for _, e := range d.entities {
 		if e.changed() {
-			steps = append(steps, &step{
-				scoped: scoped{e.latest().Env, e.latest().Address()}, why: e.why,
+			steps = append(steps, &orderedEdit{
+				scoped: scoped{e.latest().Env, e.latest().Address()}, editCause: e.editCause,
 				before: state.Record{Entity: e.before}, after: state.Record{Entity: e.after},
 			})
 		}
 	}
 	for _, e := range d.edges {
 		if e.changed() {
-			steps = append(steps, &step{
-				scoped: scoped{e.latest().Env, e.address()}, why: e.why,
+			steps = append(steps, &orderedEdit{
+				scoped: scoped{e.latest().Env, e.address()}, editCause: e.editCause,
 				before: state.Record{Relationship: e.before}, after: state.Record{Relationship: e.after},
 			})
 		}
@@ -54,28 +54,28 @@ func (d *draft) steps() []*step {
 }
 
 // applyOrder has dependencies first, then deletions with dependents first.
-func applyOrder(a, b *step) int {
-	switch aGoes, bGoes := a.isDeletion(), b.isDeletion(); {
-	case aGoes != bGoes && aGoes:
+func applyOrder(a, b *orderedEdit) int {
+	switch aIsDeletion, bIsDeletion := a.isDeletion(), b.isDeletion(); {
+	case aIsDeletion != bIsDeletion && aIsDeletion:
 		return 1
-	case aGoes != bGoes:
+	case aIsDeletion != bIsDeletion:
 		return -1
 	case a.Kind == b.Kind && a.depth == b.depth:
-		return inOrder(a.scoped, b.scoped)
-	case aGoes:
+		return compareScoped(a.scoped, b.scoped)
+	case aIsDeletion:
 		a, b = b, a
 	}
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.depth, b.depth))
 }
 
-func inOrder(a, b scoped) int {
+func compareScoped(a, b scoped) int {
 	if order := a.Compare(b.Address); order != 0 {
 		return order
 	}
 	return strings.Compare(a.env, b.env)
 }
 
-func (s *step) edit() *state.Edit {
+func (s *orderedEdit) historyEdit() *state.Edit {
 	edit := &state.Edit{Env: s.env, Address: s.Address, Cause: string(s.cause), Before: s.before, After: s.after}
 	if s.by != nil && s.cause != Declared && s.by.address != s.Address {
 		edit.Because = s.by.address
@@ -83,14 +83,14 @@ func (s *step) edit() *state.Edit {
 	return edit
 }
 
-func (s *step) change() Change { return ChangeOf(s.edit()) }
+func (s *orderedEdit) change() Change { return ChangeOf(s.historyEdit()) }
 
 // ChangeOf shows an edit from history as a plan showed it.
 func ChangeOf(edit *state.Edit) Change {
 	change := Change{
 		Kind: edit.Address.Kind, Name: edit.Address.ItemName(), Address: edit.Address, Env: Env(edit.Env),
 		Action: Update, Cause: Cause(edit.Cause), Because: edit.Because,
-		Before: shown(edit.Before, edit.Address), After: shown(edit.After, edit.Address),
+		Before: redactedWire(edit.Before, edit.Address), After: redactedWire(edit.After, edit.Address),
 	}
 	switch {
 	case change.Before.IsNull():
@@ -100,13 +100,13 @@ func ChangeOf(edit *state.Edit) Change {
 	case edit.Before.Entity != nil && edit.Before.Entity.Name != edit.After.Entity.Name:
 		change.Action = Move
 	case edit.Address.Kind == kinds.KindDriftSource:
-		change.After = signalNewCredentials(edit, change.After)
+		change.After = markNewCredentials(edit, change.After)
 	}
 	return change
 }
 
-// signalNewCredentials keeps a change of only the redacted part of a location from looking like none.
-func signalNewCredentials(edit *state.Edit, after value.Value) value.Value {
+// markNewCredentials keeps a change of only the redacted part of a location from looking like none.
+func markNewCredentials(edit *state.Edit, after value.Value) value.Value {
 	was, is := edit.Before.Definition.Spec.Get("state").Scalar(), edit.After.Definition.Spec.Get("state").Scalar()
 	if shown := kinds.RedactedLocation(is); was != is && kinds.RedactedLocation(was) == shown {
 		return after.With("state", value.Text(strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)))
@@ -114,8 +114,8 @@ func signalNewCredentials(edit *state.Edit, after value.Value) value.Value {
 	return after
 }
 
-// shown returns a record's wire form, less any credentials.
-func shown(record state.Record, address kinds.Address) value.Value {
+// redactedWire returns a record's wire form, less any credentials.
+func redactedWire(record state.Record, address kinds.Address) value.Value {
 	switch {
 	case record.Entity != nil:
 		return record.Entity.Item().Wire()

@@ -7,7 +7,7 @@ import (
 // An endResultCheck examines the catalog as a request would leave it. It reads the draft and returns what
 // it finds, but edits nothing and fails no item: checkEndResult does that, in the same way for every check.
 type endResultCheck interface {
-	check(r *run) []problem
+	check(r *planning) []problem
 }
 
 // problem is a finding of a check, with the items that cause it.
@@ -44,7 +44,7 @@ var endResultChecks = []struct {
 }
 
 // checkEndResult runs the checks on the finished draft, and reports what they find.
-func (r *run) checkEndResult() {
+func (r *planning) checkEndResult() {
 	isRollback := r.RollbackTo > 0
 	for _, row := range endResultChecks {
 		if isRollback && row.onRollback || !isRollback && row.onRequest {
@@ -57,14 +57,14 @@ func (r *run) checkEndResult() {
 
 // reportProblem shows a finding once, at its first culprit. Only an error fails the culprits, so
 // lowering a problem's severity is enough to let the request through.
-func (r *run) reportProblem(p problem) {
+func (r *planning) reportProblem(p problem) {
 	switch {
 	case len(p.culprits) == 0:
-		r.note(p.finding)
+		r.addFinding(p.finding)
 	case p.finding.Severity != kinds.Error:
 		p.culprits[0].report(p.finding)
 	default:
 		failTogether(p.culprits, p.finding)
-		r.spoiled = true
+		r.needsReplan = true
 	}
 }

@@ -12,7 +12,7 @@ import (
 // run is working on. Only that run itself may do so.
 type busyCheck struct{}
 
-func (busyCheck) check(r *run) []problem {
+func (busyCheck) check(r *planning) []problem {
 	deletesSchema := slices.ContainsFunc(r.deletions, func(it *item) bool { return it.address.Kind.IsSchema() })
 	var problems []problem
 	for _, env := range r.envs {
@@ -29,20 +29,20 @@ func (busyCheck) check(r *run) []problem {
 }
 
 // interferenceWith returns the cause of the edit that renames or deletes what a run is working on.
-func (d *draft) interferenceWith(active *state.Run) (reason why, found bool) {
+func (d *draft) interferenceWith(active *state.Run) (reason editCause, found bool) {
 	entity := d.entityByID[active.EntityID]
 	if entity != nil && (entity.after == nil || entity.after.Name != entity.before.Name) {
-		return entity.why, true
+		return entity.editCause, true
 	}
 	if active.Edge != nil {
 		if edge := d.edgeByKey[active.Edge.Key()]; edge != nil && edge.after == nil {
-			return edge.why, true
+			return edge.editCause, true
 		}
 	}
-	return why{}, false
+	return editCause{}, false
 }
 
-func (r *run) runInProgress(active *state.Run) kinds.Finding {
+func (r *planning) runInProgress(active *state.Run) kinds.Finding {
 	entity := r.locate(active.Env, kinds.EntityAddress(active.EntityType, active.EntityName))
 	return kinds.Errorf(kinds.CodeRunInProgress, "An Action is still running",
 		"Run %s of %s has not finished, so %s can be neither moved nor deleted. "+

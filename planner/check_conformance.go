@@ -15,38 +15,38 @@ import (
 // schema item. They are not rejected, because the request does not mention them.
 type conformanceCheck struct{}
 
-func (conformanceCheck) check(r *run) []problem {
+func (conformanceCheck) check(r *planning) []problem {
 	var problems []problem
 	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindCell, kinds.KindRelationshipType) {
-		if edit.is == nil || edit.by == nil || !edit.by.ok() || !edit.changesRules() {
+		if edit.newDefinition == nil || edit.by == nil || !edit.by.ok() || !edit.changesRules() {
 			continue
 		}
-		misfits := r.auditDependents(edit)
+		mismatches := r.mismatchedDefinitions(edit)
 		for _, env := range r.envs {
-			misfits = append(misfits, r.audit(env, edit.is)...)
+			mismatches = append(mismatches, r.mismatchedData(env, edit.newDefinition)...)
 		}
-		if len(misfits) == 0 {
+		if len(mismatches) == 0 {
 			continue
 		}
 		addresses := []kinds.Address{edit.Address}
-		for _, m := range misfits {
-			addresses = append(addresses, m.who.Address)
+		for _, m := range mismatches {
+			addresses = append(addresses, m.item.Address)
 		}
 		finding := kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
 			"This edit of %s leaves %s out of line: %s. They stay as they are, but must be corrected when next declared.",
-			edit.Address, words.Count(len(misfits), "stored item"), words.List(misfits, 5))
+			edit.Address, words.Count(len(mismatches), "stored item"), words.List(mismatches, 5))
 		problems = append(problems, problemOf(edit.by, finding.About(addresses...)))
 	}
 	return problems
 }
 
-// misfit is a stored item that a schema edit leaves out of line.
-type misfit struct {
-	who  located
-	what string
+// mismatch is a stored item that a schema edit leaves out of line.
+type mismatch struct {
+	item   located
+	reason string
 }
 
-func (m misfit) String() string { return fmt.Sprintf("%s (%s)", m.who, m.what) }
+func (m mismatch) String() string { return fmt.Sprintf("%s (%s)", m.item, m.reason) }
 
 // changesRules reports whether an edit does more than reword. A new cell can
 // find members already stored; a new type cannot.
@@ -60,33 +60,33 @@ func (e *definitionEdit) changesRules() bool {
 	})
 }
 
-// auditDependents finds the stored definitions that ask for what the edit takes away.
-func (r *run) auditDependents(edited *definitionEdit) []misfit {
-	var misfits []misfit
+// mismatchedDefinitions finds the stored definitions that ask for what the edit takes away.
+func (r *planning) mismatchedDefinitions(edited *definitionEdit) []mismatch {
+	var mismatches []mismatch
 	for _, edit := range r.sortedDefinitions() {
-		if edit.is == nil || edit.by != nil || !refersTo(edit.is, edited.Address) {
+		if edit.newDefinition == nil || edit.by != nil || !refersTo(edit.newDefinition, edited.Address) {
 			continue
 		}
-		if findings := r.misfits(edit.is); len(findings) > 0 {
-			misfits = append(misfits, misfit{r.locate(edit.env, edit.Address), strings.ToLower(findings[0].Summary)})
+		if findings := r.schemaErrors(edit.newDefinition); len(findings) > 0 {
+			mismatches = append(mismatches, mismatch{r.locate(edit.env, edit.Address), strings.ToLower(findings[0].Summary)})
 		}
 	}
-	return misfits
+	return mismatches
 }
 
 func refersTo(definition kinds.Definition, target kinds.Address) bool {
 	return slices.ContainsFunc(definition.References(), func(reference kinds.Reference) bool { return reference.Target == target })
 }
 
-func (r *run) audit(env string, definition kinds.Definition) []misfit {
-	var misfits []misfit
+func (r *planning) mismatchedData(env string, definition kinds.Definition) []mismatch {
+	var mismatches []mismatch
 	var violations []violation
-	check := func(t kinds.Modeled, address kinds.Address, properties value.Value, mention *item) {
-		if it := r.declared[address]; mention != nil || env == r.Env && it != nil && !it.ok() && r.allOrNothing() {
+	check := func(t kinds.Modeled, address kinds.Address, properties value.Value, declaredBy *item) {
+		if it := r.declared[address]; declaredBy != nil || env == r.Env && it != nil && !it.ok() && r.allOrNothing() {
 			return // it was judged as an item
 		}
 		if what := nonconformity(t, properties); what != "" {
-			misfits = append(misfits, misfit{r.locate(env, address), what})
+			mismatches = append(mismatches, mismatch{r.locate(env, address), what})
 		}
 	}
 	staying := func(entityType string) []*entityEdit {
@@ -95,13 +95,13 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 	switch t := definition.(type) {
 	case *kinds.EntityType:
 		for _, entity := range staying(t.Name) {
-			check(t, entity.after.Address(), entity.after.Properties, entity.mention)
+			check(t, entity.after.Address(), entity.after.Properties, entity.declaredBy)
 		}
-		violations = r.ceilingViolations(t, staying(t.Name))
+		violations = r.entityLimitViolations(t, staying(t.Name))
 	case *kinds.RelationshipType:
 		for _, edge := range r.storedEdges(env, t.Name) {
 			if edge.after != nil {
-				check(t, edge.address(), edge.after.Properties, edge.mention)
+				check(t, edge.address(), edge.after.Properties, edge.declaredBy)
 			}
 		}
 		violations = r.edgeViolations(env, t, staying(t.From), staying(t.To))
@@ -110,7 +110,7 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 			return slices.ContainsFunc(e.in, func(edge *edgeEdit) bool { return edge.cause == Force })
 		})
 		if len(forced) > 0 {
-			violations = slices.Concat(violations, r.ceilingViolations(r.entityType(t.To), forced), r.touchedCellViolations(env, map[string][]*entityEdit{t.To: forced}))
+			violations = slices.Concat(violations, r.entityLimitViolations(r.entityType(t.To), forced), r.touchedCellViolations(env, map[string][]*entityEdit{t.To: forced}))
 		}
 	case *kinds.Cell:
 		m := r.membership(env)
@@ -120,8 +120,8 @@ func (r *run) audit(env string, definition kinds.Definition) []misfit {
 	}
 	for _, v := range violations {
 		if len(v.culprits) == 0 {
-			misfits = append(misfits, misfit{r.locate(env, v.subject), v.fact})
+			mismatches = append(mismatches, mismatch{r.locate(env, v.subject), v.description})
 		}
 	}
-	return misfits
+	return mismatches
 }

@@ -15,7 +15,7 @@ import (
 // deletedEventsCheck warns about the drift events that are deleted with their entities.
 type deletedEventsCheck struct{}
 
-func (deletedEventsCheck) check(r *run) []problem {
+func (deletedEventsCheck) check(r *planning) []problem {
 	events := r.eventsOfDeleted()
 	if len(events) == 0 {
 		return nil
@@ -29,9 +29,9 @@ func (deletedEventsCheck) check(r *run) []problem {
 // deletedSecretsCheck warns about the secret values that are deleted with their secrets.
 type deletedSecretsCheck struct{}
 
-func (deletedSecretsCheck) check(r *run) []problem {
+func (deletedSecretsCheck) check(r *planning) []problem {
 	var lost []located
-	for _, value := range r.lostSecretValues() {
+	for _, value := range r.deletedSecretValues() {
 		lost = append(lost, located{value.Env, kinds.Named(kinds.KindSecret, value.Name)})
 	}
 	if len(lost) == 0 {
@@ -54,12 +54,12 @@ func (d *draft) eventsOfDeleted() []*state.Event {
 		return nil
 	}
 	events, err := d.reader.EventsOf(ids)
-	d.keep(err)
+	d.recordError(err)
 	return events
 }
 
-// lostSecretValues returns the values whose secret is deleted.
-func (d *draft) lostSecretValues() []*state.SecretValue {
+// deletedSecretValues returns the values whose secret is deleted.
+func (d *draft) deletedSecretValues() []*state.SecretValue {
 	gone := func(edit *definitionEdit) bool { return edit != nil && edit.before != nil && edit.after == nil }
 	if !slices.ContainsFunc(d.sortedDefinitions(kinds.KindSecret), gone) {
 		return nil
@@ -71,6 +71,6 @@ func (d *draft) lostSecretValues() []*state.SecretValue {
 
 func (d *draft) secretValues() []*state.SecretValue {
 	values, err := d.reader.SecretValues()
-	d.keep(err)
+	d.recordError(err)
 	return values
 }

@@ -13,7 +13,7 @@ import (
 // matter, and two tenants may swap full clusters.
 type limitsCheck struct{}
 
-func (limitsCheck) check(r *run) []problem {
+func (limitsCheck) check(r *planning) []problem {
 	touched := map[string][]*entityEdit{}
 	for _, entity := range r.entities {
 		if entity.after != nil && entity.after.Env == r.Env && entity.isTouched() {
@@ -21,11 +21,11 @@ func (limitsCheck) check(r *run) []problem {
 		}
 	}
 	var violations []violation
-	for _, t := range remaining[*kinds.RelationshipType](r.draft) {
+	for _, t := range definitionsAfter[*kinds.RelationshipType](r.draft) {
 		violations = append(violations, r.edgeViolations(r.Env, t, touched[t.From], touched[t.To])...)
 	}
-	for _, t := range remaining[*kinds.EntityType](r.draft) {
-		violations = append(violations, r.ceilingViolations(t, touched[t.Name])...)
+	for _, t := range definitionsAfter[*kinds.EntityType](r.draft) {
+		violations = append(violations, r.entityLimitViolations(t, touched[t.Name])...)
 	}
 	violations = append(violations, r.touchedCellViolations(r.Env, touched)...)
 	slices.SortStableFunc(violations, func(a, b violation) int { return a.subject.Compare(b.subject) })
@@ -50,15 +50,15 @@ func (v violation) finding() kinds.Finding {
 	}
 	if v.code == kinds.CodeCardinality {
 		return kinds.Errorf(v.code, "Too many relationships", "%s would have %s. Declare only one of them as active; this request adds %s.",
-			v.subject, v.fact, words.List(addresses, 5))
+			v.subject, v.description, words.List(addresses, 5))
 	}
 	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or take back what adds to it: %s.",
-		v.subject, v.fact, words.List(addresses, 5))
+		v.subject, v.description, words.List(addresses, 5))
 }
 
-func (r *run) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
+func (r *planning) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
 	limited := map[string]bool{}
-	for _, cell := range remaining[*kinds.Cell](r.draft) {
+	for _, cell := range definitionsAfter[*kinds.Cell](r.draft) {
 		limited[cell.EntityType] = limited[cell.EntityType] || len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
 	}
 	maps.DeleteFunc(limited, func(_ string, is bool) bool { return !is })

@@ -10,10 +10,10 @@ import (
 // protectionCheck fails the deletions that would destroy something with prevent_destroy.
 type protectionCheck struct{}
 
-func (protectionCheck) check(r *run) []problem {
+func (protectionCheck) check(r *planning) []problem {
 	protected := map[*item][]located{}
 	for _, edit := range r.sortedDefinitions() {
-		if edit.was != nil && edit.is == nil && edit.was.Common().PreventDestroy {
+		if edit.oldDefinition != nil && edit.newDefinition == nil && edit.oldDefinition.Common().PreventDestroy {
 			protected[edit.by] = append(protected[edit.by], r.locate(edit.env, edit.Address))
 		}
 	}
@@ -23,11 +23,11 @@ func (protectionCheck) check(r *run) []problem {
 		}
 	}
 	var problems []problem
-	for deletion, who := range protected { // the deletion is nil in a rollback
-		slices.SortFunc(who, func(a, b located) int { return inOrder(scoped(a), scoped(b)) })
+	for deletion, affected := range protected { // the deletion is nil in a rollback
+		slices.SortFunc(affected, func(a, b located) int { return compareScoped(scoped(a), scoped(b)) })
 		finding := kinds.Errorf(kinds.CodePreventDestroy, "Item is protected",
 			"This would destroy %s, which prevent_destroy protects. No flag overrides that: first apply a blueprint that declares it without prevent_destroy.",
-			words.List(who, 5)).About(addressesOf(who)...)
+			words.List(affected, 5)).About(addressesOf(affected)...)
 		problems = append(problems, problemOf(deletion, finding))
 	}
 	return problems

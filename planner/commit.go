@@ -28,15 +28,15 @@ func (s Stamp) NewIDs(count int) []string {
 	return ids
 }
 
-func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
+func (r *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 	plan := r.plan()
 	batch := r.batch(stamp)
 	if r.err != nil {
 		return nil, r.err
 	}
-	batch.Edits = make([]*state.Edit, len(r.visible))
-	for i, s := range r.visible {
-		batch.Edits[i] = s.edit()
+	batch.Edits = make([]*state.Edit, len(r.visibleEdits))
+	for i, s := range r.visibleEdits {
+		batch.Edits[i] = s.historyEdit()
 	}
 	if plan.Changes = r.changes(); r.refuse(plan) {
 		return plan, nil
@@ -59,7 +59,7 @@ func (r *run) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 }
 
 // refuse reports whether nothing may be written, and adds the reason if the plan lacks it.
-func (r *run) refuse(plan *Plan) bool {
+func (r *planning) refuse(plan *Plan) bool {
 	var reason kinds.Finding
 	switch {
 	case r.isStale(plan):
@@ -67,20 +67,20 @@ func (r *run) refuse(plan *Plan) bool {
 	case r.requiresForce && !r.Force:
 		reason = ForceRequired()
 	default:
-		return r.vetoed || r.Findings.Has(kinds.Error) || r.notes.Has(kinds.Error) || plan.HasErrors() && (r.allOrNothing() || !r.anyOK())
+		return r.failOnMatched || r.Findings.Has(kinds.Error) || r.requestFindings.Has(kinds.Error) || plan.HasErrors() && (r.allOrNothing() || !r.anySucceeded())
 	}
 	plan.Findings = append(plan.Findings, reason)
 	return true
 }
 
-func (r *run) isStale(plan *Plan) bool { return r.Digest != "" && !plan.keepsTo(r.Digest) }
+func (r *planning) isStale(plan *Plan) bool { return r.Digest != "" && !plan.matchesDigest(r.Digest) }
 
 func stalePlan() kinds.Finding {
 	return kinds.Errorf(kinds.CodeStalePlan, "Plan is stale",
 		"The catalog has changed since the plan was made, so an apply would not do what the plan showed. Nothing was written. Plan again.")
 }
 
-func (r *run) anyOK() bool {
+func (r *planning) anySucceeded() bool {
 	return slices.ContainsFunc(r.items, (*item).ok) || slices.ContainsFunc(r.moves, (*move).ok) || slices.ContainsFunc(r.deletions, (*item).ok)
 }
 
@@ -129,7 +129,7 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 		}
 	}
 	for _, e := range d.sortedDefinitions() {
-		gather(&batch.Definitions, e.before, e.after)
+		addWrite(&batch.Definitions, e.before, e.after)
 	}
 	for _, e := range d.edges {
 		if target := e.to; e.before == nil && e.after != nil && !target.after.LastArrivalAt.Equal(stamp.Now) {
@@ -140,17 +140,17 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 		}
 	}
 	for _, e := range d.entities {
-		if gather(&batch.Entities, e.before, e.after) {
+		if addWrite(&batch.Entities, e.before, e.after) {
 			touch(&e.after.ID, &e.after.Content, e.changed())
 		}
 	}
 	for _, e := range d.edges {
-		if gather(&batch.Relationships, e.before, e.after) {
+		if addWrite(&batch.Relationships, e.before, e.after) {
 			e.after.FromID, e.after.ToID = e.from.after.ID, e.to.after.ID
 			touch(&e.after.ID, &e.after.Content, e.changed())
 		}
 	}
-	batch.SecretValues.Delete = d.lostSecretValues()
+	batch.SecretValues.Delete = d.deletedSecretValues()
 	batch.Events.Delete = d.eventsOfDeleted()
 	for _, e := range d.deletedEntities() {
 		batch.LastSeen.Delete = append(batch.LastSeen.Delete, &state.LastSeen{Env: e.before.Env, EntityID: e.before.ID})
@@ -163,8 +163,8 @@ func (d *draft) newRecords() int {
 		len(lists.Filter(d.edges, func(e *edgeEdit) bool { return e.before == nil }))
 }
 
-// gather adds an edit to the writes, and reports whether it is a put.
-func gather[Record any](writes *state.Writes[Record], before, after *Record) (isPut bool) {
+// addWrite adds an edit to the writes, and reports whether it is a put.
+func addWrite[Record any](writes *state.Writes[Record], before, after *Record) (isPut bool) {
 	switch {
 	case before == after:
 	case after == nil:

@@ -11,7 +11,7 @@ import (
 
 // orderCells puts parents before their children, and fails the cells on a cycle.
 // Cells are the only kind that can refer to its own.
-func (r *run) orderCells(items []*item) {
+func (r *planning) orderCells(items []*item) {
 	ancestry := newAncestry(func(name string) []string {
 		if it := r.declared[kinds.Named(kinds.KindCell, name)]; it != nil {
 			return it.Item.(*kinds.Cell).ParentCells
@@ -34,7 +34,7 @@ func (r *run) orderCells(items []*item) {
 }
 
 // failCyclesWithStoredCells finds the cycles that a declaration would have broken, had it not failed or been left out.
-func (r *run) failCyclesWithStoredCells(items []*item) {
+func (r *planning) failCyclesWithStoredCells(items []*item) {
 	changed := lists.Filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
 	ancestry := r.ancestry()
 	for _, it := range changed {
@@ -43,7 +43,7 @@ func (r *run) failCyclesWithStoredCells(items []*item) {
 	for _, cycle := range ancestry.cycles {
 		failCycle(cycle, changed)
 	}
-	r.spoiled = r.spoiled || len(lists.Filter(changed, (*item).ok)) < len(changed)
+	r.needsReplan = r.needsReplan || len(lists.Filter(changed, (*item).ok)) < len(changed)
 }
 
 func failCycle(names []string, suspects []*item) {
@@ -90,7 +90,7 @@ func (a *ancestry) depth(name string) int {
 func (d *draft) ancestry() *ancestry {
 	return newAncestry(func(name string) []string {
 		if edit := d.definitions[scoped{Address: kinds.Named(kinds.KindCell, name)}]; edit != nil {
-			if cell, ok := cmp.Or(edit.is, edit.was).(*kinds.Cell); ok {
+			if cell, ok := cmp.Or(edit.newDefinition, edit.oldDefinition).(*kinds.Cell); ok {
 				return cell.ParentCells
 			}
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // declareDefinitions puts the request's schema items and settings into the draft.
-func (r *run) declareDefinitions() {
+func (r *planning) declareDefinitions() {
 	r.orderCells(r.itemsOfKind(kinds.KindCell))
 	items := lists.Filter(r.items, func(it *item) bool { return it.address.Kind != 0 && !it.address.Kind.IsData() })
 	for _, it := range items {
@@ -23,7 +23,7 @@ func (r *run) declareDefinitions() {
 		if source, ok := definition.(*kinds.DriftSource); ok {
 			definition = r.withCredentials(source, it)
 		}
-		it.report(r.misfits(definition)...)
+		it.report(r.schemaErrors(definition)...)
 		if it.report(r.forbiddenEdits(definition)...); it.ok() {
 			r.define(definition, it)
 		}
@@ -31,7 +31,7 @@ func (r *run) declareDefinitions() {
 	r.failCyclesWithStoredCells(r.itemsOfKind(kinds.KindCell))
 	// What may point forward can only be looked at once all are in.
 	for _, it := range lists.Filter(items, (*item).ok) {
-		it.report(r.advice(it.Item.(kinds.Definition))...)
+		it.report(r.schemaWarnings(it.Item.(kinds.Definition))...)
 	}
 	if blueprint := r.Blueprint; blueprint != nil && (blueprint.DriftIntervalSeconds > 0 || r.definition(blueprint.Address()) != nil) {
 		if r.mayDefine(blueprint, &item{}) {
@@ -41,12 +41,12 @@ func (r *run) declareDefinitions() {
 }
 
 // withCredentials gives a source as an export shows it the location that the catalog has.
-func (r *run) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftSource {
+func (r *planning) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftSource {
 	if !strings.Contains(source.State, "://"+kinds.Redacted) {
 		return source
 	}
 	if edit := r.definitions[scopeOf(r.Env, it.address)]; edit != nil {
-		if stored, ok := edit.was.(*kinds.DriftSource); ok && kinds.RedactedLocation(stored.State) == source.State {
+		if stored, ok := edit.oldDefinition.(*kinds.DriftSource); ok && kinds.RedactedLocation(stored.State) == source.State {
 			whole := *source
 			whole.State = stored.State
 			return &whole
@@ -59,7 +59,7 @@ func (r *run) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftS
 }
 
 // mayDefine lets a confined request declare the schema only as it is.
-func (r *run) mayDefine(definition kinds.Definition, it *item) bool {
+func (r *planning) mayDefine(definition kinds.Definition, it *item) bool {
 	key := scopeOf(r.Env, definition.Address())
 	if stored := r.definitions[key]; !r.Confined || key.env != "" || stored != nil && stored.before.Spec.Equal(definition.Wire()) {
 		return true
@@ -69,14 +69,14 @@ func (r *run) mayDefine(definition kinds.Definition, it *item) bool {
 }
 
 // forbid stops the whole request, even one that may be applied in part.
-func (r *run) forbid(it *item, address kinds.Address) {
+func (r *planning) forbid(it *item, address kinds.Address) {
 	it.skipped = "The token may not change the schema."
-	r.note(kinds.Errorf(kinds.CodeForbidden, "Not permitted",
+	r.addFinding(kinds.Errorf(kinds.CodeForbidden, "Not permitted",
 		"This would change %s, which all environments share, and the token is only for %s. Apply the schema with another token first.",
 		address, words.Quote(r.Env)).At(it.at).About(address))
 }
 
-func (r *run) define(definition kinds.Definition, it *item) {
+func (r *planning) define(definition kinds.Definition, it *item) {
 	edit := r.editDefinition(scopeOf(r.Env, definition.Address()))
 	if r.Confined && edit.env == "" { // it is unchanged, and even its owner stays
 		return
@@ -86,12 +86,12 @@ func (r *run) define(definition kinds.Definition, it *item) {
 		record.Owner = edit.before.Owner
 	}
 	if it != nil {
-		record.Owner = r.claim(it, record.Owner)
+		record.Owner = r.claimOwnership(it, record.Owner)
 	}
 	if edit.Kind == kinds.KindDriftSource {
 		record.Range = it.at
 	}
-	edit.is, edit.why = definition, why{Declared, it}
+	edit.newDefinition, edit.editCause = definition, editCause{Declared, it}
 	if was := edit.before; was == nil || !was.Spec.Equal(record.Spec) || was.Owner != record.Owner || was.Range != record.Range {
 		edit.after = &record
 	}
@@ -99,10 +99,10 @@ func (r *run) define(definition kinds.Definition, it *item) {
 
 // resolve reports whether every schema item that the item refers to will exist.
 // If not, the item has failed or is skipped.
-func (r *run) resolve(it *item, references ...kinds.Reference) bool {
+func (r *planning) resolve(it *item, references ...kinds.Reference) bool {
 	for _, reference := range references {
-		if target := reference.Target; !r.waitsFor(it, target) && r.definition(target) == nil {
-			finding := r.unknown(target, func() []string { return r.knownNames(target.Kind) })
+		if target := reference.Target; !r.skipIfBlocked(it, target) && r.definition(target) == nil {
+			finding := r.unknownReference(target, func() []string { return r.knownNames(target.Kind) })
 			finding.Path = reference.Path
 			r.reportUnknown(it, finding)
 		}
@@ -111,14 +111,14 @@ func (r *run) resolve(it *item, references ...kinds.Reference) bool {
 }
 
 // reportUnknown fails an item that refers to nothing. With no catalog to look in, that is only a doubt.
-func (r *run) reportUnknown(it *item, finding kinds.Finding) {
+func (r *planning) reportUnknown(it *item, finding kinds.Finding) {
 	if r.standalone {
 		finding.Severity, it.skipped = kinds.Warning, "It refers to something that the blueprint does not declare."
 	}
 	it.report(finding)
 }
 
-func (r *run) knownNames(kind kinds.Kind) []string {
+func (r *planning) knownNames(kind kinds.Kind) []string {
 	names := r.definitionNames(kind)
 	for _, it := range r.itemsOfKind(kind) {
 		names = append(names, it.address.Name)
@@ -126,9 +126,9 @@ func (r *run) knownNames(kind kinds.Kind) []string {
 	return names
 }
 
-// unknown words a reference to nothing. Only the first few get a suggestion,
+// unknownReference words a reference to nothing. Only the first few get a suggestion,
 // since each one looks through every name.
-func (r *run) unknown(target kinds.Address, candidates func() []string) kinds.Finding {
+func (r *planning) unknownReference(target kinds.Address, candidates func() []string) kinds.Finding {
 	const maxSuggestions = 50
 	hint := ""
 	if r.suggestions++; r.suggestions <= maxSuggestions {
@@ -146,7 +146,7 @@ func (r *run) unknown(target kinds.Address, candidates func() []string) kinds.Fi
 }
 
 // forbiddenEdits returns the edits that stored data rules out, with or without force.
-func (r *run) forbiddenEdits(definition kinds.Definition) kinds.Findings {
+func (r *planning) forbiddenEdits(definition kinds.Definition) kinds.Findings {
 	var findings kinds.Findings
 	forbid := func(field, users string, unused func(env string) bool) {
 		if used := slices.DeleteFunc(slices.Clone(r.envs), unused); len(used) > 0 {

@@ -37,7 +37,7 @@ func dependentsFirst(a, b kinds.Address) int {
 	return a.Compare(b)
 }
 
-func (r *run) runDeletions() {
+func (r *planning) applyDeletions() {
 	// When nothing will be written anyway, deletions are still tried, to show their errors too.
 	if r.anyItemFailed() && !r.allOrNothing() {
 		return
@@ -45,31 +45,31 @@ func (r *run) runDeletions() {
 	r.deleteData(lists.Filter(r.deletions, func(it *item) bool { return it.ok() && it.address.Kind.IsData() }))
 	deletable := r.deletable(lists.Filter(r.deletions, func(it *item) bool { return it.ok() && !it.address.Kind.IsData() }))
 	// What a failed declaration leaves in the draft may refer to what would go, and must not dangle.
-	if !slices.ContainsFunc(r.sortedDefinitions(), r.outlivesDeclaration) {
+	if !slices.ContainsFunc(r.sortedDefinitions(), r.hasFailedDeclaration) {
 		for _, it := range deletable {
-			r.deleteDefinition(r.definitions[scopeOf(r.Env, it.address)], why{Requested, it})
+			r.deleteDefinition(r.definitions[scopeOf(r.Env, it.address)], editCause{Requested, it})
 		}
 	}
 	r.handleOrphans()
 }
 
 // deletable returns the deletions that can go ahead; the others fail or are skipped.
-func (r *run) deletable(deletions []*item) []*item {
+func (r *planning) deletable(deletions []*item) []*item {
 	if len(deletions) == 0 {
 		return nil
 	}
-	going := map[scoped]bool{}
+	deleting := map[scoped]bool{}
 	for _, it := range deletions {
 		key := scopeOf(r.Env, it.address)
 		if declaration := r.declared[it.address]; declaration != nil {
 			it.report(kinds.Errorf(kinds.CodeInvalidDeletion, "Item is both declared and removed",
 				"%s is removed here and declared%s. Take out one of the two.", it.address, declaredAt(declaration)))
-		} else if edit := r.definitions[key]; edit == nil || edit.is == nil {
+		} else if edit := r.definitions[key]; edit == nil || edit.newDefinition == nil {
 			it.skipped = skippedAsAbsent
 		} else if r.Confined && key.env == "" {
 			r.forbid(it, it.address)
 		} else {
-			going[key] = true
+			deleting[key] = true
 		}
 	}
 	users := r.users()
@@ -77,23 +77,23 @@ func (r *run) deletable(deletions []*item) []*item {
 	for stayed := true; stayed; {
 		stayed = false
 		for _, it := range lists.Filter(deletions, (*item).ok) {
-			if staying := lists.Filter(users[it.address], func(user scoped) bool { return !going[user] }); len(staying) > 0 {
+			if staying := lists.Filter(users[it.address], func(user scoped) bool { return !deleting[user] }); len(staying) > 0 {
 				it.report(r.stillReferenced(it.address, staying))
-				going[scopeOf(r.Env, it.address)], stayed = false, true
+				deleting[scopeOf(r.Env, it.address)], stayed = false, true
 			}
 		}
 	}
 	return lists.Filter(deletions, (*item).ok)
 }
 
-// outlivesDeclaration reports whether a definition is in the draft although its declaration did not go through.
-func (r *run) outlivesDeclaration(edit *definitionEdit) bool {
+// hasFailedDeclaration reports whether a definition is in the draft although its declaration did not go through.
+func (r *planning) hasFailedDeclaration(edit *definitionEdit) bool {
 	it := r.declared[edit.Address]
-	return edit.is != nil && it != nil && !it.ok()
+	return edit.newDefinition != nil && it != nil && !it.ok()
 }
 
 // users maps each schema item to the definitions, and the declared data, that refer to it.
-func (r *run) users() map[kinds.Address][]scoped {
+func (r *planning) users() map[kinds.Address][]scoped {
 	users := map[kinds.Address][]scoped{}
 	use := func(target kinds.Address, user scoped) {
 		if known := users[target]; len(known) == 0 || known[len(known)-1] != user {
@@ -102,8 +102,8 @@ func (r *run) users() map[kinds.Address][]scoped {
 	}
 	for _, edit := range r.sortedDefinitions() {
 		// A failed declaration leaves the stored one, whose references may be the very thing it drops.
-		if edit.is != nil && !r.outlivesDeclaration(edit) {
-			for _, reference := range edit.is.References() {
+		if edit.newDefinition != nil && !r.hasFailedDeclaration(edit) {
+			for _, reference := range edit.newDefinition.References() {
 				use(reference.Target, edit.scoped)
 			}
 		}
@@ -122,7 +122,7 @@ func (r *run) users() map[kinds.Address][]scoped {
 	return users
 }
 
-func (r *run) stillReferenced(address kinds.Address, users []scoped) kinds.Finding {
+func (r *planning) stillReferenced(address kinds.Address, users []scoped) kinds.Finding {
 	named := make([]located, len(users))
 	for i, user := range users {
 		named[i] = r.locate(user.env, user.Address)
@@ -131,8 +131,8 @@ func (r *run) stillReferenced(address kinds.Address, users []scoped) kinds.Findi
 		"%s cannot be deleted while it is used by %s. Remove or change what uses it, in the same request or before.", address, words.List(named, 5))
 }
 
-func (r *run) deleteDefinition(edit *definitionEdit, reason why) {
-	cascade := why{Cascade, reason.by}
+func (r *planning) deleteDefinition(edit *definitionEdit, reason editCause) {
+	cascade := editCause{Cascade, reason.by}
 	for _, env := range r.envs {
 		switch edit.Kind {
 		case kinds.KindEntityType:
@@ -145,24 +145,24 @@ func (r *run) deleteDefinition(edit *definitionEdit, reason why) {
 			}
 		}
 	}
-	edit.after, edit.is, edit.why = nil, nil, reason
+	edit.after, edit.newDefinition, edit.editCause = nil, nil, reason
 }
 
-func leaveCell(member *entityEdit, cell string, reason why) {
+func leaveCell(member *entityEdit, cell string, reason editCause) {
 	if member.after == nil || !slices.Contains(member.after.Cells, cell) {
 		return
 	}
 	if !member.changed() {
-		member.why = reason
+		member.editCause = reason
 	}
 	left := *member.after
 	left.Cells = lists.Filter(left.Cells, func(name string) bool { return name != cell })
-	left.Provenance = without(left.Provenance, state.CellPrefix+cell)
+	left.Provenance = withoutMarks(left.Provenance, state.CellPrefix+cell)
 	member.after = &left
 }
 
 // deleteEntities deletes entities of one environment with their relationships.
-func (r *run) deleteEntities(env string, entities []*entityEdit, reason why) {
+func (r *planning) deleteEntities(env string, entities []*entityEdit, reason editCause) {
 	r.loadAllEdges(env, entities)
 	for _, entity := range entities {
 		if entity.after != nil {
@@ -172,9 +172,9 @@ func (r *run) deleteEntities(env string, entities []*entityEdit, reason why) {
 }
 
 // deleteEntity needs the entity's edges to be loaded.
-func deleteEntity(entity *entityEdit, reason why) {
-	entity.after, entity.why = nil, reason
-	deleteEdges(slices.Concat(entity.in, entity.out), why{Cascade, reason.by})
+func deleteEntity(entity *entityEdit, reason editCause) {
+	entity.after, entity.editCause = nil, reason
+	deleteEdges(slices.Concat(entity.in, entity.out), editCause{Cascade, reason.by})
 }
 
 func (d *draft) loadAllEdges(env string, entities []*entityEdit) {
@@ -183,23 +183,23 @@ func (d *draft) loadAllEdges(env string, entities []*entityEdit) {
 		ofType[entity.latest().Type] = append(ofType[entity.latest().Type], entity)
 	}
 	for _, edit := range d.sortedDefinitions(kinds.KindRelationshipType) {
-		if t, stored := edit.was.(*kinds.RelationshipType); stored {
+		if t, stored := edit.oldDefinition.(*kinds.RelationshipType); stored {
 			d.loadEdgesFrom(env, t.Name, ofType[t.From])
 			d.loadEdgesInto(env, t.Name, ofType[t.To])
 		}
 	}
 }
 
-func deleteEdges(edges []*edgeEdit, reason why) {
+func deleteEdges(edges []*edgeEdit, reason editCause) {
 	for _, edge := range edges {
 		if edge.after != nil {
-			edge.after, edge.why = nil, reason
+			edge.after, edge.editCause = nil, reason
 		}
 	}
 }
 
 // deleteData deletes the entities and relationships that a command names.
-func (r *run) deleteData(deletions []*item) {
+func (r *planning) deleteData(deletions []*item) {
 	ends := func(address kinds.Address) []state.EntityKey {
 		if address.Kind == kinds.KindEntity {
 			return []state.EntityKey{keyOf(address)}
@@ -222,25 +222,25 @@ func (r *run) deleteData(deletions []*item) {
 	}
 	r.loadAllEdges(r.Env, involved)
 	for _, it := range deletions {
-		if !r.deleteDatum(it, ends(it.address)) {
+		if !r.deleteEntityOrEdge(it, ends(it.address)) {
 			it.report(kinds.Errorf(kinds.CodeUnknownReference, "Unknown "+it.address.Kind.Noun(),
 				"Environment %s has no %s.", words.Quote(r.Env), it.address))
 		}
 	}
 }
 
-func (r *run) deleteDatum(it *item, ends []state.EntityKey) (found bool) {
+func (r *planning) deleteEntityOrEdge(it *item, ends []state.EntityKey) (found bool) {
 	if len(ends) == 0 || slices.ContainsFunc(ends, func(key state.EntityKey) bool { return r.entity(r.Env, key) == nil }) {
 		return false
 	}
 	first := r.entity(r.Env, ends[0])
 	if it.address.Kind == kinds.KindEntity {
-		deleteEntity(first, why{r.DestroyCause, it})
+		deleteEntity(first, editCause{r.DestroyCause, it})
 		return true
 	}
 	edge := r.edge(it.address.Type, first, r.entity(r.Env, ends[1]))
 	if edge != nil {
-		deleteEdges([]*edgeEdit{edge}, why{r.DestroyCause, it})
+		deleteEdges([]*edgeEdit{edge}, editCause{r.DestroyCause, it})
 	}
 	return edge != nil
 }

@@ -42,12 +42,12 @@ func (p *Plan) Digest() string {
 	return strings.Join(parts, ".")
 }
 
-// keepsTo reports whether the plan does what one with this digest showed.
+// matchesDigest reports whether the plan does what one with this digest showed.
 //
 // Plans for several environments carry the same schema changes, and the first to
 // be applied makes them. The others still end exactly as shown, so they may lack
 // those; but one with nothing left to do has been applied already.
-func (p *Plan) keepsTo(digest string) bool {
+func (p *Plan) matchesDigest(digest string) bool {
 	if len(p.Changes) == 0 {
 		return p.Digest() == digest
 	}

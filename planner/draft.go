@@ -29,7 +29,7 @@ type draft struct {
 	entitiesOfType map[scoped][]*entityEdit
 	edgesOfType    map[scoped][]*edgeEdit
 	runs           map[string][]*state.Run // the unfinished ones, by environment
-	arrivals       map[arrivalKey]map[string]int
+	incomingCounts map[incomingKey]map[string]int
 }
 
 type scoped struct {
@@ -42,14 +42,16 @@ type scopedKey struct {
 	state.EntityKey
 }
 
-// why is the reason for an edit.
-type why struct {
+// editCause is the reason for an edit.
+type editCause struct {
 	cause Cause
 	by    *item // the declaration, move or deletion behind it
 }
 
 // isDeclaration reports whether an item declares the edit, and so answers for the limits that it breaks.
-func (w why) isDeclaration() bool { return w.cause == Declared && w.by != nil && w.by.Item != nil }
+func (w editCause) isDeclaration() bool {
+	return w.cause == Declared && w.by != nil && w.by.Item != nil
+}
 
 func newDraft(reader state.Reader) *draft {
 	d := &draft{
@@ -61,13 +63,13 @@ func newDraft(reader state.Reader) *draft {
 		entitiesOfType: map[scoped][]*entityEdit{},
 		edgesOfType:    map[scoped][]*edgeEdit{},
 		runs:           map[string][]*state.Run{},
-		arrivals:       map[arrivalKey]map[string]int{},
+		incomingCounts: map[incomingKey]map[string]int{},
 	}
 	var err error
 	d.project, err = reader.Project()
-	d.keep(err)
+	d.recordError(err)
 	envs, err := reader.Environments()
-	d.keep(err)
+	d.recordError(err)
 	for _, env := range envs {
 		d.envs = append(d.envs, env.Name)
 	}
@@ -78,7 +80,7 @@ func newDraft(reader state.Reader) *draft {
 	return d
 }
 
-func (d *draft) keep(err error) {
+func (d *draft) recordError(err error) {
 	if d.err == nil {
 		d.err = err
 	}
@@ -88,7 +90,7 @@ func (d *draft) keep(err error) {
 func records[Record any](d *draft, stored iter.Seq2[*Record, error]) iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
 		for record, err := range stored {
-			if d.keep(err); err != nil || !yield(record) {
+			if d.recordError(err); err != nil || !yield(record) {
 				return
 			}
 		}

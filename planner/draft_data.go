@@ -15,18 +15,18 @@ import (
 // untouched both are one pointer, so an edit must copy and never write through.
 type entityEdit struct {
 	before, after *state.Entity
-	why
-	mention *item       // the item that declares it, whether or not that changes it
-	in, out []*edgeEdit // the edges that are in the draft, which need not be all
+	editCause
+	declaredBy *item       // the item that declares it, whether or not that changes it
+	in, out    []*edgeEdit // the edges that are in the draft, which need not be all
 }
 
 // edgeEdit is the same for a relationship.
 type edgeEdit struct {
 	before, after *state.Relationship
 	from, to      *entityEdit
-	why
-	mention  *item
-	promised string // the state that an unfinished run will give it
+	editCause
+	declaredBy   *item
+	pendingState string // the state that an unfinished run will give it
 }
 
 // latest returns the entity as it will be or, if it goes, as it was.
@@ -70,7 +70,7 @@ func sameOwnership(a, b *state.Content) bool {
 	return a.Owner == b.Owner && maps.Equal(a.Provenance, b.Provenance)
 }
 
-func (d *draft) adoptEntity(stored *state.Entity) *entityEdit {
+func (d *draft) addStoredEntity(stored *state.Entity) *entityEdit {
 	if edit := d.entityByID[stored.ID]; edit != nil {
 		return edit
 	}
@@ -103,7 +103,7 @@ func (d *draft) loadEntities(env string, keys []state.EntityKey) {
 	keys = lists.Filter(keys, func(key state.EntityKey) bool { return d.entityByKey[scopedKey{env, key}] == nil })
 	if len(keys) > 0 {
 		slices.SortFunc(keys, state.EntityKey.Compare)
-		d.adoptEntities(d.reader.EntitiesByKey(env, slices.Compact(keys)))
+		d.addStoredEntities(d.reader.EntitiesByKey(env, slices.Compact(keys)))
 	}
 }
 
@@ -111,15 +111,15 @@ func (d *draft) loadEntitiesByID(ids []string) {
 	ids = lists.Filter(ids, func(id string) bool { return d.entityByID[id] == nil })
 	if len(ids) > 0 {
 		slices.Sort(ids)
-		d.adoptEntities(d.reader.EntitiesByID(slices.Compact(ids)))
+		d.addStoredEntities(d.reader.EntitiesByID(slices.Compact(ids)))
 	}
 }
 
-func (d *draft) adoptEntities(stored []*state.Entity, err error) {
-	d.keep(err)
+func (d *draft) addStoredEntities(stored []*state.Entity, err error) {
+	d.recordError(err)
 	for _, entity := range stored {
 		if entity != nil {
-			d.adoptEntity(entity)
+			d.addStoredEntity(entity)
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (d *draft) storedEntities(env, entityType string) []*entityEdit {
 func (d *draft) queryEntities(query state.EntityQuery) []*entityEdit {
 	var edits []*entityEdit
 	for entity := range records(d, d.reader.Entities(query)) {
-		edits = append(edits, d.adoptEntity(entity))
+		edits = append(edits, d.addStoredEntity(entity))
 	}
 	return edits
 }
@@ -148,7 +148,7 @@ func (d *draft) storedEdges(env, relationshipType string) []*edgeEdit {
 	key := scoped{env, kinds.Named(kinds.KindRelationshipType, relationshipType)}
 	edits, loaded := d.edgesOfType[key]
 	if !loaded {
-		edits = d.adoptEdges(state.Collect(d.reader.Relationships(state.RelationshipQuery{Env: env, Type: relationshipType})))
+		edits = d.addStoredEdges(state.Collect(d.reader.Relationships(state.RelationshipQuery{Env: env, Type: relationshipType})))
 		slices.SortFunc(edits, func(a, b *edgeEdit) int { return a.address().Compare(b.address()) })
 		d.edgesOfType[key] = edits
 	}
@@ -156,11 +156,11 @@ func (d *draft) storedEdges(env, relationshipType string) []*edgeEdit {
 }
 
 func (d *draft) loadEdgesFrom(env, relationshipType string, sources []*entityEdit) []*edgeEdit {
-	return d.adoptEdges(d.reader.RelationshipsFrom(env, relationshipType, storedIDs(sources)))
+	return d.addStoredEdges(d.reader.RelationshipsFrom(env, relationshipType, storedIDs(sources)))
 }
 
 func (d *draft) loadEdgesInto(env, relationshipType string, targets []*entityEdit) []*edgeEdit {
-	return d.adoptEdges(d.reader.RelationshipsInto(env, relationshipType, storedIDs(targets)))
+	return d.addStoredEdges(d.reader.RelationshipsInto(env, relationshipType, storedIDs(targets)))
 }
 
 // loadEdges loads the edges with these keys, and any others that leave their sources.
@@ -173,7 +173,7 @@ func (d *draft) loadEdges(env string, keys []state.RelationshipKey) {
 	}
 	for _, relationshipType := range slices.Sorted(maps.Keys(sources)) {
 		slices.Sort(sources[relationshipType])
-		d.adoptEdges(d.reader.RelationshipsFrom(env, relationshipType, slices.Compact(sources[relationshipType])))
+		d.addStoredEdges(d.reader.RelationshipsFrom(env, relationshipType, slices.Compact(sources[relationshipType])))
 	}
 }
 
@@ -188,9 +188,9 @@ func storedIDs(entities []*entityEdit) []string {
 	return slices.Compact(ids)
 }
 
-// adoptEdges brings stored edges into the draft, with the entities at their ends.
-func (d *draft) adoptEdges(stored []*state.Relationship, err error) []*edgeEdit {
-	d.keep(err)
+// addStoredEdges brings stored edges into the draft, with the entities at their ends.
+func (d *draft) addStoredEdges(stored []*state.Relationship, err error) []*edgeEdit {
+	d.recordError(err)
 	ends := make([]string, 0, 2*len(stored))
 	for _, edge := range stored {
 		ends = append(ends, edge.FromID, edge.ToID)
@@ -202,7 +202,7 @@ func (d *draft) adoptEdges(stored []*state.Relationship, err error) []*edgeEdit 
 		if edit == nil {
 			edit = &edgeEdit{before: edge, after: edge, from: d.entityByID[edge.FromID], to: d.entityByID[edge.ToID]}
 			if edit.from == nil || edit.to == nil {
-				d.keep(fmt.Errorf("the catalog is damaged: relationship %s refers to an entity that does not exist", edge.ID))
+				d.recordError(fmt.Errorf("the catalog is damaged: relationship %s refers to an entity that does not exist", edge.ID))
 				return nil
 			}
 			d.addEdge(edit)

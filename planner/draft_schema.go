@@ -15,9 +15,9 @@ import (
 // definitionEdit is a schema item or setting before and after; nil means absent.
 type definitionEdit struct {
 	scoped
-	before, after *state.Definition
-	was, is       kinds.Definition
-	why
+	before, after                *state.Definition
+	oldDefinition, newDefinition kinds.Definition
+	editCause
 }
 
 func (e *definitionEdit) changed() bool {
@@ -26,15 +26,15 @@ func (e *definitionEdit) changed() bool {
 
 func (d *draft) loadDefinitions() {
 	stored, err := d.reader.Definitions()
-	d.keep(err)
+	d.recordError(err)
 	for _, record := range stored {
 		definition, err := kinds.LoadDefinition(record.Spec)
 		if err != nil {
-			d.keep(fmt.Errorf("the catalog's record of %s is damaged: %w", record.Address, err))
+			d.recordError(fmt.Errorf("the catalog's record of %s is damaged: %w", record.Address, err))
 			return
 		}
 		key := scoped{record.Env, record.Address}
-		d.definitions[key] = &definitionEdit{scoped: key, before: record, after: record, was: definition, is: definition}
+		d.definitions[key] = &definitionEdit{scoped: key, before: record, after: record, oldDefinition: definition, newDefinition: definition}
 	}
 }
 
@@ -67,7 +67,7 @@ func (d *draft) sortedDefinitions(only ...kinds.Kind) []*definitionEdit {
 // definition returns a schema item as it will be, or nil.
 func (d *draft) definition(address kinds.Address) kinds.Definition {
 	if edit := d.definitions[scoped{Address: address}]; edit != nil {
-		return edit.is
+		return edit.newDefinition
 	}
 	return nil
 }
@@ -87,11 +87,11 @@ func (d *draft) cell(name string) *kinds.Cell {
 	return cell
 }
 
-// remaining returns the definitions of one Go type that will exist, by address.
-func remaining[T kinds.Definition](d *draft) []T {
+// definitionsAfter returns the definitions of one Go type that will exist, by address.
+func definitionsAfter[T kinds.Definition](d *draft) []T {
 	var all []T
 	for _, edit := range d.sortedDefinitions() {
-		if definition, ok := edit.is.(T); ok {
+		if definition, ok := edit.newDefinition.(T); ok {
 			all = append(all, definition)
 		}
 	}
@@ -101,7 +101,7 @@ func remaining[T kinds.Definition](d *draft) []T {
 func (d *draft) definitionNames(kind kinds.Kind) []string {
 	var names []string
 	for _, edit := range d.sortedDefinitions(kind) {
-		if edit.is != nil {
+		if edit.newDefinition != nil {
 			names = append(names, edit.Name)
 		}
 	}

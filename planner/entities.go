@@ -13,7 +13,7 @@ import (
 // unchanged share the request's values, so a large plan holds each value once.
 const batchSize = 4096
 
-func (r *run) upsertEntities(items []*item) {
+func (r *planning) upsertEntities(items []*item) {
 	for batch := range slices.Chunk(items, batchSize) {
 		keys := make([]state.EntityKey, 0, len(batch))
 		for _, it := range batch {
@@ -34,8 +34,8 @@ func keyOf(address kinds.Address) state.EntityKey {
 	return state.EntityKey{Type: address.Type, Name: address.Name}
 }
 
-func (r *run) upsertEntity(it *item, given *kinds.Entity) {
-	if r.withheld[it.address] != nil && r.waitsFor(it, it.address) {
+func (r *planning) upsertEntity(it *item, given *kinds.Entity) {
+	if r.blockedNames[it.address] != nil && r.skipIfBlocked(it, it.address) {
 		return
 	}
 	if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindEntityType, given.Type), Path: "/entityType"}) {
@@ -53,25 +53,25 @@ func (r *run) upsertEntity(it *item, given *kinds.Entity) {
 	entity.Cells = m.cells(entity.Cells, given.Cells)
 	entity.SetMarks(m.marks)
 	if r.Patch == nil {
-		entity.PreventDestroy, entity.Owner = given.PreventDestroy, r.claim(it, entity.Owner)
+		entity.PreventDestroy, entity.Owner = given.PreventDestroy, r.claimOwnership(it, entity.Owner)
 	}
 	switch {
 	case !it.ok():
 		return
 	case edit == nil:
 		edit = r.createEntity(entity)
-		edit.why = why{Declared, it}
+		edit.editCause = editCause{Declared, it}
 	case !sameEntity(edit.after, entity):
-		edit.after, edit.why = entity, why{Declared, it}
+		edit.after, edit.editCause = entity, editCause{Declared, it}
 	case !sameOwnership(&edit.after.Content, &entity.Content):
 		edit.after = entity
 	default:
 		edit.after.Properties = entity.Properties // equal; see batchSize
 	}
-	edit.mention = it
+	edit.declaredBy = it
 }
 
-func (r *run) checkCells(it *item, given *kinds.Entity, listed []string) {
+func (r *planning) checkCells(it *item, given *kinds.Entity, listed []string) {
 	for _, name := range given.Cells {
 		if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindCell, name), Path: "/cells"}) {
 			continue

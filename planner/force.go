@@ -15,17 +15,17 @@ import (
 // forceDestructiveEdits finds the states and properties that edited types lose,
 // and takes them out of the stored data of every environment. It does so with or
 // without force, so that a plan shows what force would do.
-func (r *run) forceDestructiveEdits() {
+func (r *planning) forceDestructiveEdits() {
 	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType) {
-		if edit.was == nil || !edit.changed() {
+		if edit.oldDefinition == nil || !edit.changed() {
 			continue
 		}
-		loss := newLoss(edit.was.(kinds.Modeled), edit.is.(kinds.Modeled))
+		loss := newDataLoss(edit.oldDefinition.(kinds.Modeled), edit.newDefinition.(kinds.Modeled))
 		if !loss.isPossible() {
 			continue
 		}
 		for _, env := range r.envs {
-			r.strip(loss, env, edit)
+			r.stripStoredItems(loss, env, edit)
 		}
 		findings := loss.findings()
 		edit.by.report(findings...)
@@ -33,58 +33,58 @@ func (r *run) forceDestructiveEdits() {
 	}
 }
 
-func (r *run) strip(loss *loss, env string, edit *definitionEdit) {
+func (r *planning) stripStoredItems(loss *dataLoss, env string, edit *definitionEdit) {
 	if edit.Kind == kinds.KindEntityType {
 		for _, entity := range r.storedEntities(env, edit.Name) {
 			if stripped := *entity.after; loss.strip(&stripped.Content, r.locate(env, stripped.Address())) {
-				entity.after, entity.why = &stripped, why{Force, edit.by}
+				entity.after, entity.editCause = &stripped, editCause{Force, edit.by}
 			}
 		}
 		return
 	}
 	for _, edge := range r.storedEdges(env, edit.Name) {
 		if stripped := *edge.after; loss.strip(&stripped.Content, r.locate(env, edge.address())) {
-			edge.after, edge.why = &stripped, why{Force, edit.by}
+			edge.after, edge.editCause = &stripped, editCause{Force, edit.by}
 		}
 	}
 }
 
-// loss is what an edit of a type takes from its items.
-type loss struct {
+// dataLoss is what an edit of a type takes from its items.
+type dataLoss struct {
 	was, is    kinds.Modeled
 	lostStates []string
 	inState    map[string][]located
 	withValue  map[string][]located
 }
 
-func newLoss(was, is kinds.Modeled) *loss {
-	return &loss{
+func newDataLoss(was, is kinds.Modeled) *dataLoss {
+	return &dataLoss{
 		was: was, is: is, inState: map[string][]located{}, withValue: map[string][]located{},
 		lostStates: lists.Filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
 	}
 }
 
-func (l *loss) isPossible() bool {
+func (l *dataLoss) isPossible() bool {
 	was := l.was.ItemModel()
 	return len(l.lostStates) > 0 || was.IsOpen() && !l.is.ItemModel().IsOpen() || slices.ContainsFunc(was.Properties.Names(), l.drops)
 }
 
-func (l *loss) drops(property string) bool {
+func (l *dataLoss) drops(property string) bool {
 	was, is := l.was.ItemModel(), l.is.ItemModel()
 	return is.Properties.Find(property) == nil && (was.Properties.Find(property) != nil || was.IsOpen() && !is.IsOpen())
 }
 
 // strip takes what is lost out of a copy of a record, and reports whether there was any.
-func (l *loss) strip(content *state.Content, who located) bool {
+func (l *dataLoss) strip(content *state.Content, affected located) bool {
 	var keys []string
 	if slices.Contains(l.lostStates, content.State) {
-		l.inState[content.State] = append(l.inState[content.State], who)
+		l.inState[content.State] = append(l.inState[content.State], affected)
 		content.State, keys = l.is.Initial(), append(keys, state.LifecycleKey)
 	}
 	var dropped []value.Member
 	for name := range content.Properties.Members() {
 		if l.drops(name) {
-			l.withValue[name] = append(l.withValue[name], who)
+			l.withValue[name] = append(l.withValue[name], affected)
 			dropped, keys = append(dropped, value.Member{Key: name}), append(keys, state.PropertyPrefix+name)
 		}
 	}
@@ -94,11 +94,11 @@ func (l *loss) strip(content *state.Content, who located) bool {
 	if content.Properties = overlay(content.Properties, dropped); content.Properties.Len() == 0 {
 		content.Properties = value.Value{}
 	}
-	content.Provenance = without(content.Provenance, keys...)
+	content.Provenance = withoutMarks(content.Provenance, keys...)
 	return true
 }
 
-func without(marks state.Provenance, keys ...string) state.Provenance {
+func withoutMarks(marks state.Provenance, keys ...string) state.Provenance {
 	marks = maps.Clone(marks)
 	for _, key := range keys {
 		delete(marks, key)
@@ -106,29 +106,29 @@ func without(marks state.Provenance, keys ...string) state.Provenance {
 	return marks
 }
 
-func (l *loss) findings() kinds.Findings {
+func (l *dataLoss) findings() kinds.Findings {
 	noun := "entity"
 	if l.is.Address().Kind == kinds.KindRelationshipType {
 		noun = "relationship"
 	}
 	var findings kinds.Findings
-	add := func(code kinds.Code, summary, detail string, who []located, path ...string) {
+	add := func(code kinds.Code, summary, detail string, affected []located, path ...string) {
 		findings = append(findings, kinds.Finding{
 			Code: code, Severity: kinds.Destructive, Summary: summary, Detail: detail, Path: value.Pointer(path...),
-			Addresses: append([]kinds.Address{l.is.Address()}, addressesOf(who)...),
+			Addresses: append([]kinds.Address{l.is.Address()}, addressesOf(affected)...),
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.inState)) {
-		who := l.inState[name]
+		affected := l.inState[name]
 		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
 			"%s loses state %s, which holds %s: %s. With -force, each moves to %s unless the request gives it another state.",
-			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.List(who, 5), words.Quote(l.is.Initial())), who, "states")
+			describe(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5), words.Quote(l.is.Initial())), affected, "states")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
-		who := l.withValue[name]
+		affected := l.withValue[name]
 		add(kinds.CodePropertyHasValues, "Removed property has values", fmt.Sprintf(
 			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped.",
-			describe(l.is), words.Quote(name), words.Count(len(who), noun), words.List(who, 5)), who)
+			describe(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5)), affected)
 	}
 	return findings
 }

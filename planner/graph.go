@@ -20,7 +20,7 @@ type Node struct {
 // Graph returns a request's items and what they refer to, by address.
 func Graph(request *kinds.Request) []Node {
 	items, declared := itemsOf(request.Items)
-	r := &run{draft: newDraft(state.Empty), declared: declared}
+	r := &planning{draft: newDraft(state.Empty), declared: declared}
 	nodes := map[kinds.Address]Node{}
 	for _, it := range items {
 		nodes[it.address] = Node{it.address, true, r.dependencies(it)}
@@ -34,7 +34,7 @@ func Graph(request *kinds.Request) []Node {
 }
 
 // dependencies returns what must exist for an item to be applied.
-func (r *run) dependencies(it *item) []kinds.Address {
+func (r *planning) dependencies(it *item) []kinds.Address {
 	var targets []kinds.Address
 	switch given := it.Item.(type) {
 	case kinds.Definition:
@@ -63,7 +63,7 @@ func (r *run) dependencies(it *item) []kinds.Address {
 
 // narrowToTargets leaves only the targets and what they depend on. Items that could
 // not be read stay too, since one of them may be what a target was meant to name.
-func (r *run) narrowToTargets() {
+func (r *planning) narrowToTargets() {
 	if len(r.Targets) == 0 {
 		return
 	}
@@ -77,10 +77,10 @@ func (r *run) narrowToTargets() {
 	for _, target := range r.Targets {
 		if r.declared[target] == nil && !slices.ContainsFunc(r.deletions, func(it *item) bool { return it.address == target }) &&
 			!slices.ContainsFunc(r.moves, func(m *move) bool { return m.address == target || m.to == target }) {
-			r.note(r.unknownTarget(target))
+			r.addFinding(r.unknownTarget(target))
 		}
 	}
-	r.note(kinds.Warningf(kinds.CodeTargeted, "Only part of the blueprint", "Targets are in effect, so the rest of the blueprint may have changes that are not shown."))
+	r.addFinding(kinds.Warningf(kinds.CodeTargeted, "Only part of the blueprint", "Targets are in effect, so the rest of the blueprint may have changes that are not shown."))
 	r.items = lists.Filter(r.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
 	r.deletions = lists.Filter(r.deletions, func(it *item) bool { return slices.Contains(r.Targets, it.address) })
 	next := successorsOf(r.moves)
@@ -90,7 +90,7 @@ func (r *run) narrowToTargets() {
 	})
 }
 
-func (r *run) unknownTarget(target kinds.Address) kinds.Finding {
+func (r *planning) unknownTarget(target kinds.Address) kinds.Finding {
 	var candidates []string
 	for _, it := range r.itemsOfKind(target.Kind) {
 		candidates = append(candidates, it.address.String())

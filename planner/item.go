@@ -23,7 +23,7 @@ type item struct {
 
 func (it *item) ok() bool { return it.failure == "" && it.skipped == "" }
 
-func (it *item) place(finding kinds.Finding) kinds.Finding {
+func (it *item) withLocation(finding kinds.Finding) kinds.Finding {
 	if finding.Addresses == nil && it.address.Kind != 0 {
 		finding = finding.About(it.address)
 	}
@@ -34,10 +34,10 @@ func (it *item) place(finding kinds.Finding) kinds.Finding {
 func (it *item) report(findings ...kinds.Finding) {
 	for _, finding := range findings {
 		if finding.Severity != kinds.Error {
-			it.warnings = append(it.warnings, it.place(finding))
+			it.warnings = append(it.warnings, it.withLocation(finding))
 			continue
 		}
-		it.findings = append(it.findings, it.place(finding))
+		it.findings = append(it.findings, it.withLocation(finding))
 		it.failure = cmp.Or(it.failure, finding.Detail)
 	}
 }
@@ -100,7 +100,7 @@ func failTogether(culprits []*item, finding kinds.Finding) {
 	culprits[0].report(finding)
 }
 
-func (r *run) itemsOfKind(kind kinds.Kind) []*item {
+func (r *planning) itemsOfKind(kind kinds.Kind) []*item {
 	bound := func(kind kinds.Kind) int {
 		i, _ := slices.BinarySearchFunc(r.items, kind, func(it *item, kind kinds.Kind) int { return cmp.Compare(it.address.Kind, kind) })
 		return i
@@ -120,18 +120,18 @@ func byType(items []*item) [][]*item {
 	return runs
 }
 
-// waitsFor skips the item, and returns true, if the request was to bring target about and will not.
-func (r *run) waitsFor(it *item, target kinds.Address) bool {
-	obstacle := r.obstacleTo(target)
-	if obstacle != "" {
-		it.skipped = "It depends on " + obstacle + "."
+// skipIfBlocked skips the item, and returns true, if the request was to bring target about and will not.
+func (r *planning) skipIfBlocked(it *item, target kinds.Address) bool {
+	blocker := r.blockerOf(target)
+	if blocker != "" {
+		it.skipped = "It depends on " + blocker + "."
 	}
-	return obstacle != ""
+	return blocker != ""
 }
 
-// obstacleTo names the declaration or move that was to bring target about and will not, or returns "".
-func (r *run) obstacleTo(target kinds.Address) string {
-	if failed := r.withheld[target]; failed != nil {
+// blockerOf names the declaration or move that was to bring target about and will not, or returns "".
+func (r *planning) blockerOf(target kinds.Address) string {
+	if failed := r.blockedNames[target]; failed != nil {
 		return "the move of " + failed.address.String() + " to " + failed.to.String() + ", which failed"
 	}
 	switch declaration := r.declared[target]; {
@@ -144,13 +144,13 @@ func (r *run) obstacleTo(target kinds.Address) string {
 }
 
 // anyItemFailed reports whether a declaration or a move has.
-func (r *run) anyItemFailed() bool {
+func (r *planning) anyItemFailed() bool {
 	return slices.ContainsFunc(r.items, func(it *item) bool { return it.failure != "" }) ||
 		slices.ContainsFunc(r.moves, func(m *move) bool { return m.failure != "" })
 }
 
-// verdicts returns all that can fail or be skipped, in order.
-func (r *run) verdicts() []*item {
+// allItems returns all that can fail or be skipped, in order.
+func (r *planning) allItems() []*item {
 	moves := make([]*item, len(r.moves))
 	for i, m := range r.moves {
 		moves[i] = &m.item

@@ -13,28 +13,28 @@ import (
 
 // violation is one cardinality or ceiling that the end result breaks.
 type violation struct {
-	code     kinds.Code
-	subject  kinds.Address
-	fact     string  // the limit and the figure reached; follows the subject
-	culprits []*item // the items that make it worse; none if it is no worse than before
+	code        kinds.Code
+	subject     kinds.Address
+	description string  // the limit and the figure reached; follows the subject
+	culprits    []*item // the items that make it worse; none if it is no worse than before
 }
 
-func over(subject kinds.Address, f figure, fact string, args ...any) violation {
-	v := violation{code: kinds.CodeConstraint, subject: subject, fact: fmt.Sprintf(fact, args...)}
-	if f.rose() {
+func limitViolation(subject kinds.Address, f measurement, fact string, args ...any) violation {
+	v := violation{code: kinds.CodeConstraint, subject: subject, description: fmt.Sprintf(fact, args...)}
+	if f.increased() {
 		v.culprits = f.raisedBy
 	}
 	return v
 }
 
-func (d *draft) ceilingViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
+func (d *draft) entityLimitViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
 	var violations []violation
-	for _, ceiling := range t.Constraints {
-		limit := ceiling.Max.Rat()
-		for i, f := range d.measure(t.Metric(ceiling.Metric), entities) {
+	for _, constraint := range t.Constraints {
+		limit := constraint.Max.Rat()
+		for i, f := range d.measure(t.Metric(constraint.Metric), entities) {
 			if f.exceeds(limit) {
-				violations = append(violations, over(entities[i].after.Address(), f,
-					"%s at %s, over the limit of %s", words.Quote(ceiling.Metric), value.FromRat(f.after), ceiling.Max))
+				violations = append(violations, limitViolation(entities[i].after.Address(), f,
+					"%s at %s, over the limit of %s", words.Quote(constraint.Metric), value.FromRat(f.after), constraint.Max))
 			}
 		}
 	}
@@ -47,10 +47,10 @@ func (m *membership) violations(cell *kinds.Cell) []violation {
 	}
 	var violations []violation
 	members := m.members(cell)
-	for _, ceiling := range cell.Constraints {
-		if f := m.usage(cell, ceiling, members); f.exceeds(ceiling.Max.Rat()) {
-			violations = append(violations, over(cell.Address(), f, "the %s of %s at %s, over the limit of %s",
-				ceiling.Aggregate, words.Quote(ceiling.Metric), value.FromRat(f.after), ceiling.Max))
+	for _, constraint := range cell.Constraints {
+		if f := m.usage(cell, constraint, members); f.exceeds(constraint.Max.Rat()) {
+			violations = append(violations, limitViolation(cell.Address(), f, "the %s of %s at %s, over the limit of %s",
+				constraint.Aggregate, words.Quote(constraint.Metric), value.FromRat(f.after), constraint.Max))
 		}
 	}
 	return violations
@@ -62,11 +62,11 @@ func (m *membership) violations(cell *kinds.Cell) []violation {
 func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, targets []*entityEdit) []violation {
 	var violations []violation
 	one := big.NewRat(1, 1)
-	tooMany := func(entity *entityEdit, f figure, direction string) {
+	tooMany := func(entity *entityEdit, f measurement, direction string) {
 		if f.exceeds(one) {
 			violations = append(violations, violation{
 				code: kinds.CodeCardinality, subject: entity.after.Address(), culprits: f.raisedBy,
-				fact: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1", value.FromRat(f.after), direction, words.Quote(t.Name), t.Cardinality),
+				description: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1", value.FromRat(f.after), direction, words.Quote(t.Name), t.Cardinality),
 			})
 		}
 	}
@@ -78,9 +78,9 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 		}
 	}
 	if t.HasOneSource() {
-		d.loadArrivals(t.Name, targets)
+		d.loadIncomingCounts(t.Name, targets)
 		for _, target := range targets {
-			tooMany(target, d.countArrivals(target, t.Name, t.Counts), "incoming")
+			tooMany(target, d.countIncoming(target, t.Name, t.Counts), "incoming")
 		}
 	}
 	if len(t.Constraints) > 0 && len(targets) > 0 {
@@ -93,23 +93,23 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 }
 
 // sumOver totals a weight over those of the edges that count.
-func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Relationship) *big.Rat) figure {
+func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Relationship) *big.Rat) measurement {
 	zero := new(big.Rat)
 	weigh := func(edge *state.Relationship) *big.Rat {
-		if counts(t, edge) {
+		if isCounted(t, edge) {
 			if w := weight(edge); w != nil {
 				return w
 			}
 		}
 		return zero
 	}
-	total := figure{before: new(big.Rat), after: new(big.Rat)}
+	total := measurement{before: new(big.Rat), after: new(big.Rat)}
 	for _, edge := range edges {
-		was, is := weigh(edge.counted(edge.before)), weigh(edge.counted(edge.after))
+		was, is := weigh(edge.withPendingState(edge.before)), weigh(edge.withPendingState(edge.after))
 		total.before.Add(total.before, was)
 		total.after.Add(total.after, is)
 		if is.Cmp(was) > 0 {
-			total.blame(edge.answerable())
+			total.blame(edge.causeToBlame())
 		}
 	}
 	return total
@@ -125,9 +125,9 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 	for i, target := range targets {
 		limit := limits[i]
 		if property != "" {
-			limit = propertyFigure(target, property)
+			limit = measureProperty(target, property)
 		} else if metric == "" {
-			limit = figure{before: sum.Leq.Rat(), after: sum.Leq.Rat()}
+			limit = measurement{before: sum.Leq.Rat(), after: sum.Leq.Rat()}
 		}
 		if limit.after == nil { // a target that states no limit has none
 			continue
@@ -136,7 +136,7 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 		if !total.exceeds(limit.after) {
 			continue
 		}
-		v := over(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
+		v := limitViolation(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
 			words.Quote(sum.Property), words.Quote(t.Name), value.FromRat(total.after), value.FromRat(limit.after), source)
 		if lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0); lowered && target.isDeclaration() {
 			v.culprits = append(v.culprits, target.by)

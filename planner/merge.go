@@ -21,7 +21,7 @@ type merger struct {
 	marks  state.Provenance // afterwards
 }
 
-func (r *run) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
+func (r *planning) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
 	m := merger{it: it, model: model, patch: r.Patch, isNew: stored == nil}
 	if stored != nil {
 		m.stored, m.marks = *stored, stored.Marks()
@@ -55,7 +55,7 @@ func (m *merger) content(itemState string, properties, labels value.Value) state
 	content.State = m.state(itemState)
 	content.Labels = m.keys(state.LabelPrefix, m.stored.Labels, labels)
 	given, refused := m.convert(properties)
-	content.Properties = m.complete(m.keys(state.PropertyPrefix, m.stored.Properties, given), given, refused)
+	content.Properties = m.fillAndValidate(m.keys(state.PropertyPrefix, m.stored.Properties, given), given, refused)
 	return content
 }
 

@@ -10,55 +10,55 @@ import (
 	"terrantula/state"
 )
 
-// figure is a quantity before and after a request. Nil means that there is
+// measurement is a quantity before and after a request. Nil means that there is
 // none: no entity, no value, or a metric that we cannot compute.
-type figure struct {
+type measurement struct {
 	before, after *big.Rat
 	raisedBy      []*item
 }
 
-func (f figure) exceeds(limit *big.Rat) bool { return f.after != nil && f.after.Cmp(limit) > 0 }
+func (f measurement) exceeds(limit *big.Rat) bool { return f.after != nil && f.after.Cmp(limit) > 0 }
 
-func (f figure) rose() bool {
+func (f measurement) increased() bool {
 	return f.after != nil && f.after != f.before && (f.before == nil || f.after.Cmp(f.before) > 0)
 }
 
-func (f *figure) blame(reason why) {
+func (f *measurement) blame(reason editCause) {
 	if reason.isDeclaration() {
 		f.raisedBy = append(f.raisedBy, reason.by)
 	}
 }
 
-// answerable is the reason to blame for an edge. An item that declares it as force has left it answers for it.
-func (e *edgeEdit) answerable() why {
-	if e.cause == Force && e.mention != nil {
-		return why{Declared, e.mention}
+// causeToBlame is the reason to blame for an edge. An item that declares it as force has left it answers for it.
+func (e *edgeEdit) causeToBlame() editCause {
+	if e.cause == Force && e.declaredBy != nil {
+		return editCause{Declared, e.declaredBy}
 	}
-	return e.why
+	return e.editCause
 }
 
-type arrivalKey struct{ relationshipType, entityID string }
+type incomingKey struct{ relationshipType, entityID string }
 
-// loadArrivals reads how many stored edges of a type arrive at entities of one environment.
-func (d *draft) loadArrivals(relationshipType string, entities []*entityEdit) {
+// loadIncomingCounts reads how many stored edges of a type arrive at entities of one environment.
+func (d *draft) loadIncomingCounts(relationshipType string, entities []*entityEdit) {
 	ids := lists.Filter(storedIDs(entities), func(id string) bool {
-		_, loaded := d.arrivals[arrivalKey{relationshipType, id}]
+		_, loaded := d.incomingCounts[incomingKey{relationshipType, id}]
 		return !loaded
 	})
 	if len(ids) == 0 {
 		return
 	}
 	counts, err := d.reader.CountRelationshipsInto(entities[0].latest().Env, relationshipType, ids)
-	d.keep(err)
+	d.recordError(err)
 	for i := range counts {
-		d.arrivals[arrivalKey{relationshipType, ids[i]}] = counts[i]
+		d.incomingCounts[incomingKey{relationshipType, ids[i]}] = counts[i]
 	}
 }
 
-// countArrivals counts the edges that arrive at an entity in a state that counts.
-func (d *draft) countArrivals(entity *entityEdit, relationshipType string, counts func(state string) bool) figure {
+// countIncoming counts the edges that arrive at an entity in a state that counts.
+func (d *draft) countIncoming(entity *entityEdit, relationshipType string, counts func(state string) bool) measurement {
 	var before int64
-	for edgeState, n := range d.arrivals[arrivalKey{relationshipType, entity.latest().ID}] {
+	for edgeState, n := range d.incomingCounts[incomingKey{relationshipType, entity.latest().ID}] {
 		if counts(edgeState) {
 			before += int64(n)
 		}
@@ -67,19 +67,19 @@ func (d *draft) countArrivals(entity *entityEdit, relationshipType string, count
 		return edge != nil && edge.Type == relationshipType && counts(edge.State)
 	}
 	for _, edge := range entity.in {
-		if stored, promised := counted(edge.before), counted(edge.counted(edge.before)); promised && !stored {
+		if stored, pending := counted(edge.before), counted(edge.withPendingState(edge.before)); pending && !stored {
 			before++
-		} else if stored && !promised {
+		} else if stored && !pending {
 			before--
 		}
 	}
-	var f figure
+	var f measurement
 	after := before
 	for _, edge := range entity.in {
-		switch was, is := counted(edge.counted(edge.before)), counted(edge.counted(edge.after)); {
+		switch was, is := counted(edge.withPendingState(edge.before)), counted(edge.withPendingState(edge.after)); {
 		case is && !was:
 			after++
-			f.blame(edge.answerable())
+			f.blame(edge.causeToBlame())
 		case was && !is:
 			after--
 		}
@@ -97,36 +97,36 @@ func (d *draft) countArrivals(entity *entityEdit, relationshipType string, count
 
 // measure returns one metric of each of the entities, which share an environment.
 // A nil metric has no figures.
-func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []figure {
-	figures := make([]figure, len(entities))
+func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []measurement {
+	measurements := make([]measurement, len(entities))
 	if metric == nil {
-		return figures
+		return measurements
 	}
 	if relationshipType, states := metric.Counts(); relationshipType != "" {
-		d.loadArrivals(relationshipType, entities)
+		d.loadIncomingCounts(relationshipType, entities)
 		for i, entity := range entities {
-			figures[i] = d.countArrivals(entity, relationshipType, func(state string) bool {
+			measurements[i] = d.countIncoming(entity, relationshipType, func(state string) bool {
 				return len(states) == 0 || slices.Contains(states, state)
 			})
 		}
 	} else if property := metric.Reads(); property != "" {
 		for i, entity := range entities {
-			figures[i] = propertyFigure(entity, property)
+			measurements[i] = measureProperty(entity, property)
 		}
 	}
-	return figures
+	return measurements
 }
 
-func propertyFigure(entity *entityEdit, property string) figure {
-	var f figure
+func measureProperty(entity *entityEdit, property string) measurement {
+	var f measurement
 	if entity.before != nil {
 		f.before = numberIn(entity.before.Properties, property)
 	}
 	if entity.after != nil {
 		f.after = numberIn(entity.after.Properties, property)
 	}
-	if f.rose() {
-		f.blame(entity.why)
+	if f.increased() {
+		f.blame(entity.editCause)
 	}
 	return f
 }

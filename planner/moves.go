@@ -47,8 +47,8 @@ func successorsOf(moves []*move) successors {
 
 func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 	for range len(next) + 1 {
-		to, goesOn := next[name]
-		if !goesOn {
+		to, hasNext := next[name]
+		if !hasNext {
 			return name, true
 		}
 		name = to
@@ -57,7 +57,7 @@ func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 }
 
 // applyMoves renames entities before anything is declared, so that the new name finds the old record.
-func (r *run) applyMoves() {
+func (r *planning) applyMoves() {
 	next := successorsOf(r.moves)
 	r.checkMoves(next)
 	valid := lists.Filter(r.moves, (*move).ok)
@@ -77,18 +77,18 @@ func (r *run) applyMoves() {
 			m.refuse("%s cannot become %s, because both exist. Delete one of them first, or remove the move.", m.address, to)
 		default:
 			r.rename(edit, to.Name, m)
-			r.renamings = append(r.renamings, renaming{m, edit, to})
+			r.renames = append(r.renames, appliedMove{m, edit, to})
 		}
 	}
 	for _, m := range r.moves {
 		if m.failure != "" {
-			r.withholdNames(m, next)
+			r.blockNames(m, next)
 		}
 	}
-	r.warnOfTracked()
+	r.warnOfTrackedRenames()
 }
 
-func (r *run) checkMoves(next successors) {
+func (r *planning) checkMoves(next successors) {
 	for _, m := range lists.Filter(r.moves, (*move).ok) {
 		from := m.address
 		_, ends := next.last(from)
@@ -111,16 +111,16 @@ func (r *run) checkMoves(next successors) {
 	}
 }
 
-// withholdNames keeps the request from using the names that a failed move leads to.
+// blockNames keeps the request from using the names that a failed move leads to.
 // Declaring one would create a second entity, or edit a stranger.
-func (r *run) withholdNames(failed *move, next successors) {
-	for name := failed.to; name.Kind == kinds.KindEntity && r.withheld[name] == nil; name = next[name] {
-		r.withheld[name] = failed
+func (r *planning) blockNames(failed *move, next successors) {
+	for name := failed.to; name.Kind == kinds.KindEntity && r.blockedNames[name] == nil; name = next[name] {
+		r.blockedNames[name] = failed
 	}
 }
 
-// renaming is a move that this pass has made.
-type renaming struct {
+// appliedMove is a move that this pass has made.
+type appliedMove struct {
 	move   *move
 	entity *entityEdit
 	to     kinds.Address // the end of its chain
@@ -131,29 +131,29 @@ func (d *draft) rename(edit *entityEdit, name string, by *move) {
 	renamed.Name = name
 	delete(d.entityByKey, scopedKey{renamed.Env, edit.after.Key()})
 	d.entityByKey[scopedKey{renamed.Env, renamed.Key()}] = edit
-	edit.after, edit.why = &renamed, why{Declared, &by.item}
+	edit.after, edit.editCause = &renamed, editCause{Declared, &by.item}
 }
 
-// takeBackMoves skips the moves whose entity has turned out not to be applied under its new name.
-func (r *run) takeBackMoves() {
-	for _, made := range r.renamings {
-		if obstacle := r.obstacleTo(made.to); obstacle != "" && made.move.ok() {
-			made.move.skipped, r.spoiled = "Its move depends on "+obstacle+".", true
+// skipBlockedMoves skips the moves whose entity has turned out not to be applied under its new name.
+func (r *planning) skipBlockedMoves() {
+	for _, applied := range r.renames {
+		if blocker := r.blockerOf(applied.to); blocker != "" && applied.move.ok() {
+			applied.move.skipped, r.needsReplan = "Its move depends on "+blocker+".", true
 		}
 	}
 }
 
-func (r *run) warnOfTracked() {
-	renamed := make([]*entityEdit, len(r.renamings))
-	for i, made := range r.renamings {
-		renamed[i] = made.entity
+func (r *planning) warnOfTrackedRenames() {
+	renamed := make([]*entityEdit, len(r.renames))
+	for i, applied := range r.renames {
+		renamed[i] = applied.entity
 	}
-	sightings, err := r.reader.LastSeenOf(r.Env, storedIDs(renamed))
-	r.keep(err)
-	for _, lastSeen := range sightings {
+	allLastSeen, err := r.reader.LastSeenOf(r.Env, storedIDs(renamed))
+	r.recordError(err)
+	for _, lastSeen := range allLastSeen {
 		if lastSeen != nil && !lastSeen.Missing {
 			entity := r.entityByID[lastSeen.EntityID]
-			r.note(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
+			r.addFinding(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
 				"%s in %s maps to %s. Unless the resource or its mapping changes too, the next scan finds %s missing.",
 				lastSeen.ResourceAddress, lastSeen.Tag, entity.before.Address(), entity.after.Address()).At(entity.by.at).About(entity.after.Address()))
 		}

@@ -46,7 +46,7 @@ type Patch struct {
 // Preview plans a request without writing anything. Whatever is wrong with the
 // request is in the Plan; an error means that the catalog could not be read.
 func Preview(reader state.Reader, input Input) (*Plan, error) {
-	r, err := judge(reader, input)
+	r, err := evaluate(reader, input)
 	if err != nil {
 		return nil, err
 	}
@@ -71,58 +71,58 @@ func Validate(request *kinds.Request, env string) (kinds.Findings, error) {
 
 // Apply plans a request inside the transaction and, if it may go ahead, writes it.
 func Apply(tx state.Tx, input Input, stamp Stamp) (*Plan, error) {
-	r, err := judge(tx, input)
+	r, err := evaluate(tx, input)
 	if err != nil {
 		return nil, err
 	}
 	return r.apply(tx, stamp)
 }
 
-// run is one pass over a request.
-type run struct {
+// planning is one pass over a request.
+type planning struct {
 	*draft
 	Input
-	items     []*item // in apply order
-	moves     []*move
-	deletions []*item
-	declared  map[kinds.Address]*item // targeted or not
-	prunings  map[kinds.Address]*item
-	takenFrom map[string][]kinds.Address // by the blueprint that owned them
-	renamings []renaming
-	withheld  map[kinds.Address]*move // the names that failed moves lead to
+	items        []*item // in apply order
+	moves        []*move
+	deletions    []*item
+	declared     map[kinds.Address]*item // targeted or not
+	prunings     map[kinds.Address]*item
+	takeovers    map[string][]kinds.Address // by the blueprint that owned them
+	renames      []appliedMove
+	blockedNames map[kinds.Address]*move // the names that failed moves lead to
 
-	notes         kinds.Findings // findings that belong to no item
-	requiresForce bool
-	vetoed        bool    // a warning was made an error
-	visible       []*step // the Plan's changes, once it is made
-	// spoiled says that an item failed after its edits were made, so that the
+	requestFindings kinds.Findings // findings that belong to no item
+	requiresForce   bool
+	failOnMatched   bool           // a warning was made an error
+	visibleEdits    []*orderedEdit // the Plan's changes, once it is made
+	// needsReplan says that an item failed after its edits were made, so that the
 	// draft no longer shows what the valid items alone would do.
-	spoiled     bool
+	needsReplan bool
 	suggestions int
 }
 
-// judge runs the request, and again without what failed for as long as the rest may be written.
-func judge(reader state.Reader, input Input) (*run, error) {
+// evaluate runs the request, and again without what failed for as long as the rest may be written.
+func evaluate(reader state.Reader, input Input) (*planning, error) {
 	items, declared := itemsOf(input.Items)
 	moves, deletions, prunings := movesOf(input.Moves), deletionsOf(input), map[kinds.Address]*item{}
 	for {
-		r := &run{
+		r := &planning{
 			draft: newDraft(reader), Input: input, items: items, moves: moves, deletions: deletions, declared: declared,
-			prunings: prunings, takenFrom: map[string][]kinds.Address{}, withheld: map[kinds.Address]*move{},
+			prunings: prunings, takeovers: map[string][]kinds.Address{}, blockedNames: map[kinds.Address]*move{},
 		}
 		if r.err == nil {
-			r.pass()
+			r.runSteps()
 		}
 		if r.err != nil {
 			return nil, r.err
 		}
-		if !r.spoiled || r.allOrNothing() {
+		if !r.needsReplan || r.allOrNothing() {
 			return r, nil
 		}
 	}
 }
 
-func (r *run) pass() {
+func (r *planning) runSteps() {
 	for _, it := range slices.Concat(r.items, r.deletions) {
 		it.warnings, it.skipped = nil, ""
 	}
@@ -130,39 +130,41 @@ func (r *run) pass() {
 		r.rollBack()
 		return
 	}
-	r.announceScope()
-	r.honourRuns(r.Env)
+	r.warnOfNewScope()
+	r.reserveForRuns(r.Env)
 	r.narrowToTargets()
 	r.declareDefinitions()
 	r.forceDestructiveEdits()
 	r.applyMoves()
 	r.upsertEntities(r.itemsOfKind(kinds.KindEntity))
 	r.upsertRelationships(r.itemsOfKind(kinds.KindRelationship))
-	r.announceTakeovers()
-	r.runDeletions()
+	r.warnOfTakeovers()
+	r.applyDeletions()
 	r.checkEndResult()
-	r.takeBackMoves()
+	r.skipBlockedMoves()
 }
 
-func (r *run) allOrNothing() bool { return r.Atomic || r.requiresForce }
+func (r *planning) allOrNothing() bool { return r.Atomic || r.requiresForce }
 
-func (r *run) announceScope() {
+func (r *planning) warnOfNewScope() {
 	switch {
 	case r.standalone:
 	case r.reader.CatalogID() == "":
-		r.note(kinds.Warningf(kinds.CodeNewCatalog, "New catalog",
+		r.addFinding(kinds.Warningf(kinds.CodeNewCatalog, "New catalog",
 			"There is no catalog here yet, so an apply creates one. If you expected one, check the catalog's location."))
 	case r.project == nil:
-		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New project",
+		r.addFinding(kinds.Warningf(kinds.CodeNewEnvironment, "New project",
 			"The catalog has no project %s, so an apply creates it, with environment %s.", words.Quote(r.Project.String()), words.Quote(r.Env)))
 	case !slices.Contains(r.envs, r.Env):
 		others := r.envs
 		if r.Confined {
 			others = nil
 		}
-		r.note(kinds.Warningf(kinds.CodeNewEnvironment, "New environment",
+		r.addFinding(kinds.Warningf(kinds.CodeNewEnvironment, "New environment",
 			"The project has no environment %s, so an apply creates it.%s", words.Quote(r.Env), words.DidYouMean(r.Env, others)))
 	}
 }
 
-func (r *run) note(finding kinds.Finding) { r.notes = append(r.notes, finding) }
+func (r *planning) addFinding(finding kinds.Finding) {
+	r.requestFindings = append(r.requestFindings, finding)
+}

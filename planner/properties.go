@@ -58,9 +58,9 @@ func acceptProperty(t kinds.Modeled, name string, val value.Value, origin value.
 	return val, nil
 }
 
-// complete fills defaults and validates what the item did not give. A patch to
+// fillAndValidate fills defaults and validates what the item did not give. A patch to
 // a stored record answers only for the keys that it gives.
-func (m *merger) complete(merged, given value.Value, refused []string) value.Value {
+func (m *merger) fillAndValidate(merged, given value.Value, refused []string) value.Value {
 	whole := m.patch == nil || m.isNew
 	var amended []value.Member
 	if m.patch == nil && merged.Len() > given.Len() {

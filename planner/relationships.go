@@ -9,7 +9,7 @@ import (
 	"terrantula/state"
 )
 
-func (r *run) upsertRelationships(items []*item) {
+func (r *planning) upsertRelationships(items []*item) {
 	for _, ofType := range byType(items) {
 		reference := kinds.Reference{Target: kinds.Named(kinds.KindRelationshipType, ofType[0].address.Type), Path: "/relationshipType"}
 		if valid := lists.Filter(ofType, func(it *item) bool { return it.ok() && r.resolve(it, reference) }); len(valid) > 0 {
@@ -19,7 +19,7 @@ func (r *run) upsertRelationships(items []*item) {
 	slices.SortFunc(items, byAddress) // ends that were given by id now have names
 }
 
-func (r *run) upsertEdges(t *kinds.RelationshipType, items []*item) {
+func (r *planning) upsertEdges(t *kinds.RelationshipType, items []*item) {
 	r.loadEnds(t, items)
 	sources, targets := make([]*entityEdit, len(items)), make([]*entityEdit, len(items))
 	for i, it := range items {
@@ -42,7 +42,7 @@ func (r *run) upsertEdges(t *kinds.RelationshipType, items []*item) {
 	}
 }
 
-func (r *run) loadEnds(t *kinds.RelationshipType, items []*item) {
+func (r *planning) loadEnds(t *kinds.RelationshipType, items []*item) {
 	keys := make([]state.EntityKey, 0, 2*len(items))
 	var ids []string
 	for _, it := range items {
@@ -58,7 +58,7 @@ func (r *run) loadEnds(t *kinds.RelationshipType, items []*item) {
 }
 
 // findEnd returns the entity at one end. If there is none, the item has failed or is skipped.
-func (r *run) findEnd(it *item, t *kinds.RelationshipType, field, entityType, nameOrID, givenType string) *entityEdit {
+func (r *planning) findEnd(it *item, t *kinds.RelationshipType, field, entityType, nameOrID, givenType string) *entityEdit {
 	if givenType != "" && givenType != entityType {
 		it.report(kinds.Errorf(kinds.CodeInvalidReference, "Entity of another type", "%s goes from %s to %s, so %s cannot be %s.",
 			describe(t), words.Quote(t.From), words.Quote(t.To), words.Quote(field), kinds.EntityAddress(givenType, nameOrID)).In(field))
@@ -71,14 +71,14 @@ func (r *run) findEnd(it *item, t *kinds.RelationshipType, field, entityType, na
 		}
 	}
 	address := kinds.EntityAddress(entityType, nameOrID)
-	if !r.waitsFor(it, address) && end == nil {
+	if !r.skipIfBlocked(it, address) && end == nil {
 		r.reportUnknown(it, r.unknownEntity(address).In(field))
 	}
 	return end
 }
 
-func (r *run) unknownEntity(address kinds.Address) kinds.Finding {
-	return r.unknown(address, func() []string {
+func (r *planning) unknownEntity(address kinds.Address) kinds.Finding {
+	return r.unknownReference(address, func() []string {
 		r.storedEntities(r.Env, address.Type)
 		var names []string
 		for _, edit := range r.entities {
@@ -90,14 +90,14 @@ func (r *run) unknownEntity(address kinds.Address) kinds.Finding {
 	})
 }
 
-func (r *run) upsertEdge(it *item, t *kinds.RelationshipType, from, to *entityEdit) *edgeEdit {
+func (r *planning) upsertEdge(it *item, t *kinds.RelationshipType, from, to *entityEdit) *edgeEdit {
 	edit := r.edge(t.Name, from, to)
 	edge := &state.Relationship{Env: r.Env, Type: t.Name, FromID: from.after.ID, ToID: to.after.ID}
 	var stored *state.Content
 	if edit != nil {
-		if edit.mention != nil { // once by name and once by id
-			failDuplicate(edit.mention, it)
-			r.spoiled = true
+		if edit.declaredBy != nil { // once by name and once by id
+			failDuplicate(edit.declaredBy, it)
+			r.needsReplan = true
 			return nil
 		}
 		*edge, stored = *edit.after, &edit.after.Content
@@ -107,25 +107,25 @@ func (r *run) upsertEdge(it *item, t *kinds.RelationshipType, from, to *entityEd
 	edge.Content = m.content(given.State, given.Properties, given.Labels)
 	edge.SetMarks(m.marks)
 	if r.Patch == nil {
-		edge.Owner = r.claim(it, edge.Owner)
+		edge.Owner = r.claimOwnership(it, edge.Owner)
 	}
 	switch {
 	case !it.ok():
 		return nil
 	case edit == nil:
-		edit = r.addEdge(&edgeEdit{after: edge, from: from, to: to, why: why{Declared, it}})
+		edit = r.addEdge(&edgeEdit{after: edge, from: from, to: to, editCause: editCause{Declared, it}})
 	case !sameEdge(edit.after, edge):
-		edit.after, edit.why = edge, why{Declared, it}
+		edit.after, edit.editCause = edge, editCause{Declared, it}
 	case !sameOwnership(&edit.after.Content, &edge.Content):
 		edit.after = edge
 	}
-	edit.mention = it
+	edit.declaredBy = it
 	return edit
 }
 
 // replaceEdges deletes the other counted edge of each source that declares one,
 // which is how editing `to` moves a tenant.
-func (r *run) replaceEdges(t *kinds.RelationshipType, declared []*edgeEdit) {
+func (r *planning) replaceEdges(t *kinds.RelationshipType, declared []*edgeEdit) {
 	done := map[*entityEdit]bool{}
 	for _, edge := range declared {
 		if !t.Counts(edge.after.State) || len(edge.from.out) == 1 || done[edge.from] {
@@ -133,14 +133,14 @@ func (r *run) replaceEdges(t *kinds.RelationshipType, declared []*edgeEdit) {
 		}
 		done[edge.from] = true
 		for _, other := range edge.from.out {
-			if counts(t, other.after) && other.mention == nil && r.declared[other.address()] == nil {
-				other.after, other.why = nil, why{Replace, edge.mention}
+			if isCounted(t, other.after) && other.declaredBy == nil && r.declared[other.address()] == nil {
+				other.after, other.editCause = nil, editCause{Replace, edge.declaredBy}
 			}
 		}
 	}
 }
 
-// counts reports whether an edge is of the type and counts for its cardinality and sums.
-func counts(t *kinds.RelationshipType, edge *state.Relationship) bool {
+// isCounted reports whether an edge is of the type and counts for its cardinality and sums.
+func isCounted(t *kinds.RelationshipType, edge *state.Relationship) bool {
 	return edge != nil && edge.Type == t.Name && t.Counts(edge.State)
 }

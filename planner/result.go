@@ -8,7 +8,7 @@ import (
 )
 
 // plan gives the verdicts, and picks the steps that are shown.
-func (r *run) plan() *Plan {
+func (r *planning) plan() *Plan {
 	plan := &Plan{FormatVersion: FormatVersion, RequiresForce: r.requiresForce}
 	if r.project != nil {
 		plan.Revision = r.project.Revision
@@ -19,8 +19,8 @@ func (r *run) plan() *Plan {
 			it.skipped = skippedAfterFailure
 		}
 	}
-	plan.Findings = slices.Concat(r.notes, r.Findings)
-	for _, it := range r.verdicts() {
+	plan.Findings = slices.Concat(r.requestFindings, r.Findings)
+	for _, it := range r.allItems() {
 		plan.Findings = append(append(plan.Findings, it.findings...), it.warnings...)
 		if entry := entryOf(it.address); it.failure != "" {
 			entry.Error = it.failure
@@ -32,27 +32,27 @@ func (r *run) plan() *Plan {
 	}
 	for i, finding := range plan.Findings {
 		if finding.Severity != kinds.Error && slices.Contains(r.FailOn, finding.Code) {
-			plan.Findings[i].Severity, r.vetoed = kinds.Error, true
+			plan.Findings[i].Severity, r.failOnMatched = kinds.Error, true
 		}
 	}
 	plan.Findings.Sort()
 	// A protected deletion stays in view, with all that it would take.
-	r.visible = lists.Filter(r.steps(), func(s *step) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
+	r.visibleEdits = lists.Filter(r.orderedEdits(), func(s *orderedEdit) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
 	return plan
 }
 
 // changes spells out the visible steps. It is the last use of the draft, which it
 // lets go first, since at fleet scale either takes hundreds of megabytes.
-func (r *run) changes() []Change {
+func (r *planning) changes() []Change {
 	r.draft = nil
-	changes := make([]Change, len(r.visible))
-	for i, s := range r.visible {
-		changes[i], r.visible[i] = s.change(), nil
+	changes := make([]Change, len(r.visibleEdits))
+	for i, s := range r.visibleEdits {
+		changes[i], r.visibleEdits[i] = s.change(), nil
 	}
 	return changes
 }
 
-func (r *run) diff(changes []Change) *Diff {
+func (r *planning) diff(changes []Change) *Diff {
 	diff := &Diff{}
 	changed := make(map[kinds.Address]bool, len(changes))
 	for i := range changes {
@@ -83,7 +83,7 @@ func (r *run) diff(changes []Change) *Diff {
 	return diff
 }
 
-func (r *run) succeeded(changes []Change) []Entry {
+func (r *planning) succeeded(changes []Change) []Entry {
 	entries := make([]Entry, 0, len(r.items)+len(r.deletions))
 	for _, it := range r.items {
 		if it.ok() {

@@ -11,8 +11,8 @@ import (
 	"terrantula/state"
 )
 
-// past is how the records that have been edited since a revision stood at that revision; nil means absent.
-type past struct {
+// snapshot is how the records that have been edited since a revision stood at that revision; nil means absent.
+type snapshot struct {
 	definitions map[scoped]*state.Definition
 	entities    map[string]*state.Entity
 	edges       map[string]*state.Relationship
@@ -20,8 +20,8 @@ type past struct {
 }
 
 // rollBack puts the schema and the environment back. Records return as they were, unvalidated.
-func (r *run) rollBack() {
-	p, reachable := r.recall()
+func (r *planning) rollBack() {
+	p, reachable := r.snapshotFromHistory()
 	if !reachable {
 		return
 	}
@@ -30,23 +30,23 @@ func (r *run) rollBack() {
 	}
 	r.restoreData(p)
 	for _, edit := range r.sortedDefinitions() {
-		if edit.was != nil && edit.changed() {
-			r.judgeRestored(edit)
+		if edit.oldDefinition != nil && edit.changed() {
+			r.checkRestored(edit)
 		}
 	}
 	r.checkEndResult()
-	if len(r.steps()) > 0 {
-		r.note(kinds.Warningf(kinds.CodeNotRestored, "Not everything comes back",
+	if len(r.orderedEdits()) > 0 {
+		r.addFinding(kinds.Warningf(kinds.CodeNotRestored, "Not everything comes back",
 			"A rollback restores the schema and environment %s. Secret values, drift events and the data of other environments do not come back.", words.Quote(r.Env)))
 	}
 }
 
-func (r *run) cannotRollBack(detail string, args ...any) {
-	r.note(kinds.Errorf(kinds.CodeCannotRollBack, "Cannot roll back", detail, args...))
+func (r *planning) cannotRollBack(detail string, args ...any) {
+	r.addFinding(kinds.Errorf(kinds.CodeCannotRollBack, "Cannot roll back", detail, args...))
 }
 
-func (r *run) recall() (_ *past, reachable bool) {
-	p := &past{definitions: map[scoped]*state.Definition{}, entities: map[string]*state.Entity{}, edges: map[string]*state.Relationship{}}
+func (r *planning) snapshotFromHistory() (_ *snapshot, reachable bool) {
+	p := &snapshot{definitions: map[scoped]*state.Definition{}, entities: map[string]*state.Entity{}, edges: map[string]*state.Relationship{}}
 	reached := uint64(0)
 	if r.project != nil {
 		reached = r.project.Revision
@@ -73,7 +73,7 @@ func (r *run) recall() (_ *past, reachable bool) {
 	return p, reached == r.RollbackTo
 }
 
-func (p *past) undo(edit *state.Edit) {
+func (p *snapshot) undo(edit *state.Edit) {
 	if edge := cmp.Or(edit.Before.Relationship, edit.After.Relationship); edge != nil {
 		p.edges[edge.ID], p.edgeKeys = edit.Before.Relationship, append(p.edgeKeys, edge.Key())
 	} else if id := edit.EntityID(); id != "" {
@@ -83,23 +83,23 @@ func (p *past) undo(edit *state.Edit) {
 	}
 }
 
-func restoring(exists bool) why {
+func restoreCause(exists bool) editCause {
 	if exists {
-		return why{cause: Declared}
+		return editCause{cause: Declared}
 	}
-	return why{cause: Requested}
+	return editCause{cause: Requested}
 }
 
-func (r *run) restoreDefinition(edit *definitionEdit, record *state.Definition) {
-	edit.after, edit.is, edit.why = record, nil, restoring(record != nil)
+func (r *planning) restoreDefinition(edit *definitionEdit, record *state.Definition) {
+	edit.after, edit.newDefinition, edit.editCause = record, nil, restoreCause(record != nil)
 	if record != nil {
 		var err error
-		edit.is, err = kinds.LoadDefinition(record.Spec)
-		r.keep(err)
+		edit.newDefinition, err = kinds.LoadDefinition(record.Spec)
+		r.recordError(err)
 	}
 }
 
-func (r *run) restoreData(p *past) {
+func (r *planning) restoreData(p *snapshot) {
 	ids := slices.Sorted(maps.Keys(p.entities))
 	for _, edge := range p.edges {
 		if edge != nil {
@@ -110,26 +110,26 @@ func (r *run) restoreData(p *past) {
 	r.loadEdges(r.Env, p.edgeKeys)
 	for _, id := range slices.Sorted(maps.Keys(p.entities)) {
 		if entity, edit := p.entities[id], r.entityByID[id]; edit != nil {
-			edit.after, edit.why = entity, restoring(entity != nil)
+			edit.after, edit.editCause = entity, restoreCause(entity != nil)
 		} else if entity != nil {
-			r.addEntity(&entityEdit{after: entity, why: restoring(true)})
+			r.addEntity(&entityEdit{after: entity, editCause: restoreCause(true)})
 		}
 	}
 	for _, edit := range r.edges {
 		if edge, edited := p.edges[edit.before.ID]; edited {
-			edit.after, edit.why = edge, restoring(edge != nil)
+			edit.after, edit.editCause = edge, restoreCause(edge != nil)
 			delete(p.edges, edit.before.ID)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.edges)) {
 		if edge := p.edges[id]; edge != nil && r.err == nil {
-			r.addEdge(&edgeEdit{after: edge, from: r.entityByID[edge.FromID], to: r.entityByID[edge.ToID], why: restoring(true)})
+			r.addEdge(&edgeEdit{after: edge, from: r.entityByID[edge.FromID], to: r.entityByID[edge.ToID], editCause: restoreCause(true)})
 		}
 	}
 }
 
-// judgeRestored holds one schema item's way back against the stored data.
-func (r *run) judgeRestored(edit *definitionEdit) {
+// checkRestored holds one schema item's way back against the stored data.
+func (r *planning) checkRestored(edit *definitionEdit) {
 	others := lists.Filter(r.envs, func(env string) bool { return env != r.Env })
 	refuse := func(what, env string) {
 		r.cannotRollBack("Going back would %s %s, and so alter environment %s, which uses it. Roll that environment's data back first, or change the schema with an apply.",
@@ -141,34 +141,34 @@ func (r *run) judgeRestored(edit *definitionEdit) {
 	}
 	retyped := slices.ContainsFunc(change.ChangedFields(), func(field string) bool { return field == "from" || field == "to" || field == "entityType" })
 	for _, env := range others {
-		if edit.is == nil && (r.hasData(env, edit.Address) || r.isMappedIn(env, edit.Address)) {
+		if edit.newDefinition == nil && (r.hasData(env, edit.Address) || r.isMappedIn(env, edit.Address)) {
 			refuse("delete", env)
-		} else if edit.is != nil && retyped && r.hasData(env, edit.Address) {
+		} else if edit.newDefinition != nil && retyped && r.hasData(env, edit.Address) {
 			refuse("change the entity type of", env)
 		}
 	}
-	was, modeled := edit.was.(kinds.Modeled)
-	if !modeled || edit.is == nil {
+	was, modeled := edit.oldDefinition.(kinds.Modeled)
+	if !modeled || edit.newDefinition == nil {
 		return
 	}
 	for _, env := range r.envs {
-		findings := r.lossIn(env, newLoss(was, edit.is.(kinds.Modeled)))
+		findings := r.lossIn(env, newDataLoss(was, edit.newDefinition.(kinds.Modeled)))
 		if env == r.Env {
-			r.notes, r.requiresForce = append(r.notes, findings...), r.requiresForce || len(findings) > 0
+			r.requestFindings, r.requiresForce = append(r.requestFindings, findings...), r.requiresForce || len(findings) > 0
 		} else if len(findings) > 0 {
 			refuse("take a state or property from", env)
 		}
 	}
 }
 
-func (r *run) isMappedIn(env string, address kinds.Address) bool {
+func (r *planning) isMappedIn(env string, address kinds.Address) bool {
 	return slices.ContainsFunc(r.sortedDefinitions(kinds.KindDriftSource), func(source *definitionEdit) bool {
-		return source.env == env && source.is != nil && refersTo(source.is, address)
+		return source.env == env && source.newDefinition != nil && refersTo(source.newDefinition, address)
 	})
 }
 
 // lossIn says what a loss takes from an environment's stored data, and takes nothing.
-func (r *run) lossIn(env string, loss *loss) kinds.Findings {
+func (r *planning) lossIn(env string, loss *dataLoss) kinds.Findings {
 	switch address := loss.is.Address(); {
 	case !loss.isPossible():
 	case address.Kind == kinds.KindEntityType:

@@ -16,29 +16,29 @@ func (d *draft) unfinishedRuns(env string) []*state.Run {
 	return runs
 }
 
-// honourRuns makes every limit count an unfinished run's edge as if the run had
+// reserveForRuns makes every limit count an unfinished run's edge as if the run had
 // succeeded, so that nothing takes its place meanwhile. It comes before any counting.
-func (d *draft) honourRuns(env string) {
-	promises, ids := map[state.RelationshipKey]string{}, []state.RelationshipKey(nil)
+func (d *draft) reserveForRuns(env string) {
+	pendingStates, ids := map[state.RelationshipKey]string{}, []state.RelationshipKey(nil)
 	for _, run := range d.unfinishedRuns(env) {
 		if run.Edge != nil {
-			promises[run.Edge.Key()], ids = run.Edge.OnSuccess, append(ids, run.Edge.Key())
+			pendingStates[run.Edge.Key()], ids = run.Edge.OnSuccess, append(ids, run.Edge.Key())
 		}
 	}
 	d.loadEdges(env, ids)
-	for key, promised := range promises {
+	for key, pending := range pendingStates {
 		if edit := d.edgeByKey[key]; edit != nil {
-			edit.promised = promised
+			edit.pendingState = pending
 		}
 	}
 }
 
-// counted returns one side of an edge in the state in which limits count it.
-func (e *edgeEdit) counted(side *state.Relationship) *state.Relationship {
-	if e.promised == "" || side == nil || side.State != e.before.State {
+// withPendingState returns one side of an edge in the state in which limits count it.
+func (e *edgeEdit) withPendingState(side *state.Relationship) *state.Relationship {
+	if e.pendingState == "" || side == nil || side.State != e.before.State {
 		return side
 	}
 	asPromised := *side
-	asPromised.State = e.promised
+	asPromised.State = e.pendingState
 	return &asPromised
 }

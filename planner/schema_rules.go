@@ -9,9 +9,9 @@ import (
 	"terrantula/config/words"
 )
 
-// misfits returns what a definition asks of the schema items that it refers to
+// schemaErrors returns what a definition asks of the schema items that it refers to
 // and they do not have. Those items must exist.
-func (d *draft) misfits(definition kinds.Definition) kinds.Findings {
+func (d *draft) schemaErrors(definition kinds.Definition) kinds.Findings {
 	var check schemaCheck
 	switch definition := definition.(type) {
 	case *kinds.Cell:
@@ -60,8 +60,8 @@ func unknownProperty(t kinds.Modeled, name string) kinds.Finding {
 
 func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 	t := d.entityType(cell.EntityType)
-	for i, ceiling := range cell.Constraints {
-		check.metric(t, ceiling.Metric, "constraints", strconv.Itoa(i), "metric")
+	for i, constraint := range cell.Constraints {
+		check.metric(t, constraint.Metric, "constraints", strconv.Itoa(i), "metric")
 	}
 	if cell.Membership != nil {
 		check.property(t, cell.Membership.DerivedFrom.Property, "membership", "derivedFrom", "property")
@@ -75,13 +75,13 @@ func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 	}
 }
 
-// advice returns the warnings about a definition that is valid.
-func (d *draft) advice(definition kinds.Definition) kinds.Findings {
+// schemaWarnings returns the warnings about a definition that is valid.
+func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 	var check schemaCheck
 	switch definition := definition.(type) {
 	case *kinds.EntityType:
 		for i := range definition.Metrics {
-			d.adviseOnMetric(&check, definition, i)
+			d.warnOfMetric(&check, definition, i)
 		}
 	case *kinds.Action:
 		d.adviseOnAction(&check, definition)
@@ -94,7 +94,7 @@ func (d *draft) advice(definition kinds.Definition) kinds.Findings {
 	return kinds.Findings(check)
 }
 
-func (d *draft) adviseOnMetric(check *schemaCheck, t *kinds.EntityType, index int) {
+func (d *draft) warnOfMetric(check *schemaCheck, t *kinds.EntityType, index int) {
 	metric := &t.Metrics[index]
 	steps := []string{"metrics", strconv.Itoa(index)}
 	name, states := metric.Counts()

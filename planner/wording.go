@@ -10,7 +10,7 @@ import (
 // located is an address in a message, with its environment if that is not the request's.
 type located scoped
 
-func (r *run) locate(env string, address kinds.Address) located {
+func (r *planning) locate(env string, address kinds.Address) located {
 	if env == r.Env {
 		env = ""
 	}
