@@ -8,14 +8,15 @@ import (
 	"terrantula/state"
 )
 
-// CapacityCheck says which members of a cell have room for one more edge. It judges by
-// the planner's own limits, and counts unfinished runs as if they had succeeded.
-// It reads the members and their counts, never what the edges come from.
+// CapacityCheck says which members of a cell have room for one more edge. It uses the same limits as a plan,
+// and counts unfinished runs as if they had succeeded. It reads the members and their edge counts, but not
+// the sources of those edges.
 type CapacityCheck struct {
 	membership *membership
 	cell       *kinds.Cell
 	members    []*entityEdit
-	// A total or an average is the same whichever member takes the edge.
+	// whyCellFullCache has the results for cells that limit only sums and averages, since
+	// those are the same whichever member takes the edge.
 	whyCellFullCache map[string]string
 }
 
@@ -26,63 +27,67 @@ func NewCapacityCheck(reader state.Reader, env, cell string) (*CapacityCheck, er
 		return nil, d.err
 	}
 	d.reserveForRuns(env)
-	v := &CapacityCheck{membership: d.membership(env), cell: d.cell(cell), whyCellFullCache: map[string]string{}}
-	v.members = v.membership.members(v.cell)
-	return v, d.err
+	c := &CapacityCheck{membership: d.membership(env), cell: d.cell(cell), whyCellFullCache: map[string]string{}}
+	c.members = c.membership.members(c.cell)
+	return c, d.err
 }
 
-// Member is a member of the cell, with its figure under one metric, or null.
+// Member is a member of the cell. Load is its value for one metric, or null if it has none.
 type Member struct {
 	*state.Entity
 	Load value.Value
 }
 
 // Members returns the members by name.
-func (v *CapacityCheck) Members(metric string) ([]Member, error) {
-	members := make([]Member, len(v.members))
-	for i, f := range v.membership.measure(v.membership.entityType(v.cell.EntityType).Metric(metric), v.members) {
-		if members[i].Entity = v.members[i].after; f.after != nil {
-			members[i].Load = value.FromRat(f.after)
+func (c *CapacityCheck) Members(metric string) ([]Member, error) {
+	members := make([]Member, len(c.members))
+	t := c.membership.entityType(c.cell.EntityType)
+	for i, measured := range c.membership.measure(t.Metric(metric), c.members) {
+		members[i].Entity = c.members[i].after
+		if measured.after != nil {
+			members[i].Load = value.FromRat(measured.after)
 		}
 	}
-	return members, v.membership.err
+	return members, c.membership.err
 }
 
 // WhyFull returns why a member cannot take an edge like this one, or "" if it can.
-func (v *CapacityCheck) WhyFull(member *state.Entity, edge state.Relationship) (string, error) {
-	target := v.membership.entityByID[member.ID]
+func (c *CapacityCheck) WhyFull(member *state.Entity, edge state.Relationship) (string, error) {
+	target := c.membership.entityByID[member.ID]
 	trial := &edgeEdit{after: &edge, to: target, editCause: editCause{Declared, &item{Item: &kinds.Relationship{}}}}
 	target.in = append(target.in, trial)
 	defer func() { target.in = slices.DeleteFunc(target.in, func(e *edgeEdit) bool { return e == trial }) }()
 
 	targets := []*entityEdit{target}
-	violations := v.membership.entityLimitViolations(v.membership.entityType(member.Type), targets)
-	if t := v.membership.relationshipType(edge.Type); t != nil && t.To == member.Type {
-		violations = append(violations, v.membership.edgeViolations(v.membership.env, t, nil, targets)...)
+	violations := c.membership.entityLimitViolations(c.membership.entityType(member.Type), targets)
+	if t := c.membership.relationshipType(edge.Type); t != nil && t.To == member.Type {
+		violations = append(violations, c.membership.edgeViolations(c.membership.env, t, nil, targets)...)
 	}
 	if len(violations) > 0 {
-		return "it would have " + violations[0].description, v.membership.err
+		return "it would have " + violations[0].description, c.membership.err
 	}
-	for _, name := range v.membership.cellsOf(member) {
-		if reason := v.whyCellFull(v.membership.cell(name)); reason != "" {
-			return reason, v.membership.err
+	for _, name := range c.membership.cellsOf(member) {
+		if reason := c.whyCellFull(c.membership.cell(name)); reason != "" {
+			return reason, c.membership.err
 		}
 	}
-	return "", v.membership.err
+	return "", c.membership.err
 }
 
-func (v *CapacityCheck) whyCellFull(cell *kinds.Cell) string {
-	reason, known := v.whyCellFullCache[cell.Name]
+// whyCellFull returns which of a cell's limits the trial edge would break, or "".
+func (c *CapacityCheck) whyCellFull(cell *kinds.Cell) string {
+	reason, known := c.whyCellFullCache[cell.Name]
 	if known {
 		return reason
 	}
-	for _, violation := range v.membership.violations(cell) {
+	for _, violation := range c.membership.violations(cell) {
 		if reason == "" && len(violation.culprits) > 0 {
 			reason = cell.Address().String() + " would have " + violation.description
 		}
 	}
-	if !slices.ContainsFunc(cell.Constraints, func(c kinds.CellLimit) bool { return c.Aggregate == kinds.Min || c.Aggregate == kinds.Max }) {
-		v.whyCellFullCache[cell.Name] = reason
+	dependsOnMember := func(l kinds.CellLimit) bool { return l.Aggregate == kinds.Min || l.Aggregate == kinds.Max }
+	if !slices.ContainsFunc(cell.Constraints, dependsOnMember) {
+		c.whyCellFullCache[cell.Name] = reason
 	}
 	return reason
 }

@@ -8,38 +8,38 @@ import (
 	"terrantula/state"
 )
 
-// CatalogView reads the schema, metrics and cells of one environment as it stands.
-// It measures with the planner's own rules, so a list and a plan cannot disagree.
+// CatalogView reads the schema, metrics and cells of one environment as they are stored. It uses the
+// planner's own measurements, so a list and a plan cannot disagree.
 type CatalogView struct {
 	draft *draft
 	env   string
 }
 
-// NewCatalogView loads the schema. The Survey lives as long as the reader does.
+// NewCatalogView loads the schema. The view is valid for as long as the reader is.
 func NewCatalogView(reader state.Reader, env string) (*CatalogView, error) {
 	d := newDraft(reader)
 	return &CatalogView{d, env}, d.err
 }
 
 // EntityType returns the type with this name, or nil.
-func (s *CatalogView) EntityType(name string) *kinds.EntityType { return s.draft.entityType(name) }
+func (v *CatalogView) EntityType(name string) *kinds.EntityType { return v.draft.entityType(name) }
 
 // RelationshipType returns the type with this name, or nil.
-func (s *CatalogView) RelationshipType(name string) *kinds.RelationshipType {
-	return s.draft.relationshipType(name)
+func (v *CatalogView) RelationshipType(name string) *kinds.RelationshipType {
+	return v.draft.relationshipType(name)
 }
 
 // Cell returns the cell with this name, or nil.
-func (s *CatalogView) Cell(name string) *kinds.Cell { return s.draft.cell(name) }
+func (v *CatalogView) Cell(name string) *kinds.Cell { return v.draft.cell(name) }
 
 // Names returns the names of the schema items of one kind, in order.
-func (s *CatalogView) Names(kind kinds.Kind) []string { return s.draft.definitionNames(kind) }
+func (v *CatalogView) Names(kind kinds.Kind) []string { return v.draft.definitionNames(kind) }
 
 // Definitions returns the schema items of one kind, or the environment's drift sources, by name.
-func (s *CatalogView) Definitions(kind kinds.Kind) []kinds.Definition {
+func (v *CatalogView) Definitions(kind kinds.Kind) []kinds.Definition {
 	var definitions []kinds.Definition
-	for _, edit := range s.draft.sortedDefinitions(kind) {
-		if edit.env == "" || edit.env == s.env {
+	for _, edit := range v.draft.sortedDefinitions(kind) {
+		if edit.env == "" || edit.env == v.env {
 			definitions = append(definitions, edit.newDefinition)
 		}
 	}
@@ -47,8 +47,9 @@ func (s *CatalogView) Definitions(kind kinds.Kind) []kinds.Definition {
 }
 
 // InApplyOrder is Definitions with parent cells before their children.
-func (s *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
-	definitions, ancestry := s.Definitions(kind), s.draft.ancestry()
+func (v *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
+	definitions := v.Definitions(kind)
+	ancestry := v.draft.ancestry()
 	if kind == kinds.KindCell {
 		slices.SortStableFunc(definitions, func(a, b kinds.Definition) int {
 			return ancestry.depth(a.Common().Name) - ancestry.depth(b.Common().Name)
@@ -57,49 +58,51 @@ func (s *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 	return definitions
 }
 
-// WhyNotRunnable returns the reasons for which every run of an Action is refused, as its plan warned of them.
-func (s *CatalogView) WhyNotRunnable(action *kinds.Action) kinds.Findings {
-	return s.draft.unrunnable(action)
+// WhyNotRunnable returns the reasons why every run of an Action is refused. Its plan showed them as warnings.
+func (v *CatalogView) WhyNotRunnable(action *kinds.Action) kinds.Findings {
+	return v.draft.unrunnable(action)
 }
 
 // RangeOf returns where a drift source was last declared.
-func (s *CatalogView) RangeOf(address kinds.Address) kinds.Range {
-	if edit := s.draft.definitions[scopeOf(s.env, address)]; edit != nil {
+func (v *CatalogView) RangeOf(address kinds.Address) kinds.Range {
+	if edit := v.draft.definitions[scopeOf(v.env, address)]; edit != nil {
 		return edit.before.Range
 	}
 	return kinds.Range{}
 }
 
-// Metrics returns, for each entity, an object of those of its metrics that have a figure.
-func (s *CatalogView) Metrics(entities []*state.Entity) ([]value.Value, error) {
-	ofType, positions := map[string][]*entityEdit{}, map[string][]int{}
+// Metrics returns, for each entity, an object with those of its metrics that have a value.
+func (v *CatalogView) Metrics(entities []*state.Entity) ([]value.Value, error) {
+	ofType := map[string][]*entityEdit{}
+	positions := map[string][]int{}
 	for i, entity := range entities {
 		ofType[entity.Type] = append(ofType[entity.Type], &entityEdit{before: entity, after: entity})
 		positions[entity.Type] = append(positions[entity.Type], i)
 	}
 	metrics := slices.Repeat([]value.Value{value.Object()}, len(entities))
 	for name, edits := range ofType {
-		t := s.EntityType(name)
+		t := v.EntityType(name)
 		for m := 0; t != nil && m < len(t.Metrics); m++ {
-			for i, f := range s.draft.measure(&t.Metrics[m], edits) {
-				if at := positions[name][i]; f.after != nil {
-					metrics[at] = metrics[at].With(t.Metrics[m].Name, value.FromRat(f.after))
+			for i, measured := range v.draft.measure(&t.Metrics[m], edits) {
+				if measured.after != nil {
+					at := positions[name][i]
+					metrics[at] = metrics[at].With(t.Metrics[m].Name, value.FromRat(measured.after))
 				}
 			}
 		}
 	}
-	return metrics, s.draft.err
+	return metrics, v.draft.err
 }
 
-// Occupancy is a cell's members, and how much of each ceiling they use.
+// Occupancy is a cell's members, and how much of each limit they use.
 type Occupancy struct {
 	Members []*state.Entity // by name; listed, derived and those of child cells
 	Used    []value.Value   // lined up with the cell's constraints; null if not computed
 }
 
-// Occupancy measures cells.
-func (s *CatalogView) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
-	m := s.draft.membership(s.env)
+// Occupancy returns the members and the usage of each cell.
+func (v *CatalogView) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
+	m := v.draft.membership(v.env)
 	all := make([]Occupancy, len(cells))
 	for i, cell := range cells {
 		members := m.members(cell)
@@ -108,20 +111,21 @@ func (s *CatalogView) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 		}
 		for _, constraint := range cell.Constraints {
 			var used value.Value
-			if f := m.usage(cell, constraint, members); f.after != nil {
-				used = value.FromRat(f.after)
-			} else if metric := s.EntityType(cell.EntityType).Metric(constraint.Metric); metric != nil && metric.IsComputed() {
+			metric := v.EntityType(cell.EntityType).Metric(constraint.Metric)
+			if measured := m.usage(cell, constraint, members); measured.after != nil {
+				used = value.FromRat(measured.after)
+			} else if metric != nil && metric.IsComputed() {
 				used = value.Int(0)
 			}
 			all[i].Used = append(all[i].Used, used)
 		}
 	}
-	return all, s.draft.err
+	return all, v.draft.err
 }
 
 // CellsOf returns, for each entity, the cells that hold it: listed, derived and their parents.
-func (s *CatalogView) CellsOf(entities []*state.Entity) [][]string {
-	m := s.draft.membership(s.env)
+func (v *CatalogView) CellsOf(entities []*state.Entity) [][]string {
+	m := v.draft.membership(v.env)
 	all := make([][]string, len(entities))
 	for i, entity := range entities {
 		all[i] = slices.Compact(slices.Sorted(slices.Values(m.cellsOf(entity))))

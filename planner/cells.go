@@ -10,16 +10,17 @@ import (
 	"terrantula/state"
 )
 
-// membership answers who is in which cell, in one environment of a finished draft.
+// membership works out which entities are in which cells, in one environment. It caches what it finds, so the
+// draft's entities must not be edited afterwards.
 type membership struct {
 	*draft
 	env             string
 	cells           []*kinds.Cell
 	children        map[string][]*kinds.Cell
 	derived         map[string][]derivedCell // by entity type
-	changedMembers  map[string][]*entityEdit // the changed entities in each cell, directly
-	storedMembersOf map[string][]*entityEdit
-	ancestorsOf     map[string][]string // each cell with its ancestors
+	changedMembers  map[string][]*entityEdit // by cell, the edited entities that will be directly in it
+	storedMembersOf map[string][]*entityEdit // caches storedMembers
+	ancestorsOf     map[string][]string      // caches each cell's name with those of its ancestors
 }
 
 type derivedCell struct {
@@ -31,7 +32,8 @@ func (d *draft) membership(env string) *membership {
 	m := &membership{
 		draft: d, env: env, cells: definitionsAfter[*kinds.Cell](d),
 		children: map[string][]*kinds.Cell{}, derived: map[string][]derivedCell{},
-		changedMembers: map[string][]*entityEdit{}, storedMembersOf: map[string][]*entityEdit{}, ancestorsOf: map[string][]string{},
+		changedMembers: map[string][]*entityEdit{}, storedMembersOf: map[string][]*entityEdit{},
+		ancestorsOf: map[string][]string{},
 	}
 	for _, cell := range m.cells {
 		for _, parent := range cell.ParentCells {
@@ -40,8 +42,10 @@ func (d *draft) membership(env string) *membership {
 		if cell.Membership != nil {
 			rule := cell.Membership.DerivedFrom
 			// The default for `equals` is the cell's name, which is text even if the property is not.
-			if converted, failure := d.entityType(cell.EntityType).TypeOf(rule.Property).Convert(rule.Equals, value.Observed); failure == nil {
-				m.derived[cell.EntityType] = append(m.derived[cell.EntityType], derivedCell{cell.Name, rule.Property, converted})
+			propertyType := d.entityType(cell.EntityType).TypeOf(rule.Property)
+			if converted, failure := propertyType.Convert(rule.Equals, value.Observed); failure == nil {
+				m.derived[cell.EntityType] = append(m.derived[cell.EntityType],
+					derivedCell{cell.Name, rule.Property, converted})
 			}
 		}
 	}
@@ -55,12 +59,14 @@ func (d *draft) membership(env string) *membership {
 	return m
 }
 
-// directCells returns the cells that hold an entity without a child in between.
+// directCells returns the cells that an entity lists or is derived into, without their parents.
 func (m *membership) directCells(entity *state.Entity) []string {
 	if entity == nil {
 		return nil
 	}
-	names := lists.Filter(entity.Cells, func(name string) bool { return m.cell(name) != nil && m.cell(name).Membership == nil })
+	names := lists.Filter(entity.Cells, func(name string) bool {
+		return m.cell(name) != nil && m.cell(name).Membership == nil
+	})
 	for _, cell := range m.derived[entity.Type] {
 		if val := entity.Properties.Get(cell.property); !val.IsNull() && val.Equal(cell.equals) {
 			names = append(names, cell.name)
@@ -99,6 +105,8 @@ func (m *membership) members(cell *kinds.Cell) []*entityEdit {
 	return slices.Compact(members)
 }
 
+// storedMembers returns the stored entities that list a cell or are derived into it, without those of its
+// children.
 func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 	members, loaded := m.storedMembersOf[cell.Name]
 	if loaded {
@@ -115,43 +123,49 @@ func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 	return members
 }
 
-// usage returns a cell's aggregate under one of its ceilings.
+// usage returns the aggregate that one of a cell's constraints limits, before and after the request, with
+// the items to blame if it increases. Those are the items that raise a member's value, bring a member into
+// the cell, or take a value out of an average or a minimum. The members are those of before or after, so
+// each side leaves out the ones that are not in the cell then.
 func (m *membership) usage(cell *kinds.Cell, constraint kinds.CellLimit, members []*entityEdit) measurement {
 	var total measurement
 	var before, after []*big.Rat
 	limit := constraint.Max.Rat()
-	for i, f := range m.measure(m.entityType(cell.EntityType).Metric(constraint.Metric), members) {
+	for i, measured := range m.measure(m.entityType(cell.EntityType).Metric(constraint.Metric), members) {
 		member := members[i]
-		edited := member.before != member.after // the others are here because they are members
+		edited := member.before != member.after // an unedited member is in the cell on both sides
 		if edited && !slices.Contains(m.cellsOf(member.before), cell.Name) {
-			f.before = nil
-			if f.after != nil && (f.after.Sign() > 0 || constraint.Aggregate != kinds.Sum) {
-				f.blame(member.editCause)
+			measured.before = nil
+			if measured.after != nil && (measured.after.Sign() > 0 || constraint.Aggregate != kinds.Sum) {
+				measured.blame(member.editCause)
 			}
 		}
 		leaves := edited && !slices.Contains(m.cellsOf(member.after), cell.Name)
 		if leaves {
-			f.after = nil
+			measured.after = nil
 		}
 		// A low value that is taken away raises an average or a minimum, whether its
 		// member leaves the cell or only loses the property.
-		if (leaves || f.before != nil && f.after == nil) && (constraint.Aggregate == kinds.Avg || constraint.Aggregate == kinds.Min) {
+		losesValue := leaves || measured.before != nil && measured.after == nil
+		if losesValue && (constraint.Aggregate == kinds.Avg || constraint.Aggregate == kinds.Min) {
 			total.blame(member.editCause)
 		}
-		if f.increased() && (constraint.Aggregate != kinds.Max || f.exceeds(limit)) {
-			total.raisedBy = append(total.raisedBy, f.raisedBy...)
+		if measured.increased() && (constraint.Aggregate != kinds.Max || measured.exceeds(limit)) {
+			total.raisedBy = append(total.raisedBy, measured.raisedBy...)
 		}
-		before, after = append(before, f.before), append(after, f.after)
+		before = append(before, measured.before)
+		after = append(after, measured.after)
 	}
 	total.after = aggregate(constraint.Aggregate, after)
-	// Under a maximum each member answers for itself, however high another one already is.
+	// A limit on the maximum applies to each member, however high another one already is. With no
+	// earlier value to compare with, any member that rises above the limit is blamed.
 	if constraint.Aggregate != kinds.Max {
 		total.before = aggregate(constraint.Aggregate, before)
 	}
 	return total
 }
 
-// withAncestors returns a cell and the cells that hold its members through it.
+// withAncestors returns a cell with its parents, their parents and so on, each once.
 func (m *membership) withAncestors(cell *kinds.Cell) []*kinds.Cell {
 	cells := []*kinds.Cell{cell}
 	for i := 0; i < len(cells); i++ {

@@ -10,32 +10,36 @@ import (
 	"terrantula/state"
 )
 
-// orderedEdit is a visible edit of the draft, on its way to a Change and to history.
+// orderedEdit is an edit of the draft that a user can see. It becomes a Change in the plan and an Edit in
+// history.
 type orderedEdit struct {
 	scoped
 	editCause
 	before, after state.Record
-	depth         int // a cell's generations of parents
+	depth         int // for a cell, how many generations of parents it has
 }
 
 func (s *orderedEdit) isDeletion() bool { return s.after == state.Record{} }
 
-// orderedEdits returns the visible edits in the order in which they count as happening.
+// orderedEdits returns the edits that a user can see, in the order in which a plan lists them.
 func (d *draft) orderedEdits() []*orderedEdit {
-	var steps []*orderedEdit
+	var edits []*orderedEdit
 	ancestry := d.ancestry()
 	for _, e := range d.definitions {
 		if e.changed() {
-			s := &orderedEdit{scoped: e.scoped, editCause: e.editCause, before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after}}
+			s := &orderedEdit{
+				scoped: e.scoped, editCause: e.editCause,
+				before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after},
+			}
 			if e.Kind == kinds.KindCell {
 				s.depth = ancestry.depth(e.Name)
 			}
-			steps = append(steps, s)
+			edits = append(edits, s)
 		}
 	}
 	for _, e := range d.entities {
 		if e.changed() {
-			steps = append(steps, &orderedEdit{
+			edits = append(edits, &orderedEdit{
 				scoped: scoped{e.latest().Env, e.latest().Address()}, editCause: e.editCause,
 				before: state.Record{Entity: e.before}, after: state.Record{Entity: e.after},
 			})
@@ -43,19 +47,21 @@ func (d *draft) orderedEdits() []*orderedEdit {
 	}
 	for _, e := range d.edges {
 		if e.changed() {
-			steps = append(steps, &orderedEdit{
+			edits = append(edits, &orderedEdit{
 				scoped: scoped{e.latest().Env, e.address()}, editCause: e.editCause,
 				before: state.Record{Relationship: e.before}, after: state.Record{Relationship: e.after},
 			})
 		}
 	}
-	slices.SortFunc(steps, applyOrder)
-	return steps
+	slices.SortFunc(edits, applyOrder)
+	return edits
 }
 
-// applyOrder has dependencies first, then deletions with dependents first.
+// applyOrder puts creations and updates first, with dependencies before their dependents. Deletions follow,
+// with dependents first.
 func applyOrder(a, b *orderedEdit) int {
-	switch aIsDeletion, bIsDeletion := a.isDeletion(), b.isDeletion(); {
+	aIsDeletion, bIsDeletion := a.isDeletion(), b.isDeletion()
+	switch {
 	case aIsDeletion != bIsDeletion && aIsDeletion:
 		return 1
 	case aIsDeletion != bIsDeletion:
@@ -85,7 +91,7 @@ func (s *orderedEdit) historyEdit() *state.Edit {
 
 func (s *orderedEdit) change() Change { return ChangeOf(s.historyEdit()) }
 
-// ChangeOf shows an edit from history as a plan showed it.
+// ChangeOf converts an edit from history to the Change that its plan showed.
 func ChangeOf(edit *state.Edit) Change {
 	change := Change{
 		Kind: edit.Address.Kind, Name: edit.Address.ItemName(), Address: edit.Address, Env: Env(edit.Env),
@@ -105,16 +111,18 @@ func ChangeOf(edit *state.Edit) Change {
 	return change
 }
 
-// markNewCredentials keeps a change of only the redacted part of a location from looking like none.
+// markNewCredentials marks a location in which only the redacted part has changed. Otherwise the change would
+// show the same text before and after.
 func markNewCredentials(edit *state.Edit, after value.Value) value.Value {
-	was, is := edit.Before.Definition.Spec.Get("state").Scalar(), edit.After.Definition.Spec.Get("state").Scalar()
+	was := edit.Before.Definition.Spec.Get("state").Scalar()
+	is := edit.After.Definition.Spec.Get("state").Scalar()
 	if shown := kinds.RedactedLocation(is); was != is && kinds.RedactedLocation(was) == shown {
 		return after.With("state", value.Text(strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)))
 	}
 	return after
 }
 
-// redactedWire returns a record's wire form, less any credentials.
+// redactedWire returns a record's wire form, without any credentials.
 func redactedWire(record state.Record, address kinds.Address) value.Value {
 	switch {
 	case record.Entity != nil:

@@ -7,7 +7,7 @@ import (
 // An endResultCheck examines the catalog as a request would leave it. It reads the draft and returns what
 // it finds, but edits nothing and fails no item: checkEndResult does that, in the same way for every check.
 type endResultCheck interface {
-	check(r *planning) []problem
+	check(p *planning) []problem
 }
 
 // problem is a finding of a check, with the items that cause it.
@@ -44,12 +44,12 @@ var endResultChecks = []struct {
 }
 
 // checkEndResult runs the checks on the finished draft, and reports what they find.
-func (r *planning) checkEndResult() {
-	isRollback := r.RollbackTo > 0
+func (p *planning) checkEndResult() {
+	isRollback := p.RollbackTo > 0
 	for _, row := range endResultChecks {
 		if isRollback && row.onRollback || !isRollback && row.onRequest {
-			for _, p := range row.check(r) {
-				r.reportProblem(p)
+			for _, found := range row.check(p) {
+				p.reportProblem(found)
 			}
 		}
 	}
@@ -57,14 +57,14 @@ func (r *planning) checkEndResult() {
 
 // reportProblem shows a finding once, at its first culprit. Only an error fails the culprits, so
 // lowering a problem's severity is enough to let the request through.
-func (r *planning) reportProblem(p problem) {
+func (p *planning) reportProblem(found problem) {
 	switch {
-	case len(p.culprits) == 0:
-		r.addFinding(p.finding)
-	case p.finding.Severity != kinds.Error:
-		p.culprits[0].report(p.finding)
+	case len(found.culprits) == 0:
+		p.addFinding(found.finding)
+	case found.finding.Severity != kinds.Error:
+		found.culprits[0].report(found.finding)
 	default:
-		failTogether(p.culprits, p.finding)
-		r.needsReplan = true
+		failTogether(found.culprits, found.finding)
+		p.needsReplan = true
 	}
 }

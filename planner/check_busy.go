@@ -12,16 +12,16 @@ import (
 // run is working on. Only that run itself may do so.
 type busyCheck struct{}
 
-func (busyCheck) check(r *planning) []problem {
-	deletesSchema := slices.ContainsFunc(r.deletions, func(it *item) bool { return it.address.Kind.IsSchema() })
+func (busyCheck) check(p *planning) []problem {
+	deletesSchema := slices.ContainsFunc(p.deletions, func(it *item) bool { return it.address.Kind.IsSchema() })
 	var problems []problem
-	for _, env := range r.envs {
-		if env != r.Env && !deletesSchema { // only a cascade from the schema reaches other environments
+	for _, env := range p.envs {
+		if env != p.Env && !deletesSchema { // only a cascade from the schema reaches other environments
 			continue
 		}
-		for _, active := range r.unfinishedRuns(env) {
-			if reason, found := r.interferenceWith(active); found && active.ID != r.Run {
-				problems = append(problems, problemOf(reason.by, r.runInProgress(active)))
+		for _, active := range p.unfinishedRuns(env) {
+			if reason, found := p.interferenceWith(active); found && active.ID != p.Run {
+				problems = append(problems, problemOf(reason.by, p.runInProgress(active)))
 			}
 		}
 	}
@@ -42,8 +42,8 @@ func (d *draft) interferenceWith(active *state.Run) (reason editCause, found boo
 	return editCause{}, false
 }
 
-func (r *planning) runInProgress(active *state.Run) kinds.Finding {
-	entity := r.locate(active.Env, kinds.EntityAddress(active.EntityType, active.EntityName))
+func (p *planning) runInProgress(active *state.Run) kinds.Finding {
+	entity := p.locate(active.Env, kinds.EntityAddress(active.EntityType, active.EntityName))
 	return kinds.Errorf(kinds.CodeRunInProgress, "An Action is still running",
 		"Run %s of %s has not finished, so %s can be neither moved nor deleted. "+
 			`Wait for it, or stop it with "terrantula runs cancel".`,

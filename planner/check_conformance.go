@@ -15,15 +15,15 @@ import (
 // schema item. They are not rejected, because the request does not mention them.
 type conformanceCheck struct{}
 
-func (conformanceCheck) check(r *planning) []problem {
+func (conformanceCheck) check(p *planning) []problem {
 	var problems []problem
-	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindCell, kinds.KindRelationshipType) {
+	for _, edit := range p.sortedDefinitions(kinds.KindEntityType, kinds.KindCell, kinds.KindRelationshipType) {
 		if edit.newDefinition == nil || edit.by == nil || !edit.by.ok() || !edit.changesRules() {
 			continue
 		}
-		mismatches := r.mismatchedDefinitions(edit)
-		for _, env := range r.envs {
-			mismatches = append(mismatches, r.mismatchedData(env, edit.newDefinition)...)
+		mismatches := p.mismatchedDefinitions(edit)
+		for _, env := range p.envs {
+			mismatches = append(mismatches, p.mismatchedData(env, edit.newDefinition)...)
 		}
 		if len(mismatches) == 0 {
 			continue
@@ -33,14 +33,15 @@ func (conformanceCheck) check(r *planning) []problem {
 			addresses = append(addresses, m.item.Address)
 		}
 		finding := kinds.Warningf(kinds.CodeNonconforming, "Stored items no longer conform",
-			"This edit of %s leaves %s out of line: %s. They stay as they are, but must be corrected when next declared.",
+			"This edit of %s leaves %s in conflict with the schema: %s. "+
+				"They stay as they are, but must be corrected when next declared.",
 			edit.Address, words.Count(len(mismatches), "stored item"), words.List(mismatches, 5))
 		problems = append(problems, problemOf(edit.by, finding.About(addresses...)))
 	}
 	return problems
 }
 
-// mismatch is a stored item that a schema edit leaves out of line.
+// mismatch is a stored item that no longer conforms to the edited schema.
 type mismatch struct {
 	item   located
 	reason string
@@ -48,8 +49,9 @@ type mismatch struct {
 
 func (m mismatch) String() string { return fmt.Sprintf("%s (%s)", m.item, m.reason) }
 
-// changesRules reports whether an edit does more than reword. A new cell can
-// find members already stored; a new type cannot.
+// changesRules reports whether an edit could make stored items nonconforming, which an edit of only a
+// description or the like cannot. A new cell can have members that are already stored, but a new type has no
+// stored items.
 func (e *definitionEdit) changesRules() bool {
 	if e.before == nil {
 		return e.Kind == kinds.KindCell
@@ -60,67 +62,74 @@ func (e *definitionEdit) changesRules() bool {
 	})
 }
 
-// mismatchedDefinitions finds the stored definitions that ask for what the edit takes away.
-func (r *planning) mismatchedDefinitions(edited *definitionEdit) []mismatch {
+// mismatchedDefinitions finds the stored definitions that need something that the edit removes.
+func (p *planning) mismatchedDefinitions(edited *definitionEdit) []mismatch {
 	var mismatches []mismatch
-	for _, edit := range r.sortedDefinitions() {
+	for _, edit := range p.sortedDefinitions() {
 		if edit.newDefinition == nil || edit.by != nil || !refersTo(edit.newDefinition, edited.Address) {
 			continue
 		}
-		if findings := r.schemaErrors(edit.newDefinition); len(findings) > 0 {
-			mismatches = append(mismatches, mismatch{r.locate(edit.env, edit.Address), strings.ToLower(findings[0].Summary)})
+		if findings := p.schemaErrors(edit.newDefinition); len(findings) > 0 {
+			mismatches = append(mismatches,
+				mismatch{p.locate(edit.env, edit.Address), strings.ToLower(findings[0].Summary)})
 		}
 	}
 	return mismatches
 }
 
 func refersTo(definition kinds.Definition, target kinds.Address) bool {
-	return slices.ContainsFunc(definition.References(), func(reference kinds.Reference) bool { return reference.Target == target })
+	return slices.ContainsFunc(definition.References(), func(reference kinds.Reference) bool {
+		return reference.Target == target
+	})
 }
 
-func (r *planning) mismatchedData(env string, definition kinds.Definition) []mismatch {
+// mismatchedData finds the stored entities, edges and cells of one environment that do not conform to a
+// definition.
+func (p *planning) mismatchedData(env string, definition kinds.Definition) []mismatch {
 	var mismatches []mismatch
 	var violations []violation
 	check := func(t kinds.Modeled, address kinds.Address, properties value.Value, declaredBy *item) {
-		if it := r.declared[address]; declaredBy != nil || env == r.Env && it != nil && !it.ok() && r.allOrNothing() {
-			return // it was judged as an item
+		it := p.declared[address]
+		if declaredBy != nil || env == p.Env && it != nil && !it.ok() && p.allOrNothing() {
+			return // the request declares it, so it was validated as an item
 		}
 		if what := nonconformity(t, properties); what != "" {
-			mismatches = append(mismatches, mismatch{r.locate(env, address), what})
+			mismatches = append(mismatches, mismatch{p.locate(env, address), what})
 		}
 	}
 	staying := func(entityType string) []*entityEdit {
-		return lists.Filter(r.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
+		return lists.Filter(p.storedEntities(env, entityType), func(e *entityEdit) bool { return e.after != nil })
 	}
 	switch t := definition.(type) {
 	case *kinds.EntityType:
 		for _, entity := range staying(t.Name) {
 			check(t, entity.after.Address(), entity.after.Properties, entity.declaredBy)
 		}
-		violations = r.entityLimitViolations(t, staying(t.Name))
+		violations = p.entityLimitViolations(t, staying(t.Name))
 	case *kinds.RelationshipType:
-		for _, edge := range r.storedEdges(env, t.Name) {
+		for _, edge := range p.storedEdges(env, t.Name) {
 			if edge.after != nil {
 				check(t, edge.address(), edge.after.Properties, edge.declaredBy)
 			}
 		}
-		violations = r.edgeViolations(env, t, staying(t.From), staying(t.To))
-		// Force may have moved edges into a state that their targets' ceilings count.
+		violations = p.edgeViolations(env, t, staying(t.From), staying(t.To))
+		// -force may have moved edges into a state that counts toward their targets' limits.
 		forced := lists.Filter(staying(t.To), func(e *entityEdit) bool {
 			return slices.ContainsFunc(e.in, func(edge *edgeEdit) bool { return edge.cause == Force })
 		})
 		if len(forced) > 0 {
-			violations = slices.Concat(violations, r.entityLimitViolations(r.entityType(t.To), forced), r.touchedCellViolations(env, map[string][]*entityEdit{t.To: forced}))
+			violations = slices.Concat(violations, p.entityLimitViolations(p.entityType(t.To), forced),
+				p.touchedCellViolations(env, map[string][]*entityEdit{t.To: forced}))
 		}
 	case *kinds.Cell:
-		m := r.membership(env)
+		m := p.membership(env)
 		for _, cell := range m.withAncestors(t) {
 			violations = append(violations, m.violations(cell)...)
 		}
 	}
 	for _, v := range violations {
 		if len(v.culprits) == 0 {
-			mismatches = append(mismatches, mismatch{r.locate(env, v.subject), v.description})
+			mismatches = append(mismatches, mismatch{p.locate(env, v.subject), v.description})
 		}
 	}
 	return mismatches

@@ -9,29 +9,30 @@ import (
 	"terrantula/state"
 )
 
-// Drift events and secret values are no items, so no Change shows that they are
-// deleted. A plan tells of them in warnings.
+// Drift events and secret values are not items, so no Change shows that they are
+// deleted. A plan reports them in warnings instead.
 
 // deletedEventsCheck warns about the drift events that are deleted with their entities.
 type deletedEventsCheck struct{}
 
-func (deletedEventsCheck) check(r *planning) []problem {
-	events := r.eventsOfDeleted()
+func (deletedEventsCheck) check(p *planning) []problem {
+	events := p.eventsOfDeleted()
 	if len(events) == 0 {
 		return nil
 	}
 	live := len(lists.Filter(events, (*state.Event).IsLive))
 	finding := kinds.Warningf(kinds.CodeDeletesDriftEvents, "Drift events are deleted too",
-		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.", words.Count(len(events), "drift event"), live)
+		"The destroyed entities take %s with them (%d unresolved). A rollback does not bring events back.",
+		words.Count(len(events), "drift event"), live)
 	return []problem{{finding: finding}}
 }
 
 // deletedSecretsCheck warns about the secret values that are deleted with their secrets.
 type deletedSecretsCheck struct{}
 
-func (deletedSecretsCheck) check(r *planning) []problem {
+func (deletedSecretsCheck) check(p *planning) []problem {
 	var lost []located
-	for _, value := range r.deletedSecretValues() {
+	for _, value := range p.deletedSecretValues() {
 		lost = append(lost, located{value.Env, kinds.Named(kinds.KindSecret, value.Name)})
 	}
 	if len(lost) == 0 {
@@ -58,7 +59,7 @@ func (d *draft) eventsOfDeleted() []*state.Event {
 	return events
 }
 
-// deletedSecretValues returns the values whose secret is deleted.
+// deletedSecretValues returns the values of the secrets that are deleted.
 func (d *draft) deletedSecretValues() []*state.SecretValue {
 	gone := func(edit *definitionEdit) bool { return edit != nil && edit.before != nil && edit.after == nil }
 	if !slices.ContainsFunc(d.sortedDefinitions(kinds.KindSecret), gone) {

@@ -13,21 +13,21 @@ import (
 // matter, and two tenants may swap full clusters.
 type limitsCheck struct{}
 
-func (limitsCheck) check(r *planning) []problem {
+func (limitsCheck) check(p *planning) []problem {
 	touched := map[string][]*entityEdit{}
-	for _, entity := range r.entities {
-		if entity.after != nil && entity.after.Env == r.Env && entity.isTouched() {
+	for _, entity := range p.entities {
+		if entity.after != nil && entity.after.Env == p.Env && entity.isTouched() {
 			touched[entity.after.Type] = append(touched[entity.after.Type], entity)
 		}
 	}
 	var violations []violation
-	for _, t := range definitionsAfter[*kinds.RelationshipType](r.draft) {
-		violations = append(violations, r.edgeViolations(r.Env, t, touched[t.From], touched[t.To])...)
+	for _, t := range definitionsAfter[*kinds.RelationshipType](p.draft) {
+		violations = append(violations, p.edgeViolations(p.Env, t, touched[t.From], touched[t.To])...)
 	}
-	for _, t := range definitionsAfter[*kinds.EntityType](r.draft) {
-		violations = append(violations, r.entityLimitViolations(t, touched[t.Name])...)
+	for _, t := range definitionsAfter[*kinds.EntityType](p.draft) {
+		violations = append(violations, p.entityLimitViolations(t, touched[t.Name])...)
 	}
-	violations = append(violations, r.touchedCellViolations(r.Env, touched)...)
+	violations = append(violations, p.touchedCellViolations(p.Env, touched)...)
 	slices.SortStableFunc(violations, func(a, b violation) int { return a.subject.Compare(b.subject) })
 	var problems []problem
 	for _, v := range violations {
@@ -39,7 +39,8 @@ func (limitsCheck) check(r *planning) []problem {
 }
 
 func (e *entityEdit) isTouched() bool {
-	return e.changed() || slices.ContainsFunc(e.in, (*edgeEdit).changed) || slices.ContainsFunc(e.out, (*edgeEdit).changed)
+	return e.changed() || slices.ContainsFunc(e.in, (*edgeEdit).changed) ||
+		slices.ContainsFunc(e.out, (*edgeEdit).changed)
 }
 
 func (v violation) finding() kinds.Finding {
@@ -49,23 +50,25 @@ func (v violation) finding() kinds.Finding {
 		addresses = append(addresses, it.address)
 	}
 	if v.code == kinds.CodeCardinality {
-		return kinds.Errorf(v.code, "Too many relationships", "%s would have %s. Declare only one of them as active; this request adds %s.",
+		return kinds.Errorf(v.code, "Too many relationships",
+			"%s would have %s. Declare only one of them as active; this request adds %s.",
 			v.subject, v.description, words.List(addresses, 5))
 	}
-	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or take back what adds to it: %s.",
+	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or undo what adds to it: %s.",
 		v.subject, v.description, words.List(addresses, 5))
 }
 
-func (r *planning) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
+func (p *planning) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
 	limited := map[string]bool{}
-	for _, cell := range definitionsAfter[*kinds.Cell](r.draft) {
-		limited[cell.EntityType] = limited[cell.EntityType] || len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
+	for _, cell := range definitionsAfter[*kinds.Cell](p.draft) {
+		limited[cell.EntityType] = limited[cell.EntityType] ||
+			len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
 	}
-	maps.DeleteFunc(limited, func(_ string, is bool) bool { return !is })
+	maps.DeleteFunc(limited, func(_ string, isLimited bool) bool { return !isLimited })
 	if len(limited) == 0 {
 		return nil
 	}
-	m := r.membership(env)
+	m := p.membership(env)
 	affected := map[string]bool{}
 	for entityType := range limited {
 		for _, entity := range touched[entityType] {

@@ -17,12 +17,14 @@ import (
 // here must never change. TestDigestNeverChanges pins them.
 func (p *Plan) Digest() string {
 	const schemaBytes = 12
-	data, parts := sha256.New(), []string{""}
+	data := sha256.New()
+	parts := []string{""}
 	var line []byte
 	for i := range p.Changes {
 		c := &p.Changes[i]
 		line = fmt.Appendf(line[:0], "%s %s %s %s ", c.Action, c.Cause, c.Env, c.Address)
-		line = append(c.After.AppendJSON(append(c.Before.AppendJSON(line), ' ')), '\n')
+		line = append(c.Before.AppendJSON(line), ' ')
+		line = append(c.After.AppendJSON(line), '\n')
 		if c.Env != "" {
 			data.Write(line)
 			continue
@@ -42,11 +44,11 @@ func (p *Plan) Digest() string {
 	return strings.Join(parts, ".")
 }
 
-// matchesDigest reports whether the plan does what one with this digest showed.
+// matchesDigest reports whether the plan does what the plan with this digest showed.
 //
-// Plans for several environments carry the same schema changes, and the first to
-// be applied makes them. The others still end exactly as shown, so they may lack
-// those; but one with nothing left to do has been applied already.
+// Plans for several environments carry the same schema changes, and the first one to be applied makes them.
+// The others still end exactly as shown, so a plan may lack schema changes that the digest has. But a plan
+// with no changes left has been applied already, so it must match exactly.
 func (p *Plan) matchesDigest(digest string) bool {
 	if len(p.Changes) == 0 {
 		return p.Digest() == digest

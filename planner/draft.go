@@ -8,11 +8,11 @@ import (
 	"terrantula/state"
 )
 
-// draft is a working copy of the records that have been looked at, each as it
-// is stored and as it will be. It grows with the request, not with the catalog.
+// draft is a working copy of the records that have been read, each as it is stored and as it will be. It
+// grows with the request, not with the catalog.
 //
-// The first failure to read is kept in err, and reads then find nothing. That
-// keeps error handling out of the rules; a draft with an error must be dropped.
+// The first read error is recorded in err, and a failed read looks as if it found nothing. That keeps error
+// handling out of the rules, but a draft with an error must be discarded.
 type draft struct {
 	reader  state.Reader
 	err     error
@@ -22,7 +22,7 @@ type draft struct {
 	definitions map[scoped]*definitionEdit
 	entities    []*entityEdit
 	entityByID  map[string]*entityEdit
-	entityByKey map[scopedKey]*entityEdit // by the name that it will have
+	entityByKey map[scopedKey]*entityEdit // by the name that the entity will have
 	edges       []*edgeEdit
 	edgeByKey   map[state.RelationshipKey]*edgeEdit
 
@@ -32,6 +32,7 @@ type draft struct {
 	incomingCounts map[incomingKey]map[string]int
 }
 
+// scoped is an address within an environment. The environment is "" for schema, which all environments share.
 type scoped struct {
 	env string
 	kinds.Address
@@ -42,13 +43,14 @@ type scopedKey struct {
 	state.EntityKey
 }
 
-// editCause is the reason for an edit.
+// editCause says why a record is edited.
 type editCause struct {
 	cause Cause
 	by    *item // the declaration, move or deletion behind it
 }
 
-// isDeclaration reports whether an item declares the edit, and so answers for the limits that it breaks.
+// isDeclaration reports whether a declared item made the edit. Only such an item is blamed for a broken
+// limit.
 func (w editCause) isDeclaration() bool {
 	return w.cause == Declared && w.by != nil && w.by.Item != nil
 }
@@ -86,11 +88,12 @@ func (d *draft) recordError(err error) {
 	}
 }
 
-// records turns one of a Reader's sequences into one that keeps its error in the draft.
+// records iterates over one of a Reader's sequences, and records its error in the draft.
 func records[Record any](d *draft, stored iter.Seq2[*Record, error]) iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
 		for record, err := range stored {
-			if d.recordError(err); err != nil || !yield(record) {
+			d.recordError(err)
+			if err != nil || !yield(record) {
 				return
 			}
 		}

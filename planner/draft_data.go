@@ -11,13 +11,13 @@ import (
 	"terrantula/state"
 )
 
-// entityEdit is an entity before and after; nil means absent. While it is
-// untouched both are one pointer, so an edit must copy and never write through.
+// entityEdit is an entity before and after the request; nil means absent. Until the entity is edited, both
+// are the same pointer, so an edit must replace after with a copy and never modify it in place.
 type entityEdit struct {
 	before, after *state.Entity
 	editCause
 	declaredBy *item       // the item that declares it, whether or not that changes it
-	in, out    []*edgeEdit // the edges that are in the draft, which need not be all
+	in, out    []*edgeEdit // only the edges that are loaded into the draft
 }
 
 // edgeEdit is the same for a relationship.
@@ -29,7 +29,7 @@ type edgeEdit struct {
 	pendingState string // the state that an unfinished run will give it
 }
 
-// latest returns the entity as it will be or, if it goes, as it was.
+// latest returns the entity as it will be or, if it is deleted, as it was.
 func (e *entityEdit) latest() *state.Entity {
 	if e.after != nil {
 		return e.after
@@ -48,7 +48,7 @@ func (e *edgeEdit) address() kinds.Address {
 	return kinds.RelationshipAddress(e.latest().Type, e.from.latest().Name, e.to.latest().Name)
 }
 
-// changed reports a difference that a user can see, unlike one of ownership.
+// changed reports whether there is a difference that a user can see. A change of ownership alone is not one.
 func (e *entityEdit) changed() bool { return !sameEntity(e.before, e.after) }
 
 func (e *edgeEdit) changed() bool { return !sameEdge(e.before, e.after) }
@@ -85,7 +85,7 @@ func (d *draft) addEntity(edit *entityEdit) *entityEdit {
 	return edit
 }
 
-// createEntity adds an entity under a stand-in id; the real one is given at commit.
+// createEntity adds an entity under a temporary id. It gets its real id when it is written.
 func (d *draft) createEntity(entity *state.Entity) *entityEdit {
 	entity.ID = "+" + strconv.Itoa(len(d.entities))
 	return d.addEntity(&entityEdit{after: entity})
@@ -148,7 +148,8 @@ func (d *draft) storedEdges(env, relationshipType string) []*edgeEdit {
 	key := scoped{env, kinds.Named(kinds.KindRelationshipType, relationshipType)}
 	edits, loaded := d.edgesOfType[key]
 	if !loaded {
-		edits = d.addStoredEdges(state.Collect(d.reader.Relationships(state.RelationshipQuery{Env: env, Type: relationshipType})))
+		query := state.RelationshipQuery{Env: env, Type: relationshipType}
+		edits = d.addStoredEdges(state.Collect(d.reader.Relationships(query)))
 		slices.SortFunc(edits, func(a, b *edgeEdit) int { return a.address().Compare(b.address()) })
 		d.edgesOfType[key] = edits
 	}
@@ -202,7 +203,8 @@ func (d *draft) addStoredEdges(stored []*state.Relationship, err error) []*edgeE
 		if edit == nil {
 			edit = &edgeEdit{before: edge, after: edge, from: d.entityByID[edge.FromID], to: d.entityByID[edge.ToID]}
 			if edit.from == nil || edit.to == nil {
-				d.recordError(fmt.Errorf("the catalog is damaged: relationship %s refers to an entity that does not exist", edge.ID))
+				d.recordError(fmt.Errorf(
+					"the catalog is damaged: relationship %s refers to an entity that does not exist", edge.ID))
 				return nil
 			}
 			d.addEdge(edit)
@@ -214,7 +216,7 @@ func (d *draft) addStoredEdges(stored []*state.Relationship, err error) []*edgeE
 
 func (d *draft) addEdge(edit *edgeEdit) *edgeEdit {
 	d.edges = append(d.edges, edit)
-	// A rollback may bring an edge back in the place of a stored one, which must still be found.
+	// A rollback may restore an edge that has the same key as a stored one. The key must still find the stored one.
 	if key := edit.latest().Key(); d.edgeByKey[key] == nil {
 		d.edgeByKey[key] = edit
 	}

@@ -16,7 +16,7 @@ import (
 type definitionEdit struct {
 	scoped
 	before, after                *state.Definition
-	oldDefinition, newDefinition kinds.Definition
+	oldDefinition, newDefinition kinds.Definition // before and after, decoded
 	editCause
 }
 
@@ -34,7 +34,9 @@ func (d *draft) loadDefinitions() {
 			return
 		}
 		key := scoped{record.Env, record.Address}
-		d.definitions[key] = &definitionEdit{scoped: key, before: record, after: record, oldDefinition: definition, newDefinition: definition}
+		d.definitions[key] = &definitionEdit{
+			scoped: key, before: record, after: record, oldDefinition: definition, newDefinition: definition,
+		}
 	}
 }
 
@@ -87,7 +89,7 @@ func (d *draft) cell(name string) *kinds.Cell {
 	return cell
 }
 
-// definitionsAfter returns the definitions of one Go type that will exist, by address.
+// definitionsAfter returns the definitions of one Go type that will exist after the request, by address.
 func definitionsAfter[T kinds.Definition](d *draft) []T {
 	var all []T
 	for _, edit := range d.sortedDefinitions() {

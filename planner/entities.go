@@ -13,7 +13,7 @@ import (
 // unchanged share the request's values, so a large plan holds each value once.
 const batchSize = 4096
 
-func (r *planning) upsertEntities(items []*item) {
+func (p *planning) upsertEntities(items []*item) {
 	for batch := range slices.Chunk(items, batchSize) {
 		keys := make([]state.EntityKey, 0, len(batch))
 		for _, it := range batch {
@@ -21,10 +21,10 @@ func (r *planning) upsertEntities(items []*item) {
 				keys = append(keys, keyOf(it.address))
 			}
 		}
-		r.loadEntities(r.Env, keys)
+		p.loadEntities(p.Env, keys)
 		for _, it := range batch {
 			if it.ok() {
-				r.upsertEntity(it, it.Item.(*kinds.Entity))
+				p.upsertEntity(it, it.Item.(*kinds.Entity))
 			}
 		}
 	}
@@ -34,56 +34,62 @@ func keyOf(address kinds.Address) state.EntityKey {
 	return state.EntityKey{Type: address.Type, Name: address.Name}
 }
 
-func (r *planning) upsertEntity(it *item, given *kinds.Entity) {
-	if r.blockedNames[it.address] != nil && r.skipIfBlocked(it, it.address) {
+func (p *planning) upsertEntity(it *item, given *kinds.Entity) {
+	if p.blockedNames[it.address] != nil && p.skipIfBlocked(it, it.address) {
 		return
 	}
-	if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindEntityType, given.Type), Path: "/entityType"}) {
+	if !p.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindEntityType, given.Type), Path: "/entityType"}) {
 		return
 	}
-	edit := r.entity(r.Env, keyOf(it.address))
-	entity := &state.Entity{Env: r.Env, Type: given.Type, Name: given.Name}
+	edit := p.entity(p.Env, keyOf(it.address))
+	entity := &state.Entity{Env: p.Env, Type: given.Type, Name: given.Name}
 	var stored *state.Content
 	if edit != nil {
-		*entity, stored = *edit.after, &edit.after.Content
+		*entity = *edit.after
+		stored = &edit.after.Content
 	}
-	r.checkCells(it, given, entity.Cells)
-	m := r.newMerger(it, r.entityType(given.Type), stored)
+	p.checkCells(it, given, entity.Cells)
+	m := p.newMerger(it, p.entityType(given.Type), stored)
 	entity.Content = m.content(given.State, given.Properties, given.Labels)
 	entity.Cells = m.cells(entity.Cells, given.Cells)
 	entity.SetMarks(m.marks)
-	if r.Patch == nil {
-		entity.PreventDestroy, entity.Owner = given.PreventDestroy, r.claimOwnership(it, entity.Owner)
+	if p.Patch == nil {
+		entity.PreventDestroy = given.PreventDestroy
+		entity.Owner = p.claimOwnership(it, entity.Owner)
 	}
 	switch {
 	case !it.ok():
 		return
 	case edit == nil:
-		edit = r.createEntity(entity)
+		edit = p.createEntity(entity)
 		edit.editCause = editCause{Declared, it}
 	case !sameEntity(edit.after, entity):
-		edit.after, edit.editCause = entity, editCause{Declared, it}
+		edit.after = entity
+		edit.editCause = editCause{Declared, it}
 	case !sameOwnership(&edit.after.Content, &entity.Content):
 		edit.after = entity
 	default:
-		edit.after.Properties = entity.Properties // equal; see batchSize
+		edit.after.Properties = entity.Properties // they are equal, so share the memory; see batchSize
 	}
 	edit.declaredBy = it
 }
 
-func (r *planning) checkCells(it *item, given *kinds.Entity, listed []string) {
+func (p *planning) checkCells(it *item, given *kinds.Entity, listed []string) {
 	for _, name := range given.Cells {
-		if !r.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindCell, name), Path: "/cells"}) {
+		if !p.resolve(it, kinds.Reference{Target: kinds.Named(kinds.KindCell, name), Path: "/cells"}) {
 			continue
 		}
-		switch cell := r.cell(name); {
+		cell := p.cell(name)
+		switch {
 		case cell.EntityType != given.Type:
-			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell of another type", "%s holds entities of type %s, not %s. Choose a cell of this type.",
+			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell of another type",
+				"%s holds entities of type %s, not %s. Choose a cell of this type.",
 				cell.Address(), words.Quote(cell.EntityType), words.Quote(given.Type)).In("cells"))
 		case cell.Membership != nil && !slices.Contains(listed, name):
 			rule := cell.Membership.DerivedFrom
 			it.report(kinds.Errorf(kinds.CodeInvalidReference, "Cell has derived members",
-				"The members of %s are the entities whose property %s is %s, so it cannot be listed. Set that property instead.",
+				"The members of %s are the entities whose property %s is %s, so it cannot be listed. "+
+					"Set that property instead.",
 				cell.Address(), words.Quote(rule.Property), value.Brief(rule.Equals)).In("cells"))
 		}
 	}

@@ -9,20 +9,21 @@ import (
 	"terrantula/config/lists"
 )
 
-// item is one declaration, move or deletion of a request, with its verdict.
+// item is one declaration, move or deletion of a request, with its outcome.
 type item struct {
 	kinds.Item // nil unless it is a declaration
 	address    kinds.Address
 	at         kinds.Range
 
-	failure  string         // the first error; it stands in every later pass
-	findings kinds.Findings // from reading it, and its errors
-	warnings kinds.Findings // of this pass
+	failure  string         // the first error, which stays in every later pass
+	findings kinds.Findings // the problems from reading it, and all of its errors
+	warnings kinds.Findings // those of the current pass
 	skipped  string
 }
 
 func (it *item) ok() bool { return it.failure == "" && it.skipped == "" }
 
+// withLocation fills in a finding's address and range from the item.
 func (it *item) withLocation(finding kinds.Finding) kinds.Finding {
 	if finding.Addresses == nil && it.address.Kind != 0 {
 		finding = finding.About(it.address)
@@ -30,7 +31,7 @@ func (it *item) withLocation(finding kinds.Finding) kinds.Finding {
 	return finding.At(it.at)
 }
 
-// report files a finding of any severity against the item.
+// report records findings about the item. An error fails it.
 func (it *item) report(findings ...kinds.Finding) {
 	for _, finding := range findings {
 		if finding.Severity != kinds.Error {
@@ -48,8 +49,14 @@ func itemsOf(declarations []kinds.Declaration) ([]*item, map[kinds.Address]*item
 	items := make([]*item, 0, len(declarations))
 	declared := make(map[kinds.Address]*item, len(declarations))
 	for i := range declarations {
-		declaration, it := &declarations[i], &backing[i]
-		*it = item{Item: declaration.Item, address: declaration.Address(), at: declaration.Range, findings: slices.Clip(declaration.Problems)}
+		declaration := &declarations[i]
+		it := &backing[i]
+		*it = item{
+			Item:     declaration.Item,
+			address:  declaration.Address(),
+			at:       declaration.Range,
+			findings: slices.Clip(declaration.Problems),
+		}
 		if declaration.Problems.Has(kinds.Error) {
 			it.failure = declaration.Problems.Error()
 		}
@@ -71,14 +78,15 @@ func byAddress(a, b *item) int {
 	return a.at.Compare(b.at)
 }
 
-// failDuplicate fails both declarations, since neither can be taken for the right one.
+// failDuplicate fails both declarations of an address, because there is no telling which one is meant.
 func failDuplicate(first, second *item) {
 	where := "earlier in the request"
 	if first.at.File != "" {
 		where = "on " + first.at.String()
 	}
 	second.report(kinds.Errorf(kinds.CodeDuplicate, "Duplicate item",
-		"%s is already declared %s. Each item may be declared only once: remove or rename one of the two.", first.address, where))
+		"%s is already declared %s. Each item may be declared only once: remove or rename one of the two.",
+		first.address, where))
 	first.failure = cmp.Or(first.failure, second.failure)
 }
 
@@ -100,41 +108,46 @@ func failTogether(culprits []*item, finding kinds.Finding) {
 	culprits[0].report(finding)
 }
 
-func (r *planning) itemsOfKind(kind kinds.Kind) []*item {
+func (p *planning) itemsOfKind(kind kinds.Kind) []*item {
 	bound := func(kind kinds.Kind) int {
-		i, _ := slices.BinarySearchFunc(r.items, kind, func(it *item, kind kinds.Kind) int { return cmp.Compare(it.address.Kind, kind) })
+		i, _ := slices.BinarySearchFunc(p.items, kind, func(it *item, kind kinds.Kind) int {
+			return cmp.Compare(it.address.Kind, kind)
+		})
 		return i
 	}
-	return r.items[bound(kind):bound(kind+1)]
+	return p.items[bound(kind):bound(kind+1)]
 }
 
-// byType splits sorted entities or relationships into runs of one type.
+// byType splits sorted entities or relationships into groups of one type.
 func byType(items []*item) [][]*item {
-	var runs [][]*item
+	var groups [][]*item
 	for start, end := 0, 0; start < len(items); start = end {
 		for end < len(items) && items[end].address.Type == items[start].address.Type {
 			end++
 		}
-		runs = append(runs, items[start:end])
+		groups = append(groups, items[start:end])
 	}
-	return runs
+	return groups
 }
 
-// skipIfBlocked skips the item, and returns true, if the request was to bring target about and will not.
-func (r *planning) skipIfBlocked(it *item, target kinds.Address) bool {
-	blocker := r.blockerOf(target)
+// skipIfBlocked skips the item, and returns true, if target comes from a declaration or move that failed or
+// was skipped.
+func (p *planning) skipIfBlocked(it *item, target kinds.Address) bool {
+	blocker := p.blockerOf(target)
 	if blocker != "" {
 		it.skipped = "It depends on " + blocker + "."
 	}
 	return blocker != ""
 }
 
-// blockerOf names the declaration or move that was to bring target about and will not, or returns "".
-func (r *planning) blockerOf(target kinds.Address) string {
-	if failed := r.blockedNames[target]; failed != nil {
+// blockerOf describes the failed or skipped declaration or move that should have provided target. It returns
+// "" if there is none.
+func (p *planning) blockerOf(target kinds.Address) string {
+	if failed := p.blockedNames[target]; failed != nil {
 		return "the move of " + failed.address.String() + " to " + failed.to.String() + ", which failed"
 	}
-	switch declaration := r.declared[target]; {
+	declaration := p.declared[target]
+	switch {
 	case declaration == nil || declaration.ok():
 		return ""
 	case declaration.failure == "":
@@ -143,17 +156,17 @@ func (r *planning) blockerOf(target kinds.Address) string {
 	return target.String() + ", which failed"
 }
 
-// anyItemFailed reports whether a declaration or a move has.
-func (r *planning) anyItemFailed() bool {
-	return slices.ContainsFunc(r.items, func(it *item) bool { return it.failure != "" }) ||
-		slices.ContainsFunc(r.moves, func(m *move) bool { return m.failure != "" })
+// anyItemFailed reports whether any declaration or move has failed.
+func (p *planning) anyItemFailed() bool {
+	return slices.ContainsFunc(p.items, func(it *item) bool { return it.failure != "" }) ||
+		slices.ContainsFunc(p.moves, func(m *move) bool { return m.failure != "" })
 }
 
-// allItems returns all that can fail or be skipped, in order.
-func (r *planning) allItems() []*item {
-	moves := make([]*item, len(r.moves))
-	for i, m := range r.moves {
+// allItems returns everything that can fail or be skipped, in the order in which a result lists it.
+func (p *planning) allItems() []*item {
+	moves := make([]*item, len(p.moves))
+	for i, m := range p.moves {
 		moves[i] = &m.item
 	}
-	return slices.Concat(moves, r.items, r.deletions, slices.SortedFunc(maps.Values(r.prunings), byAddress))
+	return slices.Concat(moves, p.items, p.deletions, slices.SortedFunc(maps.Values(p.prunings), byAddress))
 }

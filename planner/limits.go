@@ -11,18 +11,19 @@ import (
 	"terrantula/state"
 )
 
-// violation is one cardinality or ceiling that the end result breaks.
+// violation is one cardinality or limit that the end result exceeds.
 type violation struct {
 	code        kinds.Code
 	subject     kinds.Address
-	description string  // the limit and the figure reached; follows the subject
+	description string  // the value and the limit, worded to follow "SUBJECT would have"
 	culprits    []*item // the items that make it worse; none if it is no worse than before
 }
 
-func limitViolation(subject kinds.Address, f measurement, fact string, args ...any) violation {
+// limitViolation describes an exceeded limit. It has culprits only if the measurement has increased.
+func limitViolation(subject kinds.Address, measured measurement, fact string, args ...any) violation {
 	v := violation{code: kinds.CodeConstraint, subject: subject, description: fmt.Sprintf(fact, args...)}
-	if f.increased() {
-		v.culprits = f.raisedBy
+	if measured.increased() {
+		v.culprits = measured.raisedBy
 	}
 	return v
 }
@@ -31,10 +32,11 @@ func (d *draft) entityLimitViolations(t *kinds.EntityType, entities []*entityEdi
 	var violations []violation
 	for _, constraint := range t.Constraints {
 		limit := constraint.Max.Rat()
-		for i, f := range d.measure(t.Metric(constraint.Metric), entities) {
-			if f.exceeds(limit) {
-				violations = append(violations, limitViolation(entities[i].after.Address(), f,
-					"%s at %s, over the limit of %s", words.Quote(constraint.Metric), value.FromRat(f.after), constraint.Max))
+		for i, measured := range d.measure(t.Metric(constraint.Metric), entities) {
+			if measured.exceeds(limit) {
+				violations = append(violations, limitViolation(entities[i].after.Address(), measured,
+					"%s at %s, over the limit of %s", words.Quote(constraint.Metric), value.FromRat(measured.after),
+					constraint.Max))
 			}
 		}
 	}
@@ -48,25 +50,27 @@ func (m *membership) violations(cell *kinds.Cell) []violation {
 	var violations []violation
 	members := m.members(cell)
 	for _, constraint := range cell.Constraints {
-		if f := m.usage(cell, constraint, members); f.exceeds(constraint.Max.Rat()) {
-			violations = append(violations, limitViolation(cell.Address(), f, "the %s of %s at %s, over the limit of %s",
-				constraint.Aggregate, words.Quote(constraint.Metric), value.FromRat(f.after), constraint.Max))
+		if measured := m.usage(cell, constraint, members); measured.exceeds(constraint.Max.Rat()) {
+			violations = append(violations, limitViolation(cell.Address(), measured,
+				"the %s of %s at %s, over the limit of %s",
+				constraint.Aggregate, words.Quote(constraint.Metric), value.FromRat(measured.after), constraint.Max))
 		}
 	}
 	return violations
 }
 
-// edgeViolations judges a relationship type's rules at some of its sources and
-// targets. Sources are judged on the edges in the draft, which are all of them
-// for a source whose edges were declared or audited.
+// edgeViolations checks a relationship type's cardinality and sums at some of its sources and targets. For a
+// source it counts only the edges in the draft. Those are all of its edges if the request declares one of
+// them, or if the conformance check has loaded them.
 func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, targets []*entityEdit) []violation {
 	var violations []violation
 	one := big.NewRat(1, 1)
-	tooMany := func(entity *entityEdit, f measurement, direction string) {
-		if f.exceeds(one) {
+	tooMany := func(entity *entityEdit, measured measurement, direction string) {
+		if measured.exceeds(one) {
 			violations = append(violations, violation{
-				code: kinds.CodeCardinality, subject: entity.after.Address(), culprits: f.raisedBy,
-				description: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1", value.FromRat(f.after), direction, words.Quote(t.Name), t.Cardinality),
+				code: kinds.CodeCardinality, subject: entity.after.Address(), culprits: measured.raisedBy,
+				description: fmt.Sprintf("%s %s relationships of type %s, which is %s and allows 1",
+					value.FromRat(measured.after), direction, words.Quote(t.Name), t.Cardinality),
 			})
 		}
 	}
@@ -92,7 +96,7 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 	return violations
 }
 
-// sumOver totals a weight over those of the edges that count.
+// sumOver adds up the weights of the edges that count for cardinality and sums.
 func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Relationship) *big.Rat) measurement {
 	zero := new(big.Rat)
 	weigh := func(edge *state.Relationship) *big.Rat {
@@ -105,7 +109,8 @@ func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Re
 	}
 	total := measurement{before: new(big.Rat), after: new(big.Rat)}
 	for _, edge := range edges {
-		was, is := weigh(edge.withPendingState(edge.before)), weigh(edge.withPendingState(edge.after))
+		was := weigh(edge.withPendingState(edge.before))
+		is := weigh(edge.withPendingState(edge.after))
 		total.before.Add(total.before, was)
 		total.after.Add(total.after, is)
 		if is.Cmp(was) > 0 {
@@ -117,7 +122,8 @@ func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Re
 
 func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, targets []*entityEdit) []violation {
 	metric, property := sum.Limit()
-	limits, source := d.measure(d.entityType(t.To).Metric(metric), targets), ""
+	limits := d.measure(d.entityType(t.To).Metric(metric), targets)
+	source := ""
 	if metric != "" || property != "" {
 		source = " (" + words.Visible(strings.Trim(sum.Leq.Scalar(), "{} ")) + ")"
 	}
@@ -129,16 +135,20 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 		} else if metric == "" {
 			limit = measurement{before: sum.Leq.Rat(), after: sum.Leq.Rat()}
 		}
-		if limit.after == nil { // a target that states no limit has none
+		if limit.after == nil { // the target has no value for the limit, so it is unlimited
 			continue
 		}
-		total := sumOver(t, target.in, func(edge *state.Relationship) *big.Rat { return numberIn(edge.Properties, sum.Property) })
+		total := sumOver(t, target.in, func(edge *state.Relationship) *big.Rat {
+			return numberIn(edge.Properties, sum.Property)
+		})
 		if !total.exceeds(limit.after) {
 			continue
 		}
 		v := limitViolation(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
-			words.Quote(sum.Property), words.Quote(t.Name), value.FromRat(total.after), value.FromRat(limit.after), source)
-		if lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0); lowered && target.isDeclaration() {
+			words.Quote(sum.Property), words.Quote(t.Name), value.FromRat(total.after), value.FromRat(limit.after),
+			source)
+		lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0)
+		if lowered && target.isDeclaration() {
 			v.culprits = append(v.culprits, target.by)
 		}
 		violations = append(violations, v)

@@ -11,20 +11,21 @@ import (
 	"terrantula/state"
 )
 
-// merger lays one item over its stored record, keeping track of who set what.
+// merger merges one declared item into its stored record, and keeps track of who set each value.
 type merger struct {
 	it     *item
 	model  kinds.Modeled
 	patch  *Patch
 	isNew  bool
 	stored state.Content
-	marks  state.Provenance // afterwards
+	marks  state.Provenance // who set each value, after the merge
 }
 
-func (r *planning) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
-	m := merger{it: it, model: model, patch: r.Patch, isNew: stored == nil}
+func (p *planning) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
+	m := merger{it: it, model: model, patch: p.Patch, isNew: stored == nil}
 	if stored != nil {
-		m.stored, m.marks = *stored, stored.Marks()
+		m.stored = *stored
+		m.marks = stored.Marks()
 	}
 	if m.patch == nil {
 		delete(m.marks, state.ExistenceKey)
@@ -49,7 +50,7 @@ func (m *merger) markPatched(key string, declared bool) {
 	m.mark(key, mark)
 }
 
-// content merges what entities and relationships share. Trouble fails the item.
+// content merges the fields that entities and relationships share. An invalid value fails the item.
 func (m *merger) content(itemState string, properties, labels value.Value) state.Content {
 	content := m.stored
 	content.State = m.state(itemState)
@@ -60,14 +61,14 @@ func (m *merger) content(itemState string, properties, labels value.Value) state
 }
 
 func (m *merger) state(given string) string {
-	switch valid := m.model.ValidStates; {
+	switch {
 	case given == "" && m.isNew:
 		return m.model.Initial()
 	case given == "":
 		return m.stored.State
-	case !slices.Contains(m.model.ItemModel().States, given) && !slices.Contains(valid(), given):
+	case !slices.Contains(m.model.ItemModel().States, given) && !slices.Contains(m.model.ValidStates(), given):
 		m.it.report(kinds.Errorf(kinds.CodeInvalidState, "Unknown state", "%s has no state %s.%s",
-			describe(m.model), value.Brief(value.Text(given)), words.Choices(given, valid())).In("state"))
+			describe(m.model), value.Brief(value.Text(given)), words.Choices(given, m.model.ValidStates())).In("state"))
 	case m.patch != nil:
 		m.markPatched(state.LifecycleKey, false)
 	default:
@@ -91,8 +92,8 @@ func (m *merger) keys(prefix string, stored, given value.Value) value.Value {
 	return merged
 }
 
-// declareKeys adds to what is given the stored values that apply did not set.
-// Those are exactly the ones with a mark.
+// declareKeys returns the given values, plus the stored values that an apply did not set. Those are exactly
+// the ones that have a mark.
 func (m *merger) declareKeys(prefix string, stored, given value.Value) value.Value {
 	var kept []value.Member
 	for _, key := range slices.Sorted(maps.Keys(m.marks)) {
@@ -147,7 +148,7 @@ func overlay(object value.Value, members []value.Member) value.Value {
 	return value.Object(merged...)
 }
 
-// takeOver makes apply the setter of a key, and warns if that undoes someone's work.
+// takeOver records that an apply has set a key. It warns if that undoes an accepted drift or an Action.
 func (m *merger) takeOver(key string, stored, declared value.Value) {
 	mark, marked := m.marks[key]
 	delete(m.marks, key)
@@ -155,18 +156,22 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 		return
 	}
 	field, name, _ := strings.Cut(key, "/")
-	what, steps := "the state", []string{field}
+	what := "the state"
+	steps := []string{field}
 	if name != "" {
-		what, steps = words.Quote(name), append(steps, name)
+		what = words.Quote(name)
+		steps = append(steps, name)
 	}
 	switch mark.By {
 	case state.ByAccept:
 		m.it.report(kinds.Warningf(kinds.CodeRevertsAcceptedDrift, "Apply reverts accepted drift",
-			`Accepting drift event %s set %s of %s to %s, and the blueprint declares %s. To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
+			`Accepting drift event %s set %s of %s to %s, and the blueprint declares %s. `+
+				`To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	case state.ByAction:
 		m.it.report(kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action",
-			"Run %s set %s of %s to %s, and the blueprint declares %s. To keep the Action's value, leave it out of the blueprint or declare the same.",
+			"Run %s set %s of %s to %s, and the blueprint declares %s. "+
+				"To keep the Action's value, leave it out of the blueprint or declare the same.",
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	}
 }

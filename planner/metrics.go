@@ -10,26 +10,27 @@ import (
 	"terrantula/state"
 )
 
-// measurement is a quantity before and after a request. Nil means that there is
-// none: no entity, no value, or a metric that we cannot compute.
+// measurement is a quantity before and after a request. Nil means that there is none: the entity does not
+// exist, it has no value, or the metric cannot be computed.
 type measurement struct {
 	before, after *big.Rat
 	raisedBy      []*item
 }
 
-func (f measurement) exceeds(limit *big.Rat) bool { return f.after != nil && f.after.Cmp(limit) > 0 }
+func (m measurement) exceeds(limit *big.Rat) bool { return m.after != nil && m.after.Cmp(limit) > 0 }
 
-func (f measurement) increased() bool {
-	return f.after != nil && f.after != f.before && (f.before == nil || f.after.Cmp(f.before) > 0)
+func (m measurement) increased() bool {
+	return m.after != nil && m.after != m.before && (m.before == nil || m.after.Cmp(m.before) > 0)
 }
 
-func (f *measurement) blame(reason editCause) {
+func (m *measurement) blame(reason editCause) {
 	if reason.isDeclaration() {
-		f.raisedBy = append(f.raisedBy, reason.by)
+		m.raisedBy = append(m.raisedBy, reason.by)
 	}
 }
 
-// causeToBlame is the reason to blame for an edge. An item that declares it as force has left it answers for it.
+// causeToBlame returns the cause to blame if an edge breaks a limit. If -force changed this edge and the
+// request also declares it, that is the declaration.
 func (e *edgeEdit) causeToBlame() editCause {
 	if e.cause == Force && e.declaredBy != nil {
 		return editCause{Declared, e.declaredBy}
@@ -66,37 +67,43 @@ func (d *draft) countIncoming(entity *entityEdit, relationshipType string, count
 	counted := func(edge *state.Relationship) bool {
 		return edge != nil && edge.Type == relationshipType && counts(edge.State)
 	}
+	// The stored counts know nothing of unfinished runs, so correct them for the edges that are reserved.
 	for _, edge := range entity.in {
-		if stored, pending := counted(edge.before), counted(edge.withPendingState(edge.before)); pending && !stored {
+		stored := counted(edge.before)
+		pending := counted(edge.withPendingState(edge.before))
+		if pending && !stored {
 			before++
 		} else if stored && !pending {
 			before--
 		}
 	}
-	var f measurement
+	var m measurement
 	after := before
 	for _, edge := range entity.in {
-		switch was, is := counted(edge.withPendingState(edge.before)), counted(edge.withPendingState(edge.after)); {
+		was, is := counted(edge.withPendingState(edge.before)), counted(edge.withPendingState(edge.after))
+		switch {
 		case is && !was:
 			after++
-			f.blame(edge.causeToBlame())
+			m.blame(edge.causeToBlame())
 		case was && !is:
 			after--
 		}
 	}
 	if entity.before != nil {
-		f.before = new(big.Rat).SetInt64(before)
+		m.before = new(big.Rat).SetInt64(before)
 	}
-	if f.after = f.before; entity.after == nil {
-		f.after = nil
-	} else if f.before == nil || after != before {
-		f.after = new(big.Rat).SetInt64(after)
+	switch {
+	case entity.after == nil: // it has no count afterwards
+	case m.before != nil && after == before:
+		m.after = m.before // sharing the pointer lets increased skip the comparison
+	default:
+		m.after = new(big.Rat).SetInt64(after)
 	}
-	return f
+	return m
 }
 
-// measure returns one metric of each of the entities, which share an environment.
-// A nil metric has no figures.
+// measure returns one metric of each of the entities, which must share an environment. If the metric is nil,
+// the measurements are empty.
 func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []measurement {
 	measurements := make([]measurement, len(entities))
 	if metric == nil {
@@ -118,21 +125,21 @@ func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []measurem
 }
 
 func measureProperty(entity *entityEdit, property string) measurement {
-	var f measurement
+	var m measurement
 	if entity.before != nil {
-		f.before = numberIn(entity.before.Properties, property)
+		m.before = numberIn(entity.before.Properties, property)
 	}
 	if entity.after != nil {
-		f.after = numberIn(entity.after.Properties, property)
+		m.after = numberIn(entity.after.Properties, property)
 	}
-	if f.increased() {
-		f.blame(entity.editCause)
+	if m.increased() {
+		m.blame(entity.editCause)
 	}
-	return f
+	return m
 }
 
-// numberIn returns a property's number, or nil. Text counts if it spells one,
-// as it will after a spreadsheet or a change of type.
+// numberIn returns a property's value as a number, or nil. Text that holds a number counts too, because a
+// spreadsheet or a change of the property's type can leave that.
 func numberIn(properties value.Value, name string) *big.Rat {
 	number, failure := value.Type{Base: value.NumberType}.Convert(properties.Get(name), value.Observed)
 	if failure != nil || number.IsNull() {
@@ -141,7 +148,8 @@ func numberIn(properties value.Value, name string) *big.Rat {
 	return number.Rat()
 }
 
-// aggregate folds the numbers that are not nil; with none, it is nil.
+// aggregate returns the sum, average, minimum or maximum of the numbers that are not nil. If there are none,
+// it returns nil.
 func aggregate(how string, numbers []*big.Rat) *big.Rat {
 	numbers = lists.Filter(numbers, func(n *big.Rat) bool { return n != nil })
 	switch {
@@ -152,7 +160,8 @@ func aggregate(how string, numbers []*big.Rat) *big.Rat {
 	case how == kinds.Max:
 		return slices.MaxFunc(numbers, (*big.Rat).Cmp)
 	}
-	total, whole := new(big.Rat), new(big.Int)
+	total := new(big.Rat)
+	whole := new(big.Int)
 	for _, n := range numbers {
 		if n.IsInt() { // adding these as fractions takes ten times as long
 			whole.Add(whole, n.Num())

@@ -10,8 +10,8 @@ import (
 	"terrantula/state"
 )
 
-// move is a request to rename an entity. Its verdict goes by the old name, which the
-// entity keeps unless the move is made. A skipped move stays so in every later pass.
+// move is a request to rename an entity. A result lists it under the old name, which the entity keeps unless
+// the move is made. Unlike other items, a skipped move stays skipped in every later pass.
 type move struct {
 	item
 	to kinds.Address
@@ -30,11 +30,12 @@ func movesOf(requested []kinds.Move) []*move {
 
 func (m *move) refuse(detail string, args ...any) {
 	finding := kinds.Errorf(kinds.CodeInvalidMove, "Invalid move", detail, args...)
-	finding.Addresses = []kinds.Address{} // an address would be shown as the block that the finding is in
+	finding.Addresses = []kinds.Address{} // empty, or the address would be shown as the enclosing block
 	m.report(finding)
 }
 
-// successors maps each old name to the next, in the chains that a blueprint gathers over the years.
+// successors maps each old name to the next one. Moves form chains when a blueprint keeps its old moved
+// blocks.
 type successors map[kinds.Address]kinds.Address
 
 func successorsOf(moves []*move) successors {
@@ -45,6 +46,7 @@ func successorsOf(moves []*move) successors {
 	return next
 }
 
+// last returns the name at the end of a chain. If the moves form a cycle, ends is false.
 func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 	for range len(next) + 1 {
 		to, hasNext := next[name]
@@ -57,65 +59,69 @@ func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 }
 
 // applyMoves renames entities before anything is declared, so that the new name finds the old record.
-func (r *planning) applyMoves() {
-	next := successorsOf(r.moves)
-	r.checkMoves(next)
-	valid := lists.Filter(r.moves, (*move).ok)
+func (p *planning) applyMoves() {
+	next := successorsOf(p.moves)
+	p.checkMoves(next)
+	valid := lists.Filter(p.moves, (*move).ok)
 	var keys []state.EntityKey
 	for _, m := range valid {
 		last, _ := next.last(m.address)
 		keys = append(keys, keyOf(m.address), keyOf(last))
 	}
-	r.loadEntities(r.Env, keys)
+	p.loadEntities(p.Env, keys)
 	for _, m := range valid {
-		edit := r.entity(r.Env, keyOf(m.address))
-		switch to, _ := next.last(m.address); {
-		case edit == nil: // done already, or never there
+		edit := p.entity(p.Env, keyOf(m.address))
+		to, _ := next.last(m.address)
+		switch {
+		case edit == nil: // it was moved already, or never existed
 		case to.Kind != kinds.KindEntity || to.Type != m.address.Type:
-			m.skipped = "Its move leads to one that failed."
-		case r.entity(r.Env, keyOf(to)) != nil:
-			m.refuse("%s cannot become %s, because both exist. Delete one of them first, or remove the move.", m.address, to)
+			m.skipped = "Its move leads to another move, which failed."
+		case p.entity(p.Env, keyOf(to)) != nil:
+			m.refuse("%s cannot become %s, because both exist. Delete one of them first, or remove the move.",
+				m.address, to)
 		default:
-			r.rename(edit, to.Name, m)
-			r.renames = append(r.renames, appliedMove{m, edit, to})
+			p.rename(edit, to.Name, m)
+			p.renames = append(p.renames, appliedMove{m, edit, to})
 		}
 	}
-	for _, m := range r.moves {
+	for _, m := range p.moves {
 		if m.failure != "" {
-			r.blockNames(m, next)
+			p.blockNames(m, next)
 		}
 	}
-	r.warnOfTrackedRenames()
+	p.warnOfTrackedRenames()
 }
 
-func (r *planning) checkMoves(next successors) {
-	for _, m := range lists.Filter(r.moves, (*move).ok) {
+func (p *planning) checkMoves(next successors) {
+	for _, m := range lists.Filter(p.moves, (*move).ok) {
 		from := m.address
 		_, ends := next.last(from)
-		switch invalid := kinds.CheckName(m.to.Name); {
-		case !m.ok(): // with its rival
+		invalid := kinds.CheckName(m.to.Name)
+		switch {
+		case !m.ok(): // it failed together with another move from the same name
 		case from.Kind != kinds.KindEntity || m.to.Kind != kinds.KindEntity || from.Type != m.to.Type:
 			m.refuse("A move renames an entity within its type, so it cannot go from %s to %s.", from, m.to)
 		case invalid != nil:
 			m.refuse("%s is not a valid name: %s.", value.Brief(value.Text(m.to.Name)), invalid)
-		case next[from] != m.to: // neither can be taken for the right one
+		case next[from] != m.to: // there is no telling which move is meant, so both fail
 			m.refuse("%s is moved both to %s and to %s. Remove one of the moves.", from, m.to, next[from])
-			for _, rival := range lists.Filter(r.moves, func(other *move) bool { return other.address == from }) {
+			for _, rival := range lists.Filter(p.moves, func(other *move) bool { return other.address == from }) {
 				rival.failure = cmp.Or(rival.failure, m.failure)
 			}
-		case r.declared[from] != nil:
-			m.refuse("%s is moved away here, but still declared%s. Declare it under its new name.", from, declaredAt(r.declared[from]))
+		case p.declared[from] != nil:
+			m.refuse("%s is moved away here, but still declared%s. Declare it under its new name.", from,
+				declaredAt(p.declared[from]))
 		case !ends:
-			m.refuse("The moves that start at %s go round in a circle. Remove one of them.", from)
+			m.refuse("The moves that start at %s form a cycle. Remove one of them.", from)
 		}
 	}
 }
 
-// blockNames keeps the request from using the names that a failed move leads to.
-// Declaring one would create a second entity, or edit a stranger.
-func (r *planning) blockNames(failed *move, next successors) {
-	for name := failed.to; name.Kind == kinds.KindEntity && r.blockedNames[name] == nil; name = next[name] {
-		r.blockedNames[name] = failed
+// blockNames keeps the request from using the names that a failed move leads to. Declaring one of them would
+// create a second entity, or edit an unrelated one.
+func (p *planning) blockNames(failed *move, next successors) {
+	for name := failed.to; name.Kind == kinds.KindEntity && p.blockedNames[name] == nil; name = next[name] {
+		p.blockedNames[name] = failed
 	}
 }
 
@@ -131,31 +137,35 @@ func (d *draft) rename(edit *entityEdit, name string, by *move) {
 	renamed.Name = name
 	delete(d.entityByKey, scopedKey{renamed.Env, edit.after.Key()})
 	d.entityByKey[scopedKey{renamed.Env, renamed.Key()}] = edit
-	edit.after, edit.editCause = &renamed, editCause{Declared, &by.item}
+	edit.after = &renamed
+	edit.editCause = editCause{Declared, &by.item}
 }
 
-// skipBlockedMoves skips the moves whose entity has turned out not to be applied under its new name.
-func (r *planning) skipBlockedMoves() {
-	for _, applied := range r.renames {
-		if blocker := r.blockerOf(applied.to); blocker != "" && applied.move.ok() {
-			applied.move.skipped, r.needsReplan = "Its move depends on "+blocker+".", true
+// skipBlockedMoves skips each move whose new name is declared by an item that has failed or is skipped.
+func (p *planning) skipBlockedMoves() {
+	for _, applied := range p.renames {
+		if blocker := p.blockerOf(applied.to); blocker != "" && applied.move.ok() {
+			applied.move.skipped = "Its move depends on " + blocker + "."
+			p.needsReplan = true
 		}
 	}
 }
 
-func (r *planning) warnOfTrackedRenames() {
-	renamed := make([]*entityEdit, len(r.renames))
-	for i, applied := range r.renames {
+// warnOfTrackedRenames warns about the renamed entities that a drift source knows by their old names.
+func (p *planning) warnOfTrackedRenames() {
+	renamed := make([]*entityEdit, len(p.renames))
+	for i, applied := range p.renames {
 		renamed[i] = applied.entity
 	}
-	allLastSeen, err := r.reader.LastSeenOf(r.Env, storedIDs(renamed))
-	r.recordError(err)
+	allLastSeen, err := p.reader.LastSeenOf(p.Env, storedIDs(renamed))
+	p.recordError(err)
 	for _, lastSeen := range allLastSeen {
 		if lastSeen != nil && !lastSeen.Missing {
-			entity := r.entityByID[lastSeen.EntityID]
-			r.addFinding(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
+			entity := p.entityByID[lastSeen.EntityID]
+			p.addFinding(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
 				"%s in %s maps to %s. Unless the resource or its mapping changes too, the next scan finds %s missing.",
-				lastSeen.ResourceAddress, lastSeen.Tag, entity.before.Address(), entity.after.Address()).At(entity.by.at).About(entity.after.Address()))
+				lastSeen.ResourceAddress, lastSeen.Tag, entity.before.Address(),
+				entity.after.Address()).At(entity.by.at).About(entity.after.Address()))
 		}
 	}
 }

@@ -46,7 +46,7 @@ type Diff struct {
 	Updated   []Entry `json:"updated"`
 	Unchanged []Entry `json:"unchanged"`
 	Deleted   []Entry `json:"deleted"`  // as requested
-	Cascaded  []Entry `json:"cascaded"` // all else that goes
+	Cascaded  []Entry `json:"cascaded"` // every other deletion
 }
 
 // Change is one record that is different afterwards.
@@ -57,7 +57,7 @@ type Change struct {
 	Env     Env           `json:"env"`
 	Action  Action        `json:"action"`
 	Cause   Cause         `json:"cause"`
-	// Because is the item whose edit or deletion brought this change about, if it is another.
+	// Because is the item whose edit or deletion caused this change, if that is a different item.
 	Because kinds.Address `json:"because,omitzero"`
 	Before  value.Value   `json:"before"` // wire forms; null if there is none
 	After   value.Value   `json:"after"`
@@ -109,7 +109,7 @@ func (c *Change) ChangedFields() []string {
 	return fields
 }
 
-// Counts are the figures of a summary line. A move counts as a change.
+// Counts are the numbers in a summary line. A move counts as a change.
 type Counts struct{ Add, Change, Destroy int }
 
 // Count tallies changes.
@@ -131,22 +131,25 @@ func Count(changes []Change) Counts {
 // HasErrors reports whether anything failed.
 func (p *Plan) HasErrors() bool { return p.Findings.Has(kinds.Error) }
 
-// BlocksPartialApply reports whether the plan has an error that leaving out the failed items does not mend.
+// BlocksPartialApply reports whether the plan has an error that would remain if the failed items were left
+// out.
 func (p *Plan) BlocksPartialApply() bool {
 	ofRequest := []kinds.Code{kinds.CodeInvalidTarget, kinds.CodeCannotPrune, kinds.CodePruneLimit, kinds.CodeForbidden}
 	return slices.ContainsFunc(p.Findings, func(f kinds.Finding) bool {
 		return f.Severity == kinds.Error &&
-			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) || slices.Contains(kinds.FailOnCodes, f.Code))
+			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) ||
+				slices.Contains(kinds.FailOnCodes, f.Code))
 	})
 }
 
-// Rejected returns the plan of a request that could not be read whole, and so was not judged.
+// Rejected returns the plan of a request that could not be read completely, and so was not evaluated.
 func Rejected(request *kinds.Request, dryRun bool) *Plan {
 	plan := &Plan{FormatVersion: FormatVersion, Findings: slices.Clone(request.Findings)}
 	for i := range request.Items {
 		plan.Findings = append(plan.Findings, request.Items[i].Problems...)
 	}
-	if plan.Findings.Sort(); dryRun {
+	plan.Findings.Sort()
+	if dryRun {
 		plan.Diff = &Diff{}
 	}
 	return plan

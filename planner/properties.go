@@ -9,8 +9,8 @@ import (
 	"terrantula/state"
 )
 
-// convert brings given properties to their declared types, and names those that
-// it had to refuse. Nulls stay only in a patch, where they remove.
+// convert converts the given properties to their declared types, and returns the names of the invalid ones.
+// Nulls are kept only in a patch, where they remove a property.
 func (m *merger) convert(given value.Value) (converted value.Value, refused []string) {
 	origin := value.Author(m.patch != nil)
 	members := make([]value.Member, 0, given.Len())
@@ -19,11 +19,13 @@ func (m *merger) convert(given value.Value) (converted value.Value, refused []st
 		accepted, problem := acceptProperty(m.model, name, val, origin)
 		if problem != nil {
 			m.it.report(*problem)
-			refused, untouched = append(refused, name), false
+			refused = append(refused, name)
+			untouched = false
 			continue
 		}
-		// A json property keeps its stored text while that means the same.
-		if stored := m.stored.Properties.Get(name); !stored.Equal(accepted) && m.model.ItemModel().TypeOf(name).Same(stored, accepted) {
+		// A json property keeps its stored text if the new text has the same meaning.
+		stored := m.stored.Properties.Get(name)
+		if !stored.Equal(accepted) && m.model.ItemModel().TypeOf(name).Same(stored, accepted) {
 			accepted = stored
 		}
 		if accepted.IsNull() && m.patch == nil {
@@ -58,8 +60,8 @@ func acceptProperty(t kinds.Modeled, name string, val value.Value, origin value.
 	return val, nil
 }
 
-// fillAndValidate fills defaults and validates what the item did not give. A patch to
-// a stored record answers only for the keys that it gives.
+// fillAndValidate fills in defaults, and validates the properties that the item did not give. A patch to a
+// stored record is checked only on the keys that it gives.
 func (m *merger) fillAndValidate(merged, given value.Value, refused []string) value.Value {
 	whole := m.patch == nil || m.isNew
 	var amended []value.Member
@@ -80,14 +82,15 @@ func (m *merger) fillAndValidate(merged, given value.Value, refused []string) va
 			m.it.report(missingProperty(m.model, property.Name))
 		}
 	}
-	if merged = overlay(merged, amended); merged.Len() == 0 {
+	merged = overlay(merged, amended)
+	if merged.Len() == 0 {
 		return value.Value{}
 	}
 	return merged
 }
 
-// takesDefault reports whether an absent property is filled. One that is known
-// to be absent, from an accept or an import, stays so unless it is required.
+// takesDefault reports whether an absent property gets its default. If an accept or an import found the
+// property to be absent, it stays absent unless it is required.
 func (m *merger) takesDefault(property *kinds.Property, mentioned bool) bool {
 	if property.Default.IsNull() {
 		return false
@@ -96,7 +99,8 @@ func (m *merger) takesDefault(property *kinds.Property, mentioned bool) bool {
 	return property.Required || !marked && !mentioned
 }
 
-// recheckKept holds the values that others set to the type as it is now.
+// recheckKept validates the values that an apply did not set against the type as it is now. It returns those
+// that conversion has changed.
 func (m *merger) recheckKept(merged, given value.Value) []value.Member {
 	var amended []value.Member
 	for name, val := range merged.Members() {
@@ -105,7 +109,8 @@ func (m *merger) recheckKept(merged, given value.Value) []value.Member {
 		}
 		accepted, problem := acceptProperty(m.model, name, val, value.Observed)
 		if problem != nil {
-			problem.Detail += " That value is in the catalog, set by " + string(m.marks[state.PropertyPrefix+name].By) + "; declare a valid one to replace it."
+			setter := string(m.marks[state.PropertyPrefix+name].By)
+			problem.Detail += " That value is in the catalog, set by " + setter + "; declare a valid one to replace it."
 			m.it.report(*problem)
 		} else if !accepted.Equal(val) {
 			amended = append(amended, value.Member{Key: name, Value: accepted})
@@ -116,7 +121,8 @@ func (m *merger) recheckKept(merged, given value.Value) []value.Member {
 
 func missingProperty(t kinds.Modeled, name string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeMissingProperty, "Missing required property",
-		"%s requires property %s. Give it a value, or give the property a default.", describe(t), words.Quote(name)).In("properties", name)
+		"%s requires property %s. Give it a value, or give the property a default.", describe(t),
+		words.Quote(name)).In("properties", name)
 }
 
 // nonconformity returns the first way in which stored properties break their type, or "".

@@ -7,22 +7,24 @@ import (
 	"terrantula/config/lists"
 )
 
-// plan gives the verdicts, and picks the steps that are shown.
-func (r *planning) plan() *Plan {
-	plan := &Plan{FormatVersion: FormatVersion, RequiresForce: r.requiresForce}
-	if r.project != nil {
-		plan.Revision = r.project.Revision
+// plan builds a Plan with the items' outcomes and findings, and selects the edits that it will show.
+func (p *planning) plan() *Plan {
+	plan := &Plan{FormatVersion: FormatVersion, RequiresForce: p.requiresForce}
+	if p.project != nil {
+		plan.Revision = p.project.Revision
 	}
-	itemFailed := r.anyItemFailed()
-	for _, it := range r.deletions {
+	itemFailed := p.anyItemFailed()
+	for _, it := range p.deletions {
 		if itemFailed && it.ok() {
 			it.skipped = skippedAfterFailure
 		}
 	}
-	plan.Findings = slices.Concat(r.requestFindings, r.Findings)
-	for _, it := range r.allItems() {
-		plan.Findings = append(append(plan.Findings, it.findings...), it.warnings...)
-		if entry := entryOf(it.address); it.failure != "" {
+	plan.Findings = slices.Concat(p.requestFindings, p.Findings)
+	for _, it := range p.allItems() {
+		plan.Findings = append(plan.Findings, it.findings...)
+		plan.Findings = append(plan.Findings, it.warnings...)
+		entry := entryOf(it.address)
+		if it.failure != "" {
 			entry.Error = it.failure
 			plan.Failed = append(plan.Failed, entry)
 		} else if it.skipped != "" {
@@ -31,34 +33,39 @@ func (r *planning) plan() *Plan {
 		}
 	}
 	for i, finding := range plan.Findings {
-		if finding.Severity != kinds.Error && slices.Contains(r.FailOn, finding.Code) {
-			plan.Findings[i].Severity, r.failOnMatched = kinds.Error, true
+		if finding.Severity != kinds.Error && slices.Contains(p.FailOn, finding.Code) {
+			plan.Findings[i].Severity = kinds.Error
+			p.failOnMatched = true
 		}
 	}
 	plan.Findings.Sort()
-	// A protected deletion stays in view, with all that it would take.
-	r.visibleEdits = lists.Filter(r.orderedEdits(), func(s *orderedEdit) bool { return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed })
+	// The edits of failed items are hidden. A deletion that prevent_destroy refuses is still shown, with
+	// everything that it would delete.
+	p.visibleEdits = lists.Filter(p.orderedEdits(), func(s *orderedEdit) bool {
+		return s.by == nil || s.by.ok() || s.by.Item == nil && !itemFailed
+	})
 	return plan
 }
 
-// changes spells out the visible steps. It is the last use of the draft, which it
-// lets go first, since at fleet scale either takes hundreds of megabytes.
-func (r *planning) changes() []Change {
-	r.draft = nil
-	changes := make([]Change, len(r.visibleEdits))
-	for i, s := range r.visibleEdits {
-		changes[i], r.visibleEdits[i] = s.change(), nil
+// changes converts the visible edits to Changes. It releases the draft first, because for a large fleet each
+// of the two takes hundreds of megabytes. Nothing may use the draft afterwards.
+func (p *planning) changes() []Change {
+	p.draft = nil
+	changes := make([]Change, len(p.visibleEdits))
+	for i, s := range p.visibleEdits {
+		changes[i] = s.change()
+		p.visibleEdits[i] = nil
 	}
 	return changes
 }
 
-func (r *planning) diff(changes []Change) *Diff {
+func (p *planning) diff(changes []Change) *Diff {
 	diff := &Diff{}
 	changed := make(map[kinds.Address]bool, len(changes))
 	for i := range changes {
 		change := &changes[i]
 		entry := entryOf(change.Address)
-		if change.Env != "" && change.Env != Env(r.Env) {
+		if change.Env != "" && change.Env != Env(p.Env) {
 			entry.Env = string(change.Env)
 		} else {
 			changed[change.Address] = true
@@ -75,7 +82,7 @@ func (r *planning) diff(changes []Change) *Diff {
 			diff.Cascaded = append(diff.Cascaded, entry)
 		}
 	}
-	for _, it := range r.items {
+	for _, it := range p.items {
 		if it.ok() && !changed[it.address] {
 			diff.Unchanged = append(diff.Unchanged, entryOf(it.address))
 		}
@@ -83,9 +90,9 @@ func (r *planning) diff(changes []Change) *Diff {
 	return diff
 }
 
-func (r *planning) succeeded(changes []Change) []Entry {
-	entries := make([]Entry, 0, len(r.items)+len(r.deletions))
-	for _, it := range r.items {
+func (p *planning) succeeded(changes []Change) []Entry {
+	entries := make([]Entry, 0, len(p.items)+len(p.deletions))
+	for _, it := range p.items {
 		if it.ok() {
 			entries = append(entries, entryOf(it.address))
 		}

@@ -9,8 +9,8 @@ import (
 	"terrantula/config/words"
 )
 
-// schemaErrors returns what a definition asks of the schema items that it refers to
-// and they do not have. Those items must exist.
+// schemaErrors returns an error for each thing that a definition needs from the schema items that it refers
+// to, and that they lack. Those items must exist.
 func (d *draft) schemaErrors(definition kinds.Definition) kinds.Findings {
 	var check schemaCheck
 	switch definition := definition.(type) {
@@ -69,8 +69,10 @@ func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 	for _, name := range cell.ParentCells {
 		if parent := d.cell(name); parent.EntityType != cell.EntityType {
 			check.add(kinds.Errorf(kinds.CodeInvalidReference, "Parent cell of another type",
-				"%s holds entities of type %s, but its parent %s holds %s. A cell and its parents must have the same entity type.",
-				cell.Address(), words.Quote(cell.EntityType), parent.Address(), words.Quote(parent.EntityType)), "parentCells")
+				"%s holds entities of type %s, but its parent %s holds %s. "+
+					"A cell and its parents must have the same entity type.",
+				cell.Address(), words.Quote(cell.EntityType), parent.Address(), words.Quote(parent.EntityType)),
+				"parentCells")
 		}
 	}
 }
@@ -88,7 +90,9 @@ func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 	case *kinds.DriftSource:
 		if kinds.PublicLocation(definition.State) != definition.State {
 			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
-				"The location has a user or a query. Plans, scans and exports hide them, but the catalog and a saved plan keep the location as written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD."), "state")
+				"The location has a user or a query. "+
+					"Plans, scans and exports hide them, but the catalog and a saved plan keep the location as "+
+					"written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD."), "state")
 		}
 	}
 	return kinds.Findings(check)
@@ -106,11 +110,13 @@ func (d *draft) warnOfMetric(check *schemaCheck, t *kinds.EntityType, index int)
 	switch {
 	case !metric.IsComputed():
 		check.add(kinds.Warningf(kinds.CodeNotEnforced, "Metric is not computed",
-			"Metric %s neither counts relationships nor reads a property. It is stored, but constraints on it are not enforced.", words.Quote(metric.Name)), steps...)
+			"Metric %s neither counts relationships nor reads a property. "+
+				"It is stored, but constraints on it are not enforced.", words.Quote(metric.Name)), steps...)
 	case name == "":
 	case counted == nil:
 		readsZero("Metric %s counts relationship type %s, which does not exist yet, so it reads 0.%s",
-			words.Quote(metric.Name), words.Quote(name), words.DidYouMean(name, d.definitionNames(kinds.KindRelationshipType)))
+			words.Quote(metric.Name), words.Quote(name),
+			words.DidYouMean(name, d.definitionNames(kinds.KindRelationshipType)))
 	case counted.To != t.Name:
 		readsZero("Metric %s counts arriving edges of type %s, but those arrive at %s, so it reads 0.",
 			words.Quote(metric.Name), words.Quote(name), words.Quote(counted.To))
@@ -118,7 +124,8 @@ func (d *draft) warnOfMetric(check *schemaCheck, t *kinds.EntityType, index int)
 		for _, state := range states {
 			if !slices.Contains(counted.States, state) {
 				readsZero("Metric %s counts edges in state %s, which relationship type %s does not have.%s",
-					words.Quote(metric.Name), words.Quote(state), words.Quote(name), words.Choices(state, counted.States))
+					words.Quote(metric.Name), words.Quote(state), words.Quote(name),
+					words.Choices(state, counted.States))
 			}
 		}
 	}

@@ -16,10 +16,11 @@ func IsID(text string) bool {
 	return len(text) == 36 && uuid.Validate(text) == nil && strings.ToLower(text) == text
 }
 
-// FindEntities returns the entities with a name or, failing that, the one with
-// that id. With no entity type it looks in all.
+// FindEntities returns the entities with a name or, if there are none, the entity with that id. If entityType
+// is "", it searches all types.
 func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*state.Entity, error) {
-	if nameOrID = value.Normalize(nameOrID); kinds.CheckName(nameOrID) != nil {
+	nameOrID = value.Normalize(nameOrID)
+	if kinds.CheckName(nameOrID) != nil {
 		return nil, nil //nolint:nilerr // nothing can have such a name
 	}
 	definitions, err := reader.Definitions()
@@ -28,12 +29,14 @@ func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*sta
 	}
 	var keys []state.EntityKey
 	for _, definition := range definitions {
-		if name := definition.Address.Name; definition.Address.Kind == kinds.KindEntityType && (entityType == "" || entityType == name) {
+		name := definition.Address.Name
+		if definition.Address.Kind == kinds.KindEntityType && (entityType == "" || entityType == name) {
 			keys = append(keys, state.EntityKey{Type: name, Name: nameOrID})
 		}
 	}
 	found, err := reader.EntitiesByKey(env, keys)
-	if found = lists.Filter(found, func(e *state.Entity) bool { return e != nil }); err != nil || len(found) > 0 || !IsID(nameOrID) {
+	found = lists.Filter(found, func(e *state.Entity) bool { return e != nil })
+	if err != nil || len(found) > 0 || !IsID(nameOrID) {
 		return found, err
 	}
 	found, err = reader.EntitiesByID([]string{nameOrID})

@@ -11,12 +11,12 @@ import (
 
 // orderCells puts parents before their children, and fails the cells on a cycle.
 // Cells are the only kind that can refer to its own.
-func (r *planning) orderCells(items []*item) {
+func (p *planning) orderCells(items []*item) {
 	ancestry := newAncestry(func(name string) []string {
-		if it := r.declared[kinds.Named(kinds.KindCell, name)]; it != nil {
+		if it := p.declared[kinds.Named(kinds.KindCell, name)]; it != nil {
 			return it.Item.(*kinds.Cell).ParentCells
 		}
-		if cell := r.cell(name); cell != nil {
+		if cell := p.cell(name); cell != nil {
 			return cell.ParentCells
 		}
 		return nil
@@ -33,17 +33,20 @@ func (r *planning) orderCells(items []*item) {
 	})
 }
 
-// failCyclesWithStoredCells finds the cycles that a declaration would have broken, had it not failed or been left out.
-func (r *planning) failCyclesWithStoredCells(items []*item) {
-	changed := lists.Filter(items, func(it *item) bool { return it.ok() && r.definitions[scoped{Address: it.address}].changed() })
-	ancestry := r.ancestry()
+// failCyclesWithStoredCells fails the changed cells that form a cycle with stored ones. orderCells misses
+// such a cycle if another declaration would have broken it, but then failed or was left out by -target.
+func (p *planning) failCyclesWithStoredCells(items []*item) {
+	changed := lists.Filter(items, func(it *item) bool {
+		return it.ok() && p.definitions[scoped{Address: it.address}].changed()
+	})
+	ancestry := p.ancestry()
 	for _, it := range changed {
 		ancestry.depth(it.address.Name)
 	}
 	for _, cycle := range ancestry.cycles {
 		failCycle(cycle, changed)
 	}
-	r.needsReplan = r.needsReplan || len(lists.Filter(changed, (*item).ok)) < len(changed)
+	p.needsReplan = p.needsReplan || len(lists.Filter(changed, (*item).ok)) < len(changed)
 }
 
 func failCycle(names []string, suspects []*item) {
@@ -77,16 +80,18 @@ func (a *ancestry) depth(name string) int {
 		return 0
 	}
 	if !seen {
-		a.depths[name], a.path = onPath, append(a.path, name)
+		a.depths[name] = onPath
+		a.path = append(a.path, name)
 		for _, parent := range a.parents(name) {
 			depth = max(depth, a.depth(parent)+1)
 		}
-		a.depths[name], a.path = depth, a.path[:len(a.path)-1]
+		a.depths[name] = depth
+		a.path = a.path[:len(a.path)-1]
 	}
 	return depth
 }
 
-// ancestry covers the cells as they will be and, for those that go, as they were.
+// ancestry uses each cell's parents as they will be or, for a deleted cell, as they were.
 func (d *draft) ancestry() *ancestry {
 	return newAncestry(func(name string) []string {
 		if edit := d.definitions[scoped{Address: kinds.Named(kinds.KindCell, name)}]; edit != nil {

@@ -10,8 +10,8 @@ import (
 // located is an address in a message, with its environment if that is not the request's.
 type located scoped
 
-func (r *planning) locate(env string, address kinds.Address) located {
-	if env == r.Env {
+func (p *planning) locate(env string, address kinds.Address) located {
+	if env == p.Env {
 		env = ""
 	}
 	return located{env, address}

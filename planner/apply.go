@@ -9,7 +9,7 @@ import (
 	"terrantula/state"
 )
 
-// Stamp is what a write takes from the world outside.
+// Stamp holds what a write needs from its caller: the time, who is writing and why, and a source of ids.
 type Stamp struct {
 	Now   time.Time
 	Actor string
@@ -17,8 +17,8 @@ type Stamp struct {
 	NewID func() string
 }
 
-// NewIDs returns random ids in order. Records that take them in turn fill a store's
-// indexes from one end, and are listed by id as they were made.
+// NewIDs returns random ids, sorted. Giving them to records in turn makes a store insert into its indexes in
+// order, and makes a list by id show the records in the order of their creation.
 func (s Stamp) NewIDs(count int) []string {
 	ids := make([]string, count)
 	for i := range ids {
@@ -28,30 +28,33 @@ func (s Stamp) NewIDs(count int) []string {
 	return ids
 }
 
-func (r *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
-	plan := r.plan()
-	batch := r.batch(stamp)
-	if r.err != nil {
-		return nil, r.err
+func (p *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
+	plan := p.plan()
+	batch := p.batch(stamp)
+	if p.err != nil {
+		return nil, p.err
 	}
-	batch.Edits = make([]*state.Edit, len(r.visibleEdits))
-	for i, s := range r.visibleEdits {
+	batch.Edits = make([]*state.Edit, len(p.visibleEdits))
+	for i, s := range p.visibleEdits {
 		batch.Edits[i] = s.historyEdit()
 	}
-	if plan.Changes = r.changes(); r.refuse(plan) {
+	plan.Changes = p.changes()
+	if p.refuse(plan) {
 		return plan, nil
 	}
-	if counts := Count(plan.Changes); len(plan.Changes) > 0 {
+	if len(plan.Changes) > 0 {
+		counts := Count(plan.Changes)
 		plan.Revision++
 		batch.Revision = &state.Revision{
-			Number: plan.Revision, Time: stamp.Now, Actor: stamp.Actor, Cause: stamp.Cause, Env: r.Env,
+			Number: plan.Revision, Time: stamp.Now, Actor: stamp.Actor, Cause: stamp.Cause, Env: p.Env,
 			Added: counts.Add, Changed: counts.Change, Destroyed: counts.Destroy,
 		}
 	}
-	if err := EnsureScope(tx, batch, r.Project, r.Env, stamp); err != nil {
+	if err := EnsureScope(tx, batch, p.Project, p.Env, stamp); err != nil {
 		return nil, err
 	}
-	plan.Applied, plan.Succeeded = true, r.succeeded(plan.Changes)
+	plan.Applied = true
+	plan.Succeeded = p.succeeded(plan.Changes)
 	if batch.IsEmpty() {
 		return plan, nil
 	}
@@ -59,35 +62,39 @@ func (r *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 }
 
 // refuse reports whether nothing may be written, and adds the reason if the plan lacks it.
-func (r *planning) refuse(plan *Plan) bool {
+func (p *planning) refuse(plan *Plan) bool {
 	var reason kinds.Finding
 	switch {
-	case r.isStale(plan):
+	case p.isStale(plan):
 		reason = stalePlan()
-	case r.requiresForce && !r.Force:
+	case p.requiresForce && !p.Force:
 		reason = ForceRequired()
 	default:
-		return r.failOnMatched || r.Findings.Has(kinds.Error) || r.requestFindings.Has(kinds.Error) || plan.HasErrors() && (r.allOrNothing() || !r.anySucceeded())
+		requestFailed := p.failOnMatched || p.Findings.Has(kinds.Error) || p.requestFindings.Has(kinds.Error)
+		return requestFailed || plan.HasErrors() && (p.allOrNothing() || !p.anySucceeded())
 	}
 	plan.Findings = append(plan.Findings, reason)
 	return true
 }
 
-func (r *planning) isStale(plan *Plan) bool { return r.Digest != "" && !plan.matchesDigest(r.Digest) }
+func (p *planning) isStale(plan *Plan) bool { return p.Digest != "" && !plan.matchesDigest(p.Digest) }
 
 func stalePlan() kinds.Finding {
 	return kinds.Errorf(kinds.CodeStalePlan, "Plan is stale",
-		"The catalog has changed since the plan was made, so an apply would not do what the plan showed. Nothing was written. Plan again.")
+		"The catalog has changed since the plan was made, so an apply would not do what the plan showed. "+
+			"Nothing was written. Plan again.")
 }
 
-func (r *planning) anySucceeded() bool {
-	return slices.ContainsFunc(r.items, (*item).ok) || slices.ContainsFunc(r.moves, (*move).ok) || slices.ContainsFunc(r.deletions, (*item).ok)
+func (p *planning) anySucceeded() bool {
+	return slices.ContainsFunc(p.items, (*item).ok) || slices.ContainsFunc(p.moves, (*move).ok) ||
+		slices.ContainsFunc(p.deletions, (*item).ok)
 }
 
 // ForceRequired is the finding for an apply that needs force and lacks it.
 func ForceRequired() kinds.Finding {
 	return kinds.Errorf(kinds.CodeForceRequired, "Destructive edits need -force",
-		"The request removes a state or property that stored data uses, so nothing was written. Review the plan, then apply again with -force.")
+		"The request removes a state or property that stored data uses, so nothing was written. "+
+			"Review the plan, then apply again with -force.")
 }
 
 // EnsureScope adds to a batch the project and the environment, if they are new,
@@ -106,23 +113,28 @@ func EnsureScope(reader state.Reader, batch *state.Batch, key state.ProjectKey, 
 		batch.Project = project
 	}
 	if batch.Revision != nil {
-		project.Revision, batch.Project = batch.Revision.Number, project
+		project.Revision = batch.Revision.Number
+		batch.Project = project
 	}
 	for _, name := range slices.Compact([]string{kinds.Default, env}) {
 		if !slices.ContainsFunc(envs, func(stored *state.Environment) bool { return stored.Name == name }) {
-			batch.Environments = append(batch.Environments, &state.Environment{ID: stamp.NewID(), Name: name, CreatedAt: stamp.Now})
+			batch.Environments = append(batch.Environments,
+				&state.Environment{ID: stamp.NewID(), Name: name, CreatedAt: stamp.Now})
 		}
 	}
 	return nil
 }
 
-// batch gives new records their ids and times, and gathers every edit, changes of ownership included.
+// batch gives new records their ids and times, and collects every edit. That includes changes of ownership,
+// which a plan does not show.
 func (d *draft) batch(stamp Stamp) *state.Batch {
 	batch := &state.Batch{}
 	ids := stamp.NewIDs(d.newRecords())
 	touch := func(id *string, content *state.Content, changed bool) {
 		if content.CreatedAt.IsZero() {
-			*id, ids, content.CreatedAt = ids[0], ids[1:], stamp.Now
+			*id = ids[0]
+			ids = ids[1:]
+			content.CreatedAt = stamp.Now
 		}
 		if changed {
 			content.UpdatedAt = stamp.Now
@@ -132,7 +144,8 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 		addWrite(&batch.Definitions, e.before, e.after)
 	}
 	for _, e := range d.edges {
-		if target := e.to; e.before == nil && e.after != nil && !target.after.LastArrivalAt.Equal(stamp.Now) {
+		target := e.to
+		if e.before == nil && e.after != nil && !target.after.LastArrivalAt.Equal(stamp.Now) {
 			if target.after == target.before {
 				target.after = new(*target.before)
 			}
@@ -146,7 +159,8 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 	}
 	for _, e := range d.edges {
 		if addWrite(&batch.Relationships, e.before, e.after) {
-			e.after.FromID, e.after.ToID = e.from.after.ID, e.to.after.ID
+			e.after.FromID = e.from.after.ID
+			e.after.ToID = e.to.after.ID
 			touch(&e.after.ID, &e.after.Content, e.changed())
 		}
 	}
@@ -170,7 +184,8 @@ func addWrite[Record any](writes *state.Writes[Record], before, after *Record) (
 	case after == nil:
 		writes.Delete = append(writes.Delete, before)
 	default:
-		writes.Put, isPut = append(writes.Put, after), true
+		writes.Put = append(writes.Put, after)
+		isPut = true
 	}
 	return isPut
 }

@@ -12,11 +12,11 @@ import (
 	"terrantula/state"
 )
 
-// forceDestructiveEdits finds the states and properties that edited types lose,
-// and takes them out of the stored data of every environment. It does so with or
-// without force, so that a plan shows what force would do.
-func (r *planning) forceDestructiveEdits() {
-	for _, edit := range r.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType) {
+// forceDestructiveEdits finds the states and properties that edited types lose, and removes them from the
+// stored data of every environment. It edits the draft even without -force, so that a plan shows what -force
+// would do.
+func (p *planning) forceDestructiveEdits() {
+	for _, edit := range p.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType) {
 		if edit.oldDefinition == nil || !edit.changed() {
 			continue
 		}
@@ -24,32 +24,36 @@ func (r *planning) forceDestructiveEdits() {
 		if !loss.isPossible() {
 			continue
 		}
-		for _, env := range r.envs {
-			r.stripStoredItems(loss, env, edit)
+		for _, env := range p.envs {
+			p.stripStoredItems(loss, env, edit)
 		}
 		findings := loss.findings()
 		edit.by.report(findings...)
-		r.requiresForce = r.requiresForce || len(findings) > 0
+		p.requiresForce = p.requiresForce || len(findings) > 0
 	}
 }
 
-func (r *planning) stripStoredItems(loss *dataLoss, env string, edit *definitionEdit) {
+func (p *planning) stripStoredItems(loss *dataLoss, env string, edit *definitionEdit) {
 	if edit.Kind == kinds.KindEntityType {
-		for _, entity := range r.storedEntities(env, edit.Name) {
-			if stripped := *entity.after; loss.strip(&stripped.Content, r.locate(env, stripped.Address())) {
-				entity.after, entity.editCause = &stripped, editCause{Force, edit.by}
+		for _, entity := range p.storedEntities(env, edit.Name) {
+			stripped := *entity.after
+			if loss.strip(&stripped.Content, p.locate(env, stripped.Address())) {
+				entity.after = &stripped
+				entity.editCause = editCause{Force, edit.by}
 			}
 		}
 		return
 	}
-	for _, edge := range r.storedEdges(env, edit.Name) {
-		if stripped := *edge.after; loss.strip(&stripped.Content, r.locate(env, edge.address())) {
-			edge.after, edge.editCause = &stripped, editCause{Force, edit.by}
+	for _, edge := range p.storedEdges(env, edit.Name) {
+		stripped := *edge.after
+		if loss.strip(&stripped.Content, p.locate(env, edge.address())) {
+			edge.after = &stripped
+			edge.editCause = editCause{Force, edit.by}
 		}
 	}
 }
 
-// dataLoss is what an edit of a type takes from its items.
+// dataLoss is what an edit of a type removes from the type's stored items.
 type dataLoss struct {
 	was, is    kinds.Modeled
 	lostStates []string
@@ -60,38 +64,45 @@ type dataLoss struct {
 func newDataLoss(was, is kinds.Modeled) *dataLoss {
 	return &dataLoss{
 		was: was, is: is, inState: map[string][]located{}, withValue: map[string][]located{},
-		lostStates: lists.Filter(was.ValidStates(), func(name string) bool { return !slices.Contains(is.ValidStates(), name) }),
+		lostStates: lists.Filter(was.ValidStates(), func(name string) bool {
+			return !slices.Contains(is.ValidStates(), name)
+		}),
 	}
 }
 
 func (l *dataLoss) isPossible() bool {
 	was := l.was.ItemModel()
-	return len(l.lostStates) > 0 || was.IsOpen() && !l.is.ItemModel().IsOpen() || slices.ContainsFunc(was.Properties.Names(), l.drops)
+	return len(l.lostStates) > 0 || was.IsOpen() && !l.is.ItemModel().IsOpen() ||
+		slices.ContainsFunc(was.Properties.Names(), l.drops)
 }
 
 func (l *dataLoss) drops(property string) bool {
-	was, is := l.was.ItemModel(), l.is.ItemModel()
+	was := l.was.ItemModel()
+	is := l.is.ItemModel()
 	return is.Properties.Find(property) == nil && (was.Properties.Find(property) != nil || was.IsOpen() && !is.IsOpen())
 }
 
-// strip takes what is lost out of a copy of a record, and reports whether there was any.
+// strip removes the lost state and properties from a copy of a record, and reports whether it had any.
 func (l *dataLoss) strip(content *state.Content, affected located) bool {
 	var keys []string
 	if slices.Contains(l.lostStates, content.State) {
 		l.inState[content.State] = append(l.inState[content.State], affected)
-		content.State, keys = l.is.Initial(), append(keys, state.LifecycleKey)
+		content.State = l.is.Initial()
+		keys = append(keys, state.LifecycleKey)
 	}
 	var dropped []value.Member
 	for name := range content.Properties.Members() {
 		if l.drops(name) {
 			l.withValue[name] = append(l.withValue[name], affected)
-			dropped, keys = append(dropped, value.Member{Key: name}), append(keys, state.PropertyPrefix+name)
+			dropped = append(dropped, value.Member{Key: name})
+			keys = append(keys, state.PropertyPrefix+name)
 		}
 	}
 	if len(keys) == 0 {
 		return false
 	}
-	if content.Properties = overlay(content.Properties, dropped); content.Properties.Len() == 0 {
+	content.Properties = overlay(content.Properties, dropped)
+	if content.Properties.Len() == 0 {
 		content.Properties = value.Value{}
 	}
 	content.Provenance = withoutMarks(content.Provenance, keys...)
@@ -121,8 +132,10 @@ func (l *dataLoss) findings() kinds.Findings {
 	for _, name := range slices.Sorted(maps.Keys(l.inState)) {
 		affected := l.inState[name]
 		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
-			"%s loses state %s, which holds %s: %s. With -force, each moves to %s unless the request gives it another state.",
-			describe(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5), words.Quote(l.is.Initial())), affected, "states")
+			"%s loses state %s, which holds %s: %s. "+
+				"With -force, each moves to %s unless the request gives it another state.",
+			describe(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5),
+			words.Quote(l.is.Initial())), affected, "states")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
 		affected := l.withValue[name]

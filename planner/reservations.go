@@ -16,16 +16,18 @@ func (d *draft) unfinishedRuns(env string) []*state.Run {
 	return runs
 }
 
-// reserveForRuns makes every limit count an unfinished run's edge as if the run had
-// succeeded, so that nothing takes its place meanwhile. It comes before any counting.
+// reserveForRuns makes every limit count an unfinished run's edge as if the run had succeeded, so that
+// nothing takes its place meanwhile. It must be called before anything is counted.
 func (d *draft) reserveForRuns(env string) {
-	pendingStates, ids := map[state.RelationshipKey]string{}, []state.RelationshipKey(nil)
+	pendingStates := map[state.RelationshipKey]string{}
+	var keys []state.RelationshipKey
 	for _, run := range d.unfinishedRuns(env) {
 		if run.Edge != nil {
-			pendingStates[run.Edge.Key()], ids = run.Edge.OnSuccess, append(ids, run.Edge.Key())
+			pendingStates[run.Edge.Key()] = run.Edge.OnSuccess
+			keys = append(keys, run.Edge.Key())
 		}
 	}
-	d.loadEdges(env, ids)
+	d.loadEdges(env, keys)
 	for key, pending := range pendingStates {
 		if edit := d.edgeByKey[key]; edit != nil {
 			edit.pendingState = pending
@@ -33,12 +35,13 @@ func (d *draft) reserveForRuns(env string) {
 	}
 }
 
-// withPendingState returns one side of an edge in the state in which limits count it.
+// withPendingState returns the edge's before or after side, in the state that limits count it in. That is the
+// state that an unfinished run will give it, unless the request changes its state.
 func (e *edgeEdit) withPendingState(side *state.Relationship) *state.Relationship {
 	if e.pendingState == "" || side == nil || side.State != e.before.State {
 		return side
 	}
-	asPromised := *side
-	asPromised.State = e.pendingState
-	return &asPromised
+	pending := *side
+	pending.State = e.pendingState
+	return &pending
 }

@@ -1,0 +1,32 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/config/words"
+)
+
+// claimOwnership returns the blueprint that owns a declared item afterwards. A request with no blueprint name
+// leaves the owner as it is.
+func (p *planning) claimOwnership(it *item, owner string) string {
+	if p.Blueprint == nil {
+		return owner
+	}
+	if owner != "" && owner != p.Blueprint.Name {
+		p.takeovers[owner] = append(p.takeovers[owner], it.address)
+	}
+	return p.Blueprint.Name
+}
+
+func (p *planning) warnOfTakeovers() {
+	for _, owner := range slices.Sorted(maps.Keys(p.takeovers)) {
+		taken := p.takeovers[owner]
+		p.addFinding(kinds.Warningf(kinds.CodeTakesOver, "Items change blueprint",
+			"Blueprint %s takes over %s from blueprint %s: %s. If both declare them, each apply takes them back; "+
+				"declare each item in one only.",
+			words.Quote(p.Blueprint.Name), words.Count(len(taken), "item"), words.Quote(owner),
+			words.List(taken, 5)).About(taken...))
+	}
+}
