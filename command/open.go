@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/remote"
 	"terrantula/command/trigger"
 	"terrantula/config/kinds"
 	"terrantula/config/words"
@@ -55,7 +56,7 @@ func (s *session) backend() (backend.Backend, error) {
 		Transport: newTransport(), Timeout: serverTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return &backend.Remote{URL: strings.TrimRight(location, "/"), Token: token, Scope: s.scope, Client: client}, nil
+	return &remote.Client{URL: strings.TrimRight(location, "/"), Token: token, Scope: s.scope, HTTP: client}, nil
 }
 
 func (s *session) local() (*backend.Local, error) {

@@ -62,10 +62,7 @@ type Backend interface {
 	RevokeToken(ctx context.Context, prefix string) (Token, error)
 }
 
-var (
-	_ Backend = (*Local)(nil)
-	_ Backend = (*Remote)(nil)
-)
+var _ Backend = (*Local)(nil)
 
 // Scope is the environment that a call is about.
 type Scope struct {

@@ -11,6 +11,9 @@ import (
 
 // The bodies that a server and a Remote exchange, where they are not a method's own values.
 
+// MaxPage is the most entries that a server returns in one page.
+const MaxPage = drift.MaxLimit
+
 // Problem is the body of every error.
 type Problem struct {
 	Error string       `json:"error"`
