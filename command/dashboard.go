@@ -11,6 +11,7 @@ import (
 	"github.com/cli/browser"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/command/server"
 	"terrantula/command/server/dashboard"
 )
@@ -42,7 +43,7 @@ var dashboardCommand = definition{
 
 func showDashboard(s *session, catalog *backend.Local, address string, open bool) error {
 	heapBudget.Store(applyBudget)
-	if _, err := catalog.Watch(s.ctx); err != nil { // refuses a catalog, project or environment that is not there
+	if _, err := browse.New(catalog).Watch(s.ctx); err != nil { // refuses a catalog, project or environment that is not there
 		return err
 	}
 	listener, err := listenOnLoopback(address)

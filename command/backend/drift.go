@@ -2,9 +2,15 @@ package backend
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/drift/mapping"
 	"terrantula/planner"
@@ -119,4 +125,29 @@ func (l *Local) withRemedies(reader state.Reader, events []drift.Event) ([]Reapp
 		results[i] = Reapplication{event, entities[i], actions[event.EntityTypeName]}
 	}
 	return results, err
+}
+
+// Fingerprint identifies the values of an event as a page shows them.
+func Fingerprint(event drift.Event) string {
+	sum := sha256.Sum256(value.List(event.CatalogValue, event.ActualValue).AppendJSON(nil))
+	return hex.EncodeToString(sum[:12])
+}
+
+// AcceptAsSeen is Accept for events given by id with their Fingerprint. A page
+// can be hours old, and a scan may since have put another value into an event.
+func (l *Local) AcceptAsSeen(ctx context.Context, seen map[string]string) (*drift.Acceptance, error) {
+	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) {
+		ids := slices.Sorted(maps.Keys(seen))
+		for _, id := range ids {
+			event, err := drift.Get(tx, l.Scope.Env, id, l.now())
+			if err != nil {
+				return nil, err
+			}
+			if event.Status == state.Open && Fingerprint(event) != seen[id] {
+				return nil, kinds.Refuse(kinds.Conflict, "nothing was accepted: a scan has found other values for %s of %s since the page was loaded; look at it again",
+					words.Quote(event.FieldPath), event.Entity())
+			}
+		}
+		return l.accept(tx, drift.Selection{IDs: ids})
+	})
 }

@@ -39,7 +39,8 @@ type EntityFilter struct {
 	Limit      int
 }
 
-func (f *EntityFilter) matches(entity *state.Entity) bool {
+// Matches reports whether an entity passes the filter. It does not test Cell or Limit.
+func (f *EntityFilter) Matches(entity *state.Entity) bool {
 	for key, val := range f.Labels {
 		if !entity.Labels.Get(value.Normalize(key)).Equal(value.Text(val)) {
 			return false
@@ -64,7 +65,7 @@ func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, er
 			if err != nil {
 				return nil, err
 			}
-			if filter.matches(entity) {
+			if filter.Matches(entity) {
 				if selected = append(selected, entity); len(selected) == filter.Limit {
 					break
 				}

@@ -101,3 +101,26 @@ func (l *Local) Definitions(ctx context.Context, kind kinds.Kind) ([]value.Value
 		return wires, err
 	})
 }
+
+// Outline is what every page says of its project.
+type Outline struct {
+	Environments []*state.Environment
+	Revision     uint64
+	OpenEvents   int
+}
+
+// Outline returns the outline. The environment need not exist.
+func (l *Local) Outline(ctx context.Context) (Outline, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (outline Outline, _ error) {
+		project, err := reader.Project()
+		if err != nil {
+			return outline, err
+		}
+		if outline.Environments, err = l.environments(reader); err != nil {
+			return outline, err
+		}
+		outline.Revision = project.Revision
+		outline.OpenEvents, err = reader.CountOpenEvents(l.Scope.Env, l.now())
+		return outline, err
+	})
+}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/command/views"
 	"terrantula/config/value"
 	"terrantula/config/words"
@@ -27,7 +27,7 @@ func functions() template.FuncMap {
 		"isShort": isShort,
 		"pairs":   pairs,
 		"figure":  figure,
-		"percent": func(g backend.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
+		"percent": func(g browse.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
 		"level":   level,
 		"value":   func(v value.Value) diff { return diff{Lines: views.ValueLines(v)} },
 		"indent":  func(depth int) int { return min(depth, 8) },
@@ -114,7 +114,7 @@ func gist(object value.Value) string {
 }
 
 // level says in a word how near a figure is to its ceiling, or is "" if there is room.
-func level(g backend.Gauge) string {
+func level(g browse.Gauge) string {
 	const nearly = 0.85
 	switch {
 	case g.Used.IsNull() || g.Max.IsNull():

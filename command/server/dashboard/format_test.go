@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/config/value"
 )
 
@@ -16,7 +16,7 @@ func TestGauges(t *testing.T) {
 		"[-123456.789, null]": "-123,456.79 of ? ", "[null, 1]": "? of 1 ", "[9007199254740992, 9007199254740993]": "9,007,199,254,740,992 of 9,007,199,254,740,993 high",
 	} {
 		values, _ := value.ParseJSON(pair)
-		g := backend.Gauge{Used: values.Index(0), Max: values.Index(1)}
+		g := browse.Gauge{Used: values.Index(0), Max: values.Index(1)}
 		if got := figure(g.Used) + " of " + figure(g.Max) + " " + level(g); got != want {
 			t.Errorf("%s: %q, want %q", pair, got, want)
 		}

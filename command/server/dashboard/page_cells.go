@@ -1,9 +1,11 @@
 package dashboard
 
-import "terrantula/command/backend"
+import (
+	"terrantula/command/backend/browse"
+)
 
 type cellsPage struct {
-	backend.CellPage
+	browse.CellPage
 	Pager pager
 }
 
@@ -13,7 +15,7 @@ func listCells(v *visit) error {
 	if err != nil {
 		return err
 	}
-	cells, err := v.catalog.CellLoads(v.Context(), offset, pageSize, membersNamed)
+	cells, err := v.browse().CellLoads(v.Context(), offset, pageSize, membersNamed)
 	if err != nil {
 		return err
 	}

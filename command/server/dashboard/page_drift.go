@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/command/server/access"
 	"terrantula/command/views"
 	"terrantula/drift"
@@ -36,8 +37,8 @@ func (v *visit) offer(event *shownEvent) {
 }
 
 type driftPage struct {
-	backend.Schema
-	Watch    backend.Watch
+	browse.Schema
+	Watch    browse.Watch
 	Events   []shownEvent
 	Status   string
 	Tabs     []tab
@@ -71,10 +72,10 @@ func listEvents(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	if page.Schema, err = v.catalog.Schema(v.Context()); err != nil {
+	if page.Schema, err = v.browse().Schema(v.Context()); err != nil {
 		return err
 	}
-	if page.Watch, err = v.catalog.Watch(v.Context()); err != nil {
+	if page.Watch, err = v.browse().Watch(v.Context()); err != nil {
 		return err
 	}
 	for _, status := range eventTabs {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/state"
@@ -15,8 +16,8 @@ import (
 const tableRows = 50
 
 type searchPage struct {
-	*backend.Found
-	backend.Schema
+	*browse.Found
+	browse.Schema
 	Query    url.Values
 	Filtered bool
 	Type     *kinds.EntityType // if one is chosen
@@ -32,17 +33,17 @@ const keySeparator = "\t"
 
 func (v *visit) search(limit int) (*searchPage, error) {
 	q := v.query
-	search := backend.Search{
+	search := browse.Search{
 		EntityFilter: backend.EntityFilter{EntityType: q.Get("type"), State: q.Get("state"), Cell: q.Get("cell"), Limit: limit},
 		Words:        q.Get("q"), Drifted: q.Get("show") == "drifted", Missing: q.Get("show") == "missing",
 	}
 	search.After.Type, search.After.Name, _ = strings.Cut(q.Get("after"), keySeparator)
 	page := &searchPage{Query: q, Filtered: q.Get("q")+q.Get("state")+q.Get("cell")+q.Get("show") != ""}
 	var err error
-	if page.Found, err = v.catalog.Search(v.Context(), search); err != nil {
+	if page.Found, err = v.browse().Search(v.Context(), search); err != nil {
 		return nil, err
 	}
-	if page.Schema, err = v.catalog.Schema(v.Context()); err != nil {
+	if page.Schema, err = v.browse().Schema(v.Context()); err != nil {
 		return nil, err
 	}
 	for _, t := range page.EntityTypes {
@@ -72,8 +73,8 @@ func listEntities(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page.HasCells = slices.ContainsFunc(page.Entities, func(e backend.Summary) bool { return len(e.Cells) > 0 })
-	page.HasGauges = slices.ContainsFunc(page.Entities, func(e backend.Summary) bool { return len(e.Gauges) > 0 })
+	page.HasCells = slices.ContainsFunc(page.Entities, func(e browse.Summary) bool { return len(e.Cells) > 0 })
+	page.HasGauges = slices.ContainsFunc(page.Entities, func(e browse.Summary) bool { return len(e.Gauges) > 0 })
 	if page.Type != nil {
 		page.Columns = columnsOf(page.Type)
 	}

@@ -3,12 +3,12 @@ package dashboard
 import (
 	"strconv"
 
-	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/command/views"
 )
 
 type entityPage struct {
-	*backend.Profile
+	*browse.Profile
 	Sides      []side
 	Events     []shownEvent
 	MoreEvents bool
@@ -17,7 +17,7 @@ type entityPage struct {
 }
 
 type entityRevision struct {
-	backend.EntityRevision
+	browse.EntityRevision
 	Diff diff
 }
 
@@ -27,7 +27,7 @@ func showEntity(v *visit) error {
 	if err != nil {
 		return err
 	}
-	profile, err := v.catalog.Profile(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before), perList)
+	profile, err := v.browse().Profile(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before), perList)
 	if err != nil {
 		return err
 	}

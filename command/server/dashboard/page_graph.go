@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 )
 
 type overviewPage struct {
-	*backend.Overview
-	Pictures []picture           // none if no type is related, or if it is Crowded
-	Loose    []backend.TypeTally // the types that are in no picture, those in trouble first
+	*browse.Overview
+	Pictures []picture          // none if no type is related, or if it is Crowded
+	Loose    []browse.TypeTally // the types that are in no picture, those in trouble first
 	Crowded  bool
 	Tallied  int
 }
@@ -19,17 +19,17 @@ type overviewPage struct {
 const maxArrows = 50
 
 func showOverview(v *visit) error {
-	overview, err := v.catalog.Overview(v.Context())
+	overview, err := v.browse().Overview(v.Context())
 	if err != nil {
 		return err
 	}
-	page := overviewPage{Overview: overview, Tallied: backend.MaxTallied}
+	page := overviewPage{Overview: overview, Tallied: browse.MaxTallied}
 	page.Crowded = len(overview.RelationshipTypes) > maxArrows && v.query.Get("draw") != "all"
 	related := map[string]bool{}
 	for _, t := range overview.RelationshipTypes {
 		related[t.From], related[t.To] = true, true
 	}
-	var drawn []backend.TypeTally
+	var drawn []browse.TypeTally
 	for _, tally := range overview.Types {
 		if related[tally.Name] && !page.Crowded {
 			drawn = append(drawn, tally)
@@ -37,7 +37,7 @@ func showOverview(v *visit) error {
 			page.Loose = append(page.Loose, tally)
 		}
 	}
-	slices.SortStableFunc(page.Loose, func(a, b backend.TypeTally) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) })
+	slices.SortStableFunc(page.Loose, func(a, b browse.TypeTally) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) })
 	if len(drawn) > 0 {
 		page.Pictures = picturesOf(drawn, overview.RelationshipTypes)
 	}
@@ -57,14 +57,14 @@ func showType(v *visit) error {
 }
 
 type neighboursPage struct {
-	*backend.Neighbourhood
+	*browse.Neighbourhood
 	Arriving, Leaving []side
 }
 
 // side is an entity's links of one type, with the entity to link to the rest of them.
 type side struct {
-	backend.Links
-	Of *backend.Summary
+	browse.Links
+	Of *browse.Summary
 }
 
 // Label is what its arrow says.
@@ -75,7 +75,7 @@ func (s side) Label() string {
 	return arrowLabel(s.RelationshipType, s.Of.EntityType, s.OtherType)
 }
 
-func sidesOf(around *backend.Neighbourhood) (sides []side) {
+func sidesOf(around *browse.Neighbourhood) (sides []side) {
 	for _, links := range around.Sides {
 		sides = append(sides, side{links, &around.Summary})
 	}
@@ -86,7 +86,7 @@ func sidesOf(around *backend.Neighbourhood) (sides []side) {
 const perWing = 8
 
 func showNeighbours(v *visit) error {
-	around, err := v.catalog.Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), backend.Side{}, 0, perWing)
+	around, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), browse.Side{}, 0, perWing)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func showNeighbours(v *visit) error {
 }
 
 // wingOf returns the sides of one direction, which share the room.
-func wingOf(around *backend.Neighbourhood, arriving bool) []side {
+func wingOf(around *browse.Neighbourhood, arriving bool) []side {
 	const fewest = 3
 	wing := slices.DeleteFunc(sidesOf(around), func(s side) bool { return s.Arriving != arriving })
 	for i := range wing {
@@ -110,16 +110,16 @@ type relationshipsPage struct {
 }
 
 func listRelationships(v *visit) error {
-	only := backend.Side{RelationshipType: v.query.Get("relationship"), Arriving: v.query.Get("direction") == "in"}
+	only := browse.Side{RelationshipType: v.query.Get("relationship"), Arriving: v.query.Get("direction") == "in"}
 	offset, err := v.readNumber("offset")
 	if only.RelationshipType == "" || err != nil {
 		return cmp.Or(err, damaged("relationship"))
 	}
-	around, err := v.catalog.Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset, tableRows)
+	around, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset, tableRows)
 	if err != nil {
 		return err
 	}
-	page := relationshipsPage{side: side{backend.Links{Side: only}, &around.Summary}}
+	page := relationshipsPage{side: side{browse.Links{Side: only}, &around.Summary}}
 	if len(around.Sides) > 0 {
 		page.Links = around.Sides[0]
 	}

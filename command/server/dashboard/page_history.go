@@ -59,7 +59,7 @@ func showRevision(v *visit) error {
 	if err := cmp.Or(badNumber, badOffset); err != nil {
 		return err
 	}
-	found, err := v.catalog.RevisionPage(v.Context(), uint64(number), v.query.Get("entity"), offset, tableRows)
+	found, err := v.browse().RevisionPage(v.Context(), uint64(number), v.query.Get("entity"), offset, tableRows)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func listRuns(v *visit) (err error) {
 }
 
 func showRun(v *visit) error {
-	run, err := v.catalog.RunPage(v.Context(), v.query.Get("id"))
+	run, err := v.browse().RunPage(v.Context(), v.query.Get("id"))
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 	runewidth "golang.org/x/text/width"
 
-	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/config/kinds"
 	"terrantula/config/words"
 )
@@ -27,7 +27,7 @@ type picture struct {
 type rectangle struct{ X, Y, Width, Height int }
 
 type typeBox struct {
-	backend.TypeTally
+	browse.TypeTally
 	rectangle
 	Label string
 }
@@ -65,7 +65,7 @@ func arrowLabel(name, from, to string) string {
 }
 
 // picturesOf draws for a wide screen and a narrow one, each the way that suits it.
-func picturesOf(types []backend.TypeTally, relationships []*kinds.RelationshipType) []picture {
+func picturesOf(types []browse.TypeTally, relationships []*kinds.RelationshipType) []picture {
 	const widest, widestOnPhone = 1150, 480
 	wide, narrow := draw(types, relationships, false), draw(types, relationships, true)
 	if wide.Width > widest && narrow.Width < wide.Width {
@@ -76,7 +76,7 @@ func picturesOf(types []backend.TypeTally, relationships []*kinds.RelationshipTy
 	return []picture{wide, narrow}
 }
 
-func draw(types []backend.TypeTally, relationships []*kinds.RelationshipType, upright bool) picture {
+func draw(types []browse.TypeTally, relationships []*kinds.RelationshipType, upright bool) picture {
 	p := picture{upright: upright}
 	sized := func(width, height float64) *slot {
 		length, breadth := p.turn(width, height)

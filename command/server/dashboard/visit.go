@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/command/server/access"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -41,6 +42,9 @@ type visit struct {
 	// Once the visitor is let into an environment:
 	frame *frame
 }
+
+// browse returns the read models of the visitor's environment.
+func (v *visit) browse() browse.Catalog { return browse.New(v.catalog) }
 
 func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {

@@ -1,4 +1,4 @@
-package backend_test
+package browse_test
 
 import (
 	"fmt"
@@ -10,13 +10,14 @@ import (
 	"github.com/google/uuid"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/config"
 	"terrantula/config/kinds"
 	"terrantula/state"
 	"terrantula/state/bolt"
 )
 
-func catalogOf(t *testing.T, blueprint string) *backend.Local {
+func catalogOf(t *testing.T, blueprint string) browse.Catalog {
 	catalog := &backend.Local{
 		Store: bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}), Now: time.Now, NewID: uuid.NewString,
 		Scope: backend.Scope{Project: state.DefaultProject, Env: kinds.Default},
@@ -25,10 +26,10 @@ func catalogOf(t *testing.T, blueprint string) *backend.Local {
 	if plan, err := catalog.Apply(t.Context(), request); err != nil || plan.HasErrors() {
 		t.Fatal(err, plan.Findings)
 	}
-	return catalog
+	return browse.New(catalog)
 }
 
-func namesIn(found *backend.Found) string {
+func namesIn(found *browse.Found) string {
 	var names []string
 	for _, entity := range found.Entities {
 		names = append(names, entity.Name)
@@ -49,11 +50,11 @@ func TestSearch(t *testing.T) {
 		"tags.owner=ops": "Café-One", "tags.a.b=c": "Café-One", "tags=ops": "", "zones=b": "cafe-two", "x=y": "x=y", "=eu": "", "region.x=eu": "",
 		`owner="data team" two`: "cafe-two", `region="us"`: "cafe-two", `owner="data`: "", "two\u00a0caf": "cafe-two",
 	} {
-		if found, err := catalog.Search(t.Context(), backend.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}); err != nil || namesIn(found) != want {
+		if found, err := catalog.Search(t.Context(), browse.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}); err != nil || namesIn(found) != want {
 			t.Errorf("%q: %v %q, want %q", words, err, namesIn(found), want)
 		}
 	}
-	found, err := catalog.Search(t.Context(), backend.Search{Words: "caf", EntityFilter: backend.EntityFilter{Cell: "eu", Limit: 1}})
+	found, err := catalog.Search(t.Context(), browse.Search{Words: "caf", EntityFilter: backend.EntityFilter{Cell: "eu", Limit: 1}})
 	if err != nil || namesIn(found) != "Café-One" || found.Next != nil || fmt.Sprint(found.Entities[0].Cells) != "[eu]" {
 		t.Errorf("in a derived cell: %v %+v", err, found)
 	}
@@ -68,7 +69,7 @@ func TestALongSearchPausesAndGoesOn(t *testing.T) {
 	catalog := catalogOf(t, blueprint.String()+"]")
 	var pages []string
 	for _, words := range []string{"k=v", "z"} {
-		for search, more := (backend.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}), true; more; {
+		for search, more := (browse.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}), true; more; {
 			found, err := catalog.Search(t.Context(), search)
 			if err != nil {
 				t.Fatal(err)

@@ -1,8 +1,9 @@
-package backend
+package browse
 
 import (
 	"slices"
 
+	"terrantula/command/backend"
 	"terrantula/state"
 )
 
@@ -17,7 +18,7 @@ func (t Trouble) Any() bool { return t.Drift > 0 || t.Missing }
 
 // Summary is an entity as a list or a picture shows it. Its Cells are all that hold it, not only the listed ones.
 type Summary struct {
-	Entity
+	backend.Entity
 	Trouble
 	Gauges []Gauge
 }
@@ -28,27 +29,27 @@ func (s Summary) Tightest() *Gauge { return tightest(s.Gauges) }
 // HasCeiling reports whether any of its metrics is limited.
 func (s Summary) HasCeiling() bool { return s.Tightest() != nil && !s.Tightest().Max.IsNull() }
 
-func (b browser) summarize(stored []*state.Entity) ([]Summary, error) {
-	troubles, err := b.troubles(stored)
+func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
+	troubles, err := s.troubles(stored)
 	if err != nil {
 		return nil, err
 	}
-	entities, err := presentEntities(b.view, stored)
-	cells, summaries := b.view.CellsOf(stored), make([]Summary, len(stored))
+	entities, err := s.WithMetrics(stored)
+	cells, summaries := s.View.CellsOf(stored), make([]Summary, len(stored))
 	for i, entity := range entities {
 		entity.Cells = cells[i]
-		summaries[i] = Summary{entity, troubles[entity.ID], gaugesOf(b.view.EntityType(entity.EntityType), entity.Metrics)}
+		summaries[i] = Summary{entity, troubles[entity.ID], gaugesOf(s.View.EntityType(entity.EntityType), entity.Metrics)}
 	}
 	return summaries, err
 }
 
 // troubles returns what is amiss with the entities, by id.
-func (b browser) troubles(entities []*state.Entity) (map[string]Trouble, error) {
+func (s snapshot) troubles(entities []*state.Entity) (map[string]Trouble, error) {
 	ids := make([]string, len(entities))
 	for i, entity := range entities {
 		ids[i] = entity.ID
 	}
-	sightings, err := b.reader.LastSeenOf(b.Scope.Env, ids)
+	sightings, err := s.Reader.LastSeenOf(s.Env, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -58,9 +59,9 @@ func (b browser) troubles(entities []*state.Entity) (map[string]Trouble, error) 
 			troubles[lastSeen.EntityID] = Trouble{Missing: true}
 		}
 	}
-	events, err := b.reader.EventsOf(ids)
+	events, err := s.Reader.EventsOf(ids)
 	for _, event := range events {
-		if trouble := troubles[event.EntityID]; event.StatusAt(b.now()) == state.Open {
+		if trouble := troubles[event.EntityID]; event.StatusAt(s.Now) == state.Open {
 			trouble.Drift++
 			troubles[event.EntityID] = trouble
 		}
@@ -69,12 +70,12 @@ func (b browser) troubles(entities []*state.Entity) (map[string]Trouble, error) 
 }
 
 // driftedIDs returns the ids of the entities with open events, going by so many of the newest; 0 is all.
-func (b browser) driftedIDs(limit int) (ids []string, whole bool, err error) {
+func (s snapshot) driftedIDs(limit int) (ids []string, whole bool, err error) {
 	whole = true
-	for event, err := range b.reader.Events(state.EventQuery{Env: b.Scope.Env, Live: true}) {
+	for event, err := range s.Reader.Events(state.EventQuery{Env: s.Env, Live: true}) {
 		if err != nil {
 			return nil, false, err
-		} else if event.StatusAt(b.now()) != state.Open {
+		} else if event.StatusAt(s.Now) != state.Open {
 			continue
 		}
 		if whole = limit == 0 || len(ids) < limit; !whole {

@@ -1,4 +1,4 @@
-package backend
+package browse
 
 import (
 	"context"
@@ -42,45 +42,45 @@ type EntityRevision struct {
 }
 
 // Profile returns an entity, with up to limit entries in each list. Its history starts below `before`, unless that is 0.
-func (l *Local) Profile(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*Profile, error) {
-	return browse(ctx, l, func(b browser) (*Profile, error) {
-		entity, err := l.findEntity(b.reader, entityType, nameOrID)
+func (c Catalog) Profile(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*Profile, error) {
+	return read(ctx, c, func(s snapshot) (*Profile, error) {
+		entity, err := s.FindEntity(entityType, nameOrID)
 		if err != nil {
 			return nil, err
 		}
-		around, err := b.neighbourhood(entity, Side{}, 0, limit)
+		around, err := s.neighbourhood(entity, Side{}, 0, limit)
 		if err != nil {
 			return nil, err
 		}
 		p := &Profile{Neighbourhood: *around, Record: entity}
-		if p.Events, err = drift.List(b.reader, l.Scope.Env, drift.Filter{Entity: entity.ID, Limit: limit}, l.now()); err != nil {
+		if p.Events, err = drift.List(s.Reader, s.Env, drift.Filter{Entity: entity.ID, Limit: limit}, s.Now); err != nil {
 			return nil, err
 		}
-		if err := b.addSighting(p); err != nil {
+		if err := s.addSighting(p); err != nil {
 			return nil, err
 		}
-		if err := b.addFields(p); err != nil {
+		if err := s.addFields(p); err != nil {
 			return nil, err
 		}
-		return p, b.addHistory(p, before, limit)
+		return p, s.addHistory(p, before, limit)
 	})
 }
 
-func (b browser) addFields(p *Profile) error {
-	events, err := b.reader.EventsOf([]string{p.ID})
+func (s snapshot) addFields(p *Profile) error {
+	events, err := s.Reader.EventsOf([]string{p.ID})
 	if err != nil {
 		return err
 	}
 	open, kept := map[string]string{}, map[string]bool{}
 	for _, event := range events {
-		if kept[event.ID] = true; event.StatusAt(b.now()) == state.Open {
+		if kept[event.ID] = true; event.StatusAt(s.Now) == state.Open {
 			open[event.Field] = event.ID
 		}
 	}
 	for name, val := range p.Properties.Members() {
 		mark, _ := p.Record.OfProperty(name)
 		if _, known := kept[mark.Ref]; !known && mark.By == state.ByAction {
-			runs, err := b.reader.RunsByPrefix(b.Scope.Env, mark.Ref, 1)
+			runs, err := s.Reader.RunsByPrefix(s.Env, mark.Ref, 1)
 			if err != nil {
 				return err
 			}
@@ -94,23 +94,23 @@ func (b browser) addFields(p *Profile) error {
 	return nil
 }
 
-func (b browser) addSighting(p *Profile) error {
-	sightings, err := b.reader.LastSeenOf(b.Scope.Env, []string{p.ID})
+func (s snapshot) addSighting(p *Profile) error {
+	sightings, err := s.Reader.LastSeenOf(s.Env, []string{p.ID})
 	if err != nil || sightings[0] == nil {
 		return err
 	}
 	if p.Sighting, p.LastSeenAt = sightings[0], sightings[0].LastSeenAt; p.Missing {
 		return nil
 	}
-	reads, err := b.reader.TerraformReads(b.Scope.Env)
+	reads, err := s.Reader.TerraformReads(s.Env)
 	if i := slices.IndexFunc(reads, func(read *state.TerraformRead) bool { return read.TerraformKey == p.Sighting.TerraformKey }); i >= 0 {
 		p.LastSeenAt = reads[i].ReadAt
 	}
 	return err
 }
 
-func (b browser) addHistory(p *Profile, before uint64, limit int) error {
-	numbers, err := b.reader.RevisionsOf(p.ID)
+func (s snapshot) addHistory(p *Profile, before uint64, limit int) error {
+	numbers, err := s.Reader.RevisionsOf(p.ID)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (b browser) addHistory(p *Profile, before uint64, limit int) error {
 		if before != 0 && number >= before {
 			continue
 		}
-		revision, err := b.findRevision(b.reader, number)
+		revision, err := s.FindRevision(number)
 		if err != nil {
 			return err
 		} else if revision == nil {
@@ -129,7 +129,7 @@ func (b browser) addHistory(p *Profile, before uint64, limit int) error {
 		}
 		entry := EntityRevision{Revision: revision}
 		if revision.Added+revision.Changed+revision.Destroyed <= maxSearchedEdits {
-			changes, _, err := b.changesIn(number, p.ID, 0, 1)
+			changes, _, err := s.changesIn(number, p.ID, 0, 1)
 			if err != nil {
 				return err
 			} else if len(changes) > 0 {

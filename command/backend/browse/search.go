@@ -1,4 +1,4 @@
-package backend
+package browse
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/state"
@@ -20,7 +21,7 @@ var searchWord = regexp.MustCompile(`[^\s\pZ="]+="[^"]*"|[^\s\pZ]+`)
 
 // Search selects entities as EntityFilter does, and by words and trouble.
 type Search struct {
-	EntityFilter
+	backend.EntityFilter
 	// Words must all be in the name, in any letter case. KEY=VALUE also matches a
 	// property or label, and dots in KEY lead into an object. VALUE may be in double quotes.
 	Words            string
@@ -35,10 +36,10 @@ type Found struct {
 }
 
 // Search finds entities, by type and name.
-func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
+func (c Catalog) Search(ctx context.Context, search Search) (*Found, error) {
 	words := searchWord.FindAllString(strings.ToLower(value.Normalize(search.Words)), -1)
-	return browse(ctx, l, func(b browser) (*Found, error) {
-		candidates, err := b.narrowest(search, words)
+	return read(ctx, c, func(s snapshot) (*Found, error) {
+		candidates, err := s.narrowest(search, words)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +51,7 @@ func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
 			} else if entity.Key().Compare(search.After) <= 0 {
 				continue
 			}
-			if search.matches(entity) && !slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) }) {
+			if search.Matches(entity) && !slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) }) {
 				if len(selected) == search.Limit {
 					found.Next = new(selected[len(selected)-1].Key())
 					break
@@ -62,43 +63,43 @@ func (l *Local) Search(ctx context.Context, search Search) (*Found, error) {
 				break
 			}
 		}
-		found.Entities, err = b.summarize(selected)
+		found.Entities, err = s.summarize(selected)
 		return found, err
 	})
 }
 
 // narrowest returns, in order, the fewest entities that an index can leave for a search.
-func (b browser) narrowest(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
-	if err := mustExist(b.view, kinds.KindEntityType, search.EntityType); err != nil {
+func (s snapshot) narrowest(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
+	if err := s.RequireDefinition(kinds.KindEntityType, search.EntityType); err != nil {
 		return nil, err
 	}
 	if search.Drifted || search.Missing {
-		return b.troubled(search)
+		return s.troubled(search)
 	}
 	inName := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(word, "=") })
 	if len(inName) > 0 && search.Cell == "" {
-		return b.named(search.EntityFilter, inName), nil
+		return s.named(search.EntityFilter, inName), nil
 	}
-	return b.candidates(b.reader, b.view, search.EntityFilter)
+	return s.Candidates(search.EntityFilter)
 }
 
-func (b browser) troubled(search Search) (iter.Seq2[*state.Entity, error], error) {
+func (s snapshot) troubled(search Search) (iter.Seq2[*state.Entity, error], error) {
 	var ids []string
-	err := mustExist(b.view, kinds.KindCell, search.Cell)
+	err := s.RequireDefinition(kinds.KindCell, search.Cell)
 	if err == nil && search.Missing {
-		ids, err = b.reader.MissingEntities(b.Scope.Env)
+		ids, err = s.Reader.MissingEntities(s.Env)
 	} else if err == nil {
-		ids, _, err = b.driftedIDs(0)
+		ids, _, err = s.driftedIDs(0)
 	}
 	if err != nil {
 		return nil, err
 	}
-	entities, err := state.ExistingEntities(b.reader, ids)
+	entities, err := state.ExistingEntities(s.Reader, ids)
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
-	cells := b.view.CellsOf(entities)
+	cells := s.View.CellsOf(entities)
 	return func(yield func(*state.Entity, error) bool) {
 		for i, entity := range entities {
 			if (search.Cell == "" || slices.Contains(cells[i], search.Cell)) && !yield(entity, nil) {
@@ -109,11 +110,11 @@ func (b browser) troubled(search Search) (iter.Seq2[*state.Entity, error], error
 }
 
 // named sifts the keys, and reads only the entities whose name has all the words.
-func (b browser) named(filter EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
+func (s snapshot) named(filter backend.EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
 	const keysAtOnce, recordsAtOnce = 8192, 64
 	return func(yield func(*state.Entity, error) bool) {
 		for after, more := filter.After, true; more; {
-			keys, err := b.reader.EntityKeys(b.Scope.Env, filter.EntityType, after, keysAtOnce)
+			keys, err := s.Reader.EntityKeys(s.Env, filter.EntityType, after, keysAtOnce)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -125,7 +126,7 @@ func (b browser) named(filter EntityFilter, words []string) iter.Seq2[*state.Ent
 				return slices.ContainsFunc(words, func(word string) bool { return !nameHas(key.Name, word) })
 			})
 			for batch := range slices.Chunk(keys, recordsAtOnce) {
-				entities, err := b.reader.EntitiesByKey(b.Scope.Env, batch)
+				entities, err := s.Reader.EntitiesByKey(s.Env, batch)
 				if err != nil {
 					yield(nil, err)
 					return

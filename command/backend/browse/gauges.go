@@ -1,4 +1,4 @@
-package backend
+package browse
 
 import (
 	"terrantula/config/kinds"

@@ -1,11 +1,11 @@
-package backend
+package browse
 
 import (
 	"context"
 	"slices"
 
+	"terrantula/command/backend"
 	"terrantula/planner"
-	"terrantula/planner/actions"
 	"terrantula/state"
 )
 
@@ -13,8 +13,8 @@ import (
 // A name in an old record is no way to them: it may have changed, or gone to another entity.
 type Survivors map[string]*state.Entity
 
-func (b browser) survivors(ids []string) (Survivors, error) {
-	entities, err := b.reader.EntitiesByID(slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
+func (s snapshot) survivors(ids []string) (Survivors, error) {
+	entities, err := s.Reader.EntitiesByID(slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
 	survivors := Survivors{}
 	for _, entity := range entities {
 		if entity != nil {
@@ -39,34 +39,31 @@ type RevisionPage struct {
 }
 
 // RevisionPage returns up to limit of a revision's changes from an offset on; with an entity's id, only its own.
-func (l *Local) RevisionPage(ctx context.Context, number uint64, entityID string, offset, limit int) (*RevisionPage, error) {
-	return browse(ctx, l, func(b browser) (*RevisionPage, error) {
-		revision, err := l.existingRevision(b.reader, number)
-		if err == nil {
-			revision, err = l.asVisible(b.reader, revision)
-		}
+func (c Catalog) RevisionPage(ctx context.Context, number uint64, entityID string, offset, limit int) (*RevisionPage, error) {
+	return read(ctx, c, func(s snapshot) (*RevisionPage, error) {
+		revision, err := s.VisibleRevision(number)
 		if err != nil {
 			return nil, err
 		}
 		page := &RevisionPage{Revision: revision}
-		if page.Changes, page.More, err = b.changesIn(number, entityID, offset, limit); err != nil {
+		if page.Changes, page.More, err = s.changesIn(number, entityID, offset, limit); err != nil {
 			return nil, err
 		}
 		ids := make([]string, len(page.Changes))
 		for i := range page.Changes {
 			ids[i] = page.Changes[i].EntityID
 		}
-		page.Survivors, err = b.survivors(ids)
+		page.Survivors, err = s.survivors(ids)
 		return page, err
 	})
 }
 
-func (b browser) changesIn(revision uint64, entityID string, offset, limit int) (changes []PastChange, more bool, _ error) {
-	for edit, err := range b.reader.Edits(revision) {
+func (s snapshot) changesIn(revision uint64, entityID string, offset, limit int) (changes []PastChange, more bool, _ error) {
+	for edit, err := range s.Reader.Edits(revision) {
 		switch {
 		case err != nil:
 			return nil, false, err
-		case b.hides(edit.Env) || entityID != "" && edit.EntityID() != entityID:
+		case s.Hides(edit.Env) || entityID != "" && edit.EntityID() != entityID:
 		case entityID != "": // a revision edits an entity once
 			return []PastChange{{planner.ChangeOf(edit), entityID}}, false, nil
 		case offset > 0:
@@ -82,24 +79,23 @@ func (b browser) changesIn(revision uint64, entityID string, offset, limit int) 
 
 // RunPage is a run, with what has become of its entity and of those that it was placed on.
 type RunPage struct {
-	Run
+	backend.Run
 	EntityID  string
 	Survivors Survivors
 }
 
 // RunPage returns the run whose id starts with prefix.
-func (l *Local) RunPage(ctx context.Context, prefix string) (*RunPage, error) {
-	return browse(ctx, l, func(b browser) (*RunPage, error) {
-		stored, err := actions.Find(b.reader, l.Scope.Env, prefix)
-		run, err := presentRun(stored, err)
+func (c Catalog) RunPage(ctx context.Context, prefix string) (*RunPage, error) {
+	return read(ctx, c, func(s snapshot) (*RunPage, error) {
+		run, entityID, err := s.FindRun(prefix)
 		if err != nil {
 			return nil, err
 		}
-		ids := []string{stored.EntityID}
+		ids := []string{entityID}
 		for _, chosen := range run.Recommendations.Members() {
 			ids = append(ids, chosen.Get("id").Scalar())
 		}
-		survivors, err := b.survivors(ids)
-		return &RunPage{run, stored.EntityID, survivors}, err
+		survivors, err := s.survivors(ids)
+		return &RunPage{run, entityID, survivors}, err
 	})
 }

@@ -1,4 +1,4 @@
-package backend
+package browse
 
 import (
 	"context"
@@ -27,43 +27,43 @@ type TypeTally struct {
 }
 
 // Overview counts the environment's entities by type.
-func (l *Local) Overview(ctx context.Context) (*Overview, error) {
-	return browse(ctx, l, func(b browser) (*Overview, error) {
-		counts, err := b.reader.CountEntities(l.Scope.Env)
+func (c Catalog) Overview(ctx context.Context) (*Overview, error) {
+	return read(ctx, c, func(s snapshot) (*Overview, error) {
+		counts, err := s.Reader.CountEntities(s.Env)
 		if err != nil {
 			return nil, err
 		}
-		missingIDs, err := b.reader.MissingEntities(l.Scope.Env)
+		missingIDs, err := s.Reader.MissingEntities(s.Env)
 		if err != nil {
 			return nil, err
 		}
-		missing, err := b.countByType(window(missingIDs, 0, MaxTallied))
+		missing, err := s.countByType(window(missingIDs, 0, MaxTallied))
 		if err != nil {
 			return nil, err
 		}
-		driftedIDs, whole, err := b.driftedIDs(MaxTallied)
+		driftedIDs, whole, err := s.driftedIDs(MaxTallied)
 		if err != nil {
 			return nil, err
 		}
-		drifted, err := b.countByType(driftedIDs)
+		drifted, err := s.countByType(driftedIDs)
 		if err != nil {
 			return nil, err
 		}
 		overview := &Overview{
-			RelationshipTypes: definitionsOf[*kinds.RelationshipType](b.view, kinds.KindRelationshipType),
+			RelationshipTypes: definitionsOf[*kinds.RelationshipType](s.View, kinds.KindRelationshipType),
 			Partial:           !whole || len(missingIDs) > MaxTallied,
 		}
-		for _, t := range definitionsOf[*kinds.EntityType](b.view, kinds.KindEntityType) {
+		for _, t := range definitionsOf[*kinds.EntityType](s.View, kinds.KindEntityType) {
 			overview.Types = append(overview.Types, TypeTally{t, counts[t.Name], drifted[t.Name], missing[t.Name]})
 			overview.Entities += counts[t.Name]
 		}
-		overview.Watch, err = b.watch()
+		overview.Watch, err = s.watch()
 		return overview, err
 	})
 }
 
-func (b browser) countByType(ids []string) (map[string]int, error) {
-	entities, err := state.ExistingEntities(b.reader, ids)
+func (s snapshot) countByType(ids []string) (map[string]int, error) {
+	entities, err := state.ExistingEntities(s.Reader, ids)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package backend
+package browse
 
 import (
 	"cmp"
@@ -25,21 +25,21 @@ type CellPage struct {
 }
 
 // CellLoads measures up to limit cells from an offset on, and names a few members of each.
-func (l *Local) CellLoads(ctx context.Context, offset, limit, members int) (CellPage, error) {
-	return browse(ctx, l, func(b browser) (CellPage, error) {
-		all := definitionsOf[*kinds.Cell](b.view, kinds.KindCell)
+func (c Catalog) CellLoads(ctx context.Context, offset, limit, members int) (CellPage, error) {
+	return read(ctx, c, func(s snapshot) (CellPage, error) {
+		all := definitionsOf[*kinds.Cell](s.View, kinds.KindCell)
 		cells := window(all, offset, limit)
-		occupancy, err := b.view.Occupancy(cells...)
+		occupancy, err := s.View.Occupancy(cells...)
 		page := CellPage{make([]CellLoad, len(cells)), len(all)}
 		for i := 0; err == nil && i < len(cells); i++ {
-			page.Cells[i], err = b.loadOf(cells[i], occupancy[i], members)
+			page.Cells[i], err = s.loadOf(cells[i], occupancy[i], members)
 		}
 		return page, err
 	})
 }
 
-func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int) (CellLoad, error) {
-	t, members := b.view.EntityType(cell.EntityType), occupancy.Members
+func (s snapshot) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int) (CellLoad, error) {
+	t, members := s.View.EntityType(cell.EntityType), occupancy.Members
 	load := CellLoad{Cell: cell, Members: len(members)}
 	for i, ceiling := range cell.Constraints {
 		gauge := Gauge{Metric: ceiling.Metric, Aggregate: ceiling.Aggregate, Used: occupancy.Used[i], Max: ceiling.Max}
@@ -48,7 +48,7 @@ func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int
 		}
 		load.Gauges = append(load.Gauges, gauge)
 	}
-	figures, err := b.view.Metrics(members)
+	figures, err := s.View.Metrics(members)
 	if err != nil {
 		return load, err
 	}
@@ -59,6 +59,6 @@ func (b browser) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int
 		}
 	}
 	slices.SortStableFunc(members, func(x, y *state.Entity) int { return cmp.Compare(shares[y], shares[x]) })
-	load.Fullest, err = b.summarize(window(members, 0, named))
+	load.Fullest, err = s.summarize(window(members, 0, named))
 	return load, err
 }

@@ -1,4 +1,4 @@
-package backend
+package browse
 
 import (
 	"cmp"
@@ -42,28 +42,28 @@ type Neighbourhood struct {
 }
 
 // Neighbourhood returns an entity with the first few links of each side; or, if only is set, with a stretch of that one.
-func (l *Local) Neighbourhood(ctx context.Context, entityType, nameOrID string, only Side, offset, limit int) (*Neighbourhood, error) {
-	return browse(ctx, l, func(b browser) (*Neighbourhood, error) {
-		entity, err := l.findEntity(b.reader, entityType, nameOrID)
-		if err := cmp.Or(err, mustExist(b.view, kinds.KindRelationshipType, only.RelationshipType)); err != nil {
+func (c Catalog) Neighbourhood(ctx context.Context, entityType, nameOrID string, only Side, offset, limit int) (*Neighbourhood, error) {
+	return read(ctx, c, func(s snapshot) (*Neighbourhood, error) {
+		entity, err := s.FindEntity(entityType, nameOrID)
+		if err := cmp.Or(err, s.RequireDefinition(kinds.KindRelationshipType, only.RelationshipType)); err != nil {
 			return nil, err
 		}
-		return b.neighbourhood(entity, only, offset, limit)
+		return s.neighbourhood(entity, only, offset, limit)
 	})
 }
 
-func (b browser) neighbourhood(entity *state.Entity, only Side, offset, limit int) (*Neighbourhood, error) {
-	summaries, err := b.summarize([]*state.Entity{entity})
+func (s snapshot) neighbourhood(entity *state.Entity, only Side, offset, limit int) (*Neighbourhood, error) {
+	summaries, err := s.summarize([]*state.Entity{entity})
 	if err != nil {
 		return nil, err
 	}
 	around := &Neighbourhood{Summary: summaries[0]}
-	for _, t := range definitionsOf[*kinds.RelationshipType](b.view, kinds.KindRelationshipType) {
+	for _, t := range definitionsOf[*kinds.RelationshipType](s.View, kinds.KindRelationshipType) {
 		for _, links := range []Links{{Side: Side{t.Name, true}, OtherType: t.From}, {Side: Side{t.Name, false}, OtherType: t.To}} {
 			if isOwn := links.Arriving && t.To == entity.Type || !links.Arriving && t.From == entity.Type; !isOwn || only != (Side{}) && only != links.Side {
 				continue
 			}
-			if err := b.fill(&links, entity, offset, limit); err != nil {
+			if err := s.fill(&links, entity, offset, limit); err != nil {
 				return nil, err
 			} else if links.Total > 0 {
 				around.Sides = append(around.Sides, links)
@@ -73,12 +73,12 @@ func (b browser) neighbourhood(entity *state.Entity, only Side, offset, limit in
 	return around, nil
 }
 
-func (b browser) fill(links *Links, entity *state.Entity, offset, limit int) error {
-	edgesOf, otherEnd := b.reader.RelationshipsFrom, func(edge *state.Relationship) string { return edge.ToID }
+func (s snapshot) fill(links *Links, entity *state.Entity, offset, limit int) error {
+	edgesOf, otherEnd := s.Reader.RelationshipsFrom, func(edge *state.Relationship) string { return edge.ToID }
 	if links.Arriving {
-		edgesOf, otherEnd = b.reader.RelationshipsInto, func(edge *state.Relationship) string { return edge.FromID }
+		edgesOf, otherEnd = s.Reader.RelationshipsInto, func(edge *state.Relationship) string { return edge.FromID }
 	}
-	edges, err := edgesOf(b.Scope.Env, links.RelationshipType, []string{entity.ID})
+	edges, err := edgesOf(s.Env, links.RelationshipType, []string{entity.ID})
 	if err != nil {
 		return err
 	}
@@ -89,11 +89,11 @@ func (b browser) fill(links *Links, entity *state.Entity, offset, limit int) err
 	for i, edge := range edges {
 		ids[i], edgeTo[otherEnd(edge)] = otherEnd(edge), edge
 	}
-	neighbours, err := state.ExistingEntities(b.reader, ids)
+	neighbours, err := state.ExistingEntities(s.Reader, ids)
 	if err != nil {
 		return err
 	}
-	troubles, err := b.troubles(neighbours)
+	troubles, err := s.troubles(neighbours)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (b browser) fill(links *Links, entity *state.Entity, offset, limit int) err
 	slices.SortFunc(neighbours, func(x, y *state.Entity) int {
 		return cmp.Or(rank[troubles[x.ID].Any()]-rank[troubles[y.ID].Any()], x.Key().Compare(y.Key()))
 	})
-	summaries, err := b.summarize(window(neighbours, offset, limit))
+	summaries, err := s.summarize(window(neighbours, offset, limit))
 	for _, summary := range summaries {
 		links.Links = append(links.Links, Link{summary, edgeTo[summary.ID].State, edgeTo[summary.ID].Properties})
 	}

@@ -1,0 +1,50 @@
+// Package browse holds the read models behind the dashboard's pages. Each query reads only what its page
+// shows, from one snapshot, so that no page has to load the whole catalog.
+package browse
+
+import (
+	"context"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/planner"
+)
+
+// Catalog runs the queries against one environment.
+type Catalog struct{ local *backend.Local }
+
+// New returns the queries for a backend's environment. They see only what that backend may see.
+func New(local *backend.Local) Catalog { return Catalog{local} }
+
+// snapshot adds this package's helpers to a backend.Snapshot.
+type snapshot struct{ backend.Snapshot }
+
+func read[T any](ctx context.Context, c Catalog, query func(snapshot) (T, error)) (T, error) {
+	return backend.ReadSnapshot(ctx, c.local, func(s backend.Snapshot) (T, error) { return query(snapshot{s}) })
+}
+
+// Schema is what a page offers to filter by.
+type Schema struct {
+	EntityTypes []*kinds.EntityType
+	Cells       []string
+}
+
+// Schema returns the entity types and the names of the cells.
+func (c Catalog) Schema(ctx context.Context) (Schema, error) {
+	return read(ctx, c, func(s snapshot) (Schema, error) {
+		return Schema{definitionsOf[*kinds.EntityType](s.View, kinds.KindEntityType), s.View.Names(kinds.KindCell)}, nil
+	})
+}
+
+func definitionsOf[T kinds.Definition](view *planner.CatalogView, kind kinds.Kind) (all []T) {
+	for _, definition := range view.Definitions(kind) {
+		all = append(all, definition.(T))
+	}
+	return all
+}
+
+// window returns up to limit entries from an offset on.
+func window[T any](all []T, offset, limit int) []T {
+	all = all[min(offset, len(all)):]
+	return all[:min(limit, len(all))]
+}
