@@ -14,7 +14,7 @@ var actionsListCommand = definition{
 	example:  "terrantula actions list",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Actions, _ []string) error {
 			wires, err := catalog.Actions(s.ctx)
 			return present(s, wires, err, (*views.Text).Actions)
 		})
@@ -47,7 +47,7 @@ type running struct {
 	autoApprove bool
 }
 
-func (r *running) run(s *session, catalog backend.Backend, args []string) error {
+func (r *running) run(s *session, catalog backend.Actions, args []string) error {
 	r.request.Action = args[0]
 	asks := !r.autoApprove && !r.request.DryRun
 	if asks {
@@ -69,7 +69,7 @@ func (r *running) run(s *session, catalog backend.Backend, args []string) error 
 }
 
 // confirm holds the run to the preview that was approved.
-func (r *running) confirm(s *session, catalog backend.Backend) error {
+func (r *running) confirm(s *session, catalog backend.Actions) error {
 	trial := r.request
 	trial.DryRun = true
 	preview, err := catalog.RunAction(s.ctx, trial)

@@ -22,7 +22,7 @@ var catalogCheckCommand = definition{
 	example:  "terrantula catalog check",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Projects, _ []string) error {
 			projects, err := during(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
 			return present(s, backend.CheckBody{OK: true, Projects: projects}, err, func(t *views.Text, _ backend.CheckBody) {
 				t.Linef("The catalog is sound: %s checked.", words.Count(len(projects), "project"))

@@ -11,7 +11,7 @@ var cellsListCommand = definition{
 	example:  "terrantula cells list -env prod",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Entities, _ []string) error {
 			cells, err := catalog.Cells(s.ctx)
 			return present(s, cells, err, (*views.Text).Cells)
 		})

@@ -19,7 +19,7 @@ var driftListCommand = definition{
 		eventFilterFlags(f, &filter)
 		f.integer(&filter.Limit, "limit", "List only the newest `N`, up to 500. Default: 100.", 1, drift.MaxLimit)
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog filteredEvents, _ []string) error {
 			if status != "all" {
 				filter.Status = state.EventStatus(status)
 			}
@@ -34,6 +34,12 @@ var driftListCommand = definition{
 	},
 }
 
+// filteredEvents is what a command with eventFilterFlags needs. It checks -kind against the entity types.
+type filteredEvents interface {
+	backend.Events
+	backend.Entities
+}
+
 func eventFilterFlags(f *flags, filter *drift.Filter) {
 	f.text(&filter.EntityType, "kind", "Only events of entities of this `TYPE`.")
 	f.text(&filter.EntityType, "entity-type", "The same as -kind `TYPE`.")
@@ -42,7 +48,7 @@ func eventFilterFlags(f *flags, filter *drift.Filter) {
 }
 
 // warnOfUnknownType keeps a mistyped -kind from passing for a fleet without drift.
-func warnOfUnknownType(s *session, catalog backend.Backend, filter drift.Filter) {
+func warnOfUnknownType(s *session, catalog backend.Entities, filter drift.Filter) {
 	if filter.EntityType == "" {
 		return
 	}
@@ -57,7 +63,7 @@ var driftCountCommand = definition{
 	example:  "terrantula drift count -json",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Events, _ []string) error {
 			count, err := catalog.CountEvents(s.ctx)
 			return present(s, backend.CountBody{Count: count}, err, func(t *views.Text, _ backend.CountBody) { t.Linef("%d", count) })
 		})
@@ -72,7 +78,7 @@ var driftShowCommand = definition{
 	example:  "terrantula drift show 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Events, args []string) error {
 			event, err := catalog.Event(s.ctx, args[0])
 			return present(s, event, err, func(t *views.Text, event drift.Event) { t.Event(event, s.commands()) })
 		})
@@ -86,7 +92,7 @@ var driftStatusCommand = definition{
 	example:  "terrantula drift status",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
 			tracked, err := catalog.DriftStatus(s.ctx)
 			return present(s, tracked, err, (*views.Text).Tracked)
 		})

@@ -37,7 +37,7 @@ type scanning struct {
 	watching         bool
 }
 
-func (sc *scanning) run(s *session, catalog backend.Backend, _ []string) error {
+func (sc *scanning) run(s *session, catalog backend.Scans, _ []string) error {
 	if sc.watching {
 		return sc.watch(s, catalog)
 	}
@@ -45,7 +45,7 @@ func (sc *scanning) run(s *session, catalog backend.Backend, _ []string) error {
 }
 
 // watch goes on after a scan that fails, as a server does.
-func (sc *scanning) watch(s *session, catalog backend.Backend) error {
+func (sc *scanning) watch(s *session, catalog backend.Scans) error {
 	const recheck = 10 * time.Second // so that a shorter interval takes hold
 	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted || slices.Contains(sc.states.choice.States, source.Stdin) {
 		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, -comment or -state -")
@@ -78,7 +78,7 @@ func (sc *scanning) watch(s *session, catalog backend.Backend) error {
 	return nil
 }
 
-func (sc *scanning) once(s *session, catalog backend.Backend) error {
+func (sc *scanning) once(s *session, catalog backend.Scans) error {
 	readings, err := sc.states.observe(s, catalog, false)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ var driftWritebackCommand = definition{
 		var blueprint blueprintFlags
 		blueprint.declare(f)
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, paths []string) error {
+		return withBackend(func(s *session, catalog writeBackBackend, paths []string) error {
 			request, err := blueprint.load(s, paths)
 			if err != nil {
 				return err
@@ -39,6 +39,11 @@ var driftWritebackCommand = definition{
 			return writeReverted(s, request, plan)
 		})
 	},
+}
+
+type writeBackBackend interface {
+	backend.Blueprints
+	backend.Events
 }
 
 type writeBackResult struct {

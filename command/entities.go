@@ -17,7 +17,7 @@ var entitiesListCommand = definition{
 		f.text(&filter.Cell, "cell", "Only the members of the cell `NAME` and of its children.")
 		f.pairs("label", "Only entities with the label `KEY=VALUE`.", func(key, value string) { filter.Labels[key] = value })
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Entities, _ []string) error {
 			entities, err := catalog.Entities(s.ctx, filter)
 			return present(s, entities, err, (*views.Text).Entities)
 		})
@@ -32,7 +32,7 @@ var entitiesGetCommand = definition{
 	example:  "terrantula entities get Tenant acme",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Entities, args []string) error {
 			entity, err := catalog.Entity(s.ctx, args[0], args[1])
 			return present(s, entity, err, (*views.Text).Entity)
 		})
@@ -47,7 +47,7 @@ var entitiesDeleteCommand = definition{
 	example:  "terrantula entities delete Tenant acme",
 	setup: func(f *flags) action {
 		r := reviewed(f)
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Entities, args []string) error {
 			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.DeleteEntity(s.ctx, args[0], args[1], control)
 			})

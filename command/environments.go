@@ -12,7 +12,7 @@ var environmentsListCommand = definition{
 	example:  "terrantula environments list",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Projects, _ []string) error {
 			envs, err := catalog.Environments(s.ctx)
 			return present(s, envs, err, (*views.Text).Environments)
 		})
@@ -27,7 +27,7 @@ var environmentsCreateCommand = definition{
 	example:  "terrantula environments create staging",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Projects, args []string) error {
 			env, err := catalog.CreateEnvironment(s.ctx, args[0])
 			return present(s, env, err, func(t *views.Text, env *state.Environment) { t.Linef("Created environment %s.", env.Name) })
 		})

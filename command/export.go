@@ -13,7 +13,7 @@ var exportCommand = definition{
 	example:  "terrantula export -format yaml > ../backup.yaml",
 	setup: func(f *flags) action {
 		f.formatFlag("hcl", "yaml", "json")
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Blueprints, _ []string) error {
 			items, err := during(s, "Exporting", func() ([]value.Value, error) { return catalog.Export(s.ctx) })
 			switch {
 			case err != nil:

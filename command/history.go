@@ -22,7 +22,7 @@ var historyCommand = definition{
 		f.limitFlag(&limit)
 		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.History, args []string) error {
 			switch {
 			case len(args) == 0 && summary, len(args) > 0 && limit > 0:
 				return errors.New("-limit goes with the list, and -summary with one revision's number")
@@ -50,7 +50,7 @@ var rollbackCommand = definition{
 	setup: func(f *flags) action {
 		r := reviewed(f)
 		r.forceFlag(f)
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.History, args []string) error {
 			number, err := parseRevision(args[0])
 			if err != nil {
 				return err

@@ -20,7 +20,7 @@ var importCommand = definition{
 		states.declare(f)
 		f.toggle(&replace, "replace", "Delete the entities that were imported from these states and are no longer in them.")
 		r := reviewed(f)
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
 			readings, err := states.observe(s, catalog, true)
 			if err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os/user"
+	"reflect"
 	"regexp"
 	"strings"
 	"time"
@@ -110,9 +111,17 @@ func (s *session) actor() string {
 	return words.Visible(cmp.Or(actor, s.process.Getenv("USER"), "unknown"))
 }
 
-// withBackend turns a command that works on a catalog, here or behind a server, into an action.
-func withBackend(run func(*session, backend.Backend, []string) error) action {
-	return opening((*session).backend, run)
+// withBackend turns a command that works on a catalog, local or behind a server, into an action.
+// Part is the interface that the command needs, such as backend.History.
+func withBackend[Part any](run func(*session, Part, []string) error) action {
+	// Go has no constraint for "a subset of Backend". Checking here makes any test that lists the commands
+	// fail, rather than only a run against a server.
+	if part := reflect.TypeFor[Part](); !reflect.TypeFor[backend.Backend]().Implements(part) {
+		panic(part.String() + " has methods that backend.Backend lacks")
+	}
+	return opening((*session).backend, func(s *session, catalog backend.Backend, args []string) error {
+		return run(s, catalog.(Part), args)
+	})
 }
 
 // withLocal is withBackend for a command that needs the store itself.

@@ -68,7 +68,7 @@ func (p *planning) addFailOn(code string) error {
 	return nil
 }
 
-func (p *planning) run(s *session, catalog backend.Backend, paths []string) error {
+func (p *planning) run(s *session, catalog backend.Blueprints, paths []string) error {
 	if p.out != "" && !p.dryRun {
 		return errors.New("-out saves a plan for later, so it goes with plan or -dry-run")
 	}

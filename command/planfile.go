@@ -36,7 +36,7 @@ type savedPlan struct {
 	Plan      *planner.Plan  `json:"plan"`
 }
 
-func savePlan(s *session, catalog backend.Backend, path string, request *kinds.Request, plan *planner.Plan) error {
+func savePlan(s *session, catalog backend.Blueprints, path string, request *kinds.Request, plan *planner.Plan) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && !isSavedPlan(path) {
 		return fmt.Errorf("-out: %s exists and is not a saved plan, so it is not overwritten; choose another name", path)
 	}
@@ -109,7 +109,7 @@ func (saved *savedPlan) adoptScope(s *session) error {
 }
 
 // backend returns the way to the catalog that the plan was made against.
-func (saved *savedPlan) backend(s *session) (backend.Backend, error) {
+func (saved *savedPlan) backend(s *session) (backend.Blueprints, error) {
 	if err := saved.adoptScope(s); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ var projectsListCommand = definition{
 	example:  "terrantula projects list",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Projects, _ []string) error {
 			projects, err := catalog.Projects(s.ctx)
 			return present(s, projects, err, (*views.Text).Projects)
 		})

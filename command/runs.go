@@ -16,7 +16,7 @@ var runsListCommand = definition{
 		var limit int
 		f.limitFlag(&limit)
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Actions, _ []string) error {
 			runs, err := catalog.Runs(s.ctx, limit)
 			return present(s, runs, err, (*views.Text).Runs)
 		})
@@ -31,7 +31,7 @@ var runsShowCommand = definition{
 	example:  "terrantula runs show 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Actions, args []string) error {
 			run, err := catalog.Run(s.ctx, args[0])
 			return present(s, run, err, (*views.Text).Run)
 		})
@@ -46,7 +46,7 @@ var runsSyncCommand = definition{
 	example: "terrantula runs sync",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Actions, _ []string) error {
 			runs, err := during(s, "Syncing", func() ([]backend.Run, error) { return catalog.SyncRuns(s.ctx) })
 			return failIf(slices.ContainsFunc(runs, isHeldUp), present(s, runs, err, (*views.Text).Runs))
 		})
@@ -61,7 +61,7 @@ var runsCancelCommand = definition{
 	example:  "terrantula runs cancel 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Actions, args []string) error {
 			run, err := during(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
 			return failIf(run.Error != nil, present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) }))
 		})

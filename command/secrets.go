@@ -18,7 +18,7 @@ var secretsListCommand = definition{
 	example:  "terrantula secrets list -env prod",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Secrets, _ []string) error {
 			secrets, err := catalog.Secrets(s.ctx)
 			return present(s, secrets, err, (*views.Text).Secrets)
 		})
@@ -36,7 +36,7 @@ var secretsSetValueCommand = definition{
 		var value string
 		f.text(&value, "value", "The `VALUE` itself. Other users of this machine can see a command's arguments.")
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) (err error) {
+		return withBackend(func(s *session, catalog backend.Secrets, args []string) (err error) {
 			if !f.isSet("value") {
 				if value, err = s.readSecret(); err != nil {
 					return err

@@ -20,7 +20,7 @@ func (sf *stateFlags) declare(f *flags) {
 }
 
 // observe reads the chosen states. The catalog is not open meanwhile.
-func (sf *stateFlags) observe(s *session, catalog backend.Backend, forImport bool) ([]*mapping.MappedState, error) {
+func (sf *stateFlags) observe(s *session, catalog backend.Scans, forImport bool) ([]*drift.MappedState, error) {
 	setup, err := catalog.DriftSetup(s.ctx, forImport)
 	if err != nil {
 		return nil, err

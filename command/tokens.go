@@ -29,7 +29,7 @@ var tokensCreateCommand = definition{
 			return err
 		})
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Tokens, _ []string) error {
 			if spec.Name == "" || spec.Role == "" {
 				return errors.New("a token needs -name and -role, as in -name ci -role admin")
 			}
@@ -49,7 +49,7 @@ var tokensListCommand = definition{
 	example:  "terrantula tokens list",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Tokens, _ []string) error {
 			tokens, err := catalog.Tokens(s.ctx)
 			return present(s, tokens, err, (*views.Text).Tokens)
 		})
@@ -64,7 +64,7 @@ var tokensRevokeCommand = definition{
 	example:  "terrantula tokens revoke 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Backend, args []string) error {
+		return withBackend(func(s *session, catalog backend.Tokens, args []string) error {
 			token, err := catalog.RevokeToken(s.ctx, args[0])
 			return present(s, token, err, func(t *views.Text, token backend.Token) { t.Linef("Revoked token %s.", words.Quote(token.Name)) })
 		})
