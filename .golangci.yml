@@ -55,6 +55,29 @@ linters:
         drift:
           files: ["**/drift/**", "!$test"]
           deny: [{ pkg: terrantula/command, desc: imports point one way }]
+        # Inside command: the commands -> server -> dashboard -> views, browse -> backend.
+        backend:
+          files: ["**/command/backend/*.go", "!$test"]
+          deny: [{ pkg: terrantula/command, desc: "remote, browse, server and the rest build on backend" }]
+        remote-and-browse:
+          files: ["**/command/backend/remote/*.go", "**/command/backend/browse/*.go", "!$test"]
+          deny:
+            - { pkg: terrantula/command/backend/, desc: remote and browse do not import each other }
+            - { pkg: terrantula/command/reconcile, desc: imports point one way }
+            - { pkg: terrantula/command/server, desc: imports point one way }
+            - { pkg: terrantula/command/views, desc: imports point one way }
+        reconcile:
+          files: ["**/command/reconcile/*.go", "!$test"]
+          deny: [{ pkg: terrantula/command, desc: the scheduler is handed its scans }]
+        server:
+          files: ["**/command/server/**", "!$test"]
+          deny: [{ pkg: terrantula/command/backend/remote, desc: a server works on its own store }]
+        views:
+          files: ["**/command/views/*.go", "!$test"]
+          deny:
+            - { pkg: terrantula/command/server, desc: the dashboard builds on views }
+            - { pkg: terrantula/command/backend/remote, desc: views only format results }
+            - { pkg: terrantula/command/reconcile, desc: views only format results }
     forbidigo:
       forbid:
         - pattern: ^(fmt\.Print.*|os\.(Exit|Getenv|LookupEnv|Environ|Stdin|Stdout|Stderr))$

@@ -2,15 +2,18 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"terrantula/command/backend"
+	"terrantula/command/reconcile"
 	"terrantula/command/views"
 	"terrantula/config"
 	"terrantula/drift"
 	"terrantula/drift/source"
+	"terrantula/state"
 )
 
 var driftScanCommand = definition{
@@ -44,38 +47,50 @@ func (sc *scanning) run(s *session, catalog backend.Scans, _ []string) error {
 	return sc.once(s, catalog)
 }
 
-// watch goes on after a scan that fails, as a server does.
+// watch scans until it is interrupted. Like a server, it carries on after a scan that fails. The exception is a
+// first scan that cannot start: the command is then set up wrongly, and waiting will not help.
 func (sc *scanning) watch(s *session, catalog backend.Scans) error {
-	const recheck = 10 * time.Second // so that a shorter interval takes hold
+	const recheck = 10 * time.Second // how often the interval is read again
 	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted || slices.Contains(sc.states.choice.States, source.Stdin) {
 		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, -comment or -state -")
 	}
-	var began time.Time
-	for interval := time.Duration(0); s.ctx.Err() == nil; {
-		if time.Since(began) >= interval {
-			first := began.IsZero()
-			began = time.Now()
-			s.out.Linef("\nScan at %s", began.UTC().Format(time.RFC3339))
+	first := true
+	scheduler := reconcile.Scheduler{
+		Projects: func(ctx context.Context) []reconcile.Project {
+			project := reconcile.Project{Key: s.scope.Project}
+			if !first { // the first scan is due at once, whatever the interval
+				project.Interval = scanInterval(ctx, catalog, recheck)
+			}
+			return []reconcile.Project{project}
+		},
+		Scan: func(ctx context.Context, _ state.ProjectKey) error {
+			s.out.Linef("\nScan at %s", time.Now().UTC().Format(time.RFC3339))
 			err := sc.once(s, catalog)
-			if _, said := errors.AsType[exitCode](err); err != nil && !said && s.ctx.Err() == nil {
-				if first { // it is set up wrongly, and waiting will not help
+			if _, reported := errors.AsType[exitCode](err); err != nil && !reported && ctx.Err() == nil {
+				if first {
 					return err
 				}
 				s.diagnostics.Error(err)
 			}
-			s.files = config.Files{}
+			first = false
+			s.files = config.Files{} // the files may have changed by the next scan
 			s.report(nil)
-		}
-		interval = recheck
-		if setup, err := catalog.DriftSetup(s.ctx, false); err == nil {
-			interval = time.Duration(setup.IntervalSeconds) * time.Second
-		}
-		select {
-		case <-s.ctx.Done():
-		case <-time.After(min(recheck, interval-time.Since(began))):
-		}
+			return nil
+		},
+		MaxSleep: recheck,
+		Locks:    &reconcile.Locks{},
+		Now:      time.Now,
 	}
-	return nil
+	return scheduler.Run(s.ctx)
+}
+
+// scanInterval returns the project's drift interval, or the fallback if the catalog cannot be read.
+func scanInterval(ctx context.Context, catalog backend.Scans, fallback time.Duration) time.Duration {
+	setup, err := catalog.DriftSetup(ctx, false)
+	if err != nil {
+		return fallback
+	}
+	return time.Duration(setup.IntervalSeconds) * time.Second
 }
 
 func (sc *scanning) once(s *session, catalog backend.Scans) error {

@@ -9,6 +9,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/planner/actions"
 	"terrantula/state"
+	"terrantula/state/network"
 )
 
 // advanceRuns polls, resumes and times out runs until ctx ends. Their leases keep servers out of each other's way.
@@ -18,23 +19,31 @@ func (s *Server) advanceRuns(ctx context.Context) {
 	var started sync.Map
 	var working sync.WaitGroup
 	defer working.Wait()
-	for ; ctx.Err() == nil; pause(ctx, 2*tick) {
+	for ctx.Err() == nil {
 		for catalog, run := range s.dueRuns(ctx) {
 			if len(slots) == cap(slots) {
 				break
-			} else if _, busy := started.LoadOrStore(run.ID, true); busy {
+			}
+			if _, busy := started.LoadOrStore(run.ID, true); busy {
 				continue
 			}
 			slots <- struct{}{}
 			working.Go(func() {
-				defer func() { started.Delete(run.ID); <-slots }()
-				if after, err := catalog.AdvanceRun(ctx, run.ID); err != nil && ctx.Err() == nil {
-					s.Logger.Error("cannot advance a run", "run", run.ID, "error", err)
-				} else if err == nil && after.Status != run.Status {
-					s.Logger.Info("a run has advanced", "project", catalog.Scope.Project.String(), "env", run.Env, "run", run.ID, "status", after.Status)
-				}
+				s.advanceRun(ctx, catalog, run)
+				started.Delete(run.ID)
+				<-slots
 			})
 		}
+		_ = network.Sleep(ctx, 2*tick) // the loop's condition checks ctx
+	}
+}
+
+func (s *Server) advanceRun(ctx context.Context, catalog *backend.Local, run *state.Run) {
+	after, err := catalog.AdvanceRun(ctx, run.ID)
+	if err != nil && ctx.Err() == nil {
+		s.Logger.Error("cannot advance a run", "run", run.ID, "error", err)
+	} else if err == nil && after.Status != run.Status {
+		s.Logger.Info("a run has advanced", "project", catalog.Scope.Project.String(), "env", run.Env, "run", run.ID, "status", after.Status)
 	}
 }
 

@@ -77,7 +77,7 @@ func snoozeMany(c *call, body *backend.SnoozeManyBody) ([]drift.Event, error) {
 
 func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 	if body.Readings == nil {
-		return c.server.sweepNow(c.ctx, c.catalog)
+		return c.server.scanNow(c.ctx, c.catalog)
 	}
 	// Readings decide what an accept will write, so they take the right to write that directly.
 	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), mapping.CheckMappedStates(body.Readings)); err != nil {

@@ -3,10 +3,10 @@ package server
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"terrantula/command/backend"
+	"terrantula/command/reconcile"
 	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/drift/mapping"
@@ -14,96 +14,67 @@ import (
 )
 
 const (
-	tick             = time.Second
-	sweepTimeout     = 30 * time.Minute
-	concurrentSweeps = 4
+	tick               = time.Second
+	projectScanTimeout = 30 * time.Minute
+	concurrentScans    = 4
 )
 
-// schedule is what the reconciler remembers of a project.
-type schedule struct {
-	revision uint64 // at which the interval was read
-	interval time.Duration
-	began    time.Time // the last sweep
-}
-
-// reconcile sweeps each project at the start, and then whenever its interval has passed.
+// reconcile scans every project for drift, each at its own interval, until ctx ends.
 func (s *Server) reconcile(ctx context.Context) {
-	schedules, slots := map[state.ProjectKey]*schedule{}, make(chan struct{}, concurrentSweeps)
-	var sweeps sync.WaitGroup
-	defer sweeps.Wait()
-	for ; ctx.Err() == nil; pause(ctx, tick) {
-		projects, err := s.Catalog.Store.Projects(ctx)
-		if err != nil && ctx.Err() == nil {
-			s.Logger.Warn("the reconciler cannot list the projects", "error", err)
-		}
-		for _, project := range projects {
-			if schedules[project.Key()] == nil {
-				schedules[project.Key()] = &schedule{}
-			}
-			if len(slots) == cap(slots) || !s.isDue(ctx, project, schedules[project.Key()]) {
-				continue
-			}
-			// If someone else has the turn, the project is being swept, and this server's time comes again.
-			if release := s.tryTurn(ctx, project.Key()); release != nil {
-				schedules[project.Key()].began = s.Catalog.Now()
-				slots <- struct{}{}
-				sweeps.Go(func() {
-					defer func() { release(); <-slots }()
-					s.sweep(ctx, project.Key())
-				})
-			}
-		}
+	intervals := intervalCache{}
+	scheduler := reconcile.Scheduler{
+		Projects: func(ctx context.Context) []reconcile.Project { return s.projectsToScan(ctx, intervals) },
+		Scan: func(ctx context.Context, project state.ProjectKey) error {
+			s.scanProject(ctx, project)
+			return nil
+		},
+		MinSleep:   tick,
+		MaxSleep:   tick,
+		Background: concurrentScans,
+		Locks:      s.scanLocks,
+		Now:        s.Catalog.Now,
 	}
+	_ = scheduler.Run(ctx) // it fails only if Scan does
 }
 
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}
-
+// reconcilerOf returns a backend that acts as the server itself rather than for a token.
 func (s *Server) reconcilerOf(project state.ProjectKey, env string) *backend.Local {
 	return s.Catalog.As(&state.Token{Name: drift.Reconciler}, backend.Scope{Project: project, Env: env})
 }
 
-func (s *Server) isDue(ctx context.Context, project *state.Project, when *schedule) bool {
-	if when.interval == 0 || when.revision != project.Revision {
-		setup, err := s.reconcilerOf(project.Key(), kinds.Default).DriftSetup(ctx, false)
-		if err != nil {
-			s.Logger.Debug("the reconciler cannot read a project's interval", "project", project.Key().String(), "error", err)
-			return false
+// intervalCache saves reading every project's schema on every tick. An interval changes only with a new revision.
+type intervalCache map[state.ProjectKey]cachedInterval
+
+type cachedInterval struct {
+	revision uint64
+	interval time.Duration
+}
+
+// projectsToScan leaves out a project whose interval cannot be read. The next tick tries it again.
+func (s *Server) projectsToScan(ctx context.Context, cache intervalCache) []reconcile.Project {
+	stored, err := s.Catalog.Store.Projects(ctx)
+	if err != nil && ctx.Err() == nil {
+		s.Logger.Warn("the reconciler cannot list the projects", "error", err)
+	}
+	var projects []reconcile.Project
+	for _, project := range stored {
+		key := project.Key()
+		if cached, ok := cache[key]; !ok || cached.revision != project.Revision {
+			setup, err := s.reconcilerOf(key, kinds.Default).DriftSetup(ctx, false)
+			if err != nil {
+				s.Logger.Debug("the reconciler cannot read a project's interval", "project", key.String(), "error", err)
+				continue
+			}
+			cache[key] = cachedInterval{project.Revision, time.Duration(setup.IntervalSeconds) * time.Second}
 		}
-		when.revision, when.interval = project.Revision, time.Duration(setup.IntervalSeconds)*time.Second
+		projects = append(projects, reconcile.Project{Key: key, Interval: cache[key].interval})
 	}
-	return s.Catalog.Now().Sub(when.began) >= when.interval-tick/2
+	return projects
 }
 
-// tryTurn takes the right to sweep a project, among this server's goroutines and,
-// if the store is shared, among all servers. It returns nil if another has it.
-func (s *Server) tryTurn(ctx context.Context, project state.ProjectKey) (release func()) {
-	if _, taken := s.turns.LoadOrStore(project, struct{}{}); taken {
-		return nil
-	}
-	shared, isShared := s.Catalog.Store.(interface {
-		TryLock(context.Context, state.ProjectKey) (func(), bool, error)
-	})
-	if !isShared {
-		return func() { s.turns.Delete(project) }
-	}
-	unlock, held, err := shared.TryLock(ctx, project)
-	if err != nil {
-		s.Logger.Debug("the reconciler cannot take its lock", "project", project.String(), "error", err)
-	}
-	if !held {
-		s.turns.Delete(project)
-		return nil
-	}
-	return func() { unlock(); s.turns.Delete(project) }
-}
-
-func (s *Server) sweep(ctx context.Context, project state.ProjectKey) {
-	ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
+// scanProject scans each of a project's environments, and logs any failure.
+func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
+	ctx, cancel := context.WithTimeout(ctx, projectScanTimeout)
 	defer cancel()
 	envs, err := s.reconcilerOf(project, kinds.Default).Environments(ctx)
 	for _, env := range envs {
@@ -111,19 +82,18 @@ func (s *Server) sweep(ctx context.Context, project state.ProjectKey) {
 		err = errors.Join(err, failure)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
-		s.Logger.Error("a sweep failed", "project", project.String(), "error", err)
+		s.Logger.Error("a scheduled scan failed", "project", project.String(), "error", err)
 	}
 }
 
-// sweepNow scans one environment as soon as it is the project's turn.
-func (s *Server) sweepNow(ctx context.Context, catalog *backend.Local) (*drift.Report, error) {
-	for ; ctx.Err() == nil; pause(ctx, 20*time.Millisecond) {
-		if release := s.tryTurn(ctx, catalog.Scope.Project); release != nil {
-			defer release()
-			return s.scanEnv(ctx, catalog)
-		}
+// scanNow scans one environment as soon as no other scan of its project is running.
+func (s *Server) scanNow(ctx context.Context, catalog *backend.Local) (*drift.Report, error) {
+	unlock, err := s.scanLocks.Lock(ctx, catalog.Scope.Project)
+	if err != nil {
+		return nil, err
 	}
-	return nil, ctx.Err()
+	defer unlock()
+	return s.scanEnv(ctx, catalog)
 }
 
 func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Report, error) {

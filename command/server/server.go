@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"terrantula/command/backend"
+	"terrantula/command/reconcile"
 	"terrantula/drift/source"
 	"terrantula/state"
 )
@@ -48,12 +49,13 @@ type Server struct {
 	mux       *http.ServeMux
 	dashboard http.Handler
 	metrics   *metrics
-	turns     sync.Map // the keys of the projects that are being swept
+	scanLocks *reconcile.Locks
 }
 
 // New returns a server that has not started.
 func New(config Config) *Server {
 	s := &Server{Config: config, mux: http.NewServeMux(), metrics: newMetrics()}
+	s.scanLocks = &reconcile.Locks{Store: config.Catalog.Store, Logger: config.Logger}
 	s.dashboard = s.newDashboard()
 	for _, r := range routes() {
 		s.mux.Handle(r.method+" "+r.path, s.handler(r))
