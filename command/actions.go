@@ -34,7 +34,7 @@ var actionsRunCommand = definition{
 		f.pairs("param", "Set a parameter, as `NAME=VALUE`; a list or object is JSON.", func(name, val string) {
 			r.request.Parameters = r.request.Parameters.With(value.Normalize(name), value.Text(val))
 		})
-		f.text(&r.request.Drift, "drift", "Run it for the drift event `ID`, which templates then see as drift.")
+		f.text(&r.request.Drift, "drift", "Run it for the drift event `ID`, which templates can then use as drift.")
 		f.toggle(&r.autoApprove, "auto-approve", "Do not ask.")
 		f.toggle(&r.request.DryRun, "dry-run", "Show what it would do, and stop.")
 		f.jsonFlag()
@@ -68,7 +68,8 @@ func (r *running) run(s *session, catalog backend.Actions, args []string) error 
 	return failIf(run.Status == state.Failed || run.Error != nil, err)
 }
 
-// confirm holds the run to the preview that was approved.
+// confirm shows a preview and asks for approval. It then sets the digest, so that the run is refused if it would
+// differ from the preview.
 func (r *running) confirm(s *session, catalog backend.Actions) error {
 	trial := r.request
 	trial.DryRun = true

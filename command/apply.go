@@ -13,7 +13,7 @@ var applyCommand = definition{
 	args:     "[PATH... | PLANFILE]",
 	synopsis: "Write a blueprint to the catalog",
 	details: "It shows the plan and asks first; a saved plan does not ask, and applies exactly as shown or not at all. " +
-		"One apply is one transaction: if any item fails, nothing is written. It creates the catalog, project and environment if need be.",
+		"One apply is one transaction: if any item fails, nothing is written. It creates the catalog, project and environment if they do not exist.",
 	example: "terrantula apply -env prod\nterrantula apply fleet.plan",
 	setup: func(f *flags) action {
 		p := &planning{}

@@ -23,7 +23,7 @@ func (b *blueprintFlags) declare(f *flags) {
 	})
 }
 
-// load reads the blueprint. What is wrong with it is in the request's findings.
+// load reads the blueprint. Mistakes in it are reported in the request's findings, not as an error.
 func (b *blueprintFlags) load(s *session, paths []string) (*kinds.Request, error) {
 	defer s.progress("Reading the blueprint")()
 	request := config.Load(s.ctx, config.Options{Paths: slices.Concat(b.files, paths), Env: s.scope.Env, Vars: b.vars, Getenv: s.process.Getenv})

@@ -18,7 +18,7 @@ import (
 var catalogCheckCommand = definition{
 	name:     "catalog check",
 	synopsis: "Verify the catalog's pages, indexes and references",
-	details:  "It covers every project, or through a server the token's own, and changes nothing.",
+	details:  "It checks every project and changes nothing. Through a server, it checks only the token's project.",
 	example:  "terrantula catalog check",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -35,7 +35,7 @@ var catalogCopyCommand = definition{
 	name:     "catalog copy",
 	args:     "DEST",
 	synopsis: "Make a consistent copy of the whole catalog",
-	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST is a path, s3://BUCKET/KEY or a postgres:// URL, and must hold no catalog yet.",
+	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST is a path, s3://BUCKET/KEY or a postgres:// URL, and must not contain a catalog yet.",
 	example:  "terrantula catalog copy backup.db",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -81,8 +81,8 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 
 var catalogCompactCommand = definition{
 	name:     "catalog compact",
-	synopsis: "Drop old history for good, and shrink the catalog",
-	details:  "In every project, the revisions, closed drift events and finished runs from before the time go. A rollback cannot reach past them afterwards.",
+	synopsis: "Delete old history permanently, and shrink the catalog",
+	details:  "In every project, it deletes the revisions, closed drift events and finished runs that are older than -before. You cannot roll back to a deleted revision.",
 	example:  "terrantula catalog compact -before 2026-01-01",
 	setup: func(f *flags) action {
 		var before time.Time

@@ -1,4 +1,5 @@
-// Package command is the command line: flags, one call to a backend, one view.
+// Package command is the command line. A typical command parses its flags, makes one call to a backend, and prints
+// the result with one view.
 package command
 
 import (
@@ -19,7 +20,7 @@ import (
 	"terrantula/config/words"
 )
 
-// Process is the world outside a command.
+// Process is a command's arguments, streams and environment variables. Tests supply their own.
 type Process struct {
 	Args           []string // without the program's name
 	Stdin          io.Reader
@@ -34,7 +35,7 @@ const (
 	exitChanges = 2 // only under -detailed-exitcode
 )
 
-// definition is one command. One with no setup is a group of others.
+// definition describes one command. A definition with no setup is a group of commands, such as "drift".
 type definition struct {
 	name     string
 	args     string // as its usage line shows them
@@ -50,7 +51,7 @@ type action func(s *session, args []string) error
 
 // Main runs this process's own command line, and returns its exit code.
 func Main() int {
-	log.SetOutput(io.Discard) // net/http would copy a server's stray bytes there
+	log.SetOutput(io.Discard) // net/http would log unexpected bytes from a server there
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		paceCollector()
 	}
@@ -98,7 +99,8 @@ func Run(ctx context.Context, process Process) int {
 // takeChdir removes the one flag that comes before the command, and turns -version into a command.
 func takeChdir(args []string) (rest []string, directory string, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		switch name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "="); {
+		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+switch {
 		case name == "version" || name == "v":
 			return append([]string{"version"}, args[1:]...), directory, nil
 		case slices.Contains([]string{"h", "help", "install-autocomplete", "uninstall-autocomplete"}, name):
@@ -119,14 +121,16 @@ func takeChdir(args []string) (rest []string, directory string, err error) {
 	return args, directory, nil
 }
 
-// checkCommand finds a mistyped or missing command before the library answers it with all of the help.
+// checkCommand reports a mistyped or missing command. The cli library would print the whole help instead.
 func checkCommand(args []string) error {
 	group := ""
 	for _, word := range args {
 		children := childrenOf(group)
-		switch isFlag := strings.HasPrefix(word, "-"); {
-		case len(children) == 0, isFlag && (group == "" || slices.Contains([]string{"h", "help"}, strings.TrimLeft(word, "-"))):
-			return nil
+		isFlag := strings.HasPrefix(word, "-")
+isHelp := isFlag && slices.Contains([]string{"h", "help"}, strings.TrimLeft(word, "-"))
+switch {
+case len(children) == 0, isHelp, isFlag && group == "":
+return nil
 		case isFlag:
 			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`, strings.TrimSpace(group), words.Choices("", children))
 		case !slices.Contains(children, word):
@@ -137,7 +141,8 @@ func checkCommand(args []string) error {
 	return nil
 }
 
-// suggestCommand also knows a singular such as "entity", which is too far from its plural to be taken for a slip.
+// suggestCommand suggests a command for a mistyped word. It handles a singular such as "entity" itself, because
+// that is too different from "entities" to be recognized as a typo.
 func suggestCommand(word string, commands []string) string {
 	if plural := strings.TrimSuffix(word, "y") + "ies"; slices.Contains(commands, plural) {
 		return " Did you mean " + words.Quote(plural) + "?"
@@ -145,15 +150,15 @@ func suggestCommand(word string, commands []string) string {
 	return words.Choices(word, commands)
 }
 
-// childrenOf returns the words that may follow a group such as "drift ", or "" for the top, sorted.
-func childrenOf(group string) (parts []string) {
+// childrenOf returns, sorted, the words that may follow a group such as "drift ". The top level is "".
+func childrenOf(group string) (children []string) {
 	for _, d := range definitions() {
 		if word, isChild := d.wordIn(group); isChild {
-			parts = append(parts, word)
+			children = append(children, word)
 		}
 	}
-	slices.Sort(parts)
-	return parts
+	slices.Sort(children)
+	return children
 }
 
 func (d definition) wordIn(group string) (word string, isChild bool) {

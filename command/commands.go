@@ -10,7 +10,7 @@ func definitions() []definition {
 		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWritebackCommand, driftStatusCommand,
 
 		importCommand,
-		{name: "import", synopsis: "Fill the catalog from elsewhere", hidden: true},
+		{name: "import", synopsis: "Fill the catalog from another tool", hidden: true},
 		importCommand.renamed("import terraform"),
 
 		{name: "entities", synopsis: "List, show and delete entities"},
@@ -29,7 +29,7 @@ func definitions() []definition {
 		actionsListCommand, actionsRunCommand,
 		{name: "runs", synopsis: "Follow and cancel the runs of Actions"},
 		runsListCommand, runsShowCommand, runsSyncCommand, runsCancelCommand,
-		{name: "secrets", synopsis: "Give secrets their values"},
+		{name: "secrets", synopsis: "List secrets and set their values"},
 		secretsListCommand, secretsSetValueCommand,
 
 		historyCommand, rollbackCommand, exportCommand, fmtCommand, graphCommand,

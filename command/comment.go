@@ -14,7 +14,7 @@ import (
 
 // commenter posts a command's report on the current pull request.
 type commenter struct {
-	topic     string // which comment it keeps; plan and apply share one
+	topic     string // which comment it updates; plan and apply share one
 	wanted    bool
 	key       string
 	overrides forge.Overrides
@@ -31,7 +31,8 @@ func (c *commenter) declare(f *flags, topic string) {
 	f.integer(&c.overrides.Number, "pr", "The pull request's `NUMBER`. Default: the CI job's.", 1, math.MaxInt32)
 }
 
-// around also posts the errors that leave no result, so that an earlier green comment never stays up.
+// around wraps a command so that an error with no result is posted too. Otherwise the comment of an earlier,
+// successful run would stay up.
 func (c *commenter) around(activity string, run action) action {
 	return func(s *session, args []string) error {
 		if !c.wanted && (c.key != "" || c.overrides != forge.Overrides{}) {
@@ -48,7 +49,7 @@ func (c *commenter) around(activity string, run action) action {
 	}
 }
 
-// footer says as much about the run as the environment tells.
+// footer describes the CI run, as far as the environment variables identify it.
 func (c *commenter) footer(s *session) views.Footer {
 	footer := views.Footer{Project: s.scope.Project.String(), Env: s.scope.Env}
 	if run, err := forge.Detect(s.process.Getenv, c.overrides); err == nil {
@@ -92,7 +93,7 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 	return nil
 }
 
-// marker is the hidden line by which a later run finds the comment.
+// marker returns the hidden line that a later run uses to find the comment.
 func (c *commenter) marker(s *session) string {
 	return fmt.Sprintf("<!-- terrantula project=%s env=%s topic=%s key=%s -->", s.scope.Project, s.scope.Env, c.topic, url.QueryEscape(c.key))
 }

@@ -63,7 +63,7 @@ func showDashboard(s *session, catalog *backend.Local, address string, open bool
 		return err
 	}
 	if open {
-		go func() { // some openers last as long as the browser
+		go func() { // on some systems, OpenURL blocks until the browser exits
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard
 			if browser.OpenURL(link) != nil {
 				s.logger.Debug("no browser could be opened")

@@ -26,7 +26,7 @@ var driftListCommand = definition{
 			page, err := catalog.Events(s.ctx, filter)
 			if err == nil && len(page.Events) == 0 {
 				warnOfUnknownType(s, catalog, filter)
-			} else if page.More && s.flags.json { // the array cannot say so
+			} else if page.More && s.flags.json { // a JSON array cannot say that there are more
 				s.diagnostics.MoreEvents(page)
 			}
 			return present(s, page.Events, err, func(t *views.Text, _ []drift.Event) { t.Events(page, filter.Status) })
@@ -47,7 +47,7 @@ func eventFilterFlags(f *flags, filter *drift.Filter) {
 	f.moment(&filter.Since, "since", "Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
 }
 
-// warnOfUnknownType keeps a mistyped -kind from passing for a fleet without drift.
+// warnOfUnknownType warns about a mistyped -kind, whose empty result would look like a fleet without drift.
 func warnOfUnknownType(s *session, catalog backend.Entities, filter drift.Filter) {
 	if filter.EntityType == "" {
 		return
@@ -74,7 +74,7 @@ var driftShowCommand = definition{
 	name:     "drift show",
 	args:     "ID",
 	synopsis: "Show one drift event as a diff",
-	details:  "Any unique start of the id will do.",
+	details:  "ID may be any unique prefix of the id.",
 	example:  "terrantula drift show 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -87,7 +87,7 @@ var driftShowCommand = definition{
 
 var driftStatusCommand = definition{
 	name:     "drift status",
-	synopsis: "Say which state holds each entity, and how fresh that is",
+	synopsis: "Show which state holds each entity, and when it was last read",
 	details:  "An entity is current, stale if its state has not been read for 24 hours, or missing if that state no longer holds it.",
 	example:  "terrantula drift status",
 	setup: func(f *flags) action {

@@ -11,7 +11,7 @@ import (
 var driftAcceptCommand = definition{
 	name:     "drift accept",
 	args:     "[ID...]",
-	synopsis: "Take the state's value into the catalog",
+	synopsis: "Write the state's value into the catalog",
 	details:  "Several events are accepted together, as one revision, or not at all.",
 	example:  "terrantula drift accept 3f9c2a1e -write",
 	setup: func(f *flags) action {
@@ -58,7 +58,7 @@ var driftSnoozeCommand = definition{
 	name:     "drift snooze",
 	args:     "[ID...]",
 	synopsis: "Hide drift events for a time",
-	details:  "When the time is up they are open again, scan or no scan.",
+	details:  "When the time is up they reopen, even if no scan has run.",
 	example:  "terrantula drift snooze -all -kind Cluster -for 7d",
 	setup: func(f *flags) action {
 		duration := drift.DefaultSnooze
@@ -74,7 +74,7 @@ var driftSnoozeCommand = definition{
 func resolving(f *flags, resolve func(*session, backend.Events, drift.Selection) error) action {
 	var all bool
 	var filter drift.Filter
-	f.toggle(&all, "all", "Every open event that -kind, -entity and -since leave, instead of IDs.")
+	f.toggle(&all, "all", "Select every open event that matches -kind, -entity and -since, instead of IDs.")
 	eventFilterFlags(f, &filter)
 	f.jsonFlag()
 	return withBackend(func(s *session, catalog filteredEvents, ids []string) error {
@@ -91,7 +91,7 @@ func resolving(f *flags, resolve func(*session, backend.Events, drift.Selection)
 	})
 }
 
-// showResolved gives one id's result as an object, and any other selection's as an array.
+// showResolved prints the result. In JSON it is an object if the user gave one id, and otherwise an array.
 func showResolved[T any](s *session, selection drift.Selection, results []T, err error, text func(*views.Text, []T)) error {
 	if err == nil && len(selection.IDs) == 1 {
 		return s.show(results[0], func(t *views.Text) { text(t, results) })

@@ -20,13 +20,13 @@ var driftScanCommand = definition{
 	name:     "drift scan",
 	synopsis: "Compare the catalog with Terraform state",
 	details: "It opens an event for each property that differs, and closes those that no longer do. " +
-		"A state that cannot be read whole changes nothing; the others go on, and the exit code is 1.",
+		"If a state cannot be read completely, nothing changes for that state. The other states are still scanned, and the exit code is 1.",
 	example: "terrantula drift scan\ntofu state pull | terrantula drift scan -state - -map aws_eks_cluster=Cluster",
 	setup: func(f *flags) action {
 		scan := &scanning{}
 		scan.states.declare(f)
 		f.toggle(&scan.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are open events or missing entities.")
-		f.toggle(&scan.watching, "watch", "Scan again and again, every 15 minutes or at the blueprint's drift_interval_seconds, until interrupted.")
+		f.toggle(&scan.watching, "watch", "Keep scanning, every 15 minutes or at the blueprint's drift_interval_seconds, until interrupted.")
 		f.formatFlag("text", "json", "markdown")
 		scan.comment.declare(f, "drift")
 		return scan.comment.around("Drift scan", withBackend(scan.run))

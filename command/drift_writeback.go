@@ -14,8 +14,8 @@ var driftWritebackCommand = definition{
 	name:     "drift writeback",
 	args:     "[PATH...]",
 	synopsis: "Put accepted values into the blueprint",
-	details: "Only the literals that an apply would revert change; every other byte stays. " +
-		"For a value that is an expression, it says what to put where and exits with 1.",
+	details: "It changes only the literal values with which an apply would revert accepted drift. " +
+		"If such a value is an expression, it prints the edit to make and exits with 1.",
 	example: "terrantula drift writeback",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags
@@ -28,7 +28,7 @@ var driftWritebackCommand = definition{
 			}
 			plan := planner.Rejected(request, true)
 			if !plan.HasErrors() {
-				if _, err := catalog.CountEvents(s.ctx); err != nil { // a plan would pass over a wrong catalog or environment
+				if _, err := catalog.CountEvents(s.ctx); err != nil { // unlike a plan, this fails if the catalog or environment does not exist
 					return err
 				}
 				request.DryRun = true
@@ -81,7 +81,7 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 	return s.conclude(result.Findings, err)
 }
 
-// writeAccepted is the second half of `drift accept -write`. The accept stands whatever happens here.
+// writeAccepted is the second half of `drift accept -write`. The events stay accepted even if this fails.
 func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accepted) error {
 	request, err := blueprint.load(s, nil)
 	if err != nil {

@@ -28,7 +28,7 @@ var entitiesGetCommand = definition{
 	name:     "entities get",
 	args:     "TYPE NAME",
 	synopsis: "Show one entity with its metrics",
-	details:  "Its id will do in place of its name.",
+	details:  "NAME may also be the entity's id.",
 	example:  "terrantula entities get Tenant acme",
 	setup: func(f *flags) action {
 		f.jsonFlag()

@@ -29,7 +29,7 @@ const (
 	// awsHeaderTimeout is for the requests that a Finder does not see, such as those for credentials.
 	awsHeaderTimeout = 30 * time.Second
 
-	defaultAWSRegion = "us-east-1" // it names the right region for a bucket that is elsewhere
+	defaultAWSRegion = "us-east-1" // S3 there reports the right region for a bucket that is elsewhere
 	defaultTFCHost   = "app.terraform.io"
 )
 
@@ -39,8 +39,8 @@ func newTransport() *http.Transport {
 	return transport
 }
 
-// finder reads states with the credentials that Terraform would use. It touches no file
-// and no network until a location needs that.
+// finder returns a Finder that reads states with the credentials that Terraform would use. It opens no file and no
+// connection until a location needs one.
 func (s *session) finder() *source.Finder {
 	finder := &source.Finder{
 		Stdin: s.process.Stdin, LockTimeout: s.flags.lockTimeout,
@@ -64,8 +64,9 @@ type lazyS3Client struct {
 	err    error
 }
 
-// newS3Client follows the AWS chain. The SDK cannot be handed an environment, so the variables
-// that decide where requests go are passed to it, and it reads the rest, such as AWS_PROFILE, itself.
+// newS3Client uses the standard AWS configuration chain. The SDK cannot be given a substitute for the process's
+// environment. So the variables that decide where requests go are passed to it explicitly, and it reads the rest,
+// such as AWS_PROFILE, itself.
 func (s *session) newS3Client() (*s3.Client, error) {
 	getenv := s.process.Getenv
 	endpoint := cmp.Or(getenv("AWS_ENDPOINT_URL_S3"), getenv("AWS_ENDPOINT_URL"))
@@ -91,7 +92,7 @@ func (s *session) newS3Client() (*s3.Client, error) {
 	})
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
 		return nil, fmt.Errorf("there is no AWS profile %s; check AWS_PROFILE and ~/.aws/config", words.Quote(missing.Profile))
-	} else if err != nil { // not shown: it can quote a credentials file
+	} else if err != nil { // err is not shown, because it can quote a credentials file
 		return nil, errors.New(`the AWS configuration cannot be loaded; check the AWS_ variables and the files in ~/.aws with "aws configure list"`)
 	}
 	return s3.NewFromConfig(config, func(options *s3.Options) {

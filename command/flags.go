@@ -40,7 +40,7 @@ func (d definition) flags() (*flags, action) {
 	f.text(&f.project, "project", "The project's `NAME`. Default: $TERRANTULA_PROJECT_ID, or default.")
 	f.text(&f.env, "env", "The environment's `NAME`. Default: $TERRANTULA_ENV_NAME, or default.")
 	f.duration(&f.lockTimeout, "lock-timeout", "The `DURATION` to wait for a lock; 0 tries once. Default: 10s.")
-	f.toggle(&f.noColor, "no-color", "Write no colour, as with $NO_COLOR.")
+	f.toggle(&f.noColor, "no-color", "Turn off colour, as $NO_COLOR does.")
 	for _, name := range f.order {
 		f.shared[name] = true
 	}
@@ -83,7 +83,8 @@ func (f *flags) pairs(name, usage string, add func(key, value string)) {
 	})
 }
 
-// choice lists the choices after the usage's first sentence. What target holds is the default.
+// choice declares a flag that takes one of a fixed set of values. The help lists them at the end of the usage's
+// first sentence. The value that target already has is the default.
 func (f *flags) choice(target *string, name, usage string, choices ...string) {
 	f.choices[name] = choices
 	last := len(choices) - 1
@@ -172,7 +173,8 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 	return rest, checkArgs(d.args, rest)
 }
 
-// assign refuses an empty value: -env "$UNSET" must not quietly mean the default, nor -kind "" every type.
+// assign sets a flag. It refuses an empty value, so that -env "$UNSET" does not silently mean the default
+// environment, or -kind "" every type.
 func (f *flags) assign(name, value string) error {
 	if value == "" {
 		return fmt.Errorf("-%s is empty; give it a value, or leave it out", name)
@@ -199,7 +201,7 @@ func isToggle(f *flag.Flag) bool {
 	return is
 }
 
-// checkArgs holds arguments to a usage such as "TYPE NAME", "[DIR]" or "[PATH...]".
+// checkArgs checks the arguments against a usage such as "TYPE NAME", "[DIR]" or "[PATH...]".
 func checkArgs(usage string, args []string) error {
 	required, optional, _ := strings.Cut(usage, "[")
 	least := len(strings.Fields(required))
@@ -207,14 +209,15 @@ func checkArgs(usage string, args []string) error {
 	case len(args) < least:
 		return fmt.Errorf("the command needs %s", strings.TrimSpace(required))
 	case !strings.Contains(usage, "...") && len(args) > least+len(strings.Fields(optional)):
-		return fmt.Errorf("there are too many arguments; the command takes %s", cmp.Or(usage, "none")) // not quoted: one may be a secret
+		// The arguments are not quoted, because one may be a secret.
+return fmt.Errorf("there are too many arguments; the command takes %s", cmp.Or(usage, "none"))
 	case slices.Contains(args, ""):
 		return fmt.Errorf("an argument is empty; the command takes %s", usage)
 	}
 	return nil
 }
 
-// wantsJSON says how to report an error in arguments that cannot be parsed.
+// wantsJSON reports whether arguments that could not be parsed ask for JSON, so that the error can be JSON too.
 func wantsJSON(args []string) bool {
 	for i, arg := range args {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")

@@ -25,7 +25,7 @@ type storedRecord struct {
 	value   any
 }
 
-// recorder takes a copy of a project. It goes by the fields of state.Batch, so it needs no telling of a new one.
+// recorder takes a copy of a project. It uses reflection on state.Batch, so it picks up a new field automatically.
 type recorder struct {
 	state.Reader
 	project state.ProjectKey

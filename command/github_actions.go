@@ -20,15 +20,16 @@ const maxStepSummary = 1 << 20
 
 func inGitHubActions(process Process) bool { return process.Getenv("GITHUB_ACTIONS") == "true" }
 
-// defused keeps a runner from acting on what passes through it. A runner obeys a
-// line that starts with "::" and "##[" anywhere, and both can come from a user's
-// value. One character becomes an escape, which inside a JSON, HCL or YAML string
-// means the same. Fencing with ::stop-commands:: would spoil JSON on standard output.
+// defused is a writer that stops a GitHub Actions runner from treating our output as workflow commands.
+//
+// The runner obeys a line that starts with "::", and "##[" anywhere in a line. Both can come from a user's value.
+// This writer replaces one character of each with a \u escape, which means the same inside a JSON, HCL or YAML
+// string. The usual remedy, ::stop-commands::, would corrupt JSON on standard output.
 type defused struct {
 	io.Writer
-	begun  bool // the line has something other than white space
-	colon  bool // and that is one colon
-	hashes int
+	begun bool // the line so far has something other than white space
+colon bool // the line so far is one colon, apart from white space
+hashes int // how many # came just before
 }
 
 func (d *defused) Write(p []byte) (int, error) {

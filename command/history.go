@@ -43,9 +43,9 @@ var historyCommand = definition{
 var rollbackCommand = definition{
 	name:     "rollback",
 	args:     "N",
-	synopsis: "Take the schema and this environment back to a revision",
-	details: "It shows the plan and asks first, and the way back is itself a new revision. " +
-		"It is refused if it would alter another environment's data. Secret values and drift events do not come back.",
+	synopsis: "Restore the schema and this environment to a revision",
+	details: "It shows the plan and asks first, and the rollback is recorded as a new revision. " +
+		"It is refused if it would alter another environment's data. Secret values and drift events are not restored.",
 	example: "terrantula rollback 1 -dry-run",
 	setup: func(f *flags) action {
 		r := reviewed(f)

@@ -216,7 +216,8 @@ func (m *modelRun) change(next modelCatalog, allowed bool, args ...string) {
 	}
 }
 
-// bare leaves out what is not the record's own: a relationship's ends change name with their entities.
+// bare removes the fields that come from other records: the names of a relationship's ends change with their
+// entities.
 func bare(wire value.Value) value.Value {
 	for _, key := range []string{"id", "metrics", "from", "to", "fromId", "toId"} {
 		if !wire.IsNull() {

@@ -40,7 +40,8 @@ func isServer(location string) bool {
 	return isURL && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
-// backend returns the way to the catalog. It takes no lock and creates nothing.
+// backend returns a local or a remote backend, depending on the catalog's location. It takes no lock and creates
+// nothing.
 func (s *session) backend() (backend.Backend, error) {
 	location := s.catalogLocation()
 	if !isServer(location) {
@@ -85,7 +86,7 @@ var connectionSettings = regexp.MustCompile(`(^|\s)(host|dbname|password)\s*=`)
 
 func (s *session) openStore(location string) (state.Store, error) {
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case !isURL && connectionSettings.MatchString(location): // not quoted: it may hold a password
+	case !isURL && connectionSettings.MatchString(location): // not quoted, because it may contain a password
 		return nil, errors.New("the catalog's location looks like PostgreSQL's key=value settings; give them as postgres://USER@HOST/DATABASE")
 	case !isURL:
 		return bolt.New(location, bolt.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger}), nil

@@ -25,7 +25,7 @@ var planCommand = definition{
 	},
 }
 
-// planning is what plan and apply share.
+// planning holds the flags that plan and apply share.
 type planning struct {
 	review
 	blueprint          blueprintFlags
@@ -39,7 +39,7 @@ func (p *planning) declareFlags(f *flags) {
 	p.blueprint.declare(f)
 	f.addresses(&p.deletions, "delete", "Delete the schema item or drift source at `ADDRESS`, as a removed block does.")
 	f.addresses(&p.targets, "target", "Only the item at `ADDRESS` and what it depends on.")
-	f.toggle(&p.prune, "prune", "Delete what the named blueprint no longer declares, however much.")
+	f.toggle(&p.prune, "prune", "Delete everything that the named blueprint no longer declares, with no limit.")
 	p.forceFlag(f)
 	f.value("fail-on", "Treat the warning with this `CODE` as an error. Repeatable.", p.addFailOn)
 	f.text(&p.out, "out", "Save the plan to `FILE`, to be applied exactly as shown.")
@@ -92,7 +92,7 @@ func (p *planning) run(s *session, catalog backend.Blueprints, paths []string) e
 
 func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
 	request, err := p.blueprint.load(s, paths)
-	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // a deletion needs no blueprint around it
+	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // -delete works without a blueprint
 		request.Findings = lists.Filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
 	}
 	for _, address := range p.deletions {
@@ -100,7 +100,7 @@ func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
 	}
 	request.Force, request.Prune, request.Atomic = p.force, p.prune, !p.partial
 	request.Targets, request.FailOn = p.targets, p.failOn
-	if len(p.targets) > 0 { // what a flag names is not the rest of the blueprint
+	if len(p.targets) > 0 { // -target narrows the blueprint, but must not exclude what -delete names
 		request.Targets = slices.Concat(p.targets, p.deletions)
 	}
 	return request, err

@@ -23,10 +23,10 @@ import (
 
 const savedPlanVersion = 1
 
-// savedPlan is the file that `plan -out` writes. Its Plan is only ever shown:
-// an apply plans the Request again, and is held to the Digest.
+// savedPlan is the file that `plan -out` writes. Its Plan is only for display. An apply plans the Request again,
+// and is refused unless the new plan has the same Digest.
 type savedPlan struct {
-	Version   int            `json:"terrantulaPlan"` // first, so that the file can be told by how it starts
+	Version   int            `json:"terrantulaPlan"` // first, so that isSavedPlan need read only the start
 	CatalogID string         `json:"catalogId"`      // "" if there was no catalog yet
 	Org       string         `json:"org"`
 	Project   string         `json:"project"`
@@ -67,7 +67,7 @@ func isSavedPlan(path string) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 64)) // what could be read decides
+	start, _ := io.ReadAll(io.LimitReader(file, 64)) // after an error, judge by what was read
 	return strings.HasPrefix(string(bytes.Join(bytes.Fields(start), nil)), `{"terrantulaPlan":`)
 }
 
@@ -80,7 +80,7 @@ func loadPlan(path string) (*savedPlan, error) {
 		return nil, fmt.Errorf(`%s is not a saved plan; make one with "terrantula plan -out FILE"`, path)
 	}
 	var saved savedPlan
-	err = json.Unmarshal(content, &saved) // which reads the version before anything can fail
+	err = json.Unmarshal(content, &saved) // the version comes first, so it is set even after an error
 	switch {
 	case saved.Version > savedPlanVersion:
 		return nil, fmt.Errorf("%s was saved by a newer Terrantula (plan format %d); upgrade, or plan again", path, saved.Version)
@@ -108,7 +108,7 @@ func (saved *savedPlan) adoptScope(s *session) error {
 	return nil
 }
 
-// backend returns the way to the catalog that the plan was made against.
+// backend opens the catalog, and checks that it is the one that the plan was made against.
 func (saved *savedPlan) backend(s *session) (backend.Blueprints, error) {
 	if err := saved.adoptScope(s); err != nil {
 		return nil, err

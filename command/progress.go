@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// progress shows on a terminal what is going on, once that has taken a second.
-// The function that it returns wipes the line; nothing may be printed before that.
+// progress shows the activity on a terminal, once it has lasted a second. The function that it returns erases the
+// line. Print nothing else until you have called it.
 func (s *session) progress(activity string) (done func()) {
 	if !isTerminal(s.process.Stderr) || s.process.Getenv("TERM") == "dumb" {
 		return func() {}

@@ -10,7 +10,7 @@ import (
 var projectsListCommand = definition{
 	name:     "projects list",
 	synopsis: "List the catalog's projects",
-	details:  "Through a server, that is the token's own.",
+	details:  "Through a server, it lists only the token's project.",
 	example:  "terrantula projects list",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -25,7 +25,7 @@ var projectsCreateCommand = definition{
 	name:     "projects create",
 	args:     "[NAME]",
 	synopsis: "Add an empty project",
-	details:  "NAME defaults to -project. It creates the catalog if need be.",
+	details:  "NAME defaults to -project. It creates the catalog if there is none.",
 	example:  "terrantula projects create fleet -org acme",
 	setup: func(f *flags) action {
 		f.jsonFlag()

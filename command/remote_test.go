@@ -47,7 +47,7 @@ func (s *serverProcess) stop(t testing.TB) {
 	}
 }
 
-// TestScriptsAgainstAServer runs the same scenarios remotely, so that the two cannot part.
+// TestScriptsAgainstAServer runs the same scenarios remotely, so that the two cannot diverge.
 func TestScriptsAgainstAServer(t *testing.T) {
 	params := scriptParams(t, "../fixtures/scripts")
 	local := params.Setup
@@ -83,7 +83,7 @@ func TestServeAFile(t *testing.T) {
 	w.env = map[string]string{"TERRANTULA_CATALOG": server.url}
 	w.refused("set TERRANTULA_TOKEN", "entities", "list")
 	w.env["TERRANTULA_TOKEN"] = token.Get("token").Scalar()
-	for w.run("drift", "count") != "1\n" { // the sweep at the start finds it
+	for w.run("drift", "count") != "1\n" { // the scan at the start finds it
 		time.Sleep(20 * time.Millisecond)
 	}
 	w.refused("whole catalog", "catalog", "compact", "-before", "0")

@@ -13,7 +13,7 @@ import (
 	"terrantula/planner"
 )
 
-// review is the way that every change goes: plan, show, ask, apply.
+// review takes a change through the steps that all changes share: plan, show, ask and apply.
 type review struct {
 	autoApprove, dryRun bool
 	summary             bool
@@ -24,7 +24,7 @@ type review struct {
 	comment             commenter
 }
 
-// change plans or applies one change, as the control says.
+// change plans or applies one change, depending on DryRun.
 type change func(backend.Control) (*planner.Plan, error)
 
 func (r *review) approvalFlags(f *flags) {
@@ -38,13 +38,15 @@ func (r *review) outputFlags(f *flags) {
 }
 
 func (r *review) forceFlag(f *flags) {
-	f.toggle(&r.force, "force", "Allow removing a state or property that stored data uses. This is not approval.")
+	f.toggle(&r.force, "force", "Allow removing a state or property that stored data uses. It does not imply -auto-approve.")
 }
 
 func (r *review) budgetMemory() {
-	if heapBudget.Store(applyBudget); r.dryRun {
-		heapBudget.Store(planBudget)
-	}
+	if r.dryRun {
+heapBudget.Store(planBudget)
+} else {
+heapBudget.Store(applyBudget)
+}
 }
 
 func (r *review) run(s *session, do change) error {
@@ -73,7 +75,8 @@ func (r *review) run(s *session, do change) error {
 	if err := r.confirm(s, plan); err != nil {
 		return err
 	}
-	// No lock was held meanwhile, so the apply is held to what was shown.
+	// No lock was held while the user decided. The digest makes the apply fail if its plan now differs from the
+	// one that was shown.
 	if plan, err = step(backend.Control{Digest: plan.Digest()}); err != nil {
 		return err
 	}
@@ -125,9 +128,12 @@ func (r *review) options(s *session) views.PlanOptions {
 func (r *review) showText(s *session, plan *planner.Plan, withPlan bool) {
 	if withPlan {
 		r.showPlan(s, s.out, plan)
-	} else if s.narrow(plan.Findings); !plan.Applied {
-		s.report(errorsAmong(plan.Findings))
-	}
+	} else {
+s.narrow(plan.Findings)
+if !plan.Applied {
+s.report(errorsAmong(plan.Findings))
+}
+}
 	s.out.Outcome(plan)
 	if r.savedTo != "" {
 		s.out.SavedPlan(plan, r.savedTo, s.commands())
@@ -142,13 +148,13 @@ func (r *review) showFormatted(s *session, plan *planner.Plan, markdown func(vie
 		s.out.Printf("%s", markdown(r.comment.footer(s)).Render(0))
 		return nil
 	}
-	if s.wroteJSON = true; !views.HasDiff(plan) { // a policy would pass the part that is left
+	if s.wroteJSON = true; !views.HasDiff(plan) { // a policy check could wrongly pass an incomplete plan
 		return views.JSON(s.out, map[string]string{"error": plan.Findings.Error()})
 	}
 	return views.TerraformJSON(s.out, plan, s.scope.Env)
 }
 
-// narrow moves findings from their item to the line that they are about.
+// narrow points each finding at the exact line that it is about, rather than at its whole item, and sorts them.
 func (s *session) narrow(findings kinds.Findings) {
 	s.files.Narrow(findings)
 	findings.Sort()
@@ -181,7 +187,7 @@ func (s *session) ask(question string) error {
 	_ = s.diagnostics.Flush()
 	answered := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(s.process.Stdin).ReadString('\n') // what came before the end counts
+		line, _ := bufio.NewReader(s.process.Stdin).ReadString('\n') // a last line without a line break still counts
 		answered <- line
 	}()
 	var answer string
@@ -203,7 +209,7 @@ func (s *session) ask(question string) error {
 	return nil
 }
 
-// reviewed declares the flags of a command that asks like apply.
+// reviewed declares the flags of a command that shows a plan and asks first, as apply does.
 func reviewed(f *flags) *review {
 	r := &review{}
 	r.approvalFlags(f)

@@ -27,7 +27,7 @@ var runsShowCommand = definition{
 	name:     "runs show",
 	args:     "ID",
 	synopsis: "Show one run",
-	details:  "Any unique start of the id will do.",
+	details:  "ID may be any unique prefix of the id.",
 	example:  "terrantula runs show 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -41,8 +41,8 @@ var runsShowCommand = definition{
 var runsSyncCommand = definition{
 	name:     "runs sync",
 	synopsis: "Advance the unfinished runs",
-	details: "It polls pull requests, resumes what a crash interrupted, and ends what has timed out, as a server does all the time. " +
-		"It exits with 1 if a run is held up, as by a forge that does not answer.",
+	details: "It polls pull requests, resumes what a crash interrupted, and ends what has timed out, as a server does continuously. " +
+		"It exits with 1 if a run cannot advance, for example because the forge does not respond.",
 	example: "terrantula runs sync",
 	setup: func(f *flags) action {
 		f.jsonFlag()
@@ -57,7 +57,7 @@ var runsCancelCommand = definition{
 	name:     "runs cancel",
 	args:     "ID",
 	synopsis: "Stop a run, and close its pull request",
-	details:  "It looks once more first: a request that has been merged meanwhile makes the run succeed. It exits with 1 if the run ends with an error, as when its request could not be closed.",
+	details:  "If the pull request has already been merged, the run succeeds instead. It exits with 1 if the run ends with an error, for example because the pull request could not be closed.",
 	example:  "terrantula runs cancel 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()

@@ -146,7 +146,7 @@ func TestS3ReadAccessIsEnoughUnlessSomethingChanges(t *testing.T) {
 	w.wantRevisions(1)
 }
 
-func TestS3LostAnswer(t *testing.T) {
+func TestS3LostResponse(t *testing.T) {
 	w := newS3Workspace(t)
 	other := w.blueprint(2)
 	w.Inject(http.MethodPut, 1, s3test.LoseAnswer(func() { w.apply(other) }))

@@ -143,7 +143,7 @@ func serveDriftedFleet(t *testing.T) sdkServer {
 		_ = process.Wait() // it reports the interrupt
 		verifyCatalogs(t, root)
 	})
-	// The first sweep must be over: it moves the events that it refreshes within a list.
+	// The first scan must be over: it moves the events that it refreshes within a list.
 	var logged string
 	for lines := bufio.NewScanner(log); !strings.Contains(logged, `"scanned"`); logged += lines.Text() + "\n" {
 		if !lines.Scan() {

@@ -28,8 +28,8 @@ var secretsListCommand = definition{
 var secretsSetValueCommand = definition{
 	name:     "secrets set-value",
 	args:     "NAME",
-	synopsis: "Give a secret its value in this environment",
-	details: "The value comes from standard input, less a final line break, or from a hidden prompt. " +
+	synopsis: "Set a secret's value in this environment",
+	details: "The value comes from standard input, without a final line break, or from a hidden prompt. " +
 		"It is encrypted with TERRANTULA_ENCRYPTION_KEY, and can never be read back.",
 	example: "terrantula secrets set-value forge-token < token.txt",
 	setup: func(f *flags) action {

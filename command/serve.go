@@ -27,7 +27,7 @@ var serveCommand = definition{
 	name:     "serve",
 	synopsis: "Serve the API and the dashboard, and watch for drift",
 	details: `Every request needs a token; make the first with "terrantula tokens create" before serving. ` +
-		"A file serves one process, and PostgreSQL any number. SIGTERM lets requests finish.",
+		"Only one server can use a catalog file; any number can share PostgreSQL. After SIGTERM, requests in progress may finish.",
 	example: "terrantula serve -listen 127.0.0.1:8420 -state-root states/ -allow-host tfstate-bucket",
 	setup: func(f *flags) action {
 		sv := &serving{listen: "127.0.0.1:8420"}
@@ -79,14 +79,14 @@ func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, er
 	if err != nil {
 		return server.Config{}, fmt.Errorf("-allow-host: %w", err)
 	}
-	free := s.finder()
-	catalog.Triggers = trigger.Network{Transport: allowed.Guard(free.Transport), Allowed: allowed.CheckURL}
+	unconfined := s.finder()
+	catalog.Triggers = trigger.Network{Transport: allowed.Guard(unconfined.Transport), Allowed: allowed.CheckURL}
 	return server.Config{
 		Catalog: *catalog, Version: version,
-		ExtraState: s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"), ExtraFinder: free,
+		ExtraState: s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"), ExtraFinder: unconfined,
 		Finder: func(project state.ProjectKey) *source.Finder {
 			return &source.Finder{
-				LockTimeout: free.LockTimeout, Transport: free.Transport, BasicAuth: free.BasicAuth, S3: free.S3, TFC: free.TFC,
+				LockTimeout: unconfined.LockTimeout, Transport: unconfined.Transport, BasicAuth: unconfined.BasicAuth, S3: unconfined.S3, TFC: unconfined.TFC,
 				Confine: &source.Confinement{Directory: filepath.Join(cmp.Or(sv.stateRoot, "."), project.Org, project.Name), Allowed: allowed},
 			}
 		},
@@ -97,9 +97,10 @@ func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, er
 	}, nil
 }
 
-// ownNames knows the server by the names that it was given: to listen on, to be called back at, and in its certificate.
+// ownNames returns a test for the server's own host names: the one that it listens on, the one in its public URL,
+// and those in its certificate.
 func (sv *serving) ownNames(publicURL string, certificate *tls.Certificate) func(string) bool {
-	listening, _, _ := net.SplitHostPort(sv.listen) // it has been listened on
+	listening, _, _ := net.SplitHostPort(sv.listen) // net.Listen has accepted it
 	public := cmp.Or(parseServerURL(publicURL), &url.URL{}).Hostname()
 	return func(name string) bool {
 		return name != "" && (strings.EqualFold(name, listening) || strings.EqualFold(name, public) ||
@@ -120,7 +121,8 @@ func (sv *serving) loadCertificate() (*tls.Certificate, error) {
 	return &certificate, nil
 }
 
-// prepareCatalog creates the catalog if need be, and takes a file for this process alone.
+// prepareCatalog creates the catalog if there is none, and warns if it has no tokens. If the catalog is a file, it
+// locks the file for this process.
 func prepareCatalog(s *session, catalog *backend.Local, address string, logger hclog.Logger) error {
 	projects, err := catalog.Store.Projects(s.ctx)
 	if err == nil && len(projects) == 0 {
@@ -140,7 +142,8 @@ func prepareCatalog(s *session, catalog *backend.Local, address string, logger h
 		return err
 	}
 	file, isFile := catalog.Store.(*bolt.Store)
-	if remedy := "run this"; tokens == 0 {
+	if tokens == 0 {
+remedy := "run this"
 		if isFile {
 			remedy = "stop the server, run this, and start it again"
 		}

@@ -20,7 +20,7 @@ import (
 	"terrantula/state"
 )
 
-// session is one run of one command: its streams, its settings and its way out.
+// session is one run of one command, with its streams, its settings and the store that it has opened.
 type session struct {
 	ctx     context.Context
 	process Process
@@ -37,7 +37,7 @@ type session struct {
 
 const maxProseWidth = 100
 
-// exitCode is an error for a command that has already said all there is to say.
+// exitCode is the error of a command that has already printed its outcome. It only sets the exit code.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
@@ -64,7 +64,7 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// configure settles what flags and the environment decide together.
+// configure resolves the settings that can come from a flag or from an environment variable.
 func (s *session) configure() error {
 	var err error
 	name := func(flag, value, variable string) string {
@@ -98,7 +98,7 @@ func (s *session) show(result any, text func(*views.Text)) error {
 
 // report prints findings to standard error, after what has been printed so far.
 func (s *session) report(findings kinds.Findings) {
-	if s.flags.json { // they are in the JSON; a log still gets the reason for a failure
+	if s.flags.json { // the JSON has them all; errors are repeated so that a CI log shows why it failed
 		findings = errorsAmong(findings)
 	}
 	_ = s.out.Flush() // finish reports it
@@ -106,12 +106,12 @@ func (s *session) report(findings kinds.Findings) {
 	_ = s.diagnostics.Flush()
 }
 
-// warn prints a warning that is no part of the result.
+// warn prints a warning that is not part of the result.
 func (s *session) warn(summary, detail string, args ...any) {
 	s.diagnostics.Findings(kinds.Findings{kinds.Warningf("", summary, detail, args...)}, nil)
 }
 
-// commands spells suggested commands so that they reach the same catalog and environment.
+// commands returns the flags that a suggested command needs in order to reach the same catalog and environment.
 func (s *session) commands() views.Commands {
 	var commands views.Commands
 	if s.flags.directory != "" {
@@ -145,7 +145,7 @@ func (s *session) finish(err error) int {
 		code = exitError
 		s.diagnostics.Error(fmt.Errorf("cannot write the result: %w", err))
 	}
-	_ = s.diagnostics.Flush() // there is nowhere left to say so
+	_ = s.diagnostics.Flush() // there is nowhere left to report a failure
 	return int(code)
 }
 
@@ -163,7 +163,8 @@ func (s *session) conclude(findings kinds.Findings, showErr error) error {
 	return failIf(findings.Has(kinds.Error), showErr)
 }
 
-// failIf exits with 1 after a result that has itself said what is wrong.
+// failIf makes the command exit with 1 if failed is set. It prints nothing, because the result has already said
+// what is wrong.
 func failIf(failed bool, showErr error) error {
 	if failed && showErr == nil {
 		return exitCode(exitError)

@@ -19,7 +19,7 @@ func (sf *stateFlags) declare(f *flags) {
 	f.text(&sf.choice.Source, "source", "Use only the configured drift source with this `NAME`.")
 }
 
-// observe reads the chosen states. The catalog is not open meanwhile.
+// observe reads and maps the chosen states. No lock on the catalog is held while it does.
 func (sf *stateFlags) observe(s *session, catalog backend.Scans, forImport bool) ([]*drift.MappedState, error) {
 	setup, err := catalog.DriftSetup(s.ctx, forImport)
 	if err != nil {
@@ -41,7 +41,7 @@ func (sf *stateFlags) observe(s *session, catalog backend.Scans, forImport bool)
 	return observer.Observe(s.ctx, sources), s.ctx.Err()
 }
 
-// args spells the flags again, less any credentials, for a suggested command.
+// args returns the same flags, without any credentials, for use in a suggested command.
 func (sf *stateFlags) args() []string {
 	var args []string
 	for _, location := range sf.choice.States {

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// parseDuration is time.ParseDuration with days in front: 7d, 1d12h.
+// parseDuration is like time.ParseDuration, but also accepts a leading number of days, as in 7d or 1d12h.
 func parseDuration(text string) (time.Duration, error) {
 	invalid := errors.New("it takes a length of time such as 30s, 6h or 7d")
 	var days float64

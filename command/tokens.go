@@ -12,13 +12,13 @@ import (
 var tokensCreateCommand = definition{
 	name:     "tokens create",
 	synopsis: "Make a token for the project's server",
-	details:  "The token is printed once; only its hash is stored. It creates the catalog and project if need be.",
+	details:  "The token is printed once; only its hash is stored. It creates the catalog and project if they do not exist.",
 	example:  "terrantula tokens create -name pull-requests -role admin -plan-only -expires 90d",
 	setup: func(f *flags) action {
 		var spec backend.TokenSpec
-		f.text(&spec.Name, "name", "The `NAME` under which history shows what it does. Required.")
+		f.text(&spec.Name, "name", "The `NAME` that history shows as the actor of its changes. Required.")
 		f.choice(&spec.Role, "role", "Its `ROLE`. Required.", backend.Roles...)
-		f.value("only-env", "Tie it to the environment `NAME`. It then changes no schema and sees no other environment.", func(env string) error {
+		f.value("only-env", "Restrict it to the environment `NAME`. It then cannot change the schema or see other environments.", func(env string) error {
 			spec.OnlyEnv = &env
 			return nil
 		})
@@ -60,7 +60,7 @@ var tokensRevokeCommand = definition{
 	name:     "tokens revoke",
 	args:     "ID",
 	synopsis: "Revoke a token",
-	details:  "It stops working at once, on every server. Any unique start of the id will do.",
+	details:  "It stops working at once, on every server. ID may be any unique prefix of the id.",
 	example:  "terrantula tokens revoke 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()

@@ -42,7 +42,7 @@ func startTwoServers(t *testing.T, env []string, args ...string) *twoServers {
 	return pair
 }
 
-// post returns the status, or 0 if there was no answer.
+// post returns the status, or 0 if there was no response.
 func (p *twoServers) post(server int, path, body string) int {
 	request, _ := http.NewRequest(http.MethodPost, p.servers[server%2].url+"/default/default/envs/default"+path, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+p.token)
@@ -88,11 +88,11 @@ func TestIntegrationTwoServersAgree(t *testing.T) {
 	})
 	events, edges := pair.json("drift", "list", "-status", "all").Len(), pair.json("relationships", "list").Len()
 	if placed.Load() != 2 || edges != 7 || events != 2 || overlaps.Load() != 0 {
-		t.Errorf("%d tenants took 2 places (%d edges), 2 differences made %d events, and %d sweeps overlapped", placed.Load(), edges, events, overlaps.Load())
+		t.Errorf("%d tenants took 2 places (%d edges), 2 differences made %d events, and %d scans overlapped", placed.Load(), edges, events, overlaps.Load())
 	}
 }
 
-func TestIntegrationSurvivorCarriesOn(t *testing.T) {
+func TestIntegrationOtherServerCarriesOnAfterACrash(t *testing.T) {
 	pair := startTwoServers(t, nil)
 	const count = 30_000
 	items := make([]string, count)

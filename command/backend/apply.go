@@ -8,10 +8,10 @@ import (
 	"terrantula/state"
 )
 
-// Control says whether a change is only planned, and what it is held to.
+// Control holds the options that every kind of change takes.
 type Control struct {
 	DryRun bool   `json:"dryRun,omitzero"`
-	Digest string `json:"digest,omitzero"` // refuse it unless its changes are the ones that were shown
+	Digest string `json:"digest,omitzero"` // if set, the change is refused unless its plan has this digest
 }
 
 func (c Control) request() *kinds.Request {
@@ -30,7 +30,8 @@ func (l *Local) Apply(ctx context.Context, request *kinds.Request) (*planner.Pla
 func (l *Local) change(ctx context.Context, cause string, dryRun bool, build func(state.Reader) (planner.Input, error)) (*planner.Plan, error) {
 	scoped := func(reader state.Reader) (planner.Input, error) {
 		input, err := build(reader)
-		input.Project, input.Env, input.Confined = l.Scope.Project, l.Scope.Env, l.OnlyEnv != ""
+		input.Project, input.Env = l.Scope.Project, l.Scope.Env
+input.Confined = l.OnlyEnv != ""
 		return input, err
 	}
 	return l.planOrApply(ctx, dryRun, func(reader state.Reader) (*planner.Plan, error) {
@@ -48,7 +49,7 @@ func (l *Local) change(ctx context.Context, cause string, dryRun bool, build fun
 	})
 }
 
-// planOrApply takes only a snapshot for a dry run, so that a plan needs no right to write.
+// planOrApply uses a read transaction for a dry run, so that planning needs no write access to the store.
 func (l *Local) planOrApply(ctx context.Context, dryRun bool,
 	plan func(state.Reader) (*planner.Plan, error), apply func(state.Tx) (*planner.Plan, error),
 ) (result *planner.Plan, err error) {
@@ -66,7 +67,7 @@ func (l *Local) planOrApply(ctx context.Context, dryRun bool,
 	return result, l.explain(ctx, err)
 }
 
-// destroy deletes the one entity or relationship that find names.
+// destroy deletes the entity or relationship whose address find returns.
 func (l *Local) destroy(ctx context.Context, control Control, find func(state.Reader) (kinds.Address, error)) (*planner.Plan, error) {
 	return l.change(ctx, "delete", control.DryRun, func(reader state.Reader) (planner.Input, error) {
 		if err := l.checkScope(reader); err != nil {

@@ -1,4 +1,4 @@
-// Package backend is what can be done to a catalog. Each method is one
+// Package backend defines the operations on a catalog, and implements them on a local store. Each method is one
 // transaction, and takes and returns plain data.
 package backend
 
@@ -104,7 +104,7 @@ type Tokens interface {
 
 var _ Backend = (*Local)(nil)
 
-// Scope is the environment that a call is about.
+// Scope identifies the project and environment that a backend works on.
 type Scope struct {
 	Project state.ProjectKey
 	Env     string

@@ -17,7 +17,7 @@ type Cell struct {
 	Capacity []Capacity `json:"capacity"`
 }
 
-// Capacity is one of a cell's ceilings and what is used of it.
+// Capacity is one of a cell's limits and how much of it is used.
 type Capacity struct {
 	kinds.CellLimit
 	Used value.Value `json:"used"` // null if the metric is not computed

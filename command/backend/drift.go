@@ -17,8 +17,9 @@ import (
 	"terrantula/state"
 )
 
-// DriftSetup returns the environment's sources. States are read between this and
-// Scan or Import, with no lock held. For an import the environment need not exist.
+// DriftSetup returns the environment's drift sources. The caller reads the Terraform states after this call and
+// before Scan or Import, so that no lock is held while it waits for them. For an import, the environment need not
+// exist yet.
 func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Setup, err error) {
 	load := func(reader state.Reader) (*drift.Setup, error) { return drift.LoadSetup(reader, l.Scope.Env) }
 	if !forImport {
@@ -31,19 +32,19 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 	return setup, err
 }
 
-// Import writes what the readings hold to the catalog, and creates that if need be.
-func (l *Local) Import(ctx context.Context, readings []*mapping.MappedState, replace bool, control Control) (*planner.Plan, error) {
+// Import writes the entities in the mapped states to the catalog. It creates the catalog if necessary.
+func (l *Local) Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
 	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, States: readings, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
 	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
 }
 
-// DriftStatus says of each entity that a state has held how things stand with it.
+// DriftStatus lists every entity that has been seen in a Terraform state, as current, stale or missing.
 func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 	return read(ctx, l, func(reader state.Reader) ([]drift.Tracked, error) { return drift.Status(reader, l.Scope.Env, l.now()) })
 }
 
-// Scan compares readings with the catalog.
-func (l *Local) Scan(ctx context.Context, readings []*mapping.MappedState) (*drift.Report, error) {
+// Scan compares mapped states with the catalog, and opens and closes drift events.
+func (l *Local) Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
 		return drift.Scan(tx, l.Scope.Env, readings, l.stamp(""))
 	})
@@ -133,8 +134,8 @@ func Fingerprint(event drift.Event) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// AcceptAsSeen is Accept for events given by id with their Fingerprint. A page
-// can be hours old, and a scan may since have put another value into an event.
+// AcceptAsSeen is Accept for a map from event id to Fingerprint. It accepts nothing if any fingerprint has
+// changed: a page can be hours old, and a later scan may have put a different value into an event.
 func (l *Local) AcceptAsSeen(ctx context.Context, seen map[string]string) (*drift.Acceptance, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) {
 		ids := slices.Sorted(maps.Keys(seen))

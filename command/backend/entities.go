@@ -35,7 +35,7 @@ type EntityFilter struct {
 	State      string
 	Cell       string // its members: listed, derived, and those of its children
 	Labels     map[string]string
-	After      state.EntityKey // start past this one
+	After      state.EntityKey // start after this entity
 	Limit      int
 }
 
@@ -95,7 +95,7 @@ func (l *Local) candidates(reader state.Reader, view *planner.CatalogView, filte
 	}, err
 }
 
-// mustExist refuses a filter by a schema item that is not there, since an empty list would hide the typo.
+// mustExist refuses a filter that names an unknown schema item, because an empty list would hide the typo.
 func mustExist(view *planner.CatalogView, kind kinds.Kind, name string) error {
 	if names := view.Names(kind); name != "" && !slices.Contains(names, name) {
 		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), words.Quote(name), words.Choices(name, names))
@@ -157,15 +157,16 @@ func (l *Local) findEntity(reader state.Reader, entityType, nameOrID string) (*s
 		words.Quote(l.Scope.Env), value.Brief(value.Text(nameOrID)), words.Choices(nameOrID, names))
 }
 
-// similarNames returns candidates for a suggestion, but not so many that a miss costs a scan of the fleet.
+// similarNames returns the names to suggest after a failed lookup. It returns none in a large fleet, where a typo
+// would otherwise cost a read of every entity.
 func similarNames(reader state.Reader, query state.EntityQuery) ([]string, error) {
-	const most = 2000
+	const maxNames = 2000
 	var names []string
 	for entity, err := range reader.Entities(query) {
 		if err != nil {
 			return nil, err
 		}
-		if names = append(names, entity.Name); len(names) > most {
+		if names = append(names, entity.Name); len(names) > maxNames {
 			return nil, nil
 		}
 	}

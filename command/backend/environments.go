@@ -10,7 +10,8 @@ import (
 	"terrantula/state"
 )
 
-// wholeProject returns the backend with the one environment that every project has.
+// wholeProject returns a copy of the backend for operations on the project as a whole. It uses the default
+// environment, which every project has, so the caller's own environment need not exist.
 func (l *Local) wholeProject() *Local {
 	project := *l
 	project.Scope.Env = kinds.Default
@@ -27,7 +28,8 @@ func (l *Local) environments(reader state.Reader) ([]*state.Environment, error) 
 	return slices.DeleteFunc(envs, func(env *state.Environment) bool { return l.hides(env.Name) }), err
 }
 
-// hides reports whether an environment is closed to the caller. The schema's "" never is.
+// hides reports whether the caller is not allowed to see an environment. Schema items have the environment "",
+// which is never hidden.
 func (l *Local) hides(env string) bool { return l.OnlyEnv != "" && env != "" && env != l.OnlyEnv }
 
 // CreateEnvironment adds an empty environment to the project.

@@ -8,8 +8,8 @@ import (
 	"terrantula/state"
 )
 
-// Revisions lists the project's revisions, newest first, from below `before` (0: from the newest).
-// A limit of 0 lists all.
+// Revisions lists the project's revisions, newest first. If before is not 0, it lists only those with a lower
+// number. A limit of 0 lists all.
 func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error) {
 	return read(ctx, l.wholeProject(), func(reader state.Reader) (revisions []*state.Revision, err error) {
 		for revision, err := range reader.Revisions(before) {
@@ -30,7 +30,8 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 	})
 }
 
-// asVisible counts a revision again for a caller who must not learn what it did in other environments.
+// asVisible recounts a revision's changes for a caller who is restricted to one environment, and must not learn
+// what the revision did in the others.
 func (l *Local) asVisible(reader state.Reader, revision *state.Revision) (*state.Revision, error) {
 	if l.OnlyEnv == "" {
 		return revision, nil
@@ -59,7 +60,7 @@ func (l *Local) Revision(ctx context.Context, number uint64) (*RevisionDiff, err
 	})
 }
 
-// findRevision returns nil for one that is not there, or is hidden from the caller.
+// findRevision returns nil if the revision does not exist or is hidden from the caller.
 func (l *Local) findRevision(reader state.Reader, number uint64) (*state.Revision, error) {
 	for revision, err := range reader.Revisions(number + 1) {
 		if err != nil || revision.Number == number && !l.hides(revision.Env) {
@@ -93,7 +94,7 @@ func (l *Local) diffOf(reader state.Reader, revision *state.Revision) (*Revision
 	return diff, nil
 }
 
-// Rollback takes the schema and the environment back to a revision, as a new revision.
+// Rollback restores the schema and the environment as they were at a revision. It is recorded as a new revision.
 func (l *Local) Rollback(ctx context.Context, number uint64, force bool, control Control) (*planner.Plan, error) {
 	if number == 0 {
 		return nil, kinds.Refuse(kinds.Malformed, "revisions are numbered from 1")

@@ -26,28 +26,28 @@ type Local struct {
 
 	Key       actions.Key
 	Triggers  actions.Triggers
-	PublicURL string // of a server that takes callbacks, or ""
+	PublicURL string // the address at which a server receives callbacks, or ""
 }
 
-// now is cut to microseconds, which every store keeps exactly.
+// now truncates the time to microseconds, which every store can keep exactly.
 func (l *Local) now() time.Time { return l.Now().UTC().Truncate(time.Microsecond) }
 
 func (l *Local) stamp(cause string) planner.Stamp {
 	return planner.Stamp{Now: l.now(), Actor: l.Actor, Cause: cause, NewID: l.NewID}
 }
 
-// read answers from one snapshot of an environment that must exist.
-func read[T any](ctx context.Context, l *Local, answer func(state.Reader) (T, error)) (result T, err error) {
+// read runs a query in a read transaction. The backend's environment must exist.
+func read[T any](ctx context.Context, l *Local, query func(state.Reader) (T, error)) (result T, err error) {
 	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) (err error) {
 		if err = l.checkScope(reader); err == nil {
-			result, err = answer(reader)
+			result, err = query(reader)
 		}
 		return err
 	})
 	return result, l.explain(ctx, err)
 }
 
-// write changes, in one transaction, an environment that must exist.
+// write runs a change in a write transaction. The backend's environment must exist.
 func write[T any](ctx context.Context, l *Local, change func(state.Tx) (T, error)) (result T, err error) {
 	err = l.Store.Update(ctx, l.Scope.Project, func(tx state.Tx) (err error) {
 		if err = l.checkScope(tx); err == nil {
@@ -92,7 +92,8 @@ func environmentNames(reader state.Reader) ([]string, error) {
 	return names, err
 }
 
-// explain lists the projects that do exist, which takes a transaction of its own.
+// explain replaces errNoProject with an error that lists the projects that do exist. Listing them needs a
+// transaction of its own, so it cannot be done where the error arises.
 func (l *Local) explain(ctx context.Context, err error) error {
 	if !errors.Is(err, errNoProject) {
 		return err

@@ -44,7 +44,8 @@ type Dropped struct {
 	Runs      int `json:"runs"`
 }
 
-// Compact drops, in every project, the revisions, closed events and finished runs from before a time, and shrinks the store.
+// Compact deletes the revisions, closed events and finished runs that are older than a time, in every project. It
+// then shrinks the store.
 func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) {
 	var total Dropped
 	projects, err := l.Projects(ctx)
@@ -68,7 +69,8 @@ func forget(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 	if err != nil {
 		return dropped, err
 	}
-	// From the oldest, and no further than the first that stays, whatever the clocks did.
+	// Go from the oldest revision and stop at the first one to keep. History then has no gaps, even if clocks were
+	// wrong and the times are out of order.
 	for i := len(revisions) - 1; i >= 0 && revisions[i].Time.Before(before); i-- {
 		batch.DropRevisionsBefore = revisions[i].Number + 1
 		dropped.Revisions++

@@ -40,7 +40,7 @@ type ProjectView struct {
 	} `json:"metadata"`
 }
 
-// SourceView is a drift source of one environment, less any credentials.
+// SourceView is a drift source of one environment, without any credentials.
 type SourceView struct {
 	Env string `json:"env"`
 	kinds.DriftSource
@@ -102,14 +102,15 @@ func (l *Local) Definitions(ctx context.Context, kind kinds.Kind) ([]value.Value
 	})
 }
 
-// Outline is what every page says of its project.
+// Outline is the summary of a project that the dashboard shows on every page.
 type Outline struct {
 	Environments []*state.Environment
 	Revision     uint64
 	OpenEvents   int
 }
 
-// Outline returns the outline. The environment need not exist.
+// Outline returns the project's summary, with the open events of the backend's environment. That environment need
+// not exist.
 func (l *Local) Outline(ctx context.Context) (Outline, error) {
 	return read(ctx, l.wholeProject(), func(reader state.Reader) (outline Outline, _ error) {
 		project, err := reader.Project()

@@ -34,7 +34,7 @@ func (r *Relationship) Address() kinds.Address {
 // RelationshipFilter selects relationships. Empty fields select all.
 type RelationshipFilter struct {
 	RelationshipType string
-	After            state.RelationshipKey // start past this one
+	After            state.RelationshipKey // start after this relationship
 	Limit            int
 }
 

@@ -17,7 +17,7 @@ import (
 // Previewed is the status of a dry run.
 const Previewed state.RunStatus = "previewed"
 
-// Run is a run of an Action as it is shown.
+// Run is a run of an Action, in the form that clients see.
 type Run struct {
 	ID              string          `json:"id"`
 	Action          string          `json:"action"`
@@ -28,13 +28,14 @@ type Run struct {
 	Parameters      value.Value     `json:"parameters"`
 	Recommendations value.Value     `json:"recommendations"` // by name: {id, name, properties}
 	Trigger         string          `json:"trigger"`
-	Error           *string         `json:"error"` // why it failed, or why it is held up
+	Error           *string         `json:"error"` // why it failed, or why it cannot advance
 	Metadata        value.Value     `json:"metadata"`
 	CreatedAt       time.Time       `json:"createdAt"`
 	UpdatedAt       time.Time       `json:"updatedAt"`
 	Deadline        time.Time       `json:"deadline"`
 
-	// Only when it is previewed or started: what success will do. Files is then not nil.
+	// The remaining fields say what the run will do if it succeeds. Only RunAction sets them, and Files is then
+	// never nil.
 	Plan   *planner.Plan  `json:"plan,omitzero"`
 	Files  []actions.File `json:"files,omitzero"`
 	Digest string         `json:"digest,omitzero"`
@@ -67,8 +68,8 @@ func (l *Local) Actions(ctx context.Context) ([]value.Value, error) {
 	return l.Definitions(ctx, kinds.KindAction)
 }
 
-// RunAction previews a run, or starts it and fires its trigger. What is wrong with the request is an
-// error, and nothing is then written or sent; a trigger that fails gives a failed run.
+// RunAction previews a run, or starts it and fires its trigger. An invalid request returns an error, and nothing
+// is written or sent. If the trigger fails, the result is a failed run rather than an error.
 func (l *Local) RunAction(ctx context.Context, request actions.Request) (Run, error) {
 	runner := l.runner()
 	var preview *actions.Preview
@@ -122,12 +123,13 @@ func (l *Local) Runs(ctx context.Context, limit int) ([]Run, error) {
 	return l.RunsAfter(ctx, state.RunCursor{}, limit)
 }
 
-// RunsAfter is Runs from a cursor on.
+// RunsAfter is like Runs, but starts after a cursor.
 func (l *Local) RunsAfter(ctx context.Context, after state.RunCursor, limit int) ([]Run, error) {
 	return read(ctx, l, func(reader state.Reader) (runs []Run, err error) {
 		for stored, err := range reader.Runs(state.RunQuery{Env: l.Scope.Env, After: after}) {
 			run, err := presentRun(stored, err)
-			if runs = append(runs, run); err != nil || len(runs) == limit {
+			runs = append(runs, run)
+if err != nil || len(runs) == limit {
 				return runs, err
 			}
 		}
@@ -140,7 +142,7 @@ func (l *Local) Run(ctx context.Context, prefix string) (Run, error) {
 	return read(ctx, l, func(reader state.Reader) (Run, error) { return presentRun(actions.Find(reader, l.Scope.Env, prefix)) })
 }
 
-// UnfinishedRuns returns the records of the runs under way.
+// UnfinishedRuns returns the records of the runs that are pending or running.
 func (l *Local) UnfinishedRuns(ctx context.Context) ([]*state.Run, error) {
 	return read(ctx, l, func(reader state.Reader) ([]*state.Run, error) {
 		return state.Collect(reader.Runs(state.RunQuery{Env: l.Scope.Env, Unfinished: true}))
@@ -171,7 +173,8 @@ func (l *Local) CancelRun(ctx context.Context, prefix string) (Run, error) {
 	return presentRun(l.runner().Cancel(ctx, run.ID))
 }
 
-// Callback ends a run as its webhook's receiver reports. The caller has checked the run's token.
+// Callback ends a run with the outcome that its webhook's receiver reports. The caller must have checked the run's
+// token.
 func (l *Local) Callback(ctx context.Context, id string, body CallbackBody) (Run, error) {
 	return presentRun(l.runner().Callback(ctx, id, body.Status, body.Error))
 }

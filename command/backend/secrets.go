@@ -53,13 +53,15 @@ func (l *Local) SetSecret(ctx context.Context, name, val string) (Secret, error)
 	return write(ctx, l, func(tx state.Tx) (Secret, error) {
 		secrets, err := l.secrets(tx)
 		i := slices.IndexFunc(secrets, func(secret Secret) bool { return secret.Name == name })
-		if err != nil || i < 0 { // not quoted: a value may have been given in its place
+		if err != nil || i < 0 { // the name is not quoted, in case the user passed the value by mistake
 			return Secret{}, cmp.Or(err, kinds.Refuse(kinds.NotFound, `the project declares no secret of that name; "terrantula secrets list" shows those that it does`))
 		}
 		stored := &state.SecretValue{Env: l.Scope.Env, Name: name, UpdatedAt: l.now()}
 		if stored.Sealed, err = l.Key.Seal(l.Scope.Project, l.Scope.Env, name, val); err != nil {
 			return Secret{}, err
 		}
-		return Secret{kinds.KindSecret, secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&state.Batch{SecretValues: state.Writes[state.SecretValue]{Put: []*state.SecretValue{stored}}})
+		var batch state.Batch
+batch.SecretValues.Put = []*state.SecretValue{stored}
+return Secret{kinds.KindSecret, secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&batch)
 	})
 }

@@ -16,7 +16,7 @@ import (
 	"terrantula/state"
 )
 
-// Roles are the roles that a token may have, from the least to the most.
+// Roles are the roles that a token may have, from the least to the most privileged.
 var Roles = []string{"viewer", "member", "admin", "owner"}
 
 // TokenSpec is what a token may do.
@@ -28,7 +28,7 @@ type TokenSpec struct {
 	ExpiresAt *time.Time `json:"expiresAt"`
 }
 
-// Token is a token as it is shown.
+// Token is an API token, in the form that clients see.
 type Token struct {
 	ID    string `json:"id"`
 	Token string `json:"token,omitzero"` // only when it is created
@@ -47,8 +47,8 @@ func presentToken(stored *state.Token) Token {
 	return token
 }
 
-// A token reads terr_ORG_PROJECT_SECRET, so that a server knows where to look for it.
-// The secret has 128 random bits, which is why a plain hash is enough.
+// A token has the form terr_ORG_PROJECT_SECRET, so that a server knows which project to look it up in. The secret
+// has 128 random bits and cannot be guessed, so a fast, unsalted hash is enough.
 const tokenPrefix = "terr"
 
 func hashOf(token string) string {
@@ -56,7 +56,7 @@ func hashOf(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Authenticate returns the record of a token that is valid now, and its project; or else nil.
+// Authenticate returns a token's record and project. The record is nil if the token is unknown or has expired.
 func Authenticate(ctx context.Context, store state.Store, text string, now time.Time) (token *state.Token, project state.ProjectKey, err error) {
 	parts := strings.Split(text, "_")
 	if len(parts) != 4 || parts[0] != tokenPrefix || !kinds.IsScopeName(parts[1]) || !kinds.IsScopeName(parts[2]) {
@@ -134,7 +134,7 @@ func (l *Local) RevokeToken(ctx context.Context, prefix string) (Token, error) {
 		switch {
 		case err != nil:
 			return Token{}, err
-		case len(tokens) == 0: // not quoted: it may be the token itself
+		case len(tokens) == 0: // the id is not quoted, in case the user passed the token itself
 			return Token{}, kinds.Refuse(kinds.NotFound, `no token has that id; "terrantula tokens list" shows the ids`)
 		case len(tokens) > 1:
 			return Token{}, kinds.Refuse(kinds.Conflict, "more than one token's id starts with %s; give more of it", prefix)

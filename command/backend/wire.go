@@ -9,7 +9,8 @@ import (
 	"terrantula/state"
 )
 
-// The bodies that a server and a Remote exchange, where they are not a method's own values.
+// This file has the request and response bodies that the server and remote.Client share, apart from those that are
+// simply a method's argument or result.
 
 // MaxPage is the most entries that a server returns in one page.
 const MaxPage = drift.MaxLimit
@@ -20,14 +21,14 @@ type Problem struct {
 	Code  kinds.Reason `json:"code"`
 }
 
-// Result is a plan. If nothing could be written it also says why, as an error does.
+// Result is the response to a change. If nothing could be written, it has the fields of a Problem as well.
 type Result struct {
 	planner.Plan
 	Error string       `json:"error,omitzero"`
 	Code  kinds.Reason `json:"code,omitzero"`
 }
 
-// ScanBody holds a client's readings. With none, the server reads the sources itself.
+// ScanBody holds the states that a client has mapped. If it has none, the server reads the sources itself.
 type ScanBody struct {
 	Readings []*mapping.MappedState `json:"readings,omitzero"`
 }
@@ -46,7 +47,7 @@ type RollbackBody struct {
 	Control
 }
 
-// SnoozeBody says for how long; the default is a day.
+// SnoozeBody says how long to snooze for. The default is a day.
 type SnoozeBody struct {
 	UntilSeconds *float64 `json:"untilSeconds,omitzero"`
 }
@@ -67,7 +68,7 @@ type CountBody struct {
 	Count int `json:"count"`
 }
 
-// CheckBody names the projects that were found sound. A fault is an error instead.
+// CheckBody lists the projects that passed a check. A failed check is an error instead.
 type CheckBody struct {
 	OK       bool             `json:"ok"`
 	Projects []*state.Project `json:"projects"`
@@ -83,7 +84,7 @@ type ValueBody struct {
 	Value string `json:"value"`
 }
 
-// CallbackBody is how a webhook's work has ended.
+// CallbackBody is the outcome that a webhook's receiver reports.
 type CallbackBody struct {
 	Status state.RunStatus `json:"status"`
 	Error  string          `json:"error,omitzero"`

@@ -11,7 +11,8 @@ import (
 	"terrantula/state"
 )
 
-// What a route may need instead of one of a role's permissions. One that forgets to name any is closed.
+// A route may require one of these instead of a role's permission. A route that names no permission at all is
+// refused to everyone.
 const (
 	public access.Permission = "none"
 	ownRun access.Permission = "run-token" // the token that was signed for one run
@@ -24,7 +25,7 @@ func bearerOf(request *http.Request) string {
 	return ""
 }
 
-// admit lets a request through to its handler, or says why not. The body has not been read.
+// admit returns an error unless the request may reach its handler. It runs before the body is read.
 func (c *call) admit(r route) error {
 	switch r.permission {
 	case public:
@@ -53,7 +54,7 @@ func (c *call) authenticate() error {
 	return nil
 }
 
-// authorize decides all that can be decided before the body is read.
+// authorize makes all the access checks that do not need the body.
 func (c *call) authorize(r route) error {
 	if err := c.checkProject(); err != nil {
 		return err
@@ -74,7 +75,8 @@ func (c *call) authorize(r route) error {
 	return cmp.Or(confined, c.mayWrite(r.method != http.MethodGet && !r.dryRuns || r.permission == access.TokensManage))
 }
 
-// checkProject answers for another project as for one that does not exist.
+// checkProject refuses a path in any project but the token's. It reports "not found", so that a token cannot learn
+// which other projects exist.
 func (c *call) checkProject() error {
 	own := c.catalog.Scope.Project
 	if reference := c.PathValue("reference"); reference != "" && reference != own.Name {
@@ -95,7 +97,8 @@ func (c *call) mayWrite(writes bool) error {
 	return access.MayWrite(c.token)
 }
 
-// location returns a state's location. Any credentials in it are only for those who could have put them there.
+// location returns a state's location. It removes any credentials, unless the token is one that could have written
+// them.
 func (c *call) location(location string) string {
 	if cmp.Or(access.Require(c.token, access.ApplyWrite), access.MayWrite(c.token)) == nil {
 		return location

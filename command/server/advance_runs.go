@@ -12,7 +12,8 @@ import (
 	"terrantula/state/network"
 )
 
-// advanceRuns polls, resumes and times out runs until ctx ends. Their leases keep servers out of each other's way.
+// advanceRuns polls, resumes and times out unfinished runs until ctx ends. Each run has a lease, so two servers
+// never advance the same run at once.
 func (s *Server) advanceRuns(ctx context.Context) {
 	const concurrentRuns = 8
 	slots := make(chan struct{}, concurrentRuns)
@@ -47,7 +48,8 @@ func (s *Server) advanceRun(ctx context.Context, catalog *backend.Local, run *st
 	}
 }
 
-// dueRuns passes over what it cannot read: the reconciler logs a catalog that is down.
+// dueRuns yields the runs that need attention now. It ignores read errors, because the reconciler already logs a
+// catalog that is down.
 func (s *Server) dueRuns(ctx context.Context) iter.Seq2[*backend.Local, *state.Run] {
 	return func(yield func(*backend.Local, *state.Run) bool) {
 		projects, _ := s.Catalog.Store.Projects(ctx)

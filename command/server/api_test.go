@@ -167,7 +167,7 @@ func TestReconcilerTakesANewIntervalAndRequestsFinishOnStop(t *testing.T) {
 
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [], "blueprint": {"name": "fleet", "driftIntervalSeconds": 1}}`)
 	statePath := filepath.Join(f.root, "default/infra/prod.tfstate")
-	for want, edit := range [][2]string{{`"data"`, `"platform"`}, {`"1.31"`, `"1.32"`}} { // the second needs a second sweep
+	for want, edit := range [][2]string{{`"data"`, `"platform"`}, {`"1.31"`, `"1.32"`}} { // the second needs a second scan
 		must(0, os.WriteFile(statePath, bytes.Replace(must(os.ReadFile(statePath)), []byte(edit[0]), []byte(edit[1]), 1), 0o600))
 		for !f.get(staging + "/drift-events/count").Get("count").Equal(value.Int(want + 1)) {
 			time.Sleep(20 * time.Millisecond)

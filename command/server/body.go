@@ -73,7 +73,7 @@ func nestsTooDeep(content []byte) bool {
 	return true
 }
 
-// explainJSON says where a body is wrong without quoting it, since it may hold a secret.
+// explainJSON says where a body is wrong. It never quotes the body, which may contain a secret.
 func explainJSON(err error) error {
 	if refusal, ok := errors.AsType[*kinds.Refusal](err); ok {
 		return refusal

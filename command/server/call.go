@@ -21,7 +21,7 @@ import (
 	"terrantula/state/postgres"
 )
 
-// The reasons that only a server has.
+// These error codes are used only by the server.
 const (
 	unauthorized kinds.Reason = "unauthorized"
 	wrongMethod  kinds.Reason = "method-not-allowed"
@@ -37,7 +37,7 @@ var statuses = map[kinds.Reason]int{
 	unavailable: http.StatusServiceUnavailable, internal: http.StatusInternalServerError,
 }
 
-// call is one request on its way through a handler.
+// call is the state of one API request.
 type call struct {
 	*http.Request
 	ctx     context.Context
@@ -45,8 +45,8 @@ type call struct {
 	out     http.ResponseWriter
 	status  int
 	token   *state.Token   // nil on a public route
-	catalog *backend.Local // likewise
-	invalid error          // the first thing wrong with the query
+	catalog *backend.Local // nil on a public route
+	invalid error          // the first error found in the request's input
 }
 
 func (s *Server) handler(r route) http.Handler {
@@ -94,7 +94,7 @@ func (c *call) run(r route) (reply any, err error) {
 	return r.handle(c)
 }
 
-// problem words an error for the client. What went wrong inside stays in the log.
+// problem converts an error to a response body. The details of an internal error go only to the log.
 func (s *Server) problem(route string, err error) backend.Problem {
 	problem := backend.Problem{Error: err.Error(), Code: kinds.ReasonOf(err)}
 	if problem.Code == "" {
@@ -103,20 +103,21 @@ func (s *Server) problem(route string, err error) backend.Problem {
 			problem = backend.Problem{Error: "the request took too long, and was not carried out", Code: unavailable}
 		}
 		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, postgres.ErrOutcomeUnknown) {
-			problem = backend.Problem{Error: "the database is busy or was lost; look at what was written before you try again", Code: unavailable}
+			problem = backend.Problem{Error: "the database is busy or was lost; check what was written before you try again", Code: unavailable}
 		}
 		s.Logger.Error("request failed", "route", route, "error", err)
 	}
 	return problem
 }
 
-// served is a request that has been answered. It names the route, not the path or query, which may hold anything.
+// served describes a finished request for the log and the metrics. It has the route's pattern rather than the path
+// or query, which may contain secrets.
 type served struct {
 	method, route  string
 	project, actor string
 	status         int
 	took           time.Duration
-	routine        bool // a probe or a poll
+	routine        bool // a health check or a poll, which is logged at debug level
 }
 
 func (s *Server) record(r served) {
@@ -134,10 +135,11 @@ func (s *Server) record(r served) {
 func writeJSON(w http.ResponseWriter, status int, reply any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.MarshalWrite(w, reply, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // the client has gone
+	// An error here means that the client has disconnected.
+_ = json.MarshalWrite(w, reply, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// noRoute answers in JSON where the mux would in text.
+// noRoute sends a 404 or 405 as JSON, where the mux would send plain text.
 func (s *Server) noRoute(w http.ResponseWriter, request *http.Request) {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {

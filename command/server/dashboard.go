@@ -19,14 +19,15 @@ import (
 )
 
 func (s *Server) newDashboard() *dashboard.Dashboard {
-	// With the encryption key, sessions outlive a restart and hold on every server that has it.
+	// A key derived from the encryption key keeps sessions valid after a restart, and on every server that has the
+	// same key.
 	key, err := s.Catalog.Key.Derive("terrantula dashboard")
 	if err != nil {
 		key = randomKey()
 	}
 	return dashboard.New(dashboard.Config{
 		Catalog: s.Catalog, SessionKey: key,
-		IsOwnHost: func(name string) bool { // only a name can be pointed here by somebody else
+		IsOwnHost: func(name string) bool { // DNS rebinding needs a name, so any IP address is safe
 			_, err := netip.ParseAddr(name)
 			return err == nil || name == "localhost" || s.IsOwnName != nil && s.IsOwnName(name)
 		},
@@ -46,12 +47,12 @@ func randomKey() []byte {
 	return key
 }
 
-// serveDashboard answers, and reports true, if the request is a browser's.
+// serveDashboard handles the request if it is for the dashboard, and reports whether it did.
 func (s *Server) serveDashboard(w http.ResponseWriter, request *http.Request, isAPIRoute bool) bool {
 	switch {
 	case request.URL.Path == "/" && strings.Contains(request.Header.Get("Accept"), "text/html"):
 		http.Redirect(w, request, dashboard.Root, http.StatusSeeOther)
-	// An organisation may be called "ui". Its API calls are told by their token.
+	// An organisation may be called "ui". Its API calls are recognized by their bearer token.
 	case dashboard.Owns(request.URL.Path) && (!isAPIRoute || bearerOf(request) == ""):
 		ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
 		defer cancel()
@@ -69,12 +70,12 @@ type LocalDashboard struct {
 	logger  hclog.Logger
 }
 
-// NewLocalDashboard returns a dashboard of the catalog's project, which opens at its environment.
-// The commands that it suggests get the flags of those given, which must lead to the catalog.
+// NewLocalDashboard returns a dashboard for the backend's project, which opens at the backend's environment.
+// commands has the flags that a suggested command needs in order to reach the catalog.
 func NewLocalDashboard(catalog backend.Local, commands views.Commands, logger hclog.Logger) *LocalDashboard {
 	return &LocalDashboard{logger: logger, handler: dashboard.New(dashboard.Config{
 		Catalog: catalog, Commands: commands, SessionKey: randomKey(), SignInCode: rand.Text(), IsOwnHost: IsLoopback,
-		Explain: func(_ string, err error) (int, string) { // the catalog is the visitor's own, so nothing is kept back
+		Explain: func(_ string, err error) (int, string) { // the visitor owns the catalog, so no detail is hidden
 			if status, known := statuses[kinds.ReasonOf(err)]; known {
 				return status, err.Error()
 			}
@@ -97,12 +98,13 @@ func (d *LocalDashboard) SignInLink(address net.Addr) string {
 	return "http://" + address.String() + dashboard.Root + "sign-in?code=" + d.handler.SignInCode
 }
 
-// Serve answers on the listener until ctx ends.
+// Serve handles requests until ctx ends.
 func (d *LocalDashboard) Serve(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
 	mux.Handle(dashboard.Root, d.handler)
 	mux.Handle("GET /{$}", http.RedirectHandler(dashboard.Root, http.StatusSeeOther))
-	// A browser keeps spare connections open, which a longer wait would take for requests.
+	// The grace period is short because browsers keep spare connections open, and Shutdown waits for those as if
+	// they were requests.
 	if err := serveUntil(ctx, listener, mux, d.logger, time.Second); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}

@@ -44,7 +44,7 @@ func (r meteredReader) Relationships(q state.RelationshipQuery) iter.Seq2[*state
 	return meter(r.metered, r.Reader.Relationships(q))
 }
 
-func (r meteredReader) Sightings(env string) iter.Seq2[*state.LastSeen, error] {
+func (r meteredReader) AllLastSeen(env string) iter.Seq2[*state.LastSeen, error] {
 	return meter(r.metered, r.Reader.AllLastSeen(env))
 }
 

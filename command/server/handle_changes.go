@@ -12,7 +12,7 @@ import (
 	"terrantula/planner"
 )
 
-// change runs a planning call for a token that may make it, and picks the status from the plan.
+// change checks that the token may make a change, runs it, and chooses the HTTP status from the plan.
 func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.Result, error) {
 	if err := cmp.Or(c.invalid, c.mayWrite(!dryRun)); err != nil {
 		return nil, err

@@ -79,8 +79,9 @@ func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 	if body.Readings == nil {
 		return c.server.scanNow(c.ctx, c.catalog)
 	}
-	// Readings decide what an accept will write, so they take the right to write that directly.
-	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), mapping.CheckMappedStates(body.Readings)); err != nil {
+	// The states that a client sends decide what a later accept writes. So sending them needs the same permission
+	// as writing those values directly.
+	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), drift.CheckMappedStates(body.Readings)); err != nil {
 		return nil, err
 	}
 	return c.catalog.Scan(c.ctx, body.Readings)

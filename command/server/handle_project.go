@@ -19,7 +19,7 @@ func checkProject(c *call) (backend.CheckBody, error) {
 	return backend.CheckBody{OK: true, Projects: []*state.Project{project}}, err
 }
 
-// named picks the entry that the path names.
+// named returns the entry whose name is in the request's path.
 func named[Entry any](c *call, noun string, entries []Entry, err error, nameOf func(Entry) string) (entry Entry, _ error) {
 	name := value.Normalize(c.PathValue("name"))
 	if i := slices.IndexFunc(entries, func(entry Entry) bool { return nameOf(entry) == name }); i >= 0 {

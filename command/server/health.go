@@ -39,7 +39,7 @@ func prometheusMetrics(c *call) (http.Handler, error) {
 	return promhttp.HandlerFor(c.server.metrics.registry, promhttp.HandlerOpts{}), nil
 }
 
-// metrics need no token, so no label is a name from the catalog.
+// metrics can be read without a token, so no label may contain a name from the catalog.
 type metrics struct {
 	registry  *prometheus.Registry
 	requests  *prometheus.CounterVec

@@ -24,8 +24,8 @@ import (
 
 type object = map[string]any
 
-// openAPI describes the routes by the Go types that their handlers take and give,
-// so that it cannot fall behind them.
+// openAPI builds the document from the Go types that the handlers take and return, so that it cannot go out of
+// date.
 func openAPI(c *call) (object, error) {
 	schemas, paths := schemaSet{}, map[string]object{}
 	for _, r := range routes() {
@@ -51,8 +51,8 @@ var parameterTypes = map[string]object{
 	"label":     {"type": "array", "items": object{"type": "string"}},
 }
 
-// schemaNames become the names of types in generated clients, so they do not follow Go's.
-// Any other struct is described in place.
+// schemaNames become type names in generated clients, so they must not change when a Go type is renamed. Any other
+// struct is described inline.
 var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[backend.Problem]():       "Problem",
 	reflect.TypeFor[kinds.WireRequest]():     "Apply",
@@ -101,7 +101,7 @@ func (s schemaSet) operation(r route) object {
 	}
 	responses := object{
 		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): success,
-		"default": s.content("An error. One that comes of planning also has an ApplyResult's fields.", reflect.TypeFor[backend.Problem](), true),
+		"default": s.content("An error. An error from planning also has an ApplyResult's fields.", reflect.TypeFor[backend.Problem](), true),
 	}
 	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
 		responses["207"] = s.content("An item failed", r.reply, true)
@@ -171,7 +171,8 @@ func (s schemaSet) of(t reflect.Type, isReply bool) object {
 	}
 }
 
-// ofStruct describes a struct, once if it has a name. Only a reply promises its fields, so a request's is a schema apart.
+// ofStruct describes a struct. One that is in schemaNames is described once and then referred to. Fields are
+// required only in responses, so a struct in a request gets a separate schema whose name ends in Input.
 func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
 	properties, required := object{}, []string{}
 	for _, field := range reflect.VisibleFields(t) {

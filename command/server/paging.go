@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A cursor holds the fields by which the last entry was sorted, under their names in
-// the reply. So it shows nothing of the store, and servers of two versions agree on it.
+// A cursor holds the sort key of a page's last entry, under the field names that the response uses. It therefore
+// reveals nothing about the store, and servers of different versions can read each other's cursors.
 type (
 	entityPosition struct {
 		Type string `json:"entityType"`
@@ -29,7 +29,7 @@ type (
 		ID        string    `json:"id"`
 	}
 	revisionPosition struct {
-		Number uint32 `json:"revision"` // narrow, so that no cursor overflows a database's integer
+		Number uint32 `json:"revision"` // 32 bits, so that no cursor overflows a database's integer
 	}
 )
 
@@ -41,7 +41,8 @@ func cursor[Position any](c *call) Position {
 	})
 }
 
-// page asks for one entry more than the limit, and links to the next page if that is there.
+// page returns one page of a list. It fetches one entry more than the limit to learn whether there is a next page,
+// and if so sets the Link header.
 func page[Entry, Position any](c *call, list func(after Position, limit int) ([]Entry, error), positionOf func(Entry) Position) ([]Entry, error) {
 	after, limit := cursor[Position](c), c.limit()
 	if c.invalid != nil {

@@ -14,7 +14,8 @@ import (
 	"terrantula/drift"
 )
 
-// checkQuery refuses what would otherwise be passed over, which could be a dryRun.
+// checkQuery refuses unknown, repeated and malformed parameters. Ignoring one could turn a misspelt dryRun into a
+// real write.
 func (c *call) checkQuery(known []string) error {
 	query, err := url.ParseQuery(c.URL.RawQuery)
 	if err != nil {
@@ -31,7 +32,8 @@ func (c *call) checkQuery(known []string) error {
 	return nil
 }
 
-// parameter reads one query parameter. A bad one gives the fallback, and is kept in c.invalid.
+// parameter reads one query parameter. If it is invalid, parameter returns the fallback and records the error in
+// the call.
 func parameter[T any](c *call, name, expected string, fallback T, parse func(string) (T, bool)) T {
 	if !c.URL.Query().Has(name) {
 		return fallback

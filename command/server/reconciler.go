@@ -129,12 +129,12 @@ func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.
 	if s.ExtraState == "" || scope != (backend.Scope{Project: state.DefaultProject, Env: kinds.Default}) {
 		return confined.Observe(ctx, setup.Sources)
 	}
-	// As with -state, it stands in for the one source if there is just one.
-	extra, others := mapping.Source{}, setup.Sources
+	// As with -state, if there is exactly one source, ExtraState replaces its location and uses its mappings.
+	extra, others := drift.Source{}, setup.Sources
 	if len(others) == 1 {
 		extra, others = others[0], nil
 	}
 	extra.State = s.ExtraState
-	free := mapping.Observer{Finder: s.ExtraFinder, Declared: setup.Declared, Logger: s.Logger}
-	return append(confined.Observe(ctx, others), free.Observe(ctx, []mapping.Source{extra})...)
+	unconfined := drift.Observer{Finder: s.ExtraFinder, Setup: setup, Logger: s.Logger}
+	return append(confined.Observe(ctx, others), unconfined.Observe(ctx, []drift.Source{extra})...)
 }

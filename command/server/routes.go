@@ -10,7 +10,7 @@ import (
 	"terrantula/config/kinds"
 )
 
-// The starts of paths.
+// Path prefixes.
 const (
 	inProject = "/{org}/{project}"
 	inEnv     = inProject + "/envs/{env}"
@@ -24,7 +24,7 @@ type route struct {
 	summary      string
 	parameters   []string // of the query
 	status       int      // on success, if not 200
-	wholeProject bool     // closed to a token that is tied to one environment
+	wholeProject bool     // refused to a token that is restricted to one environment
 	dryRuns      bool     // open to a plan-only token; the handler then calls mayWrite
 
 	body, reply reflect.Type // body is nil if it takes none
@@ -52,7 +52,8 @@ func post[Body, Reply any](id, path string, needed access.Permission, summary st
 	return r
 }
 
-// bare is a write that takes no body. A field in one is refused, since it could be a dryRun.
+// bare declares a write that takes no body. A body with any field is refused, because that field could be a
+// dryRun.
 func bare[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
 	return newRoute(id, method, path, needed, summary, decoding(func(c *call, _ *struct{}) (Reply, error) { return handle(c) }))
 }
@@ -114,13 +115,13 @@ func routes() []route {
 		get("listDriftEvents", events, access.DataRead, "List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
 		get("countDriftEvents", events+"/count", access.DataRead, "Count the open events", countEvents),
 		get("getDriftEvent", events+"/{id}", access.DataRead, "One event", getEvent),
-		bare("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite, "Take the state's value into the catalog", acceptOne),
+		bare("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite, "Write the state's value into the catalog", acceptOne),
 		bare("reapplyDriftEvent", http.MethodPost, events+"/{id}/reapply", access.DataWrite, "Record that the infrastructure should go back", reapplyOne),
 		post("snoozeDriftEvent", events+"/{id}/snooze", access.DataWrite, "Hide an event for a time", snoozeOne),
 		post("acceptDriftEvents", events+"/accept", access.DataWrite, "Accept several events, together or not at all", acceptMany),
 		post("reapplyDriftEvents", events+"/reapply", access.DataWrite, "Reapply several events", reapplyMany),
 		post("snoozeDriftEvents", events+"/snooze", access.DataWrite, "Snooze several events", snoozeMany),
-		post("scanDrift", events+"/scan", access.DataWrite, "Sweep now; or, with apply:write, compare a client's readings", scan),
+		post("scanDrift", events+"/scan", access.DataWrite, "Scan now; or, with apply:write, compare the states that a client has read", scan),
 		get("listDriftStatuses", inEnv+"/drift-status", access.DataRead, "Say which state holds each entity", driftStatus),
 		get("getDriftSetup", inEnv+"/drift-setup", access.ApplyWrite, "What a client needs in order to read states", driftSetup).with("forImport"),
 
@@ -131,7 +132,7 @@ func routes() []route {
 		get("getRun", runs+"/{id}", access.DataRead, "One run", getRun),
 		bare("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite, "Advance the unfinished runs now", syncRuns),
 		bare("cancelRun", http.MethodPost, runs+"/{id}/cancel", access.DataWrite, "Cancel a run", cancelRun),
-		post("reportRunOutcome", runs+"/{id}/callback", ownRun, "Report how a webhook's work has ended", callback),
+		post("reportRunOutcome", runs+"/{id}/callback", ownRun, "Report the outcome of a webhook's work", callback),
 
 		get("getProject", inProject, access.CatalogRead, "The project, with its drift settings", getProject),
 		get("checkProject", inProject+"/check", access.CatalogWrite, "Verify the project's references", checkProject).projectWide(),

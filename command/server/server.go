@@ -28,11 +28,11 @@ const (
 	stopTimeout = 2 * time.Minute
 )
 
-// Config is what a Server takes from outside.
+// Config holds a Server's settings and dependencies.
 type Config struct {
 	// Catalog has the store, the clock and the ids. Each request gets a copy with its own scope and actor.
 	Catalog backend.Local
-	// Finder returns the way to a project's states, confined to its sandbox.
+	// Finder returns a Finder that is confined to the directory and hosts that a project may read.
 	Finder func(state.ProjectKey) *source.Finder
 	// ExtraState, if set, is a state file for the default project, read through ExtraFinder.
 	ExtraState  string
@@ -43,7 +43,7 @@ type Config struct {
 	Logger    hclog.Logger
 }
 
-// Server is an http.Handler with the work that goes on behind it.
+// Server is an http.Handler. Serve also runs its background work: drift scans and unfinished runs.
 type Server struct {
 	Config
 	mux       *http.ServeMux
@@ -67,16 +67,18 @@ func New(config Config) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	switch _, pattern := s.mux.Handler(request); {
-	case s.serveDashboard(w, request, pattern != ""):
-	case pattern == "":
-		s.noRoute(w, request)
-	default:
-		s.mux.ServeHTTP(w, request)
-	}
+	_, pattern := s.mux.Handler(request)
+if s.serveDashboard(w, request, pattern != "") {
+return
+}
+if pattern == "" {
+s.noRoute(w, request)
+return
+}
+s.mux.ServeHTTP(w, request)
 }
 
-// Serve answers on the listener and sweeps until ctx ends. It then lets requests finish.
+// Serve handles requests and runs the background work until ctx ends. It then lets requests in progress finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *tls.Certificate) error {
 	if certificate != nil {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
@@ -90,7 +92,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *
 	return serveUntil(ctx, listener, s, s.Logger, stopTimeout)
 }
 
-// serveUntil answers until ctx ends, and then gives requests some time to finish.
+// serveUntil handles requests until ctx ends, and then gives those in progress a grace period to finish.
 func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler, logger hclog.Logger, grace time.Duration) error {
 	server := &http.Server{
 		Handler: handler, MaxHeaderBytes: 64 << 10,

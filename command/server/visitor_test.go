@@ -22,7 +22,7 @@ type visitor struct {
 	cookies map[string]*http.Cookie
 }
 
-// shown is an answer, parsed.
+// shown is a parsed response.
 type shown struct {
 	*httptest.ResponseRecorder
 	url  *url.URL

@@ -23,7 +23,7 @@ func read[T any](ctx context.Context, c Catalog, query func(snapshot) (T, error)
 	return backend.ReadSnapshot(ctx, c.local, func(s backend.Snapshot) (T, error) { return query(snapshot{s}) })
 }
 
-// Schema is what a page offers to filter by.
+// Schema has the choices for a page's filters.
 type Schema struct {
 	EntityTypes []*kinds.EntityType
 	Cells       []string
@@ -43,7 +43,7 @@ func definitionsOf[T kinds.Definition](view *planner.CatalogView, kind kinds.Kin
 	return all
 }
 
-// window returns up to limit entries from an offset on.
+// window returns up to limit entries, starting at offset.
 func window[T any](all []T, offset, limit int) []T {
 	all = all[min(offset, len(all)):]
 	return all[:min(limit, len(all))]

@@ -15,16 +15,16 @@ type CellLoad struct {
 	*kinds.Cell
 	Gauges  []Gauge
 	Members int
-	Fullest []Summary // the members that are nearest to a ceiling of their type
+	Fullest []Summary // the members that are closest to a limit of their type
 }
 
-// CellPage is a stretch of the cells, by name.
+// CellPage is one page of the cells, sorted by name.
 type CellPage struct {
 	Cells []CellLoad
 	Total int
 }
 
-// CellLoads measures up to limit cells from an offset on, and names a few members of each.
+// CellLoads measures up to limit cells, starting at offset. It lists the given number of members for each.
 func (c Catalog) CellLoads(ctx context.Context, offset, limit, members int) (CellPage, error) {
 	return read(ctx, c, func(s snapshot) (CellPage, error) {
 		all := definitionsOf[*kinds.Cell](s.View, kinds.KindCell)
@@ -38,7 +38,7 @@ func (c Catalog) CellLoads(ctx context.Context, offset, limit, members int) (Cel
 	})
 }
 
-func (s snapshot) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named int) (CellLoad, error) {
+func (s snapshot) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, maxMembers int) (CellLoad, error) {
 	t, members := s.View.EntityType(cell.EntityType), occupancy.Members
 	load := CellLoad{Cell: cell, Members: len(members)}
 	for i, ceiling := range cell.Constraints {
@@ -59,6 +59,6 @@ func (s snapshot) loadOf(cell *kinds.Cell, occupancy planner.Occupancy, named in
 		}
 	}
 	slices.SortStableFunc(members, func(x, y *state.Entity) int { return cmp.Compare(shares[y], shares[x]) })
-	load.Fullest, err = s.summarize(window(members, 0, named))
+	load.Fullest, err = s.summarize(window(members, 0, maxMembers))
 	return load, err
 }

@@ -11,20 +11,20 @@ import (
 	"terrantula/state"
 )
 
-// maxSearchedEdits is the size of a revision up to which a Profile looks in it for the entity's change.
+// maxSearchedEdits is the size of the largest revision that is searched for the change to one entity.
 const maxSearchedEdits = 1000
 
-// Profile is all that is known of one entity, with the start of each long list.
+// Profile is everything that is known about one entity, with the first page of each long list.
 type Profile struct {
 	Neighbourhood
 	Record     *state.Entity
-	Sighting   *state.LastSeen // nil if no state has held it
+	Sighting   *state.LastSeen // nil if it has never been seen in a Terraform state
 	LastSeenAt time.Time
 	Events     drift.Page
 	Fields     []Field
 	History    []EntityRevision
-	Older      bool // there is more history
-	Compacted  bool // there was more
+	Older      bool // older revisions follow this page
+	Compacted  bool // older revisions have been compacted
 }
 
 // Field is a property, with where its value came from.
@@ -41,7 +41,8 @@ type EntityRevision struct {
 	Change *planner.Change // nil in a large revision; RevisionPage finds it
 }
 
-// Profile returns an entity, with up to limit entries in each list. Its history starts below `before`, unless that is 0.
+// Profile returns an entity, with up to limit entries in each list. If before is not 0, the history has only
+// revisions with a lower number.
 func (c Catalog) Profile(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*Profile, error) {
 	return read(ctx, c, func(s snapshot) (*Profile, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
@@ -71,22 +72,22 @@ func (s snapshot) addFields(p *Profile) error {
 	if err != nil {
 		return err
 	}
-	open, kept := map[string]string{}, map[string]bool{}
+	open, exists := map[string]string{}, map[string]bool{}
 	for _, event := range events {
-		if kept[event.ID] = true; event.StatusAt(s.Now) == state.Open {
+		if exists[event.ID] = true; event.StatusAt(s.Now) == state.Open {
 			open[event.Field] = event.ID
 		}
 	}
 	for name, val := range p.Properties.Members() {
 		mark, _ := p.Record.OfProperty(name)
-		if _, known := kept[mark.Ref]; !known && mark.By == state.ByAction {
+		if _, known := exists[mark.Ref]; !known && mark.By == state.ByAction {
 			runs, err := s.Reader.RunsByPrefix(s.Env, mark.Ref, 1)
 			if err != nil {
 				return err
 			}
-			kept[mark.Ref] = len(runs) > 0
+			exists[mark.Ref] = len(runs) > 0
 		}
-		if !kept[mark.Ref] {
+		if !exists[mark.Ref] {
 			mark.Ref = ""
 		}
 		p.Fields = append(p.Fields, Field{name, val, mark, open[name]})

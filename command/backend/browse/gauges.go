@@ -5,14 +5,15 @@ import (
 	"terrantula/config/value"
 )
 
-// Gauge is a figure, and its ceiling if it has one.
+// Gauge is the value of a metric, with its limit if it has one.
 type Gauge struct {
 	Metric, Unit string
-	Aggregate    string      // only over a cell
+	Aggregate    string      // set only for a cell's limit
 	Used, Max    value.Value // null if not computed; null if unlimited
 }
 
-// Share returns how much of the ceiling is used: 1 is full, and 0 stands for unknown too.
+// Share returns the fraction of the limit that is used, where 1 is full. It is 0 if the value or the limit is
+// null.
 func (g Gauge) Share() float64 {
 	if g.Used.IsNull() || g.Max.IsNull() {
 		return 0

@@ -9,8 +9,9 @@ import (
 	"terrantula/state"
 )
 
-// Survivors holds, by id, those of a record's entities that still exist, as they are now.
-// A name in an old record is no way to them: it may have changed, or gone to another entity.
+// Survivors maps ids to entities as they are now. It has no entry for an entity that has been deleted. Pages about
+// the past link through it, because the name in an old record may since have changed or been given to another
+// entity.
 type Survivors map[string]*state.Entity
 
 func (s snapshot) survivors(ids []string) (Survivors, error) {
@@ -27,10 +28,10 @@ func (s snapshot) survivors(ids []string) (Survivors, error) {
 // PastChange is a change that a revision made.
 type PastChange struct {
 	planner.Change
-	EntityID string // "" unless it is of an entity
+	EntityID string // "" unless the change is to an entity
 }
 
-// RevisionPage is a revision with a stretch of its changes.
+// RevisionPage is a revision with one page of its changes.
 type RevisionPage struct {
 	*state.Revision
 	Changes   []PastChange
@@ -38,7 +39,8 @@ type RevisionPage struct {
 	Survivors Survivors
 }
 
-// RevisionPage returns up to limit of a revision's changes from an offset on; with an entity's id, only its own.
+// RevisionPage returns up to limit of a revision's changes, starting at offset. If entityID is set, it returns
+// only the change to that entity.
 func (c Catalog) RevisionPage(ctx context.Context, number uint64, entityID string, offset, limit int) (*RevisionPage, error) {
 	return read(ctx, c, func(s snapshot) (*RevisionPage, error) {
 		revision, err := s.VisibleRevision(number)
@@ -77,7 +79,7 @@ func (s snapshot) changesIn(revision uint64, entityID string, offset, limit int)
 	return changes, false, nil
 }
 
-// RunPage is a run, with what has become of its entity and of those that it was placed on.
+// RunPage is a run, with the current records of its entity and of the entities that it was placed on.
 type RunPage struct {
 	backend.Run
 	EntityID  string

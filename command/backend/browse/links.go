@@ -10,21 +10,23 @@ import (
 	"terrantula/state"
 )
 
-// maxSortedLinks is how many neighbours are read in order to sort them. More stay in the order of their ids.
+// maxSortedLinks is the most neighbours that are read just to sort them. A larger group is paged in the order of
+// its ids.
 const maxSortedLinks = 2000
 
-// Side is one entity's relationships of one type, in one direction.
+// Side selects an entity's relationships of one type, in one direction.
 type Side struct {
 	RelationshipType string
 	Arriving         bool
 }
 
-// Links is a stretch of a Side: the neighbours in trouble first, and then by name.
+// Links is one page of an entity's relationships of one type and direction. Drifted and missing neighbours come
+// first, and the rest follow by name.
 type Links struct {
 	Side
 	OtherType     string
 	Offset, Total int
-	Unsorted      bool // there are too many, so only this stretch is sorted
+	Unsorted      bool // the group is too large to sort, so only this page is sorted
 	Links         []Link
 }
 
@@ -41,7 +43,8 @@ type Neighbourhood struct {
 	Sides []Links // none is empty
 }
 
-// Neighbourhood returns an entity with the first few links of each side; or, if only is set, with a stretch of that one.
+// Neighbourhood returns an entity with up to limit links of each group, starting at offset. If only is set, it
+// returns just that group.
 func (c Catalog) Neighbourhood(ctx context.Context, entityType, nameOrID string, only Side, offset, limit int) (*Neighbourhood, error) {
 	return read(ctx, c, func(s snapshot) (*Neighbourhood, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
@@ -59,10 +62,16 @@ func (s snapshot) neighbourhood(entity *state.Entity, only Side, offset, limit i
 	}
 	around := &Neighbourhood{Summary: summaries[0]}
 	for _, t := range definitionsOf[*kinds.RelationshipType](s.View, kinds.KindRelationshipType) {
-		for _, links := range []Links{{Side: Side{t.Name, true}, OtherType: t.From}, {Side: Side{t.Name, false}, OtherType: t.To}} {
-			if isOwn := links.Arriving && t.To == entity.Type || !links.Arriving && t.From == entity.Type; !isOwn || only != (Side{}) && only != links.Side {
-				continue
-			}
+		incoming := Links{Side: Side{t.Name, true}, OtherType: t.From}
+outgoing := Links{Side: Side{t.Name, false}, OtherType: t.To}
+for _, links := range []Links{incoming, outgoing} {
+ownType := t.From
+if links.Arriving {
+ownType = t.To
+}
+if ownType != entity.Type || only != (Side{}) && only != links.Side {
+continue
+}
 			if err := s.fill(&links, entity, offset, limit); err != nil {
 				return nil, err
 			} else if links.Total > 0 {

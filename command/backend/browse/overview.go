@@ -7,15 +7,16 @@ import (
 	"terrantula/state"
 )
 
-// MaxTallied is how many open events, and how many missing entities, an Overview sorts by type.
+// MaxTallied is the most open events, and the most missing entities, that an Overview counts by type.
 const MaxTallied = 2000
 
-// Overview is an environment by its types.
+// Overview summarizes an environment by entity type.
 type Overview struct {
 	Types             []TypeTally
 	RelationshipTypes []*kinds.RelationshipType
 	Entities          int
-	// Partial says that there is more trouble than was tallied, so that a type may have more than it shows.
+	// Partial is set if MaxTallied was reached, so that a type may have more drifted or missing entities than it
+	// shows.
 	Partial bool
 	Watch   Watch
 }

@@ -8,13 +8,14 @@ import (
 	"terrantula/drift"
 )
 
-// Watch says how closely an environment is watched, so that an empty inbox is not taken for "no drift".
+// Watch says how much of an environment has been scanned, and how recently. Pages show it so that an empty list of
+// events is not mistaken for "no drift".
 type Watch struct {
-	Sources       int  // that are declared
-	States, Stale int  // that have been read; and of those, not lately
-	Unread        bool // the sources name more places than states have been read
+	Sources       int  // drift sources that are declared
+	States, Stale int  // states that have been read, and how many of those were not read recently
+	Unread        bool // the sources have more locations than there are states that have been read
 	LastRead      time.Time
-	Missing       int // entities that their state no longer holds, which is no event
+	Missing       int // entities that are no longer in their state; these have no event
 }
 
 // Watch returns when the environment's states were read.

@@ -13,13 +13,15 @@ import (
 	"terrantula/state"
 )
 
-// maxExamined is how many records one page of a search reads before it gives up its turn.
+// maxExamined is the most records that one page of a search reads. The page then ends early, and links to the
+// next.
 const maxExamined = 20_000
 
-// searchWord ends at a space, but for one in a quoted value. Other quotes are part of many a name.
+// searchWord matches one word of a query. A space ends a word, except inside the quotes of KEY="VALUE". Any other
+// quote is an ordinary character, because many names contain quotes.
 var searchWord = regexp.MustCompile(`[^\s\pZ="]+="[^"]*"|[^\s\pZ]+`)
 
-// Search selects entities as EntityFilter does, and by words and trouble.
+// Search selects entities as EntityFilter does, and also by words and by being drifted or missing.
 type Search struct {
 	backend.EntityFilter
 	// Words must all be in the name, in any letter case. KEY=VALUE also matches a
@@ -32,7 +34,7 @@ type Search struct {
 type Found struct {
 	Entities []Summary
 	Next     *state.EntityKey // where the next page starts, if there may be one
-	Paused   bool             // the page is short because too many records did not match
+	Paused   bool             // the page ended early, at maxExamined records
 }
 
 // Search finds entities, by type and name.
@@ -68,7 +70,7 @@ func (c Catalog) Search(ctx context.Context, search Search) (*Found, error) {
 	})
 }
 
-// narrowest returns, in order, the fewest entities that an index can leave for a search.
+// narrowest uses the most selective index to yield the entities that might match a search, by type and name.
 func (s snapshot) narrowest(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
 	if err := s.RequireDefinition(kinds.KindEntityType, search.EntityType); err != nil {
 		return nil, err
@@ -109,7 +111,7 @@ func (s snapshot) troubled(search Search) (iter.Seq2[*state.Entity, error], erro
 	}, nil
 }
 
-// named sifts the keys, and reads only the entities whose name has all the words.
+// named filters on the keys alone, and reads the records of only those entities whose name has all the words.
 func (s snapshot) named(filter backend.EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
 	const keysAtOnce, recordsAtOnce = 8192, 64
 	return func(yield func(*state.Entity, error) bool) {
@@ -151,7 +153,7 @@ func hasWord(entity *state.Entity, word string) bool {
 	return nameHas(entity.Name, word) || isPair && (holds(entity.Properties, key, val) || holds(entity.Labels, key, val))
 }
 
-// holds reports whether the path leads from v to the value, or to a list that has it.
+// holds reports whether the dotted path leads from v to the wanted value, or to a list that contains it.
 func holds(v value.Value, path, val string) bool {
 	switch v.Shape() {
 	case value.ListShape:

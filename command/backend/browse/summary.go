@@ -7,23 +7,25 @@ import (
 	"terrantula/state"
 )
 
-// Trouble is what is amiss with an entity.
+// Trouble says whether an entity has drifted or is missing from its Terraform state.
 type Trouble struct {
 	Drift   int // open events
 	Missing bool
 }
 
-// Any reports whether something is amiss.
+// Any reports whether the entity has drifted or is missing.
 func (t Trouble) Any() bool { return t.Drift > 0 || t.Missing }
 
-// Summary is an entity as a list or a picture shows it. Its Cells are all that hold it, not only the listed ones.
+// Summary is an entity as a list or a diagram shows it. Its Cells are all the cells that contain it, not only
+// those that it lists itself.
 type Summary struct {
 	backend.Entity
 	Trouble
 	Gauges []Gauge
 }
 
-// Tightest returns the gauge that is nearest to its ceiling, or else the first. It is nil if there is none.
+// Tightest returns the gauge that is closest to its limit, or the first if none has a limit. It returns nil if
+// there are no gauges.
 func (s Summary) Tightest() *Gauge { return tightest(s.Gauges) }
 
 // HasCeiling reports whether any of its metrics is limited.
@@ -43,7 +45,7 @@ func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
 	return summaries, err
 }
 
-// troubles returns what is amiss with the entities, by id.
+// troubles maps the ids of the entities that have drifted or are missing to their state.
 func (s snapshot) troubles(entities []*state.Entity) (map[string]Trouble, error) {
 	ids := make([]string, len(entities))
 	for i, entity := range entities {
@@ -69,7 +71,8 @@ func (s snapshot) troubles(entities []*state.Entity) (map[string]Trouble, error)
 	return troubles, err
 }
 
-// driftedIDs returns the ids of the entities with open events, going by so many of the newest; 0 is all.
+// driftedIDs returns the ids of the entities that have open events. It looks at the newest limit events, or at all
+// of them if limit is 0, and reports whether it saw them all.
 func (s snapshot) driftedIDs(limit int) (ids []string, whole bool, err error) {
 	whole = true
 	for event, err := range s.Reader.Events(state.EventQuery{Env: s.Env, Live: true}) {

@@ -44,7 +44,7 @@ type apiCall struct {
 
 func (c *Client) inProject(path string, steps ...string) string {
 	for _, step := range steps {
-		// Escaped dots keep a name such as ".." from being read as a step upwards.
+		// Dots are escaped so that a name such as ".." is not read as the parent directory.
 		path += "/" + strings.ReplaceAll(url.PathEscape(step), ".", "%2E")
 	}
 	return "/" + c.Scope.Project.String() + path
@@ -93,12 +93,13 @@ func (c *Client) send(ctx context.Context, call apiCall) (*http.Response, error)
 func (c *Client) unreachable(call apiCall, err error) error {
 	message := fmt.Sprintf("no answer from the server at %s: %s", c.URL, network.ExplainNetwork(err))
 	if failure, ok := errors.AsType[*net.OpError](err); call.method != http.MethodGet && (!ok || failure.Op != "dial") {
-		message += "; a change may or may not have been made, so look before you try again"
+		message += "; a change may or may not have been made, so check the catalog before you try again"
 	}
 	return errors.New(message)
 }
 
-// ask makes one request and reads its reply. It also returns the cursor of the next page, if there is one.
+// roundTrip sends one request and decodes the response. It also returns the cursor of the next page, if there is
+// one.
 func roundTrip[Reply any](ctx context.Context, c *Client, call apiCall) (reply Reply, cursor string, err error) {
 	response, err := c.send(ctx, call)
 	if err != nil {
@@ -109,7 +110,7 @@ func roundTrip[Reply any](ctx context.Context, c *Client, call apiCall) (reply R
 	if err != nil {
 		return reply, "", c.unreachable(call, err)
 	}
-	// A plan that could not be applied is still the answer.
+	// A plan that could not be applied comes with an error status, but the caller still wants the plan.
 	if result, isPlan := any(&reply).(*backend.Result); response.StatusCode/100 == 2 || isPlan {
 		if err := json.Unmarshal(content, &reply); err == nil && (!isPlan || result.FormatVersion != "") {
 			return reply, nextCursor(response.Header.Get("Link")), nil
@@ -127,7 +128,8 @@ func roundTrip[Reply any](ctx context.Context, c *Client, call apiCall) (reply R
 
 var nextLink = regexp.MustCompile(`<([^>]*)>; rel="next"`)
 
-// nextCursor takes only the cursor from a link, so that the token goes to no other address.
+// nextCursor extracts the cursor from a Link header. The link itself is never followed, so that the token cannot
+// be sent to another address.
 func nextCursor(header string) string {
 	if match := nextLink.FindStringSubmatch(header); match != nil {
 		if link, err := url.Parse(match[1]); err == nil {

@@ -47,7 +47,8 @@ func (c *Client) CreateEnvironment(ctx context.Context, name string) (*state.Env
 
 // Apply implements Backend.
 func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Plan, error) {
-	// The server would refuse a deletion of data outright; as a finding it keeps its place in the file.
+	// The server would refuse the whole request if it deleted data or a blueprint. Send such a deletion as a
+	// finding instead, so that the error points to its place in the file.
 	sent := *request
 	sent.Deletions = slices.DeleteFunc(slices.Clone(sent.Deletions), func(deletion kinds.Deletion) bool {
 		refused := deletion.Address.Kind.IsData() || deletion.Address.Kind == kinds.KindBlueprint
@@ -150,7 +151,7 @@ func (c *Client) Events(ctx context.Context, filter drift.Filter) (drift.Page, e
 
 // Event implements Backend.
 func (c *Client) Event(ctx context.Context, prefix string) (drift.Event, error) {
-	if prefix == "count" { // the route of that name would answer
+	if prefix == "count" { // the request would reach the route /drift-events/count instead
 		return drift.Event{}, kinds.Refuse(kinds.NotFound, `"count" is not an event's id; "terrantula drift list" shows the ids`)
 	}
 	return get[drift.Event](ctx, c, c.inEnv("/drift-events", prefix), nil)

@@ -1,4 +1,4 @@
-// Package access says what a token may do. The API and the dashboard both ask it.
+// Package access decides what a token may do. The API and the dashboard both use it.
 package access
 
 import (
@@ -49,10 +49,10 @@ func MayWrite(token *state.Token) error {
 	return nil
 }
 
-// WholeProject stands for an environment where a request concerns them all.
+// WholeProject is passed to MayEnter for a request that affects every environment.
 const WholeProject = ""
 
-// MayEnter refuses a token that is tied to another environment.
+// MayEnter refuses a token that is restricted to another environment.
 func MayEnter(token *state.Token, env string) error {
 	if token.OnlyEnv != "" && token.OnlyEnv != env {
 		return kinds.Refuse(kinds.Forbidden, "this token is only for environment %s", words.Quote(token.OnlyEnv))

@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// assetVersion goes into the assets' links, so that a browser may keep them for good.
+// assetVersion is a hash of the assets. It is part of their URLs, so that a browser may cache them forever.
 var assetVersion = sync.OnceValue(func() string {
 	digest := sha256.New()
 	paths, _ := fs.Glob(files, "assets/*") // the pattern is valid
@@ -20,7 +20,7 @@ var assetVersion = sync.OnceValue(func() string {
 	return hex.EncodeToString(digest.Sum(nil)[:6])
 })
 
-// assetTypes are not left to the system, whose table may call a script plain text.
+// assetTypes is used instead of the system's MIME table, which may call a script plain text.
 var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
 
 func serveAsset(w http.ResponseWriter, request *http.Request) {
@@ -33,5 +33,5 @@ func serveAsset(w http.ResponseWriter, request *http.Request) {
 	if w.Header().Set("Content-Type", assetTypes[path.Ext(name)]); request.PathValue("version") == assetVersion() {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 	}
-	_, _ = w.Write(content) // the browser has gone
+	_, _ = w.Write(content) // fails only if the browser has disconnected
 }

@@ -10,18 +10,20 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// envelope is what a cookie holds under its seal.
+// envelope is the content of a cookie before it is encrypted.
 type envelope struct {
 	Expires time.Time      `json:"expires"`
 	Content jsontext.Value `json:"content"`
 }
 
-// cookie has the port in its name, since a browser shares cookies between a host's
-// ports. It is Lax, not Strict, so that a link from a chat or a ticket opens signed in.
+// cookie returns an empty cookie with our settings. Its name includes the port, because a browser shares cookies
+// between all the ports of a host. It is Lax rather than Strict, so that a link from a chat or a ticket opens
+// signed in.
 func (v *visit) cookie(purpose string) *http.Cookie {
 	return &http.Cookie{
 		Name: "terrantula_" + purpose + (&url.URL{Host: v.Host}).Port(), Path: Root, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: v.TLS != nil || strings.HasPrefix(v.Header.Get("Origin"), "https:"), // behind a proxy, only the browser knows
+		// Behind a proxy, only the browser's Origin header shows that the connection is HTTPS.
+Secure: v.TLS != nil || strings.HasPrefix(v.Header.Get("Origin"), "https:"),
 	}
 }
 
@@ -43,7 +45,7 @@ func (v *visit) setCookie(purpose string, content any, life time.Duration) error
 	return nil
 }
 
-// openCookie reports whether the cookie is there, ours and unexpired.
+// openCookie decodes a cookie into content. It reports false if the cookie is absent, forged or expired.
 func (v *visit) openCookie(purpose string, content any) bool {
 	cookie, err := v.Cookie(v.cookie(purpose).Name)
 	if err != nil {

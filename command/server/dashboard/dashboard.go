@@ -19,9 +19,8 @@ import (
 // Root is the path under which the dashboard lives.
 const Root = "/ui/"
 
-// inEnv starts the path of every page. Pages are all at this depth, so that they
-// link to each other by name alone; names from the catalog go in the query, where
-// a browser leaves even ".." as it is.
+// inEnv is the path prefix of every page. All pages are at this depth, so that they can link to each other by name
+// alone. Names from the catalog go in the query, because a browser would resolve a name such as ".." in a path.
 const inEnv = Root + "{org}/{project}/{env}/"
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -30,32 +29,33 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 //go:embed templates assets
 var files embed.FS
 
-// Config is what a Dashboard takes from outside.
+// Config holds a Dashboard's settings and dependencies.
 type Config struct {
 	// Catalog has the store, the clock and the ids. Each request gets a copy with its own scope and actor.
 	Catalog backend.Local
 	// SignInCode, if set, signs in one browser, as the owner of the Catalog's project and as its actor.
 	// Otherwise one signs in with a token.
 	SignInCode string
-	// Commands, with a SignInCode, has the flags by which a command finds the Catalog, less its scope.
+	// Commands is used only with a SignInCode. It has the flags that a command needs in order to find the Catalog,
+	// apart from -org, -project and -env.
 	Commands views.Commands
 	// SessionKey is 32 bytes that seal the cookies. Servers that share it share their sessions.
 	SessionKey []byte
-	// IsOwnHost reports whether a name, without its port, is one that this server goes by.
+	// IsOwnHost reports whether a host name, without its port, is one of this server's.
 	IsOwnHost func(name string) bool
-	// Explain words an error for a visitor, and picks its status.
+	// Explain returns the HTTP status and the message to show for an error.
 	Explain func(route string, err error) (status int, message string)
-	// Served is told of each request but those for assets.
+	// Served is called after each request, except those for assets.
 	Served func(Request)
 }
 
-// Request is a request that has been answered. It has no path or query, which may hold anything.
+// Request describes a finished request. It leaves out the path and query, which may contain secrets.
 type Request struct {
 	Method, Route  string
 	Project, Actor string // "" if nobody is signed in
 	Status         int
 	Took           time.Duration
-	Background     bool // the page asked, not a person
+	Background     bool // sent by the page's script, not by a person
 }
 
 // Dashboard is an http.Handler for the paths under Root.
@@ -120,7 +120,7 @@ func (d *Dashboard) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		"Content-Security-Policy":      contentPolicy,
 		"Cache-Control":                "no-store",
 		"X-Content-Type-Options":       "nosniff",
-		"Referrer-Policy":              "same-origin", // with none, a browser would send "Origin: null" on our own forms
+		"Referrer-Policy":              "same-origin", // with no-referrer, our own forms would send "Origin: null"
 		"Cross-Origin-Opener-Policy":   "same-origin",
 		"Cross-Origin-Resource-Policy": "same-origin",
 	} {
@@ -129,7 +129,7 @@ func (d *Dashboard) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	d.mux.ServeHTTP(w, request)
 }
 
-// isLocal reports whether the dashboard is one person's, who signs in by a link and has no token.
+// isLocal reports whether the dashboard is for one person, who signs in with a link instead of a token.
 func (d *Dashboard) isLocal() bool { return d.SignInCode != "" }
 
 // Owns reports whether a path is the dashboard's.

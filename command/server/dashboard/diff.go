@@ -13,7 +13,7 @@ type diff struct {
 	Shortened bool
 }
 
-// abridge cuts a diff down to what a list can hold.
+// abridge shortens a diff so that it fits in a list.
 func abridge(lines []views.Line) diff {
 	const maxLines, maxWidth = 24, 400
 	d := diff{lines[:min(maxLines, len(lines))], len(lines) > maxLines}
@@ -32,7 +32,7 @@ type shownChange struct {
 	*planner.Change
 	Reason    string
 	Elsewhere bool          // it is in another environment than the page
-	Survivor  *state.Entity // what has become of its entity, if it is in the past and that still exists
+	Survivor  *state.Entity // for a past change, its entity as it is now; nil if that was deleted
 	Diff      diff
 }
 

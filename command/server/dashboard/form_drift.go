@@ -14,7 +14,7 @@ import (
 	"terrantula/drift"
 )
 
-// choiceSeparator stands between an event's id and the fingerprint of what the page showed of it.
+// choiceSeparator separates an event's id from the fingerprint of the values that the page showed.
 const choiceSeparator = "_"
 
 func resolveEvents(v *visit) error {
@@ -35,7 +35,8 @@ func resolveEvents(v *visit) error {
 	}
 	var done notice
 	var err error
-	switch selection := (drift.Selection{IDs: slices.Sorted(maps.Keys(seen))}); v.PostForm.Get("do") {
+	selection := drift.Selection{IDs: slices.Sorted(maps.Keys(seen))}
+switch v.PostForm.Get("do") {
 	case "accept":
 		done, err = v.accept(seen)
 	case "reapply":

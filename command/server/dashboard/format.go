@@ -15,7 +15,8 @@ import (
 	"terrantula/config/words"
 )
 
-// functions are what templates call. None returns HTML, so all that they give is escaped.
+// functions returns the functions that templates can call. None returns template.HTML, so all their output is
+// escaped.
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"asset":   func(name string) string { return Root + "assets/" + assetVersion() + "/" + name },
@@ -56,7 +57,7 @@ func count(n int, noun string) string {
 	return number(n) + " " + counted
 }
 
-// figure spells a metric, to two places at most.
+// figure formats a metric with at most two decimal places.
 func figure(v value.Value) string {
 	if v.IsNull() {
 		return "?"
@@ -65,7 +66,7 @@ func figure(v value.Value) string {
 	return strings.TrimSuffix(grouped(whole)+"."+strings.TrimRight(fraction, "0"), ".")
 }
 
-// plain spells a value on one line, text without its quotes.
+// plain formats a value on one line, with no quotes around text.
 func plain(v value.Value) string {
 	switch v.Shape() {
 	case value.NullShape:
@@ -73,11 +74,11 @@ func plain(v value.Value) string {
 	case value.TextShape:
 		return v.Scalar()
 	case value.ListShape:
-		parts := make([]string, v.Len())
+		texts := make([]string, v.Len())
 		for i, element := range v.Elements() {
-			parts[i] = plain(element)
+			texts[i] = plain(element)
 		}
-		return strings.Join(parts, ", ")
+		return strings.Join(texts, ", ")
 	case value.ObjectShape:
 		return pairs(v)
 	}
@@ -90,18 +91,18 @@ func isShort(v value.Value) bool {
 }
 
 func pairs(object value.Value) string {
-	var parts []string
+	var texts []string
 	for key, val := range object.Members() {
 		if val.Shape() >= value.ListShape {
-			parts = append(parts, fmt.Sprintf("%s=(%s)", key, plain(val)))
+			texts = append(texts, fmt.Sprintf("%s=(%s)", key, plain(val)))
 		} else {
-			parts = append(parts, key+"="+plain(val))
+			texts = append(texts, key+"="+plain(val))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(texts, ", ")
 }
 
-// gist spells an object's short values, which say most in a row of a table.
+// gist formats only an object's short values, which are the most useful ones in a table's row.
 func gist(object value.Value) string {
 	const longest = 48
 	var short []value.Member
@@ -113,7 +114,7 @@ func gist(object value.Value) string {
 	return cmp.Or(pairs(value.Object(short...)), pairs(object))
 }
 
-// level says in a word how near a figure is to its ceiling, or is "" if there is room.
+// level returns "over", "full" or "high" for a gauge at or near its limit, and otherwise "".
 func level(g browse.Gauge) string {
 	const nearly = 0.85
 	switch {

@@ -20,7 +20,8 @@ type frame struct {
 // MayImport reports whether the visitor may at least plan an import.
 func (f *frame) MayImport() bool { return access.Require(f.Token, access.ApplyWrite) == nil }
 
-// MayApply reports whether the visitor may write an import. Through a server, a command that scans takes the same.
+// MayApply reports whether the visitor may apply an import. Running "drift scan" through a server needs the same
+// rights.
 func (f *frame) MayApply() bool { return f.MayImport() && access.MayWrite(f.Token) == nil }
 
 // Sections are the parts of the navigation that are of use to the visitor.

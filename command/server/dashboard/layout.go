@@ -5,9 +5,14 @@ import (
 	"slices"
 )
 
-// A layered layout. Arrows run along one axis, and each layer's slots stand side
-// by side across it. Between two layers of boxes lies one for the arrows' labels,
-// and an arrow that passes a layer has a slot in it, so nothing is drawn over a box.
+// This file lays out a directed graph in layers, in the manner of Sugiyama. Arrows run along one axis, and the
+// slots of a layer stand side by side across it. Boxes are in the even layers, and the odd layers between them
+// hold the arrows' labels. An arrow that crosses a layer gets a slot of its own there, so that no arrow is drawn
+// over a box.
+//
+// arrange works in four steps. It assigns each box to a layer, reversing arrows where that is needed to break a
+// cycle. It reorders each layer to reduce crossings. It moves each slot towards its neighbours to straighten the
+// arrows. Finally it computes the coordinates.
 
 // slot is a box, a label, or the place where an arrow passes.
 type slot struct {
@@ -91,7 +96,7 @@ func assignLayers(boxes []*slot, tracks []*track) {
 		}
 		done[box], order = true, append(order, box)
 	}
-	// Starting where most arrows leave turns the fewest around.
+	// Starting from the boxes with the most outgoing arrows reverses the fewest arrows.
 	for _, box := range slices.SortedStableFunc(slices.Values(boxes), func(a, b *slot) int { return balance[a] - balance[b] }) {
 		walk(box)
 	}
@@ -106,7 +111,7 @@ func assignLayers(boxes []*slot, tracks []*track) {
 			next.layer = max(next.layer, box.layer+2)
 		}
 	}
-	for _, box := range order { // a box moves up to what it leads to
+	for _, box := range order { // move each box as close as possible to the boxes that it points to
 		if next := onward[box]; len(next) > 0 {
 			box.layer = slices.MinFunc(next, func(a, b *slot) int { return a.layer - b.layer }).layer - 2
 		}
@@ -137,7 +142,8 @@ func (l *layout) lay(t *track) {
 	}
 }
 
-// pull returns the place across the layer to which a slot's neighbours draw it.
+// pull returns the mean position of a slot's neighbours across the layer, which is where the slot would ideally
+// be.
 func pull(s *slot, neighbours func(*slot) []*slot) float64 {
 	if neighbours == nil || len(neighbours(s)) == 0 {
 		return s.across
@@ -167,8 +173,8 @@ func (l *layout) spread(neighbours func(*slot) []*slot) {
 	}
 }
 
-// settle puts a layer's slots as near to their pulls as their order and breadth allow.
-// Slots that would overlap move as one run, to the mean of what they want.
+// settle puts each slot of a layer as close to its ideal position as the slots' order and breadth allow. Slots
+// that would overlap are merged into a run, which moves as one to the mean of their ideal positions.
 func settle(layer []*slot, neighbours func(*slot) []*slot) {
 	type run struct {
 		shift float64 // from where its slots would be if all were packed tight
@@ -195,7 +201,7 @@ func settle(layer []*slot, neighbours func(*slot) []*slot) {
 	}
 }
 
-// measure sets the places along the arrows, and moves all into view.
+// measure sets each slot's position along the arrows, and shifts the whole layout to start at the margin.
 func (l *layout) measure() {
 	all := slices.Concat(l.layers...)
 	least := all[0].across

@@ -15,7 +15,7 @@ import (
 
 var pagePath = regexp.MustCompile(`^` + Root + `([a-z0-9-]+/){3}[a-z]+$`)
 
-// ownPage returns a link that came from a form if it leads to one of our pages, or else "".
+// ownPage validates a link that came from a form. It returns "" unless the link leads to one of our pages.
 func ownPage(link string) string {
 	parsed, err := url.Parse(link)
 	if err != nil || !pagePath.MatchString(parsed.Path) {
@@ -54,7 +54,8 @@ func (v *visit) offsetPager(offset, size int, more bool) (p pager) {
 	return p
 }
 
-// cursorPager is for a list that goes on from its last entry, which next names unless that ends it.
+// cursorPager is for a list that continues after its last entry. next is that entry's cursor, or "" on the last
+// page.
 func (v *visit) cursorPager(parameter, next string) (p pager) {
 	if v.query.Get(parameter) != "" {
 		p.First = v.with(parameter, "")
@@ -77,7 +78,7 @@ func (v *visit) readNumber(parameter string) (int, error) {
 	return int(n), nil
 }
 
-// timeCursor spells a position in a list that is ordered by time and id.
+// timeCursor encodes a position in a list that is ordered by time and id.
 func timeCursor(at time.Time, id string) string { return at.Format(time.RFC3339Nano) + "_" + id }
 
 func (v *visit) readTimeCursor(parameter string) (at time.Time, id string, err error) {

@@ -9,8 +9,8 @@ import (
 	"terrantula/config/words"
 )
 
-// notice says what a form has done, on the page that follows it. It travels in a
-// sealed cookie: in the link, anyone could write one.
+// notice tells the visitor what a form did, on the next page. It travels in an encrypted cookie, because anyone
+// could forge one that travelled in the URL.
 type notice struct {
 	Headline string   `json:"headline"`
 	Advice   string   `json:"advice,omitzero"`
@@ -19,7 +19,7 @@ type notice struct {
 
 const noticeCookie = "notice"
 
-// finish ends a form that has written, so that reloading the next page sends nothing twice.
+// finish redirects after a form has written something, so that reloading the page does not submit the form again.
 func (v *visit) finish(n notice, next string) error {
 	const maxBytes = 2800 // sealed and in base64, that fits a cookie
 	n.Headline, n.Advice = words.Clip(n.Headline, 200), words.Clip(n.Advice, 250)

@@ -17,7 +17,8 @@ import (
 type shownEvent struct {
 	*drift.Event
 	Diff diff
-	// Choice is what a form sends to resolve it, or "" if it offers no way to.
+	// Choice is the form value that resolves the event, or "" if it cannot be resolved here. Return is the page to
+	// go back to afterwards.
 	Choice, Return string
 }
 
@@ -29,7 +30,7 @@ func abridgeEvents(events []drift.Event) []shownEvent {
 	return shown
 }
 
-// offer adds the ways to resolve an event, if it is open and the visitor may.
+// offer enables the form that resolves an event, if the event is open and the visitor may write.
 func (v *visit) offer(event *shownEvent) {
 	if event.Status == state.Open && v.mayWrite(access.DataWrite) == nil {
 		event.Choice, event.Return = event.ID+choiceSeparator+backend.Fingerprint(*event.Event), v.URL.RequestURI()

@@ -9,13 +9,14 @@ import (
 
 type overviewPage struct {
 	*browse.Overview
-	Pictures []picture          // none if no type is related, or if it is Crowded
-	Loose    []browse.TypeTally // the types that are in no picture, those in trouble first
+	Pictures []picture          // none if there are no relationship types, or too many
+	Loose    []browse.TypeTally // the types in no picture; those with drifted or missing entities come first
 	Crowded  bool
 	Tallied  int
 }
 
-// maxArrows is the most that are drawn unasked. A picture of more fills several screens, the first of them mostly blank.
+// maxArrows is the most arrows that are drawn by default. A picture with more fills several screens, and the first
+// screen is mostly blank.
 const maxArrows = 50
 
 func showOverview(v *visit) error {
@@ -61,13 +62,13 @@ type neighboursPage struct {
 	Arriving, Leaving []side
 }
 
-// side is an entity's links of one type, with the entity to link to the rest of them.
+// side is a group of links together with their entity, which the URL of the full list needs.
 type side struct {
 	browse.Links
 	Of *browse.Summary
 }
 
-// Label is what its arrow says.
+// Label returns the text on the group's arrow.
 func (s side) Label() string {
 	if s.Arriving {
 		return arrowLabel(s.RelationshipType, s.OtherType, s.Of.EntityType)
@@ -82,7 +83,7 @@ func sidesOf(around *browse.Neighbourhood) (sides []side) {
 	return sides
 }
 
-// perWing is about how many neighbours stand on either side of an entity.
+// perWing is roughly how many neighbours are drawn on each side of an entity.
 const perWing = 8
 
 func showNeighbours(v *visit) error {
@@ -93,7 +94,7 @@ func showNeighbours(v *visit) error {
 	return v.render("neighbours", around.Name, neighboursPage{around, wingOf(around, true), wingOf(around, false)})
 }
 
-// wingOf returns the sides of one direction, which share the room.
+// wingOf returns the groups of links in one direction, shortened so that they share the space on that side.
 func wingOf(around *browse.Neighbourhood, arriving bool) []side {
 	const fewest = 3
 	wing := slices.DeleteFunc(sidesOf(around), func(s side) bool { return s.Arriving != arriving })

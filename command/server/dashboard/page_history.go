@@ -13,7 +13,7 @@ type listPage[Row any] struct {
 	Pager pager
 }
 
-// pageOf takes rows that were asked for with one to spare, which tells whether more follow.
+// pageOf builds a page from up to tableRows+1 rows. The extra row shows that there is a next page.
 func pageOf[Row any](v *visit, rows []Row, parameter string, cursorOf func(Row) string) listPage[Row] {
 	if len(rows) <= tableRows {
 		return listPage[Row]{rows, v.cursorPager(parameter, "")}
@@ -36,7 +36,7 @@ func listRevisions(v *visit) error {
 		return err
 	}
 	page := historyPage{listPage: pageOf(v, revisions, "before", func(r *state.Revision) string { return strconv.FormatUint(r.Number, 10) })}
-	if page.Pager.Next == "" && v.token.OnlyEnv == "" { // for a confined token, a gap may be another environment's
+	if page.Pager.Next == "" && v.token.OnlyEnv == "" { // a restricted token cannot see other environments' revisions
 		oldest := cmp.Or(uint64(before), v.frame.Revision+1)
 		if len(revisions) > 0 {
 			oldest = revisions[len(revisions)-1].Number

@@ -21,7 +21,8 @@ const (
 	// maxImportForm leaves room for an upload that comes back sealed, in base64.
 	maxImportForm = 2 * maxUpload
 	pastedName    = "the pasted text"
-	// previewedField is sealed, since what was previewed may hold credentials that the plan hides.
+	// previewedField is the form field that carries the upload from the preview to the apply. It is encrypted,
+	// because the upload may contain credentials that the plan hides.
 	previewedField = "previewed"
 )
 
@@ -33,7 +34,7 @@ type importPage struct {
 	Withheld bool   // it may hold a secret, so Pasted is ""
 	Problem  string
 	Plan     *shownPlan
-	// What the form that applies sends back, so that the server keeps nothing and applies just what it showed.
+	// The apply form sends these back, so that the server keeps no state and applies exactly what it showed.
 	Name, Previewed, Digest string
 }
 
@@ -59,12 +60,13 @@ func (v *visit) readUpload() (u upload, err error) {
 	if v.PostForm.Has(previewedField) {
 		u.name = cmp.Or(v.PostForm.Get("name"), pastedName)
 		u.content, err = v.dashboard.unseal(previewedField, v.PostForm.Get(previewedField))
-	} else if file, header, none := v.FormFile("file"); none == nil {
+	} else if file, header, fileErr := v.FormFile("file"); fileErr == nil {
 		defer file.Close()
 		u.name = header.Filename
 		u.content, err = io.ReadAll(file)
 	}
-	if u.name = words.Clip(words.Visible(u.name), 200); err != nil {
+	u.name = words.Clip(words.Visible(u.name), 200)
+if err != nil {
 		return u, kinds.Refuse(kinds.Malformed, "the form is damaged; preview the import again")
 	} else if len(u.content) > maxUpload {
 		return u, errUploadTooLarge
@@ -88,9 +90,9 @@ func submitImport(v *visit) error {
 		if err := access.MayWrite(v.token); err != nil {
 			return err
 		}
-		held := *request
-		held.Digest, held.Force = digest, v.PostForm.Get("force") == "yes"
-		result, err := v.catalog.Apply(v.Context(), &held)
+		approved := *request
+		approved.Digest, approved.Force = digest, v.PostForm.Get("force") == "yes"
+		result, err := v.catalog.Apply(v.Context(), &approved)
 		if err != nil {
 			return err
 		} else if result.Applied {

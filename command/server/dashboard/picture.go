@@ -16,8 +16,8 @@ import (
 
 // picture is the entity types and the relationship types between them, in SVG's coordinates.
 type picture struct {
-	Screen        string // that it is for: wide or narrow
-	Shrinks       bool   // to fit it; one that would become too small to read scrolls instead
+	Screen        string // the kind of screen that it is for: wide or narrow
+	Shrinks       bool   // shrink to fit the screen; a picture that would become unreadable scrolls instead
 	upright       bool   // arrows point down, not right
 	Width, Height int
 	Boxes         []typeBox
@@ -55,7 +55,8 @@ func textWidth(text string) (pixels float64) {
 	return pixels
 }
 
-// arrowLabel leaves out of a name such as an import gives, a_uses_b, the types that the arrow already joins.
+// arrowLabel shortens a name of the form that an import generates, a_uses_b, to "uses". The arrow already shows
+// the two types.
 func arrowLabel(name, from, to string) string {
 	middle, starts := strings.CutPrefix(name, from+"_")
 	if middle, ends := strings.CutSuffix(middle, "_"+to); starts && ends && middle != "" {
@@ -64,7 +65,7 @@ func arrowLabel(name, from, to string) string {
 	return words.Clip(words.Visible(name), maxLabel)
 }
 
-// picturesOf draws for a wide screen and a narrow one, each the way that suits it.
+// picturesOf draws one picture for wide screens and one for narrow screens, each in the direction that fits best.
 func picturesOf(types []browse.TypeTally, relationships []*kinds.RelationshipType) []picture {
 	const widest, widestOnPhone = 1150, 480
 	wide, narrow := draw(types, relationships, false), draw(types, relationships, true)
@@ -112,7 +113,7 @@ func draw(types []browse.TypeTally, relationships []*kinds.RelationshipType, upr
 	return p
 }
 
-// turn goes from along and across to x and y, or back.
+// turn converts the layout's along and across to x and y, or the reverse.
 func (p *picture) turn(a, b float64) (float64, float64) {
 	if p.upright {
 		return b, a
@@ -126,7 +127,8 @@ func (p *picture) rectangleOf(s *slot) rectangle {
 	return rectangle{int(math.Round(x)), int(math.Round(y)), int(w), int(h)}
 }
 
-// port returns where a track meets a box. The tracks on one side share its middle, in the order of where they go.
+// port returns where a track meets a box. The tracks on one side are spread around its middle, in the order of
+// where they lead.
 func port(box, stop *slot, side []*slot) float64 {
 	side = slices.SortedStableFunc(slices.Values(side), func(a, b *slot) int { return cmp.Compare(a.across, b.across) })
 	step := min(16, 0.7*box.breadth/float64(len(side)))
@@ -176,5 +178,5 @@ func (p *picture) pathOf(l *layout, t *track) string {
 	return path.String()
 }
 
-// arrowHead is the straight stretch that the head of an arrow needs.
+// arrowHead is the length of straight line that the head of an arrow needs.
 const arrowHead = 8

@@ -13,7 +13,7 @@ import (
 // maxDiffs is how many of a plan's changes get a diff. Every other one gets a line.
 const maxDiffs = 200
 
-// shownPlan is a plan as a page lays it out: what must not be missed comes first.
+// shownPlan is a plan arranged for a page, with the most severe findings and the deletions first.
 type shownPlan struct {
 	planner.Counts
 	Errors, Hidden int // of the findings
@@ -31,14 +31,14 @@ func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 	shown := &shownPlan{Counts: planner.Count(plan.Changes), RequiresForce: plan.RequiresForce}
 	files.Narrow(plan.Findings)
 	plan.Findings.Sort()
-	pressing, hidden := views.MostSevere(plan.Findings)
+	mostSevere, hidden := views.MostSevere(plan.Findings)
 	shown.Hidden = len(hidden)
 	for _, finding := range plan.Findings {
 		if finding.Severity == kinds.Error {
 			shown.Errors++
 		}
 	}
-	for _, finding := range pressing {
+	for _, finding := range mostSevere {
 		place, snippet := views.Place(finding, files.Line)
 		shown.Findings = append(shown.Findings, shownFinding{finding, strings.TrimSuffix(place, ":"), snippet})
 	}
@@ -46,7 +46,7 @@ func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 		return shown
 	}
 	rank := map[planner.Action]int{planner.Delete: 0, planner.Move: 1, planner.Update: 1, planner.Create: 2}
-	changes := slices.Clone(plan.Changes) // the digest goes by their order
+	changes := slices.Clone(plan.Changes) // the digest depends on their order
 	slices.SortStableFunc(changes, func(a, b planner.Change) int { return rank[a.Action] - rank[b.Action] })
 	for i := range changes {
 		if i < maxDiffs {

@@ -38,12 +38,12 @@ func (v *visit) render(name, title string, page any) error {
 	if v.frame != nil {
 		doc.Notice, doc.Commands = v.takeNotice(), v.commands()
 	}
-	var html bytes.Buffer // so that a failure leaves no half page
+	var html bytes.Buffer // buffered, so that a failure does not send half a page
 	if err := v.dashboard.templates[name].Execute(&html, doc); err != nil {
 		return err
 	}
 	v.out.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.out.WriteHeader(v.status)
-	_, _ = html.WriteTo(v.out) // the browser has gone
+	_, _ = html.WriteTo(v.out) // fails only if the browser has disconnected
 	return nil
 }

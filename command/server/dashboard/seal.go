@@ -14,7 +14,7 @@ func (d *Dashboard) cipher() (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-// seal returns text that a browser can keep for us, but neither read nor change. It opens only for the same purpose.
+// seal encrypts data that a browser keeps for us but must not read or change. unseal needs the same purpose.
 func (d *Dashboard) seal(purpose string, plain []byte) (string, error) {
 	aead, err := d.cipher()
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 	"terrantula/state"
 )
 
-// A session is a sealed cookie, so that any server can answer it. It holds the
-// token, which is looked up on every request: revoking that ends the session at once.
+// A session is kept in an encrypted cookie, so that any server can handle it. It holds the token, which is looked
+// up on every request, so revoking the token ends the session at once.
 type session struct {
 	Token string `json:"token,omitzero"` // none after a sign-in by link
 }
@@ -21,7 +21,7 @@ type session struct {
 const (
 	sessionCookie = "session"
 	sessionLife   = 24 * time.Hour
-	// A local session ends with the process, whose key it is sealed with.
+	// A local session really ends with the process, because its key is lost then.
 	localSessionLife = 365 * 24 * time.Hour
 )
 
@@ -52,7 +52,7 @@ type signInPage struct {
 	Reason, Return string
 }
 
-// askToSignIn shows the way in, which leads back to the page that was asked for.
+// askToSignIn shows the sign-in page, which afterwards returns to the page that was requested.
 func (v *visit) askToSignIn(reason string) error {
 	v.status, v.frame = http.StatusUnauthorized, nil
 	return v.render("sign_in", "Sign in", signInPage{!v.dashboard.isLocal(), reason, cmp.Or(v.PostForm.Get("return"), v.URL.RequestURI())})

@@ -20,15 +20,16 @@ import (
 	"terrantula/state"
 )
 
-// StatusClientLeft is for a request whose client did not wait, which is no failure. The number is nginx's.
+// StatusClientLeft is recorded when the client disconnects before the response, which is not a server error. nginx
+// uses the same number.
 const StatusClientLeft = 499
 
-// ClientLeft reports whether that is why a request ended in err.
+// ClientLeft reports whether err was caused by the client disconnecting.
 func ClientLeft(request *http.Request, err error) bool {
 	return errors.Is(err, context.Canceled) && request.Context().Err() != nil
 }
 
-// visit is one request on its way through a handler.
+// visit is the state of one request to the dashboard.
 type visit struct {
 	*http.Request
 	dashboard *Dashboard
@@ -50,7 +51,7 @@ func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 		began := time.Now()
 		v := &visit{Request: request, dashboard: d, out: w, status: http.StatusOK, query: request.URL.Query()}
-		route := pattern[strings.Index(pattern, " ")+1:] // less its method
+		route := pattern[strings.Index(pattern, " ")+1:] // without its method
 		if err := v.run(handler); ClientLeft(request, err) {
 			v.status = StatusClientLeft
 			w.WriteHeader(v.status)
@@ -58,7 +59,7 @@ func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 			v.showError(route, err)
 		}
 		served := Request{Method: request.Method, Route: route, Status: v.status, Took: time.Since(began), Background: route == inEnv+pulse}
-		if route == Root { // which takes any method, and so any text as one
+		if route == Root { // it accepts any method, and arbitrary text must not become a metric's label
 			served.Method = http.MethodGet
 		}
 		if v.token != nil {
@@ -74,7 +75,8 @@ func (v *visit) run(handler func(*visit) error) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	// Another site can point its own name at this address, and would then count as the same origin.
+	// Guard against DNS rebinding: another site can point its own name at this address, and its pages would then
+	// count as the same origin.
 	if host := (&url.URL{Host: v.Host}).Hostname(); !v.dashboard.IsOwnHost(strings.ToLower(host)) {
 		if v.dashboard.isLocal() {
 			return kinds.Refuse(kinds.Forbidden, `this dashboard answers only on loopback; "terrantula serve" has one that others can reach`)
@@ -99,7 +101,8 @@ func isText(values url.Values) bool {
 	return true
 }
 
-// enter lets a visitor through to a page of an environment, or says why not. The body has not been read.
+// enter runs the handler of an environment's page if the visitor is allowed to see it. The checks come before the
+// body is read.
 func (v *visit) enter(r route) error {
 	project, env := state.ProjectKey{Org: v.PathValue("org"), Name: v.PathValue("project")}, v.PathValue("env")
 	if err := v.authenticate(); err != nil {
@@ -136,7 +139,7 @@ func (v *visit) enter(r route) error {
 	return r.handle(v)
 }
 
-// mayWrite says why the visitor cannot write under a permission, if that is so.
+// mayWrite returns an error unless the visitor has the permission and is not plan-only.
 func (v *visit) mayWrite(needed access.Permission) error {
 	return cmp.Or(access.Require(v.token, needed), access.MayWrite(v.token))
 }

@@ -1,4 +1,4 @@
-// What a page gains from a script. Every page works without it.
+// Optional enhancements. Every page works without this script.
 'use strict'
 
 const page = document.body.dataset
@@ -18,7 +18,7 @@ function showTimes() {
   }
 }
 
-// A page says when it is out of date, but never reloads under the reader's hands.
+// Tells the reader when the page is out of date. It never reloads the page by itself.
 async function checkForNews() {
   const news = document.getElementById('news')
   if (!news || document.hidden) return

@@ -80,7 +80,7 @@ export interface Diff {
   unchanged: Entry[]
   /** As requested. */
   deleted: Entry[]
-  /** All else that goes. */
+  /** Everything else that would be deleted. */
   cascaded: Entry[]
 }
 
@@ -93,13 +93,13 @@ export interface Change {
   env: string | null
   action: 'create' | 'update' | 'move' | 'delete'
   cause: 'declared' | 'requested' | 'cascade' | 'replace' | 'prune' | 'force'
-  /** The address of the item that brought this change about, if it is another. */
+  /** The address of the item that caused this change, if that is a different item. */
   because?: string
   before: Record<string, Json> | null
   after: Record<string, Json> | null
 }
 
-/** Something to know about a request. */
+/** An error, warning or note about a request. */
 export interface Finding {
   code: string
   severity: 'error' | 'destructive' | 'warning'

@@ -29,7 +29,8 @@ export function createClient(baseUrl: string | URL, token: string): Client {
       list: (query) => server.get(query, ['entities'], entityParameters(query)),
       iterate: (query) => server.iterate(query, ['entities'], entityParameters(query)),
     },
-    // All the rest is sent, so that the server refuses a misspelt dryRun instead of never seeing it.
+    // Every other field is sent, so that the server refuses a misspelt dryRun instead of never seeing
+    // it.
     apply: ({ orgId, projectId, envName, signal, ...request }) => server.post({ orgId, projectId, envName, signal }, ['apply'], request),
   }
 }

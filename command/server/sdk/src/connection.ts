@@ -68,7 +68,7 @@ export class Connection {
   }
 }
 
-/** A URL takes `.` and `..` for steps however they are escaped, and so would name another route. */
+/** URL resolves `.` and `..` however they are escaped, so such a name would reach another route. */
 function escapeSegment(segment: string): string {
   if (typeof segment !== 'string' || /^\.{0,2}$/.test(segment)) {
     throw new TypeError(`orgId, projectId, envName and id must be names, not ${JSON.stringify(segment)}`)

@@ -1,7 +1,7 @@
 import type { Entity } from './entities.js'
 import type { Call, Json, ListCall } from './scope.js'
 
-/** Where an event stands. Only an open one can be accepted, reapplied or snoozed. */
+/** An event's status. Only an open one can be accepted, reapplied or snoozed. */
 export type DriftEventStatus = 'open' | 'accepted' | 'reapplied' | 'snoozed'
 
 /** One leaf that differs. */
@@ -65,7 +65,7 @@ export interface EventCall extends Call {
 
 /** Names one event, and how long to hide it. */
 export interface SnoozeCall extends EventCall {
-  /** From now: a day by default, and cut to 30 days. */
+  /** Seconds from now. The default is a day, and the maximum is 30 days. */
   untilSeconds?: number | undefined
 }
 

@@ -16,6 +16,6 @@ export interface Call extends Scope {
 
 /** What every list takes. */
 export interface ListCall extends Call {
-  /** The length of a page: 1 to 500, and 100 by default. */
+  /** The number of entries in a page: 1 to 500, and 100 by default. */
   limit?: number | undefined
 }
