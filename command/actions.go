@@ -29,7 +29,7 @@ var actionsRunCommand = definition{
 		"A bad parameter, an unset secret or a full cell fails before anything is written or sent.",
 	example: "terrantula actions run OnboardTenant -param customer=hooli -dry-run",
 	setup: func(f *flags) action {
-		r := &running{}
+		r := &runOptions{}
 		f.text(&r.request.Entity, "entity", "Run an instance Action on the entity with this `NAME` or id.")
 		f.pairs("param", "Set a parameter, as `NAME=VALUE`; a list or object is JSON.", func(name, val string) {
 			r.request.Parameters = r.request.Parameters.With(value.Normalize(name), value.Text(val))
@@ -42,12 +42,12 @@ var actionsRunCommand = definition{
 	},
 }
 
-type running struct {
+type runOptions struct {
 	request     actions.Request
 	autoApprove bool
 }
 
-func (r *running) run(s *session, catalog backend.Actions, args []string) error {
+func (r *runOptions) run(s *session, catalog backend.Actions, args []string) error {
 	r.request.Action = args[0]
 	asks := !r.autoApprove && !r.request.DryRun
 	if asks {
@@ -55,7 +55,7 @@ func (r *running) run(s *session, catalog backend.Actions, args []string) error 
 			return err
 		}
 	}
-	run, err := during(s, "Running", func() (backend.Run, error) { return catalog.RunAction(s.ctx, r.request) })
+	run, err := withProgress(s, "Running", func() (backend.Run, error) { return catalog.RunAction(s.ctx, r.request) })
 	err = present(s, run, err, func(t *views.Text, run backend.Run) {
 		if !asks {
 			t.Preview(run, s.scope.Env)
@@ -70,7 +70,7 @@ func (r *running) run(s *session, catalog backend.Actions, args []string) error 
 
 // confirm shows a preview and asks for approval. It then sets the digest, so that the run is refused if it would
 // differ from the preview.
-func (r *running) confirm(s *session, catalog backend.Actions) error {
+func (r *runOptions) confirm(s *session, catalog backend.Actions) error {
 	trial := r.request
 	trial.DryRun = true
 	preview, err := catalog.RunAction(s.ctx, trial)

@@ -16,11 +16,11 @@ var applyCommand = definition{
 		"One apply is one transaction: if any item fails, nothing is written. It creates the catalog, project and environment if they do not exist.",
 	example: "terrantula apply -env prod\nterrantula apply fleet.plan",
 	setup: func(f *flags) action {
-		p := &planning{}
+		p := &planOptions{}
 		p.approvalFlags(f)
 		f.toggle(&p.partial, "partial", "Write the valid items even if others fail. The exit code is still 1.")
 		p.declareFlags(f)
-		return p.comment.around("Apply", func(s *session, paths []string) error {
+		return p.comment.postingErrors("Apply", func(s *session, paths []string) error {
 			if named := slices.Concat(p.blueprint.files, paths); len(named) == 1 && isSavedPlan(named[0]) {
 				return p.applySaved(s, named[0])
 			}
@@ -29,7 +29,7 @@ var applyCommand = definition{
 	},
 }
 
-func (p *planning) applySaved(s *session, path string) error {
+func (p *planOptions) applySaved(s *session, path string) error {
 	if len(p.blueprint.vars)+len(p.deletions)+len(p.targets) > 0 || p.prune || p.partial || p.out != "" {
 		return errors.New("a saved plan is applied as it was made, so -var, -var-file, -delete, -target, -prune, -partial and -out do not go with it; leave them out, or plan again")
 	}

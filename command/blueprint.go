@@ -31,7 +31,7 @@ func (b *blueprintFlags) load(s *session, paths []string) (*kinds.Request, error
 	return request, s.ctx.Err()
 }
 
-// readingErrors returns the errors that were found in a request before any planning.
-func readingErrors(request *kinds.Request) kinds.Findings {
-	return errorsAmong(planner.Rejected(request, true).Findings)
+// loadErrors returns the errors that were found in a request before any planning.
+func loadErrors(request *kinds.Request) kinds.Findings {
+	return onlyErrors(planner.Rejected(request, true).Findings)
 }

@@ -23,7 +23,7 @@ var catalogCheckCommand = definition{
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Projects, _ []string) error {
-			projects, err := during(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
+			projects, err := withProgress(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
 			return present(s, backend.CheckBody{OK: true, Projects: projects}, err, func(t *views.Text, _ backend.CheckBody) {
 				t.Linef("The catalog is sound: %s checked.", words.Count(len(projects), "project"))
 			})
@@ -40,7 +40,7 @@ var catalogCopyCommand = definition{
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withLocal(func(s *session, catalog *backend.Local, args []string) error {
-			projects, err := during(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
+			projects, err := withProgress(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
 			destination := kinds.PublicLocation(args[0])
 			return present(s, copyResult{destination, projects}, err, func(t *views.Text, _ copyResult) {
 				t.Linef("Copied %s to %s.", words.Count(len(projects), "project"), words.Visible(destination))
@@ -86,13 +86,13 @@ var catalogCompactCommand = definition{
 	example:  "terrantula catalog compact -before 2026-01-01",
 	setup: func(f *flags) action {
 		var before time.Time
-		f.moment(&before, "before", "Drop what is older than `WHEN`: a time, a date, or how long ago, such as 90d. Required.")
+		f.timestamp(&before, "before", "Drop what is older than `WHEN`: a time, a date, or how long ago, such as 90d. Required.")
 		f.jsonFlag()
 		return withLocal(func(s *session, catalog *backend.Local, _ []string) error {
 			if before.IsZero() {
 				return errors.New("say how much history to keep, as in -before 2026-01-01 or -before 90d")
 			}
-			dropped, err := during(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
+			dropped, err := withProgress(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
 			return present(s, compactResult{dropped}, err, func(t *views.Text, _ compactResult) {
 				t.Linef("Dropped %s, %s and %s.",
 					words.Count(dropped.Revisions, "revision"), words.Count(dropped.Events, "closed event"), words.Count(dropped.Runs, "finished run"))

@@ -53,7 +53,7 @@ type action func(s *session, args []string) error
 func Main() int {
 	log.SetOutput(io.Discard) // net/http would log unexpected bytes from a server there
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		paceCollector()
+		tuneGC()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal stops the work cleanly; a second one then ends the process.

@@ -31,15 +31,15 @@ func (c *commenter) declare(f *flags, topic string) {
 	f.integer(&c.overrides.Number, "pr", "The pull request's `NUMBER`. Default: the CI job's.", 1, math.MaxInt32)
 }
 
-// around wraps a command so that an error with no result is posted too. Otherwise the comment of an earlier,
+// postingErrors wraps a command so that an error with no result is posted too. Otherwise the comment of an earlier,
 // successful run would stay up.
-func (c *commenter) around(activity string, run action) action {
+func (c *commenter) postingErrors(activity string, run action) action {
 	return func(s *session, args []string) error {
 		if !c.wanted && (c.key != "" || c.overrides != forge.Overrides{}) {
 			return errors.New("-comment-key, -forge, -forge-url, -repo and -pr go with -comment")
 		}
 		err := run(s, args)
-		if _, said := errors.AsType[exitCode](err); err == nil || said || c.posted || s.ctx.Err() != nil {
+		if _, reported := errors.AsType[exitCode](err); err == nil || reported || c.posted || s.ctx.Err() != nil {
 			return err
 		}
 		if failure := c.post(s, nil, func(footer views.Footer) *views.Markdown { return views.FailureMarkdown(activity, err, footer) }); failure != nil {

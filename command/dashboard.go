@@ -43,7 +43,7 @@ var dashboardCommand = definition{
 
 func showDashboard(s *session, catalog *backend.Local, address string, open bool) error {
 	heapBudget.Store(applyBudget)
-	if _, err := browse.New(catalog).Watch(s.ctx); err != nil { // refuses a catalog, project or environment that is not there
+	if _, err := browse.New(catalog).ScanCoverage(s.ctx); err != nil { // refuses a catalog, project or environment that is not there
 		return err
 	}
 	listener, err := listenOnLoopback(address)

@@ -44,7 +44,7 @@ func eventFilterFlags(f *flags, filter *drift.Filter) {
 	f.text(&filter.EntityType, "kind", "Only events of entities of this `TYPE`.")
 	f.text(&filter.EntityType, "entity-type", "The same as -kind `TYPE`.")
 	f.text(&filter.Entity, "entity", "Only events of the entity with this `NAME` or id.")
-	f.moment(&filter.Since, "since", "Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
+	f.timestamp(&filter.Since, "since", "Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
 }
 
 // warnOfUnknownType warns about a mistyped -kind, whose empty result would look like a fleet without drift.

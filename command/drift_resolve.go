@@ -19,7 +19,7 @@ var driftAcceptCommand = definition{
 		var blueprint blueprintFlags
 		f.toggle(&write, "write", "Also put the value into the blueprint, so that the next apply keeps it.")
 		blueprint.declare(f)
-		return resolving(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
+		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
 			if !write && len(blueprint.files)+len(blueprint.vars) > 0 {
 				return errors.New("-file, -var and -var-file go with -write")
 			}
@@ -47,7 +47,7 @@ var driftReapplyCommand = definition{
 	details:  "It changes no entity and runs nothing. If the next scan still sees the difference, it opens a new event.",
 	example:  "terrantula drift reapply 3f9c2a1e",
 	setup: func(f *flags) action {
-		return resolving(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
+		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
 			results, err := catalog.Reapply(s.ctx, selection)
 			return showResolved(s, selection, results, err, func(t *views.Text, results []backend.Reapplication) { t.Reapplied(results, s.commands()) })
 		})
@@ -63,15 +63,15 @@ var driftSnoozeCommand = definition{
 	setup: func(f *flags) action {
 		duration := drift.DefaultSnooze
 		f.duration(&duration, "for", "The `DURATION` to hide them for, such as 6h or 7d; 30d at most. Default: 1d.")
-		return resolving(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
+		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
 			events, err := catalog.Snooze(s.ctx, selection, duration)
 			return showResolved(s, selection, events, err, (*views.Text).Snoozed)
 		})
 	},
 }
 
-// resolving declares the flags that select events, and turns them and the arguments into a Selection.
-func resolving(f *flags, resolve func(*session, backend.Events, drift.Selection) error) action {
+// withSelection declares the flags that select events, and turns them and the arguments into a Selection.
+func withSelection(f *flags, resolve func(*session, backend.Events, drift.Selection) error) action {
 	var all bool
 	var filter drift.Filter
 	f.toggle(&all, "all", "Select every open event that matches -kind, -entity and -since, instead of IDs.")

@@ -23,24 +23,24 @@ var driftScanCommand = definition{
 		"If a state cannot be read completely, nothing changes for that state. The other states are still scanned, and the exit code is 1.",
 	example: "terrantula drift scan\ntofu state pull | terrantula drift scan -state - -map aws_eks_cluster=Cluster",
 	setup: func(f *flags) action {
-		scan := &scanning{}
+		scan := &scanOptions{}
 		scan.states.declare(f)
 		f.toggle(&scan.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are open events or missing entities.")
 		f.toggle(&scan.watching, "watch", "Keep scanning, every 15 minutes or at the blueprint's drift_interval_seconds, until interrupted.")
 		f.formatFlag("text", "json", "markdown")
 		scan.comment.declare(f, "drift")
-		return scan.comment.around("Drift scan", withBackend(scan.run))
+		return scan.comment.postingErrors("Drift scan", withBackend(scan.run))
 	},
 }
 
-type scanning struct {
+type scanOptions struct {
 	states           stateFlags
 	comment          commenter
 	detailedExitCode bool
 	watching         bool
 }
 
-func (sc *scanning) run(s *session, catalog backend.Scans, _ []string) error {
+func (sc *scanOptions) run(s *session, catalog backend.Scans, _ []string) error {
 	if sc.watching {
 		return sc.watch(s, catalog)
 	}
@@ -49,7 +49,7 @@ func (sc *scanning) run(s *session, catalog backend.Scans, _ []string) error {
 
 // watch scans until it is interrupted. Like a server, it carries on after a scan that fails. The exception is a
 // first scan that cannot start: the command is then set up wrongly, and waiting will not help.
-func (sc *scanning) watch(s *session, catalog backend.Scans) error {
+func (sc *scanOptions) watch(s *session, catalog backend.Scans) error {
 	const recheck = 10 * time.Second // how often the interval is read again
 	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted || slices.Contains(sc.states.choice.States, source.Stdin) {
 		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, -comment or -state -")
@@ -93,18 +93,18 @@ func scanInterval(ctx context.Context, catalog backend.Scans, fallback time.Dura
 	return time.Duration(setup.IntervalSeconds) * time.Second
 }
 
-func (sc *scanning) once(s *session, catalog backend.Scans) error {
-	readings, err := sc.states.observe(s, catalog, false)
+func (sc *scanOptions) once(s *session, catalog backend.Scans) error {
+	mapped, err := sc.states.read(s, catalog, false)
 	if err != nil {
 		return err
 	}
-	report, err := during(s, "Comparing", func() (*drift.Report, error) { return catalog.Scan(s.ctx, readings) })
+	report, err := withProgress(s, "Comparing", func() (*drift.Report, error) { return catalog.Scan(s.ctx, mapped) })
 	if err != nil {
 		return err
 	}
 	s.files.Narrow(report.Findings)
 	markdown := func(footer views.Footer) *views.Markdown { return views.ScanMarkdown(report, s.files.Line, footer) }
-	err = s.conclude(report.Findings, s.show(report, func(t *views.Text) {
+	err = s.reportFindings(report.Findings, s.show(report, func(t *views.Text) {
 		if s.flags.isText() {
 			t.Scan(report, s.commands())
 		} else {

@@ -71,14 +71,14 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 	}
 	var result writeBackResult
 	result.Written, result.Findings = config.WriteBack(request, edits)
-	result.Findings = append(result.Findings, errorsAmong(plan.Findings)...)
-	s.narrow(result.Findings)
+	result.Findings = append(result.Findings, onlyErrors(plan.Findings)...)
+	s.locateFindings(result.Findings)
 	err := s.show(result, func(t *views.Text) {
 		if t.WrittenBack(result.Written); len(result.Written)+len(result.Findings) == 0 {
 			t.Linef("Nothing to write: the blueprint reverts no accepted drift.")
 		}
 	})
-	return s.conclude(result.Findings, err)
+	return s.reportFindings(result.Findings, err)
 }
 
 // writeAccepted is the second half of `drift accept -write`. The events stay accepted even if this fails.
@@ -87,7 +87,7 @@ func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accep
 	if err != nil {
 		return err
 	}
-	findings := readingErrors(request)
+	findings := loadErrors(request)
 	if len(findings) == 0 {
 		edits := make([]config.Edit, len(accepted))
 		for i, field := range accepted {
@@ -97,8 +97,8 @@ func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accep
 			s.out.WrittenBack(edits)
 		}
 	}
-	s.narrow(findings)
-	if err = s.conclude(findings, nil); err != nil {
+	s.locateFindings(findings)
+	if err = s.reportFindings(findings, nil); err != nil {
 		s.diagnostics.Linef("\nThe accept itself stands.")
 	}
 	return err

@@ -46,7 +46,7 @@ var entitiesDeleteCommand = definition{
 	details:  "It shows the plan and asks first. A blueprint that still declares the entity creates it again.",
 	example:  "terrantula entities delete Tenant acme",
 	setup: func(f *flags) action {
-		r := reviewed(f)
+		r := newReview(f)
 		return withBackend(func(s *session, catalog backend.Entities, args []string) error {
 			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.DeleteEntity(s.ctx, args[0], args[1], control)

@@ -14,7 +14,7 @@ var exportCommand = definition{
 	setup: func(f *flags) action {
 		f.formatFlag("hcl", "yaml", "json")
 		return withBackend(func(s *session, catalog backend.Blueprints, _ []string) error {
-			items, err := during(s, "Exporting", func() ([]value.Value, error) { return catalog.Export(s.ctx) })
+			items, err := withProgress(s, "Exporting", func() ([]value.Value, error) { return catalog.Export(s.ctx) })
 			switch {
 			case err != nil:
 				return err

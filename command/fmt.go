@@ -22,7 +22,7 @@ var fmtCommand = definition{
 		f.jsonFlag()
 		return func(s *session, paths []string) error {
 			result := formatFiles(paths, !check, diff)
-			err := s.conclude(result.Findings, s.show(result, func(t *views.Text) {
+			err := s.reportFindings(result.Findings, s.show(result, func(t *views.Text) {
 				for _, file := range result.Files {
 					t.Reformatted(file.Path, file.Diff)
 				}

@@ -20,19 +20,19 @@ const maxStepSummary = 1 << 20
 
 func inGitHubActions(process Process) bool { return process.Getenv("GITHUB_ACTIONS") == "true" }
 
-// defused is a writer that stops a GitHub Actions runner from treating our output as workflow commands.
+// commandEscaper is a writer that stops a GitHub Actions runner from treating our output as workflow commands.
 //
 // The runner obeys a line that starts with "::", and "##[" anywhere in a line. Both can come from a user's value.
 // This writer replaces one character of each with a \u escape, which means the same inside a JSON, HCL or YAML
 // string. The usual remedy, ::stop-commands::, would corrupt JSON on standard output.
-type defused struct {
+type commandEscaper struct {
 	io.Writer
 	begun bool // the line so far has something other than white space
 colon bool // the line so far is one colon, apart from white space
 hashes int // how many # came just before
 }
 
-func (d *defused) Write(p []byte) (int, error) {
+func (d *commandEscaper) Write(p []byte) (int, error) {
 	out := make([]byte, 0, len(p))
 	for _, c := range p {
 		switch {

@@ -21,11 +21,11 @@ var graphCommand = definition{
 			if err != nil {
 				return err
 			}
-			result := graphResult{Findings: readingErrors(request)}
-			if s.narrow(result.Findings); len(result.Findings) == 0 {
+			result := graphResult{Findings: loadErrors(request)}
+			if s.locateFindings(result.Findings); len(result.Findings) == 0 {
 				result.Nodes = planner.Graph(request)
 			}
-			return s.conclude(result.Findings, s.show(result, func(t *views.Text) {
+			return s.reportFindings(result.Findings, s.show(result, func(t *views.Text) {
 				switch {
 				case len(result.Findings) > 0:
 				case s.flags.format == "mermaid":

@@ -48,7 +48,7 @@ var rollbackCommand = definition{
 		"It is refused if it would alter another environment's data. Secret values and drift events are not restored.",
 	example: "terrantula rollback 1 -dry-run",
 	setup: func(f *flags) action {
-		r := reviewed(f)
+		r := newReview(f)
 		r.forceFlag(f)
 		return withBackend(func(s *session, catalog backend.History, args []string) error {
 			number, err := parseRevision(args[0])

@@ -19,17 +19,17 @@ var importCommand = definition{
 		var replace bool
 		states.declare(f)
 		f.toggle(&replace, "replace", "Delete the entities that were imported from these states and are no longer in them.")
-		r := reviewed(f)
+		r := newReview(f)
 		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
-			readings, err := states.observe(s, catalog, true)
+			mapped, err := states.read(s, catalog, true)
 			if err != nil {
 				return err
 			}
 			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
-				return catalog.Import(s.ctx, readings, replace, control)
+				return catalog.Import(s.ctx, mapped, replace, control)
 			})
 			if err == nil && r.applied && s.flags.isText() {
-				found := slices.ContainsFunc(readings, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
+				found := slices.ContainsFunc(mapped, func(r *drift.MappedState) bool { return len(r.Observations) > 0 })
 				s.out.AfterImport(found, s.commands(), states.args())
 			}
 			return err

@@ -18,10 +18,10 @@ const (
 // heapBudget is global because the garbage collector's settings are.
 var heapBudget atomic.Uint64
 
-// paceCollector tunes the garbage collector for a command that allocates a lot and exits soon. With Go's defaults,
+// tuneGC tunes the garbage collector for a command that allocates a lot and exits soon. With Go's defaults,
 // a small heap is collected dozens of times as it grows, and a large heap is allowed to double. With these
 // settings the heap grows freely up to the budget, and beyond that by a quarter between collections.
-func paceCollector() {
+func tuneGC() {
 	const (
 		leastHeadroom = 16 << 20
 		leastHeap     = 4 << 20 // what the runtime's percentage starts from
@@ -36,5 +36,5 @@ func paceCollector() {
 	gaps := samples[1].Value.Uint64()
 	debug.SetMemoryLimit(int64(max(budget, live+live/4+max(gaps, min(budget/8, 4*leastHeadroom)))))
 	// The next collection finds this object unreachable and runs the cleanup, which updates the settings again.
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { tuneGC() }, struct{}{})
 }

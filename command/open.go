@@ -120,17 +120,17 @@ func withBackend[Part any](run func(*session, Part, []string) error) action {
 	if part := reflect.TypeFor[Part](); !reflect.TypeFor[backend.Backend]().Implements(part) {
 		panic(part.String() + " has methods that backend.Backend lacks")
 	}
-	return opening((*session).backend, func(s *session, catalog backend.Backend, args []string) error {
+	return withCatalog((*session).backend, func(s *session, catalog backend.Backend, args []string) error {
 		return run(s, catalog.(Part), args)
 	})
 }
 
 // withLocal is withBackend for a command that needs the store itself.
 func withLocal(run func(*session, *backend.Local, []string) error) action {
-	return opening((*session).local, run)
+	return withCatalog((*session).local, run)
 }
 
-func opening[Catalog any](open func(*session) (Catalog, error), run func(*session, Catalog, []string) error) action {
+func withCatalog[Catalog any](open func(*session) (Catalog, error), run func(*session, Catalog, []string) error) action {
 	return func(s *session, args []string) error {
 		catalog, err := open(s)
 		if err != nil {

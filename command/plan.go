@@ -19,14 +19,14 @@ var planCommand = definition{
 	details:  "Each PATH is a blueprint file or a directory of them; the default is the working directory. A plan writes nothing to the catalog.",
 	example:  "terrantula plan -out fleet.plan\nterrantula plan -env prod -summary schema.hcl tenants.hcl",
 	setup: func(f *flags) action {
-		p := &planning{review: review{dryRun: true}}
+		p := &planOptions{review: review{dryRun: true}}
 		p.declareFlags(f)
-		return p.comment.around("Plan", withBackend(p.run))
+		return p.comment.postingErrors("Plan", withBackend(p.run))
 	},
 }
 
-// planning holds the flags that plan and apply share.
-type planning struct {
+// planOptions holds the flags that plan and apply share.
+type planOptions struct {
 	review
 	blueprint          blueprintFlags
 	deletions, targets []kinds.Address
@@ -35,7 +35,7 @@ type planning struct {
 	out                string
 }
 
-func (p *planning) declareFlags(f *flags) {
+func (p *planOptions) declareFlags(f *flags) {
 	p.blueprint.declare(f)
 	f.addresses(&p.deletions, "delete", "Delete the schema item or drift source at `ADDRESS`, as a removed block does.")
 	f.addresses(&p.targets, "target", "Only the item at `ADDRESS` and what it depends on.")
@@ -56,7 +56,7 @@ func (f *flags) addresses(target *[]kinds.Address, name, usage string) {
 	})
 }
 
-func (p *planning) addFailOn(code string) error {
+func (p *planOptions) addFailOn(code string) error {
 	if !slices.Contains(kinds.FailOnCodes, kinds.Code(code)) {
 		var codes []string
 		for _, known := range kinds.FailOnCodes {
@@ -68,7 +68,7 @@ func (p *planning) addFailOn(code string) error {
 	return nil
 }
 
-func (p *planning) run(s *session, catalog backend.Blueprints, paths []string) error {
+func (p *planOptions) run(s *session, catalog backend.Blueprints, paths []string) error {
 	if p.out != "" && !p.dryRun {
 		return errors.New("-out saves a plan for later, so it goes with plan or -dry-run")
 	}
@@ -78,7 +78,7 @@ func (p *planning) run(s *session, catalog backend.Blueprints, paths []string) e
 		return err
 	}
 	if request.Findings.Has(kinds.Error) {
-		return p.conclude(s, planner.Rejected(request, p.dryRun), true)
+		return p.showResult(s, planner.Rejected(request, p.dryRun), true)
 	}
 	return p.review.run(s, func(control backend.Control) (*planner.Plan, error) {
 		request.DryRun, request.Digest = control.DryRun, control.Digest
@@ -90,7 +90,7 @@ func (p *planning) run(s *session, catalog backend.Blueprints, paths []string) e
 	})
 }
 
-func (p *planning) request(s *session, paths []string) (*kinds.Request, error) {
+func (p *planOptions) request(s *session, paths []string) (*kinds.Request, error) {
 	request, err := p.blueprint.load(s, paths)
 	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // -delete works without a blueprint
 		request.Findings = lists.Filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })

@@ -44,7 +44,7 @@ func savePlan(s *session, catalog backend.Blueprints, path string, request *kind
 	if err != nil {
 		return err
 	}
-	s.narrow(plan.Findings)
+	s.locateFindings(plan.Findings)
 	content, err := json.Marshal(savedPlan{
 		Version: savedPlanVersion, CatalogID: id, Org: s.scope.Project.Org, Project: s.scope.Project.Name, Env: s.scope.Env,
 		Digest: plan.Digest(), Request: request, Plan: plan,

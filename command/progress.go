@@ -35,8 +35,8 @@ func (s *session) progress(activity string) (done func()) {
 	}
 }
 
-// during runs work with progress shown.
-func during[T any](s *session, activity string, work func() (T, error)) (T, error) {
+// withProgress runs work with progress shown.
+func withProgress[T any](s *session, activity string, work func() (T, error)) (T, error) {
 	defer s.progress(activity)()
 	return work()
 }

@@ -33,7 +33,7 @@ var relationshipsDeleteCommand = definition{
 	details:  "FROM and TO are the names of its entities. It shows the plan and asks first.",
 	example:  "terrantula relationships delete runs_on acme use1",
 	setup: func(f *flags) action {
-		r := reviewed(f)
+		r := newReview(f)
 		return withBackend(func(s *session, catalog backend.Entities, args []string) error {
 			address := kinds.RelationshipAddress(value.Normalize(args[0]), value.Normalize(args[1]), value.Normalize(args[2]))
 			return r.run(s, func(control backend.Control) (*planner.Plan, error) {

@@ -56,21 +56,21 @@ func (r *review) run(s *session, do change) error {
 		if control.DryRun {
 			activity = "Planning"
 		}
-		return during(s, activity, func() (*planner.Plan, error) { return do(control) })
+		return withProgress(s, activity, func() (*planner.Plan, error) { return do(control) })
 	}
 	plan, err := step(backend.Control{DryRun: r.dryRun || !r.autoApprove})
 	if err != nil {
 		return err
 	}
 	if r.dryRun || r.autoApprove {
-		return r.conclude(s, plan, true)
+		return r.showResult(s, plan, true)
 	}
 	if plan.RequiresForce && !r.force {
 		plan.Findings = append(plan.Findings, planner.ForceRequired())
 	}
 	if plan.HasErrors() && (!r.partial || plan.BlocksPartialApply() || len(plan.Changes) == 0) {
 		plan.Diff = nil
-		return r.conclude(s, plan, true)
+		return r.showResult(s, plan, true)
 	}
 	if err := r.confirm(s, plan); err != nil {
 		return err
@@ -80,7 +80,7 @@ func (r *review) run(s *session, do change) error {
 	if plan, err = step(backend.Control{Digest: plan.Digest()}); err != nil {
 		return err
 	}
-	return r.conclude(s, plan, false)
+	return r.showResult(s, plan, false)
 }
 
 func (r *review) confirm(s *session, plan *planner.Plan) error {
@@ -95,8 +95,8 @@ func (r *review) confirm(s *session, plan *planner.Plan) error {
 	return s.ask("Apply these changes?")
 }
 
-// conclude prints the final plan or result, and returns the exit code as an error.
-func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
+// showResult prints the final plan or result, and returns the exit code as an error.
+func (r *review) showResult(s *session, plan *planner.Plan, withPlan bool) error {
 	r.applied = plan.Applied
 	markdown := func(footer views.Footer) *views.Markdown {
 		return views.PlanMarkdown(plan, r.options(s), s.files.Line, footer)
@@ -105,9 +105,9 @@ func (r *review) conclude(s *session, plan *planner.Plan, withPlan bool) error {
 	if s.flags.isText() {
 		r.showText(s, plan, withPlan)
 	} else {
-		s.narrow(plan.Findings)
+		s.locateFindings(plan.Findings)
 		err = r.showFormatted(s, plan, markdown)
-		s.report(errorsAmong(plan.Findings))
+		s.report(onlyErrors(plan.Findings))
 	}
 	err = cmp.Or(err, r.comment.post(s, plan.Findings, markdown))
 	switch {
@@ -129,9 +129,9 @@ func (r *review) showText(s *session, plan *planner.Plan, withPlan bool) {
 	if withPlan {
 		r.showPlan(s, s.out, plan)
 	} else {
-s.narrow(plan.Findings)
+s.locateFindings(plan.Findings)
 if !plan.Applied {
-s.report(errorsAmong(plan.Findings))
+s.report(onlyErrors(plan.Findings))
 }
 }
 	s.out.Outcome(plan)
@@ -154,27 +154,27 @@ func (r *review) showFormatted(s *session, plan *planner.Plan, markdown func(vie
 	return views.TerraformJSON(s.out, plan, s.scope.Env)
 }
 
-// narrow points each finding at the exact line that it is about, rather than at its whole item, and sorts them.
-func (s *session) narrow(findings kinds.Findings) {
+// locateFindings points each finding at the exact line that it is about, rather than at its whole item, and sorts them.
+func (s *session) locateFindings(findings kinds.Findings) {
 	s.files.Narrow(findings)
 	findings.Sort()
 }
 
 func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
-	s.narrow(plan.Findings)
-	isNews := func(f kinds.Finding) bool {
+	s.locateFindings(plan.Findings)
+	announcesCreation := func(f kinds.Finding) bool {
 		return f.Code == kinds.CodeNewCatalog || f.Code == kinds.CodeNewEnvironment
 	}
 	shown := views.HasDiff(plan) || r.partial && plan.Diff != nil && !plan.BlocksPartialApply() && len(plan.Changes) > 0
-	if news := lists.Filter(plan.Findings, isNews); len(news) > 0 {
-		s.diagnostics.Findings(news, nil)
+	if announcements := lists.Filter(plan.Findings, announcesCreation); len(announcements) > 0 {
+		s.diagnostics.Findings(announcements, nil)
 		s.diagnostics.Linef("")
 		_ = s.diagnostics.Flush() // finish reports it
 	}
 	if shown {
 		t.Plan(plan, r.options(s))
 	}
-	s.report(lists.Filter(plan.Findings, func(f kinds.Finding) bool { return !isNews(f) && (f.Severity != kinds.Destructive || !shown) }))
+	s.report(lists.Filter(plan.Findings, func(f kinds.Finding) bool { return !announcesCreation(f) && (f.Severity != kinds.Destructive || !shown) }))
 	if shown {
 		s.diagnostics.Skipped(plan.Skipped)
 	}
@@ -209,8 +209,8 @@ func (s *session) ask(question string) error {
 	return nil
 }
 
-// reviewed declares the flags of a command that shows a plan and asks first, as apply does.
-func reviewed(f *flags) *review {
+// newReview declares the flags of a command that shows a plan and asks first, as apply does.
+func newReview(f *flags) *review {
 	r := &review{}
 	r.approvalFlags(f)
 	r.outputFlags(f)

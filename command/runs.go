@@ -47,8 +47,8 @@ var runsSyncCommand = definition{
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Actions, _ []string) error {
-			runs, err := during(s, "Syncing", func() ([]backend.Run, error) { return catalog.SyncRuns(s.ctx) })
-			return failIf(slices.ContainsFunc(runs, isHeldUp), present(s, runs, err, (*views.Text).Runs))
+			runs, err := withProgress(s, "Syncing", func() ([]backend.Run, error) { return catalog.SyncRuns(s.ctx) })
+			return failIf(slices.ContainsFunc(runs, isBlocked), present(s, runs, err, (*views.Text).Runs))
 		})
 	},
 }
@@ -62,12 +62,12 @@ var runsCancelCommand = definition{
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Actions, args []string) error {
-			run, err := during(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
+			run, err := withProgress(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
 			return failIf(run.Error != nil, present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) }))
 		})
 	},
 }
 
-func isHeldUp(run backend.Run) bool {
+func isBlocked(run backend.Run) bool {
 	return run.Error != nil && (run.Status == state.Pending || run.Status == state.Running)
 }

@@ -30,7 +30,7 @@ var serveCommand = definition{
 		"Only one server can use a catalog file; any number can share PostgreSQL. After SIGTERM, requests in progress may finish.",
 	example: "terrantula serve -listen 127.0.0.1:8420 -state-root states/ -allow-host tfstate-bucket",
 	setup: func(f *flags) action {
-		sv := &serving{listen: "127.0.0.1:8420"}
+		sv := &serveOptions{listen: "127.0.0.1:8420"}
 		f.text(&sv.listen, "listen", "The `ADDRESS` to listen on. Default: 127.0.0.1:8420.")
 		f.text(&sv.stateRoot, "state-root", "Sources' paths resolve under `DIR`/ORG/PROJECT, and cannot leave it. Default: the working directory.")
 		f.list(&sv.allowedHosts, "allow-host", "A `HOST` or S3 bucket that the server may reach.")
@@ -40,13 +40,13 @@ var serveCommand = definition{
 	},
 }
 
-type serving struct {
+type serveOptions struct {
 	listen, stateRoot string
 	allowedHosts      []string
 	certificate, key  string
 }
 
-func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
+func (sv *serveOptions) run(s *session, catalog *backend.Local, _ []string) error {
 	heapBudget.Store(applyBudget)
 	config, err := sv.config(s, catalog)
 	if err != nil {
@@ -74,7 +74,7 @@ func (sv *serving) run(s *session, catalog *backend.Local, _ []string) error {
 	return server.New(config).Serve(s.ctx, listener, certificate)
 }
 
-func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, error) {
+func (sv *serveOptions) config(s *session, catalog *backend.Local) (server.Config, error) {
 	allowed, err := network.NewAllowList(sv.allowedHosts)
 	if err != nil {
 		return server.Config{}, fmt.Errorf("-allow-host: %w", err)
@@ -99,7 +99,7 @@ func (sv *serving) config(s *session, catalog *backend.Local) (server.Config, er
 
 // ownNames returns a test for the server's own host names: the one that it listens on, the one in its public URL,
 // and those in its certificate.
-func (sv *serving) ownNames(publicURL string, certificate *tls.Certificate) func(string) bool {
+func (sv *serveOptions) ownNames(publicURL string, certificate *tls.Certificate) func(string) bool {
 	listening, _, _ := net.SplitHostPort(sv.listen) // net.Listen has accepted it
 	public := cmp.Or(parseServerURL(publicURL), &url.URL{}).Hostname()
 	return func(name string) bool {
@@ -108,7 +108,7 @@ func (sv *serving) ownNames(publicURL string, certificate *tls.Certificate) func
 	}
 }
 
-func (sv *serving) loadCertificate() (*tls.Certificate, error) {
+func (sv *serveOptions) loadCertificate() (*tls.Certificate, error) {
 	if (sv.certificate == "") != (sv.key == "") {
 		return nil, errors.New("-tls-cert and -tls-key go together")
 	} else if sv.certificate == "" {

@@ -45,7 +45,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 func newSession(ctx context.Context, process Process, f *flags) *session {
 	text := func(stream io.Writer) *views.Text {
 		if inGitHubActions(process) {
-			stream = &defused{Writer: stream}
+			stream = &commandEscaper{Writer: stream}
 		}
 		if !isTerminal(stream) {
 			return views.NewText(stream, false, 0)
@@ -99,7 +99,7 @@ func (s *session) show(result any, text func(*views.Text)) error {
 // report prints findings to standard error, after what has been printed so far.
 func (s *session) report(findings kinds.Findings) {
 	if s.flags.json { // the JSON has them all; errors are repeated so that a CI log shows why it failed
-		findings = errorsAmong(findings)
+		findings = onlyErrors(findings)
 	}
 	_ = s.out.Flush() // finish reports it
 	s.diagnostics.Findings(findings, s.files.Line)
@@ -130,8 +130,8 @@ func (s *session) finish(err error) int {
 	if s.store != nil {
 		err = cmp.Or(err, s.store.Close())
 	}
-	code, said := errors.AsType[exitCode](err)
-	if err != nil && !said {
+	code, reported := errors.AsType[exitCode](err)
+	if err != nil && !reported {
 		if code = exitError; s.ctx.Err() != nil && errors.Is(err, s.ctx.Err()) {
 			err = errors.New("interrupted; what was not finished was not written")
 		}
@@ -157,8 +157,8 @@ func present[T any](s *session, result T, err error, text func(*views.Text, T)) 
 	return s.show(result, func(t *views.Text) { text(t, result) })
 }
 
-// conclude reports findings once the result has been shown, and fails if any is an error.
-func (s *session) conclude(findings kinds.Findings, showErr error) error {
+// reportFindings reports findings once the result has been shown, and fails if any is an error.
+func (s *session) reportFindings(findings kinds.Findings, showErr error) error {
 	s.report(findings)
 	return failIf(findings.Has(kinds.Error), showErr)
 }
@@ -172,6 +172,6 @@ func failIf(failed bool, showErr error) error {
 	return showErr
 }
 
-func errorsAmong(findings kinds.Findings) kinds.Findings {
+func onlyErrors(findings kinds.Findings) kinds.Findings {
 	return lists.Filter(findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error })
 }

@@ -17,7 +17,7 @@ var showCommand = definition{
 			if err != nil {
 				return err
 			}
-			return r.conclude(s, saved.Plan, true)
+			return r.showResult(s, saved.Plan, true)
 		}
 	},
 }

@@ -19,8 +19,8 @@ func (sf *stateFlags) declare(f *flags) {
 	f.text(&sf.choice.Source, "source", "Use only the configured drift source with this `NAME`.")
 }
 
-// observe reads and maps the chosen states. No lock on the catalog is held while it does.
-func (sf *stateFlags) observe(s *session, catalog backend.Scans, forImport bool) ([]*drift.MappedState, error) {
+// read reads and maps the chosen states. No lock on the catalog is held while it does.
+func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) ([]*drift.MappedState, error) {
 	setup, err := catalog.DriftSetup(s.ctx, forImport)
 	if err != nil {
 		return nil, err

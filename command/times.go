@@ -31,8 +31,8 @@ func parseDuration(text string) (time.Duration, error) {
 	return time.Duration(days*24*float64(time.Hour)) + duration, nil
 }
 
-// parseMoment reads a time, a date (at midnight UTC) or how long ago.
-func parseMoment(text string, now time.Time) (time.Time, error) {
+// parseTime reads a time, a date (at midnight UTC) or how long ago.
+func parseTime(text string, now time.Time) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if moment, err := time.Parse(layout, text); err == nil {
 			return moment, nil
@@ -45,9 +45,9 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 	return now.Add(-ago), nil
 }
 
-func (f *flags) moment(target *time.Time, name, usage string) {
+func (f *flags) timestamp(target *time.Time, name, usage string) {
 	f.value(name, usage, func(value string) (err error) {
-		*target, err = parseMoment(value, time.Now())
+		*target, err = parseTime(value, time.Now())
 		return err
 	})
 }

@@ -28,9 +28,9 @@ var validateCommand = definition{
 					return err
 				}
 			}
-			s.narrow(findings)
+			s.locateFindings(findings)
 			result := validation{!findings.Has(kinds.Error), findings}
-			return s.conclude(findings, s.show(result, func(t *views.Text) {
+			return s.reportFindings(findings, s.show(result, func(t *views.Text) {
 				if result.Valid {
 					t.Linef("The blueprint is valid: %s.", words.Count(len(request.Items), "item"))
 				}

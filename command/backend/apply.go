@@ -64,7 +64,7 @@ func (l *Local) planOrApply(ctx context.Context, dryRun bool,
 			return err
 		})
 	}
-	return result, l.explain(ctx, err)
+	return result, l.explainNoProject(ctx, err)
 }
 
 // destroy deletes the entity or relationship whose address find returns.

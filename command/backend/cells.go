@@ -41,8 +41,8 @@ func (l *Local) Cells(ctx context.Context) ([]Cell, error) {
 			for _, member := range occupancy[i].Members {
 				cells[i].Members = append(cells[i].Members, member.Name)
 			}
-			for j, ceiling := range cell.Constraints {
-				cells[i].Capacity = append(cells[i].Capacity, Capacity{ceiling, occupancy[i].Used[j]})
+			for j, constraint := range cell.Constraints {
+				cells[i].Capacity = append(cells[i].Capacity, Capacity{constraint, occupancy[i].Used[j]})
 			}
 		}
 		return cells, err

@@ -33,8 +33,8 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 }
 
 // Import writes the entities in the mapped states to the catalog. It creates the catalog if necessary.
-func (l *Local) Import(ctx context.Context, readings []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
-	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, States: readings, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
+func (l *Local) Import(ctx context.Context, states []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
+	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, States: states, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
 	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
 }
 
@@ -44,9 +44,9 @@ func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 }
 
 // Scan compares mapped states with the catalog, and opens and closes drift events.
-func (l *Local) Scan(ctx context.Context, readings []*drift.MappedState) (*drift.Report, error) {
+func (l *Local) Scan(ctx context.Context, states []*drift.MappedState) (*drift.Report, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
-		return drift.Scan(tx, l.Scope.Env, readings, l.stamp(""))
+		return drift.Scan(tx, l.Scope.Env, states, l.stamp(""))
 	})
 }
 
@@ -97,11 +97,11 @@ func (l *Local) Reapply(ctx context.Context, selection drift.Selection) ([]Reapp
 		if err != nil {
 			return nil, err
 		}
-		return l.withRemedies(tx, events)
+		return l.toReapplications(tx, events)
 	})
 }
 
-func (l *Local) withRemedies(reader state.Reader, events []drift.Event) ([]Reapplication, error) {
+func (l *Local) toReapplications(reader state.Reader, events []drift.Event) ([]Reapplication, error) {
 	view, err := planner.NewCatalogView(reader, l.Scope.Env)
 	if err != nil {
 		return nil, err
@@ -134,9 +134,9 @@ func Fingerprint(event drift.Event) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// AcceptAsSeen is Accept for a map from event id to Fingerprint. It accepts nothing if any fingerprint has
+// AcceptIfUnchanged is Accept for a map from event id to Fingerprint. It accepts nothing if any fingerprint has
 // changed: a page can be hours old, and a later scan may have put a different value into an event.
-func (l *Local) AcceptAsSeen(ctx context.Context, seen map[string]string) (*drift.Acceptance, error) {
+func (l *Local) AcceptIfUnchanged(ctx context.Context, seen map[string]string) (*drift.Acceptance, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) {
 		ids := slices.Sorted(maps.Keys(seen))
 		for _, id := range ids {

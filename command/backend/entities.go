@@ -76,10 +76,10 @@ func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, er
 }
 
 func (l *Local) candidates(reader state.Reader, view *planner.CatalogView, filter EntityFilter) (iter.Seq2[*state.Entity, error], error) {
-	if err := mustExist(view, kinds.KindEntityType, filter.EntityType); err != nil {
+	if err := requireDefinition(view, kinds.KindEntityType, filter.EntityType); err != nil {
 		return nil, err
 	}
-	if err := mustExist(view, kinds.KindCell, filter.Cell); err != nil {
+	if err := requireDefinition(view, kinds.KindCell, filter.Cell); err != nil {
 		return nil, err
 	}
 	if filter.Cell == "" {
@@ -95,8 +95,8 @@ func (l *Local) candidates(reader state.Reader, view *planner.CatalogView, filte
 	}, err
 }
 
-// mustExist refuses a filter that names an unknown schema item, because an empty list would hide the typo.
-func mustExist(view *planner.CatalogView, kind kinds.Kind, name string) error {
+// requireDefinition refuses a filter that names an unknown schema item, because an empty list would hide the typo.
+func requireDefinition(view *planner.CatalogView, kind kinds.Kind, name string) error {
 	if names := view.Names(kind); name != "" && !slices.Contains(names, name) {
 		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), words.Quote(name), words.Choices(name, names))
 	}
@@ -144,7 +144,7 @@ func (l *Local) findEntity(reader state.Reader, entityType, nameOrID string) (*s
 	}
 	view, err := planner.NewCatalogView(reader, l.Scope.Env)
 	if err == nil {
-		err = mustExist(view, kinds.KindEntityType, entityType)
+		err = requireDefinition(view, kinds.KindEntityType, entityType)
 	}
 	if err != nil {
 		return nil, err

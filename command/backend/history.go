@@ -19,7 +19,7 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 			if l.hides(revision.Env) {
 				continue
 			}
-			if revision, err = l.asVisible(reader, revision); err != nil {
+			if revision, err = l.withVisibleCounts(reader, revision); err != nil {
 				return nil, err
 			}
 			if revisions = append(revisions, revision); len(revisions) == limit {
@@ -30,9 +30,9 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 	})
 }
 
-// asVisible recounts a revision's changes for a caller who is restricted to one environment, and must not learn
+// withVisibleCounts recounts a revision's changes for a caller who is restricted to one environment, and must not learn
 // what the revision did in the others.
-func (l *Local) asVisible(reader state.Reader, revision *state.Revision) (*state.Revision, error) {
+func (l *Local) withVisibleCounts(reader state.Reader, revision *state.Revision) (*state.Revision, error) {
 	if l.OnlyEnv == "" {
 		return revision, nil
 	}

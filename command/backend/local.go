@@ -44,7 +44,7 @@ func read[T any](ctx context.Context, l *Local, query func(state.Reader) (T, err
 		}
 		return err
 	})
-	return result, l.explain(ctx, err)
+	return result, l.explainNoProject(ctx, err)
 }
 
 // write runs a change in a write transaction. The backend's environment must exist.
@@ -55,7 +55,7 @@ func write[T any](ctx context.Context, l *Local, change func(state.Tx) (T, error
 		}
 		return err
 	})
-	return result, l.explain(ctx, err)
+	return result, l.explainNoProject(ctx, err)
 }
 
 var errNoProject = errors.New("no such project")
@@ -92,9 +92,9 @@ func environmentNames(reader state.Reader) ([]string, error) {
 	return names, err
 }
 
-// explain replaces errNoProject with an error that lists the projects that do exist. Listing them needs a
+// explainNoProject replaces errNoProject with an error that lists the projects that do exist. Listing them needs a
 // transaction of its own, so it cannot be done where the error arises.
-func (l *Local) explain(ctx context.Context, err error) error {
+func (l *Local) explainNoProject(ctx context.Context, err error) error {
 	if !errors.Is(err, errNoProject) {
 		return err
 	}

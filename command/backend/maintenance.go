@@ -52,7 +52,7 @@ func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) 
 	for i := 0; err == nil && i < len(projects); i++ {
 		var dropped Dropped
 		err = l.Store.Update(ctx, projects[i].Key(), func(tx state.Tx) (err error) {
-			dropped, err = forget(tx, before)
+			dropped, err = deleteHistory(tx, before)
 			return err
 		})
 		total = Dropped{total.Revisions + dropped.Revisions, total.Events + dropped.Events, total.Runs + dropped.Runs}
@@ -63,7 +63,7 @@ func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) 
 	return total, err
 }
 
-func forget(tx state.Tx, before time.Time) (dropped Dropped, err error) {
+func deleteHistory(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 	var batch state.Batch
 	revisions, err := state.Collect(tx.Revisions(0))
 	if err != nil {

@@ -102,26 +102,26 @@ func (l *Local) Definitions(ctx context.Context, kind kinds.Kind) ([]value.Value
 	})
 }
 
-// Outline is the summary of a project that the dashboard shows on every page.
-type Outline struct {
+// ProjectStatus is the summary of a project that the dashboard shows on every page.
+type ProjectStatus struct {
 	Environments []*state.Environment
 	Revision     uint64
 	OpenEvents   int
 }
 
-// Outline returns the project's summary, with the open events of the backend's environment. That environment need
+// ProjectStatus returns the project's summary, with the open events of the backend's environment. That environment need
 // not exist.
-func (l *Local) Outline(ctx context.Context) (Outline, error) {
-	return read(ctx, l.wholeProject(), func(reader state.Reader) (outline Outline, _ error) {
+func (l *Local) ProjectStatus(ctx context.Context) (ProjectStatus, error) {
+	return read(ctx, l.wholeProject(), func(reader state.Reader) (status ProjectStatus, _ error) {
 		project, err := reader.Project()
 		if err != nil {
-			return outline, err
+			return status, err
 		}
-		if outline.Environments, err = l.environments(reader); err != nil {
-			return outline, err
+		if status.Environments, err = l.environments(reader); err != nil {
+			return status, err
 		}
-		outline.Revision = project.Revision
-		outline.OpenEvents, err = reader.CountOpenEvents(l.Scope.Env, l.now())
-		return outline, err
+		status.Revision = project.Revision
+		status.OpenEvents, err = reader.CountOpenEvents(l.Scope.Env, l.now())
+		return status, err
 	})
 }

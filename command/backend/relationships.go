@@ -43,7 +43,7 @@ func (l *Local) Relationships(ctx context.Context, filter RelationshipFilter) ([
 	return read(ctx, l, func(reader state.Reader) ([]Relationship, error) {
 		view, err := planner.NewCatalogView(reader, l.Scope.Env)
 		if err == nil {
-			err = mustExist(view, kinds.KindRelationshipType, filter.RelationshipType)
+			err = requireDefinition(view, kinds.KindRelationshipType, filter.RelationshipType)
 		}
 		if err != nil {
 			return nil, err
@@ -93,7 +93,7 @@ func (l *Local) DeleteRelationship(ctx context.Context, idOrAddress string, cont
 		if address, err := kinds.ParseAddress(idOrAddress); err == nil && address.Kind == kinds.KindRelationship {
 			view, err := planner.NewCatalogView(reader, l.Scope.Env)
 			if err == nil {
-				err = mustExist(view, kinds.KindRelationshipType, address.Type)
+				err = requireDefinition(view, kinds.KindRelationshipType, address.Type)
 			}
 			return address, err
 		}

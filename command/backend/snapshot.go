@@ -38,7 +38,7 @@ func ReadSnapshot[T any](ctx context.Context, l *Local, query func(Snapshot) (T,
 
 // RequireDefinition returns a not-found error unless name is "" or the schema has such an item.
 func (s Snapshot) RequireDefinition(kind kinds.Kind, name string) error {
-	return mustExist(s.View, kind, name)
+	return requireDefinition(s.View, kind, name)
 }
 
 // FindEntity returns an entity by name or id. The type may be "" unless two entities share the name.
@@ -71,7 +71,7 @@ func (s Snapshot) VisibleRevision(number uint64) (*state.Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.local.asVisible(s.Reader, revision)
+	return s.local.withVisibleCounts(s.Reader, revision)
 }
 
 // FindRun returns the run whose id starts with prefix, and the id of its entity.

@@ -73,8 +73,8 @@ func Authenticate(ctx context.Context, store state.Store, text string, now time.
 	return token, project, err
 }
 
-// As returns a copy of the backend that acts for a token in a scope.
-func (l *Local) As(token *state.Token, scope Scope) *Local {
+// ForToken returns a copy of the backend that acts for a token in a scope.
+func (l *Local) ForToken(token *state.Token, scope Scope) *Local {
 	catalog := *l
 	catalog.Scope, catalog.Actor, catalog.OnlyEnv = scope, token.Name, token.OnlyEnv
 	return &catalog

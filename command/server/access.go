@@ -18,15 +18,15 @@ const (
 	ownRun access.Permission = "run-token" // the token that was signed for one run
 )
 
-func bearerOf(request *http.Request) string {
+func bearerToken(request *http.Request) string {
 	if scheme, text, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(text)
 	}
 	return ""
 }
 
-// admit returns an error unless the request may reach its handler. It runs before the body is read.
-func (c *call) admit(r route) error {
+// checkAccess returns an error unless the request may reach its handler. It runs before the body is read.
+func (c *call) checkAccess(r route) error {
 	switch r.permission {
 	case public:
 		return nil
@@ -41,16 +41,16 @@ func (c *call) admit(r route) error {
 
 // authenticate finds the request's token, and gives the call a backend in the token's project.
 func (c *call) authenticate() error {
-	if bearerOf(c.Request) == "" {
+	if bearerToken(c.Request) == "" {
 		return kinds.Refuse(unauthorized, `there is no token; send "Authorization: Bearer terr_...". "terrantula tokens create" makes one`)
 	}
-	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, bearerOf(c.Request), c.server.Catalog.Now())
+	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, bearerToken(c.Request), c.server.Catalog.Now())
 	if err != nil {
 		return err
 	} else if token == nil {
 		return kinds.Refuse(unauthorized, `the token is unknown, revoked or expired; "terrantula tokens create" makes a new one`)
 	}
-	c.token, c.catalog = token, c.server.Catalog.As(token, backend.Scope{Project: project, Env: cmp.Or(c.PathValue("env"), kinds.Default)})
+	c.token, c.catalog = token, c.server.Catalog.ForToken(token, backend.Scope{Project: project, Env: cmp.Or(c.PathValue("env"), kinds.Default)})
 	return nil
 }
 
@@ -72,7 +72,7 @@ func (c *call) authorize(r route) error {
 	} else if r.isInEnv() {
 		confined = access.MayEnter(c.token, env)
 	}
-	return cmp.Or(confined, c.mayWrite(r.method != http.MethodGet && !r.dryRuns || r.permission == access.TokensManage))
+	return cmp.Or(confined, c.mayWrite(r.method != http.MethodGet && !r.dryRunAllowed || r.permission == access.TokensManage))
 }
 
 // checkProject refuses a path in any project but the token's. It reports "not found", so that a token cannot learn
@@ -97,9 +97,9 @@ func (c *call) mayWrite(writes bool) error {
 	return access.MayWrite(c.token)
 }
 
-// location returns a state's location. It removes any credentials, unless the token is one that could have written
+// visibleLocation returns a state's location. It removes any credentials, unless the token is one that could have written
 // them.
-func (c *call) location(location string) string {
+func (c *call) visibleLocation(location string) string {
 	if cmp.Or(access.Require(c.token, access.ApplyWrite), access.MayWrite(c.token)) == nil {
 		return location
 	}

@@ -54,9 +54,9 @@ func (s *Server) dueRuns(ctx context.Context) iter.Seq2[*backend.Local, *state.R
 	return func(yield func(*backend.Local, *state.Run) bool) {
 		projects, _ := s.Catalog.Store.Projects(ctx)
 		for _, project := range projects {
-			envs, _ := s.reconcilerOf(project.Key(), kinds.Default).Environments(ctx)
+			envs, _ := s.systemBackend(project.Key(), kinds.Default).Environments(ctx)
 			for _, env := range envs {
-				catalog := s.reconcilerOf(project.Key(), env.Name)
+				catalog := s.systemBackend(project.Key(), env.Name)
 				runs, _ := catalog.UnfinishedRuns(ctx)
 				for _, run := range runs {
 					if actions.IsDue(run, s.Catalog.Now()) && !yield(catalog, run) {

@@ -84,18 +84,18 @@ func explainJSON(err error) error {
 		}
 		return kinds.Refuse(kinds.Malformed, "the body is not valid JSON, at byte %d", syntax.ByteOffset)
 	}
-	misfit, ok := errors.AsType[*json.SemanticError](err)
+	mismatch, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
 		return err
 	}
-	at := words.Clip(string(misfit.JSONPointer), 200)
+	at := words.Clip(string(mismatch.JSONPointer), 200)
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return kinds.Refuse(kinds.Malformed, "the body has no field %s; /openapi.json lists the fields", at)
 	case errors.Is(err, value.ErrNumberLimit):
 		return kinds.Refuse(kinds.Malformed, "at %s: %s", at, value.ErrNumberLimit)
-	case misfit.GoType != nil && misfit.GoType != reflect.TypeFor[value.Value]():
-		return kinds.Refuse(kinds.Malformed, "the value at %s is not a valid %s", at, jsonType(misfit.GoType))
+	case mismatch.GoType != nil && mismatch.GoType != reflect.TypeFor[value.Value]():
+		return kinds.Refuse(kinds.Malformed, "the value at %s is not a valid %s", at, jsonType(mismatch.GoType))
 	}
 	return kinds.Refuse(kinds.Malformed, "the value at %s is not valid", at)
 }

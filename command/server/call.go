@@ -46,7 +46,7 @@ type call struct {
 	status  int
 	token   *state.Token   // nil on a public route
 	catalog *backend.Local // nil on a public route
-	invalid error          // the first error found in the request's input
+	inputErr error          // the first error found in the request's input
 }
 
 func (s *Server) handler(r route) http.Handler {
@@ -69,11 +69,11 @@ func (s *Server) handler(r route) http.Handler {
 		} else {
 			writeJSON(w, c.status, reply)
 		}
-		answered := served{method: r.method, route: r.path, status: c.status, took: time.Since(began), routine: r.permission == public}
+		finished := finishedRequest{method: r.method, route: r.path, status: c.status, took: time.Since(began), quiet: r.permission == public}
 		if c.token != nil {
-			answered.project, answered.actor = c.catalog.Scope.Project.String(), c.token.Name
+			finished.project, finished.actor = c.catalog.Scope.Project.String(), c.token.Name
 		}
-		s.record(answered)
+		s.record(finished)
 	})
 }
 
@@ -83,7 +83,7 @@ func (c *call) run(r route) (reply any, err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if err := c.admit(r); err != nil {
+	if err := c.checkAccess(r); err != nil {
 		return nil, err
 	}
 	if r.permission != public {
@@ -110,23 +110,23 @@ func (s *Server) problem(route string, err error) backend.Problem {
 	return problem
 }
 
-// served describes a finished request for the log and the metrics. It has the route's pattern rather than the path
+// finishedRequest describes a finished request for the log and the metrics. It has the route's pattern rather than the path
 // or query, which may contain secrets.
-type served struct {
+type finishedRequest struct {
 	method, route  string
 	project, actor string
 	status         int
 	took           time.Duration
-	routine        bool // a health check or a poll, which is logged at debug level
+	quiet        bool // a health check or a poll, which is logged at debug level
 }
 
-func (s *Server) record(r served) {
+func (s *Server) record(r finishedRequest) {
 	s.metrics.observeRequest(r)
 	fields, level := []any{"method", r.method, "route", r.route, "status", r.status, "ms", r.took.Milliseconds()}, hclog.Info
 	if r.actor != "" {
 		fields = append(fields, "project", r.project, "actor", r.actor)
 	}
-	if r.routine {
+	if r.quiet {
 		level = hclog.Debug
 	}
 	s.Logger.Log(level, "request", fields...)

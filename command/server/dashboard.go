@@ -36,7 +36,7 @@ func (s *Server) newDashboard() *dashboard.Dashboard {
 			return statuses[problem.Code], problem.Error
 		},
 		Served: func(r dashboard.Request) {
-			s.record(served{method: r.Method, route: r.Route, project: r.Project, actor: r.Actor, status: r.Status, took: r.Took, routine: r.Background})
+			s.record(finishedRequest{method: r.Method, route: r.Route, project: r.Project, actor: r.Actor, status: r.Status, took: r.Took, quiet: r.Background})
 		},
 	})
 }
@@ -53,7 +53,7 @@ func (s *Server) serveDashboard(w http.ResponseWriter, request *http.Request, is
 	case request.URL.Path == "/" && strings.Contains(request.Header.Get("Accept"), "text/html"):
 		http.Redirect(w, request, dashboard.Root, http.StatusSeeOther)
 	// An organisation may be called "ui". Its API calls are recognized by their bearer token.
-	case dashboard.Owns(request.URL.Path) && (!isAPIRoute || bearerOf(request) == ""):
+	case dashboard.Owns(request.URL.Path) && (!isAPIRoute || bearerToken(request) == ""):
 		ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
 		defer cancel()
 		s.dashboard.ServeHTTP(w, request.WithContext(ctx))

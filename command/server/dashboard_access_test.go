@@ -188,7 +188,7 @@ func TestLeavingEarlyIsNoFailure(t *testing.T) {
 func TestAnOrganisationCalledUI(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.tokens["ui"] = must(f.reconcilerOf(state.ProjectKey{Org: "ui", Name: "web"}, "default").CreateToken(t.Context(), backend.TokenSpec{Name: "ci", Role: "admin"})).Token
+	f.tokens["ui"] = must(f.systemBackend(state.ProjectKey{Org: "ui", Name: "web"}, "default").CreateToken(t.Context(), backend.TokenSpec{Name: "ci", Role: "admin"})).Token
 	f.expect(200, "ui", "POST", "/ui/web/apply", `{"items": [{"kind": "EntityType", "name": "Button"}]}`)
 	if keys := f.expect(200, "ui", "GET", "/ui/web", "").Keys(); !slices.Contains(keys, "org") {
 		t.Errorf("the project has %v", keys)

@@ -55,7 +55,7 @@ func TestPagesSayWhatWasCompacted(t *testing.T) {
 			t.Errorf("before compaction, %s is\n%s", link, page)
 		}
 	}
-	must(f.reconcilerOf(state.DefaultProject, "staging").Compact(t.Context(), time.Now()))
+	must(f.systemBackend(state.DefaultProject, "staging").Compact(t.Context(), time.Now()))
 	v.see(stagingPages+"history", nil, 200, "The revisions have been compacted")
 	v.see(stagingPages+"entity?name=use1", nil, 200, "accepted drift", "Its revisions have been compacted")
 	v.expectNoDeadLinks()

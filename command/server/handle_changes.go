@@ -14,7 +14,7 @@ import (
 
 // change checks that the token may make a change, runs it, and chooses the HTTP status from the plan.
 func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.Result, error) {
-	if err := cmp.Or(c.invalid, c.mayWrite(!dryRun)); err != nil {
+	if err := cmp.Or(c.inputErr, c.mayWrite(!dryRun)); err != nil {
 		return nil, err
 	}
 	plan, err := run()
@@ -49,8 +49,8 @@ func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 	return c.change(request.DryRun, func() (*planner.Plan, error) { return c.catalog.Apply(c.ctx, request) })
 }
 
-func importReadings(c *call, body *backend.ImportBody) (*backend.Result, error) {
-	c.invalid = mapping.CheckMappedStates(body.Readings)
+func importStates(c *call, body *backend.ImportBody) (*backend.Result, error) {
+	c.inputErr = drift.CheckMappedStates(body.Readings)
 	return c.change(body.DryRun, func() (*planner.Plan, error) {
 		return c.catalog.Import(c.ctx, body.Readings, body.Replace, body.Control)
 	})

@@ -13,7 +13,7 @@ func listEntities(c *call) ([]backend.Entity, error) {
 	for _, label := range c.URL.Query()["label"] {
 		key, value, ok := strings.Cut(label, "=")
 		if filter.Labels[key] = value; !ok {
-			c.invalid = kinds.Refuse(kinds.Malformed, "the parameter label must be KEY=VALUE")
+			c.inputErr = kinds.Refuse(kinds.Malformed, "the parameter label must be KEY=VALUE")
 		}
 	}
 	return page(c, func(after entityPosition, limit int) ([]backend.Entity, error) {

@@ -13,7 +13,7 @@ import (
 )
 
 func listEvents(c *call) ([]drift.Event, error) {
-	filter := drift.Filter{EntityType: c.text("kind"), Entity: c.text("entityId"), Since: c.moment("since")}
+	filter := drift.Filter{EntityType: c.text("kind"), Entity: c.text("entityId"), Since: c.timestamp("since")}
 	filter.Status = parameter(c, "status", "open, snoozed, accepted, reapplied or all", "", func(text string) (state.EventStatus, bool) {
 		if text == "all" {
 			return "", true
@@ -38,7 +38,7 @@ func (c *call) thisEvent() *drift.Selection {
 	return &drift.Selection{IDs: []string{c.PathValue("id")}}
 }
 
-func only[T any](results []T, err error) (result T, _ error) {
+func first[T any](results []T, err error) (result T, _ error) {
 	if err != nil {
 		return result, err
 	}
@@ -53,10 +53,10 @@ func acceptOne(c *call) (drift.Event, error) {
 	return acceptance.Events[0], nil
 }
 
-func reapplyOne(c *call) (backend.Reapplication, error) { return only(reapplyMany(c, c.thisEvent())) }
+func reapplyOne(c *call) (backend.Reapplication, error) { return first(reapplyMany(c, c.thisEvent())) }
 
 func snoozeOne(c *call, body *backend.SnoozeBody) (drift.Event, error) {
-	return only(snoozeMany(c, &backend.SnoozeManyBody{Selection: *c.thisEvent(), SnoozeBody: *body}))
+	return first(snoozeMany(c, &backend.SnoozeManyBody{Selection: *c.thisEvent(), SnoozeBody: *body}))
 }
 
 func acceptMany(c *call, selection *drift.Selection) (*drift.Acceptance, error) {
@@ -91,11 +91,11 @@ func driftStatus(c *call) ([]drift.Tracked, error) { return c.catalog.DriftStatu
 
 func driftSetup(c *call) (*drift.Setup, error) {
 	setup, err := c.catalog.DriftSetup(c.ctx, c.flag("forImport"))
-	if err := cmp.Or(c.invalid, err); err != nil {
+	if err := cmp.Or(c.inputErr, err); err != nil {
 		return nil, err
 	}
 	for i := range setup.Sources {
-		setup.Sources[i].State = c.location(setup.Sources[i].State)
+		setup.Sources[i].State = c.visibleLocation(setup.Sources[i].State)
 	}
 	return setup, nil
 }

@@ -19,8 +19,8 @@ func checkProject(c *call) (backend.CheckBody, error) {
 	return backend.CheckBody{OK: true, Projects: []*state.Project{project}}, err
 }
 
-// named returns the entry whose name is in the request's path.
-func named[Entry any](c *call, noun string, entries []Entry, err error, nameOf func(Entry) string) (entry Entry, _ error) {
+// findByName returns the entry whose name is in the request's path.
+func findByName[Entry any](c *call, noun string, entries []Entry, err error, nameOf func(Entry) string) (entry Entry, _ error) {
 	name := value.Normalize(c.PathValue("name"))
 	if i := slices.IndexFunc(entries, func(entry Entry) bool { return nameOf(entry) == name }); i >= 0 {
 		return entries[i], err
@@ -34,7 +34,7 @@ func schemaRoutes(collection string, kind kinds.Kind) []route {
 		get("list"+kind.String()+"s", inProject+"/"+collection, access.CatalogRead, "List every "+kind.Noun()+" in its wire form", list),
 		get("get"+kind.String(), inProject+"/"+collection+"/{name}", access.CatalogRead, "One "+kind.Noun(), func(c *call) (value.Value, error) {
 			wires, err := list(c)
-			return named(c, kind.Noun(), wires, err, func(wire value.Value) string { return wire.Get("name").Scalar() })
+			return findByName(c, kind.Noun(), wires, err, func(wire value.Value) string { return wire.Get("name").Scalar() })
 		}),
 	}
 }
@@ -63,7 +63,7 @@ func listEnvironments(c *call) ([]*state.Environment, error) { return c.catalog.
 
 func getEnvironment(c *call) (*state.Environment, error) {
 	envs, err := listEnvironments(c)
-	return named(c, "environment", envs, err, func(env *state.Environment) string { return env.Name })
+	return findByName(c, "environment", envs, err, func(env *state.Environment) string { return env.Name })
 }
 
 func createEnvironment(c *call, body *backend.NameBody) (*state.Environment, error) {

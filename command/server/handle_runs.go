@@ -39,9 +39,9 @@ func callback(c *call, body *backend.CallbackBody) (backend.Run, error) {
 // authenticateRun accepts only the token that was signed for this very run.
 func (c *call) authenticateRun() error {
 	project, env := state.ProjectKey{Org: c.PathValue("org"), Name: c.PathValue("project")}, c.PathValue("env")
-	if !c.server.Catalog.Key.AcceptsCallback(bearerOf(c.Request), project, env, c.PathValue("id"), c.server.Catalog.Now()) {
+	if !c.server.Catalog.Key.AcceptsCallback(bearerToken(c.Request), project, env, c.PathValue("id"), c.server.Catalog.Now()) {
 		return kinds.Refuse(unauthorized, "this needs the run's own callback token, which has expired once the run has timed out")
 	}
-	c.catalog = c.server.reconcilerOf(project, env)
+	c.catalog = c.server.systemBackend(project, env)
 	return nil
 }

@@ -66,7 +66,7 @@ func newMetrics() *metrics {
 	}
 }
 
-func (m *metrics) observeRequest(r served) {
+func (m *metrics) observeRequest(r finishedRequest) {
 	m.requests.WithLabelValues(r.method, r.route, strconv.Itoa(r.status)).Inc()
 	m.durations.WithLabelValues(r.method, r.route).Observe(r.took.Seconds())
 }

@@ -45,8 +45,8 @@ func cursor[Position any](c *call) Position {
 // and if so sets the Link header.
 func page[Entry, Position any](c *call, list func(after Position, limit int) ([]Entry, error), positionOf func(Entry) Position) ([]Entry, error) {
 	after, limit := cursor[Position](c), c.limit()
-	if c.invalid != nil {
-		return nil, c.invalid
+	if c.inputErr != nil {
+		return nil, c.inputErr
 	}
 	entries, err := list(after, limit+1)
 	if err != nil || len(entries) <= limit {

@@ -40,7 +40,7 @@ func parameter[T any](c *call, name, expected string, fallback T, parse func(str
 	}
 	val, ok := parse(c.text(name))
 	if !ok {
-		c.invalid = cmp.Or(c.invalid, kinds.Refuse(kinds.Malformed, "the parameter %s must be %s", name, expected))
+		c.inputErr = cmp.Or(c.inputErr, kinds.Refuse(kinds.Malformed, "the parameter %s must be %s", name, expected))
 		return fallback
 	}
 	return val
@@ -59,7 +59,7 @@ func (c *call) limit() int {
 	})
 }
 
-func (c *call) moment(name string) time.Time {
+func (c *call) timestamp(name string) time.Time {
 	return parameter(c, name, "a time such as 2026-01-02T15:04:05Z, or a date", time.Time{}, func(text string) (time.Time, bool) {
 		moment, err := time.Parse(time.RFC3339, text)
 		if err != nil {

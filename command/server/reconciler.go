@@ -37,9 +37,9 @@ func (s *Server) reconcile(ctx context.Context) {
 	_ = scheduler.Run(ctx) // it fails only if Scan does
 }
 
-// reconcilerOf returns a backend that acts as the server itself rather than for a token.
-func (s *Server) reconcilerOf(project state.ProjectKey, env string) *backend.Local {
-	return s.Catalog.As(&state.Token{Name: drift.Reconciler}, backend.Scope{Project: project, Env: env})
+// systemBackend returns a backend that acts as the server itself rather than for a token.
+func (s *Server) systemBackend(project state.ProjectKey, env string) *backend.Local {
+	return s.Catalog.ForToken(&state.Token{Name: drift.Reconciler}, backend.Scope{Project: project, Env: env})
 }
 
 // intervalCache saves reading every project's schema on every tick. An interval changes only with a new revision.
@@ -60,7 +60,7 @@ func (s *Server) projectsToScan(ctx context.Context, cache intervalCache) []reco
 	for _, project := range stored {
 		key := project.Key()
 		if cached, ok := cache[key]; !ok || cached.revision != project.Revision {
-			setup, err := s.reconcilerOf(key, kinds.Default).DriftSetup(ctx, false)
+			setup, err := s.systemBackend(key, kinds.Default).DriftSetup(ctx, false)
 			if err != nil {
 				s.Logger.Debug("the reconciler cannot read a project's interval", "project", key.String(), "error", err)
 				continue
@@ -76,9 +76,9 @@ func (s *Server) projectsToScan(ctx context.Context, cache intervalCache) []reco
 func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
 	ctx, cancel := context.WithTimeout(ctx, projectScanTimeout)
 	defer cancel()
-	envs, err := s.reconcilerOf(project, kinds.Default).Environments(ctx)
+	envs, err := s.systemBackend(project, kinds.Default).Environments(ctx)
 	for _, env := range envs {
-		_, failure := s.scanEnv(ctx, s.reconcilerOf(project, env.Name))
+		_, failure := s.scanEnv(ctx, s.systemBackend(project, env.Name))
 		err = errors.Join(err, failure)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -101,11 +101,11 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	if err != nil {
 		return nil, err
 	}
-	readings := s.observe(ctx, catalog.Scope, setup)
-	if len(readings) == 0 {
+	states := s.observe(ctx, catalog.Scope, setup)
+	if len(states) == 0 {
 		return &drift.Report{}, nil
 	}
-	report, err := catalog.Scan(ctx, readings)
+	report, err := catalog.Scan(ctx, states)
 	if err != nil || report.Findings.Has(kinds.Error) {
 		s.metrics.scans.WithLabelValues("failed").Inc()
 	} else {

@@ -25,7 +25,7 @@ type route struct {
 	parameters   []string // of the query
 	status       int      // on success, if not 200
 	wholeProject bool     // refused to a token that is restricted to one environment
-	dryRuns      bool     // open to a plan-only token; the handler then calls mayWrite
+	dryRunAllowed      bool     // open to a plan-only token; the handler then calls mayWrite
 
 	body, reply reflect.Type // body is nil if it takes none
 	handle      func(*call) (any, error)
@@ -47,18 +47,18 @@ func get[Reply any](id, path string, needed access.Permission, summary string, h
 }
 
 func post[Body, Reply any](id, path string, needed access.Permission, summary string, handle func(*call, *Body) (Reply, error)) route {
-	r := newRoute(id, http.MethodPost, path, needed, summary, decoding(handle))
+	r := newRoute(id, http.MethodPost, path, needed, summary, withDecodedBody(handle))
 	r.body = reflect.TypeFor[Body]()
 	return r
 }
 
-// bare declares a write that takes no body. A body with any field is refused, because that field could be a
+// withoutBody declares a write that takes no body. A body with any field is refused, because that field could be a
 // dryRun.
-func bare[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
-	return newRoute(id, method, path, needed, summary, decoding(func(c *call, _ *struct{}) (Reply, error) { return handle(c) }))
+func withoutBody[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+	return newRoute(id, method, path, needed, summary, withDecodedBody(func(c *call, _ *struct{}) (Reply, error) { return handle(c) }))
 }
 
-func decoding[Body, Reply any](handle func(*call, *Body) (Reply, error)) func(*call) (Reply, error) {
+func withDecodedBody[Body, Reply any](handle func(*call, *Body) (Reply, error)) func(*call) (Reply, error) {
 	return func(c *call) (reply Reply, err error) {
 		body := new(Body)
 		if err := c.decode(body); err != nil {
@@ -75,8 +75,8 @@ func (r route) with(parameters ...string) route {
 
 func (r route) paged() route { return r.with("limit", "cursor") }
 
-func (r route) planned() route {
-	r.dryRuns = true
+func (r route) allowsDryRun() route {
+	r.dryRunAllowed = true
 	return r
 }
 
@@ -85,7 +85,7 @@ func (r route) projectWide() route {
 	return r
 }
 
-func (r route) creating() route {
+func (r route) returnsCreated() route {
 	r.status = http.StatusCreated
 	return r
 }
@@ -98,25 +98,25 @@ func routes() []route {
 		get("getMetrics", "/metrics", public, "Prometheus metrics", prometheusMetrics),
 		get("getOpenApi", "/openapi.json", public, "This document", openAPI),
 
-		post("apply", inEnv+"/apply", access.ApplyWrite, "Plan or apply a request", apply).planned(),
-		post("applyInProject", inProject+"/apply", access.ApplyWrite, "Plan or apply a request in the default environment", apply).planned(),
-		post("applyByProjectReference", "/projects/{reference}/apply", access.ApplyWrite, "The same, for a project given by its id or name", apply).planned(),
-		post("importReadings", inEnv+"/import", access.ApplyWrite, "Import a client's readings of Terraform state", importReadings).planned(),
-		post("rollback", inEnv+"/rollback", access.ApplyWrite, "Go back to a revision", rollback).planned().projectWide(),
+		post("apply", inEnv+"/apply", access.ApplyWrite, "Plan or apply a request", apply).allowsDryRun(),
+		post("applyInProject", inProject+"/apply", access.ApplyWrite, "Plan or apply a request in the default environment", apply).allowsDryRun(),
+		post("applyByProjectReference", "/projects/{reference}/apply", access.ApplyWrite, "The same, for a project given by its id or name", apply).allowsDryRun(),
+		post("importReadings", inEnv+"/import", access.ApplyWrite, "Import a client's readings of Terraform state", importStates).allowsDryRun(),
+		post("rollback", inEnv+"/rollback", access.ApplyWrite, "Go back to a revision", rollback).allowsDryRun().projectWide(),
 		get("exportBlueprint", inEnv+"/export", access.DataRead, "The schema and the environment as a blueprint", export),
 
 		get("listEntities", inEnv+"/entities", access.DataRead, "List entities", listEntities).with("entityType", "state", "cell", "label").paged(),
 		get("getEntity", inEnv+"/entities/{name}", access.DataRead, "One entity, by name or id", getEntity).with("entityType"),
-		bare("deleteEntity", http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite, "Delete an entity with its relationships and events", deleteEntity).with("entityType", "dryRun", "digest").planned(),
+		withoutBody("deleteEntity", http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite, "Delete an entity with its relationships and events", deleteEntity).with("entityType", "dryRun", "digest").allowsDryRun(),
 		get("listRelationships", inEnv+"/relationships", access.DataRead, "List relationships", listRelationships).with("relationshipType").paged(),
-		bare("deleteRelationship", http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite, "Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").planned(),
+		withoutBody("deleteRelationship", http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite, "Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").allowsDryRun(),
 		get("listCellCapacities", inEnv+"/cells", access.DataRead, "List cells with their members and the capacity used", listCells),
 
 		get("listDriftEvents", events, access.DataRead, "List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
 		get("countDriftEvents", events+"/count", access.DataRead, "Count the open events", countEvents),
 		get("getDriftEvent", events+"/{id}", access.DataRead, "One event", getEvent),
-		bare("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite, "Write the state's value into the catalog", acceptOne),
-		bare("reapplyDriftEvent", http.MethodPost, events+"/{id}/reapply", access.DataWrite, "Record that the infrastructure should go back", reapplyOne),
+		withoutBody("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite, "Write the state's value into the catalog", acceptOne),
+		withoutBody("reapplyDriftEvent", http.MethodPost, events+"/{id}/reapply", access.DataWrite, "Record that the infrastructure should go back", reapplyOne),
 		post("snoozeDriftEvent", events+"/{id}/snooze", access.DataWrite, "Hide an event for a time", snoozeOne),
 		post("acceptDriftEvents", events+"/accept", access.DataWrite, "Accept several events, together or not at all", acceptMany),
 		post("reapplyDriftEvents", events+"/reapply", access.DataWrite, "Reapply several events", reapplyMany),
@@ -127,11 +127,11 @@ func routes() []route {
 
 		get("listSecrets", inEnv+"/secrets", access.SecretsRead, "List secrets, and whether each has a value", listSecrets),
 		post("setSecretValue", inEnv+"/secrets/{name}/value", access.SecretsSetValue, "Set a secret's value", setSecret),
-		post("runAction", runs, access.DataWrite, "Preview or start a run of an Action", runAction).planned(),
+		post("runAction", runs, access.DataWrite, "Preview or start a run of an Action", runAction).allowsDryRun(),
 		get("listRuns", runs, access.DataRead, "List runs, newest first", listRuns).paged(),
 		get("getRun", runs+"/{id}", access.DataRead, "One run", getRun),
-		bare("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite, "Advance the unfinished runs now", syncRuns),
-		bare("cancelRun", http.MethodPost, runs+"/{id}/cancel", access.DataWrite, "Cancel a run", cancelRun),
+		withoutBody("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite, "Advance the unfinished runs now", syncRuns),
+		withoutBody("cancelRun", http.MethodPost, runs+"/{id}/cancel", access.DataWrite, "Cancel a run", cancelRun),
 		post("reportRunOutcome", runs+"/{id}/callback", ownRun, "Report the outcome of a webhook's work", callback),
 
 		get("getProject", inProject, access.CatalogRead, "The project, with its drift settings", getProject),
@@ -140,10 +140,10 @@ func routes() []route {
 		get("getRevision", inProject+"/revisions/{number}", access.CatalogRead, "One revision with its changes", getRevision),
 		get("listEnvironments", inProject+"/environments", access.CatalogRead, "List environments", listEnvironments),
 		get("getEnvironment", inProject+"/environments/{name}", access.CatalogRead, "One environment", getEnvironment),
-		post("createEnvironment", inProject+"/environments", access.CatalogWrite, "Create an environment", createEnvironment).projectWide().creating(),
+		post("createEnvironment", inProject+"/environments", access.CatalogWrite, "Create an environment", createEnvironment).projectWide().returnsCreated(),
 		get("listTokens", inProject+"/tokens", access.TokensManage, "List tokens", listTokens).projectWide(),
-		post("createToken", inProject+"/tokens", access.TokensManage, "Create a token; only this reply holds its text", createToken).projectWide().creating(),
-		bare("revokeToken", http.MethodDelete, inProject+"/tokens/{id}", access.TokensManage, "Revoke a token", revokeToken).projectWide(),
+		post("createToken", inProject+"/tokens", access.TokensManage, "Create a token; only this reply holds its text", createToken).projectWide().returnsCreated(),
+		withoutBody("revokeToken", http.MethodDelete, inProject+"/tokens/{id}", access.TokensManage, "Revoke a token", revokeToken).projectWide(),
 	},
 		schemaRoutes("entity-types", kinds.KindEntityType), schemaRoutes("cells", kinds.KindCell),
 		schemaRoutes("relationship-types", kinds.KindRelationshipType), schemaRoutes("actions", kinds.KindAction),

@@ -59,7 +59,7 @@ func newFixture(t *testing.T) *fixture {
 		},
 	})}
 	for _, env := range []string{"staging", kinds.Default} {
-		catalog := f.reconcilerOf(state.DefaultProject, env)
+		catalog := f.systemBackend(state.DefaultProject, env)
 		must(catalog.Apply(ctx, config.Load(ctx, config.Options{Paths: []string{"../../fixtures/fleet"}})))
 		must(f.scanEnv(ctx, catalog))
 	}
@@ -68,7 +68,7 @@ func newFixture(t *testing.T) *fixture {
 		"staging": {Role: "admin", OnlyEnv: new("staging")}, "elsewhere": {Role: "admin", OnlyEnv: new("elsewhere")},
 		"planner": {Role: "admin", PlanOnly: true}, "foreign": {Role: "owner"}, "expired": {Role: "admin", ExpiresAt: new(time.Now().Add(-time.Minute))},
 	} {
-		catalog := f.reconcilerOf(state.DefaultProject, kinds.Default)
+		catalog := f.systemBackend(state.DefaultProject, kinds.Default)
 		if spec.Name, catalog.Now = name, func() time.Time { return time.Now().Add(-time.Hour) }; name == "foreign" {
 			catalog.Scope.Project.Name = "other"
 		}

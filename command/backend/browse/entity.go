@@ -14,16 +14,16 @@ import (
 // maxSearchedEdits is the size of the largest revision that is searched for the change to one entity.
 const maxSearchedEdits = 1000
 
-// Profile is everything that is known about one entity, with the first page of each long list.
-type Profile struct {
+// EntityDetails is everything that is known about one entity, with the first page of each long list.
+type EntityDetails struct {
 	Neighbourhood
 	Record     *state.Entity
-	Sighting   *state.LastSeen // nil if it has never been seen in a Terraform state
+	LastSeen   *state.LastSeen // nil if it has never been seen in a Terraform state
 	LastSeenAt time.Time
 	Events     drift.Page
 	Fields     []Field
 	History    []EntityRevision
-	Older      bool // older revisions follow this page
+	HasOlder      bool // older revisions follow this page
 	Compacted  bool // older revisions have been compacted
 }
 
@@ -41,23 +41,23 @@ type EntityRevision struct {
 	Change *planner.Change // nil in a large revision; RevisionPage finds it
 }
 
-// Profile returns an entity, with up to limit entries in each list. If before is not 0, the history has only
+// EntityDetails returns an entity, with up to limit entries in each list. If before is not 0, the history has only
 // revisions with a lower number.
-func (c Catalog) Profile(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*Profile, error) {
-	return read(ctx, c, func(s snapshot) (*Profile, error) {
+func (c Catalog) EntityDetails(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*EntityDetails, error) {
+	return read(ctx, c, func(s snapshot) (*EntityDetails, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
 		if err != nil {
 			return nil, err
 		}
-		around, err := s.neighbourhood(entity, Side{}, 0, limit)
+		neighbourhood, err := s.neighbourhood(entity, GroupKey{}, 0, limit)
 		if err != nil {
 			return nil, err
 		}
-		p := &Profile{Neighbourhood: *around, Record: entity}
+		p := &EntityDetails{Neighbourhood: *neighbourhood, Record: entity}
 		if p.Events, err = drift.List(s.Reader, s.Env, drift.Filter{Entity: entity.ID, Limit: limit}, s.Now); err != nil {
 			return nil, err
 		}
-		if err := s.addSighting(p); err != nil {
+		if err := s.addLastSeen(p); err != nil {
 			return nil, err
 		}
 		if err := s.addFields(p); err != nil {
@@ -67,7 +67,7 @@ func (c Catalog) Profile(ctx context.Context, entityType, nameOrID string, befor
 	})
 }
 
-func (s snapshot) addFields(p *Profile) error {
+func (s snapshot) addFields(p *EntityDetails) error {
 	events, err := s.Reader.EventsOf([]string{p.ID})
 	if err != nil {
 		return err
@@ -95,22 +95,22 @@ func (s snapshot) addFields(p *Profile) error {
 	return nil
 }
 
-func (s snapshot) addSighting(p *Profile) error {
-	sightings, err := s.Reader.LastSeenOf(s.Env, []string{p.ID})
-	if err != nil || sightings[0] == nil {
+func (s snapshot) addLastSeen(p *EntityDetails) error {
+	lastSeenRecords, err := s.Reader.LastSeenOf(s.Env, []string{p.ID})
+	if err != nil || lastSeenRecords[0] == nil {
 		return err
 	}
-	if p.Sighting, p.LastSeenAt = sightings[0], sightings[0].LastSeenAt; p.Missing {
+	if p.LastSeen, p.LastSeenAt = lastSeenRecords[0], lastSeenRecords[0].LastSeenAt; p.Missing {
 		return nil
 	}
 	reads, err := s.Reader.TerraformReads(s.Env)
-	if i := slices.IndexFunc(reads, func(read *state.TerraformRead) bool { return read.TerraformKey == p.Sighting.TerraformKey }); i >= 0 {
+	if i := slices.IndexFunc(reads, func(read *state.TerraformRead) bool { return read.TerraformKey == p.LastSeen.TerraformKey }); i >= 0 {
 		p.LastSeenAt = reads[i].ReadAt
 	}
 	return err
 }
 
-func (s snapshot) addHistory(p *Profile, before uint64, limit int) error {
+func (s snapshot) addHistory(p *EntityDetails, before uint64, limit int) error {
 	numbers, err := s.Reader.RevisionsOf(p.ID)
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (s snapshot) addHistory(p *Profile, before uint64, limit int) error {
 		} else if revision == nil {
 			continue
 		}
-		if p.Older = len(p.History) == limit; p.Older {
+		if p.HasOlder = len(p.History) == limit; p.HasOlder {
 			break
 		}
 		entry := EntityRevision{Revision: revision}
@@ -141,7 +141,7 @@ func (s snapshot) addHistory(p *Profile, before uint64, limit int) error {
 	}
 	if len(numbers) == 0 {
 		p.Compacted = true
-	} else if last := len(p.History) - 1; !p.Older && last >= 0 {
+	} else if last := len(p.History) - 1; !p.HasOlder && last >= 0 {
 		p.Compacted = p.History[last].Time.After(p.Record.CreatedAt)
 	}
 	return nil

@@ -26,20 +26,20 @@ func (g Gauge) Share() float64 {
 	return share
 }
 
-func gaugesOf(t *kinds.EntityType, figures value.Value) []Gauge {
+func gaugesOf(t *kinds.EntityType, metrics value.Value) []Gauge {
 	gauges := make([]Gauge, len(t.Metrics))
 	for i, metric := range t.Metrics {
-		gauges[i] = Gauge{Metric: metric.Name, Unit: metric.Unit, Used: figures.Get(metric.Name)}
-		for _, ceiling := range t.Constraints {
-			if ceiling.Metric == metric.Name && (gauges[i].Max.IsNull() || value.Compare(ceiling.Max, gauges[i].Max) < 0) {
-				gauges[i].Max = ceiling.Max
+		gauges[i] = Gauge{Metric: metric.Name, Unit: metric.Unit, Used: metrics.Get(metric.Name)}
+		for _, constraint := range t.Constraints {
+			if constraint.Metric == metric.Name && (gauges[i].Max.IsNull() || value.Compare(constraint.Max, gauges[i].Max) < 0) {
+				gauges[i].Max = constraint.Max
 			}
 		}
 	}
 	return gauges
 }
 
-func tightest(gauges []Gauge) (nearest *Gauge) {
+func fullestGauge(gauges []Gauge) (nearest *Gauge) {
 	for i, gauge := range gauges {
 		if nearest == nil || !gauge.Max.IsNull() && (nearest.Max.IsNull() || gauge.Share() > nearest.Share()) {
 			nearest = &gauges[i]

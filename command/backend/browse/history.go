@@ -9,20 +9,20 @@ import (
 	"terrantula/state"
 )
 
-// Survivors maps ids to entities as they are now. It has no entry for an entity that has been deleted. Pages about
+// CurrentEntities maps ids to entities as they are now. It has no entry for an entity that has been deleted. Pages about
 // the past link through it, because the name in an old record may since have changed or been given to another
 // entity.
-type Survivors map[string]*state.Entity
+type CurrentEntities map[string]*state.Entity
 
-func (s snapshot) survivors(ids []string) (Survivors, error) {
+func (s snapshot) currentEntities(ids []string) (CurrentEntities, error) {
 	entities, err := s.Reader.EntitiesByID(slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
-	survivors := Survivors{}
+	current := CurrentEntities{}
 	for _, entity := range entities {
 		if entity != nil {
-			survivors[entity.ID] = entity
+			current[entity.ID] = entity
 		}
 	}
-	return survivors, err
+	return current, err
 }
 
 // PastChange is a change that a revision made.
@@ -36,7 +36,7 @@ type RevisionPage struct {
 	*state.Revision
 	Changes   []PastChange
 	More      bool
-	Survivors Survivors
+	CurrentEntities CurrentEntities
 }
 
 // RevisionPage returns up to limit of a revision's changes, starting at offset. If entityID is set, it returns
@@ -55,7 +55,7 @@ func (c Catalog) RevisionPage(ctx context.Context, number uint64, entityID strin
 		for i := range page.Changes {
 			ids[i] = page.Changes[i].EntityID
 		}
-		page.Survivors, err = s.survivors(ids)
+		page.CurrentEntities, err = s.currentEntities(ids)
 		return page, err
 	})
 }
@@ -83,7 +83,7 @@ func (s snapshot) changesIn(revision uint64, entityID string, offset, limit int)
 type RunPage struct {
 	backend.Run
 	EntityID  string
-	Survivors Survivors
+	CurrentEntities CurrentEntities
 }
 
 // RunPage returns the run whose id starts with prefix.
@@ -97,7 +97,7 @@ func (c Catalog) RunPage(ctx context.Context, prefix string) (*RunPage, error) {
 		for _, chosen := range run.Recommendations.Members() {
 			ids = append(ids, chosen.Get("id").Scalar())
 		}
-		survivors, err := s.survivors(ids)
-		return &RunPage{run, entityID, survivors}, err
+		current, err := s.currentEntities(ids)
+		return &RunPage{run, entityID, current}, err
 	})
 }

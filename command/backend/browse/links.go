@@ -14,16 +14,16 @@ import (
 // its ids.
 const maxSortedLinks = 2000
 
-// Side selects an entity's relationships of one type, in one direction.
-type Side struct {
+// GroupKey selects an entity's relationships of one type, in one direction.
+type GroupKey struct {
 	RelationshipType string
-	Arriving         bool
+	Incoming         bool
 }
 
-// Links is one page of an entity's relationships of one type and direction. Drifted and missing neighbours come
+// LinkGroup is one page of an entity's relationships of one type and direction. Drifted and missing neighbours come
 // first, and the rest follow by name.
-type Links struct {
-	Side
+type LinkGroup struct {
+	GroupKey
 	OtherType     string
 	Offset, Total int
 	Unsorted      bool // the group is too large to sort, so only this page is sorted
@@ -40,12 +40,12 @@ type Link struct {
 // Neighbourhood is an entity with some of its relationships.
 type Neighbourhood struct {
 	Summary
-	Sides []Links // none is empty
+	Groups []LinkGroup // none is empty
 }
 
 // Neighbourhood returns an entity with up to limit links of each group, starting at offset. If only is set, it
 // returns just that group.
-func (c Catalog) Neighbourhood(ctx context.Context, entityType, nameOrID string, only Side, offset, limit int) (*Neighbourhood, error) {
+func (c Catalog) Neighbourhood(ctx context.Context, entityType, nameOrID string, only GroupKey, offset, limit int) (*Neighbourhood, error) {
 	return read(ctx, c, func(s snapshot) (*Neighbourhood, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
 		if err := cmp.Or(err, s.RequireDefinition(kinds.KindRelationshipType, only.RelationshipType)); err != nil {
@@ -55,43 +55,43 @@ func (c Catalog) Neighbourhood(ctx context.Context, entityType, nameOrID string,
 	})
 }
 
-func (s snapshot) neighbourhood(entity *state.Entity, only Side, offset, limit int) (*Neighbourhood, error) {
+func (s snapshot) neighbourhood(entity *state.Entity, only GroupKey, offset, limit int) (*Neighbourhood, error) {
 	summaries, err := s.summarize([]*state.Entity{entity})
 	if err != nil {
 		return nil, err
 	}
-	around := &Neighbourhood{Summary: summaries[0]}
+	neighbourhood := &Neighbourhood{Summary: summaries[0]}
 	for _, t := range definitionsOf[*kinds.RelationshipType](s.View, kinds.KindRelationshipType) {
-		incoming := Links{Side: Side{t.Name, true}, OtherType: t.From}
-outgoing := Links{Side: Side{t.Name, false}, OtherType: t.To}
-for _, links := range []Links{incoming, outgoing} {
+		incoming := LinkGroup{GroupKey: GroupKey{t.Name, true}, OtherType: t.From}
+outgoing := LinkGroup{GroupKey: GroupKey{t.Name, false}, OtherType: t.To}
+for _, group := range []LinkGroup{incoming, outgoing} {
 ownType := t.From
-if links.Arriving {
+if group.Incoming {
 ownType = t.To
 }
-if ownType != entity.Type || only != (Side{}) && only != links.Side {
+if ownType != entity.Type || only != (GroupKey{}) && only != group.GroupKey {
 continue
 }
-			if err := s.fill(&links, entity, offset, limit); err != nil {
+			if err := s.loadLinks(&group, entity, offset, limit); err != nil {
 				return nil, err
-			} else if links.Total > 0 {
-				around.Sides = append(around.Sides, links)
+			} else if group.Total > 0 {
+				neighbourhood.Groups = append(neighbourhood.Groups, group)
 			}
 		}
 	}
-	return around, nil
+	return neighbourhood, nil
 }
 
-func (s snapshot) fill(links *Links, entity *state.Entity, offset, limit int) error {
+func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limit int) error {
 	edgesOf, otherEnd := s.Reader.RelationshipsFrom, func(edge *state.Relationship) string { return edge.ToID }
-	if links.Arriving {
+	if group.Incoming {
 		edgesOf, otherEnd = s.Reader.RelationshipsInto, func(edge *state.Relationship) string { return edge.FromID }
 	}
-	edges, err := edgesOf(s.Env, links.RelationshipType, []string{entity.ID})
+	edges, err := edgesOf(s.Env, group.RelationshipType, []string{entity.ID})
 	if err != nil {
 		return err
 	}
-	if links.Offset, links.Total, links.Unsorted = offset, len(edges), len(edges) > maxSortedLinks; links.Unsorted {
+	if group.Offset, group.Total, group.Unsorted = offset, len(edges), len(edges) > maxSortedLinks; group.Unsorted {
 		edges, offset = window(edges, offset, limit), 0
 	}
 	ids, edgeTo := make([]string, len(edges)), map[string]*state.Relationship{}
@@ -102,17 +102,17 @@ func (s snapshot) fill(links *Links, entity *state.Entity, offset, limit int) er
 	if err != nil {
 		return err
 	}
-	troubles, err := s.troubles(neighbours)
+	driftStates, err := s.driftStates(neighbours)
 	if err != nil {
 		return err
 	}
 	rank := map[bool]int{true: 0, false: 1}
 	slices.SortFunc(neighbours, func(x, y *state.Entity) int {
-		return cmp.Or(rank[troubles[x.ID].Any()]-rank[troubles[y.ID].Any()], x.Key().Compare(y.Key()))
+		return cmp.Or(rank[driftStates[x.ID].DriftedOrMissing()]-rank[driftStates[y.ID].DriftedOrMissing()], x.Key().Compare(y.Key()))
 	})
 	summaries, err := s.summarize(window(neighbours, offset, limit))
 	for _, summary := range summaries {
-		links.Links = append(links.Links, Link{summary, edgeTo[summary.ID].State, edgeTo[summary.ID].Properties})
+		group.Links = append(group.Links, Link{summary, edgeTo[summary.ID].State, edgeTo[summary.ID].Properties})
 	}
 	return err
 }

@@ -7,22 +7,22 @@ import (
 	"terrantula/state"
 )
 
-// MaxTallied is the most open events, and the most missing entities, that an Overview counts by type.
-const MaxTallied = 2000
+// MaxCounted is the most open events, and the most missing entities, that an Overview counts by type.
+const MaxCounted = 2000
 
 // Overview summarizes an environment by entity type.
 type Overview struct {
-	Types             []TypeTally
+	Types             []TypeCounts
 	RelationshipTypes []*kinds.RelationshipType
 	Entities          int
-	// Partial is set if MaxTallied was reached, so that a type may have more drifted or missing entities than it
+	// Partial is set if MaxCounted was reached, so that a type may have more drifted or missing entities than it
 	// shows.
 	Partial bool
-	Watch   Watch
+	Coverage   ScanCoverage
 }
 
-// TypeTally counts the entities of a type.
-type TypeTally struct {
+// TypeCounts counts the entities of a type.
+type TypeCounts struct {
 	*kinds.EntityType
 	Entities, Drifted, Missing int
 }
@@ -38,11 +38,11 @@ func (c Catalog) Overview(ctx context.Context) (*Overview, error) {
 		if err != nil {
 			return nil, err
 		}
-		missing, err := s.countByType(window(missingIDs, 0, MaxTallied))
+		missing, err := s.countByType(window(missingIDs, 0, MaxCounted))
 		if err != nil {
 			return nil, err
 		}
-		driftedIDs, whole, err := s.driftedIDs(MaxTallied)
+		driftedIDs, complete, err := s.driftedIDs(MaxCounted)
 		if err != nil {
 			return nil, err
 		}
@@ -52,13 +52,13 @@ func (c Catalog) Overview(ctx context.Context) (*Overview, error) {
 		}
 		overview := &Overview{
 			RelationshipTypes: definitionsOf[*kinds.RelationshipType](s.View, kinds.KindRelationshipType),
-			Partial:           !whole || len(missingIDs) > MaxTallied,
+			Partial:           !complete || len(missingIDs) > MaxCounted,
 		}
 		for _, t := range definitionsOf[*kinds.EntityType](s.View, kinds.KindEntityType) {
-			overview.Types = append(overview.Types, TypeTally{t, counts[t.Name], drifted[t.Name], missing[t.Name]})
+			overview.Types = append(overview.Types, TypeCounts{t, counts[t.Name], drifted[t.Name], missing[t.Name]})
 			overview.Entities += counts[t.Name]
 		}
-		overview.Watch, err = s.watch()
+		overview.Coverage, err = s.scanCoverage()
 		return overview, err
 	})
 }

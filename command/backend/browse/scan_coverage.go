@@ -8,37 +8,37 @@ import (
 	"terrantula/drift"
 )
 
-// Watch says how much of an environment has been scanned, and how recently. Pages show it so that an empty list of
+// ScanCoverage says how much of an environment has been scanned, and how recently. Pages show it so that an empty list of
 // events is not mistaken for "no drift".
-type Watch struct {
+type ScanCoverage struct {
 	Sources       int  // drift sources that are declared
 	States, Stale int  // states that have been read, and how many of those were not read recently
-	Unread        bool // the sources have more locations than there are states that have been read
+	HasUnread        bool // the sources have more locations than there are states that have been read
 	LastRead      time.Time
 	Missing       int // entities that are no longer in their state; these have no event
 }
 
-// Watch returns when the environment's states were read.
-func (c Catalog) Watch(ctx context.Context) (Watch, error) { return read(ctx, c, snapshot.watch) }
+// ScanCoverage returns when the environment's states were read.
+func (c Catalog) ScanCoverage(ctx context.Context) (ScanCoverage, error) { return read(ctx, c, snapshot.scanCoverage) }
 
-func (s snapshot) watch() (Watch, error) {
+func (s snapshot) scanCoverage() (ScanCoverage, error) {
 	reads, err := s.Reader.TerraformReads(s.Env)
 	if err != nil {
-		return Watch{}, err
+		return ScanCoverage{}, err
 	}
 	missing, err := s.Reader.MissingEntities(s.Env)
-	sources, places := definitionsOf[*kinds.DriftSource](s.View, kinds.KindDriftSource), map[string]bool{}
+	sources, locations := definitionsOf[*kinds.DriftSource](s.View, kinds.KindDriftSource), map[string]bool{}
 	for _, source := range sources {
-		places[kinds.PublicLocation(source.State)] = true
+		locations[kinds.PublicLocation(source.State)] = true
 	}
-	watch := Watch{Sources: len(sources), States: len(reads), Unread: len(places) > len(reads), Missing: len(missing)}
+	coverage := ScanCoverage{Sources: len(sources), States: len(reads), HasUnread: len(locations) > len(reads), Missing: len(missing)}
 	for _, read := range reads {
-		if read.ReadAt.After(watch.LastRead) {
-			watch.LastRead = read.ReadAt
+		if read.ReadAt.After(coverage.LastRead) {
+			coverage.LastRead = read.ReadAt
 		}
 		if s.Now.Sub(read.ReadAt) >= drift.StaleAfter {
-			watch.Stale++
+			coverage.Stale++
 		}
 	}
-	return watch, err
+	return coverage, err
 }

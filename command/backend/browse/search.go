@@ -30,23 +30,23 @@ type Search struct {
 	Drifted, Missing bool
 }
 
-// Found is one page of a search.
-type Found struct {
+// SearchResult is one page of a search.
+type SearchResult struct {
 	Entities []Summary
 	Next     *state.EntityKey // where the next page starts, if there may be one
 	Paused   bool             // the page ended early, at maxExamined records
 }
 
 // Search finds entities, by type and name.
-func (c Catalog) Search(ctx context.Context, search Search) (*Found, error) {
+func (c Catalog) Search(ctx context.Context, search Search) (*SearchResult, error) {
 	words := searchWord.FindAllString(strings.ToLower(value.Normalize(search.Words)), -1)
-	return read(ctx, c, func(s snapshot) (*Found, error) {
-		candidates, err := s.narrowest(search, words)
+	return read(ctx, c, func(s snapshot) (*SearchResult, error) {
+		candidates, err := s.searchCandidates(search, words)
 		if err != nil {
 			return nil, err
 		}
 		var selected []*state.Entity
-		found, examined := &Found{}, 0
+		found, examined := &SearchResult{}, 0
 		for entity, err := range candidates {
 			if err != nil {
 				return nil, err
@@ -70,22 +70,22 @@ func (c Catalog) Search(ctx context.Context, search Search) (*Found, error) {
 	})
 }
 
-// narrowest uses the most selective index to yield the entities that might match a search, by type and name.
-func (s snapshot) narrowest(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
+// searchCandidates uses the most selective index to yield the entities that might match a search, by type and name.
+func (s snapshot) searchCandidates(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
 	if err := s.RequireDefinition(kinds.KindEntityType, search.EntityType); err != nil {
 		return nil, err
 	}
 	if search.Drifted || search.Missing {
-		return s.troubled(search)
+		return s.driftedOrMissing(search)
 	}
 	inName := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(word, "=") })
 	if len(inName) > 0 && search.Cell == "" {
-		return s.named(search.EntityFilter, inName), nil
+		return s.withNameWords(search.EntityFilter, inName), nil
 	}
 	return s.Candidates(search.EntityFilter)
 }
 
-func (s snapshot) troubled(search Search) (iter.Seq2[*state.Entity, error], error) {
+func (s snapshot) driftedOrMissing(search Search) (iter.Seq2[*state.Entity, error], error) {
 	var ids []string
 	err := s.RequireDefinition(kinds.KindCell, search.Cell)
 	if err == nil && search.Missing {
@@ -111,8 +111,8 @@ func (s snapshot) troubled(search Search) (iter.Seq2[*state.Entity, error], erro
 	}, nil
 }
 
-// named filters on the keys alone, and reads the records of only those entities whose name has all the words.
-func (s snapshot) named(filter backend.EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
+// withNameWords filters on the keys alone, and reads the records of only those entities whose name has all the words.
+func (s snapshot) withNameWords(filter backend.EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
 	const keysAtOnce, recordsAtOnce = 8192, 64
 	return func(yield func(*state.Entity, error) bool) {
 		for after, more := filter.After, true; more; {
@@ -150,22 +150,22 @@ func hasWord(entity *state.Entity, word string) bool {
 	if len(val) >= 2 && strings.HasPrefix(val, `"`) && strings.HasSuffix(val, `"`) {
 		val = val[1 : len(val)-1]
 	}
-	return nameHas(entity.Name, word) || isPair && (holds(entity.Properties, key, val) || holds(entity.Labels, key, val))
+	return nameHas(entity.Name, word) || isPair && (hasValueAt(entity.Properties, key, val) || hasValueAt(entity.Labels, key, val))
 }
 
-// holds reports whether the dotted path leads from v to the wanted value, or to a list that contains it.
-func holds(v value.Value, path, val string) bool {
+// hasValueAt reports whether the dotted path leads from v to the wanted value, or to a list that contains it.
+func hasValueAt(v value.Value, path, val string) bool {
 	switch v.Shape() {
 	case value.ListShape:
 		for _, element := range v.Elements() {
-			if holds(element, path, val) {
+			if hasValueAt(element, path, val) {
 				return true
 			}
 		}
 		return false
 	case value.ObjectShape:
 		for key, member := range v.Members() {
-			if rest, leads := strings.CutPrefix(path+".", strings.ToLower(key)+"."); leads && holds(member, strings.TrimSuffix(rest, "."), val) {
+			if rest, leads := strings.CutPrefix(path+".", strings.ToLower(key)+"."); leads && hasValueAt(member, strings.TrimSuffix(rest, "."), val) {
 				return true
 			}
 		}

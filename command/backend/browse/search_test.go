@@ -29,7 +29,7 @@ func catalogOf(t *testing.T, blueprint string) browse.Catalog {
 	return browse.New(catalog)
 }
 
-func namesIn(found *browse.Found) string {
+func namesIn(found *browse.SearchResult) string {
 	var names []string
 	for _, entity := range found.Entities {
 		names = append(names, entity.Name)

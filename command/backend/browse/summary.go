@@ -7,32 +7,32 @@ import (
 	"terrantula/state"
 )
 
-// Trouble says whether an entity has drifted or is missing from its Terraform state.
-type Trouble struct {
-	Drift   int // open events
+// DriftState says whether an entity has drifted or is missing from its Terraform state.
+type DriftState struct {
+	OpenEvents   int // open events
 	Missing bool
 }
 
-// Any reports whether the entity has drifted or is missing.
-func (t Trouble) Any() bool { return t.Drift > 0 || t.Missing }
+// DriftedOrMissing reports whether the entity has drifted or is missing.
+func (t DriftState) DriftedOrMissing() bool { return t.OpenEvents > 0 || t.Missing }
 
 // Summary is an entity as a list or a diagram shows it. Its Cells are all the cells that contain it, not only
 // those that it lists itself.
 type Summary struct {
 	backend.Entity
-	Trouble
+	DriftState
 	Gauges []Gauge
 }
 
-// Tightest returns the gauge that is closest to its limit, or the first if none has a limit. It returns nil if
+// FullestGauge returns the gauge that is closest to its limit, or the first if none has a limit. It returns nil if
 // there are no gauges.
-func (s Summary) Tightest() *Gauge { return tightest(s.Gauges) }
+func (s Summary) FullestGauge() *Gauge { return fullestGauge(s.Gauges) }
 
-// HasCeiling reports whether any of its metrics is limited.
-func (s Summary) HasCeiling() bool { return s.Tightest() != nil && !s.Tightest().Max.IsNull() }
+// HasLimit reports whether any of its metrics is limited.
+func (s Summary) HasLimit() bool { return s.FullestGauge() != nil && !s.FullestGauge().Max.IsNull() }
 
 func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
-	troubles, err := s.troubles(stored)
+	driftStates, err := s.driftStates(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -40,52 +40,52 @@ func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
 	cells, summaries := s.View.CellsOf(stored), make([]Summary, len(stored))
 	for i, entity := range entities {
 		entity.Cells = cells[i]
-		summaries[i] = Summary{entity, troubles[entity.ID], gaugesOf(s.View.EntityType(entity.EntityType), entity.Metrics)}
+		summaries[i] = Summary{entity, driftStates[entity.ID], gaugesOf(s.View.EntityType(entity.EntityType), entity.Metrics)}
 	}
 	return summaries, err
 }
 
-// troubles maps the ids of the entities that have drifted or are missing to their state.
-func (s snapshot) troubles(entities []*state.Entity) (map[string]Trouble, error) {
+// driftStates maps the ids of the entities that have drifted or are missing to their state.
+func (s snapshot) driftStates(entities []*state.Entity) (map[string]DriftState, error) {
 	ids := make([]string, len(entities))
 	for i, entity := range entities {
 		ids[i] = entity.ID
 	}
-	sightings, err := s.Reader.LastSeenOf(s.Env, ids)
+	lastSeenRecords, err := s.Reader.LastSeenOf(s.Env, ids)
 	if err != nil {
 		return nil, err
 	}
-	troubles := map[string]Trouble{}
-	for _, lastSeen := range sightings {
+	driftStates := map[string]DriftState{}
+	for _, lastSeen := range lastSeenRecords {
 		if lastSeen != nil && lastSeen.Missing {
-			troubles[lastSeen.EntityID] = Trouble{Missing: true}
+			driftStates[lastSeen.EntityID] = DriftState{Missing: true}
 		}
 	}
 	events, err := s.Reader.EventsOf(ids)
 	for _, event := range events {
-		if trouble := troubles[event.EntityID]; event.StatusAt(s.Now) == state.Open {
-			trouble.Drift++
-			troubles[event.EntityID] = trouble
+		if driftState := driftStates[event.EntityID]; event.StatusAt(s.Now) == state.Open {
+			driftState.OpenEvents++
+			driftStates[event.EntityID] = driftState
 		}
 	}
-	return troubles, err
+	return driftStates, err
 }
 
 // driftedIDs returns the ids of the entities that have open events. It looks at the newest limit events, or at all
 // of them if limit is 0, and reports whether it saw them all.
-func (s snapshot) driftedIDs(limit int) (ids []string, whole bool, err error) {
-	whole = true
+func (s snapshot) driftedIDs(limit int) (ids []string, complete bool, err error) {
+	complete = true
 	for event, err := range s.Reader.Events(state.EventQuery{Env: s.Env, Live: true}) {
 		if err != nil {
 			return nil, false, err
 		} else if event.StatusAt(s.Now) != state.Open {
 			continue
 		}
-		if whole = limit == 0 || len(ids) < limit; !whole {
+		if complete = limit == 0 || len(ids) < limit; !complete {
 			break
 		}
 		ids = append(ids, event.EntityID)
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids), whole, nil
+	return slices.Compact(ids), complete, nil
 }

@@ -94,7 +94,7 @@ func routes() []route {
 		{get, "revision", "history", access.CatalogRead, showRevision},
 		{get, "runs", "history", access.DataRead, listRuns},
 		{get, "run", "history", access.DataRead, showRun},
-		{get, pulse, "", access.DataRead, showPulse},
+		{get, statusRoute, "", access.DataRead, showStatus},
 	}
 }
 

@@ -32,7 +32,7 @@ type shownChange struct {
 	*planner.Change
 	Reason    string
 	Elsewhere bool          // it is in another environment than the page
-	Survivor  *state.Entity // for a past change, its entity as it is now; nil if that was deleted
+	Current  *state.Entity // for a past change, its entity as it is now; nil if that was deleted
 	Diff      diff
 }
 

@@ -50,8 +50,8 @@ switch v.PostForm.Get("do") {
 	return v.finish(done, next)
 }
 
-// subject names one event, or counts several.
-func subject(first *drift.Event, events int) string {
+// describeEvents names one event, or counts several.
+func describeEvents(first *drift.Event, events int) string {
 	if events > 1 {
 		return count(events, "event")
 	}
@@ -59,11 +59,11 @@ func subject(first *drift.Event, events int) string {
 }
 
 func (v *visit) accept(seen map[string]string) (notice, error) {
-	acceptance, err := v.catalog.AcceptAsSeen(v.Context(), seen)
+	acceptance, err := v.catalog.AcceptIfUnchanged(v.Context(), seen)
 	if err != nil {
 		return notice{}, err
 	}
-	done := notice{Headline: "Accepted " + subject(&acceptance.Events[0], len(acceptance.Events)) + "."}
+	done := notice{Headline: "Accepted " + describeEvents(&acceptance.Events[0], len(acceptance.Events)) + "."}
 	if len(acceptance.Declared) > 0 {
 		remedy := "Where the blueprint is, run:"
 		if !v.frame.MayApply() {
@@ -82,7 +82,7 @@ func (v *visit) reapply(selection drift.Selection) (notice, error) {
 	}
 	first := &results[0]
 	done := notice{
-		Headline: "Marked " + subject(&first.Event, len(results)) + " as reapplied.",
+		Headline: "Marked " + describeEvents(&first.Event, len(results)) + " as reapplied.",
 		Advice:   "Nothing was run. Bring the infrastructure back to what the catalog says, or the next scan opens a new event.",
 	}
 	if len(results) == 1 && len(first.Actions) > 0 {
@@ -110,5 +110,5 @@ func (v *visit) snooze(selection drift.Selection, label string) (notice, error) 
 	if err != nil {
 		return notice{}, err
 	}
-	return notice{Headline: "Snoozed " + subject(&events[0], len(events)) + " for " + label + "."}, nil
+	return notice{Headline: "Snoozed " + describeEvents(&events[0], len(events)) + " for " + label + "."}, nil
 }

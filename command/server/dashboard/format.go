@@ -27,7 +27,7 @@ func functions() template.FuncMap {
 		"plain":   plain,
 		"isShort": isShort,
 		"pairs":   pairs,
-		"figure":  figure,
+		"metric":  formatMetric,
 		"percent": func(g browse.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
 		"level":   level,
 		"value":   func(v value.Value) diff { return diff{Lines: views.ValueLines(v)} },
@@ -35,7 +35,7 @@ func functions() template.FuncMap {
 		"stamp":   func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
 		"moment":  func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
 		"add":     func(a, b int) int { return a + b },
-		"gist":    gist,
+		"shortValues":    shortValues,
 		"snoozes": func() []snoozeChoice { return snoozeChoices },
 		"list":    func(items ...string) []string { return items },
 	}
@@ -57,8 +57,8 @@ func count(n int, noun string) string {
 	return number(n) + " " + counted
 }
 
-// figure formats a metric with at most two decimal places.
-func figure(v value.Value) string {
+// formatMetric formats a metric with at most two decimal places.
+func formatMetric(v value.Value) string {
 	if v.IsNull() {
 		return "?"
 	}
@@ -102,8 +102,8 @@ func pairs(object value.Value) string {
 	return strings.Join(texts, ", ")
 }
 
-// gist formats only an object's short values, which are the most useful ones in a table's row.
-func gist(object value.Value) string {
+// shortValues formats only an object's short values, which are the most useful ones in a table's row.
+func shortValues(object value.Value) string {
 	const longest = 48
 	var short []value.Member
 	for key, val := range object.Members() {

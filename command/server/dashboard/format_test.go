@@ -17,7 +17,7 @@ func TestGauges(t *testing.T) {
 	} {
 		values, _ := value.ParseJSON(pair)
 		g := browse.Gauge{Used: values.Index(0), Max: values.Index(1)}
-		if got := figure(g.Used) + " of " + figure(g.Max) + " " + level(g); got != want {
+		if got := formatMetric(g.Used) + " of " + formatMetric(g.Max) + " " + level(g); got != want {
 			t.Errorf("%s: %q, want %q", pair, got, want)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // frame is the navigation around a page.
 type frame struct {
-	backend.Outline
+	backend.ProjectStatus
 	backend.Scope
 	Token   *state.Token
 	Section string

@@ -49,14 +49,14 @@ func arrange(boxes []*slot, tracks []*track) *layout {
 		l.add(box)
 	}
 	for _, t := range tracks {
-		l.lay(t)
+		l.addTrack(t)
 	}
 	const sweeps = 8
 	l.spread(nil)
 	for range sweeps {
-		l.untangle(func(s *slot) []*slot { return s.before })
+		l.reduceCrossings(func(s *slot) []*slot { return s.before })
 		slices.Reverse(l.layers)
-		l.untangle(func(s *slot) []*slot { return s.after })
+		l.reduceCrossings(func(s *slot) []*slot { return s.after })
 		slices.Reverse(l.layers)
 	}
 	for range sweeps {
@@ -125,7 +125,7 @@ func (l *layout) add(s *slot) {
 	l.layers[s.layer] = append(l.layers[s.layer], s)
 }
 
-func (l *layout) lay(t *track) {
+func (l *layout) addTrack(t *track) {
 	first, last := t.ends()
 	t.label.layer, t.stops = first.layer+1, []*slot{first, t.label}
 	for layer := first.layer + 2; layer < last.layer; layer++ {
@@ -142,9 +142,9 @@ func (l *layout) lay(t *track) {
 	}
 }
 
-// pull returns the mean position of a slot's neighbours across the layer, which is where the slot would ideally
+// idealPosition returns the mean position of a slot's neighbours across the layer, which is where the slot would ideally
 // be.
-func pull(s *slot, neighbours func(*slot) []*slot) float64 {
+func idealPosition(s *slot, neighbours func(*slot) []*slot) float64 {
 	if neighbours == nil || len(neighbours(s)) == 0 {
 		return s.across
 	}
@@ -155,27 +155,27 @@ func pull(s *slot, neighbours func(*slot) []*slot) float64 {
 	return sum / float64(len(neighbours(s)))
 }
 
-// untangle sorts each layer by where its neighbours on one side are, which leaves few crossings.
-func (l *layout) untangle(neighbours func(*slot) []*slot) {
+// reduceCrossings sorts each layer by where its neighbours on one side are, which leaves few crossings.
+func (l *layout) reduceCrossings(neighbours func(*slot) []*slot) {
 	for _, layer := range l.layers {
-		pulls := map[*slot]float64{}
+		ideal := map[*slot]float64{}
 		for _, s := range layer {
-			pulls[s] = pull(s, neighbours)
+			ideal[s] = idealPosition(s, neighbours)
 		}
-		slices.SortStableFunc(layer, func(a, b *slot) int { return cmp.Compare(pulls[a], pulls[b]) })
-		settle(layer, neighbours)
+		slices.SortStableFunc(layer, func(a, b *slot) int { return cmp.Compare(ideal[a], ideal[b]) })
+		placeLayer(layer, neighbours)
 	}
 }
 
 func (l *layout) spread(neighbours func(*slot) []*slot) {
 	for _, layer := range l.layers {
-		settle(layer, neighbours)
+		placeLayer(layer, neighbours)
 	}
 }
 
-// settle puts each slot of a layer as close to its ideal position as the slots' order and breadth allow. Slots
+// placeLayer puts each slot of a layer as close to its ideal position as the slots' order and breadth allow. Slots
 // that would overlap are merged into a run, which moves as one to the mean of their ideal positions.
-func settle(layer []*slot, neighbours func(*slot) []*slot) {
+func placeLayer(layer []*slot, neighbours func(*slot) []*slot) {
 	type run struct {
 		shift float64 // from where its slots would be if all were packed tight
 		size  int
@@ -184,7 +184,7 @@ func settle(layer []*slot, neighbours func(*slot) []*slot) {
 	packed, edge := make([]float64, len(layer)), 0.0
 	for i, s := range layer {
 		packed[i], edge = edge+s.breadth/2, edge+s.breadth+slotGap
-		r := run{pull(s, neighbours) - packed[i], 1}
+		r := run{idealPosition(s, neighbours) - packed[i], 1}
 		for n := len(runs); n > 0 && runs[n-1].shift > r.shift; n-- {
 			last := runs[n-1]
 			r = run{(last.shift*float64(last.size) + r.shift*float64(r.size)) / float64(last.size+r.size), last.size + r.size}

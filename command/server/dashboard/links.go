@@ -73,7 +73,7 @@ func (v *visit) readNumber(parameter string) (int, error) {
 	}
 	n, err := strconv.ParseUint(v.query.Get(parameter), 10, 31)
 	if err != nil {
-		return 0, damaged(parameter)
+		return 0, badParameter(parameter)
 	}
 	return int(n), nil
 }
@@ -87,11 +87,11 @@ func (v *visit) readTimeCursor(parameter string) (at time.Time, id string, err e
 	}
 	moment, id, _ := strings.Cut(v.query.Get(parameter), "_")
 	if at, err = time.Parse(time.RFC3339Nano, moment); err != nil {
-		return at, "", damaged(parameter)
+		return at, "", badParameter(parameter)
 	}
 	return at, id, nil
 }
 
-func damaged(parameter string) error {
+func badParameter(parameter string) error {
 	return kinds.Refuse(kinds.Malformed, "the link is damaged: its %s cannot be read", words.Quote(parameter))
 }

@@ -15,7 +15,7 @@ func listCells(v *visit) error {
 	if err != nil {
 		return err
 	}
-	cells, err := v.browse().CellLoads(v.Context(), offset, pageSize, membersNamed)
+	cells, err := v.browse().Cells(v.Context(), offset, pageSize, membersNamed)
 	if err != nil {
 		return err
 	}

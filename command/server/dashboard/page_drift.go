@@ -30,8 +30,8 @@ func abridgeEvents(events []drift.Event) []shownEvent {
 	return shown
 }
 
-// offer enables the form that resolves an event, if the event is open and the visitor may write.
-func (v *visit) offer(event *shownEvent) {
+// offerResolution enables the form that resolves an event, if the event is open and the visitor may write.
+func (v *visit) offerResolution(event *shownEvent) {
 	if event.Status == state.Open && v.mayWrite(access.DataWrite) == nil {
 		event.Choice, event.Return = event.ID+choiceSeparator+backend.Fingerprint(*event.Event), v.URL.RequestURI()
 	}
@@ -39,7 +39,7 @@ func (v *visit) offer(event *shownEvent) {
 
 type driftPage struct {
 	browse.Schema
-	Watch    browse.Watch
+	Coverage    browse.ScanCoverage
 	Events   []shownEvent
 	Status   string
 	Tabs     []tab
@@ -62,7 +62,7 @@ func listEvents(v *visit) (err error) {
 		Filtered: filter.EntityType+filter.Entity != "", ReadOnly: v.mayWrite(access.DataWrite) != nil,
 	}
 	if !slices.Contains(eventTabs, page.Status) {
-		return damaged("status")
+		return badParameter("status")
 	} else if page.Status != "all" {
 		filter.Status = state.EventStatus(page.Status)
 	}
@@ -76,7 +76,7 @@ func listEvents(v *visit) (err error) {
 	if page.Schema, err = v.browse().Schema(v.Context()); err != nil {
 		return err
 	}
-	if page.Watch, err = v.browse().Watch(v.Context()); err != nil {
+	if page.Coverage, err = v.browse().ScanCoverage(v.Context()); err != nil {
 		return err
 	}
 	for _, status := range eventTabs {
@@ -86,7 +86,7 @@ func listEvents(v *visit) (err error) {
 	page.Events = abridgeEvents(found.Events)
 	for i := range page.Events {
 		event := &page.Events[i]
-		if v.offer(event); event.Choice != "" {
+		if v.offerResolution(event); event.Choice != "" {
 			page.Choices++
 		}
 		if found.More {
@@ -108,6 +108,6 @@ func showEvent(v *visit) error {
 		return err
 	}
 	page := eventPage{shownEvent{Event: &event, Diff: diff{Lines: views.EventLines(&event)}}, v.mayWrite(access.DataWrite) != nil}
-	v.offer(&page.shownEvent)
+	v.offerResolution(&page.shownEvent)
 	return v.render("event", event.EntityName+" "+event.FieldPath, page)
 }

@@ -16,7 +16,7 @@ import (
 const tableRows = 50
 
 type searchPage struct {
-	*browse.Found
+	*browse.SearchResult
 	browse.Schema
 	Query    url.Values
 	Filtered bool
@@ -40,7 +40,7 @@ func (v *visit) search(limit int) (*searchPage, error) {
 	search.After.Type, search.After.Name, _ = strings.Cut(q.Get("after"), keySeparator)
 	page := &searchPage{Query: q, Filtered: q.Get("q")+q.Get("state")+q.Get("cell")+q.Get("show") != ""}
 	var err error
-	if page.Found, err = v.browse().Search(v.Context(), search); err != nil {
+	if page.SearchResult, err = v.browse().Search(v.Context(), search); err != nil {
 		return nil, err
 	}
 	if page.Schema, err = v.browse().Schema(v.Context()); err != nil {
@@ -57,11 +57,11 @@ func (v *visit) search(limit int) (*searchPage, error) {
 	}
 	page.States = append(slices.Clip(page.States), search.State) // or the form would hide a filter that is in force
 	page.States = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(page.States))), func(name string) bool { return name == "" })
-	page.Pager = v.cursorPager("after", spellKey(page.Next))
+	page.Pager = v.cursorPager("after", keyCursor(page.Next))
 	return page, nil
 }
 
-func spellKey(key *state.EntityKey) string {
+func keyCursor(key *state.EntityKey) string {
 	if key == nil {
 		return ""
 	}

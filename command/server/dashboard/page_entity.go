@@ -8,8 +8,8 @@ import (
 )
 
 type entityPage struct {
-	*browse.Profile
-	Sides      []side
+	*browse.EntityDetails
+	Groups      []linkGroup
 	Events     []shownEvent
 	MoreEvents bool
 	Revisions  []entityRevision
@@ -27,21 +27,21 @@ func showEntity(v *visit) error {
 	if err != nil {
 		return err
 	}
-	profile, err := v.browse().Profile(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before), perList)
+	details, err := v.browse().EntityDetails(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before), perList)
 	if err != nil {
 		return err
 	}
-	page := entityPage{Profile: profile, Sides: sidesOf(&profile.Neighbourhood), Events: abridgeEvents(profile.Events.Events), MoreEvents: profile.Events.More}
+	page := entityPage{EntityDetails: details, Groups: linkGroupsOf(&details.Neighbourhood), Events: abridgeEvents(details.Events.Events), MoreEvents: details.Events.More}
 	var next string
-	for _, revision := range profile.History {
+	for _, revision := range details.History {
 		shown := entityRevision{EntityRevision: revision}
 		if revision.Change != nil {
 			shown.Diff = abridge(views.ChangeLines(revision.Change))
 		}
-		if page.Revisions = append(page.Revisions, shown); profile.Older {
+		if page.Revisions = append(page.Revisions, shown); details.HasOlder {
 			next = strconv.FormatUint(revision.Number, 10)
 		}
 	}
 	page.Pager = v.cursorPager("before", next)
-	return v.render("entity", profile.Name, page)
+	return v.render("entity", details.Name, page)
 }

@@ -10,9 +10,9 @@ import (
 type overviewPage struct {
 	*browse.Overview
 	Pictures []picture          // none if there are no relationship types, or too many
-	Loose    []browse.TypeTally // the types in no picture; those with drifted or missing entities come first
-	Crowded  bool
-	Tallied  int
+	Undrawn    []browse.TypeCounts // the types in no picture; those with drifted or missing entities come first
+	TooManyArrows  bool
+	MaxCounted  int
 }
 
 // maxArrows is the most arrows that are drawn by default. A picture with more fills several screens, and the first
@@ -24,21 +24,21 @@ func showOverview(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := overviewPage{Overview: overview, Tallied: browse.MaxTallied}
-	page.Crowded = len(overview.RelationshipTypes) > maxArrows && v.query.Get("draw") != "all"
+	page := overviewPage{Overview: overview, MaxCounted: browse.MaxCounted}
+	page.TooManyArrows = len(overview.RelationshipTypes) > maxArrows && v.query.Get("draw") != "all"
 	related := map[string]bool{}
 	for _, t := range overview.RelationshipTypes {
 		related[t.From], related[t.To] = true, true
 	}
-	var drawn []browse.TypeTally
-	for _, tally := range overview.Types {
-		if related[tally.Name] && !page.Crowded {
-			drawn = append(drawn, tally)
+	var drawn []browse.TypeCounts
+	for _, counts := range overview.Types {
+		if related[counts.Name] && !page.TooManyArrows {
+			drawn = append(drawn, counts)
 		} else {
-			page.Loose = append(page.Loose, tally)
+			page.Undrawn = append(page.Undrawn, counts)
 		}
 	}
-	slices.SortStableFunc(page.Loose, func(a, b browse.TypeTally) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) })
+	slices.SortStableFunc(page.Undrawn, func(a, b browse.TypeCounts) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) })
 	if len(drawn) > 0 {
 		page.Pictures = picturesOf(drawn, overview.RelationshipTypes)
 	}
@@ -59,71 +59,71 @@ func showType(v *visit) error {
 
 type neighboursPage struct {
 	*browse.Neighbourhood
-	Arriving, Leaving []side
+	Incoming, Outgoing []linkGroup
 }
 
-// side is a group of links together with their entity, which the URL of the full list needs.
-type side struct {
-	browse.Links
+// linkGroup is a group of links together with their entity, which the URL of the full list needs.
+type linkGroup struct {
+	browse.LinkGroup
 	Of *browse.Summary
 }
 
 // Label returns the text on the group's arrow.
-func (s side) Label() string {
-	if s.Arriving {
+func (s linkGroup) Label() string {
+	if s.Incoming {
 		return arrowLabel(s.RelationshipType, s.OtherType, s.Of.EntityType)
 	}
 	return arrowLabel(s.RelationshipType, s.Of.EntityType, s.OtherType)
 }
 
-func sidesOf(around *browse.Neighbourhood) (sides []side) {
-	for _, links := range around.Sides {
-		sides = append(sides, side{links, &around.Summary})
+func linkGroupsOf(neighbourhood *browse.Neighbourhood) (groups []linkGroup) {
+	for _, links := range neighbourhood.Groups {
+		groups = append(groups, linkGroup{links, &neighbourhood.Summary})
 	}
-	return sides
+	return groups
 }
 
-// perWing is roughly how many neighbours are drawn on each side of an entity.
-const perWing = 8
+// neighboursPerSide is roughly how many neighbours are drawn on each side of an entity.
+const neighboursPerSide = 8
 
 func showNeighbours(v *visit) error {
-	around, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), browse.Side{}, 0, perWing)
+	neighbourhood, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), browse.GroupKey{}, 0, neighboursPerSide)
 	if err != nil {
 		return err
 	}
-	return v.render("neighbours", around.Name, neighboursPage{around, wingOf(around, true), wingOf(around, false)})
+	return v.render("neighbours", neighbourhood.Name, neighboursPage{neighbourhood, groupsInDirection(neighbourhood, true), groupsInDirection(neighbourhood, false)})
 }
 
-// wingOf returns the groups of links in one direction, shortened so that they share the space on that side.
-func wingOf(around *browse.Neighbourhood, arriving bool) []side {
+// groupsInDirection returns the groups of links in one direction, shortened so that they share the space on that side.
+func groupsInDirection(neighbourhood *browse.Neighbourhood, incoming bool) []linkGroup {
 	const fewest = 3
-	wing := slices.DeleteFunc(sidesOf(around), func(s side) bool { return s.Arriving != arriving })
-	for i := range wing {
-		links := &wing[i].Links.Links
-		*links = (*links)[:min(len(*links), max(fewest, perWing/len(wing)))]
+	groups := slices.DeleteFunc(linkGroupsOf(neighbourhood), func(s linkGroup) bool { return s.Incoming != incoming })
+	for i := range groups {
+		links := &groups[i].LinkGroup.Links
+		*links = (*links)[:min(len(*links), max(fewest, neighboursPerSide/len(groups)))]
 	}
-	return wing
+	return groups
 }
 
 type relationshipsPage struct {
-	side
+	linkGroup
 	Pager pager
 }
 
 func listRelationships(v *visit) error {
-	only := browse.Side{RelationshipType: v.query.Get("relationship"), Arriving: v.query.Get("direction") == "in"}
+	only := browse.GroupKey{RelationshipType: v.query.Get("relationship"), Incoming: v.query.Get("direction") == "in"}
 	offset, err := v.readNumber("offset")
 	if only.RelationshipType == "" || err != nil {
-		return cmp.Or(err, damaged("relationship"))
+		return cmp.Or(err, badParameter("relationship"))
 	}
-	around, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset, tableRows)
+	neighbourhood, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset, tableRows)
 	if err != nil {
 		return err
 	}
-	page := relationshipsPage{side: side{browse.Links{Side: only}, &around.Summary}}
-	if len(around.Sides) > 0 {
-		page.Links = around.Sides[0]
+	page := relationshipsPage{linkGroup: linkGroup{browse.LinkGroup{GroupKey: only}, &neighbourhood.Summary}}
+	if len(neighbourhood.Groups) > 0 {
+		page.LinkGroup = neighbourhood.Groups[0]
 	}
 	page.Pager = v.offsetPager(offset, tableRows, offset+tableRows < page.Total)
-	return v.render("relationships", around.Name, page)
+	return v.render("relationships", neighbourhood.Name, page)
 }

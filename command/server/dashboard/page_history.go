@@ -66,7 +66,7 @@ func showRevision(v *visit) error {
 	page := revisionPage{Revision: found.Revision, OneEntity: v.query.Get("entity") != "", Pager: v.offsetPager(offset, tableRows, found.More)}
 	for _, past := range found.Changes {
 		shown := v.withDiff(&past.Change)
-		shown.Survivor = found.Survivors[past.EntityID]
+		shown.Current = found.CurrentEntities[past.EntityID]
 		page.Changes = append(page.Changes, shown)
 	}
 	return v.render("revision", "Revision "+strconv.Itoa(number), page)

@@ -31,7 +31,7 @@ var errUploadTooLarge = kinds.Refuse(kinds.Malformed, `the limit for an import h
 type importPage struct {
 	MayApply bool
 	Pasted   string // to be edited again
-	Withheld bool   // it may hold a secret, so Pasted is ""
+	MayHoldSecret bool   // it may hold a secret, so Pasted is ""
 	Problem  string
 	Plan     *shownPlan
 	// The apply form sends these back, so that the server keeps no state and applies exactly what it showed.
@@ -115,19 +115,19 @@ func submitImport(v *visit) error {
 		}
 	}
 	if u.name == pastedName {
-		if page.Withheld = config.MayHoldSecret(u.content); !page.Withheld {
+		if page.MayHoldSecret = config.MayHoldSecret(u.content); !page.MayHoldSecret {
 			page.Pasted = string(u.content)
 		}
 	}
 	return v.render("import", "Import", page)
 }
 
-func has(plan *planner.Plan, code kinds.Code) bool {
+func hasFinding(plan *planner.Plan, code kinds.Code) bool {
 	return slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool { return f.Code == code })
 }
 
 func whyNotApplied(result *planner.Plan) string {
-	if has(result, kinds.CodeForceRequired) && !has(result, kinds.CodeStalePlan) {
+	if hasFinding(result, kinds.CodeForceRequired) && !hasFinding(result, kinds.CodeStalePlan) {
 		return "Nothing was written: this plan has destructive edits, and they were not allowed."
 	}
 	return "Nothing was written: the catalog has changed since the preview. This is the plan as it stands now."

@@ -18,7 +18,7 @@ import (
 type picture struct {
 	Screen        string // the kind of screen that it is for: wide or narrow
 	Shrinks       bool   // shrink to fit the screen; a picture that would become unreadable scrolls instead
-	upright       bool   // arrows point down, not right
+	vertical       bool   // arrows point down, not right
 	Width, Height int
 	Boxes         []typeBox
 	Arrows        []typeArrow
@@ -27,7 +27,7 @@ type picture struct {
 type rectangle struct{ X, Y, Width, Height int }
 
 type typeBox struct {
-	browse.TypeTally
+	browse.TypeCounts
 	rectangle
 	Label string
 }
@@ -66,7 +66,7 @@ func arrowLabel(name, from, to string) string {
 }
 
 // picturesOf draws one picture for wide screens and one for narrow screens, each in the direction that fits best.
-func picturesOf(types []browse.TypeTally, relationships []*kinds.RelationshipType) []picture {
+func picturesOf(types []browse.TypeCounts, relationships []*kinds.RelationshipType) []picture {
 	const widest, widestOnPhone = 1150, 480
 	wide, narrow := draw(types, relationships, false), draw(types, relationships, true)
 	if wide.Width > widest && narrow.Width < wide.Width {
@@ -77,15 +77,15 @@ func picturesOf(types []browse.TypeTally, relationships []*kinds.RelationshipTyp
 	return []picture{wide, narrow}
 }
 
-func draw(types []browse.TypeTally, relationships []*kinds.RelationshipType, upright bool) picture {
-	p := picture{upright: upright}
+func draw(types []browse.TypeCounts, relationships []*kinds.RelationshipType, vertical bool) picture {
+	p := picture{vertical: vertical}
 	sized := func(width, height float64) *slot {
-		length, breadth := p.turn(width, height)
+		length, breadth := p.orient(width, height)
 		return &slot{length: length, breadth: breadth}
 	}
 	boxes, byName := make([]*slot, len(types)), map[string]*slot{}
 	for i, t := range types {
-		box := typeBox{TypeTally: t, Label: words.Clip(words.Visible(t.Name), maxLabel)}
+		box := typeBox{TypeCounts: t, Label: words.Clip(words.Visible(t.Name), maxLabel)}
 		width, height := 152.0, 62.0
 		if t.Drifted+t.Missing > 0 {
 			height += 20
@@ -108,22 +108,22 @@ func draw(types []browse.TypeTally, relationships []*kinds.RelationshipType, upr
 	for i, t := range tracks {
 		p.Arrows[i].rectangle, p.Arrows[i].Path, p.Arrows[i].Backwards = p.rectangleOf(t.label), p.pathOf(l, t), t.backwards && t.from != t.to
 	}
-	w, h := p.turn(l.length, l.breadth)
+	w, h := p.orient(l.length, l.breadth)
 	p.Width, p.Height = int(math.Ceil(w)), int(math.Ceil(h))
 	return p
 }
 
-// turn converts the layout's along and across to x and y, or the reverse.
-func (p *picture) turn(a, b float64) (float64, float64) {
-	if p.upright {
+// orient converts the layout's along and across to x and y, or the reverse.
+func (p *picture) orient(a, b float64) (float64, float64) {
+	if p.vertical {
 		return b, a
 	}
 	return a, b
 }
 
 func (p *picture) rectangleOf(s *slot) rectangle {
-	x, y := p.turn(s.along-s.length/2, s.across-s.breadth/2)
-	w, h := p.turn(s.length, s.breadth)
+	x, y := p.orient(s.along-s.length/2, s.across-s.breadth/2)
+	w, h := p.orient(s.length, s.breadth)
 	return rectangle{int(math.Round(x)), int(math.Round(y)), int(w), int(h)}
 }
 
@@ -141,7 +141,7 @@ func (p *picture) pathOf(l *layout, t *track) string {
 	add := func(command string, points ...float64) {
 		path.WriteString(command)
 		for i := 0; i < len(points); i += 2 {
-			x, y := p.turn(points[i], points[i+1])
+			x, y := p.orient(points[i], points[i+1])
 			fmt.Fprintf(&path, "%.1f %.1f ", x, y)
 		}
 	}

@@ -42,7 +42,7 @@ func (v *visit) resume(s session) error {
 	}
 	token, project, err := backend.Authenticate(v.Context(), catalog.Store, s.Token, catalog.Now())
 	if err == nil && token != nil {
-		v.token, v.catalog = token, catalog.As(token, backend.Scope{Project: project, Env: cmp.Or(token.OnlyEnv, kinds.Default)})
+		v.token, v.catalog = token, catalog.ForToken(token, backend.Scope{Project: project, Env: cmp.Or(token.OnlyEnv, kinds.Default)})
 	}
 	return err
 }

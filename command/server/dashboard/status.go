@@ -2,11 +2,11 @@ package dashboard
 
 import "github.com/go-json-experiment/json"
 
-// pulse is the URL that an open page polls to learn that it is out of date. Pages that are already open in a
+// statusRoute is the URL that an open page polls to learn that it is out of date. Pages that are already open in a
 // browser use this name, so it must not change.
-const pulse = "pulse"
+const statusRoute = "pulse"
 
-func showPulse(v *visit) error {
+func showStatus(v *visit) error {
 	v.out.Header().Set("Content-Type", "application/json")
 	status := map[string]uint64{"revision": v.frame.Revision, "open": uint64(v.frame.OpenEvents)}
 _ = json.MarshalWrite(v.out, status) // fails only if the browser has disconnected

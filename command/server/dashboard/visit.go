@@ -58,7 +58,7 @@ func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 		} else if err != nil {
 			v.showError(route, err)
 		}
-		served := Request{Method: request.Method, Route: route, Status: v.status, Took: time.Since(began), Background: route == inEnv+pulse}
+		served := Request{Method: request.Method, Route: route, Status: v.status, Took: time.Since(began), Background: route == inEnv+statusRoute}
 		if route == Root { // it accepts any method, and arbitrary text must not become a metric's label
 			served.Method = http.MethodGet
 		}
@@ -124,15 +124,15 @@ func (v *visit) enter(r route) error {
 		return err
 	}
 	v.catalog.Scope.Env = env
-	outline, err := v.catalog.Outline(v.Context())
+	status, err := v.catalog.ProjectStatus(v.Context())
 	if err != nil {
 		return err
 	}
-	v.frame = &frame{Outline: outline, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.isLocal()}
+	v.frame = &frame{ProjectStatus: status, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.isLocal()}
 	if err := access.Require(v.token, r.permission); err != nil {
 		return err
 	}
-	if !v.frame.EnvExists() && r.section != "import" && r.name != pulse { // an import creates it
+	if !v.frame.EnvExists() && r.section != "import" && r.name != statusRoute { // an import creates it
 		v.status = http.StatusNotFound
 		return v.render("no_environment", "No such environment", nil)
 	}
