@@ -1,10 +1,7 @@
 package command
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
-	"strings"
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
@@ -43,10 +40,10 @@ func (r *review) forceFlag(f *flags) {
 
 func (r *review) budgetMemory() {
 	if r.dryRun {
-heapBudget.Store(planBudget)
-} else {
-heapBudget.Store(applyBudget)
-}
+		heapBudget.Store(planBudget)
+	} else {
+		heapBudget.Store(applyBudget)
+	}
 }
 
 func (r *review) run(s *session, do change) error {
@@ -129,11 +126,11 @@ func (r *review) showText(s *session, plan *planner.Plan, withPlan bool) {
 	if withPlan {
 		r.showPlan(s, s.out, plan)
 	} else {
-s.locateFindings(plan.Findings)
-if !plan.Applied {
-s.report(onlyErrors(plan.Findings))
-}
-}
+		s.locateFindings(plan.Findings)
+		if !plan.Applied {
+			s.report(onlyErrors(plan.Findings))
+		}
+	}
 	s.out.Outcome(plan)
 	if r.savedTo != "" {
 		s.out.SavedPlan(plan, r.savedTo, s.commands())
@@ -174,39 +171,13 @@ func (r *review) showPlan(s *session, t *views.Text, plan *planner.Plan) {
 	if shown {
 		t.Plan(plan, r.options(s))
 	}
-	s.report(lists.Filter(plan.Findings, func(f kinds.Finding) bool { return !announcesCreation(f) && (f.Severity != kinds.Destructive || !shown) }))
+	s.report(lists.Filter(plan.Findings, func(f kinds.Finding) bool {
+		inDiff := shown && f.Severity == kinds.Destructive
+		return !announcesCreation(f) && !inDiff
+	}))
 	if shown {
 		s.diagnostics.Skipped(plan.Skipped)
 	}
-}
-
-// ask returns nil only if the answer on standard input is yes.
-func (s *session) ask(question string) error {
-	_ = s.out.Flush() // finish reports it
-	s.diagnostics.Printf("\n%s Only \"yes\" is accepted: ", question)
-	_ = s.diagnostics.Flush()
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(s.process.Stdin).ReadString('\n') // a last line without a line break still counts
-		answered <- line
-	}()
-	var answer string
-	select {
-	case answer = <-answered:
-	case <-s.ctx.Done():
-	}
-	if !isTerminal(s.process.Stdin) || !strings.HasSuffix(answer, "\n") {
-		s.diagnostics.Linef("")
-	}
-	switch {
-	case s.ctx.Err() != nil:
-		return s.ctx.Err()
-	case answer == "":
-		return errors.New("there was no answer on standard input, so nothing was written; to go ahead without being asked, add -auto-approve")
-	case strings.TrimSpace(answer) != "yes":
-		return errors.New("cancelled; nothing was written")
-	}
-	return nil
 }
 
 // newReview declares the flags of a command that shows a plan and asks first, as apply does.

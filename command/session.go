@@ -51,7 +51,8 @@ func newSession(ctx context.Context, process Process, f *flags) *session {
 			return views.NewText(stream, false, 0)
 		}
 		width, _, _ := term.GetSize(int(stream.(*os.File).Fd())) // 0 if it is unknown
-		return views.NewText(stream, !f.noColor && process.Getenv("NO_COLOR") == "" && process.Getenv("TERM") != "dumb", min(width-1, maxProseWidth))
+		color := !f.noColor && process.Getenv("NO_COLOR") == "" && process.Getenv("TERM") != "dumb"
+		return views.NewText(stream, color, min(width-1, maxProseWidth))
 	}
 	return &session{
 		ctx: ctx, process: process, flags: f,

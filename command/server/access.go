@@ -72,19 +72,27 @@ func (c *call) authorize(r route) error {
 	} else if r.isInEnv() {
 		confined = access.MayEnter(c.token, env)
 	}
-	return cmp.Or(confined, c.mayWrite(r.method != http.MethodGet && !r.dryRunAllowed || r.permission == access.TokensManage))
+	alwaysWrites := r.method != http.MethodGet && !r.dryRunAllowed
+	return cmp.Or(confined, c.mayWrite(alwaysWrites || r.permission == access.TokensManage))
 }
 
 // checkProject refuses a path in any project but the token's. It reports "not found", so that a token cannot learn
 // which other projects exist.
 func (c *call) checkProject() error {
 	own := c.catalog.Scope.Project
-	if reference := c.PathValue("reference"); reference != "" && reference != own.Name {
-		if project, err := c.catalog.Project(c.ctx); err != nil || project.ID == reference {
+	reference := c.PathValue("reference") // a project's name or id; most routes have org and project instead
+	switch reference {
+	case "":
+		if own == (state.ProjectKey{Org: c.PathValue("org"), Name: c.PathValue("project")}) {
+			return nil
+		}
+	case own.Name:
+		return nil
+	default:
+		project, err := c.catalog.Project(c.ctx)
+		if err != nil || project.ID == reference {
 			return err
 		}
-	} else if reference != "" || own == (state.ProjectKey{Org: c.PathValue("org"), Name: c.PathValue("project")}) {
-		return nil
 	}
 	return kinds.Refuse(kinds.NotFound, "there is no such project for this token, which belongs to %s", own)
 }

@@ -18,14 +18,14 @@ const (
 
 // route is one operation. The mux, the access rules and the OpenAPI document all come from these.
 type route struct {
-	id           string // names the method in generated clients, so it never changes
-	method, path string
-	permission   access.Permission
-	summary      string
-	parameters   []string // of the query
-	status       int      // on success, if not 200
-	wholeProject bool     // refused to a token that is restricted to one environment
-	dryRunAllowed      bool     // open to a plan-only token; the handler then calls mayWrite
+	id            string // names the method in generated clients, so it never changes
+	method, path  string
+	permission    access.Permission
+	summary       string
+	parameters    []string // of the query
+	status        int      // on success, if not 200
+	wholeProject  bool     // refused to a token that is restricted to one environment
+	dryRunAllowed bool     // open to a plan-only token; the handler then calls mayWrite
 
 	body, reply reflect.Type // body is nil if it takes none
 	handle      func(*call) (any, error)
@@ -99,51 +99,79 @@ func routes() []route {
 		get("getOpenApi", "/openapi.json", public, "This document", openAPI),
 
 		post("apply", inEnv+"/apply", access.ApplyWrite, "Plan or apply a request", apply).allowsDryRun(),
-		post("applyInProject", inProject+"/apply", access.ApplyWrite, "Plan or apply a request in the default environment", apply).allowsDryRun(),
-		post("applyByProjectReference", "/projects/{reference}/apply", access.ApplyWrite, "The same, for a project given by its id or name", apply).allowsDryRun(),
-		post("importReadings", inEnv+"/import", access.ApplyWrite, "Import a client's readings of Terraform state", importStates).allowsDryRun(),
-		post("rollback", inEnv+"/rollback", access.ApplyWrite, "Go back to a revision", rollback).allowsDryRun().projectWide(),
-		get("exportBlueprint", inEnv+"/export", access.DataRead, "The schema and the environment as a blueprint", export),
+		post("applyInProject", inProject+"/apply", access.ApplyWrite,
+			"Plan or apply a request in the default environment", apply).allowsDryRun(),
+		post("applyByProjectReference", "/projects/{reference}/apply", access.ApplyWrite,
+			"The same, for a project given by its id or name", apply).allowsDryRun(),
+		post("importReadings", inEnv+"/import", access.ApplyWrite,
+			"Import the Terraform states that a client has read", importStates).allowsDryRun(),
+		post("rollback", inEnv+"/rollback", access.ApplyWrite,
+			"Go back to a revision", rollback).allowsDryRun().projectWide(),
+		get("exportBlueprint", inEnv+"/export", access.DataRead,
+			"The schema and the environment as a blueprint", export),
 
-		get("listEntities", inEnv+"/entities", access.DataRead, "List entities", listEntities).with("entityType", "state", "cell", "label").paged(),
-		get("getEntity", inEnv+"/entities/{name}", access.DataRead, "One entity, by name or id", getEntity).with("entityType"),
-		withoutBody("deleteEntity", http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite, "Delete an entity with its relationships and events", deleteEntity).with("entityType", "dryRun", "digest").allowsDryRun(),
-		get("listRelationships", inEnv+"/relationships", access.DataRead, "List relationships", listRelationships).with("relationshipType").paged(),
-		withoutBody("deleteRelationship", http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite, "Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").allowsDryRun(),
-		get("listCellCapacities", inEnv+"/cells", access.DataRead, "List cells with their members and the capacity used", listCells),
+		get("listEntities", inEnv+"/entities", access.DataRead,
+			"List entities", listEntities).with("entityType", "state", "cell", "label").paged(),
+		get("getEntity", inEnv+"/entities/{name}", access.DataRead,
+			"One entity, by name or id", getEntity).with("entityType"),
+		withoutBody("deleteEntity", http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite,
+			"Delete an entity with its relationships and events", deleteEntity).
+			with("entityType", "dryRun", "digest").allowsDryRun(),
+		get("listRelationships", inEnv+"/relationships", access.DataRead,
+			"List relationships", listRelationships).with("relationshipType").paged(),
+		withoutBody("deleteRelationship", http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite,
+			"Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").allowsDryRun(),
+		get("listCellCapacities", inEnv+"/cells", access.DataRead,
+			"List cells with their members and the capacity used", listCells),
 
-		get("listDriftEvents", events, access.DataRead, "List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
+		get("listDriftEvents", events, access.DataRead,
+			"List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
 		get("countDriftEvents", events+"/count", access.DataRead, "Count the open events", countEvents),
 		get("getDriftEvent", events+"/{id}", access.DataRead, "One event", getEvent),
-		withoutBody("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite, "Write the state's value into the catalog", acceptOne),
-		withoutBody("reapplyDriftEvent", http.MethodPost, events+"/{id}/reapply", access.DataWrite, "Record that the infrastructure should go back", reapplyOne),
+		withoutBody("acceptDriftEvent", http.MethodPost, events+"/{id}/accept", access.DataWrite,
+			"Write the state's value into the catalog", acceptOne),
+		withoutBody("reapplyDriftEvent", http.MethodPost, events+"/{id}/reapply", access.DataWrite,
+			"Record that the infrastructure should go back", reapplyOne),
 		post("snoozeDriftEvent", events+"/{id}/snooze", access.DataWrite, "Hide an event for a time", snoozeOne),
-		post("acceptDriftEvents", events+"/accept", access.DataWrite, "Accept several events, together or not at all", acceptMany),
+		post("acceptDriftEvents", events+"/accept", access.DataWrite,
+			"Accept several events, together or not at all", acceptMany),
 		post("reapplyDriftEvents", events+"/reapply", access.DataWrite, "Reapply several events", reapplyMany),
 		post("snoozeDriftEvents", events+"/snooze", access.DataWrite, "Snooze several events", snoozeMany),
-		post("scanDrift", events+"/scan", access.DataWrite, "Scan now; or, with apply:write, compare the states that a client has read", scan),
-		get("listDriftStatuses", inEnv+"/drift-status", access.DataRead, "Say which state holds each entity", driftStatus),
-		get("getDriftSetup", inEnv+"/drift-setup", access.ApplyWrite, "What a client needs in order to read states", driftSetup).with("forImport"),
+		post("scanDrift", events+"/scan", access.DataWrite,
+			"Scan now; or, with apply:write, compare the states that a client has read", scan),
+		get("listDriftStatuses", inEnv+"/drift-status", access.DataRead,
+			"Say which state holds each entity", driftStatus),
+		get("getDriftSetup", inEnv+"/drift-setup", access.ApplyWrite,
+			"What a client needs in order to read states", driftSetup).with("forImport"),
 
-		get("listSecrets", inEnv+"/secrets", access.SecretsRead, "List secrets, and whether each has a value", listSecrets),
-		post("setSecretValue", inEnv+"/secrets/{name}/value", access.SecretsSetValue, "Set a secret's value", setSecret),
+		get("listSecrets", inEnv+"/secrets", access.SecretsRead,
+			"List secrets, and whether each has a value", listSecrets),
+		post("setSecretValue", inEnv+"/secrets/{name}/value", access.SecretsSetValue,
+			"Set a secret's value", setSecret),
 		post("runAction", runs, access.DataWrite, "Preview or start a run of an Action", runAction).allowsDryRun(),
 		get("listRuns", runs, access.DataRead, "List runs, newest first", listRuns).paged(),
 		get("getRun", runs+"/{id}", access.DataRead, "One run", getRun),
-		withoutBody("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite, "Advance the unfinished runs now", syncRuns),
+		withoutBody("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite,
+			"Advance the unfinished runs now", syncRuns),
 		withoutBody("cancelRun", http.MethodPost, runs+"/{id}/cancel", access.DataWrite, "Cancel a run", cancelRun),
 		post("reportRunOutcome", runs+"/{id}/callback", ownRun, "Report the outcome of a webhook's work", callback),
 
 		get("getProject", inProject, access.CatalogRead, "The project, with its drift settings", getProject),
-		get("checkProject", inProject+"/check", access.CatalogWrite, "Verify the project's references", checkProject).projectWide(),
-		get("listRevisions", inProject+"/revisions", access.CatalogRead, "List revisions, newest first", listRevisions).with("before").paged(),
-		get("getRevision", inProject+"/revisions/{number}", access.CatalogRead, "One revision with its changes", getRevision),
+		get("checkProject", inProject+"/check", access.CatalogWrite,
+			"Verify the project's references", checkProject).projectWide(),
+		get("listRevisions", inProject+"/revisions", access.CatalogRead,
+			"List revisions, newest first", listRevisions).with("before").paged(),
+		get("getRevision", inProject+"/revisions/{number}", access.CatalogRead,
+			"One revision with its changes", getRevision),
 		get("listEnvironments", inProject+"/environments", access.CatalogRead, "List environments", listEnvironments),
 		get("getEnvironment", inProject+"/environments/{name}", access.CatalogRead, "One environment", getEnvironment),
-		post("createEnvironment", inProject+"/environments", access.CatalogWrite, "Create an environment", createEnvironment).projectWide().returnsCreated(),
+		post("createEnvironment", inProject+"/environments", access.CatalogWrite,
+			"Create an environment", createEnvironment).projectWide().returnsCreated(),
 		get("listTokens", inProject+"/tokens", access.TokensManage, "List tokens", listTokens).projectWide(),
-		post("createToken", inProject+"/tokens", access.TokensManage, "Create a token; only this reply holds its text", createToken).projectWide().returnsCreated(),
-		withoutBody("revokeToken", http.MethodDelete, inProject+"/tokens/{id}", access.TokensManage, "Revoke a token", revokeToken).projectWide(),
+		post("createToken", inProject+"/tokens", access.TokensManage,
+			"Create a token; only this reply holds its text", createToken).projectWide().returnsCreated(),
+		withoutBody("revokeToken", http.MethodDelete, inProject+"/tokens/{id}", access.TokensManage,
+			"Revoke a token", revokeToken).projectWide(),
 	},
 		schemaRoutes("entity-types", kinds.KindEntityType), schemaRoutes("cells", kinds.KindCell),
 		schemaRoutes("relationship-types", kinds.KindRelationshipType), schemaRoutes("actions", kinds.KindAction),

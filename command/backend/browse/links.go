@@ -63,15 +63,15 @@ func (s snapshot) neighbourhood(entity *state.Entity, only GroupKey, offset, lim
 	neighbourhood := &Neighbourhood{Summary: summaries[0]}
 	for _, t := range definitionsOf[*kinds.RelationshipType](s.View, kinds.KindRelationshipType) {
 		incoming := LinkGroup{GroupKey: GroupKey{t.Name, true}, OtherType: t.From}
-outgoing := LinkGroup{GroupKey: GroupKey{t.Name, false}, OtherType: t.To}
-for _, group := range []LinkGroup{incoming, outgoing} {
-ownType := t.From
-if group.Incoming {
-ownType = t.To
-}
-if ownType != entity.Type || only != (GroupKey{}) && only != group.GroupKey {
-continue
-}
+		outgoing := LinkGroup{GroupKey: GroupKey{t.Name, false}, OtherType: t.To}
+		for _, group := range []LinkGroup{incoming, outgoing} {
+			ownType := t.From
+			if group.Incoming {
+				ownType = t.To
+			}
+			if ownType != entity.Type || only != (GroupKey{}) && only != group.GroupKey {
+				continue
+			}
 			if err := s.loadLinks(&group, entity, offset, limit); err != nil {
 				return nil, err
 			} else if group.Total > 0 {
@@ -91,7 +91,10 @@ func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limi
 	if err != nil {
 		return err
 	}
-	if group.Offset, group.Total, group.Unsorted = offset, len(edges), len(edges) > maxSortedLinks; group.Unsorted {
+	group.Offset = offset
+	group.Total = len(edges)
+	group.Unsorted = len(edges) > maxSortedLinks
+	if group.Unsorted {
 		edges, offset = window(edges, offset, limit), 0
 	}
 	ids, edgeTo := make([]string, len(edges)), map[string]*state.Relationship{}
@@ -106,9 +109,14 @@ func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limi
 	if err != nil {
 		return err
 	}
-	rank := map[bool]int{true: 0, false: 1}
+	rank := func(entity *state.Entity) int {
+		if driftStates[entity.ID].DriftedOrMissing() {
+			return 0
+		}
+		return 1
+	}
 	slices.SortFunc(neighbours, func(x, y *state.Entity) int {
-		return cmp.Or(rank[driftStates[x.ID].DriftedOrMissing()]-rank[driftStates[y.ID].DriftedOrMissing()], x.Key().Compare(y.Key()))
+		return cmp.Or(rank(x)-rank(y), x.Key().Compare(y.Key()))
 	})
 	summaries, err := s.summarize(window(neighbours, offset, limit))
 	for _, summary := range summaries {

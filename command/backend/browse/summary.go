@@ -9,8 +9,8 @@ import (
 
 // DriftState says whether an entity has drifted or is missing from its Terraform state.
 type DriftState struct {
-	OpenEvents   int // open events
-	Missing bool
+	OpenEvents int // open events
+	Missing    bool
 }
 
 // DriftedOrMissing reports whether the entity has drifted or is missing.
@@ -63,7 +63,8 @@ func (s snapshot) driftStates(entities []*state.Entity) (map[string]DriftState, 
 	}
 	events, err := s.Reader.EventsOf(ids)
 	for _, event := range events {
-		if driftState := driftStates[event.EntityID]; event.StatusAt(s.Now) == state.Open {
+		if event.StatusAt(s.Now) == state.Open {
+			driftState := driftStates[event.EntityID]
 			driftState.OpenEvents++
 			driftStates[event.EntityID] = driftState
 		}

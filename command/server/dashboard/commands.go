@@ -19,9 +19,13 @@ func (v *visit) commands() views.Commands {
 	// If a local dashboard was started in another scope, an environment variable may have chosen it, and would
 	// apply to the suggested command too. So even "default" must then be spelled out.
 	scope, started := v.catalog.Scope, v.dashboard.Catalog.Scope
-	for _, flag := range [][3]string{{"-org", scope.Project.Org, started.Project.Org}, {"-project", scope.Project.Name, started.Project.Name}, {"-env", scope.Env, started.Env}} {
-		if flag[1] != kinds.Default || v.dashboard.isLocal() && flag[2] != kinds.Default {
-			commands.After = append(commands.After, flag[:2]...)
+	for _, flag := range []struct{ name, here, atStart string }{
+		{"-org", scope.Project.Org, started.Project.Org},
+		{"-project", scope.Project.Name, started.Project.Name},
+		{"-env", scope.Env, started.Env},
+	} {
+		if flag.here != kinds.Default || v.dashboard.isLocal() && flag.atStart != kinds.Default {
+			commands.After = append(commands.After, flag.name, flag.here)
 		}
 	}
 	return commands

@@ -9,10 +9,10 @@ import (
 
 type overviewPage struct {
 	*browse.Overview
-	Pictures []picture          // none if there are no relationship types, or too many
-	Undrawn    []browse.TypeCounts // the types in no picture; those with drifted or missing entities come first
-	TooManyArrows  bool
-	MaxCounted  int
+	Pictures      []picture           // none if there are no relationship types, or too many
+	Undrawn       []browse.TypeCounts // the types in no picture; those with drifted or missing entities come first
+	TooManyArrows bool
+	MaxCounted    int
 }
 
 // maxArrows is the most arrows that are drawn by default. A picture with more fills several screens, and the first
@@ -69,11 +69,11 @@ type linkGroup struct {
 }
 
 // Label returns the text on the group's arrow.
-func (s linkGroup) Label() string {
-	if s.Incoming {
-		return arrowLabel(s.RelationshipType, s.OtherType, s.Of.EntityType)
+func (g linkGroup) Label() string {
+	if g.Incoming {
+		return arrowLabel(g.RelationshipType, g.OtherType, g.Of.EntityType)
 	}
-	return arrowLabel(s.RelationshipType, s.Of.EntityType, s.OtherType)
+	return arrowLabel(g.RelationshipType, g.Of.EntityType, g.OtherType)
 }
 
 func linkGroupsOf(neighbourhood *browse.Neighbourhood) (groups []linkGroup) {
@@ -91,16 +91,20 @@ func showNeighbours(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("neighbours", neighbourhood.Name, neighboursPage{neighbourhood, groupsInDirection(neighbourhood, true), groupsInDirection(neighbourhood, false)})
+	return v.render("neighbours", neighbourhood.Name, neighboursPage{
+		Neighbourhood: neighbourhood,
+		Incoming:      groupsInDirection(neighbourhood, true),
+		Outgoing:      groupsInDirection(neighbourhood, false),
+	})
 }
 
 // groupsInDirection returns the groups of links in one direction, shortened so that they share the space on that side.
 func groupsInDirection(neighbourhood *browse.Neighbourhood, incoming bool) []linkGroup {
 	const fewest = 3
-	groups := slices.DeleteFunc(linkGroupsOf(neighbourhood), func(s linkGroup) bool { return s.Incoming != incoming })
+	groups := slices.DeleteFunc(linkGroupsOf(neighbourhood), func(g linkGroup) bool { return g.Incoming != incoming })
 	for i := range groups {
-		links := &groups[i].LinkGroup.Links
-		*links = (*links)[:min(len(*links), max(fewest, neighboursPerSide/len(groups)))]
+		shown := min(len(groups[i].Links), max(fewest, neighboursPerSide/len(groups)))
+		groups[i].Links = groups[i].Links[:shown]
 	}
 	return groups
 }
