@@ -81,7 +81,9 @@ type onboarding struct {
 
 func newOnboarding(t *testing.T, owner *forgetest.User, address string) onboarding {
 	w, catalog := plainWorkspace(t)
-	w.env = map[string]string{"TERRANTULA_CATALOG": catalog, "TERRANTULA_ENCRYPTION_KEY": base64.StdEncoding.EncodeToString(make([]byte, 32))}
+	w.env = map[string]string{
+		"TERRANTULA_CATALOG": catalog, "TERRANTULA_ENCRYPTION_KEY": base64.StdEncoding.EncodeToString(make([]byte, 32)),
+	}
 	repo := owner.CreateRepo(filepath.Base(t.Name()))
 	w.run("apply", "-auto-approve", w.write("main.hcl", fmt.Sprintf(onboardingBlueprint, address, repo)))
 	w.run("secrets", "set-value", "forge-token", "-value", owner.Token)
@@ -126,7 +128,8 @@ func (o onboarding) expectTenant(name, state string) {
 func (o onboarding) expectFiles(branch, customer string) {
 	o.t.Helper()
 	readme, text := o.repo.Read(branch, "README.md"), o.repo.Read(branch, "tenants/"+customer+".json")
-	if tenant, err := value.ParseJSON(text); err != nil || !tenant.Get("cluster").Equal(value.Text("one")) || readme != "Newest: "+customer {
+	if tenant, err := value.ParseJSON(text); err != nil || !tenant.Get("cluster").Equal(value.Text("one")) ||
+		readme != "Newest: "+customer {
 		o.t.Fatalf("%s has %q and %q", branch, readme, text)
 	}
 }
@@ -153,7 +156,8 @@ func TestIntegrationActionsOnGitea(t *testing.T) {
 	t.Run("closed", func(t *testing.T) {
 		o := newOnboarding(t, owner, server.URL)
 		id, number := o.start("x")
-		if _, stderr, code := o.try(onboardArgs("y")...); code != 1 || !strings.Contains(stderr, "tenant-count") || len(o.repo.Pulls("onboard/y")) != 0 {
+		if _, stderr, code := o.try(onboardArgs("y")...); code != 1 || !strings.Contains(stderr, "tenant-count") ||
+			len(o.repo.Pulls("onboard/y")) != 0 {
 			t.Fatalf("a run without room: exit code %d\n%s", code, stderr)
 		}
 		o.repo.Close(number)
@@ -231,7 +235,9 @@ func (o onboarding) killAt(moment <-chan struct{}, args ...string) {
 
 // holdingProxy passes requests on, but never answers the first that holds picks. That one
 // reaches the server only if deliver is set; then held is closed.
-func holdingProxy(t *testing.T, server string, holds func(*http.Request) bool, deliver bool) (address string, held <-chan struct{}) {
+func holdingProxy(
+	t *testing.T, server string, holds func(*http.Request) bool, deliver bool,
+) (address string, held <-chan struct{}) {
 	target, err := url.Parse(server)
 	if err != nil {
 		t.Fatal(err)

@@ -12,8 +12,10 @@ var applyCommand = definition{
 	name:     "apply",
 	args:     "[PATH... | PLANFILE]",
 	synopsis: "Write a blueprint to the catalog",
-	details: "It shows the plan and asks first; a saved plan does not ask, and applies exactly as shown or not at all. " +
-		"One apply is one transaction: if any item fails, nothing is written. It creates the catalog, project and environment if they do not exist.",
+	details: "It shows the plan and asks first; a saved plan does not ask, " +
+		"and applies exactly as shown or not at all. " +
+		"One apply is one transaction: if any item fails, nothing is written. " +
+		"It creates the catalog, project and environment if they do not exist.",
 	example: "terrantula apply -env prod\nterrantula apply fleet.plan",
 	setup: func(f *flags) action {
 		p := &planOptions{}
@@ -31,7 +33,8 @@ var applyCommand = definition{
 
 func (p *planOptions) applySaved(s *session, path string) error {
 	if len(p.blueprint.vars)+len(p.deletions)+len(p.targets) > 0 || p.prune || p.partial || p.out != "" {
-		return errors.New("a saved plan is applied as it was made, so -var, -var-file, -delete, -target, -prune, -partial and -out do not go with it; leave them out, or plan again")
+		return errors.New("a saved plan is applied as it was made, so -var, -var-file, -delete, -target, -prune, " +
+			"-partial and -out do not go with it; leave them out, or plan again")
 	}
 	saved, err := loadPlan(path)
 	if err != nil {
@@ -42,7 +45,10 @@ func (p *planOptions) applySaved(s *session, path string) error {
 		return err
 	}
 	request := saved.Request
-	request.Force, request.Atomic, request.Digest, request.FailOn = p.force, true, saved.Digest, slices.Concat(request.FailOn, p.failOn)
+	request.Force = p.force
+	request.Atomic = true
+	request.Digest = saved.Digest
+	request.FailOn = slices.Concat(request.FailOn, p.failOn)
 	p.autoApprove = true
 	return p.review.run(s, func(control backend.Control) (*planner.Plan, error) {
 		request.DryRun = control.DryRun

@@ -16,7 +16,9 @@ type blueprintFlags struct {
 
 func (b *blueprintFlags) declare(f *flags) {
 	f.list(&b.files, "file", "A blueprint file or directory at `PATH`. Default: the working directory.")
-	f.pairs("var", "Set a variable, as `NAME=VALUE`.", func(name, value string) { b.vars = append(b.vars, config.VarArg{Name: name, Value: value}) })
+	f.pairs("var", "Set a variable, as `NAME=VALUE`.", func(name, value string) {
+		b.vars = append(b.vars, config.VarArg{Name: name, Value: value})
+	})
 	f.value("var-file", "Set variables from a .tfvars `FILE`. Repeatable.", func(file string) error {
 		b.vars = append(b.vars, config.VarArg{File: file})
 		return nil
@@ -26,7 +28,9 @@ func (b *blueprintFlags) declare(f *flags) {
 // load reads the blueprint. Mistakes in it are reported in the request's findings, not as an error.
 func (b *blueprintFlags) load(s *session, paths []string) (*kinds.Request, error) {
 	defer s.progress("Reading the blueprint")()
-	request := config.Load(s.ctx, config.Options{Paths: slices.Concat(b.files, paths), Env: s.scope.Env, Vars: b.vars, Getenv: s.process.Getenv})
+	request := config.Load(s.ctx, config.Options{
+		Paths: slices.Concat(b.files, paths), Env: s.scope.Env, Vars: b.vars, Getenv: s.process.Getenv,
+	})
 	s.logger.Debug("read blueprint", "items", len(request.Items))
 	return request, s.ctx.Err()
 }

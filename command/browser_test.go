@@ -31,8 +31,10 @@ func newTab(t *testing.T) *tab {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
-	ctx, quit := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1280, 900),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+	ctx, quit := chromedp.NewExecAllocator(ctx,
+		append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1280, 900),
+			chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules",
+				"MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &tab{t: t, ctx: ctx}
 	messages := chromedp.Console(ctx)

@@ -23,8 +23,11 @@ var catalogCheckCommand = definition{
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Projects, _ []string) error {
-			projects, err := withProgress(s, "Checking", func() ([]*state.Project, error) { return catalog.Check(s.ctx) })
-			return present(s, backend.CheckBody{OK: true, Projects: projects}, err, func(t *views.Text, _ backend.CheckBody) {
+			projects, err := withProgress(s, "Checking", func() ([]*state.Project, error) {
+				return catalog.Check(s.ctx)
+			})
+			result := backend.CheckBody{OK: true, Projects: projects}
+			return present(s, result, err, func(t *views.Text, _ backend.CheckBody) {
 				t.Linef("The catalog is sound: %s checked.", words.Count(len(projects), "project"))
 			})
 		})
@@ -35,12 +38,15 @@ var catalogCopyCommand = definition{
 	name:     "catalog copy",
 	args:     "DEST",
 	synopsis: "Make a consistent copy of the whole catalog",
-	details:  "The copy has the same identity, ids and history, so a saved plan applies to it. DEST is a path, s3://BUCKET/KEY or a postgres:// URL, and must not contain a catalog yet.",
-	example:  "terrantula catalog copy backup.db",
+	details: "The copy has the same identity, ids and history, so a saved plan applies to it. " +
+		"DEST is a path, s3://BUCKET/KEY or a postgres:// URL, and must not contain a catalog yet.",
+	example: "terrantula catalog copy backup.db",
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withLocal(func(s *session, catalog *backend.Local, args []string) error {
-			projects, err := withProgress(s, "Copying", func() ([]*state.Project, error) { return copyCatalog(s, catalog, args[0]) })
+			projects, err := withProgress(s, "Copying", func() ([]*state.Project, error) {
+				return copyCatalog(s, catalog, args[0])
+			})
 			destination := kinds.PublicLocation(args[0])
 			return present(s, copyResult{destination, projects}, err, func(t *views.Text, _ copyResult) {
 				t.Linef("Copied %s to %s.", words.Count(len(projects), "project"), words.Visible(destination))
@@ -61,7 +67,8 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 	}
 	original, ok := catalog.Store.(state.Copyable)
 	if !ok {
-		return nil, fmt.Errorf("the catalog %s cannot be copied; only one in a file, in S3 or in PostgreSQL can", catalog.Location)
+		return nil, fmt.Errorf("the catalog %s cannot be copied; only one in a file, in S3 or in PostgreSQL can",
+			catalog.Location)
 	}
 	target, err := s.openStore(destination)
 	if err != nil {
@@ -76,26 +83,33 @@ func copyCatalog(s *session, catalog *backend.Local, destination string) ([]*sta
 	case *postgres.Store:
 		return projects, target.CopyFrom(s.ctx, original)
 	}
-	return nil, fmt.Errorf("a catalog cannot be copied to %s; give the path of a new file, s3://BUCKET/KEY or a postgres:// URL", kinds.PublicLocation(destination))
+	return nil, fmt.Errorf("a catalog cannot be copied to %s; "+
+		"give the path of a new file, s3://BUCKET/KEY or a postgres:// URL", kinds.PublicLocation(destination))
 }
 
 var catalogCompactCommand = definition{
 	name:     "catalog compact",
 	synopsis: "Delete old history permanently, and shrink the catalog",
-	details:  "In every project, it deletes the revisions, closed drift events and finished runs that are older than -before. You cannot roll back to a deleted revision.",
-	example:  "terrantula catalog compact -before 2026-01-01",
+	details: "In every project, it deletes the revisions, closed drift events and finished runs that are older than " +
+		"-before. You cannot roll back to a deleted revision.",
+	example: "terrantula catalog compact -before 2026-01-01",
 	setup: func(f *flags) action {
 		var before time.Time
-		f.timestamp(&before, "before", "Drop what is older than `WHEN`: a time, a date, or how long ago, such as 90d. Required.")
+		f.timestamp(&before, "before",
+			"Drop what is older than `WHEN`: a time, a date, or how long ago, such as 90d. Required.")
 		f.jsonFlag()
 		return withLocal(func(s *session, catalog *backend.Local, _ []string) error {
 			if before.IsZero() {
 				return errors.New("say how much history to keep, as in -before 2026-01-01 or -before 90d")
 			}
-			dropped, err := withProgress(s, "Compacting", func() (backend.Dropped, error) { return catalog.Compact(s.ctx, before) })
+			dropped, err := withProgress(s, "Compacting", func() (backend.Dropped, error) {
+				return catalog.Compact(s.ctx, before)
+			})
 			return present(s, compactResult{dropped}, err, func(t *views.Text, _ compactResult) {
 				t.Linef("Dropped %s, %s and %s.",
-					words.Count(dropped.Revisions, "revision"), words.Count(dropped.Events, "closed event"), words.Count(dropped.Runs, "finished run"))
+					words.Count(dropped.Revisions, "revision"),
+					words.Count(dropped.Events, "closed event"),
+					words.Count(dropped.Runs, "finished run"))
 			})
 		})
 	},

@@ -58,7 +58,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal stops the work cleanly; a second one then ends the process.
 	context.AfterFunc(ctx, stop)
-	return Run(ctx, Process{Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv})
+	return Run(ctx, Process{
+		Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
+	})
 }
 
 // Run runs one command line and returns its exit code.
@@ -77,8 +79,12 @@ func Run(ctx context.Context, process Process) int {
 	}
 	app := &cli.CLI{
 		Name: "terrantula", Args: args, Commands: map[string]cli.CommandFactory{},
-		Autocomplete: true, AutocompleteInstall: "install-autocomplete", AutocompleteUninstall: "uninstall-autocomplete",
-		HelpFunc: func(map[string]cli.CommandFactory) string { return overview() }, HelpWriter: process.Stdout, ErrorWriter: process.Stderr,
+		Autocomplete:          true,
+		AutocompleteInstall:   "install-autocomplete",
+		AutocompleteUninstall: "uninstall-autocomplete",
+		HelpFunc:              func(map[string]cli.CommandFactory) string { return overview() },
+		HelpWriter:            process.Stdout,
+		ErrorWriter:           process.Stderr,
 	}
 	for _, d := range definitions() {
 		app.Commands[d.name] = func() (cli.Command, error) { return &runner{d, ctx, process, directory}, nil }
@@ -100,7 +106,7 @@ func Run(ctx context.Context, process Process) int {
 func takeChdir(args []string) (rest []string, directory string, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-switch {
+		switch {
 		case name == "version" || name == "v":
 			return append([]string{"version"}, args[1:]...), directory, nil
 		case slices.Contains([]string{"h", "help", "install-autocomplete", "uninstall-autocomplete"}, name):
@@ -127,14 +133,16 @@ func checkCommand(args []string) error {
 	for _, word := range args {
 		children := childrenOf(group)
 		isFlag := strings.HasPrefix(word, "-")
-isHelp := isFlag && slices.Contains([]string{"h", "help"}, strings.TrimLeft(word, "-"))
-switch {
-case len(children) == 0, isHelp, isFlag && group == "":
-return nil
+		isHelp := isFlag && slices.Contains([]string{"h", "help"}, strings.TrimLeft(word, "-"))
+		switch {
+		case len(children) == 0, isHelp, isFlag && group == "":
+			return nil
 		case isFlag:
-			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`, strings.TrimSpace(group), words.Choices("", children))
+			return fmt.Errorf(`"terrantula %s" needs a command before any flag.%s`,
+				strings.TrimSpace(group), words.Choices("", children))
 		case !slices.Contains(children, word):
-			return fmt.Errorf("%s is not a command.%s", words.Quote("terrantula "+group+word), suggestCommand(word, children))
+			return fmt.Errorf("%s is not a command.%s",
+				words.Quote("terrantula "+group+word), suggestCommand(word, children))
 		}
 		group += word + " "
 	}
@@ -199,7 +207,8 @@ func (r *runner) Run(args []string) int {
 }
 
 func (r *runner) AutocompleteArgs() complete.Predictor {
-	if strings.Contains(r.args, "PATH") || strings.Contains(r.args, "FILE") || strings.Contains(r.args, "DIR") || r.args == "DEST" {
+	if strings.Contains(r.args, "PATH") || strings.Contains(r.args, "FILE") || strings.Contains(r.args, "DIR") ||
+		r.args == "DEST" {
 		return complete.PredictFiles("*")
 	}
 	return complete.PredictNothing

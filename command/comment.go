@@ -24,8 +24,10 @@ type commenter struct {
 func (c *commenter) declare(f *flags, topic string) {
 	c.topic = topic
 	f.toggle(&c.wanted, "comment", "Post the result on the current pull request, and keep that one comment up to date.")
-	f.text(&c.key, "comment-key", "Keep a separate comment under this `KEY`, as for a second blueprint of one environment.")
-	f.choice(&c.overrides.Forge, "forge", "The forge's `NAME`. Default: the CI job's.", forge.GitHub, forge.GitLab, forge.Gitea)
+	f.text(&c.key, "comment-key",
+		"Keep a separate comment under this `KEY`, as for a second blueprint of one environment.")
+	f.choice(&c.overrides.Forge, "forge",
+		"The forge's `NAME`. Default: the CI job's.", forge.GitHub, forge.GitLab, forge.Gitea)
 	f.text(&c.overrides.URL, "forge-url", "The `URL` of the forge's API. Default: the CI job's.")
 	f.text(&c.overrides.Repo, "repo", "The repository, as `OWNER/NAME`. Default: the CI job's.")
 	f.integer(&c.overrides.Number, "pr", "The pull request's `NUMBER`. Default: the CI job's.", 1, math.MaxInt32)
@@ -42,7 +44,10 @@ func (c *commenter) postingErrors(activity string, run action) action {
 		if _, reported := errors.AsType[exitCode](err); err == nil || reported || c.posted || s.ctx.Err() != nil {
 			return err
 		}
-		if failure := c.post(s, nil, func(footer views.Footer) *views.Markdown { return views.FailureMarkdown(activity, err, footer) }); failure != nil {
+		failure := c.post(s, nil, func(footer views.Footer) *views.Markdown {
+			return views.FailureMarkdown(activity, err, footer)
+		})
+		if failure != nil {
 			s.diagnostics.Error(failure)
 		}
 		return err
@@ -74,7 +79,8 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 	}
 	run, err := forge.Detect(s.process.Getenv, c.overrides)
 	if err == nil && run.Number == 0 {
-		s.warn("No comment was posted", "This is not a pull request's job. To name one, use -forge, -forge-url, -repo and -pr.")
+		s.warn("No comment was posted",
+			"This is not a pull request's job. To name one, use -forge, -forge-url, -repo and -pr.")
 		return nil
 	}
 	var outcome forge.Outcome
@@ -95,5 +101,6 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 
 // marker returns the hidden line that a later run uses to find the comment.
 func (c *commenter) marker(s *session) string {
-	return fmt.Sprintf("<!-- terrantula project=%s env=%s topic=%s key=%s -->", s.scope.Project, s.scope.Env, c.topic, url.QueryEscape(c.key))
+	return fmt.Sprintf("<!-- terrantula project=%s env=%s topic=%s key=%s -->",
+		s.scope.Project, s.scope.Env, c.topic, url.QueryEscape(c.key))
 }

@@ -55,10 +55,16 @@ func TestComments(t *testing.T) {
 	server := httptest.NewServer(pr)
 	defer server.Close()
 	w.env = map[string]string{
-		"GITHUB_ACTIONS": "true", "GITHUB_API_URL": server.URL, "GITHUB_REPOSITORY": "acme/infra", "GITHUB_TOKEN": "CANARY", "GITHUB_WORKSPACE": w.dir,
-		"GITHUB_EVENT_PATH": w.write("event.txt", `{"pull_request": {"number": 7}}`), "GITHUB_STEP_SUMMARY": w.write("summary.md", ""),
+		"GITHUB_ACTIONS":      "true",
+		"GITHUB_API_URL":      server.URL,
+		"GITHUB_REPOSITORY":   "acme/infra",
+		"GITHUB_TOKEN":        "CANARY",
+		"GITHUB_WORKSPACE":    w.dir,
+		"GITHUB_EVENT_PATH":   w.write("event.txt", `{"pull_request": {"number": 7}}`),
+		"GITHUB_STEP_SUMMARY": w.write("summary.md", ""),
 	}
-	blueprint := w.write("fleet/a,b.hcl", `entity_type "T" {}`+"\n"+`entity "T" "a" { properties = { p = "::warning::x\n##[error]y\nold" } }`)
+	blueprint := w.write("fleet/a,b.hcl",
+		`entity_type "T" {}`+"\n"+`entity "T" "a" { properties = { p = "::warning::x\n##[error]y\nold" } }`)
 	step := func(wantCode int, wantBodies []string, args ...string) string {
 		t.Helper()
 		stdout, stderr, code := w.try(append(args, "-comment")...)
@@ -78,18 +84,22 @@ func TestComments(t *testing.T) {
 
 	w.write("fleet/a,b.hcl", `entity "T" "a" { properties = { p = "::warning::x\n##[error]z\nold" } }`)
 	for _, format := range []string{"text", "json", "markdown"} {
-		if output := step(0, []string{"1 to change"}, "plan", blueprint, "-format", format); regexp.MustCompile(`(?m)^\s*::warning::x|##\[`).MatchString(output) {
+		if output := step(0, []string{"1 to change"},
+			"plan", blueprint, "-format", format); regexp.MustCompile(`(?m)^\s*::warning::x|##\[`).MatchString(output) {
 			t.Errorf("a value can act as a workflow command:\n%s", output)
 		}
 	}
 
 	w.write("fleet/a,b.hcl", "\n"+`entity "Tt" "100%" {}`)
-	if output := step(1, []string{"Plan failed"}, "plan", blueprint); !strings.Contains(output, "\n::error file=fleet/a%2Cb.hcl,line=2,") {
+	if output := step(1, []string{"Plan failed"}, "plan", blueprint); !strings.Contains(output,
+		"\n::error file=fleet/a%2Cb.hcl,line=2,") {
 		t.Errorf("there is no annotation:\n%s", output)
 	}
-	step(1, []string{"is not a Terrantula catalog"}, "plan", "-delete", "cell.x", "-catalog", filepath.Join(w.dir, "event.txt"))
+	step(1, []string{"is not a Terrantula catalog"},
+		"plan", "-delete", "cell.x", "-catalog", filepath.Join(w.dir, "event.txt"))
 	step(1, []string{"Plan failed", "Drift scan failed"}, "drift", "scan")
-	step(0, []string{"Plan failed", "Drift scan failed", "No changes"}, "plan", "-delete", "cell.x", "-comment-key", "--> x")
+	step(0, []string{"Plan failed", "Drift scan failed", "No changes"},
+		"plan", "-delete", "cell.x", "-comment-key", "--> x")
 	if summary := w.read("summary.md"); strings.Count(summary, "### ") != 9 {
 		t.Errorf("the step summary is:\n%s", summary)
 	}

@@ -36,7 +36,8 @@ func TestFlagsKeepTheConventions(t *testing.T) {
 		f.set.VisitAll(func(given *flag.Flag) {
 			name := d.name + " -" + given.Name
 			placeholder, usage := flag.UnquoteUsage(given)
-			if !flagName.MatchString(given.Name) || !strings.HasSuffix(usage, ".") || !isToggle(given) && !placeholderName.MatchString(placeholder) {
+			if !flagName.MatchString(given.Name) || !strings.HasSuffix(usage, ".") ||
+				!isToggle(given) && !placeholderName.MatchString(placeholder) {
 				t.Errorf("%s %s: %q breaks the style of the others", name, placeholder, usage)
 			}
 			if slices.Contains(exceptions, name) {

@@ -86,8 +86,11 @@ func TestFullDiskLeavesTheOldCatalog(t *testing.T) {
 	for generation := range 2 {
 		blocks := 100 // of 512 or 1,024 bytes, as the shell counts them; either is too few
 		blueprint := writeGeneration(w, generation+1)
-		limited := exec.Command("sh", "-c", fmt.Sprintf(`trap "" XFSZ; ulimit -f %d; exec terrantula apply -auto-approve -catalog "$0" "$1"`, blocks), catalog, blueprint)
-		if output, err := limited.CombinedOutput(); err == nil || !bytes.Contains(output, []byte("disk")) || bytes.Contains(output, []byte("Apply complete")) {
+		limited := exec.Command("sh", "-c",
+			fmt.Sprintf(`trap "" XFSZ; ulimit -f %d; exec terrantula apply -auto-approve -catalog "$0" "$1"`,
+				blocks), catalog, blueprint)
+		if output, err := limited.CombinedOutput(); err == nil || !bytes.Contains(output, []byte("disk")) ||
+			bytes.Contains(output, []byte("Apply complete")) {
 			t.Fatalf("%v: %s", err, output)
 		}
 		if now := generationOf(t, w, catalog); now != generation {
@@ -102,7 +105,8 @@ func TestConcurrentAppliesLoseNothing(t *testing.T) {
 	var running []*exec.Cmd
 	for i := range 8 {
 		blueprint := w.write(fmt.Sprintf("%d.hcl", i), fmt.Sprintf("entity_type \"T\" {}\nentity \"T\" \"e%d\" {}", i))
-		running = append(running, exec.Command("terrantula", "apply", "-auto-approve", "-lock-timeout", "5m", "-catalog", catalog, blueprint))
+		running = append(running,
+			exec.Command("terrantula", "apply", "-auto-approve", "-lock-timeout", "5m", "-catalog", catalog, blueprint))
 		if err := running[i].Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +116,8 @@ func TestConcurrentAppliesLoseNothing(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	if entities, revisions := w.json("entities", "list").Len(), w.json("history").Len(); entities != 8 || revisions != 8 {
+	if entities, revisions := w.json("entities", "list").Len(), w.json("history").Len(); entities != 8 ||
+		revisions != 8 {
 		t.Errorf("%d entities in %d revisions, want 8 of each", entities, revisions)
 	}
 }
@@ -125,7 +130,9 @@ func TestUnusableCatalogIsRefusedUntouched(t *testing.T) {
 	newer := w.write("damaged-newer.db", whole)
 	db, err := bbolt.Open(newer, 0o600, nil)
 	if err == nil {
-		err = db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("version"), []byte("99")) })
+		err = db.Update(func(tx *bbolt.Tx) error {
+			return tx.Bucket([]byte("meta")).Put([]byte("version"), []byte("99"))
+		})
 	}
 	if err != nil || db.Close() != nil {
 		t.Fatal(err)
@@ -137,8 +144,11 @@ func TestUnusableCatalogIsRefusedUntouched(t *testing.T) {
 		"is damaged":               whole[:len(whole)/2],
 	} {
 		path := w.write(filepath.Base(strings.Replace(catalog, "catalog", "damaged", 1)), content)
-		for _, args := range [][]string{{"apply", "-auto-approve", blueprint}, {"catalog", "check"}, {"catalog", "compact", "-before", "0"}} {
-			if _, stderr, code := w.try(append(args, "-catalog", path)...); code != 1 || !strings.Contains(stderr, cause) || w.read("damaged.db") != content {
+		for _, args := range [][]string{
+			{"apply", "-auto-approve", blueprint}, {"catalog", "check"}, {"catalog", "compact", "-before", "0"},
+		} {
+			if _, stderr, code := w.try(append(args, "-catalog", path)...); code != 1 ||
+				!strings.Contains(stderr, cause) || w.read("damaged.db") != content {
 				t.Errorf("%v on a file that is %s: exit code %d: %s", args, cause, code, stderr)
 			}
 		}

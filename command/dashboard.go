@@ -22,17 +22,20 @@ const dashboardAddress = "127.0.0.1:8421"
 var dashboardCommand = definition{
 	name:     "dashboard",
 	synopsis: "Look at the catalog in a browser",
-	details: "It serves this machine only, and prints a link that signs in one browser, once. Other commands keep working meanwhile. " +
+	details: "It serves this machine only, and prints a link that signs in one browser, once. " +
+		"Other commands keep working meanwhile. " +
 		`For a dashboard that a team shares, use "terrantula serve".`,
 	example: "terrantula dashboard -env prod",
 	setup: func(f *flags) action {
 		var listen string
 		var noOpen bool
-		f.text(&listen, "listen", "The loopback `ADDRESS` to listen on. Default: "+dashboardAddress+", or a free port if that is taken.")
+		f.text(&listen, "listen",
+			"The loopback `ADDRESS` to listen on. Default: "+dashboardAddress+", or a free port if that is taken.")
 		f.toggle(&noOpen, "no-open", "Only print the link; do not open a browser.")
 		return func(s *session, args []string) error {
 			if location := s.catalogLocation(); parseServerURL(location) != nil && isServer(location) {
-				return fmt.Errorf("that server has a dashboard of its own; open %s and sign in with your token", strings.TrimRight(location, "/")+dashboard.Root)
+				return fmt.Errorf("that server has a dashboard of its own; open %s and sign in with your token",
+					strings.TrimRight(location, "/")+dashboard.Root)
 			}
 			return withLocal(func(s *session, catalog *backend.Local, _ []string) error {
 				return showDashboard(s, catalog, listen, !noOpen)
@@ -43,7 +46,8 @@ var dashboardCommand = definition{
 
 func showDashboard(s *session, catalog *backend.Local, address string, open bool) error {
 	heapBudget.Store(applyBudget)
-	if _, err := browse.New(catalog).ScanCoverage(s.ctx); err != nil { // refuses a catalog, project or environment that is not there
+	// Refuses a catalog, project or environment that is not there.
+	if _, err := browse.New(catalog).ScanCoverage(s.ctx); err != nil {
 		return err
 	}
 	listener, err := listenOnLoopback(address)
@@ -52,7 +56,8 @@ func showDashboard(s *session, catalog *backend.Local, address string, open bool
 	}
 	defer listener.Close()
 	commands := s.commands()
-	if commands.After = nil; s.flags.catalog != "" { // each page adds its own scope
+	commands.After = nil
+	if s.flags.catalog != "" { // each page adds its own scope
 		commands.After = []string{"-catalog", catalog.Location}
 	}
 	local := server.NewLocalDashboard(*catalog, commands, s.logger)
@@ -81,7 +86,8 @@ func listenOnLoopback(address string) (net.Listener, error) {
 		address = "127.0.0.1:0"
 	}
 	if host, _, err := net.SplitHostPort(address); err != nil || !server.IsLoopback(host) {
-		return nil, errors.New(`-listen takes a loopback address and a port, such as ` + dashboardAddress + `; for a dashboard that others can reach, use "terrantula serve"`)
+		return nil, errors.New(`-listen takes a loopback address and a port, such as ` + dashboardAddress +
+			`; for a dashboard that others can reach, use "terrantula serve"`)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

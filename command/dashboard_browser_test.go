@@ -41,7 +41,8 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 
 	step("a shared link opens after signing in", func(t *testing.T) {
 		b.load(chromedp.Navigate(pages+"entity?name=acme"), 401, "Sign in")
-		b.load(chromedp.SendKeys(chromedp.CSS("#token"), "terr_default_default_WRONG\r"), 401, "unknown, revoked or expired")
+		b.load(chromedp.SendKeys(chromedp.CSS("#token"), "terr_default_default_WRONG\r"), 401,
+			"unknown, revoked or expired")
 		b.load(chromedp.SendKeys(chromedp.CSS("#token"), admin+"\r"), 200, "ops@acme.example")
 		if cookies := evaluate[string](b, "document.cookie"); cookies != "" {
 			t.Errorf("a script can read %q", cookies)
@@ -109,7 +110,8 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 
 	step("an import is previewed and applied, and a name stays text", func(t *testing.T) {
 		b.load(click("nav a", "import"), 200)
-		b.do(chromedp.SetValue(chromedp.CSS("#text"), fmt.Sprintf("kind: Entity\nentityType: Tenant\nname: %q\nproperties: {contact: '</textarea><b>x'}\n---\n"+
+		b.do(chromedp.SetValue(chromedp.CSS("#text"), fmt.Sprintf("kind: Entity\nentityType: Tenant\nname: "+
+			"%q\nproperties: {contact: '</textarea><b>x'}\n---\n"+
 			"{kind: Relationship, relationshipType: runs_on, from: %[1]q, to: apse2}", scriptName)))
 		inert := func() {
 			t.Helper()
@@ -122,7 +124,9 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 			t.Fatal("a preview wrote")
 		}
 		b.load(click("button", "Apply 2 changes"), 200, "Applied: 2 added, 0 changed, 0 destroyed.")
-		for _, link := range [][2]string{{"a.name", "pwned"}, {"a", "In the graph"}, {".node", "apse2"}, {"nav a", "entities"}} {
+		for _, link := range [][2]string{
+			{"a.name", "pwned"}, {"a", "In the graph"}, {".node", "apse2"}, {"nav a", "entities"},
+		} {
 			inert()
 			b.load(click(link[0], link[1]), 200, scriptName[:70])
 		}
@@ -131,7 +135,12 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 
 	step("force is a choice of its own", func(t *testing.T) {
 		b.load(click("nav a", "import"), 200)
-		b.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{w.write("narrower.json", `{"kind": "EntityType", "name": "Tenant", "states": ["pending", "active"], "properties": [{"name": "plan", "type": "string"}]}`)}))
+		b.do(chromedp.SetUploadFiles(chromedp.CSS("#file"),
+			[]string{
+				w.write("narrower.json",
+					`{"kind": "EntityType", "name": "Tenant", "states": ["pending", "active"], `+
+						`"properties": [{"name": "plan", "type": "string"}]}`),
+			}))
 		b.load(click("button", "Preview"), 200, "Destructive edit", "narrower.json line 1")
 		b.do(click("button", "Apply"))
 		if b.shows("Plan: 0 to add"); !strings.Contains(w.run("entities", "get", "Tenant", "acme"), "seats") {
@@ -148,7 +157,8 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 	})
 
 	step("a Terraform address fits on one line of the table", func(t *testing.T) {
-		w.run("apply", "-auto-approve", w.write("long.yaml", "{kind: Entity, entityType: Tenant, name: module.eu.aws_iam_role.tenant_ci}"))
+		w.run("apply", "-auto-approve",
+			w.write("long.yaml", "{kind: Entity, entityType: Tenant, name: module.eu.aws_iam_role.tenant_ci}"))
 		b.load(chromedp.Navigate(pages+"entities"), 200)
 		if height := evaluate[int](b, `document.querySelector('a[href$=tenant_ci]').offsetHeight`); height > 30 {
 			t.Errorf("the name is %d px high", height)
@@ -157,8 +167,12 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 
 	step("no page is wider than a phone", func(t *testing.T) {
 		b.do(chromedp.EmulateViewport(360, 740))
-		for _, page := range []string{"graph", "type?type=Tenant", "neighbours?name=apse2", "entities", "entity?name=apse2", "cells", "drift?status=all", "import", "history", "revision?number=3", "runs"} {
-			if b.load(chromedp.Navigate(pages+page), 200); evaluate[int](b, "document.documentElement.scrollWidth") > 360 {
+		for _, page := range []string{
+			"graph", "type?type=Tenant", "neighbours?name=apse2", "entities", "entity?name=apse2", "cells",
+			"drift?status=all", "import", "history", "revision?number=3", "runs",
+		} {
+			if b.load(chromedp.Navigate(pages+page), 200); evaluate[int](b,
+				"document.documentElement.scrollWidth") > 360 {
 				t.Errorf("%s scrolls sideways", page)
 			}
 		}
@@ -178,16 +192,19 @@ func TestIntegrationLocalDashboardInABrowser(t *testing.T) {
 	b.do(click("label", "Tick all"))
 
 	// Neither Enter in a tick box nor the second half of a double click resolves anything.
-	b.do(run(`document.onsubmit = (event) => { event.preventDefault(); if (event.submitter.name) document.title = 'sent' }`),
+	b.do(run(
+		`document.onsubmit = (event) => { event.preventDefault(); if (event.submitter.name) document.title = 'sent' }`),
 		chromedp.SendKeys(chromedp.CSS(".event input"), "\r"),
-		run(`document.querySelector('.event button').dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true, cancelable: true}))`))
+		run(`document.querySelector('.event button').dispatchEvent(new MouseEvent('click', {detail: 2, `+
+			`bubbles: true, cancelable: true}))`))
 	if evaluate[string](b, "document.title") == "sent" {
 		t.Error("a form was sent")
 	}
 	b.do(run(`document.onsubmit = null`))
 
 	b.load(click("#ticked button", "Reapply"), 200, "Marked 2 events as reapplied.")
-	if list := w.run("drift", "list", "-status", "reapplied", "-json"); strings.Count(list, `"resolvedBy": "operator"`) != 2 {
+	if list := w.run("drift",
+		"list", "-status", "reapplied", "-json"); strings.Count(list, `"resolvedBy": "operator"`) != 2 {
 		t.Errorf("the events are\n%s", list)
 	}
 }

@@ -29,8 +29,12 @@ func startDashboard(t *testing.T, w *workspace) string {
 	go func() {
 		defer stdout.Close()
 		exited <- command.Run(ctx, command.Process{
-			Args:   []string{"dashboard", "-no-open", "-listen", "127.0.0.1:0", "-catalog", filepath.Join(w.dir, "catalog.db")},
-			Stdout: stdout, Stderr: io.Discard, Getenv: func(name string) string { return map[string]string{"TERRANTULA_ACTOR": "operator"}[name] },
+			Args: []string{
+				"dashboard", "-no-open", "-listen", "127.0.0.1:0", "-catalog", filepath.Join(w.dir, "catalog.db"),
+			},
+			Stdout: stdout, Stderr: io.Discard, Getenv: func(name string) string {
+				return map[string]string{"TERRANTULA_ACTOR": "operator"}[name]
+			},
 		})
 	}()
 	t.Cleanup(func() {
@@ -79,6 +83,7 @@ func TestLocalDashboard(t *testing.T) {
 	expect(first, origin+"/ui/default/default/default/runs", "", 200, "catalog.db") // in the command that it suggests
 
 	// It holds no lock, and shows what other commands write.
-	w.run("apply", "-auto-approve", "-lock-timeout", "0", w.write("more.yaml", "{kind: Entity, entityType: Tenant, name: hooli}"))
+	w.run("apply",
+		"-auto-approve", "-lock-timeout", "0", w.write("more.yaml", "{kind: Entity, entityType: Tenant, name: hooli}"))
 	expect(first, origin+"/ui/default/default/default/entities", "", 200, "hooli")
 }

@@ -52,7 +52,8 @@ func TestDocLinksLeadSomewhere(t *testing.T) {
 
 func anchors(text string) (found []string) {
 	for _, heading := range docHeading.FindAllStringSubmatch(text, -1) {
-		found = append(found, strings.ReplaceAll(notInAnAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+		found = append(found,
+			strings.ReplaceAll(notInAnAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
 	}
 	return found
 }

@@ -65,7 +65,10 @@ func (r *docReader) follow(file, language, body string) {
 func (r *docReader) run(line, want string) {
 	shell := exec.Command("sh", "-c", docID.ReplaceAllStringFunc(line, func(id string) string { return r.ids[id] }))
 	shell.Dir = r.dir
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TERRANTULA_ACTOR=ci", "TERRANTULA_ENCRYPTION_KEY=" + testKey, "AWS_EC2_METADATA_DISABLED=true"}
+	shell.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TERRANTULA_ACTOR=ci", "TERRANTULA_ENCRYPTION_KEY=" + testKey,
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
 	output, err := shell.CombinedOutput()
 	if err != nil && !strings.Contains(want, "Error:") {
 		r.t.Fatalf("$ %s\n%s%v", line, output, err)
@@ -73,7 +76,8 @@ func (r *docReader) run(line, want string) {
 	pattern := regexp.QuoteMeta(docTime.ReplaceAllString(want, "TIME") + "\n")
 	pattern = regexp.MustCompile(`(?m)^ *\\\.\\\.\\\.\n`).ReplaceAllLiteralString(pattern, `(?:.*\n)*?`)
 	pattern = docID.ReplaceAllLiteralString(pattern, `([0-9a-f-]+)`)
-	match := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(docTime.ReplaceAllString(strings.TrimSpace(string(output)), "TIME") + "\n")
+	match := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(
+		docTime.ReplaceAllString(strings.TrimSpace(string(output)), "TIME") + "\n")
 	if match == nil {
 		r.t.Fatalf("$ %s\n%s\nbut the page shows:\n%s", line, output, want)
 	}

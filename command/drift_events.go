@@ -14,8 +14,10 @@ var driftListCommand = definition{
 	synopsis: "List drift events, newest first",
 	example:  "terrantula drift list -kind Cluster -since 24h",
 	setup: func(f *flags) action {
-		filter, status := drift.Filter{Limit: drift.DefaultLimit}, string(state.Open)
-		f.choice(&status, "status", "Only events with this `STATUS`.", "open", "snoozed", "accepted", "reapplied", "all")
+		filter := drift.Filter{Limit: drift.DefaultLimit}
+		status := string(state.Open)
+		f.choice(&status, "status",
+			"Only events with this `STATUS`.", "open", "snoozed", "accepted", "reapplied", "all")
 		eventFilterFlags(f, &filter)
 		f.integer(&filter.Limit, "limit", "List only the newest `N`, up to 500. Default: 100.", 1, drift.MaxLimit)
 		f.jsonFlag()
@@ -44,7 +46,8 @@ func eventFilterFlags(f *flags, filter *drift.Filter) {
 	f.text(&filter.EntityType, "kind", "Only events of entities of this `TYPE`.")
 	f.text(&filter.EntityType, "entity-type", "The same as -kind `TYPE`.")
 	f.text(&filter.Entity, "entity", "Only events of the entity with this `NAME` or id.")
-	f.timestamp(&filter.Since, "since", "Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
+	f.timestamp(&filter.Since, "since",
+		"Only events last seen since `WHEN`: a time, a date, or how long ago, such as 24h.")
 }
 
 // warnOfUnknownType warns about a mistyped -kind, whose empty result would look like a fleet without drift.
@@ -52,7 +55,8 @@ func warnOfUnknownType(s *session, catalog backend.Entities, filter drift.Filter
 	if filter.EntityType == "" {
 		return
 	}
-	if _, err := catalog.Entities(s.ctx, backend.EntityFilter{EntityType: filter.EntityType, Limit: 1}); kinds.ReasonOf(err) == kinds.NotFound {
+	_, err := catalog.Entities(s.ctx, backend.EntityFilter{EntityType: filter.EntityType, Limit: 1})
+	if kinds.ReasonOf(err) == kinds.NotFound {
 		s.warn("Unknown entity type", "%s", words.Sentence(err.Error()))
 	}
 }
@@ -65,7 +69,9 @@ var driftCountCommand = definition{
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Events, _ []string) error {
 			count, err := catalog.CountEvents(s.ctx)
-			return present(s, backend.CountBody{Count: count}, err, func(t *views.Text, _ backend.CountBody) { t.Linef("%d", count) })
+			return present(s, backend.CountBody{Count: count}, err, func(t *views.Text, _ backend.CountBody) {
+				t.Linef("%d", count)
+			})
 		})
 	},
 }
@@ -88,8 +94,9 @@ var driftShowCommand = definition{
 var driftStatusCommand = definition{
 	name:     "drift status",
 	synopsis: "Show which state holds each entity, and when it was last read",
-	details:  "An entity is current, stale if its state has not been read for 24 hours, or missing if that state no longer holds it.",
-	example:  "terrantula drift status",
+	details: "An entity is current, stale if its state has not been read for 24 hours, " +
+		"or missing if that state no longer holds it.",
+	example: "terrantula drift status",
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {

@@ -27,7 +27,8 @@ var driftAcceptCommand = definition{
 			if err != nil {
 				return err
 			}
-			if err := showResolved(s, selection, acceptance.Events, nil, (*views.Text).Accepted); err != nil || len(acceptance.Declared) == 0 {
+			err = showResolved(s, selection, acceptance.Events, nil, (*views.Text).Accepted)
+			if err != nil || len(acceptance.Declared) == 0 {
 				return err
 			}
 			if write {
@@ -44,12 +45,15 @@ var driftReapplyCommand = definition{
 	name:     "drift reapply",
 	args:     "[ID...]",
 	synopsis: "Record that the infrastructure should go back to the catalog's value",
-	details:  "It changes no entity and runs nothing. If the next scan still sees the difference, it opens a new event.",
-	example:  "terrantula drift reapply 3f9c2a1e",
+	details: "It changes no entity and runs nothing. " +
+		"If the next scan still sees the difference, it opens a new event.",
+	example: "terrantula drift reapply 3f9c2a1e",
 	setup: func(f *flags) action {
 		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
 			results, err := catalog.Reapply(s.ctx, selection)
-			return showResolved(s, selection, results, err, func(t *views.Text, results []backend.Reapplication) { t.Reapplied(results, s.commands()) })
+			return showResolved(s, selection, results, err, func(t *views.Text, results []backend.Reapplication) {
+				t.Reapplied(results, s.commands())
+			})
 		})
 	},
 }
@@ -92,7 +96,9 @@ func withSelection(f *flags, resolve func(*session, backend.Events, drift.Select
 }
 
 // showResolved prints the result. In JSON it is an object if the user gave one id, and otherwise an array.
-func showResolved[T any](s *session, selection drift.Selection, results []T, err error, text func(*views.Text, []T)) error {
+func showResolved[T any](
+	s *session, selection drift.Selection, results []T, err error, text func(*views.Text, []T),
+) error {
 	if err == nil && len(selection.IDs) == 1 {
 		return s.show(results[0], func(t *views.Text) { text(t, results) })
 	}

@@ -20,13 +20,16 @@ var driftScanCommand = definition{
 	name:     "drift scan",
 	synopsis: "Compare the catalog with Terraform state",
 	details: "It opens an event for each property that differs, and closes those that no longer do. " +
-		"If a state cannot be read completely, nothing changes for that state. The other states are still scanned, and the exit code is 1.",
+		"If a state cannot be read completely, nothing changes for that state. " +
+		"The other states are still scanned, and the exit code is 1.",
 	example: "terrantula drift scan\ntofu state pull | terrantula drift scan -state - -map aws_eks_cluster=Cluster",
 	setup: func(f *flags) action {
 		scan := &scanOptions{}
 		scan.states.declare(f)
-		f.toggle(&scan.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are open events or missing entities.")
-		f.toggle(&scan.watching, "watch", "Keep scanning, every 15 minutes or at the blueprint's drift_interval_seconds, until interrupted.")
+		f.toggle(&scan.detailedExitCode, "detailed-exitcode",
+			"Exit with 2 if there are open events or missing entities.")
+		f.toggle(&scan.watching, "watch",
+			"Keep scanning, every 15 minutes or at the blueprint's drift_interval_seconds, until interrupted.")
 		f.formatFlag("text", "json", "markdown")
 		scan.comment.declare(f, "drift")
 		return scan.comment.postingErrors("Drift scan", withBackend(scan.run))
@@ -51,8 +54,10 @@ func (sc *scanOptions) run(s *session, catalog backend.Scans, _ []string) error 
 // first scan that cannot start: the command is then set up wrongly, and waiting will not help.
 func (sc *scanOptions) watch(s *session, catalog backend.Scans) error {
 	const recheck = 10 * time.Second // how often the interval is read again
-	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted || slices.Contains(sc.states.choice.States, source.Stdin) {
-		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, -comment or -state -")
+	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted ||
+		slices.Contains(sc.states.choice.States, source.Stdin) {
+		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, " +
+			"-comment or -state -")
 	}
 	first := true
 	scheduler := reconcile.Scheduler{

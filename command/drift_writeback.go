@@ -28,7 +28,8 @@ var driftWritebackCommand = definition{
 			}
 			plan := planner.Rejected(request, true)
 			if !plan.HasErrors() {
-				if _, err := catalog.CountEvents(s.ctx); err != nil { // unlike a plan, this fails if the catalog or environment does not exist
+				// Unlike a plan, this fails if the catalog or environment does not exist.
+				if _, err := catalog.CountEvents(s.ctx); err != nil {
 					return err
 				}
 				request.DryRun = true
@@ -64,7 +65,8 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 		if finding.Code != kinds.CodeRevertsAcceptedDrift {
 			continue
 		}
-		entity, property := finding.Addresses[0], value.PointerSteps(finding.Path)[1]
+		entity := finding.Addresses[0]
+		property := value.PointerSteps(finding.Path)[1]
 		if properties, valid := stored[entity]; valid {
 			edits = append(edits, config.Edit{Entity: entity, Property: property, Value: properties.Get(property)})
 		}
@@ -74,7 +76,8 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 	result.Findings = append(result.Findings, onlyErrors(plan.Findings)...)
 	s.locateFindings(result.Findings)
 	err := s.show(result, func(t *views.Text) {
-		if t.WrittenBack(result.Written); len(result.Written)+len(result.Findings) == 0 {
+		t.WrittenBack(result.Written)
+		if len(result.Written)+len(result.Findings) == 0 {
 			t.Linef("Nothing to write: the blueprint reverts no accepted drift.")
 		}
 	})
@@ -93,7 +96,8 @@ func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accep
 		for i, field := range accepted {
 			edits[i] = config.Edit{Entity: field.Entity, Property: field.Property, Value: field.Value}
 		}
-		if edits, findings = config.WriteBack(request, edits); !s.flags.json {
+		edits, findings = config.WriteBack(request, edits)
+		if !s.flags.json {
 			s.out.WrittenBack(edits)
 		}
 	}

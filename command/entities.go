@@ -15,7 +15,9 @@ var entitiesListCommand = definition{
 		f.text(&filter.EntityType, "entity-type", "Only entities of this `TYPE`.")
 		f.text(&filter.State, "state", "Only entities in this `STATE`.")
 		f.text(&filter.Cell, "cell", "Only the members of the cell `NAME` and of its children.")
-		f.pairs("label", "Only entities with the label `KEY=VALUE`.", func(key, value string) { filter.Labels[key] = value })
+		f.pairs("label", "Only entities with the label `KEY=VALUE`.", func(key, value string) {
+			filter.Labels[key] = value
+		})
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Entities, _ []string) error {
 			entities, err := catalog.Entities(s.ctx, filter)

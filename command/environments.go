@@ -29,7 +29,9 @@ var environmentsCreateCommand = definition{
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Projects, args []string) error {
 			env, err := catalog.CreateEnvironment(s.ctx, args[0])
-			return present(s, env, err, func(t *views.Text, env *state.Environment) { t.Linef("Created environment %s.", env.Name) })
+			return present(s, env, err, func(t *views.Text, env *state.Environment) {
+				t.Linef("Created environment %s.", env.Name)
+			})
 		})
 	},
 }

@@ -53,7 +53,9 @@ func TestEveryExample(t *testing.T) {
 				}
 				checkJSONConventions(t, "", jsonIn(t, dir, args...))
 			}
-			if refused, _ := commandIn(fleet, append(strings.Fields(name), "-no-such-flag", "-json")...).Output(); !strings.HasPrefix(string(refused), "{\n  \"error\": ") {
+			if refused, _ := commandIn(fleet,
+				append(strings.Fields(name),
+					"-no-such-flag", "-json")...).Output(); !strings.HasPrefix(string(refused), "{\n  \"error\": ") {
 				t.Errorf("a usage error prints %q", refused)
 			}
 		})
@@ -71,7 +73,9 @@ func busyFleet(t *testing.T) (dir string, ids map[string]string) {
 	w := &workspace{t: t, dir: dir}
 	w.write("wait.hcl", fmt.Sprintf(waitingAction+"\n", receiver.URL))
 	// Examples are answered with yes, so no Action may name a real forge.
-	w.write("actions.hcl", strings.ReplaceAll(w.read("actions.hcl"), `trigger "pull-request" {`, fmt.Sprintf("trigger \"pull-request\" {\n    api_url = %q\n", receiver.URL)))
+	w.write("actions.hcl",
+		strings.ReplaceAll(w.read("actions.hcl"),
+			`trigger "pull-request" {`, fmt.Sprintf("trigger \"pull-request\" {\n    api_url = %q\n", receiver.URL)))
 	jsonIn(t, dir, "apply")
 	jsonIn(t, dir, "apply", "-env", "prod")
 	jsonIn(t, dir, "secrets", "set-value", "forge-token")
@@ -88,7 +92,10 @@ func busyFleet(t *testing.T) (dir string, ids map[string]string) {
 func commandIn(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command("terrantula", args...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader("yes\n")
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERRANTULA_ENCRYPTION_KEY=" + testKey, "TERRANTULA_PUBLIC_URL=http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED=true"}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "TERRANTULA_ENCRYPTION_KEY=" + testKey, "TERRANTULA_PUBLIC_URL=http://127.0.0.1:1",
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
 	if slices.Contains(args, "-") {
 		state, _ := os.ReadFile(filepath.Join(dir, "infra/prod.tfstate")) // without it the command fails
 		cmd.Stdin = strings.NewReader(string(state))
@@ -110,7 +117,10 @@ var (
 	jsonKey  = regexp.MustCompile(`^[a-z]+([A-Z][a-z]+)*$`)
 	jsonTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?Z$`)
 	// usersKeys hold what a user has named.
-	usersKeys = []string{"properties", "labels", "metrics", "parameters", "recommendations", "catalogValue", "actualValue", "value", "where", "content"}
+	usersKeys = []string{
+		"properties", "labels", "metrics", "parameters", "recommendations", "catalogValue", "actualValue", "value",
+		"where", "content",
+	}
 )
 
 func checkJSONConventions(t *testing.T, key string, val value.Value) {

@@ -31,7 +31,9 @@ func (s *session) finder() *source.Finder {
 		Stdin: s.process.Stdin, LockTimeout: s.flags.lockTimeout,
 		Transport: newTransport(), S3: s.s3Client, TFC: s.tfcAccount,
 	}
-	if user, password := s.process.Getenv("TF_HTTP_USERNAME"), s.process.Getenv("TF_HTTP_PASSWORD"); user != "" || password != "" {
+	user := s.process.Getenv("TF_HTTP_USERNAME")
+	password := s.process.Getenv("TF_HTTP_PASSWORD")
+	if user != "" || password != "" {
 		finder.BasicAuth = url.UserPassword(user, password)
 	}
 	return finder
@@ -40,7 +42,8 @@ func (s *session) finder() *source.Finder {
 // parseServerURL returns nil for anything but an http(s) URL without credentials or query.
 func parseServerURL(text string) *url.URL {
 	address, err := url.Parse(text)
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Hostname() == "" || address.User != nil || address.RawQuery != "" {
+	if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Hostname() == "" ||
+		address.User != nil || address.RawQuery != "" {
 		return nil
 	}
 	return address

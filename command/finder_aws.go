@@ -42,11 +42,13 @@ func (s *session) newS3Client() (*s3.Client, error) {
 		endpoint = ""
 	}
 	if endpoint != "" && parseServerURL(endpoint) == nil {
-		return nil, errors.New("AWS_ENDPOINT_URL or AWS_ENDPOINT_URL_S3 is not a server's address; write it as https://HOST[:PORT]")
+		return nil, errors.New(
+			"AWS_ENDPOINT_URL or AWS_ENDPOINT_URL_S3 is not a server's address; write it as https://HOST[:PORT]")
 	}
 	config, err := awsconfig.LoadDefaultConfig(s.ctx, func(options *awsconfig.LoadOptions) error {
 		options.Logger = logging.Nop{}
-		options.Region, options.DefaultRegion = cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION")), defaultAWSRegion
+		options.Region = cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION"))
+		options.DefaultRegion = defaultAWSRegion
 		options.HTTPClient = awshttp.NewBuildableClient().
 			WithDialerOptions(func(dialer *net.Dialer) { dialer.Timeout = connectTimeout }).
 			WithTransportOptions(func(transport *http.Transport) { transport.ResponseHeaderTimeout = awsHeaderTimeout })
@@ -59,9 +61,11 @@ func (s *session) newS3Client() (*s3.Client, error) {
 		return nil
 	})
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
-		return nil, fmt.Errorf("there is no AWS profile %s; check AWS_PROFILE and ~/.aws/config", words.Quote(missing.Profile))
+		return nil, fmt.Errorf("there is no AWS profile %s; check AWS_PROFILE and ~/.aws/config",
+			words.Quote(missing.Profile))
 	} else if err != nil { // err is not shown, because it can quote a credentials file
-		return nil, errors.New(`the AWS configuration cannot be loaded; check the AWS_ variables and the files in ~/.aws with "aws configure list"`)
+		return nil, errors.New(`the AWS configuration cannot be loaded; ` +
+			`check the AWS_ variables and the files in ~/.aws with "aws configure list"`)
 	}
 	return s3.NewFromConfig(config, func(options *s3.Options) {
 		if endpoint != "" {

@@ -22,7 +22,9 @@ func finderWith(t *testing.T, variables map[string]string) *source.Finder {
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	t.Setenv("AWS_CONFIG_FILE", filepath.Join(t.TempDir(), "config"))
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(t.TempDir(), "credentials"))
-	s := &session{ctx: t.Context(), flags: &flags{}, process: Process{Getenv: func(name string) string { return variables[name] }}}
+	s := &session{ctx: t.Context(), flags: &flags{}, process: Process{Getenv: func(name string) string {
+		return variables[name]
+	}}}
 	return s.finder()
 }
 
@@ -65,7 +67,9 @@ func TestFinderBasicAuth(t *testing.T) {
 func TestFinderS3(t *testing.T) {
 	endpoint := echoServer(t)
 	t.Run("variables", func(t *testing.T) {
-		variables := map[string]string{"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "canary", "AWS_ENDPOINT_URL": endpoint}
+		variables := map[string]string{
+			"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "canary", "AWS_ENDPOINT_URL": endpoint,
+		}
 		wantOutcome(t, finderWith(t, variables), "s3://states/prod", "/states/prod ", "=dummy/", "/us-east-1/")
 
 		finder := finderWith(t, variables)
@@ -84,8 +88,10 @@ func TestFinderS3(t *testing.T) {
 		wantOutcome(t, finder, "s3://states/prod", "=filed/", "/ap-south-1/")
 	})
 	t.Run("failures", func(t *testing.T) {
-		wantOutcome(t, finderWith(t, map[string]string{"AWS_ENDPOINT_URL": endpoint}), "s3://states/prod", "no AWS credentials")
-		wantOutcome(t, finderWith(t, map[string]string{"AWS_ENDPOINT_URL": "canary"}), "s3://states/prod", "https://HOST")
+		wantOutcome(t, finderWith(t, map[string]string{"AWS_ENDPOINT_URL": endpoint}),
+			"s3://states/prod", "no AWS credentials")
+		wantOutcome(t, finderWith(t, map[string]string{"AWS_ENDPOINT_URL": "canary"}),
+			"s3://states/prod", "https://HOST")
 		finder := finderWith(t, map[string]string{"AWS_ENDPOINT_URL": endpoint})
 		t.Setenv("AWS_PROFILE", "none")
 		wantOutcome(t, finder, "s3://states/prod", `no AWS profile "none"`)
@@ -106,7 +112,9 @@ func TestFinderTFCAccount(t *testing.T) {
 		{"https://me:canary@tfe.example", "TF_TOKEN_tfe_example", "t", "TFE_ADDRESS"},
 	} {
 		var got string
-		if account, err := finderWith(t, map[string]string{"TFE_ADDRESS": test.address, test.variable: test.token}).TFC(); err != nil {
+		if account, err := finderWith(t, map[string]string{
+			"TFE_ADDRESS": test.address, test.variable: test.token,
+		}).TFC(); err != nil {
 			got = err.Error()
 		} else {
 			got = account.Address.String() + " " + account.Token

@@ -24,13 +24,15 @@ func (s *session) tfcAccount() (source.TFCAccount, error) {
 	for _, variable := range variables {
 		token := strings.TrimSpace(s.process.Getenv(variable))
 		if strings.ContainsFunc(token, unicode.IsControl) {
-			return source.TFCAccount{}, fmt.Errorf("%s holds a line break or another control character; set it to the token alone", variable)
+			return source.TFCAccount{}, fmt.Errorf("%s holds a line break or another control character; "+
+				"set it to the token alone", variable)
 		}
 		if token != "" {
 			return source.TFCAccount{Address: address, Token: token}, nil
 		}
 	}
-	return source.TFCAccount{}, fmt.Errorf("there is no token for %s; set %s to a user or team token", address.Host, variables[len(variables)-1])
+	return source.TFCAccount{}, fmt.Errorf("there is no token for %s; set %s to a user or team token",
+		address.Host, variables[len(variables)-1])
 }
 
 // tokenVariables names the variables that can hold a host's token, the most specific first.

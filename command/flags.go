@@ -32,9 +32,16 @@ type flags struct {
 }
 
 func (d definition) flags() (*flags, action) {
-	f := &flags{set: flag.NewFlagSet(d.name, flag.ContinueOnError), shared: map[string]bool{}, choices: map[string][]string{}, lockTimeout: 10 * time.Second}
+	f := &flags{
+		set:         flag.NewFlagSet(d.name, flag.ContinueOnError),
+		shared:      map[string]bool{},
+		choices:     map[string][]string{},
+		lockTimeout: 10 * time.Second,
+	}
 	f.set.SetOutput(io.Discard)
-	f.text(&f.catalog, "catalog", "The catalog's `LOCATION`: a path, s3://bucket/key, postgres://... or a server's http(s)://HOST. Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
+	f.text(&f.catalog, "catalog",
+		"The catalog's `LOCATION`: a path, s3://bucket/key, postgres://... or a server's http(s)://HOST. "+
+			"Default: $TERRANTULA_CATALOG, or .terrantula/catalog.db.")
 	f.text(&f.org, "org", "The organisation's `NAME`. Default: $TERRANTULA_ORG_ID, or default.")
 	f.text(&f.project, "project", "The project's `NAME`. Default: $TERRANTULA_PROJECT_ID, or default.")
 	f.text(&f.env, "env", "The environment's `NAME`. Default: $TERRANTULA_ENV_NAME, or default.")
@@ -87,7 +94,8 @@ func (f *flags) pairs(name, usage string, add func(key, value string)) {
 func (f *flags) choice(target *string, name, usage string, choices ...string) {
 	f.choices[name] = choices
 	last := len(choices) - 1
-	if usage = strings.Replace(usage, ".", ": "+strings.Join(choices[:last], ", ")+" or "+choices[last]+".", 1); *target != "" {
+	usage = strings.Replace(usage, ".", ": "+strings.Join(choices[:last], ", ")+" or "+choices[last]+".", 1)
+	if *target != "" {
 		usage += " Default: " + *target + "."
 	}
 	f.value(name, usage, func(value string) error {
@@ -101,7 +109,8 @@ func (f *flags) choice(target *string, name, usage string, choices ...string) {
 
 func (f *flags) integer(target *int, name, usage string, least, most int) {
 	f.value(name, usage, func(value string) (err error) {
-		if *target, err = strconv.Atoi(value); err != nil || *target < least || *target > most {
+		*target, err = strconv.Atoi(value)
+		if err != nil || *target < least || *target > most {
 			return fmt.Errorf("it takes a whole number from %d to %d", least, most)
 		}
 		return nil
@@ -124,7 +133,8 @@ func (f *flags) jsonFlag() { f.toggle(&f.json, "json", "Print the result as one 
 // formatFlag declares -format, and -json if that is one of the formats. The first is the default.
 func (f *flags) formatFlag(formats ...string) {
 	f.format = formats[0]
-	if f.choice(&f.format, "format", "The `FORMAT` of the result.", formats...); slices.Contains(formats, "json") {
+	f.choice(&f.format, "format", "The `FORMAT` of the result.", formats...)
+	if slices.Contains(formats, "json") {
 		f.toggle(&f.json, "json", "The same as -format json.")
 	}
 }

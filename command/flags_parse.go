@@ -34,7 +34,8 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 		case name == "chdir":
 			return nil, errors.New("-chdir goes before the command")
 		case known == nil:
-			return nil, fmt.Errorf("there is no flag -%s.%s", name, strings.ReplaceAll(words.DidYouMean(name, f.order), ` "`, ` "-`))
+			return nil, fmt.Errorf("there is no flag -%s.%s",
+				name, strings.ReplaceAll(words.DidYouMean(name, f.order), ` "`, ` "-`))
 		case hasValue:
 		case isToggle(known):
 			value = "true"
@@ -107,7 +108,8 @@ func wantsJSON(args []string) bool {
 			value = args[i+1]
 		}
 		isTrue, _ := strconv.ParseBool(value)
-		if strings.HasPrefix(arg, "-") && (name == "json" && (isTrue || !hasValue) || name == "format" && strings.HasSuffix(value, "json")) {
+		if strings.HasPrefix(arg, "-") &&
+			(name == "json" && (isTrue || !hasValue) || name == "format" && strings.HasSuffix(value, "json")) {
 			return true
 		}
 	}

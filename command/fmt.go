@@ -48,7 +48,9 @@ func formatFiles(paths []string, save, withDiff bool) fmtResult {
 	for _, file := range files {
 		if save {
 			if err := file.Save(); err != nil {
-				result.Findings = append(result.Findings, kinds.Errorf(kinds.CodeWriteBack, "Cannot write a file", "%s is left as it was: %s.", words.Quote(file.Path), err))
+				result.Findings = append(result.Findings,
+					kinds.Errorf(kinds.CodeWriteBack,
+						"Cannot write a file", "%s is left as it was: %s.", words.Quote(file.Path), err))
 				continue
 			}
 		}

@@ -66,7 +66,8 @@ func TestFrozenFilesInS3(t *testing.T) {
 	for _, f := range frozenFormats(t) {
 		t.Run(f.version(), func(t *testing.T) {
 			w, content := newS3Workspace(t), []byte(f.read(t, "catalog.db"))
-			if _, err := w.Backend.PutObject(s3test.Bucket, "catalog.db", map[string]string{}, bytes.NewReader(content), int64(len(content)), nil); err != nil {
+			if _, err := w.Backend.PutObject(s3test.Bucket,
+				"catalog.db", map[string]string{}, bytes.NewReader(content), int64(len(content)), nil); err != nil {
 				t.Fatal(err)
 			}
 			backup := filepath.Join(w.files.dir, "backup.db")
@@ -84,11 +85,19 @@ func testFrozenCatalogs(t *testing.T, restore restorer) {
 			expectFrozenRecords(t, f, store)
 		})
 		for name, use := range map[string]func(*testing.T, frozen, *workspace){
-			"tokens and runs": useFrozenTokens, "secrets": useFrozenSecrets, "history": useFrozenHistory, "drift": useFrozenEvents, "saved plan": useFrozenPlan,
+			"tokens and runs": useFrozenTokens,
+			"secrets":         useFrozenSecrets,
+			"history":         useFrozenHistory,
+			"drift":           useFrozenEvents,
+			"saved plan":      useFrozenPlan,
 		} {
 			t.Run(f.version()+"/"+name, func(t *testing.T) {
 				_, location := restore(t, f)
-				w := &workspace{t: t, dir: t.TempDir(), env: map[string]string{"TERRANTULA_CATALOG": location, "TERRANTULA_ENCRYPTION_KEY": testKey}}
+				w := &workspace{
+					t:   t,
+					dir: t.TempDir(),
+					env: map[string]string{"TERRANTULA_CATALOG": location, "TERRANTULA_ENCRYPTION_KEY": testKey},
+				}
 				expectOutput(w, "sound: 2 projects", "catalog", "check")
 				use(t, f, w)
 				w.run("catalog", "check")
@@ -106,10 +115,15 @@ func expectOutput(w *workspace, want string, args ...string) {
 
 // useFrozenTokens gives the server no host to reach, so the unfinished runs send nothing.
 func useFrozenTokens(t *testing.T, f frozen, local *workspace) {
-	server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey}, "-catalog", local.env["TERRANTULA_CATALOG"], "-state-root", local.dir)
+	server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey},
+		"-catalog", local.env["TERRANTULA_CATALOG"], "-state-root", local.dir)
 	defer server.stop(t)
 	as := func(name string) *workspace {
-		return &workspace{t: t, dir: local.dir, env: map[string]string{"TERRANTULA_CATALOG": server.url, "TERRANTULA_TOKEN": f.credential(t, name)}}
+		return &workspace{
+			t:   t,
+			dir: local.dir,
+			env: map[string]string{"TERRANTULA_CATALOG": server.url, "TERRANTULA_TOKEN": f.credential(t, name)},
+		}
 	}
 	for _, name := range []string{"owner", "ci", "member", "viewer", "pull-requests"} {
 		expectOutput(as(name), "globex", "entities", "list")
@@ -123,7 +137,8 @@ func useFrozenTokens(t *testing.T, f frozen, local *workspace) {
 	for _, run := range as("ci").json("runs", "list").Elements() {
 		if run.Get("entityName").Scalar() == "wonka" {
 			url := server.url + "/default/default/envs/default/action-runs/" + run.Get("id").Scalar() + "/callback"
-			if status := callBack(t, value.Object().With("url", value.Text(url)), f.credential(t, "callback"), `{"status": "succeeded"}`); status != http.StatusOK {
+			if status := callBack(t, value.Object().With("url", value.Text(url)), f.credential(t, "callback"),
+				`{"status": "succeeded"}`); status != http.StatusOK {
 				t.Errorf("the callback of the running run got %d", status)
 			}
 		}
@@ -163,7 +178,9 @@ func useFrozenEvents(t *testing.T, _ frozen, w *workspace) {
 		w.write("use1.hcl", `entity "Cluster" "use1" { properties = { region = "us-east-1", version = "1.30" } }`))
 	const terraform = `{"version": 4, "resources": [{"mode": "managed", "type": "aws_eks_cluster", "name": "fleet", "instances": [{"attributes":
 		{"name": "euw1", "fleet": "prod", "version": "1.31", "tags": {"Owner": "data", "aws:id": "2"}}}]}]}`
-	if scan := w.json("drift", "scan", "-state", w.write("prod.tfstate", terraform)); scan.Get("opened").Scalar() != "0" || scan.Get("refreshed").Scalar() != "2" {
+	if scan := w.json("drift", "scan", "-state",
+		w.write("prod.tfstate",
+			terraform)); scan.Get("opened").Scalar() != "0" || scan.Get("refreshed").Scalar() != "2" {
 		t.Errorf("a scan by the stored source does not find the stored events: %s", scan)
 	}
 	expectOutput(w, `"platform" -> "data"`, "drift", "accept", "-all", "-entity", "euw1")

@@ -27,9 +27,9 @@ func inGitHubActions(process Process) bool { return process.Getenv("GITHUB_ACTIO
 // string. The usual remedy, ::stop-commands::, would corrupt JSON on standard output.
 type commandEscaper struct {
 	io.Writer
-	begun bool // the line so far has something other than white space
-colon bool // the line so far is one colon, apart from white space
-hashes int // how many # came just before
+	begun  bool // the line so far has something other than white space
+	colon  bool // the line so far is one colon, apart from white space
+	hashes int  // how many # came just before
 }
 
 func (d *commandEscaper) Write(p []byte) (int, error) {
@@ -43,7 +43,8 @@ func (d *commandEscaper) Write(p []byte) (int, error) {
 		default:
 			out = append(out, c)
 		}
-		if d.hashes++; c != '#' {
+		d.hashes++
+		if c != '#' {
 			d.hashes = 0
 		}
 		d.colon = c == ':' && !d.begun
@@ -55,7 +56,8 @@ func (d *commandEscaper) Write(p []byte) (int, error) {
 
 var (
 	annotationData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", "##[", `##\u005b`)
-	annotationProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", "##[", `##\u005b`, ":", "%3A", ",", "%2C")
+	annotationProperty = strings.NewReplacer(
+		"%", "%25", "\r", "%0D", "\n", "%0A", "##[", `##\u005b`, ":", "%3A", ",", "%2C")
 )
 
 // annotate writes findings as workflow commands, which GitHub shows at their lines.
@@ -68,7 +70,8 @@ func (s *session) annotate(findings kinds.Findings) {
 			level = "error"
 		}
 		if at := finding.Range; at != nil {
-			properties = fmt.Sprintf("file=%s,line=%d,col=%d,", annotationProperty.Replace(s.repositoryPath(at.File)), max(at.Line, 1), max(at.Column, 1))
+			properties = fmt.Sprintf("file=%s,line=%d,col=%d,",
+				annotationProperty.Replace(s.repositoryPath(at.File)), max(at.Line, 1), max(at.Column, 1))
 		}
 		_, _ = fmt.Fprintf(s.process.Stderr, "::%s %stitle=%s::%s\n", level, properties,
 			annotationProperty.Replace(finding.Summary), annotationData.Replace(words.Visible(finding.Detail)))
@@ -92,7 +95,8 @@ func (s *session) repositoryPath(file string) string {
 			break
 		}
 	}
-	if relative, err := filepath.Rel(workspace, filepath.Join(directory, filepath.Base(file))); err == nil && filepath.IsLocal(relative) {
+	relative, err := filepath.Rel(workspace, filepath.Join(directory, filepath.Base(file)))
+	if err == nil && filepath.IsLocal(relative) {
 		file = relative
 	}
 	return filepath.ToSlash(file)

@@ -22,7 +22,8 @@ var graphCommand = definition{
 				return err
 			}
 			result := graphResult{Findings: loadErrors(request)}
-			if s.locateFindings(result.Findings); len(result.Findings) == 0 {
+			s.locateFindings(result.Findings)
+			if len(result.Findings) == 0 {
 				result.Nodes = planner.Graph(request)
 			}
 			return s.reportFindings(result.Findings, s.show(result, func(t *views.Text) {

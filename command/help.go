@@ -21,7 +21,8 @@ func overview() string {
 		helpRow("-chdir=DIR", "Run as if started in DIR.") +
 		helpRow("-install-autocomplete", "Set up completion in bash, zsh or fish.") +
 		helpRow("-uninstall-autocomplete", "Remove it again.") +
-		"\nEvery command has -help. Exit codes: 0 success, 1 error, and 2 for changes or\ndrift under -detailed-exitcode."
+		"\nEvery command has -help. Exit codes: 0 success, 1 error, and 2 for changes or\n" +
+		"drift under -detailed-exitcode."
 }
 
 func commandList(group string) string {
@@ -52,7 +53,8 @@ func (d definition) help() string {
 		own = "\nFlags:\n" + own
 	}
 	return fmt.Sprintf("Usage: terrantula %s [FLAGS]\n\n%s\n\nExample:\n  %s\n%s\nFlags of every command:\n%s",
-		strings.TrimSpace(d.name+" "+d.args), wordwrap.WrapString(strings.TrimSpace(d.synopsis+". "+d.details), helpWidth),
+		strings.TrimSpace(d.name+" "+d.args),
+		wordwrap.WrapString(strings.TrimSpace(d.synopsis+". "+d.details), helpWidth),
 		strings.ReplaceAll(d.example, "\n", "\n  "), own, shared)
 }
 

@@ -65,7 +65,8 @@ var rollbackCommand = definition{
 func parseRevision(text string) (uint64, error) {
 	number, err := strconv.ParseUint(text, 10, 62)
 	if err != nil || number == 0 {
-		return 0, fmt.Errorf(`%s is not a revision; they are numbered from 1, and "terrantula history" lists them`, words.Quote(text))
+		return 0, fmt.Errorf(`%s is not a revision; they are numbered from 1, and "terrantula history" lists them`,
+			words.Quote(text))
 	}
 	return number, nil
 }

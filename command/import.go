@@ -11,14 +11,17 @@ import (
 var importCommand = definition{
 	name:     "import-terraform",
 	synopsis: "Fill the catalog from Terraform state",
-	details: "With no mapping, each resource type becomes an entity type and each instance an entity, linked to those that it uses. " +
-		"Sensitive values stay out, and a property that a blueprint declares is never overwritten. It shows the plan and asks first.",
+	details: "With no mapping, each resource type becomes an entity type and each instance an entity, " +
+		"linked to those that it uses. " +
+		"Sensitive values stay out, and a property that a blueprint declares is never overwritten. " +
+		"It shows the plan and asks first.",
 	example: "terrantula import-terraform -state infra/prod.tfstate -summary",
 	setup: func(f *flags) action {
 		var states stateFlags
 		var replace bool
 		states.declare(f)
-		f.toggle(&replace, "replace", "Delete the entities that were imported from these states and are no longer in them.")
+		f.toggle(&replace, "replace",
+			"Delete the entities that were imported from these states and are no longer in them.")
 		r := newReview(f)
 		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
 			mapped, err := states.read(s, catalog, true)

@@ -22,9 +22,11 @@ var initCommand = definition{
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return func(s *session, args []string) error {
-			directory, commands := ".", s.commands()
+			directory := "."
+			commands := s.commands()
 			if len(args) > 0 && filepath.Clean(args[0]) != "." {
-				if directory = args[0]; filepath.IsAbs(directory) {
+				directory = args[0]
+				if filepath.IsAbs(directory) {
 					commands.Before = []string{"-chdir=" + directory}
 				} else {
 					commands.Before = []string{"-chdir=" + filepath.Join(s.flags.directory, directory)}

@@ -85,7 +85,8 @@ func subset(t *rapid.T, label string, of ...string) []string {
 }
 
 func (m *modelRun) schema(c modelCatalog) string {
-	text := "blueprint \"fleet\" {}\nrelationship_type \"link\" {\nfrom = \"Node\"\nto = \"Node\"\ncardinality = \"many-to-one\"\n}\n" +
+	text := "blueprint \"fleet\" {}\nrelationship_type \"link\" {\nfrom = \"Node\"\nto = \"Node\"\ncardinality = " +
+		"\"many-to-one\"\n}\n" +
 		"entity_type \"Node\" {\nstates = " + value.TextList(c.States).String() + "\n"
 	for _, property := range c.Properties {
 		text += fmt.Sprintf("property %q { type = integer }\n", property)
@@ -96,7 +97,8 @@ func (m *modelRun) schema(c modelCatalog) string {
 func (m *modelRun) apply(t *rapid.T) {
 	env, next := rapid.SampledFrom(modelEnvs).Draw(t, "env"), m.model.clone()
 	force, prune := rapid.Bool().Draw(t, "force"), rapid.Bool().Draw(t, "prune")
-	next.States, next.Properties = append([]string{"new"}, subset(t, "state", "s1", "s2")...), append(subset(t, "property", "a", "b"), "k")
+	next.States, next.Properties = append([]string{"new"},
+		subset(t, "state", "s1", "s2")...), append(subset(t, "property", "a", "b"), "k")
 	destructive := slices.Contains([]bool{next.strip(modelEnvs[0]), next.strip(modelEnvs[1])}, true)
 	text, declared, nodes := m.schema(next), subset(t, "declared", modelNames...), next.Envs[env]
 	for _, name := range declared {
@@ -111,7 +113,8 @@ func (m *modelRun) apply(t *rapid.T) {
 		}
 	}
 	directory := strings.TrimSuffix(m.write("fleet/main.hcl", text), "main.hcl")
-	m.change(next, force || !destructive, "apply", directory, "-env", env, "-force="+strconv.FormatBool(force), "-prune="+strconv.FormatBool(prune))
+	m.change(next, force || !destructive,
+		"apply", directory, "-env", env, "-force="+strconv.FormatBool(force), "-prune="+strconv.FormatBool(prune))
 }
 
 func declareNode(t *rapid.T, c modelCatalog, name string, node *modelNode, declared []string, prune bool) string {
@@ -149,14 +152,17 @@ func (m *modelRun) delete(t *rapid.T) {
 
 func (m *modelRun) move(t *rapid.T) {
 	env, from, next := m.pick(t)
-	to, nodes := rapid.SampledFrom(modelNames).Filter(func(name string) bool { return name != from }).Draw(t, "to"), next.Envs[env]
+	to, nodes := rapid.SampledFrom(modelNames).Filter(
+		func(name string) bool { return name != from }).Draw(t, "to"), next.Envs[env]
 	clash := nodes[from] != nil && nodes[to] != nil
 	if nodes[from] != nil {
 		nodes[to] = nodes[from]
 		delete(nodes, from)
 		next.relink(env, from, to)
 	}
-	m.change(next, !clash, "apply", m.write("move.hcl", fmt.Sprintf("moved {\nfrom = entity.Node.%s\nto = entity.Node.%s\n}", from, to)), "-env", env)
+	m.change(next, !clash, "apply",
+		m.write("move.hcl",
+			fmt.Sprintf("moved {\nfrom = entity.Node.%s\nto = entity.Node.%s\n}", from, to)), "-env", env)
 }
 
 func (m *modelRun) scanAndAccept(t *rapid.T) {
@@ -164,7 +170,8 @@ func (m *modelRun) scanAndAccept(t *rapid.T) {
 	property := rapid.SampledFrom(next.Properties).Draw(t, "property")
 	m.scans++
 	val := 100 + m.scans
-	state := m.write("terraform.tfstate", fmt.Sprintf(`{"version":4,"resources":[{"mode":"managed","type":"t","name":%q,"instances":[{"attributes":{%q:%d}}]}]}`, name, property, val))
+	state := m.write("terraform.tfstate",
+		fmt.Sprintf(`{"version":4,"resources":[{"mode":"managed","type":"t","name":%q,"instances":[{"attributes":{%q:%d}}]}]}`, name, property, val))
 	node := next.Envs[env][name]
 	events := m.json("drift", "scan", "-state", state, "-map", "t=Node", "-env", env).Get("events")
 	if (events.Len() == 1) != (node != nil) || events.Len() > 1 {
@@ -184,7 +191,8 @@ func (m *modelRun) rollback(t *rapid.T) {
 	altersOther := next.strip(modelEnvs[1-slices.Index(modelEnvs, env)])
 	destructive := next.strip(env)
 	next.Envs[env] = then.Envs[env]
-	m.change(next, !altersOther && (force || !destructive), "rollback", strconv.Itoa(revision), "-env", env, "-force="+strconv.FormatBool(force))
+	m.change(next, !altersOther && (force || !destructive),
+		"rollback", strconv.Itoa(revision), "-env", env, "-force="+strconv.FormatBool(force))
 }
 
 // change plans and applies a command, which must go through exactly if allowed, and do exactly what its plan showed.
@@ -281,11 +289,19 @@ func (m *modelRun) check(t *rapid.T) {
 
 // followModel runs random commands in a workspace whose catalog is empty.
 func followModel(t *rapid.T, w *workspace) {
-	start := modelCatalog{[]string{"new"}, []string{"k"}, map[string]map[string]*modelNode{modelEnvs[0]: {}, modelEnvs[1]: {}}}
+	start := modelCatalog{
+		[]string{"new"}, []string{"k"}, map[string]map[string]*modelNode{modelEnvs[0]: {}, modelEnvs[1]: {}},
+	}
 	m := &modelRun{workspace: w, model: start, history: []modelCatalog{start}}
 	m.run("apply", "-auto-approve", m.write("start.hcl", m.schema(start)), "-env", modelEnvs[1])
 	t.Repeat(map[string]func(*rapid.T){
-		"apply": m.apply, "apply again": m.apply, "delete": m.delete, "move": m.move, "drift": m.scanAndAccept, "rollback": m.rollback, "": m.check,
+		"apply":       m.apply,
+		"apply again": m.apply,
+		"delete":      m.delete,
+		"move":        m.move,
+		"drift":       m.scanAndAccept,
+		"rollback":    m.rollback,
+		"":            m.check,
 	})
 }
 

@@ -32,7 +32,8 @@ const (
 )
 
 func (s *session) catalogLocation() string {
-	return cmp.Or(s.flags.catalog, s.process.Getenv("TERRANTULA_CATALOG"), s.process.Getenv("TERRANTULA_BASE_URL"), defaultCatalog)
+	return cmp.Or(s.flags.catalog, s.process.Getenv("TERRANTULA_CATALOG"), s.process.Getenv("TERRANTULA_BASE_URL"),
+		defaultCatalog)
 }
 
 func isServer(location string) bool {
@@ -50,9 +51,11 @@ func (s *session) backend() (backend.Backend, error) {
 	token := strings.TrimSpace(s.process.Getenv("TERRANTULA_TOKEN"))
 	switch {
 	case parseServerURL(location) == nil:
-		return nil, errors.New("a server's address is http(s)://HOST[:PORT], with no user or query; its token goes in TERRANTULA_TOKEN")
+		return nil, errors.New(
+			"a server's address is http(s)://HOST[:PORT], with no user or query; its token goes in TERRANTULA_TOKEN")
 	case token == "" || strings.ContainsFunc(token, unicode.IsControl):
-		return nil, fmt.Errorf(`the server at %s needs a token; set TERRANTULA_TOKEN to one that "terrantula tokens create" has printed`, location)
+		return nil, fmt.Errorf(`the server at %s needs a token; `+
+			`set TERRANTULA_TOKEN to one that "terrantula tokens create" has printed`, location)
 	}
 	client := &http.Client{
 		Transport: newTransport(), Timeout: serverTimeout,
@@ -64,7 +67,8 @@ func (s *session) backend() (backend.Backend, error) {
 func (s *session) local() (*backend.Local, error) {
 	location := s.catalogLocation()
 	if isServer(location) {
-		return nil, errors.New("this command works on the whole catalog, which no token can; set -catalog to the file or database itself")
+		return nil, errors.New(
+			"this command works on the whole catalog, which no token can; set -catalog to the file or database itself")
 	}
 	if s.store == nil {
 		store, err := s.openStore(location)
@@ -73,7 +77,8 @@ func (s *session) local() (*backend.Local, error) {
 		}
 		s.store = store
 	}
-	s.logger.Debug("using catalog", "location", kinds.PublicLocation(location), "project", s.scope.Project, "env", s.scope.Env)
+	s.logger.Debug("using catalog",
+		"location", kinds.PublicLocation(location), "project", s.scope.Project, "env", s.scope.Env)
 	return &backend.Local{
 		Store: s.store, Location: kinds.PublicLocation(location), Scope: s.scope,
 		Actor: s.actor(), Now: time.Now, NewID: uuid.NewString,
@@ -87,18 +92,24 @@ var connectionSettings = regexp.MustCompile(`(^|\s)(host|dbname|password)\s*=`)
 func (s *session) openStore(location string) (state.Store, error) {
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case !isURL && connectionSettings.MatchString(location): // not quoted, because it may contain a password
-		return nil, errors.New("the catalog's location looks like PostgreSQL's key=value settings; give them as postgres://USER@HOST/DATABASE")
+		return nil, errors.New("the catalog's location looks like PostgreSQL's key=value settings; " +
+			"give them as postgres://USER@HOST/DATABASE")
 	case !isURL:
-		return bolt.New(location, bolt.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger}), nil
+		return bolt.New(location, bolt.Options{
+			LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger,
+		}), nil
 	case strings.EqualFold(scheme, "s3"):
 		return s3.New(location, s3.Options{
 			Client: s.s3Client, TempDir: s.process.Getenv("TMPDIR"),
 			NewID: uuid.NewString, Jitter: rand.N[time.Duration], Logger: s.logger,
 		})
 	case strings.EqualFold(scheme, "postgres"), strings.EqualFold(scheme, "postgresql"):
-		return postgres.New(location, postgres.Options{LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger})
+		return postgres.New(location, postgres.Options{
+			LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger,
+		})
 	default:
-		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; give a path, or an s3://, postgres:// or http(s):// address", words.Quote(scheme+"://"))
+		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; "+
+			"give a path, or an s3://, postgres:// or http(s):// address", words.Quote(scheme+"://"))
 	}
 }
 
@@ -130,7 +141,9 @@ func withLocal(run func(*session, *backend.Local, []string) error) action {
 	return withCatalog((*session).local, run)
 }
 
-func withCatalog[Catalog any](open func(*session) (Catalog, error), run func(*session, Catalog, []string) error) action {
+func withCatalog[Catalog any](
+	open func(*session) (Catalog, error), run func(*session, Catalog, []string) error,
+) action {
 	return func(s *session, args []string) error {
 		catalog, err := open(s)
 		if err != nil {

@@ -16,8 +16,9 @@ var planCommand = definition{
 	name:     "plan",
 	args:     "[PATH...]",
 	synopsis: "Show what applying a blueprint would change",
-	details:  "Each PATH is a blueprint file or a directory of them; the default is the working directory. A plan writes nothing to the catalog.",
-	example:  "terrantula plan -out fleet.plan\nterrantula plan -env prod -summary schema.hcl tenants.hcl",
+	details: "Each PATH is a blueprint file or a directory of them; the default is the working directory. " +
+		"A plan writes nothing to the catalog.",
+	example: "terrantula plan -out fleet.plan\nterrantula plan -env prod -summary schema.hcl tenants.hcl",
 	setup: func(f *flags) action {
 		p := &planOptions{review: review{dryRun: true}}
 		p.declareFlags(f)
@@ -84,7 +85,8 @@ func (p *planOptions) run(s *session, catalog backend.Blueprints, paths []string
 		request.DryRun, request.Digest = control.DryRun, control.Digest
 		plan, err := catalog.Apply(s.ctx, request)
 		if err == nil && p.out != "" && !plan.HasErrors() {
-			p.savedTo, err = p.out, savePlan(s, catalog, p.out, request, plan)
+			p.savedTo = p.out
+			err = savePlan(s, catalog, p.out, request, plan)
 		}
 		return plan, err
 	})
@@ -93,7 +95,9 @@ func (p *planOptions) run(s *session, catalog backend.Blueprints, paths []string
 func (p *planOptions) request(s *session, paths []string) (*kinds.Request, error) {
 	request, err := p.blueprint.load(s, paths)
 	if len(p.deletions) > 0 && len(paths)+len(p.blueprint.files) == 0 { // -delete works without a blueprint
-		request.Findings = lists.Filter(request.Findings, func(f kinds.Finding) bool { return f.Code != kinds.CodeNoBlueprint })
+		request.Findings = lists.Filter(request.Findings, func(f kinds.Finding) bool {
+			return f.Code != kinds.CodeNoBlueprint
+		})
 	}
 	for _, address := range p.deletions {
 		request.Deletions = append(request.Deletions, kinds.Deletion{Address: address})

@@ -38,7 +38,8 @@ type savedPlan struct {
 
 func savePlan(s *session, catalog backend.Blueprints, path string, request *kinds.Request, plan *planner.Plan) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && !isSavedPlan(path) {
-		return fmt.Errorf("-out: %s exists and is not a saved plan, so it is not overwritten; choose another name", path)
+		return fmt.Errorf("-out: %s exists and is not a saved plan, so it is not overwritten; choose another name",
+			path)
 	}
 	id, err := catalog.CatalogID(s.ctx)
 	if err != nil {
@@ -46,8 +47,14 @@ func savePlan(s *session, catalog backend.Blueprints, path string, request *kind
 	}
 	s.locateFindings(plan.Findings)
 	content, err := json.Marshal(savedPlan{
-		Version: savedPlanVersion, CatalogID: id, Org: s.scope.Project.Org, Project: s.scope.Project.Name, Env: s.scope.Env,
-		Digest: plan.Digest(), Request: request, Plan: plan,
+		Version:   savedPlanVersion,
+		CatalogID: id,
+		Org:       s.scope.Project.Org,
+		Project:   s.scope.Project.Name,
+		Env:       s.scope.Env,
+		Digest:    plan.Digest(),
+		Request:   request,
+		Plan:      plan,
 	}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		err = maybe.WriteFile(filepath.Clean(path), append(content, '\n'), 0o600)
@@ -83,12 +90,15 @@ func loadPlan(path string) (*savedPlan, error) {
 	err = json.Unmarshal(content, &saved) // the version comes first, so it is set even after an error
 	switch {
 	case saved.Version > savedPlanVersion:
-		return nil, fmt.Errorf("%s was saved by a newer Terrantula (plan format %d); upgrade, or plan again", path, saved.Version)
+		return nil, fmt.Errorf("%s was saved by a newer Terrantula (plan format %d); upgrade, or plan again",
+			path, saved.Version)
 	case err != nil || saved.Request == nil || saved.Plan == nil ||
-		cmp.Or(kinds.CheckScopeName(saved.Org), kinds.CheckScopeName(saved.Project), kinds.CheckScopeName(saved.Env)) != nil:
+		cmp.Or(kinds.CheckScopeName(saved.Org), kinds.CheckScopeName(saved.Project),
+			kinds.CheckScopeName(saved.Env)) != nil:
 		return nil, fmt.Errorf("the saved plan %s is damaged or cut off; plan again", path)
 	case saved.Plan.Digest() != saved.Digest:
-		return nil, fmt.Errorf("the saved plan %s has been altered: what it shows is not what it would apply; plan again", path)
+		return nil, fmt.Errorf("the saved plan %s has been altered: what it shows is not what it would "+
+			"apply; plan again", path)
 	}
 	return &saved, nil
 }
@@ -101,7 +111,8 @@ func (saved *savedPlan) adoptScope(s *session) error {
 		{"environment", cmp.Or(s.flags.env, s.process.Getenv("TERRANTULA_ENV_NAME")), saved.Env},
 	} {
 		if asked, planned := setting[1], setting[2]; asked != "" && asked != planned {
-			return fmt.Errorf("the plan was made for %s %s, not %s; plan again for that one", setting[0], words.Quote(planned), words.Quote(asked))
+			return fmt.Errorf("the plan was made for %s %s, not %s; plan again for that one",
+				setting[0], words.Quote(planned), words.Quote(asked))
 		}
 	}
 	s.scope = backend.Scope{Project: state.ProjectKey{Org: saved.Org, Name: saved.Project}, Env: saved.Env}
@@ -119,7 +130,8 @@ func (saved *savedPlan) backend(s *session) (backend.Blueprints, error) {
 	}
 	id, err := catalog.CatalogID(s.ctx)
 	if err == nil && saved.CatalogID != "" && id != saved.CatalogID {
-		err = fmt.Errorf("the plan is stale: it was made against a different catalog than %s; check the location, or plan again", kinds.PublicLocation(s.catalogLocation()))
+		err = fmt.Errorf("the plan is stale: it was made against a different catalog than %s; "+
+			"check the location, or plan again", kinds.PublicLocation(s.catalogLocation()))
 	}
 	return catalog, err
 }

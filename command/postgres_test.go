@@ -46,7 +46,8 @@ func TestIntegrationPostgresCopiesBothWays(t *testing.T) {
 			from = "a"
 			to   = "a"
 		}`)
-	terraform := w.write("terraform.tfstate", `{"version":4,"resources":[{"mode":"managed","type":"t","name":"a","instances":[{"attributes":{"size":2}}]}]}`)
+	terraform := w.write("terraform.tfstate",
+		`{"version":4,"resources":[{"mode":"managed","type":"t","name":"a","instances":[{"attributes":{"size":2}}]}]}`)
 	scopes := [][]string{{"-env", "prod"}, {"-env", "staging"}, {"-project", "other"}}
 	for _, scope := range scopes {
 		w.run(append([]string{"apply", "-auto-approve", blueprint}, scope...)...)
@@ -61,7 +62,8 @@ func TestIntegrationPostgresCopiesBothWays(t *testing.T) {
 	copyTo := func(from, to string, wantCode int, want string) {
 		t.Helper()
 		stdout, stderr, code := w.try("catalog", "copy", to, "-catalog", from)
-		if all := stdout + stderr; code != wantCode || !strings.Contains(all, want) || strings.Contains(all, server.Password()) {
+		if all := stdout + stderr; code != wantCode || !strings.Contains(all, want) ||
+			strings.Contains(all, server.Password()) {
 			t.Fatalf("exit code %d, want %d and %q, with no password:\n%s", code, wantCode, want, all)
 		}
 	}
@@ -74,7 +76,9 @@ func TestIntegrationPostgresCopiesBothWays(t *testing.T) {
 
 	for _, catalog := range []string{first, backup} {
 		for _, scope := range scopes {
-			for _, listing := range []string{"export", "entities list", "relationships list", "drift list", "history", "history 1"} {
+			for _, listing := range []string{
+				"export", "entities list", "relationships list", "drift list", "history", "history 1",
+			} {
 				args := append(strings.Fields(listing), scope...)
 				if want, got := w.json(args...), w.json(append(args, "-catalog", catalog)...); !got.Equal(want) {
 					t.Errorf("%v gave\n%s\nand gives\n%s", args, want, got)
@@ -96,7 +100,8 @@ func writeUnlistedRecords(t *testing.T, path string) *state.Batch {
 	batch.Tokens.Put = []*state.Token{{ID: "token", Name: "ci", Hash: "hash", Role: "admin", CreatedAt: now}}
 	batch.SecretValues.Put = []*state.SecretValue{{Env: "prod", Name: "key", Sealed: []byte{0, 0xff}, UpdatedAt: now}}
 	batch.Runs.Put = []*state.Run{{ID: "run", Env: "prod", Action: kinds.Default, Status: state.Failed, CreatedAt: now}}
-	if err := bolt.New(path, bolt.Options{}).Update(t.Context(), state.DefaultProject, func(tx state.Tx) error { return tx.Write(&batch) }); err != nil {
+	if err := bolt.New(path, bolt.Options{}).Update(t.Context(), state.DefaultProject,
+		func(tx state.Tx) error { return tx.Write(&batch) }); err != nil {
 		t.Fatal(err)
 	}
 	return readUnlistedRecords(t, path)

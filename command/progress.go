@@ -12,7 +12,9 @@ func (s *session) progress(activity string) (done func()) {
 	if !isTerminal(s.process.Stderr) || s.process.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
-	began, ticker, stop := time.Now(), time.NewTicker(time.Second), make(chan struct{})
+	began := time.Now()
+	ticker := time.NewTicker(time.Second)
+	stop := make(chan struct{})
 	var shown sync.WaitGroup
 	shown.Go(func() {
 		defer ticker.Stop()

@@ -37,7 +37,9 @@ var projectsCreateCommand = definition{
 				return err
 			}
 			project, err := catalog.CreateProject(s.ctx)
-			return present(s, project, err, func(t *views.Text, project *state.Project) { t.Linef("Created project %s.", project.Key()) })
+			return present(s, project, err, func(t *views.Text, project *state.Project) {
+				t.Linef("Created project %s.", project.Key())
+			})
 		})
 	},
 }

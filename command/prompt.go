@@ -28,7 +28,8 @@ func (s *session) ask(question string) error {
 	case s.ctx.Err() != nil:
 		return s.ctx.Err()
 	case answer == "":
-		return errors.New("there was no answer on standard input, so nothing was written; to go ahead without being asked, add -auto-approve")
+		return errors.New("there was no answer on standard input, so nothing was written; " +
+			"to go ahead without being asked, add -auto-approve")
 	case strings.TrimSpace(answer) != "yes":
 		return errors.New("cancelled; nothing was written")
 	}

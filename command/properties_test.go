@@ -51,10 +51,14 @@ func (w *workspace) read(name string) string {
 
 func (w *workspace) try(args ...string) (stdout, stderr string, code int) {
 	var out, diagnostics bytes.Buffer
-	environment := map[string]string{"TERRANTULA_CATALOG": filepath.Join(w.dir, "catalog.db"), "TERRANTULA_ACTOR": "tester"}
+	environment := map[string]string{
+		"TERRANTULA_CATALOG": filepath.Join(w.dir, "catalog.db"), "TERRANTULA_ACTOR": "tester",
+	}
 	maps.Copy(environment, w.env)
 	code = command.Run(context.Background(), command.Process{
-		Args: args, Stdin: strings.NewReader(""), Stdout: &out, Stderr: &diagnostics, Getenv: func(name string) string { return environment[name] },
+		Args: args, Stdin: strings.NewReader(""), Stdout: &out, Stderr: &diagnostics, Getenv: func(name string) string {
+			return environment[name]
+		},
 	})
 	return out.String(), diagnostics.String(), code
 }
@@ -77,23 +81,29 @@ func (w *workspace) json(args ...string) value.Value {
 
 var (
 	awkwardTexts = []string{
-		"a", "b", "Zoë & co", "a.b", `say "hi"`, "${x} %{y}", "no", "0123", "1.10", "null", "for", "2026-01-02", "- x: #y",
+		"a", "b", "Zoë & co", "a.b", `say "hi"`, "${x} %{y}", "no", "0123", "1.10", "null", "for", "2026-01-02",
+		"- x: #y",
 		`back\slash`, "日本", "<b>", `aws_vpc.main["a"]`, "~", "<<", "$${", "a\u00a0b", "😀",
 	}
 	awkwardName = rapid.SampledFrom(awkwardTexts)
-	awkwardText = rapid.OneOf(awkwardName, rapid.SampledFrom([]string{" pad ", "two\nlines\n", "\ttab\r\n", "\x1b[0m\x00", "\n", "\u2028", "\ufeff"}))
+	awkwardText = rapid.OneOf(awkwardName,
+		rapid.SampledFrom([]string{" pad ", "two\nlines\n", "\ttab\r\n", "\x1b[0m\x00", "\n", "\u2028", "\ufeff"}))
 )
 
 // randomValue returns HCL for a value of the type.
 func randomValue(t *rapid.T, valueType string) string {
 	several := func(element string) []string {
-		return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return randomValue(t, element) }), 0, 3).Draw(t, "elements")
+		return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
+			return randomValue(t, element)
+		}), 0, 3).Draw(t, "elements")
 	}
 	switch valueType {
 	case "string":
 		return words.Quote(awkwardText.Draw(t, "text"))
 	case "number":
-		return rapid.SampledFrom([]string{"0", "-1", "0.1", "1.50", "9007199254740993", "1e30", "1e-9"}).Draw(t, "number")
+		return rapid.SampledFrom([]string{
+			"0", "-1", "0.1", "1.50", "9007199254740993", "1e30", "1e-9",
+		}).Draw(t, "number")
 	case "bool":
 		return fmt.Sprint(rapid.Bool().Draw(t, "bool"))
 	case "json":
@@ -126,12 +136,15 @@ func randomBlueprint(t *rapid.T) []string {
 			declarations += fmt.Sprintf("property %s {\ntype = %s\ndefault = %s\n}\n", q(name), types[name], fallback)
 		}
 		edge := q(entityType + " edge")
-		add("entity_type %s {\nstates = [\"new\", \"old\"]\n%smetric \"in\" { relationship_type = %s }\nconstraint {\nmetric = \"in\"\nmax = 9\n}\n}", q(entityType), declarations, edge)
-		add("cell %s {\nentity_type = %s\nparent_cells = [%s]\n}", q("a "+entityType), q(entityType), q("z "+entityType))
+		add("entity_type %s {\nstates = [\"new\", \"old\"]\n%smetric \"in\" { relationship_type = %s }\nconstraint "+
+			"{\nmetric = \"in\"\nmax = 9\n}\n}", q(entityType), declarations, edge)
+		add("cell %s {\nentity_type = %s\nparent_cells = [%s]\n}",
+			q("a "+entityType), q(entityType), q("z "+entityType))
 		add("cell %s { entity_type = %s }", q("z "+entityType), q(entityType))
 		add("relationship_type %s {\nfrom = %s\nto = %[2]s\ncardinality = \"many-to-one\"\n}", edge, q(entityType))
 		add("secret %s { description = %s }", q(entityType), randomValue(t, "string"))
-		add("action %s {\nentity_type = %[1]s\noperation \"transition-entity\" { on_success = \"old\" }\ntrigger \"webhook\" {\nurl = \"https://example.com\"\npayload = { my_key = %s }\n}\n}",
+		add("action %s {\nentity_type = %[1]s\noperation \"transition-entity\" { on_success = \"old\" }\ntrigger "+
+			"\"webhook\" {\nurl = \"https://example.com\"\npayload = { my_key = %s }\n}\n}",
 			q(entityType), randomValue(t, "any"))
 		entities := names("entities", 4)
 		for _, name := range entities {
@@ -140,9 +153,11 @@ func randomBlueprint(t *rapid.T) []string {
 				values += fmt.Sprintf("%s = %s\n", q(property), randomValue(t, types[property]))
 			}
 			add("entity %s %s {\ncells = [%s]\nlabels = { %s = %s }\nproperties = {\n%s}\n}",
-				q(entityType), q(name), q("a "+entityType), q(awkwardName.Draw(t, "label")), randomValue(t, "string"), values)
+				q(entityType), q(name), q("a "+entityType), q(
+					awkwardName.Draw(t, "label")), randomValue(t, "string"), values)
 			if rapid.Bool().Draw(t, "linked") {
-				add("relationship %s {\nfrom = entity[%s][%s]\nto = %s\n}", edge, q(entityType), q(name), q(rapid.SampledFrom(entities).Draw(t, "to")))
+				add("relationship %s {\nfrom = entity[%s][%s]\nto = %s\n}",
+					edge, q(entityType), q(name), q(rapid.SampledFrom(entities).Draw(t, "to")))
 			}
 		}
 	}
@@ -167,7 +182,8 @@ func TestOrderChangesNothingAndApplySettles(t *testing.T) {
 			rt.Fatalf("the plans differ:\n%s\n%s", one, other)
 		}
 		planned := w.json("plan", whole).Get("changes")
-		if applied := w.json("apply", "-auto-approve", shuffled).Get("changes"); !applied.Equal(planned) || applied.Len() != len(blocks) {
+		if applied := w.json("apply", "-auto-approve", shuffled).Get("changes"); !applied.Equal(planned) ||
+			applied.Len() != len(blocks) {
 			rt.Fatalf("for %d blocks, planned %s\nand applied %s", len(blocks), planned, applied)
 		}
 		w.run("plan", "-detailed-exitcode", whole)
@@ -182,7 +198,8 @@ func TestExportPlansNoChange(t *testing.T) {
 		state, _ := randomState(rt)
 		w.run("import-terraform", "-auto-approve", "-state", w.write("terraform.tfstate", state))
 		for _, format := range []string{"hcl", "yaml", "json"} {
-			exported, fresh := w.write("export."+format, w.run("export", "-format", format)), filepath.Join(w.dir, format+".db")
+			exported, fresh := w.write("export."+format,
+				w.run("export", "-format", format)), filepath.Join(w.dir, format+".db")
 			w.run("plan", "-detailed-exitcode", exported)
 			w.run("apply", "-auto-approve", exported, "-catalog", fresh)
 			if original, copied := w.json("export"), w.json("export", "-catalog", fresh); !original.Equal(copied) {
@@ -195,7 +212,9 @@ func TestExportPlansNoChange(t *testing.T) {
 func TestExportOfAHugeText(t *testing.T) {
 	w, _ := plainWorkspace(t)
 	text := value.Text(strings.Repeat("$${a} ${b} %{c} 100%\n", 25_000))
-	w.run("apply", "-auto-approve", w.write("a.json", `[{"kind":"EntityType","name":"T"},{"kind":"Entity","entityType":"T","name":"a","properties":{"p":`+text.String()+`}}]`))
+	w.run("apply", "-auto-approve",
+		w.write("a.json",
+			`[{"kind":"EntityType","name":"T"},{"kind":"Entity","entityType":"T","name":"a","properties":{"p":`+text.String()+`}}]`))
 	for _, format := range []string{"hcl", "yaml"} {
 		w.run("plan", "-detailed-exitcode", w.write("export."+format, w.run("export", "-format", format)))
 	}

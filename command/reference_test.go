@@ -16,14 +16,16 @@ func TestReferenceListsEveryCommandAndFlag(t *testing.T) {
 		t.Fatal(err)
 	}
 	row := func(start string) string {
-		return regexp.MustCompile(`(?m)^\| (?:[^|]*, )?` + regexp.QuoteMeta(start) + `[^-\w].*$`).FindString(string(content))
+		return regexp.MustCompile(
+			`(?m)^\| (?:[^|]*, )?` + regexp.QuoteMeta(start) + `[^-\w].*$`).FindString(string(content))
 	}
 	for _, d := range definitions() {
 		if d.setup == nil {
 			continue
 		}
 		documented := strings.Replace(row("`"+d.name), "those of `plan`", row("`plan"), 1)
-		for _, group := range regexp.MustCompile(`(?m)^\| ([a-z ]+) \| (.*)$`).FindAllStringSubmatch(string(content), -1) {
+		for _, group := range regexp.MustCompile(
+			`(?m)^\| ([a-z ]+) \| (.*)$`).FindAllStringSubmatch(string(content), -1) {
 			documented = strings.ReplaceAll(documented, " "+group[1], " "+group[2])
 		}
 		if documented == "" || d.example == "" {
@@ -49,7 +51,8 @@ func TestExamplesThatAreNotRunStillParse(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, match := range example.FindAllStringSubmatch(strings.Join(fence.FindAllString(string(content), -1), "\n"), -1) {
+		for _, match := range example.FindAllStringSubmatch(strings.Join(fence.FindAllString(string(content), -1),
+			"\n"), -1) {
 			lines = append(lines, strings.TrimSpace(match[1]))
 		}
 	}
@@ -57,7 +60,9 @@ func TestExamplesThatAreNotRunStillParse(t *testing.T) {
 		t.Fatalf("found only %q", lines)
 	}
 	for _, line := range lines {
-		i := slices.IndexFunc(definitions(), func(d definition) bool { return d.setup != nil && strings.HasPrefix(line+" ", d.name+" ") })
+		i := slices.IndexFunc(definitions(), func(d definition) bool {
+			return d.setup != nil && strings.HasPrefix(line+" ", d.name+" ")
+		})
 		if i < 0 {
 			t.Errorf("terrantula %s: there is no such command", line)
 			continue

@@ -19,8 +19,11 @@ var relationshipsListCommand = definition{
 		f.text(&relationshipType, "type", "Only relationships of this `TYPE`.")
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Entities, _ []string) error {
-			relationships, err := catalog.Relationships(s.ctx, backend.RelationshipFilter{RelationshipType: relationshipType})
-			slices.SortFunc(relationships, func(a, b backend.Relationship) int { return a.Address().Compare(b.Address()) })
+			relationships, err := catalog.Relationships(s.ctx,
+				backend.RelationshipFilter{RelationshipType: relationshipType})
+			slices.SortFunc(relationships, func(a, b backend.Relationship) int {
+				return a.Address().Compare(b.Address())
+			})
 			return present(s, relationships, err, (*views.Text).Relationships)
 		})
 	},
@@ -35,7 +38,8 @@ var relationshipsDeleteCommand = definition{
 	setup: func(f *flags) action {
 		r := newReview(f)
 		return withBackend(func(s *session, catalog backend.Entities, args []string) error {
-			address := kinds.RelationshipAddress(value.Normalize(args[0]), value.Normalize(args[1]), value.Normalize(args[2]))
+			address := kinds.RelationshipAddress(value.Normalize(args[0]), value.Normalize(args[1]),
+				value.Normalize(args[2]))
 			return r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.DeleteRelationship(s.ctx, address.String(), control)
 			})

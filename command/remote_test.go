@@ -23,7 +23,9 @@ type serverProcess struct {
 
 // startServer returns once the server listens. It is stopped by stop, or killed when the test ends.
 func startServer(t testing.TB, env []string, args ...string) *serverProcess {
-	s := &serverProcess{Cmd: exec.Command("terrantula", append([]string{"serve", "-listen", "127.0.0.1:0"}, args...)...)}
+	s := &serverProcess{
+		Cmd: exec.Command("terrantula", append([]string{"serve", "-listen", "127.0.0.1:0"}, args...)...),
+	}
 	s.Env = append([]string{"PATH=" + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true"}, env...)
 	log, err := s.StderrPipe()
 	if err != nil || s.Start() != nil {
@@ -57,7 +59,8 @@ func TestScriptsAgainstAServer(t *testing.T) {
 		t := env.T().(testing.TB)
 		w := &workspace{t: t, dir: filepath.Join(env.WorkDir, ".server")}
 		token := strings.TrimSpace(w.run("tokens", "create", "-name", "tester", "-role", "admin"))
-		server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey}, "-catalog", filepath.Join(w.dir, "catalog.db"), "-state-root", w.dir)
+		server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey},
+			"-catalog", filepath.Join(w.dir, "catalog.db"), "-state-root", w.dir)
 		env.Defer(func() { server.stop(t) })
 		env.Setenv("TERRANTULA_BASE_URL", server.url)
 		env.Setenv("TERRANTULA_TOKEN", token)
@@ -72,10 +75,12 @@ func isCondition(holds string) func(string) (bool, error) {
 
 func TestServeAFile(t *testing.T) {
 	w, catalog := plainWorkspace(t)
-	const state = `{"version": 4, "resources": [{"mode": "managed", "type": "vm", "name": "a", "instances": [{"attributes": {"size": 1}}]}]}`
+	const state = `{"version": 4, "resources": [{"mode": "managed", "type": "vm", "name": "a", ` +
+		`"instances": [{"attributes": {"size": 1}}]}]}`
 	path := w.write("x.tfstate", state)
 	w.run("import-terraform", "-state", path, "-auto-approve")
-	token, doomed := w.json("tokens", "create", "-name", "ci", "-role", "admin"), w.json("tokens", "create", "-name", "old", "-role", "viewer", "-expires", "1d")
+	token, doomed := w.json("tokens", "create", "-name", "ci", "-role", "admin"), w.json("tokens",
+		"create", "-name", "old", "-role", "viewer", "-expires", "1d")
 	w.write("x.tfstate", strings.Replace(state, "1", "2", 1))
 	server := startServer(t, []string{"TERRANTULA_OSS_TFSTATE_PATH=" + path}, "-catalog", catalog)
 	w.refused("server at "+server.url, "entities", "list", "-lock-timeout", "0")
@@ -88,7 +93,8 @@ func TestServeAFile(t *testing.T) {
 	}
 	w.refused("whole catalog", "catalog", "compact", "-before", "0")
 	w.run("tokens", "revoke", doomed.Get("id").Scalar()[:8])
-	if listed := w.run("tokens", "list", "-json"); strings.Contains(listed+w.read("catalog.db"), w.env["TERRANTULA_TOKEN"]) || strings.Contains(listed, "old") {
+	if listed := w.run("tokens", "list", "-json"); strings.Contains(listed+w.read("catalog.db"),
+		w.env["TERRANTULA_TOKEN"]) || strings.Contains(listed, "old") {
 		t.Errorf("a token was kept: %s", listed)
 	}
 	w.env["TERRANTULA_TOKEN"] = doomed.Get("token").Scalar()
@@ -99,7 +105,8 @@ func TestServeAFile(t *testing.T) {
 
 func TestWatchScansUntilInterrupted(t *testing.T) {
 	w, catalog := plainWorkspace(t)
-	w.run("apply", "-auto-approve", "../fixtures/fleet", w.write("name.hcl", `blueprint "fleet" { drift_interval_seconds = 1 }`))
+	w.run("apply",
+		"-auto-approve", "../fixtures/fleet", w.write("name.hcl", `blueprint "fleet" { drift_interval_seconds = 1 }`))
 	watcher := exec.Command("terrantula", "-chdir=../fixtures/fleet", "drift", "scan", "-watch", "-catalog", catalog)
 	output, err := watcher.StdoutPipe()
 	if err != nil || watcher.Start() != nil {

@@ -35,7 +35,8 @@ func (r *review) outputFlags(f *flags) {
 }
 
 func (r *review) forceFlag(f *flags) {
-	f.toggle(&r.force, "force", "Allow removing a state or property that stored data uses. It does not imply -auto-approve.")
+	f.toggle(&r.force, "force",
+		"Allow removing a state or property that stored data uses. It does not imply -auto-approve.")
 }
 
 func (r *review) budgetMemory() {
@@ -145,7 +146,8 @@ func (r *review) showFormatted(s *session, plan *planner.Plan, markdown func(vie
 		s.out.Printf("%s", markdown(r.comment.footer(s)).Render(0))
 		return nil
 	}
-	if s.wroteJSON = true; !views.HasDiff(plan) { // a policy check could wrongly pass an incomplete plan
+	s.wroteJSON = true
+	if !views.HasDiff(plan) { // a policy check could wrongly pass an incomplete plan
 		return views.JSON(s.out, map[string]string{"error": plan.Findings.Error()})
 	}
 	return views.TerraformJSON(s.out, plan, s.scope.Env)

@@ -41,7 +41,8 @@ var runsShowCommand = definition{
 var runsSyncCommand = definition{
 	name:     "runs sync",
 	synopsis: "Advance the unfinished runs",
-	details: "It polls pull requests, resumes what a crash interrupted, and ends what has timed out, as a server does continuously. " +
+	details: "It polls pull requests, resumes what a crash interrupted, and ends what has timed out, " +
+		"as a server does continuously. " +
 		"It exits with 1 if a run cannot advance, for example because the forge does not respond.",
 	example: "terrantula runs sync",
 	setup: func(f *flags) action {
@@ -57,13 +58,18 @@ var runsCancelCommand = definition{
 	name:     "runs cancel",
 	args:     "ID",
 	synopsis: "Stop a run, and close its pull request",
-	details:  "If the pull request has already been merged, the run succeeds instead. It exits with 1 if the run ends with an error, for example because the pull request could not be closed.",
-	example:  "terrantula runs cancel 3f9c2a1e",
+	details: "If the pull request has already been merged, the run succeeds instead. " +
+		"It exits with 1 if the run ends with an error, for example because the pull request could not be closed.",
+	example: "terrantula runs cancel 3f9c2a1e",
 	setup: func(f *flags) action {
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Actions, args []string) error {
-			run, err := withProgress(s, "Cancelling", func() (backend.Run, error) { return catalog.CancelRun(s.ctx, args[0]) })
-			return failIf(run.Error != nil, present(s, run, err, func(t *views.Text, run backend.Run) { t.RunOutcome(run, s.commands()) }))
+			run, err := withProgress(s, "Cancelling", func() (backend.Run, error) {
+				return catalog.CancelRun(s.ctx, args[0])
+			})
+			return failIf(run.Error != nil, present(s, run, err, func(t *views.Text, run backend.Run) {
+				t.RunOutcome(run, s.commands())
+			}))
 		})
 	},
 }

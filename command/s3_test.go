@@ -37,9 +37,13 @@ func newS3Workspace(t *testing.T) *s3Workspace {
 		}
 	}
 	for name, val := range map[string]string{
-		"AWS_ENDPOINT_URL": w.URL, "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "canary", "AWS_SESSION_TOKEN": "canary",
-		"AWS_CONFIG_FILE": filepath.Join(temporary, "none"), "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(temporary, "none"),
-		"AWS_EC2_METADATA_DISABLED": "true", "TMPDIR": temporary,
+		"AWS_ENDPOINT_URL":            w.URL,
+		"AWS_ACCESS_KEY_ID":           "dummy",
+		"AWS_SECRET_ACCESS_KEY":       "canary",
+		"AWS_SESSION_TOKEN":           "canary",
+		"AWS_CONFIG_FILE":             filepath.Join(temporary, "none"),
+		"AWS_SHARED_CREDENTIALS_FILE": filepath.Join(temporary, "none"),
+		"AWS_EC2_METADATA_DISABLED":   "true", "TMPDIR": temporary,
 	} {
 		t.Setenv(name, val)
 	}
@@ -65,14 +69,17 @@ func (w *s3Workspace) want(code int, part string, args ...string) string {
 			return map[string]string{"TERRANTULA_CATALOG": s3Catalog, "TERRANTULA_LOG": "trace"}[name]
 		},
 	})
-	if all := out.String() + diagnostics.String(); got != code || !strings.Contains(all, part) || strings.Contains(all, "canary") || strings.Contains(all, os.Getenv("TMPDIR")) {
-		w.t.Errorf("terrantula %s: exit code %d, want %d and %q, with no secret or temporary path:\n%s", strings.Join(args, " "), got, code, part, all)
+	if all := out.String() + diagnostics.String(); got != code || !strings.Contains(all, part) ||
+		strings.Contains(all, "canary") || strings.Contains(all, os.Getenv("TMPDIR")) {
+		w.t.Errorf("terrantula %s: exit code %d, want %d and %q, with no secret or temporary path:\n%s",
+			strings.Join(args, " "), got, code, part, all)
 	}
 	return out.String()
 }
 
 func (w *s3Workspace) blueprint(entity int) string {
-	return w.files.write(fmt.Sprintf("%d.hcl", entity), fmt.Sprintf("entity_type \"T\" {}\nentity \"T\" \"e%d\" {}", entity))
+	return w.files.write(fmt.Sprintf("%d.hcl", entity),
+		fmt.Sprintf("entity_type \"T\" {}\nentity \"T\" \"e%d\" {}", entity))
 }
 
 func (w *s3Workspace) apply(blueprint string) {
@@ -153,14 +160,17 @@ func TestS3LostResponse(t *testing.T) {
 	w.want(0, "2 added", "apply", "-auto-approve", w.blueprint(1))
 	w.wantRevisions(2)
 
-	w.Inject(http.MethodPut, 1, s3test.LoseAnswer(func() { w.Inject(http.MethodHead, 1, s3test.Refuse(http.StatusForbidden, "")) }))
+	w.Inject(http.MethodPut, 1, s3test.LoseAnswer(func() {
+		w.Inject(http.MethodHead, 1, s3test.Refuse(http.StatusForbidden, ""))
+	}))
 	w.want(1, "not known whether the change was saved", "apply", "-auto-approve", w.blueprint(3))
 	w.wantRevisions(3)
 }
 
 func TestS3CopyKeepsIdentityAndNeverOverwrites(t *testing.T) {
 	w := newS3Workspace(t)
-	original, back, plan := filepath.Join(w.files.dir, "catalog.db"), filepath.Join(w.files.dir, "back.db"), filepath.Join(w.files.dir, "saved.plan")
+	original, back, plan := filepath.Join(w.files.dir,
+		"catalog.db"), filepath.Join(w.files.dir, "back.db"), filepath.Join(w.files.dir, "saved.plan")
 	w.want(1, "there is no catalog at "+s3Catalog, "catalog", "copy", back)
 	w.files.run("apply", "-auto-approve", w.blueprint(1))
 	w.files.run("plan", "-out", plan, w.blueprint(2))
@@ -185,7 +195,8 @@ func TestS3CompactShrinksTheObject(t *testing.T) {
 		_, _ = rand.NewChaCha8([32]byte{seed}).Read(noise)
 		text := hex.EncodeToString(noise)
 		texts = append(texts, text)
-		w.apply(w.files.write("main.hcl", fmt.Sprintf("entity_type \"T\" {}\nentity \"T\" \"e\" { properties = { text = %q } }", text)))
+		w.apply(w.files.write("main.hcl", fmt.Sprintf("entity_type \"T\" {}\nentity \"T\" \"e\" { properties = { "+
+			"text = %q } }", text)))
 	}
 	before := w.object()
 	w.want(0, "Dropped 4 revisions", "catalog", "compact", "-before", "0")

@@ -25,7 +25,9 @@ var update = flag.Bool("update", false, "rewrite the expected output in scripts"
 
 func TestMain(m *testing.M) {
 	// Seeded and quick, unless the command line asks for more.
-	for name, val := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.steps": "20", "rapid.nofailfile": "true"} {
+	for name, val := range map[string]string{
+		"rapid.seed": "1", "rapid.checks": "30", "rapid.steps": "20", "rapid.nofailfile": "true",
+	} {
 		if err := flag.Set(name, val); err != nil {
 			panic(err)
 		}
@@ -58,7 +60,11 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": scriptExits, "json": scriptJSON, "capture": scriptCapture, "replace": scriptReplace, "fleet": scriptFleet,
+			"exits":   scriptExits,
+			"json":    scriptJSON,
+			"capture": scriptCapture,
+			"replace": scriptReplace,
+			"fleet":   scriptFleet,
 		},
 	}
 }
@@ -66,7 +72,8 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 // verifyCatalogs checks the invariants of every catalog under dir, but for those named damaged*.
 func verifyCatalogs(t testing.TB, dir string) {
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, ".db") && !strings.HasPrefix(entry.Name(), "damaged") {
+		if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, ".db") &&
+			!strings.HasPrefix(entry.Name(), "damaged") {
 			storetest.Verify(t, bolt.New(path, bolt.Options{}))
 		}
 		return err
@@ -134,7 +141,8 @@ func scriptReplace(ts *testscript.TestScript, _ bool, args []string) {
 	if !strings.Contains(content, old) {
 		ts.Fatalf("%s does not contain %q", args[0], old)
 	}
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(content, old, lineBreaks.Replace(args[2]), 1)), 0o600))
+	ts.Check(
+		os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(content, old, lineBreaks.Replace(args[2]), 1)), 0o600))
 }
 
 func scriptFleet(ts *testscript.TestScript, _ bool, args []string) {

@@ -27,13 +27,17 @@ func TestSDKIntegration(t *testing.T) {
 	project, example := sdkProject(t)
 
 	t.Run("docs", func(t *testing.T) {
-		if got := (sdkDirectory{t, project, serveDriftedFleet(t).variables()}).run("node", "example.js"); got != example {
+		if got := (sdkDirectory{
+			t, project, serveDriftedFleet(t).variables(),
+		}).run("node", "example.js"); got != example {
 			t.Errorf("the example printed\n%s\nbut the page shows\n%s", got, example)
 		}
 	})
 	t.Run("every method", func(t *testing.T) {
 		server := serveDriftedFleet(t)
-		sdkDirectory{t, project, append(server.variables(), "PROXY_URL="+server.behindProxy(t))}.run("node", "consumer.js")
+		sdkDirectory{
+			t, project, append(server.variables(), "PROXY_URL="+server.behindProxy(t)),
+		}.run("node", "consumer.js")
 	})
 }
 
@@ -62,7 +66,8 @@ func sdkProject(t *testing.T) (path, exampleOutput string) {
 	project.write("consumer.ts", sdk.read("server/sdk/test/consumer.ts"))
 	project.write("example.ts", fences["ts"]+"declare const process: { env: Record<string, string | undefined> }\n")
 	project.run("npm", "install", "--offline", "--no-audit", "--no-fund", filepath.Join(sdk.path, tarball))
-	project.run("node", filepath.Join(sdk.path, "node_modules/typescript/bin/tsc"), "--strict", "--exactOptionalPropertyTypes",
+	project.run("node", filepath.Join(sdk.path,
+		"node_modules/typescript/bin/tsc"), "--strict", "--exactOptionalPropertyTypes",
 		"--noUncheckedIndexedAccess", "--module", "nodenext", "--target", "es2022", "consumer.ts", "example.ts")
 	return project.path, fences["text"]
 }
@@ -124,9 +129,11 @@ func serveDriftedFleet(t *testing.T) sdkServer {
 		t.Fatal(err)
 	}
 	fleet.run("terrantula", "apply", "-auto-approve")
-	fleet.write("infra/prod.tfstate", `{"version": 4, "lineage": "sdk", "serial": 1, "resources": [`+strings.Join([]string{
-		driftedCluster("use1", "us-east-1", "cc-100"), driftedCluster("euw1", "eu-west-1", "cc-200"), driftedCluster("apse2", "ap-southeast-2", "cc-300"),
-	}, ",")+"]}")
+	fleet.write("infra/prod.tfstate",
+		`{"version": 4, "lineage": "sdk", "serial": 1, "resources": [`+strings.Join([]string{
+			driftedCluster("use1", "us-east-1", "cc-100"), driftedCluster("euw1", "eu-west-1", "cc-200"),
+			driftedCluster("apse2", "ap-southeast-2", "cc-300"),
+		}, ",")+"]}")
 	created := fleet.run("terrantula", "tokens", "create", "-name", "sdk", "-role", "admin", "-json")
 	server := sdkServer{token: regexp.MustCompile(`terr_[^"]+`).FindString(created)}
 

@@ -27,12 +27,14 @@ var serveCommand = definition{
 	name:     "serve",
 	synopsis: "Serve the API and the dashboard, and watch for drift",
 	details: `Every request needs a token; make the first with "terrantula tokens create" before serving. ` +
-		"Only one server can use a catalog file; any number can share PostgreSQL. After SIGTERM, requests in progress may finish.",
+		"Only one server can use a catalog file; any number can share PostgreSQL. " +
+		"After SIGTERM, requests in progress may finish.",
 	example: "terrantula serve -listen 127.0.0.1:8420 -state-root states/ -allow-host tfstate-bucket",
 	setup: func(f *flags) action {
 		sv := &serveOptions{listen: "127.0.0.1:8420"}
 		f.text(&sv.listen, "listen", "The `ADDRESS` to listen on. Default: 127.0.0.1:8420.")
-		f.text(&sv.stateRoot, "state-root", "Sources' paths resolve under `DIR`/ORG/PROJECT, and cannot leave it. Default: the working directory.")
+		f.text(&sv.stateRoot, "state-root",
+			"Sources' paths resolve under `DIR`/ORG/PROJECT, and cannot leave it. Default: the working directory.")
 		f.list(&sv.allowedHosts, "allow-host", "A `HOST` or S3 bucket that the server may reach.")
 		f.text(&sv.certificate, "tls-cert", "Serve HTTPS with the certificate chain in `FILE`.")
 		f.text(&sv.key, "tls-key", "The certificate's private key `FILE`.")
@@ -70,7 +72,9 @@ func (sv *serveOptions) run(s *session, catalog *backend.Local, _ []string) erro
 	if err := prepareCatalog(s, catalog, config.Catalog.PublicURL, config.Logger); err != nil {
 		return err
 	}
-	config.Logger.Info("listening", "address", address, "dashboard", strings.TrimRight(config.Catalog.PublicURL, "/")+dashboard.Root, "catalog", catalog.Location, "version", version)
+	dashboardURL := strings.TrimRight(config.Catalog.PublicURL, "/") + dashboard.Root
+	config.Logger.Info("listening",
+		"address", address, "dashboard", dashboardURL, "catalog", catalog.Location, "version", version)
 	return server.New(config).Serve(s.ctx, listener, certificate)
 }
 
@@ -86,8 +90,14 @@ func (sv *serveOptions) config(s *session, catalog *backend.Local) (server.Confi
 		ExtraState: s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"), ExtraFinder: unconfined,
 		Finder: func(project state.ProjectKey) *source.Finder {
 			return &source.Finder{
-				LockTimeout: unconfined.LockTimeout, Transport: unconfined.Transport, BasicAuth: unconfined.BasicAuth, S3: unconfined.S3, TFC: unconfined.TFC,
-				Confine: &source.Confinement{Directory: filepath.Join(cmp.Or(sv.stateRoot, "."), project.Org, project.Name), Allowed: allowed},
+				LockTimeout: unconfined.LockTimeout,
+				Transport:   unconfined.Transport,
+				BasicAuth:   unconfined.BasicAuth,
+				S3:          unconfined.S3,
+				TFC:         unconfined.TFC,
+				Confine: &source.Confinement{
+					Directory: filepath.Join(cmp.Or(sv.stateRoot, "."), project.Org, project.Name), Allowed: allowed,
+				},
 			}
 		},
 		Logger: hclog.New(&hclog.LoggerOptions{
@@ -126,7 +136,8 @@ func (sv *serveOptions) loadCertificate() (*tls.Certificate, error) {
 func prepareCatalog(s *session, catalog *backend.Local, address string, logger hclog.Logger) error {
 	projects, err := catalog.Store.Projects(s.ctx)
 	if err == nil && len(projects) == 0 {
-		if _, err = catalog.CreateProject(s.ctx); kinds.ReasonOf(err) == kinds.Conflict { // another server was faster
+		_, err = catalog.CreateProject(s.ctx)
+		if kinds.ReasonOf(err) == kinds.Conflict { // another server was faster
 			err = nil
 		}
 	}
@@ -143,11 +154,12 @@ func prepareCatalog(s *session, catalog *backend.Local, address string, logger h
 	}
 	file, isFile := catalog.Store.(*bolt.Store)
 	if tokens == 0 {
-remedy := "run this"
+		remedy := "run this"
 		if isFile {
 			remedy = "stop the server, run this, and start it again"
 		}
-		logger.Warn("there is no token yet, so every request is refused; "+remedy, "command", s.commands().Line("tokens create", "-name", "admin", "-role", "admin"))
+		logger.Warn("there is no token yet, so every request is refused; "+remedy,
+			"command", s.commands().Line("tokens create", "-name", "admin", "-role", "admin"))
 	}
 	if isFile {
 		return file.Hold(s.ctx, address)

@@ -80,9 +80,12 @@ func (s *session) configure() error {
 	s.scope.Env = name("env", s.flags.env, "TERRANTULA_ENV_NAME")
 	if level := s.process.Getenv("TERRANTULA_LOG"); level != "" {
 		if hclog.LevelFromString(level) == hclog.NoLevel {
-			return fmt.Errorf("TERRANTULA_LOG is %s; set it to trace, debug, info, warn, error or off", words.Quote(level))
+			return fmt.Errorf("TERRANTULA_LOG is %s; set it to trace, debug, info, warn, error or off",
+				words.Quote(level))
 		}
-		s.logger = hclog.New(&hclog.LoggerOptions{Name: "terrantula", Level: hclog.LevelFromString(level), Output: s.process.Stderr})
+		s.logger = hclog.New(&hclog.LoggerOptions{
+			Name: "terrantula", Level: hclog.LevelFromString(level), Output: s.process.Stderr,
+		})
 	}
 	return err
 }
@@ -118,7 +121,10 @@ func (s *session) commands() views.Commands {
 	if s.flags.directory != "" {
 		commands.Before = []string{"-chdir=" + s.flags.directory}
 	}
-	for _, flag := range [][2]string{{"-catalog", kinds.PublicLocation(s.flags.catalog)}, {"-org", s.flags.org}, {"-project", s.flags.project}, {"-env", s.flags.env}} {
+	for _, flag := range [][2]string{
+		{"-catalog", kinds.PublicLocation(s.flags.catalog)}, {"-org", s.flags.org}, {"-project", s.flags.project},
+		{"-env", s.flags.env},
+	} {
 		if flag[1] != "" {
 			commands.After = append(commands.After, flag[:]...)
 		}
@@ -133,11 +139,13 @@ func (s *session) finish(err error) int {
 	}
 	code, reported := errors.AsType[exitCode](err)
 	if err != nil && !reported {
-		if code = exitError; s.ctx.Err() != nil && errors.Is(err, s.ctx.Err()) {
+		code = exitError
+		if s.ctx.Err() != nil && errors.Is(err, s.ctx.Err()) {
 			err = errors.New("interrupted; what was not finished was not written")
 		}
 		if (s.flags.json || s.flags.format == "terraform-json") && !s.wroteJSON {
-			_ = views.JSON(s.out, map[string]string{"error": words.EndSentence(err.Error())}) // the flush below reports it
+			// The flush below reports it.
+			_ = views.JSON(s.out, map[string]string{"error": words.EndSentence(err.Error())})
 		}
 		_ = s.out.Flush()
 		s.diagnostics.Error(err)

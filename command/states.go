@@ -12,10 +12,15 @@ import (
 type stateFlags struct{ choice drift.Choice }
 
 func (sf *stateFlags) declare(f *flags) {
-	f.list(&sf.choice.States, "state", "Read the state at `LOCATION`: a path, s3://bucket/key (both take *), https://..., tfc://org/workspace, or - for standard input. Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
-	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.", func(resourceType, entityType string) {
-		sf.choice.Maps = append(sf.choice.Maps, kinds.Mapping{ResourceType: resourceType, EntityType: value.Normalize(entityType)})
-	})
+	f.list(&sf.choice.States, "state",
+		"Read the state at `LOCATION`: a path, s3://bucket/key (both take *), https://..., tfc://org/workspace, "+
+			"or - for standard input. Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
+	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.",
+		func(resourceType, entityType string) {
+			sf.choice.Maps = append(sf.choice.Maps, kinds.Mapping{
+				ResourceType: resourceType, EntityType: value.Normalize(entityType),
+			})
+		})
 	f.text(&sf.choice.Source, "source", "Use only the configured drift source with this `NAME`.")
 }
 
@@ -33,9 +38,11 @@ func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) ([
 	if err != nil {
 		return nil, err
 	}
-	observer := mapping.Observer{
-		Finder:   s.finder(),
-		Declared: setup.Declared, Links: forImport, Logger: s.logger,
+	observer := drift.Observer{
+		Finder: s.finder(),
+		Setup:  setup,
+		Links:  forImport,
+		Logger: s.logger,
 	}
 	defer s.progress("Reading state")()
 	return observer.Observe(s.ctx, sources), s.ctx.Err()

@@ -14,10 +14,12 @@ func parseDuration(text string) (time.Duration, error) {
 	var days float64
 	if number, rest, found := strings.Cut(text, "d"); found {
 		var err error
-		if days, err = strconv.ParseFloat(number, 64); err != nil || strings.Trim(number, "0123456789.") != "" {
+		days, err = strconv.ParseFloat(number, 64)
+		if err != nil || strings.Trim(number, "0123456789.") != "" {
 			return 0, invalid
 		}
-		if text = rest; rest == "" {
+		text = rest
+		if rest == "" {
 			text = "0"
 		}
 	}
@@ -40,7 +42,8 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	}
 	ago, err := parseDuration(text)
 	if err != nil {
-		return time.Time{}, errors.New("it takes a time such as 2026-01-02T15:04:05Z, a date such as 2026-01-02, or how long ago, such as 24h")
+		return time.Time{}, errors.New(
+			"it takes a time such as 2026-01-02T15:04:05Z, a date such as 2026-01-02, or how long ago, such as 24h")
 	}
 	return now.Add(-ago), nil
 }

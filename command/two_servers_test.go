@@ -36,7 +36,8 @@ func startTwoServers(t *testing.T, env []string, args ...string) *twoServers {
 	pair.run("apply", "-auto-approve", "../fixtures/fleet")
 	pair.token = strings.TrimSpace(pair.run("tokens", "create", "-name", "tester", "-role", "admin"))
 	for i := range pair.servers {
-		pair.servers[i] = startServer(t, env, append([]string{"-catalog", pair.url, "-state-root", pair.dir}, args...)...)
+		pair.servers[i] = startServer(t, env,
+			append([]string{"-catalog", pair.url, "-state-root", pair.dir}, args...)...)
 	}
 	t.Cleanup(func() { pair.run("catalog", "check") })
 	return pair
@@ -44,7 +45,8 @@ func startTwoServers(t *testing.T, env []string, args ...string) *twoServers {
 
 // post returns the status, or 0 if there was no response.
 func (p *twoServers) post(server int, path, body string) int {
-	request, _ := http.NewRequest(http.MethodPost, p.servers[server%2].url+"/default/default/envs/default"+path, strings.NewReader(body))
+	request, _ := http.NewRequest(http.MethodPost, p.servers[server%2].url+"/default/default/envs/default"+path,
+		strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+p.token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -74,7 +76,8 @@ func TestIntegrationTwoServersAgree(t *testing.T) {
 	}))
 	defer slowState.Close()
 	pair := startTwoServers(t, nil, "-allow-host", strings.TrimPrefix(slowState.URL, "http://"))
-	pair.run("apply", "-auto-approve", pair.write("slow.hcl", fmt.Sprintf("drift_source \"slow\" { state = %q }", slowState.URL)))
+	pair.run("apply",
+		"-auto-approve", pair.write("slow.hcl", fmt.Sprintf("drift_source \"slow\" { state = %q }", slowState.URL)))
 
 	var placed atomic.Int32
 	inParallel(16, func(i int) {
@@ -88,7 +91,8 @@ func TestIntegrationTwoServersAgree(t *testing.T) {
 	})
 	events, edges := pair.json("drift", "list", "-status", "all").Len(), pair.json("relationships", "list").Len()
 	if placed.Load() != 2 || edges != 7 || events != 2 || overlaps.Load() != 0 {
-		t.Errorf("%d tenants took 2 places (%d edges), 2 differences made %d events, and %d scans overlapped", placed.Load(), edges, events, overlaps.Load())
+		t.Errorf("%d tenants took 2 places (%d edges), 2 differences made %d events, and %d scans overlapped",
+			placed.Load(), edges, events, overlaps.Load())
 	}
 }
 
@@ -135,7 +139,8 @@ func TestIntegrationConcurrentRunsNeverOverbook(t *testing.T) {
 	pair.declareHook(r, withCallback)
 	var started atomic.Int32
 	inParallel(20, func(i int) {
-		if status := pair.post(i, "/action-runs", fmt.Sprintf(`{"action": "Deploy", "parameters": {"name": "app%d"}}`, i)); status == http.StatusOK {
+		if status := pair.post(i, "/action-runs",
+			fmt.Sprintf(`{"action": "Deploy", "parameters": {"name": "app%d"}}`, i)); status == http.StatusOK {
 			started.Add(1)
 		} else if status != http.StatusUnprocessableEntity {
 			t.Errorf("a run got %d", status)
@@ -145,7 +150,8 @@ func TestIntegrationConcurrentRunsNeverOverbook(t *testing.T) {
 		callBack(t, sent, sent.Get("token").Scalar(), `{"status": "succeeded"}`)
 	}
 	hosts := pair.json("entities", "list", "-entity-type", "Host")
-	if loads := hosts.Index(0).Get("metrics").String() + hosts.Index(1).Get("metrics").String(); started.Load() != 4 || len(r.bodies) != 4 || loads != `{"load":2}{"load":2}` {
+	if loads := hosts.Index(0).Get("metrics").String() + hosts.Index(1).Get("metrics").String(); started.Load() != 4 ||
+		len(r.bodies) != 4 || loads != `{"load":2}{"load":2}` {
 		t.Errorf("%d runs started and %d were sent for 4 places: %s", started.Load(), len(r.bodies), loads)
 	}
 }

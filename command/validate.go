@@ -11,8 +11,9 @@ var validateCommand = definition{
 	name:     "validate",
 	args:     "[PATH...]",
 	synopsis: "Check a blueprint without a catalog",
-	details:  "A reference to something that the blueprint does not declare is a warning, since the catalog may have it.",
-	example:  "terrantula validate\nterrantula validate schema.hcl clusters.hcl",
+	details: "A reference to something that the blueprint does not declare is a warning, " +
+		"since the catalog may have it.",
+	example: "terrantula validate\nterrantula validate schema.hcl clusters.hcl",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags
 		blueprint.declare(f)

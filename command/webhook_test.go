@@ -114,7 +114,8 @@ func TestReusedEntityKeepsNothingOfTheFailedRun(t *testing.T) {
 	w.env = map[string]string{}
 	w.declareHook(r, "")
 	give := func(properties string) {
-		blueprint := strings.Replace(w.read("hook.hcl"), `"create-entity" {`, `"create-entity" {`+"\nproperties = "+properties, 1)
+		blueprint := strings.Replace(w.read("hook.hcl"),
+			`"create-entity" {`, `"create-entity" {`+"\nproperties = "+properties, 1)
 		w.run("apply", "-auto-approve", w.write("given.hcl", blueprint))
 	}
 	give(`{ plan = "gold", note = "first" }`)
@@ -133,19 +134,23 @@ func TestWebhookRetriesAndFails(t *testing.T) {
 	w.declareHook(r, "")
 	const name = `a/b?"{{ secrets.hook }}`
 
-	said := w.refused("failed on attempt 3: the receiver answered 500", deploy(name)...) + w.refused("on attempt 1: the receiver answered 400", deploy(name)...)
-	if state, edges := w.json("entities", "get", "App", name).Get("state").Scalar(), w.json("relationships", "list").Len(); state != "failed" || edges != 0 {
+	said := w.refused("failed on attempt 3: the receiver answered 500",
+		deploy(name)...) + w.refused("on attempt 1: the receiver answered 400", deploy(name)...)
+	if state, edges := w.json("entities", "get",
+		"App", name).Get("state").Scalar(), w.json("relationships", "list").Len(); state != "failed" || edges != 0 {
 		t.Errorf("a failed run left the entity %s, with %d edges", state, edges)
 	}
 	run := w.json(deploy(name)...)
 	w.refused("already exists", deploy(name)...)
 
 	last := r.requests[len(r.requests)-1]
-	got := fmt.Sprint(len(r.requests), " ", last.URL.RequestURI(), " ", last.Header.Get("Authorization"), " ", r.bodies[len(r.bodies)-1].Get("name").Scalar())
+	got := fmt.Sprint(len(r.requests), " ", last.URL.RequestURI(),
+		" ", last.Header.Get("Authorization"), " ", r.bodies[len(r.bodies)-1].Get("name").Scalar())
 	if want := "6 /deploy/a%2Fb%3F%22%7B%7B%20secrets.hook%20%7D%7D?key=CANARY%26 Bearer CANARY& " + name; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if id := run.Get("id").Scalar(); last.Header.Get("Idempotency-Key") != id || r.requests[4].Header.Get("Idempotency-Key") != id {
+	if id := run.Get("id").Scalar(); last.Header.Get("Idempotency-Key") != id ||
+		r.requests[4].Header.Get("Idempotency-Key") != id {
 		t.Errorf("the attempts of run %s have other keys", id)
 	}
 	if strings.Contains(said+w.run("runs", "list", "-json")+w.run("export")+w.read("catalog.db"), "CANARY") {
@@ -186,16 +191,21 @@ func TestCallbacksHoldTheirPlaces(t *testing.T) {
 		runs = append(runs, w.json(deploy(name)...).Get("id").Scalar())
 	}
 	w.refused("there is no place", deploy("e")...)
-	w.refused("over the limit", "plan", w.write("more.hcl", "entity \"App\" \"e\" {}\nrelationship \"on\" {\nfrom = \"e\"\nto = \"h1\"\nstate = \"active\"\n}"))
+	w.refused("over the limit", "plan",
+		w.write("more.hcl",
+			"entity \"App\" \"e\" {}\nrelationship \"on\" {\nfrom = \"e\"\nto = \"h1\"\nstate = \"active\"\n}"))
 	w.refused("has not finished", "entities", "delete", "App", "a", "-auto-approve")
 	w.refused("has not finished", "entities", "delete", "Host", "h1", "-auto-approve")
 	w.refused("has not finished", "plan", w.write("move.hcl", "moved {\nfrom = entity.App.a\nto = entity.App.z\n}"))
 
 	own := func(i int) string { return r.bodies[i].Get("token").Scalar() }
 	statuses := fmt.Sprint(
-		callBack(t, r.bodies[0], own(1), `{"status": "succeeded"}`), callBack(t, r.bodies[0], token, `{"status": "succeeded"}`),
-		callBack(t, r.bodies[0], own(0), `{"status": "done"}`), callBack(t, r.bodies[0], own(0), `{"status": "succeeded"}`),
-		callBack(t, r.bodies[0], own(0), `{"status": "succeeded"}`), callBack(t, r.bodies[0], own(0), `{"status": "failed"}`),
+		callBack(t, r.bodies[0], own(1), `{"status": "succeeded"}`),
+		callBack(t, r.bodies[0], token, `{"status": "succeeded"}`),
+		callBack(t, r.bodies[0], own(0), `{"status": "done"}`),
+		callBack(t, r.bodies[0], own(0), `{"status": "succeeded"}`),
+		callBack(t, r.bodies[0], own(0), `{"status": "succeeded"}`),
+		callBack(t, r.bodies[0], own(0), `{"status": "failed"}`),
 		callBack(t, r.bodies[1], own(1), `{"status": "failed", "error": "CANARY& was refused"}`))
 	if statuses != "401 401 400 200 200 409 200" {
 		t.Errorf("the callbacks got %s", statuses)
@@ -204,7 +214,9 @@ func TestCallbacksHoldTheirPlaces(t *testing.T) {
 	var got []string
 	for _, id := range runs {
 		run := w.json("runs", "show", id)
-		got = append(got, run.Get("status").Scalar()+"/"+w.json("entities", "get", "App", run.Get("entityName").Scalar()).Get("state").Scalar()+"/"+run.Get("error").Scalar())
+		got = append(got,
+			run.Get("status").Scalar()+"/"+w.json("entities",
+				"get", "App", run.Get("entityName").Scalar()).Get("state").Scalar()+"/"+run.Get("error").Scalar())
 	}
 	if want := "succeeded/active/, failed/failed/(secret) was refused, cancelled/failed/, running/pending/"; strings.Join(got, ", ") != want {
 		t.Errorf("got %s", strings.Join(got, ", "))

@@ -27,11 +27,13 @@ func (l *Local) Apply(ctx context.Context, request *kinds.Request) (*planner.Pla
 }
 
 // change runs the planner on an input that is built inside the transaction.
-func (l *Local) change(ctx context.Context, cause string, dryRun bool, build func(state.Reader) (planner.Input, error)) (*planner.Plan, error) {
+func (l *Local) change(
+	ctx context.Context, cause string, dryRun bool, build func(state.Reader) (planner.Input, error),
+) (*planner.Plan, error) {
 	scoped := func(reader state.Reader) (planner.Input, error) {
 		input, err := build(reader)
 		input.Project, input.Env = l.Scope.Project, l.Scope.Env
-input.Confined = l.OnlyEnv != ""
+		input.Confined = l.OnlyEnv != ""
 		return input, err
 	}
 	return l.planOrApply(ctx, dryRun, func(reader state.Reader) (*planner.Plan, error) {
@@ -68,12 +70,16 @@ func (l *Local) planOrApply(ctx context.Context, dryRun bool,
 }
 
 // destroy deletes the entity or relationship whose address find returns.
-func (l *Local) destroy(ctx context.Context, control Control, find func(state.Reader) (kinds.Address, error)) (*planner.Plan, error) {
+func (l *Local) destroy(
+	ctx context.Context, control Control, find func(state.Reader) (kinds.Address, error),
+) (*planner.Plan, error) {
 	return l.change(ctx, "delete", control.DryRun, func(reader state.Reader) (planner.Input, error) {
 		if err := l.checkScope(reader); err != nil {
 			return planner.Input{}, err
 		}
 		address, err := find(reader)
-		return planner.Input{Request: control.request(), Destroy: []kinds.Address{address}, DestroyCause: planner.Requested}, err
+		return planner.Input{
+			Request: control.request(), Destroy: []kinds.Address{address}, DestroyCause: planner.Requested,
+		}, err
 	})
 }

@@ -33,14 +33,27 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 }
 
 // Import writes the entities in the mapped states to the catalog. It creates the catalog if necessary.
-func (l *Local) Import(ctx context.Context, states []*drift.MappedState, replace bool, control Control) (*planner.Plan, error) {
-	job := drift.Import{Project: l.Scope.Project, Env: l.Scope.Env, States: states, Replace: replace, Digest: control.Digest, Confined: l.OnlyEnv != ""}
-	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) { return job.Apply(tx, l.stamp("import")) })
+func (l *Local) Import(
+	ctx context.Context, states []*drift.MappedState, replace bool, control Control,
+) (*planner.Plan, error) {
+	job := drift.Import{
+		Project:  l.Scope.Project,
+		Env:      l.Scope.Env,
+		States:   states,
+		Replace:  replace,
+		Digest:   control.Digest,
+		Confined: l.OnlyEnv != "",
+	}
+	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) {
+		return job.Apply(tx, l.stamp("import"))
+	})
 }
 
 // DriftStatus lists every entity that has been seen in a Terraform state, as current, stale or missing.
 func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
-	return read(ctx, l, func(reader state.Reader) ([]drift.Tracked, error) { return drift.Status(reader, l.Scope.Env, l.now()) })
+	return read(ctx, l, func(reader state.Reader) ([]drift.Tracked, error) {
+		return drift.Status(reader, l.Scope.Env, l.now())
+	})
 }
 
 // Scan compares mapped states with the catalog, and opens and closes drift events.
@@ -59,7 +72,9 @@ func (l *Local) Events(ctx context.Context, filter drift.Filter) (drift.Page, er
 
 // Event returns the event whose id starts with prefix.
 func (l *Local) Event(ctx context.Context, prefix string) (drift.Event, error) {
-	return read(ctx, l, func(reader state.Reader) (drift.Event, error) { return drift.Get(reader, l.Scope.Env, prefix, l.now()) })
+	return read(ctx, l, func(reader state.Reader) (drift.Event, error) {
+		return drift.Get(reader, l.Scope.Env, prefix, l.now())
+	})
 }
 
 // CountEvents counts the open events.
@@ -145,7 +160,8 @@ func (l *Local) AcceptIfUnchanged(ctx context.Context, seen map[string]string) (
 				return nil, err
 			}
 			if event.Status == state.Open && Fingerprint(event) != seen[id] {
-				return nil, kinds.Refuse(kinds.Conflict, "nothing was accepted: a scan has found other values for %s of %s since the page was loaded; look at it again",
+				return nil, kinds.Refuse(kinds.Conflict, "nothing was accepted: a scan has found other values for %s "+
+					"of %s since the page was loaded; look at it again",
 					words.Quote(event.FieldPath), event.Entity())
 			}
 		}

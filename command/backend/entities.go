@@ -46,7 +46,8 @@ func (f *EntityFilter) Matches(entity *state.Entity) bool {
 			return false
 		}
 	}
-	return entity.Key().Compare(f.After) > 0 && (f.EntityType == "" || entity.Type == f.EntityType) && (f.State == "" || entity.State == f.State)
+	return entity.Key().Compare(f.After) > 0 && (f.EntityType == "" || entity.Type == f.EntityType) &&
+		(f.State == "" || entity.State == f.State)
 }
 
 // Entities lists entities by type and name.
@@ -66,7 +67,8 @@ func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, er
 				return nil, err
 			}
 			if filter.Matches(entity) {
-				if selected = append(selected, entity); len(selected) == filter.Limit {
+				selected = append(selected, entity)
+				if len(selected) == filter.Limit {
 					break
 				}
 			}
@@ -75,7 +77,9 @@ func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, er
 	})
 }
 
-func (l *Local) candidates(reader state.Reader, view *planner.CatalogView, filter EntityFilter) (iter.Seq2[*state.Entity, error], error) {
+func (l *Local) candidates(
+	reader state.Reader, view *planner.CatalogView, filter EntityFilter,
+) (iter.Seq2[*state.Entity, error], error) {
 	if err := requireDefinition(view, kinds.KindEntityType, filter.EntityType); err != nil {
 		return nil, err
 	}
@@ -98,7 +102,8 @@ func (l *Local) candidates(reader state.Reader, view *planner.CatalogView, filte
 // requireDefinition refuses a filter that names an unknown schema item, because an empty list would hide the typo.
 func requireDefinition(view *planner.CatalogView, kind kinds.Kind, name string) error {
 	if names := view.Names(kind); name != "" && !slices.Contains(names, name) {
-		return kinds.Refuse(kinds.NotFound, "the project has no %s %s.%s", kind.Noun(), words.Quote(name), words.Choices(name, names))
+		return kinds.Refuse(kinds.NotFound,
+			"the project has no %s %s.%s", kind.Noun(), words.Quote(name), words.Choices(name, names))
 	}
 	return nil
 }
@@ -140,7 +145,8 @@ func (l *Local) findEntity(reader state.Reader, entityType, nameOrID string) (*s
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return nil, kinds.Refuse(kinds.Conflict, "both %s and %s have that name; say which entity type you mean", found[0].Address(), found[1].Address())
+		return nil, kinds.Refuse(kinds.Conflict,
+			"both %s and %s have that name; say which entity type you mean", found[0].Address(), found[1].Address())
 	}
 	view, err := planner.NewCatalogView(reader, l.Scope.Env)
 	if err == nil {
@@ -166,7 +172,8 @@ func similarNames(reader state.Reader, query state.EntityQuery) ([]string, error
 		if err != nil {
 			return nil, err
 		}
-		if names = append(names, entity.Name); len(names) > maxNames {
+		names = append(names, entity.Name)
+		if len(names) > maxNames {
 			return nil, nil
 		}
 	}

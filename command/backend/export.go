@@ -30,7 +30,8 @@ func (l *Local) Export(ctx context.Context) ([]value.Value, error) {
 			if err != nil {
 				return nil, err
 			}
-			items, names[entity.ID] = append(items, entity.Item().Wire()), entity.Name
+			items = append(items, entity.Item().Wire())
+			names[entity.ID] = entity.Name
 		}
 		var edges []*kinds.Relationship
 		for edge, err := range reader.Relationships(state.RelationshipQuery{Env: l.Scope.Env}) {

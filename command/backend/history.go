@@ -22,7 +22,8 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 			if revision, err = l.withVisibleCounts(reader, revision); err != nil {
 				return nil, err
 			}
-			if revisions = append(revisions, revision); len(revisions) == limit {
+			revisions = append(revisions, revision)
+			if len(revisions) == limit {
 				break
 			}
 		}
@@ -74,7 +75,8 @@ func (l *Local) findRevision(reader state.Reader, number uint64) (*state.Revisio
 func (l *Local) existingRevision(reader state.Reader, number uint64) (*state.Revision, error) {
 	revision, err := l.findRevision(reader, number)
 	if err == nil && revision == nil {
-		err = kinds.Refuse(kinds.NotFound, `the project has no revision %d, or it has been compacted; "terrantula history" lists them`, number)
+		err = kinds.Refuse(kinds.NotFound,
+			`the project has no revision %d, or it has been compacted; "terrantula history" lists them`, number)
 	}
 	return revision, err
 }

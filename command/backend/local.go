@@ -39,7 +39,8 @@ func (l *Local) stamp(cause string) planner.Stamp {
 // read runs a query in a read transaction. The backend's environment must exist.
 func read[T any](ctx context.Context, l *Local, query func(state.Reader) (T, error)) (result T, err error) {
 	err = l.Store.View(ctx, l.Scope.Project, func(reader state.Reader) (err error) {
-		if err = l.checkScope(reader); err == nil {
+		err = l.checkScope(reader)
+		if err == nil {
 			result, err = query(reader)
 		}
 		return err
@@ -50,7 +51,8 @@ func read[T any](ctx context.Context, l *Local, query func(state.Reader) (T, err
 // write runs a change in a write transaction. The backend's environment must exist.
 func write[T any](ctx context.Context, l *Local, change func(state.Tx) (T, error)) (result T, err error) {
 	err = l.Store.Update(ctx, l.Scope.Project, func(tx state.Tx) (err error) {
-		if err = l.checkScope(tx); err == nil {
+		err = l.checkScope(tx)
+		if err == nil {
 			result, err = change(tx)
 		}
 		return err
@@ -72,15 +74,19 @@ func (l *Local) checkScope(reader state.Reader) error {
 		return errNoProject
 	case slices.Contains(names, l.Scope.Env):
 	case l.OnlyEnv != "":
-		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s yet; an apply creates it", l.Scope.Project, words.Quote(l.Scope.Env))
+		return kinds.Refuse(kinds.NotFound,
+			"project %s has no environment %s yet; an apply creates it", l.Scope.Project, words.Quote(l.Scope.Env))
 	default:
-		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s", l.Scope.Project, words.Quote(l.Scope.Env), words.List(names, 20))
+		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s",
+			l.Scope.Project, words.Quote(l.Scope.Env), words.List(names, 20))
 	}
 	return nil
 }
 
 func (l *Local) noCatalog() error {
-	return kinds.Refuse(kinds.NotFound, `there is no catalog at %s; check the location, or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
+	return kinds.Refuse(kinds.NotFound,
+		`there is no catalog at %s; check the location, `+
+			`or create one with "terrantula apply" or "terrantula import-terraform"`, l.Location)
 }
 
 func environmentNames(reader state.Reader) ([]string, error) {
@@ -106,5 +112,6 @@ func (l *Local) explainNoProject(ctx context.Context, err error) error {
 	for i, project := range projects {
 		keys[i] = project.Key()
 	}
-	return kinds.Refuse(kinds.NotFound, "the catalog has no project %s; it has %s", l.Scope.Project, words.List(keys, 20))
+	return kinds.Refuse(kinds.NotFound,
+		"the catalog has no project %s; it has %s", l.Scope.Project, words.List(keys, 20))
 }

@@ -85,9 +85,16 @@ func deleteHistory(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 		if err := cmp.Or(eventsErr, runsErr); err != nil {
 			return dropped, err
 		}
-		batch.Events.Delete = append(batch.Events.Delete, slices.DeleteFunc(events, func(e *state.Event) bool { return e.IsLive() || !e.UpdatedAt.Before(before) })...)
-		batch.Runs.Delete = append(batch.Runs.Delete, slices.DeleteFunc(runs, func(r *state.Run) bool { return !r.IsFinished() || !r.UpdatedAt.Before(before) })...)
+		events = slices.DeleteFunc(events, func(e *state.Event) bool {
+			return e.IsLive() || !e.UpdatedAt.Before(before)
+		})
+		runs = slices.DeleteFunc(runs, func(r *state.Run) bool {
+			return !r.IsFinished() || !r.UpdatedAt.Before(before)
+		})
+		batch.Events.Delete = append(batch.Events.Delete, events...)
+		batch.Runs.Delete = append(batch.Runs.Delete, runs...)
 	}
-	dropped.Events, dropped.Runs = len(batch.Events.Delete), len(batch.Runs.Delete)
+	dropped.Events = len(batch.Events.Delete)
+	dropped.Runs = len(batch.Runs.Delete)
 	return dropped, tx.Write(&batch)
 }

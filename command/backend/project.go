@@ -67,7 +67,8 @@ func (l *Local) Project(ctx context.Context) (*ProjectView, error) {
 			view.Metadata.DriftIntervalSeconds = setup.IntervalSeconds
 			for _, source := range setup.Sources {
 				source.State = kinds.RedactedLocation(source.State)
-				view.Metadata.Drift.Sources = append(view.Metadata.Drift.Sources, SourceView{env.Name, source.DriftSource})
+				view.Metadata.Drift.Sources = append(view.Metadata.Drift.Sources,
+					SourceView{env.Name, source.DriftSource})
 			}
 		}
 		return view, nil
@@ -81,7 +82,8 @@ func (l *Local) CreateProject(ctx context.Context) (project *state.Project, err 
 		if err := planner.EnsureScope(tx, &batch, l.Scope.Project, kinds.Default, l.stamp("")); err != nil {
 			return err
 		}
-		if project = batch.Project; project == nil {
+		project = batch.Project
+		if project == nil {
 			return kinds.Refuse(kinds.Conflict, "project %s already exists", l.Scope.Project)
 		}
 		return tx.Write(&batch)

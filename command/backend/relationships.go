@@ -49,11 +49,13 @@ func (l *Local) Relationships(ctx context.Context, filter RelationshipFilter) ([
 			return nil, err
 		}
 		var stored []*state.Relationship
-		for edge, err := range reader.Relationships(state.RelationshipQuery{Env: l.Scope.Env, Type: filter.RelationshipType, After: filter.After}) {
+		query := state.RelationshipQuery{Env: l.Scope.Env, Type: filter.RelationshipType, After: filter.After}
+		for edge, err := range reader.Relationships(query) {
 			if err != nil {
 				return nil, err
 			}
-			if stored = append(stored, edge); len(stored) == filter.Limit {
+			stored = append(stored, edge)
+			if len(stored) == filter.Limit {
 				break
 			}
 		}
@@ -81,7 +83,11 @@ func presentRelationships(reader state.Reader, stored []*state.Relationship) ([]
 	for i, e := range stored {
 		relationships[i] = Relationship{
 			Kind: kinds.KindRelationship, ID: e.ID, RelationshipType: e.Type, From: names[e.FromID], To: names[e.ToID],
-			FromID: e.FromID, ToID: e.ToID, State: e.State, Properties: e.Properties.OrEmptyObject(), Labels: e.Labels.OrEmptyObject(),
+			FromID:     e.FromID,
+			ToID:       e.ToID,
+			State:      e.State,
+			Properties: e.Properties.OrEmptyObject(),
+			Labels:     e.Labels.OrEmptyObject(),
 		}
 	}
 	return relationships, nil
@@ -102,7 +108,8 @@ func (l *Local) DeleteRelationship(ctx context.Context, idOrAddress string, cont
 }
 
 func (l *Local) relationshipWithID(reader state.Reader, id string) (kinds.Address, error) {
-	missing := kinds.Refuse(kinds.NotFound, "environment %s has no relationship %s", words.Quote(l.Scope.Env), value.Brief(value.Text(id)))
+	missing := kinds.Refuse(kinds.NotFound,
+		"environment %s has no relationship %s", words.Quote(l.Scope.Env), value.Brief(value.Text(id)))
 	if !planner.IsID(id) {
 		return kinds.Address{}, missing
 	}

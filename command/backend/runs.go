@@ -46,10 +46,17 @@ func presentRun(run *state.Run, err error) (Run, error) {
 		return Run{}, err
 	}
 	shown := Run{
-		ID: run.ID, Action: run.Action, Status: run.Status, EntityType: run.EntityType, EntityName: run.EntityName, Actor: run.Actor,
-		Parameters: run.Scope.Get("parameters").OrEmptyObject(), Recommendations: run.Scope.Get("recommendations").OrEmptyObject(),
-		Trigger: run.Trigger.Get("type").Scalar(), Metadata: run.Metadata.OrEmptyObject(),
-		CreatedAt: run.CreatedAt, UpdatedAt: run.UpdatedAt, Deadline: run.Deadline,
+		ID:              run.ID,
+		Action:          run.Action,
+		Status:          run.Status,
+		EntityType:      run.EntityType,
+		EntityName:      run.EntityName,
+		Actor:           run.Actor,
+		Parameters:      run.Scope.Get("parameters").OrEmptyObject(),
+		Recommendations: run.Scope.Get("recommendations").OrEmptyObject(),
+		Trigger:         run.Trigger.Get("type").Scalar(),
+		Metadata:        run.Metadata.OrEmptyObject(),
+		CreatedAt:       run.CreatedAt, UpdatedAt: run.UpdatedAt, Deadline: run.Deadline,
 	}
 	if run.Error != "" {
 		shown.Error = &run.Error
@@ -59,7 +66,13 @@ func presentRun(run *state.Run, err error) (Run, error) {
 
 func (l *Local) runner() *actions.Runner {
 	return &actions.Runner{
-		Store: l.Store, Project: l.Scope.Project, Env: l.Scope.Env, Stamp: l.stamp, Key: l.Key, Triggers: l.Triggers, PublicURL: l.PublicURL,
+		Store:     l.Store,
+		Project:   l.Scope.Project,
+		Env:       l.Scope.Env,
+		Stamp:     l.stamp,
+		Key:       l.Key,
+		Triggers:  l.Triggers,
+		PublicURL: l.PublicURL,
 	}
 }
 
@@ -99,7 +112,9 @@ func (l *Local) RunAction(ctx context.Context, request actions.Request) (Run, er
 		stored, err = runner.Execute(ctx, stored)
 	}
 	run, err := presentRun(stored, err)
-	run.Plan, run.Files, run.Digest = preview.Plan, append([]actions.File{}, preview.Files...), preview.Digest
+	run.Plan = preview.Plan
+	run.Files = append([]actions.File{}, preview.Files...)
+	run.Digest = preview.Digest
 	return run, err
 }
 
@@ -129,7 +144,7 @@ func (l *Local) RunsAfter(ctx context.Context, after state.RunCursor, limit int)
 		for stored, err := range reader.Runs(state.RunQuery{Env: l.Scope.Env, After: after}) {
 			run, err := presentRun(stored, err)
 			runs = append(runs, run)
-if err != nil || len(runs) == limit {
+			if err != nil || len(runs) == limit {
 				return runs, err
 			}
 		}
@@ -139,7 +154,9 @@ if err != nil || len(runs) == limit {
 
 // Run returns the run whose id starts with prefix.
 func (l *Local) Run(ctx context.Context, prefix string) (Run, error) {
-	return read(ctx, l, func(reader state.Reader) (Run, error) { return presentRun(actions.Find(reader, l.Scope.Env, prefix)) })
+	return read(ctx, l, func(reader state.Reader) (Run, error) {
+		return presentRun(actions.Find(reader, l.Scope.Env, prefix))
+	})
 }
 
 // UnfinishedRuns returns the records of the runs that are pending or running.

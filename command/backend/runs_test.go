@@ -53,24 +53,36 @@ func TestRunsOverTime(t *testing.T) {
 		wait           time.Duration
 		want           string
 	}{
-		"still open":             {later: scripted{status: state.Running}, want: "poll running pending "},
-		"timed out":              {later: scripted{status: state.Running}, wait: 25 * time.Hour, want: "poll stop failed failed it timed out"},
-		"merged at the last":     {later: scripted{status: state.Succeeded}, wait: 25 * time.Hour, want: "poll succeeded active "},
-		"held up":                {later: scripted{down: outage}, want: "poll running pending the forge is down"},
-		"down until the timeout": {later: scripted{down: outage}, wait: 25 * time.Hour, want: "poll failed failed it timed out"},
-		"resumed":                {atStart: scripted{down: outage}, later: scripted{status: state.Running}, want: "fire running pending "},
+		"still open": {later: scripted{status: state.Running}, want: "poll running pending "},
+		"timed out": {later: scripted{
+			status: state.Running,
+		}, wait: 25 * time.Hour, want: "poll stop failed failed it timed out"},
+		"merged at the last": {later: scripted{
+			status: state.Succeeded,
+		}, wait: 25 * time.Hour, want: "poll succeeded active "},
+		"held up": {later: scripted{down: outage}, want: "poll running pending the forge is down"},
+		"down until the timeout": {later: scripted{down: outage}, wait: 25 * time.Hour,
+			want: "poll failed failed it timed out"},
+		"resumed": {atStart: scripted{down: outage}, later: scripted{
+			status: state.Running,
+		}, want: "fire running pending "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, now := t.Context(), time.Now()
 			c.atStart.status = state.Running
 			catalog := &backend.Local{
-				Store: bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}), Scope: backend.Scope{Project: state.DefaultProject, Env: kinds.Default},
-				Now: func() time.Time { return now }, NewID: uuid.NewString, Triggers: &c.atStart, Key: func() string { return strings.Repeat("A", 43) + "=" },
+				Store: bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}),
+				Scope: backend.Scope{Project: state.DefaultProject, Env: kinds.Default},
+				Now:   func() time.Time { return now }, NewID: uuid.NewString, Triggers: &c.atStart, Key: func() string {
+					return strings.Repeat("A", 43) + "="
+				},
 			}
 			defer storetest.Verify(t, catalog.Store)
 			_, applyErr := catalog.Apply(ctx, config.Load(ctx, config.Options{Paths: []string{"../../fixtures/fleet"}}))
 			_, secretErr := catalog.SetSecret(ctx, "forge-token", "x")
-			_, runErr := catalog.RunAction(ctx, actions.Request{Action: "OnboardTenant", Parameters: value.Object().With("customer", value.Text("new"))})
+			_, runErr := catalog.RunAction(ctx, actions.Request{
+				Action: "OnboardTenant", Parameters: value.Object().With("customer", value.Text("new")),
+			})
 			now, catalog.Triggers = now.Add(c.wait), &c.later
 			runs, syncErr := catalog.SyncRuns(ctx)
 			tenant, err := catalog.Entity(ctx, "Tenant", "new")

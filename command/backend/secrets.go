@@ -36,7 +36,10 @@ func (l *Local) secrets(reader state.Reader) ([]Secret, error) {
 	var secrets []Secret
 	for _, definition := range view.Definitions(kinds.KindSecret) {
 		secret := Secret{Kind: kinds.KindSecret, Meta: *definition.Common()}
-		if i := slices.IndexFunc(values, func(v *state.SecretValue) bool { return v.Env == l.Scope.Env && v.Name == secret.Name }); i >= 0 {
+		i := slices.IndexFunc(values, func(v *state.SecretValue) bool {
+			return v.Env == l.Scope.Env && v.Name == secret.Name
+		})
+		if i >= 0 {
 			secret.HasValue, secret.UpdatedAt = true, &values[i].UpdatedAt
 		}
 		secrets = append(secrets, secret)
@@ -54,14 +57,16 @@ func (l *Local) SetSecret(ctx context.Context, name, val string) (Secret, error)
 		secrets, err := l.secrets(tx)
 		i := slices.IndexFunc(secrets, func(secret Secret) bool { return secret.Name == name })
 		if err != nil || i < 0 { // the name is not quoted, in case the user passed the value by mistake
-			return Secret{}, cmp.Or(err, kinds.Refuse(kinds.NotFound, `the project declares no secret of that name; "terrantula secrets list" shows those that it does`))
+			return Secret{}, cmp.Or(err,
+				kinds.Refuse(kinds.NotFound,
+					`the project declares no secret of that name; "terrantula secrets list" shows those that it does`))
 		}
 		stored := &state.SecretValue{Env: l.Scope.Env, Name: name, UpdatedAt: l.now()}
 		if stored.Sealed, err = l.Key.Seal(l.Scope.Project, l.Scope.Env, name, val); err != nil {
 			return Secret{}, err
 		}
 		var batch state.Batch
-batch.SecretValues.Put = []*state.SecretValue{stored}
-return Secret{kinds.KindSecret, secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&batch)
+		batch.SecretValues.Put = []*state.SecretValue{stored}
+		return Secret{kinds.KindSecret, secrets[i].Meta, true, &stored.UpdatedAt}, tx.Write(&batch)
 	})
 }

@@ -37,7 +37,11 @@ type Token struct {
 }
 
 func presentToken(stored *state.Token) Token {
-	token := Token{ID: stored.ID, CreatedAt: stored.CreatedAt, TokenSpec: TokenSpec{Name: stored.Name, Role: stored.Role, PlanOnly: stored.PlanOnly}}
+	token := Token{
+		ID:        stored.ID,
+		CreatedAt: stored.CreatedAt,
+		TokenSpec: TokenSpec{Name: stored.Name, Role: stored.Role, PlanOnly: stored.PlanOnly},
+	}
 	if stored.OnlyEnv != "" {
 		token.OnlyEnv = &stored.OnlyEnv
 	}
@@ -57,7 +61,9 @@ func hashOf(token string) string {
 }
 
 // Authenticate returns a token's record and project. The record is nil if the token is unknown or has expired.
-func Authenticate(ctx context.Context, store state.Store, text string, now time.Time) (token *state.Token, project state.ProjectKey, err error) {
+func Authenticate(
+	ctx context.Context, store state.Store, text string, now time.Time,
+) (token *state.Token, project state.ProjectKey, err error) {
 	parts := strings.Split(text, "_")
 	if len(parts) != 4 || parts[0] != tokenPrefix || !kinds.IsScopeName(parts[1]) || !kinds.IsScopeName(parts[2]) {
 		return nil, project, nil
@@ -97,7 +103,14 @@ func (l *Local) Tokens(ctx context.Context) ([]Token, error) {
 func (l *Local) CreateToken(ctx context.Context, spec TokenSpec) (Token, error) {
 	stamp := l.stamp("")
 	text := strings.Join([]string{tokenPrefix, l.Scope.Project.Org, l.Scope.Project.Name, rand.Text()}, "_")
-	stored := &state.Token{ID: stamp.NewID(), Name: value.Normalize(spec.Name), Hash: hashOf(text), Role: spec.Role, PlanOnly: spec.PlanOnly, CreatedAt: stamp.Now}
+	stored := &state.Token{
+		ID:        stamp.NewID(),
+		Name:      value.Normalize(spec.Name),
+		Hash:      hashOf(text),
+		Role:      spec.Role,
+		PlanOnly:  spec.PlanOnly,
+		CreatedAt: stamp.Now,
+	}
 	if spec.OnlyEnv != nil {
 		stored.OnlyEnv = *spec.OnlyEnv
 	}
@@ -106,11 +119,14 @@ func (l *Local) CreateToken(ctx context.Context, spec TokenSpec) (Token, error) 
 	}
 	switch invalid := kinds.CheckName(stored.Name); {
 	case invalid != nil:
-		return Token{}, kinds.Refuse(kinds.Malformed, "a token needs a name, which history shows as the actor: %s", invalid)
+		return Token{}, kinds.Refuse(kinds.Malformed,
+			"a token needs a name, which history shows as the actor: %s", invalid)
 	case !slices.Contains(Roles, spec.Role):
-		return Token{}, kinds.Refuse(kinds.Malformed, "%s is not a role.%s", value.Brief(value.Text(spec.Role)), words.Choices(spec.Role, Roles))
+		return Token{}, kinds.Refuse(kinds.Malformed,
+			"%s is not a role.%s", value.Brief(value.Text(spec.Role)), words.Choices(spec.Role, Roles))
 	case spec.OnlyEnv != nil && !kinds.IsScopeName(stored.OnlyEnv):
-		return Token{}, kinds.Refuse(kinds.Malformed, "the token's environment: %s", kinds.CheckScopeName(stored.OnlyEnv))
+		return Token{}, kinds.Refuse(kinds.Malformed,
+			"the token's environment: %s", kinds.CheckScopeName(stored.OnlyEnv))
 	case spec.ExpiresAt != nil && !spec.ExpiresAt.After(stamp.Now):
 		return Token{}, kinds.Refuse(kinds.Malformed, "the token would have expired already")
 	}
@@ -130,14 +146,17 @@ func (l *Local) CreateToken(ctx context.Context, spec TokenSpec) (Token, error) 
 func (l *Local) RevokeToken(ctx context.Context, prefix string) (Token, error) {
 	return write(ctx, l.wholeProject(), func(tx state.Tx) (Token, error) {
 		tokens, err := tx.Tokens()
-		tokens = slices.DeleteFunc(tokens, func(token *state.Token) bool { return prefix == "" || !strings.HasPrefix(token.ID, prefix) })
+		tokens = slices.DeleteFunc(tokens, func(token *state.Token) bool {
+			return prefix == "" || !strings.HasPrefix(token.ID, prefix)
+		})
 		switch {
 		case err != nil:
 			return Token{}, err
 		case len(tokens) == 0: // the id is not quoted, in case the user passed the token itself
 			return Token{}, kinds.Refuse(kinds.NotFound, `no token has that id; "terrantula tokens list" shows the ids`)
 		case len(tokens) > 1:
-			return Token{}, kinds.Refuse(kinds.Conflict, "more than one token's id starts with %s; give more of it", prefix)
+			return Token{}, kinds.Refuse(kinds.Conflict,
+				"more than one token's id starts with %s; give more of it", prefix)
 		}
 		return presentToken(tokens[0]), tx.Write(&state.Batch{Tokens: state.Writes[state.Token]{Delete: tokens}})
 	})

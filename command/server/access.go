@@ -42,15 +42,21 @@ func (c *call) checkAccess(r route) error {
 // authenticate finds the request's token, and gives the call a backend in the token's project.
 func (c *call) authenticate() error {
 	if bearerToken(c.Request) == "" {
-		return kinds.Refuse(unauthorized, `there is no token; send "Authorization: Bearer terr_...". "terrantula tokens create" makes one`)
+		return kinds.Refuse(unauthorized,
+			`there is no token; send "Authorization: Bearer terr_...". "terrantula tokens create" makes one`)
 	}
-	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, bearerToken(c.Request), c.server.Catalog.Now())
+	token, project, err := backend.Authenticate(c.ctx, c.server.Catalog.Store, bearerToken(c.Request),
+		c.server.Catalog.Now())
 	if err != nil {
 		return err
 	} else if token == nil {
-		return kinds.Refuse(unauthorized, `the token is unknown, revoked or expired; "terrantula tokens create" makes a new one`)
+		return kinds.Refuse(unauthorized,
+			`the token is unknown, revoked or expired; "terrantula tokens create" makes a new one`)
 	}
-	c.token, c.catalog = token, c.server.Catalog.ForToken(token, backend.Scope{Project: project, Env: cmp.Or(c.PathValue("env"), kinds.Default)})
+	c.token = token
+	c.catalog = c.server.Catalog.ForToken(token, backend.Scope{
+		Project: project, Env: cmp.Or(c.PathValue("env"), kinds.Default),
+	})
 	return nil
 }
 
@@ -105,8 +111,8 @@ func (c *call) mayWrite(writes bool) error {
 	return access.MayWrite(c.token)
 }
 
-// visibleLocation returns a state's location. It removes any credentials, unless the token is one that could have written
-// them.
+// visibleLocation returns a state's location. It removes any credentials, unless the token is one that could have
+// written them.
 func (c *call) visibleLocation(location string) string {
 	if cmp.Or(access.Require(c.token, access.ApplyWrite), access.MayWrite(c.token)) == nil {
 		return location

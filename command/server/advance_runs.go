@@ -44,7 +44,8 @@ func (s *Server) advanceRun(ctx context.Context, catalog *backend.Local, run *st
 	if err != nil && ctx.Err() == nil {
 		s.Logger.Error("cannot advance a run", "run", run.ID, "error", err)
 	} else if err == nil && after.Status != run.Status {
-		s.Logger.Info("a run has advanced", "project", catalog.Scope.Project.String(), "env", run.Env, "run", run.ID, "status", after.Status)
+		s.Logger.Info("a run has advanced",
+			"project", catalog.Scope.Project.String(), "env", run.Env, "run", run.ID, "status", after.Status)
 	}
 }
 

@@ -25,7 +25,8 @@ func (c *call) decode(target any) error {
 	if err != nil {
 		return err
 	}
-	if content = bytes.TrimPrefix(content, []byte("\ufeff")); len(bytes.TrimSpace(content)) == 0 {
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}")
 	}
 	if nestsTooDeep(content) {
@@ -80,7 +81,8 @@ func explainJSON(err error) error {
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return kinds.Refuse(kinds.Malformed, "the body has the key %s twice", words.Clip(string(syntax.JSONPointer), 200))
+			return kinds.Refuse(kinds.Malformed,
+				"the body has the key %s twice", words.Clip(string(syntax.JSONPointer), 200))
 		}
 		return kinds.Refuse(kinds.Malformed, "the body is not valid JSON, at byte %d", syntax.ByteOffset)
 	}

@@ -31,21 +31,25 @@ const (
 )
 
 var statuses = map[kinds.Reason]int{
-	kinds.Malformed: http.StatusBadRequest, unauthorized: http.StatusUnauthorized, kinds.Forbidden: http.StatusForbidden,
-	kinds.NotFound: http.StatusNotFound, wrongMethod: http.StatusMethodNotAllowed, kinds.Conflict: http.StatusConflict,
-	tooLarge: http.StatusRequestEntityTooLarge, kinds.Invalid: http.StatusUnprocessableEntity,
+	kinds.Malformed: http.StatusBadRequest,
+	unauthorized:    http.StatusUnauthorized,
+	kinds.Forbidden: http.StatusForbidden,
+	kinds.NotFound:  http.StatusNotFound,
+	wrongMethod:     http.StatusMethodNotAllowed,
+	kinds.Conflict:  http.StatusConflict,
+	tooLarge:        http.StatusRequestEntityTooLarge, kinds.Invalid: http.StatusUnprocessableEntity,
 	unavailable: http.StatusServiceUnavailable, internal: http.StatusInternalServerError,
 }
 
 // call is the state of one API request.
 type call struct {
 	*http.Request
-	ctx     context.Context
-	server  *Server
-	out     http.ResponseWriter
-	status  int
-	token   *state.Token   // nil on a public route
-	catalog *backend.Local // nil on a public route
+	ctx      context.Context
+	server   *Server
+	out      http.ResponseWriter
+	status   int
+	token    *state.Token   // nil on a public route
+	catalog  *backend.Local // nil on a public route
 	inputErr error          // the first error found in the request's input
 }
 
@@ -57,10 +61,13 @@ func (s *Server) handler(r route) http.Handler {
 		c := &call{Request: request, ctx: ctx, server: s, out: w, status: cmp.Or(r.status, http.StatusOK)}
 		reply, err := c.run(r)
 		if dashboard.ClientLeft(request, err) {
-			reply, c.status = backend.Problem{Error: "the client did not wait", Code: unavailable}, dashboard.StatusClientLeft
+			reply = backend.Problem{Error: "the client did not wait", Code: unavailable}
+			c.status = dashboard.StatusClientLeft
 		} else if err != nil {
 			problem := s.problem(r.path, err)
-			if reply, c.status = problem, statuses[problem.Code]; problem.Code == unauthorized {
+			reply = problem
+			c.status = statuses[problem.Code]
+			if problem.Code == unauthorized {
 				w.Header().Set("WWW-Authenticate", "Bearer")
 			}
 		}
@@ -69,9 +76,12 @@ func (s *Server) handler(r route) http.Handler {
 		} else {
 			writeJSON(w, c.status, reply)
 		}
-		finished := finishedRequest{method: r.method, route: r.path, status: c.status, took: time.Since(began), quiet: r.permission == public}
+		finished := finishedRequest{
+			method: r.method, route: r.path, status: c.status, took: time.Since(began), quiet: r.permission == public,
+		}
 		if c.token != nil {
-			finished.project, finished.actor = c.catalog.Scope.Project.String(), c.token.Name
+			finished.project = c.catalog.Scope.Project.String()
+			finished.actor = c.token.Name
 		}
 		s.record(finished)
 	})
@@ -103,26 +113,30 @@ func (s *Server) problem(route string, err error) backend.Problem {
 			problem = backend.Problem{Error: "the request took too long, and was not carried out", Code: unavailable}
 		}
 		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, postgres.ErrOutcomeUnknown) {
-			problem = backend.Problem{Error: "the database is busy or was lost; check what was written before you try again", Code: unavailable}
+			problem = backend.Problem{
+				Error: "the database is busy or was lost; check what was written before you try again",
+				Code:  unavailable,
+			}
 		}
 		s.Logger.Error("request failed", "route", route, "error", err)
 	}
 	return problem
 }
 
-// finishedRequest describes a finished request for the log and the metrics. It has the route's pattern rather than the path
-// or query, which may contain secrets.
+// finishedRequest describes a finished request for the log and the metrics. It has the route's pattern rather than
+// the path or query, which may contain secrets.
 type finishedRequest struct {
 	method, route  string
 	project, actor string
 	status         int
 	took           time.Duration
-	quiet        bool // a health check or a poll, which is logged at debug level
+	quiet          bool // a health check or a poll, which is logged at debug level
 }
 
 func (s *Server) record(r finishedRequest) {
 	s.metrics.observeRequest(r)
-	fields, level := []any{"method", r.method, "route", r.route, "status", r.status, "ms", r.took.Milliseconds()}, hclog.Info
+	fields := []any{"method", r.method, "route", r.route, "status", r.status, "ms", r.took.Milliseconds()}
+	level := hclog.Info
 	if r.actor != "" {
 		fields = append(fields, "project", r.project, "actor", r.actor)
 	}
@@ -136,7 +150,7 @@ func writeJSON(w http.ResponseWriter, status int, reply any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	// An error here means that the client has disconnected.
-_ = json.MarshalWrite(w, reply, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	_ = json.MarshalWrite(w, reply, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // noRoute sends a 404 or 405 as JSON, where the mux would send plain text.

@@ -28,7 +28,15 @@ func (s *Server) newDashboard() *dashboard.Dashboard {
 			return statuses[problem.Code], problem.Error
 		},
 		Served: func(r dashboard.Request) {
-			s.record(finishedRequest{method: r.Method, route: r.Route, project: r.Project, actor: r.Actor, status: r.Status, took: r.Took, quiet: r.Background})
+			s.record(finishedRequest{
+				method:  r.Method,
+				route:   r.Route,
+				project: r.Project,
+				actor:   r.Actor,
+				status:  r.Status,
+				took:    r.Took,
+				quiet:   r.Background,
+			})
 		},
 	})
 }

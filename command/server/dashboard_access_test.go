@@ -22,9 +22,15 @@ const tenantYAML = "{kind: Entity, entityType: Tenant, name: hooli}"
 func TestDashboardRolesAreTheAPIs(t *testing.T) {
 	t.Parallel()
 	for token, want := range map[string][4]int{ // to look, resolve, preview and apply
-		"none": {401, 401, 401, 401}, "wrong": {401, 401, 401, 401}, "expired": {401, 401, 401, 401}, "foreign": {401, 401, 401, 401},
-		"viewer": {200, 403, 403, 403}, "member": {200, 303, 403, 403}, "planner": {200, 403, 200, 403},
-		"admin": {200, 303, 200, 303}, "owner": {200, 303, 200, 303}, "staging": {200, 303, 200, 303}, "elsewhere": {403, 403, 403, 403},
+		"none":    {401, 401, 401, 401},
+		"wrong":   {401, 401, 401, 401},
+		"expired": {401, 401, 401, 401},
+		"foreign": {401, 401, 401, 401},
+		"viewer":  {200, 403, 403, 403}, "member": {200, 303, 403, 403}, "planner": {200, 403, 200, 403},
+		"admin":     {200, 303, 200, 303},
+		"owner":     {200, 303, 200, 303},
+		"staging":   {200, 303, 200, 303},
+		"elsewhere": {403, 403, 403, 403},
 	} {
 		f := newFixture(t)
 		admin, v := f.signedIn("admin"), f.signedIn(token)
@@ -32,7 +38,10 @@ func TestDashboardRolesAreTheAPIs(t *testing.T) {
 		preview := url.Values{"text": {tenantYAML}}
 		apply := admin.see(stagingPages+"import", preview, 200).form("apply")
 		inbox := v.send(stagingPages+"drift", nil)
-		got := [4]int{inbox.Code, v.send(stagingPages+"drift", resolve).Code, v.send(stagingPages+"import", preview).Code, v.send(stagingPages+"import", apply).Code}
+		got := [4]int{
+			inbox.Code, v.send(stagingPages+"drift", resolve).Code, v.send(stagingPages+"import", preview).Code,
+			v.send(stagingPages+"import", apply).Code,
+		}
 		if got != want {
 			t.Errorf("%s: %v, want %v", token, got, want)
 		}
@@ -55,10 +64,14 @@ func TestPagesOfferOnlyWhatTheTokenMayDo(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.expect(201, "admin", "POST", project+"/environments", `{"name": "fresh"}`)
-	for token, want := range map[string]string{"viewer": "", "member": "", "planner": "import", "admin": "apply import scan"} {
+	for token, want := range map[string]string{
+		"viewer": "", "member": "", "planner": "import", "admin": "apply import scan",
+	} {
 		offers := map[string]bool{}
 		f.signedIn(token).crawl("/ui/default/default/fresh/graph", func(page shown) {
-			for offer, text := range map[string]string{"apply": "terrantula apply", "import": `href="import"`, "scan": "terrantula drift scan"} {
+			for offer, text := range map[string]string{
+				"apply": "terrantula apply", "import": `href="import"`, "scan": "terrantula drift scan",
+			} {
 				if strings.Contains(page.Body.String(), text) {
 					offers[offer] = true
 				}
@@ -74,11 +87,13 @@ func TestAnEmptyEnvironmentLeadsOn(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.expect(201, "admin", "POST", project+"/environments", `{"name": "fresh"}`)
-	f.signedIn("viewer").see("/ui/default/default/fresh/graph", nil, 200, "has no entities. The project has default, staging too.")
+	f.signedIn("viewer").see("/ui/default/default/fresh/graph",
+		nil, 200, "has no entities. The project has default, staging too.")
 
 	const page = "/ui/default/default/elsewhere/import"
 	v := f.signedIn("elsewhere")
-	if start := v.see("/ui/", nil, 404, "There is no environment elsewhere yet", "import YAML or JSON"); strings.Contains(start.text(), "staging") {
+	if start := v.see("/ui/", nil, 404,
+		"There is no environment elsewhere yet", "import YAML or JSON"); strings.Contains(start.text(), "staging") {
 		t.Error("a confined token is shown another environment")
 	}
 	v.see(page, v.see(page, url.Values{"text": {tenantYAML}}, 200).form("apply"), 200, "Applied: 1 added")
@@ -88,10 +103,15 @@ func TestAnEmptyEnvironmentLeadsOn(t *testing.T) {
 func TestDashboardShowsAConfinedTokenOneEnvironment(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.expect(200, "admin", "POST", project+"/envs/hidden-env/apply", `{"items": [{"kind": "Entity", "entityType": "Tenant", "name": "hidden-tenant", "properties": {"seats": 1}}]}`)
-	f.expect(200, "admin", "POST", staging+"/apply", `{"force": true, "items": [{"kind": "EntityType", "name": "Tenant", "states": ["active"], "properties": [{"name": "plan", "type": "string"}]}]}`)
+	f.expect(200, "admin", "POST", project+"/envs/hidden-env/apply",
+		`{"items": [{"kind": "Entity", "entityType": "Tenant", "name": "hidden-tenant", "properties": {"seats": 1}}]}`)
+	f.expect(200, "admin", "POST", staging+"/apply",
+		`{"force": true, "items": [{"kind": "EntityType", "name": "Tenant", "states": ["active"], `+
+			`"properties": [{"name": "plan", "type": "string"}]}]}`)
 	mentions := func(token string) (found bool) {
-		f.signedIn(token).crawl(stagingPages+"graph", func(page shown) { found = found || strings.Contains(page.Body.String(), "hidden-") })
+		f.signedIn(token).crawl(stagingPages+"graph", func(page shown) {
+			found = found || strings.Contains(page.Body.String(), "hidden-")
+		})
 		return found
 	}
 	if !mentions("admin") || mentions("staging") {
@@ -110,11 +130,14 @@ func TestDashboardSessions(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	now := time.Now()
-	f.Catalog.Now, f.Catalog.Key = func() time.Time { return now }, func() string { return strings.Repeat("A", 43) + "=" }
+	f.Catalog.Now, f.Catalog.Key = func() time.Time { return now }, func() string {
+		return strings.Repeat("A", 43) + "="
+	}
 	f.Server = New(f.Config)
 	v := f.signedIn("viewer")
 	cookie := v.cookies["terrantula_session8420"]
-	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || cookie.Path != "/ui/" || cookie.Secure || strings.Contains(cookie.Value, "terr_") {
+	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || cookie.Path != "/ui/" || cookie.Secure ||
+		strings.Contains(cookie.Value, "terr_") {
 		t.Errorf("the cookie is %s", cookie)
 	}
 	if v.send(staging+"/entities", nil).Code != 401 {
@@ -150,22 +173,39 @@ func TestDashboardRefusesOtherSites(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.IsOwnName = func(name string) bool { return name == "fleet.example" }
-	for host, want := range map[string]int{"localhost": 401, "[::1]:1": 401, "192.0.2.1:8420": 401, "FLEET.example:443": 401, "rebound.example": 403, "localhost.example": 403, "": 403} {
+	for host, want := range map[string]int{
+		"localhost":         401,
+		"[::1]:1":           401,
+		"192.0.2.1:8420":    401,
+		"FLEET.example:443": 401,
+		"rebound.example":   403,
+		"localhost.example": 403,
+		"":                  403,
+	} {
 		v := f.visitor()
 		v.host = host
 		v.see("/ui/", nil, want)
 	}
 	v := f.signedIn("admin")
 	accept := v.see(stagingPages+"drift", nil, 200).form("actions", "do", "accept")
-	for _, header := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"http://127.0.0.1:1"}}, {"Origin": {"null"}}} {
+	for _, header := range []http.Header{
+		{"Sec-Fetch-Site": {"cross-site"}},
+		{"Sec-Fetch-Site": {"same-site"}},
+		{"Origin": {"http://127.0.0.1:1"}},
+		{"Origin": {"null"}},
+	} {
 		v.header = header
 		for _, link := range []string{stagingPages + "drift", stagingPages + "import", "/ui/sign-in", "/ui/sign-out"} {
 			v.see(link, accept, 403, "another site")
 		}
 	}
 	v.header = http.Header{}
-	for _, back := range []string{"https://elsewhere.example/", "//elsewhere.example", `/ui/../\elsewhere.example`, "/ui/a/b/c/../../../../x"} {
-		if to := v.send("/ui/sign-in", url.Values{"token": {f.tokens["admin"]}, "return": {back}}).Header().Get("Location"); to != defaultPages+"graph" {
+	for _, back := range []string{
+		"https://elsewhere.example/", "//elsewhere.example", `/ui/../\elsewhere.example`, "/ui/a/b/c/../../../../x",
+	} {
+		if to := v.send("/ui/sign-in", url.Values{
+			"token": {f.tokens["admin"]}, "return": {back},
+		}).Header().Get("Location"); to != defaultPages+"graph" {
 			t.Errorf("%s leads to %s", back, to)
 		}
 	}
@@ -188,7 +228,8 @@ func TestLeavingEarlyIsNoFailure(t *testing.T) {
 func TestAnOrganisationCalledUI(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.tokens["ui"] = must(f.systemBackend(state.ProjectKey{Org: "ui", Name: "web"}, "default").CreateToken(t.Context(), backend.TokenSpec{Name: "ci", Role: "admin"})).Token
+	f.tokens["ui"] = must(f.systemBackend(state.ProjectKey{Org: "ui", Name: "web"}, "default").CreateToken(t.Context(),
+		backend.TokenSpec{Name: "ci", Role: "admin"})).Token
 	f.expect(200, "ui", "POST", "/ui/web/apply", `{"items": [{"kind": "EntityType", "name": "Button"}]}`)
 	if keys := f.expect(200, "ui", "GET", "/ui/web", "").Keys(); !slices.Contains(keys, "org") {
 		t.Errorf("the project has %v", keys)

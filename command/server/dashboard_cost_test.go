@@ -68,7 +68,9 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 	f := newFixture(t)
 	items := []string{`{"kind": "RelationshipType", "name": "watched_by", "from": "Tenant", "to": "Cluster"}`}
 	for i := range tenants {
-		items = append(items, fmt.Sprintf(`{"kind": "Entity", "entityType": "Tenant", "name": "t%04d"}, {"kind": "Relationship", "relationshipType": "watched_by", "from": "t%04[1]d", "to": "use1"}`, i))
+		items = append(items,
+			fmt.Sprintf(`{"kind": "Entity", "entityType": "Tenant", "name": "t%04d"}, {"kind": "Relationship", `+
+				`"relationshipType": "watched_by", "from": "t%04[1]d", "to": "use1"}`, i))
 	}
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+strings.Join(items, ",")+`]}`)
 	store := &metered{Store: f.Catalog.Store}
@@ -77,9 +79,19 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 	v := f.signedIn("admin")
 	const hub = "relationships?name=use1&relationship=watched_by&direction=in"
 	for link, want := range map[string]string{
-		"graph": "2,105 entities", "type?type=Tenant": "t0000", "neighbours?name=use1": "All 2,100", "entities": "t0000", "entities?q=T2099": "t2099",
-		"entities?show=drifted": "euw1", "entities?show=missing": "No entity matches", "entity?name=t2099": "What it did to this entity",
-		hub: "1 to 50 of 2,100", "cells": "5 of 8", "drift": "euw1", "history": "+4,201 added", "revision?number=3": "entity.Tenant.t0000",
+		"graph":                 "2,105 entities",
+		"type?type=Tenant":      "t0000",
+		"neighbours?name=use1":  "All 2,100",
+		"entities":              "t0000",
+		"entities?q=T2099":      "t2099",
+		"entities?show=drifted": "euw1",
+		"entities?show=missing": "No entity matches",
+		"entity?name=t2099":     "What it did to this entity",
+		hub:                     "1 to 50 of 2,100",
+		"cells":                 "5 of 8",
+		"drift":                 "euw1",
+		"history":               "+4,201 added",
+		"revision?number=3":     "entity.Tenant.t0000",
 	} {
 		store.records = 0
 		if v.see(stagingPages+link, nil, 200, want); store.records > mostRecords {
@@ -92,7 +104,8 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 		var names []string
 		for next := stagingPages + link; next != ""; {
 			page := v.see(next, nil, 200)
-			names, next = append(names, regexp.MustCompile(`\bt\d{4}\b`).FindAllString(page.text(), -1)...), page.link("next")
+			names, next = append(names,
+				regexp.MustCompile(`\bt\d{4}\b`).FindAllString(page.text(), -1)...), page.link("next")
 		}
 		if slices.Sort(names); len(names) != tenants || len(slices.Compact(names)) != tenants {
 			t.Errorf("%s lists %d names", link, len(names))
@@ -102,7 +115,9 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 
 func TestASearchThatPausesSaysSo(t *testing.T) {
 	t.Parallel()
-	items := []string{`{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "a", "labels": {"k": "v"}}`}
+	items := []string{
+		`{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "a", "labels": {"k": "v"}}`,
+	}
 	for i := range 20_000 {
 		items = append(items, fmt.Sprintf(`{"kind": "Entity", "entityType": "T", "name": "n%d"}`, i))
 	}

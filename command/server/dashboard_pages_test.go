@@ -23,7 +23,8 @@ const hostile = `"'><hostile onclick=1>&x=#/../{{.}}%`
 
 func (f *fixture) editState(old, replacement string) {
 	file := filepath.Join(f.root, "default", "infra", "prod.tfstate")
-	if err := os.WriteFile(file, []byte(strings.ReplaceAll(string(must(os.ReadFile(file))), old, replacement)), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(strings.ReplaceAll(string(must(os.ReadFile(file))), old, replacement)),
+		0o600); err != nil {
 		f.t.Fatal(err)
 	}
 	f.expect(200, "admin", "POST", staging+"/drift-events/scan", "")
@@ -42,7 +43,8 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 		{"kind": "Entity", "entityType": "..", "name": ".."},
 		{"kind": "Entity", "entityType": $, "name": $, "cells": [$], "labels": {$: $}, "properties": {$: $}}`, "$", quoted)
 	for i := range 12 { // more than a picture shows
-		items += fmt.Sprintf(`, {"kind": "Entity", "entityType": %[1]s, "name": "n%d"}, {"kind": "Relationship", "relationshipType": %[1]s, "from": "n%[2]d", "to": %[1]s, "properties": {%[1]s: %[1]s}}`, quoted, i)
+		items += fmt.Sprintf(`, {"kind": "Entity", "entityType": %[1]s, "name": "n%d"}, {"kind": "Relationship", `+
+			`"relationshipType": %[1]s, "from": "n%[2]d", "to": %[1]s, "properties": {%[1]s: %[1]s}}`, quoted, i)
 	}
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+items+`]}`)
 	f.editState(`"data"`, quoted)
@@ -55,11 +57,13 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 		if showsIt[name] = showsIt[name] || strings.Contains(page.text(), "<hostile"); page.Code != 200 {
 			t.Errorf("%s: %d %s", page.url, page.Code, page.text())
 		}
-		if policy := page.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		if policy := page.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") ||
+			strings.Contains(policy, "unsafe") {
 			t.Errorf("%s: the policy is %q", page.url, policy)
 		}
 		for node := range page.root.Descendants() {
-			if node.Type == html.ElementNode && node.Data == "hostile" || attribute(node, "onclick")+attribute(node, "style") != "" {
+			if node.Type == html.ElementNode && node.Data == "hostile" ||
+				attribute(node, "onclick")+attribute(node, "style") != "" {
 				t.Errorf("%s has <%s %v>", page.url, node.Data, node.Attr)
 			}
 			if asset := attribute(node, "src"); asset != "" && f.visitor().send(asset, nil).Code != 200 {
@@ -68,12 +72,26 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 		}
 	})
 	want := map[string]bool{
-		"graph": true, "type": true, "neighbours": true, "entities": true, "entity": true, "relationships": true, "cells": true,
-		"drift": true, "event": true, "revision": true, "import": false, "history": false, "runs": false, "run": false,
+		"graph":         true,
+		"type":          true,
+		"neighbours":    true,
+		"entities":      true,
+		"entity":        true,
+		"relationships": true,
+		"cells":         true,
+		"drift":         true,
+		"event":         true,
+		"revision":      true,
+		"import":        false,
+		"history":       false,
+		"runs":          false,
+		"run":           false,
 	}
 	// Every template but those for signing in, errors and an unknown environment is a page.
-	if templates := must(fs.Glob(os.DirFS("dashboard/templates/pages"), "*")); !maps.Equal(showsIt, want) || len(templates) != len(want)+3 {
-		t.Errorf("the pages that were reached, and whether they show the text: %v; the templates: %v", showsIt, templates)
+	if templates := must(fs.Glob(os.DirFS("dashboard/templates/pages"), "*")); !maps.Equal(showsIt, want) ||
+		len(templates) != len(want)+3 {
+		t.Errorf("the pages that were reached, and whether they show the text: %v; the templates: %v",
+			showsIt, templates)
 	}
 }
 
@@ -81,15 +99,30 @@ func TestDashboardSaysWhatIsWrongWithALink(t *testing.T) {
 	t.Parallel()
 	v := newFixture(t).signedIn("admin")
 	for link, want := range map[string]string{
-		"entity?name=acmee": `404 Did you mean "acme"?`, "entities?type=Tenat": `404 Did you mean "Tenant"?`, "type?type=Nope": "404 no entity type",
-		"entities?cell=x&show=missing": "404 no cell", "event?id=zz": "404 not an event's id", "run?id=00000000": "404 no run",
-		"revision?number=99": "404 no revision 99", "revision": "404 no revision 0", "../nope/graph": "404 The project has default, staging.", "nope": "404 no such page",
-		"cells?offset=-1": "400 damaged", "drift?after=x": "400 damaged", "drift?status=x": "400 damaged", "entities?after=%00": "400 damaged",
-		"relationships?name=acme": "400 damaged", "relationships?name=acme&relationship=runs_on&direction=in": "200 There are none here",
-		"entities?q=nobody": "200 No entity matches", "entities?state=retired": "200 retired", "cells?offset=99": "200 Previous", "revision?number=1&offset=999": "200 No changes here",
+		"entity?name=acmee":            `404 Did you mean "acme"?`,
+		"entities?type=Tenat":          `404 Did you mean "Tenant"?`,
+		"type?type=Nope":               "404 no entity type",
+		"entities?cell=x&show=missing": "404 no cell",
+		"event?id=zz":                  "404 not an event's id",
+		"run?id=00000000":              "404 no run",
+		"revision?number=99":           "404 no revision 99",
+		"revision":                     "404 no revision 0",
+		"../nope/graph":                "404 The project has default, staging.",
+		"nope":                         "404 no such page",
+		"cells?offset=-1":              "400 damaged",
+		"drift?after=x":                "400 damaged",
+		"drift?status=x":               "400 damaged",
+		"entities?after=%00":           "400 damaged",
+		"relationships?name=acme":      "400 damaged",
+		"relationships?name=acme&relationship=runs_on&direction=in": "200 There are none here",
+		"entities?q=nobody":            "200 No entity matches",
+		"entities?state=retired":       "200 retired",
+		"cells?offset=99":              "200 Previous",
+		"revision?number=1&offset=999": "200 No changes here",
 	} {
 		status, text, _ := strings.Cut(want, " ")
-		if page := v.send(path.Clean(stagingPages+link), nil); fmt.Sprint(page.Code) != status || !strings.Contains(page.text(), text) {
+		if page := v.send(path.Clean(stagingPages+link), nil); fmt.Sprint(page.Code) != status ||
+			!strings.Contains(page.text(), text) {
 			t.Errorf("%s: %d %s\nwant %s", link, page.Code, page.text(), want)
 		}
 	}
@@ -99,7 +132,9 @@ func TestACrowdedGraphIsAListUnlessAsked(t *testing.T) {
 	t.Parallel()
 	var items []string
 	for i := range 60 {
-		items = append(items, fmt.Sprintf(`{"kind": "EntityType", "name": "A%d"}, {"kind": "RelationshipType", "name": "r%[1]d", "from": "A%[1]d", "to": "Cluster"}`, i))
+		items = append(items,
+			fmt.Sprintf(`{"kind": "EntityType", "name": "A%d"}, {"kind": "RelationshipType", "name": "r%[1]d", `+
+				`"from": "A%[1]d", "to": "Cluster"}`, i))
 	}
 	f := newFixture(t)
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+strings.Join(items, ",")+`]}`)
@@ -119,7 +154,8 @@ func TestAnEmptyInboxIsNotTakenForNoDrift(t *testing.T) {
 	if page := v.see(stagingPages+"drift", nil, 200); strings.Contains(page.text(), "could be compared") {
 		t.Error("every source has been read, but the page doubts it")
 	}
-	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [{"kind": "DriftSource", "name": "lost", "state": "lost.tfstate"}]}`)
+	f.expect(200, "admin",
+		"POST", staging+"/apply", `{"items": [{"kind": "DriftSource", "name": "lost", "state": "lost.tfstate"}]}`)
 	v.see(stagingPages+"drift", nil, 200, "2 drift sources, but only 1 state")
 	f.editState(`"apse2"`, `"gone"`)
 	v.see(stagingPages+"drift", nil, 200, "1 entity missing from its state")
@@ -133,10 +169,13 @@ func TestSuggestedCommandsReachTheServer(t *testing.T) {
 	f := newFixture(t)
 	f.Catalog.PublicURL, f.IsOwnName = "https://fleet.example/", func(string) bool { return true }
 	f.Server = New(f.Config)
-	for host, want := range map[string]string{"fleet.example": "https://fleet.example", "127.0.0.1:8420": "http://127.0.0.1:8420"} {
+	for host, want := range map[string]string{
+		"fleet.example": "https://fleet.example", "127.0.0.1:8420": "http://127.0.0.1:8420",
+	} {
 		v := f.visitor()
 		v.host = host
-		v.see("/ui/sign-in", url.Values{"token": {f.tokens["viewer"]}, "return": {stagingPages + "runs"}}, 200, "terrantula actions list -catalog "+want+" -env staging")
+		v.see("/ui/sign-in", url.Values{"token": {f.tokens["viewer"]}, "return": {stagingPages + "runs"}}, 200,
+			"terrantula actions list -catalog "+want+" -env staging")
 	}
 }
 
@@ -148,13 +187,15 @@ func TestAcceptTakesOnlyTheValueThatWasShown(t *testing.T) {
 	seen := v.see(inbox, nil, 200, `"platform" → "data"`).form("actions", "do", "accept")
 	f.editState(`"data"`, `"security"`)
 	v.see(stagingPages+"drift", seen, 409, "Nothing was accepted", "Go back")
-	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200, "Accepted tags of euw1.", "Ask an admin", "drift writeback -catalog http://127.0.0.1:8420 -env staging")
+	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200,
+		"Accepted tags of euw1.", "Ask an admin", "drift writeback -catalog http://127.0.0.1:8420 -env staging")
 	if page := v.see(inbox, nil, 200); strings.Contains(page.text(), "Accepted tags") {
 		t.Error("the notice is shown twice")
 	}
 	v.see(stagingPages+"drift", seen, 404, "it is accepted")
 	v.see(stagingPages+"entity?name=euw1", nil, 200, `"security" } accepted drift`, "drift accept by member")
-	v.see(stagingPages+"drift", v.see(stagingPages+"drift", nil, 200).form("actions", "do", "reapply"), 200, "actions run RestoreCluster -entity use1 -drift")
+	v.see(stagingPages+"drift", v.see(stagingPages+"drift", nil, 200).form("actions", "do", "reapply"), 200,
+		"actions run RestoreCluster -entity use1 -drift")
 }
 
 func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
@@ -163,8 +204,10 @@ func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
 	v, page := f.signedIn("admin"), stagingPages+"import"
 	paste := func(text string) url.Values { return url.Values{"text": {text}} }
 
-	apply := v.see(page, paste("{kind: Entity, entityType: Tenant, name: acme, properties: {seats: 41}}"), 200, "40 → 41").form("apply")
-	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [{"kind": "Entity", "entityType": "Tenant", "name": "acme", "properties": {"seats": 7}}]}`)
+	apply := v.see(page, paste("{kind: Entity, entityType: Tenant, name: acme, properties: {seats: 41}}"), 200,
+		"40 → 41").form("apply")
+	f.expect(200, "admin", "POST", staging+"/apply",
+		`{"items": [{"kind": "Entity", "entityType": "Tenant", "name": "acme", "properties": {"seats": 7}}]}`)
 	apply = v.see(page, apply, 409, "the catalog has changed since the preview", "7 → 41").form("apply")
 	v.see(page, apply, 200, "Applied: 0 added, 1 changed, 0 destroyed.", "Revision 4")
 	v.see(page, apply, 409, "No changes")
@@ -174,13 +217,17 @@ func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
 	v.see(page, preview.form("apply"), 409, "they were not allowed")
 	v.see(page, preview.form("apply", "force", "yes"), 200, "Applied: 0 added, 11 changed")
 
-	f.expect(200, "admin", "POST", staging+"/apply", `{"blueprint": {"name": "b"}, "items": [{"kind": "Secret", "name": "owned"}]}`)
+	f.expect(200, "admin",
+		"POST", staging+"/apply", `{"blueprint": {"name": "b"}, "items": [{"kind": "Secret", "name": "owned"}]}`)
 	for text, want := range map[string]string{
 		tenantYAML + "\n---\n{kind: Entity, entityType: Tenant, name: b,\n properties: {paln: x}}": `line 4, in entity "Tenant" "b" 4: properties: {paln: x}}`,
-		`entity "Tenant" "a" {}`: "looks like HCL", `{"items": [], "force": true}`: "force", "blueprint: {name: b, prune: true}\nitems: []": "whole directories",
-		"kind: Secret\nname: s\nvalue: hunter2": "secrets set-value",
+		`entity "Tenant" "a" {}`:                       "looks like HCL",
+		`{"items": [], "force": true}`:                 "force",
+		"blueprint: {name: b, prune: true}\nitems: []": "whole directories",
+		"kind: Secret\nname: s\nvalue: hunter2":        "secrets set-value",
 	} {
-		if refused := v.see(page, paste(text), 422, want); refused.form("apply") != nil || strings.Contains(refused.Body.String(), "hunter2") {
+		if refused := v.see(page, paste(text), 422, want); refused.form("apply") != nil ||
+			strings.Contains(refused.Body.String(), "hunter2") {
 			t.Errorf("%s can be applied, or is echoed", text)
 		}
 	}
@@ -193,8 +240,12 @@ func TestAnImportGivesBackWhatWasPastedButNoSecret(t *testing.T) {
 	v, page := newFixture(t).signedIn("admin"), stagingPages+"import"
 	v.see(page, url.Values{"text": {"kind: Entity\nname: to-be-mended"}}, 422, "name: to-be-mended")
 	mistyped := v.see(page, url.Values{"text": {"kind: Secret\nname: s\nvaleu: hunter2"}}, 422, "not shown again")
-	preview := v.see(page, url.Values{"text": {`{kind: DriftSource, name: d, state: "https://u:hunter2@127.0.0.1:1/s"}`}}, 200, "not shown again")
-	previewed, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(preview.form("apply").Get("previewed"), "=")) // as far as it goes
+	preview := v.see(page,
+		url.Values{
+			"text": {`{kind: DriftSource, name: d, state: "https://u:hunter2@127.0.0.1:1/s"}`},
+		}, 200, "not shown again")
+	// As far as it goes.
+	previewed, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(preview.form("apply").Get("previewed"), "="))
 	if strings.Contains(mistyped.Body.String()+preview.Body.String()+string(previewed), "hunter2") {
 		t.Error("a page has the secret")
 	}
@@ -209,9 +260,11 @@ func TestALongPlanListsEveryChange(t *testing.T) {
 		fmt.Fprintf(&text, "---\n{kind: Entity, entityType: Tenant, name: t%d}\n", i)
 	}
 	text.WriteString("---\n{kind: Relationship, relationshipType: runs_on, from: acme, to: apse2}")
-	shown := newFixture(t).signedIn("admin").see(stagingPages+"import", url.Values{"text": {text.String()}}, 200, "52 more changes").text()
+	shown := newFixture(t).signedIn("admin").see(stagingPages+"import",
+		url.Values{"text": {text.String()}}, 200, "52 more changes").text()
 	words := strings.Fields(shown)
-	if slices.Index(words, "relationship.runs_on.acme.use1") > slices.Index(words, "entity.Tenant.t0") || strings.Count(shown, "create entity.Tenant.") != 250 {
+	if slices.Index(words, "relationship.runs_on.acme.use1") > slices.Index(words, "entity.Tenant.t0") ||
+		strings.Count(shown, "create entity.Tenant.") != 250 {
 		t.Errorf("what is destroyed is not first, or a change is left out:\n%s", shown)
 	}
 }

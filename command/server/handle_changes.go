@@ -23,13 +23,16 @@ func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.
 	}
 	result := &backend.Result{Plan: *plan}
 	has := func(codes ...kinds.Code) bool {
-		return slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool { return f.Severity == kinds.Error && slices.Contains(codes, f.Code) })
+		return slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool {
+			return f.Severity == kinds.Error && slices.Contains(codes, f.Code)
+		})
 	}
 	switch {
 	case !plan.HasErrors():
 	case has(kinds.CodeForbidden):
 		result.Code = kinds.Forbidden
-	case has(kinds.CodeForceRequired, kinds.CodeStalePlan), c.Method == http.MethodDelete && has(kinds.CodePreventDestroy, kinds.CodeRunInProgress):
+	case has(kinds.CodeForceRequired, kinds.CodeStalePlan),
+		c.Method == http.MethodDelete && has(kinds.CodePreventDestroy, kinds.CodeRunInProgress):
 		result.Code = kinds.Conflict
 	case c.Method == http.MethodDelete && has(kinds.CodeUnknownReference):
 		result.Code = kinds.NotFound
@@ -39,7 +42,8 @@ func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.
 		result.Code = kinds.Invalid
 	}
 	if result.Code != "" {
-		c.status, result.Error = statuses[result.Code], plan.Findings.Error()
+		c.status = statuses[result.Code]
+		result.Error = plan.Findings.Error()
 	}
 	return result, nil
 }
@@ -71,5 +75,7 @@ func deleteEntity(c *call) (*backend.Result, error) {
 
 func deleteRelationship(c *call) (*backend.Result, error) {
 	control := c.control()
-	return c.change(control.DryRun, func() (*planner.Plan, error) { return c.catalog.DeleteRelationship(c.ctx, c.PathValue("id"), control) })
+	return c.change(control.DryRun, func() (*planner.Plan, error) {
+		return c.catalog.DeleteRelationship(c.ctx, c.PathValue("id"), control)
+	})
 }

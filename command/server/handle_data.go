@@ -9,15 +9,19 @@ import (
 )
 
 func listEntities(c *call) ([]backend.Entity, error) {
-	filter := backend.EntityFilter{EntityType: c.text("entityType"), State: c.text("state"), Cell: c.text("cell"), Labels: map[string]string{}}
+	filter := backend.EntityFilter{
+		EntityType: c.text("entityType"), State: c.text("state"), Cell: c.text("cell"), Labels: map[string]string{},
+	}
 	for _, label := range c.URL.Query()["label"] {
 		key, value, ok := strings.Cut(label, "=")
-		if filter.Labels[key] = value; !ok {
+		filter.Labels[key] = value
+		if !ok {
 			c.inputErr = kinds.Refuse(kinds.Malformed, "the parameter label must be KEY=VALUE")
 		}
 	}
 	return page(c, func(after entityPosition, limit int) ([]backend.Entity, error) {
-		filter.After, filter.Limit = state.EntityKey(after), limit
+		filter.After = state.EntityKey(after)
+		filter.Limit = limit
 		return c.catalog.Entities(c.ctx, filter)
 	}, func(e backend.Entity) entityPosition { return entityPosition{e.EntityType, e.Name} })
 }
@@ -28,7 +32,9 @@ func getEntity(c *call) (backend.Entity, error) {
 
 func listRelationships(c *call) ([]backend.Relationship, error) {
 	return page(c, func(after relationshipPosition, limit int) ([]backend.Relationship, error) {
-		return c.catalog.Relationships(c.ctx, backend.RelationshipFilter{RelationshipType: c.text("relationshipType"), After: state.RelationshipKey(after), Limit: limit})
+		return c.catalog.Relationships(c.ctx, backend.RelationshipFilter{
+			RelationshipType: c.text("relationshipType"), After: state.RelationshipKey(after), Limit: limit,
+		})
 	}, func(r backend.Relationship) relationshipPosition {
 		return relationshipPosition{r.RelationshipType, r.FromID, r.ToID}
 	})

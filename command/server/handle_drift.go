@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"terrantula/command/backend"
@@ -14,17 +13,26 @@ import (
 
 func listEvents(c *call) ([]drift.Event, error) {
 	filter := drift.Filter{EntityType: c.text("kind"), Entity: c.text("entityId"), Since: c.timestamp("since")}
-	filter.Status = parameter(c, "status", "open, snoozed, accepted, reapplied or all", "", func(text string) (state.EventStatus, bool) {
-		if text == "all" {
-			return "", true
-		}
-		return state.EventStatus(text), slices.Contains([]state.EventStatus{state.Open, state.Snoozed, state.Accepted, state.Reapplied}, state.EventStatus(text))
-	})
+	filter.Status = parameter(c, "status", "open, snoozed, accepted, reapplied or all", "",
+		parseEventStatus)
 	return page(c, func(after eventPosition, limit int) ([]drift.Event, error) {
-		filter.After, filter.Limit = state.EventCursor(after), limit
+		filter.After = state.EventCursor(after)
+		filter.Limit = limit
 		found, err := c.catalog.Events(c.ctx, filter)
 		return found.Events, err
 	}, func(e drift.Event) eventPosition { return eventPosition{e.DetectedAt, e.ID} })
+}
+
+// parseEventStatus returns "" for "all", which filters nothing out.
+func parseEventStatus(text string) (state.EventStatus, bool) {
+	switch status := state.EventStatus(text); status {
+	case "all":
+		return "", true
+	case state.Open, state.Snoozed, state.Accepted, state.Reapplied:
+		return status, true
+	default:
+		return "", false
+	}
 }
 
 func countEvents(c *call) (backend.CountBody, error) {

@@ -20,22 +20,29 @@ func checkProject(c *call) (backend.CheckBody, error) {
 }
 
 // findByName returns the entry whose name is in the request's path.
-func findByName[Entry any](c *call, noun string, entries []Entry, err error, nameOf func(Entry) string) (entry Entry, _ error) {
+func findByName[Entry any](
+	c *call, noun string, entries []Entry, err error, nameOf func(Entry) string,
+) (entry Entry, _ error) {
 	name := value.Normalize(c.PathValue("name"))
 	if i := slices.IndexFunc(entries, func(entry Entry) bool { return nameOf(entry) == name }); i >= 0 {
 		return entries[i], err
 	}
-	return entry, cmp.Or(err, kinds.Refuse(kinds.NotFound, "the project has no %s %s", noun, value.Brief(value.Text(name))))
+	return entry, cmp.Or(err,
+		kinds.Refuse(kinds.NotFound, "the project has no %s %s", noun, value.Brief(value.Text(name))))
 }
 
 func schemaRoutes(collection string, kind kinds.Kind) []route {
 	list := func(c *call) ([]value.Value, error) { return c.catalog.Definitions(c.ctx, kind) }
 	return []route{
-		get("list"+kind.String()+"s", inProject+"/"+collection, access.CatalogRead, "List every "+kind.Noun()+" in its wire form", list),
-		get("get"+kind.String(), inProject+"/"+collection+"/{name}", access.CatalogRead, "One "+kind.Noun(), func(c *call) (value.Value, error) {
-			wires, err := list(c)
-			return findByName(c, kind.Noun(), wires, err, func(wire value.Value) string { return wire.Get("name").Scalar() })
-		}),
+		get("list"+kind.String()+"s",
+			inProject+"/"+collection, access.CatalogRead, "List every "+kind.Noun()+" in its wire form", list),
+		get("get"+kind.String(), inProject+"/"+collection+"/{name}", access.CatalogRead, "One "+kind.Noun(),
+			func(c *call) (value.Value, error) {
+				wires, err := list(c)
+				return findByName(c, kind.Noun(), wires, err, func(wire value.Value) string {
+					return wire.Get("name").Scalar()
+				})
+			}),
 	}
 }
 

@@ -38,9 +38,12 @@ func callback(c *call, body *backend.CallbackBody) (backend.Run, error) {
 
 // authenticateRun accepts only the token that was signed for this very run.
 func (c *call) authenticateRun() error {
-	project, env := state.ProjectKey{Org: c.PathValue("org"), Name: c.PathValue("project")}, c.PathValue("env")
-	if !c.server.Catalog.Key.AcceptsCallback(bearerToken(c.Request), project, env, c.PathValue("id"), c.server.Catalog.Now()) {
-		return kinds.Refuse(unauthorized, "this needs the run's own callback token, which has expired once the run has timed out")
+	project := state.ProjectKey{Org: c.PathValue("org"), Name: c.PathValue("project")}
+	env := c.PathValue("env")
+	catalog := &c.server.Catalog
+	if !catalog.Key.AcceptsCallback(bearerToken(c.Request), project, env, c.PathValue("id"), catalog.Now()) {
+		return kinds.Refuse(unauthorized,
+			"this needs the run's own callback token, which has expired once the run has timed out")
 	}
 	c.catalog = c.server.systemBackend(project, env)
 	return nil

@@ -27,7 +27,8 @@ type object = map[string]any
 // openAPI builds the document from the Go types that the handlers take and return, so that it cannot go out of
 // date.
 func openAPI(c *call) (object, error) {
-	schemas, paths := schemaSet{}, map[string]object{}
+	schemas := schemaSet{}
+	paths := map[string]object{}
 	for _, r := range routes() {
 		if paths[r.path] == nil {
 			paths[r.path] = object{}
@@ -36,7 +37,9 @@ func openAPI(c *call) (object, error) {
 	}
 	return object{
 		"openapi": "3.0.3", "info": object{"title": "Terrantula", "version": c.server.Version}, "paths": paths,
-		"components": object{"schemas": schemas, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
+		"components": object{
+			"schemas": schemas, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
+		},
 	}, nil
 }
 
@@ -86,7 +89,9 @@ type schemaSet map[string]object
 func (s schemaSet) operation(r route) object {
 	parameters := []object{}
 	for _, match := range pathParameter.FindAllStringSubmatch(r.path, -1) {
-		parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
+		parameters = append(parameters, object{
+			"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"},
+		})
 	}
 	for _, name := range r.parameters {
 		schema := parameterTypes[name]
@@ -97,16 +102,27 @@ func (s schemaSet) operation(r route) object {
 	}
 	success := s.content("Success", r.reply, true)
 	if slices.Contains(r.parameters, "cursor") {
-		success["headers"] = object{"Link": object{"description": `The next page, as rel="next", if there is one`, "schema": object{"type": "string"}}}
+		success["headers"] = object{
+			"Link": object{
+				"description": `The next page, as rel="next", if there is one`, "schema": object{"type": "string"},
+			},
+		}
 	}
 	responses := object{
 		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): success,
-		"default": s.content("An error. An error from planning also has an ApplyResult's fields.", reflect.TypeFor[backend.Problem](), true),
+		"default": s.content("An error. An error from planning also has an ApplyResult's fields.",
+			reflect.TypeFor[backend.Problem](), true),
 	}
 	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
 		responses["207"] = s.content("An item failed", r.reply, true)
 	}
-	operation := object{"operationId": r.id, "summary": r.summary, "parameters": parameters, "responses": responses, "x-permission": r.permission}
+	operation := object{
+		"operationId":  r.id,
+		"summary":      r.summary,
+		"parameters":   parameters,
+		"responses":    responses,
+		"x-permission": r.permission,
+	}
 	if r.permission != public {
 		operation["security"] = []object{{"token": []string{}}}
 	}
@@ -118,7 +134,9 @@ func (s schemaSet) operation(r route) object {
 
 func (s schemaSet) content(description string, t reflect.Type, isReply bool) object {
 	if t == reflect.TypeFor[http.Handler]() {
-		return object{"description": description, "content": object{"text/plain": object{"schema": object{"type": "string"}}}}
+		return object{
+			"description": description, "content": object{"text/plain": object{"schema": object{"type": "string"}}},
+		}
 	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -174,13 +192,15 @@ func (s schemaSet) of(t reflect.Type, isReply bool) object {
 // ofStruct describes a struct. One that is in schemaNames is described once and then referred to. Fields are
 // required only in responses, so a struct in a request gets a separate schema whose name ends in Input.
 func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
-	properties, required := object{}, []string{}
+	properties := object{}
+	required := []string{}
 	for _, field := range reflect.VisibleFields(t) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name == "" || name == "-" {
 			continue
 		}
-		if properties[name] = s.of(field.Type, isReply); isReply && options == "" {
+		properties[name] = s.of(field.Type, isReply)
+		if isReply && options == "" {
 			required = append(required, name)
 		}
 	}

@@ -35,16 +35,21 @@ type (
 
 // cursor reads the position that an earlier page's link gave.
 func cursor[Position any](c *call) Position {
-	return parameter(c, "cursor", "as the Link header of the page before gave it", *new(Position), func(text string) (position Position, ok bool) {
-		content, err := base64.RawURLEncoding.DecodeString(text)
-		return position, err == nil && json.Unmarshal(content, &position, json.RejectUnknownMembers(true)) == nil && !bytes.Contains(content, []byte(`\u0000`))
-	})
+	return parameter(c, "cursor", "as the Link header of the page before gave it", *new(Position),
+		func(text string) (position Position, ok bool) {
+			content, err := base64.RawURLEncoding.DecodeString(text)
+			return position, err == nil && json.Unmarshal(content, &position, json.RejectUnknownMembers(true)) == nil &&
+				!bytes.Contains(content, []byte(`\u0000`))
+		})
 }
 
 // page returns one page of a list. It fetches one entry more than the limit to learn whether there is a next page,
 // and if so sets the Link header.
-func page[Entry, Position any](c *call, list func(after Position, limit int) ([]Entry, error), positionOf func(Entry) Position) ([]Entry, error) {
-	after, limit := cursor[Position](c), c.limit()
+func page[Entry, Position any](
+	c *call, list func(after Position, limit int) ([]Entry, error), positionOf func(Entry) Position,
+) ([]Entry, error) {
+	after := cursor[Position](c)
+	limit := c.limit()
 	if c.inputErr != nil {
 		return nil, c.inputErr
 	}

@@ -19,11 +19,13 @@ import (
 func (c *call) checkQuery(known []string) error {
 	query, err := url.ParseQuery(c.URL.RawQuery)
 	if err != nil {
-		return kinds.Refuse(kinds.Malformed, "the query is not valid; join its parameters with &, and percent-encode their values")
+		return kinds.Refuse(kinds.Malformed,
+			"the query is not valid; join its parameters with &, and percent-encode their values")
 	}
 	for name, values := range query {
 		if !slices.Contains(known, name) {
-			return kinds.Refuse(kinds.Malformed, "there is no parameter %s here.%s", value.Brief(value.Text(name)), words.Choices(name, known))
+			return kinds.Refuse(kinds.Malformed,
+				"there is no parameter %s here.%s", value.Brief(value.Text(name)), words.Choices(name, known))
 		}
 		if len(values) > 1 && parameterTypes[name]["type"] != "array" {
 			return kinds.Refuse(kinds.Malformed, "the parameter %s is given more than once", name)
@@ -49,7 +51,9 @@ func parameter[T any](c *call, name, expected string, fallback T, parse func(str
 func (c *call) text(name string) string { return c.URL.Query().Get(name) }
 
 func (c *call) flag(name string) bool {
-	return parameter(c, name, "true or false", false, func(text string) (bool, bool) { return text == "true", text == "true" || text == "false" })
+	return parameter(c, name, "true or false", false, func(text string) (bool, bool) {
+		return text == "true", text == "true" || text == "false"
+	})
 }
 
 func (c *call) limit() int {
@@ -60,13 +64,14 @@ func (c *call) limit() int {
 }
 
 func (c *call) timestamp(name string) time.Time {
-	return parameter(c, name, "a time such as 2026-01-02T15:04:05Z, or a date", time.Time{}, func(text string) (time.Time, bool) {
-		moment, err := time.Parse(time.RFC3339, text)
-		if err != nil {
-			moment, err = time.Parse(time.DateOnly, text)
-		}
-		return moment, err == nil
-	})
+	return parameter(c, name, "a time such as 2026-01-02T15:04:05Z, or a date", time.Time{},
+		func(text string) (time.Time, bool) {
+			moment, err := time.Parse(time.RFC3339, text)
+			if err != nil {
+				moment, err = time.Parse(time.DateOnly, text)
+			}
+			return moment, err == nil
+		})
 }
 
 func (c *call) control() backend.Control {

@@ -117,7 +117,8 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	s.metrics.events.WithLabelValues("opened").Add(float64(report.Opened))
 	s.metrics.events.WithLabelValues("closed").Add(float64(report.Closed))
 	log := s.Logger.With("project", catalog.Scope.Project.String(), "env", catalog.Scope.Env)
-	log.Info("scanned", "states", len(report.Sources), "opened", report.Opened, "closed", report.Closed, "open", len(report.Events), "missing", len(report.Missing))
+	log.Info("scanned", "states", len(report.Sources),
+		"opened", report.Opened, "closed", report.Closed, "open", len(report.Events), "missing", len(report.Missing))
 	for _, finding := range report.Findings[:min(len(report.Findings), 20)] {
 		log.Warn(finding.Summary, "code", finding.Code, "detail", finding.Detail)
 	}
@@ -130,7 +131,8 @@ func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.
 		return confined.Observe(ctx, setup.Sources)
 	}
 	// As with -state, if there is exactly one source, ExtraState replaces its location and uses its mappings.
-	extra, others := drift.Source{}, setup.Sources
+	extra := drift.Source{}
+	others := setup.Sources
 	if len(others) == 1 {
 		extra, others = others[0], nil
 	}

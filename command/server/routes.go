@@ -35,18 +35,24 @@ func (r route) isInEnv() bool {
 	return strings.HasPrefix(r.path, inEnv) || strings.HasSuffix(r.path, "/apply")
 }
 
-func newRoute[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+func newRoute[Reply any](
+	id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error),
+) route {
 	return route{
 		id: id, method: method, path: path, permission: needed, summary: summary, reply: reflect.TypeFor[Reply](),
 		handle: func(c *call) (any, error) { return handle(c) },
 	}
 }
 
-func get[Reply any](id, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
+func get[Reply any](
+	id, path string, needed access.Permission, summary string, handle func(*call) (Reply, error),
+) route {
 	return newRoute(id, http.MethodGet, path, needed, summary, handle)
 }
 
-func post[Body, Reply any](id, path string, needed access.Permission, summary string, handle func(*call, *Body) (Reply, error)) route {
+func post[Body, Reply any](
+	id, path string, needed access.Permission, summary string, handle func(*call, *Body) (Reply, error),
+) route {
 	r := newRoute(id, http.MethodPost, path, needed, summary, withDecodedBody(handle))
 	r.body = reflect.TypeFor[Body]()
 	return r
@@ -54,8 +60,12 @@ func post[Body, Reply any](id, path string, needed access.Permission, summary st
 
 // withoutBody declares a write that takes no body. A body with any field is refused, because that field could be a
 // dryRun.
-func withoutBody[Reply any](id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error)) route {
-	return newRoute(id, method, path, needed, summary, withDecodedBody(func(c *call, _ *struct{}) (Reply, error) { return handle(c) }))
+func withoutBody[Reply any](
+	id, method, path string, needed access.Permission, summary string, handle func(*call) (Reply, error),
+) route {
+	return newRoute(id, method, path, needed, summary, withDecodedBody(func(c *call, _ *struct{}) (Reply, error) {
+		return handle(c)
+	}))
 }
 
 func withDecodedBody[Body, Reply any](handle func(*call, *Body) (Reply, error)) func(*call) (Reply, error) {

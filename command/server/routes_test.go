@@ -26,23 +26,34 @@ const (
 	admins         = "admin owner"
 )
 
-const sampleReadings = `{"readings": [{"tag": "bare-tf:x", "rules": [{"entityType": "Tenant"}], "observations": [{"rule": 0, "name": "acme", "address": "t.acme", "properties": {"seats": 1}}]}]}`
+const sampleReadings = `{"readings": [{"tag": "bare-tf:x", "rules": [{"entityType": "Tenant"}], ` +
+	`"observations": [{"rule": 0, "name": "acme", "address": "t.acme", "properties": {"seats": 1}}]}]}`
 
 // samples has, for every route, who may use it and a request that succeeds.
 var samples = map[string]struct{ who, last, body string }{
-	"GET /healthz": {who: anyone}, "GET /readyz": {who: anyone}, "GET /metrics": {who: anyone}, "GET /openapi.json": {who: anyone},
+	"GET /healthz":      {who: anyone},
+	"GET /readyz":       {who: anyone},
+	"GET /metrics":      {who: anyone},
+	"GET /openapi.json": {who: anyone},
 
-	"POST E/apply":                     {appliers, "", `{"items": [{"kind": "Entity", "entityType": "Tenant", "name": "new"}]}`},
+	"POST E/apply": {appliers, "", `{"items": [{"kind": "Entity", "entityType": "Tenant", ` +
+		`"name": "new"}]}`},
 	"POST P/apply":                     {admins, "", `{"items": []}`},
 	"POST /projects/{reference}/apply": {admins, "default", `{"items": []}`},
 	"POST E/import":                    {appliers, "", sampleReadings},
 	"POST E/rollback":                  {admins, "", `{"revision": 2}`},
 	"GET E/export":                     {who: readers},
 
-	"GET E/entities": {who: readers}, "GET E/entities/{name}": {readers, "acme", ""}, "DELETE E/entities/{name}": {writers, "acme", ""},
-	"GET E/relationships": {who: readers}, "DELETE E/relationships/{id}": {writers, "RELATIONSHIP", ""}, "GET E/cells": {who: readers},
+	"GET E/entities":              {who: readers},
+	"GET E/entities/{name}":       {readers, "acme", ""},
+	"DELETE E/entities/{name}":    {writers, "acme", ""},
+	"GET E/relationships":         {who: readers},
+	"DELETE E/relationships/{id}": {writers, "RELATIONSHIP", ""},
+	"GET E/cells":                 {who: readers},
 
-	"GET E/drift-events": {who: readers}, "GET E/drift-events/count": {who: readers}, "GET E/drift-events/{id}": {readers, "EVENT", ""},
+	"GET E/drift-events":               {who: readers},
+	"GET E/drift-events/count":         {who: readers},
+	"GET E/drift-events/{id}":          {readers, "EVENT", ""},
 	"POST E/drift-events/{id}/accept":  {writers, "EVENT", ""},
 	"POST E/drift-events/{id}/reapply": {writers, "EVENT", ""},
 	"POST E/drift-events/{id}/snooze":  {writers, "EVENT", `{"untilSeconds": 60}`},
@@ -61,12 +72,16 @@ var samples = map[string]struct{ who, last, body string }{
 	"GET P": {who: projectReaders}, "GET P/check": {who: admins + " planner"},
 	"GET P/revisions": {who: projectReaders}, "GET P/revisions/{number}": {projectReaders, "1", ""},
 	"GET P/environments": {who: projectReaders}, "GET P/environments/{name}": {projectReaders, "staging", ""},
-	"POST P/environments": {admins, "", `{"name": "new"}`},
-	"GET P/tokens":        {who: admins}, "POST P/tokens": {admins, "", `{"name": "new", "role": "viewer"}`}, "DELETE P/tokens/{id}": {admins, "TOKEN", ""},
-	"GET P/entity-types": {who: projectReaders}, "GET P/entity-types/{name}": {projectReaders, "Tenant", ""},
+	"POST P/environments":  {admins, "", `{"name": "new"}`},
+	"GET P/tokens":         {who: admins},
+	"POST P/tokens":        {admins, "", `{"name": "new", "role": "viewer"}`},
+	"DELETE P/tokens/{id}": {admins, "TOKEN", ""},
+	"GET P/entity-types":   {who: projectReaders}, "GET P/entity-types/{name}": {projectReaders, "Tenant", ""},
 	"GET P/cells": {who: projectReaders}, "GET P/cells/{name}": {projectReaders, "prod", ""},
-	"GET P/relationship-types": {who: projectReaders}, "GET P/relationship-types/{name}": {projectReaders, "runs_on", ""},
-	"GET P/actions": {who: projectReaders}, "GET P/actions/{name}": {projectReaders, "SuspendTenant", ""},
+	"GET P/relationship-types":        {who: projectReaders},
+	"GET P/relationship-types/{name}": {projectReaders, "runs_on", ""},
+	"GET P/actions":                   {who: projectReaders},
+	"GET P/actions/{name}":            {projectReaders, "SuspendTenant", ""},
 }
 
 func sampleKey(r route) string {
@@ -75,10 +90,16 @@ func sampleKey(r route) string {
 
 func (f *fixture) samplePath(r route) string {
 	last := samples[sampleKey(r)].last
-	if list, isID := map[string]string{"EVENT": staging + "/drift-events", "RELATIONSHIP": staging + "/relationships", "TOKEN": project + "/tokens", "RUN": staging + "/action-runs"}[last]; isID {
+	if list, isID := map[string]string{
+		"EVENT":        staging + "/drift-events",
+		"RELATIONSHIP": staging + "/relationships",
+		"TOKEN":        project + "/tokens",
+		"RUN":          staging + "/action-runs",
+	}[last]; isID {
 		last = f.get(list).Index(0).Get("id").Scalar()
 	}
-	return pathParameter.ReplaceAllLiteralString(strings.NewReplacer(inEnv, staging, inProject, project).Replace(r.path), last)
+	return pathParameter.ReplaceAllLiteralString(strings.NewReplacer(inEnv, staging, inProject,
+		project).Replace(r.path), last)
 }
 
 func TestEveryRouteAgainstEveryToken(t *testing.T) {
@@ -92,7 +113,8 @@ func TestEveryRouteAgainstEveryToken(t *testing.T) {
 		f := newFixture(t).startRun()
 		path := f.samplePath(r)
 		if sample.last == "TOKEN" {
-			path = project + "/tokens/" + f.expect(http.StatusCreated, "admin", http.MethodPost, project+"/tokens", `{"name": "spare", "role": "viewer"}`).Get("id").Scalar()
+			path = project + "/tokens/" + f.expect(http.StatusCreated,
+				"admin", http.MethodPost, project+"/tokens", `{"name": "spare", "role": "viewer"}`).Get("id").Scalar()
 		}
 		for token := range f.tokens {
 			want := map[string]int{"none": 401, "wrong": 401, "expired": 401, "foreign": 404}[token]
@@ -103,7 +125,8 @@ func TestEveryRouteAgainstEveryToken(t *testing.T) {
 			}
 			if want != 0 && sample.who != anyone {
 				f.expect(want, token, r.method, path, sample.body)
-			} else if reply := f.serve(f.request(token, r.method, path, strings.NewReader(sample.body))); reply.Code == 401 || reply.Code == 403 || reply.Code >= 500 {
+			} else if reply := f.serve(f.request(token, r.method, path,
+				strings.NewReader(sample.body))); reply.Code == 401 || reply.Code == 403 || reply.Code >= 500 {
 				t.Errorf("%s as %s: %d %s", sampleKey(r), token, reply.Code, reply.Body)
 			}
 		}
@@ -118,16 +141,21 @@ func TestOpenAPIDescribesTheRealReplies(t *testing.T) {
 	}
 	for _, r := range routes() {
 		f, body := newFixture(t).startRun(), samples[sampleKey(r)].body
-		described := &routers.Route{Spec: document, Method: r.method, Operation: document.Paths.Value(r.path).GetOperation(r.method)}
+		described := &routers.Route{
+			Spec: document, Method: r.method, Operation: document.Paths.Value(r.path).GetOperation(r.method),
+		}
 		allowed := "admin"
 		if r.permission == ownRun {
 			allowed = "run"
 		}
 		for _, token := range []string{"none", allowed} {
 			path := f.samplePath(r)
-			input := &openapi3filter.RequestValidationInput{Request: f.request(token, r.method, path, strings.NewReader(body)), Route: described}
+			input := &openapi3filter.RequestValidationInput{
+				Request: f.request(token, r.method, path, strings.NewReader(body)), Route: described,
+			}
 			if r.body != nil {
-				if err := openapi3filter.ValidateRequestBody(t.Context(), input, described.Operation.RequestBody.Value); err != nil {
+				if err := openapi3filter.ValidateRequestBody(t.Context(), input,
+					described.Operation.RequestBody.Value); err != nil {
 					t.Errorf("%s: %v", sampleKey(r), err)
 				}
 			}
@@ -136,7 +164,10 @@ func TestOpenAPIDescribesTheRealReplies(t *testing.T) {
 				t.Errorf("%s: %d %s", sampleKey(r), reply.Code, reply.Body)
 			}
 			err := openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
-				RequestValidationInput: input, Status: reply.Code, Header: reply.Header(), Body: io.NopCloser(reply.Body),
+				RequestValidationInput: input,
+				Status:                 reply.Code,
+				Header:                 reply.Header(),
+				Body:                   io.NopCloser(reply.Body),
 			})
 			if err != nil {
 				t.Errorf("%s: %.600v", sampleKey(r), err)
@@ -151,10 +182,12 @@ func TestOpenAPIHasNoGoNames(t *testing.T) {
 	var check func(key string, val value.Value)
 	check = func(key string, val value.Value) {
 		for name, member := range val.Members() {
-			if key == "schemas" && !schemaName.MatchString(name) || key == "properties" && !fieldName.MatchString(name) {
+			if key == "schemas" && !schemaName.MatchString(name) ||
+				key == "properties" && !fieldName.MatchString(name) {
 				t.Errorf("%s has the name %s", key, name)
 			}
-			if id := member.Get("operationId").Scalar(); member.Get("summary").Scalar() != "" && !fieldName.MatchString(id) {
+			if id := member.Get("operationId").Scalar(); member.Get("summary").Scalar() != "" &&
+				!fieldName.MatchString(id) {
 				t.Errorf("%s %s has the id %q", name, key, id)
 			}
 			check(name, member)

@@ -68,20 +68,22 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	_, pattern := s.mux.Handler(request)
-if s.serveDashboard(w, request, pattern != "") {
-return
-}
-if pattern == "" {
-s.noRoute(w, request)
-return
-}
-s.mux.ServeHTTP(w, request)
+	if s.serveDashboard(w, request, pattern != "") {
+		return
+	}
+	if pattern == "" {
+		s.noRoute(w, request)
+		return
+	}
+	s.mux.ServeHTTP(w, request)
 }
 
 // Serve handles requests and runs the background work until ctx ends. It then lets requests in progress finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *tls.Certificate) error {
 	if certificate != nil {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
+		listener = tls.NewListener(listener, &tls.Config{
+			Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12,
+		})
 	}
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -93,11 +95,16 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *
 }
 
 // serveUntil handles requests until ctx ends, and then gives those in progress a grace period to finish.
-func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler, logger hclog.Logger, grace time.Duration) error {
+func serveUntil(
+	ctx context.Context, listener net.Listener, handler http.Handler, logger hclog.Logger, grace time.Duration,
+) error {
 	server := &http.Server{
 		Handler: handler, MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: requestTimeout + time.Minute, IdleTimeout: idleTimeout,
-		ErrorLog: logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       readTimeout,
+		WriteTimeout:      requestTimeout + time.Minute,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

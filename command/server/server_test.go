@@ -52,8 +52,12 @@ func newFixture(t *testing.T) *fixture {
 	if err := os.CopyFS(filepath.Join(root, "default"), os.DirFS("../../fixtures/fleet")); err != nil {
 		t.Fatal(err)
 	}
-	f := &fixture{t: t, root: root, tokens: map[string]string{"none": "", "wrong": "terr_default_default_WRONG"}, Server: New(Config{
-		Catalog: backend.Local{Store: store, Now: time.Now, NewID: uuid.NewString}, Logger: hclog.NewNullLogger(), Version: "test",
+	f := &fixture{t: t, root: root, tokens: map[string]string{
+		"none": "", "wrong": "terr_default_default_WRONG",
+	}, Server: New(Config{
+		Catalog: backend.Local{Store: store, Now: time.Now, NewID: uuid.NewString},
+		Logger:  hclog.NewNullLogger(),
+		Version: "test",
 		Finder: func(key state.ProjectKey) *source.Finder {
 			return &source.Finder{Confine: &source.Confinement{Directory: filepath.Join(root, key.Name)}}
 		},
@@ -66,7 +70,9 @@ func newFixture(t *testing.T) *fixture {
 	for name, spec := range map[string]backend.TokenSpec{
 		"viewer": {Role: "viewer"}, "member": {Role: "member"}, "admin": {Role: "admin"}, "owner": {Role: "owner"},
 		"staging": {Role: "admin", OnlyEnv: new("staging")}, "elsewhere": {Role: "admin", OnlyEnv: new("elsewhere")},
-		"planner": {Role: "admin", PlanOnly: true}, "foreign": {Role: "owner"}, "expired": {Role: "admin", ExpiresAt: new(time.Now().Add(-time.Minute))},
+		"planner": {Role: "admin", PlanOnly: true},
+		"foreign": {Role: "owner"},
+		"expired": {Role: "admin", ExpiresAt: new(time.Now().Add(-time.Minute))},
 	} {
 		catalog := f.systemBackend(state.DefaultProject, kinds.Default)
 		if spec.Name, catalog.Now = name, func() time.Time { return time.Now().Add(-time.Hour) }; name == "foreign" {
@@ -79,9 +85,13 @@ func newFixture(t *testing.T) *fixture {
 
 // startRun leaves a run in staging that waits for its callback, and keeps that token as "run".
 func (f *fixture) startRun() *fixture {
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { f.tokens["run"] = r.Header.Get("Token") }))
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		f.tokens["run"] = r.Header.Get("Token")
+	}))
 	defer receiver.Close()
-	f.Catalog.Key, f.Catalog.Triggers, f.Catalog.PublicURL = func() string { return strings.Repeat("A", 43) + "=" }, trigger.Network{}, "http://catalog.example"
+	f.Catalog.Key, f.Catalog.Triggers, f.Catalog.PublicURL = func() string {
+		return strings.Repeat("A", 43) + "="
+	}, trigger.Network{}, "http://catalog.example"
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [{"kind": "Action", "name": "Wait", "associatedWith": {"entityType": "Tenant"}, "operation": {"type": "transition-entity"},
 		"trigger": {"type": "webhook", "url": "`+receiver.URL+`", "headers": {"Token": "{{ run.callbackToken }}", "Back": "{{ run.callbackUrl }}"}}}]}`)
 	f.expect(200, "admin", "POST", staging+"/action-runs", `{"action": "Wait", "entity": "globex"}`)
@@ -107,8 +117,10 @@ func (f *fixture) expect(status int, token, method, path, body string) value.Val
 	f.t.Helper()
 	reply := f.serve(f.request(token, method, path, strings.NewReader(body)))
 	val, err := value.ParseJSON(reply.Body.String())
-	if reply.Code != status || err != nil || status >= 400 && (val.Get("error").Scalar() == "" || val.Get("code").Scalar() == "") {
-		f.t.Fatalf("%s %s %.200s as %s: %d, want %d\n%.2000s", method, path, body, token, reply.Code, status, reply.Body)
+	if reply.Code != status || err != nil ||
+		status >= 400 && (val.Get("error").Scalar() == "" || val.Get("code").Scalar() == "") {
+		f.t.Fatalf("%s %s %.200s as %s: %d, want %d\n%.2000s",
+			method, path, body, token, reply.Code, status, reply.Body)
 	}
 	return val
 }

@@ -134,7 +134,8 @@ func (v *visitor) crawl(first string, visit func(shown)) {
 		page := v.send(queue[i], nil)
 		visit(page)
 		for node := range page.root.Descendants() {
-			if link := page.resolve(attribute(node, "href")); node.Data == "a" && strings.HasPrefix(link, "/") && !strings.Contains(link, "#") && !seen[link] {
+			if link := page.resolve(attribute(node, "href")); node.Data == "a" && strings.HasPrefix(link, "/") &&
+				!strings.Contains(link, "#") && !seen[link] {
 				queue, seen[link] = append(queue, link), true
 			}
 		}

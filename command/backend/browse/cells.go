@@ -39,10 +39,13 @@ func (c Catalog) Cells(ctx context.Context, offset, limit, members int) (CellPag
 }
 
 func (s snapshot) usageOf(cell *kinds.Cell, occupancy planner.Occupancy, maxMembers int) (CellUsage, error) {
-	t, members := s.View.EntityType(cell.EntityType), occupancy.Members
+	t := s.View.EntityType(cell.EntityType)
+	members := occupancy.Members
 	usage := CellUsage{Cell: cell, Members: len(members)}
 	for i, constraint := range cell.Constraints {
-		gauge := Gauge{Metric: constraint.Metric, Aggregate: constraint.Aggregate, Used: occupancy.Used[i], Max: constraint.Max}
+		gauge := Gauge{
+			Metric: constraint.Metric, Aggregate: constraint.Aggregate, Used: occupancy.Used[i], Max: constraint.Max,
+		}
 		if metric := t.Metric(constraint.Metric); metric != nil {
 			gauge.Unit = metric.Unit
 		}

@@ -23,7 +23,7 @@ type EntityDetails struct {
 	Events     drift.Page
 	Fields     []Field
 	History    []EntityRevision
-	HasOlder      bool // older revisions follow this page
+	HasOlder   bool // older revisions follow this page
 	Compacted  bool // older revisions have been compacted
 }
 
@@ -43,7 +43,9 @@ type EntityRevision struct {
 
 // EntityDetails returns an entity, with up to limit entries in each list. If before is not 0, the history has only
 // revisions with a lower number.
-func (c Catalog) EntityDetails(ctx context.Context, entityType, nameOrID string, before uint64, limit int) (*EntityDetails, error) {
+func (c Catalog) EntityDetails(
+	ctx context.Context, entityType, nameOrID string, before uint64, limit int,
+) (*EntityDetails, error) {
 	return read(ctx, c, func(s snapshot) (*EntityDetails, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
 		if err != nil {
@@ -54,7 +56,8 @@ func (c Catalog) EntityDetails(ctx context.Context, entityType, nameOrID string,
 			return nil, err
 		}
 		p := &EntityDetails{Neighbourhood: *neighbourhood, Record: entity}
-		if p.Events, err = drift.List(s.Reader, s.Env, drift.Filter{Entity: entity.ID, Limit: limit}, s.Now); err != nil {
+		p.Events, err = drift.List(s.Reader, s.Env, drift.Filter{Entity: entity.ID, Limit: limit}, s.Now)
+		if err != nil {
 			return nil, err
 		}
 		if err := s.addLastSeen(p); err != nil {
@@ -72,9 +75,11 @@ func (s snapshot) addFields(p *EntityDetails) error {
 	if err != nil {
 		return err
 	}
-	open, exists := map[string]string{}, map[string]bool{}
+	open := map[string]string{}
+	exists := map[string]bool{}
 	for _, event := range events {
-		if exists[event.ID] = true; event.StatusAt(s.Now) == state.Open {
+		exists[event.ID] = true
+		if event.StatusAt(s.Now) == state.Open {
 			open[event.Field] = event.ID
 		}
 	}
@@ -100,11 +105,15 @@ func (s snapshot) addLastSeen(p *EntityDetails) error {
 	if err != nil || lastSeenRecords[0] == nil {
 		return err
 	}
-	if p.LastSeen, p.LastSeenAt = lastSeenRecords[0], lastSeenRecords[0].LastSeenAt; p.Missing {
+	p.LastSeen, p.LastSeenAt = lastSeenRecords[0], lastSeenRecords[0].LastSeenAt
+	if p.Missing {
 		return nil
 	}
 	reads, err := s.Reader.TerraformReads(s.Env)
-	if i := slices.IndexFunc(reads, func(read *state.TerraformRead) bool { return read.TerraformKey == p.LastSeen.TerraformKey }); i >= 0 {
+	i := slices.IndexFunc(reads, func(read *state.TerraformRead) bool {
+		return read.TerraformKey == p.LastSeen.TerraformKey
+	})
+	if i >= 0 {
 		p.LastSeenAt = reads[i].ReadAt
 	}
 	return err
@@ -125,7 +134,8 @@ func (s snapshot) addHistory(p *EntityDetails, before uint64, limit int) error {
 		} else if revision == nil {
 			continue
 		}
-		if p.HasOlder = len(p.History) == limit; p.HasOlder {
+		p.HasOlder = len(p.History) == limit
+		if p.HasOlder {
 			break
 		}
 		entry := EntityRevision{Revision: revision}

@@ -18,7 +18,8 @@ func (g Gauge) Share() float64 {
 	if g.Used.IsNull() || g.Max.IsNull() {
 		return 0
 	}
-	used, limit := g.Used.Rat(), g.Max.Rat()
+	used := g.Used.Rat()
+	limit := g.Max.Rat()
 	if limit.Sign() <= 0 {
 		return float64(1 + used.Cmp(limit))
 	}
@@ -31,7 +32,8 @@ func gaugesOf(t *kinds.EntityType, metrics value.Value) []Gauge {
 	for i, metric := range t.Metrics {
 		gauges[i] = Gauge{Metric: metric.Name, Unit: metric.Unit, Used: metrics.Get(metric.Name)}
 		for _, constraint := range t.Constraints {
-			if constraint.Metric == metric.Name && (gauges[i].Max.IsNull() || value.Compare(constraint.Max, gauges[i].Max) < 0) {
+			if constraint.Metric == metric.Name &&
+				(gauges[i].Max.IsNull() || value.Compare(constraint.Max, gauges[i].Max) < 0) {
 				gauges[i].Max = constraint.Max
 			}
 		}

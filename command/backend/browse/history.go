@@ -9,9 +9,9 @@ import (
 	"terrantula/state"
 )
 
-// CurrentEntities maps ids to entities as they are now. It has no entry for an entity that has been deleted. Pages about
-// the past link through it, because the name in an old record may since have changed or been given to another
-// entity.
+// CurrentEntities maps ids to entities as they are now. It has no entry for an entity that has been deleted. Pages
+// about the past link through it, because the name in an old record may since have changed or been given to
+// another entity.
 type CurrentEntities map[string]*state.Entity
 
 func (s snapshot) currentEntities(ids []string) (CurrentEntities, error) {
@@ -34,14 +34,16 @@ type PastChange struct {
 // RevisionPage is a revision with one page of its changes.
 type RevisionPage struct {
 	*state.Revision
-	Changes   []PastChange
-	More      bool
+	Changes         []PastChange
+	More            bool
 	CurrentEntities CurrentEntities
 }
 
 // RevisionPage returns up to limit of a revision's changes, starting at offset. If entityID is set, it returns
 // only the change to that entity.
-func (c Catalog) RevisionPage(ctx context.Context, number uint64, entityID string, offset, limit int) (*RevisionPage, error) {
+func (c Catalog) RevisionPage(
+	ctx context.Context, number uint64, entityID string, offset, limit int,
+) (*RevisionPage, error) {
 	return read(ctx, c, func(s snapshot) (*RevisionPage, error) {
 		revision, err := s.VisibleRevision(number)
 		if err != nil {
@@ -60,7 +62,9 @@ func (c Catalog) RevisionPage(ctx context.Context, number uint64, entityID strin
 	})
 }
 
-func (s snapshot) changesIn(revision uint64, entityID string, offset, limit int) (changes []PastChange, more bool, _ error) {
+func (s snapshot) changesIn(
+	revision uint64, entityID string, offset, limit int,
+) (changes []PastChange, more bool, _ error) {
 	for edit, err := range s.Reader.Edits(revision) {
 		switch {
 		case err != nil:
@@ -82,7 +86,7 @@ func (s snapshot) changesIn(revision uint64, entityID string, offset, limit int)
 // RunPage is a run, with the current records of its entity and of the entities that it was placed on.
 type RunPage struct {
 	backend.Run
-	EntityID  string
+	EntityID        string
 	CurrentEntities CurrentEntities
 }
 

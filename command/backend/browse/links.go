@@ -45,7 +45,9 @@ type Neighbourhood struct {
 
 // Neighbourhood returns an entity with up to limit links of each group, starting at offset. If only is set, it
 // returns just that group.
-func (c Catalog) Neighbourhood(ctx context.Context, entityType, nameOrID string, only GroupKey, offset, limit int) (*Neighbourhood, error) {
+func (c Catalog) Neighbourhood(
+	ctx context.Context, entityType, nameOrID string, only GroupKey, offset, limit int,
+) (*Neighbourhood, error) {
 	return read(ctx, c, func(s snapshot) (*Neighbourhood, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
 		if err := cmp.Or(err, s.RequireDefinition(kinds.KindRelationshipType, only.RelationshipType)); err != nil {
@@ -83,9 +85,11 @@ func (s snapshot) neighbourhood(entity *state.Entity, only GroupKey, offset, lim
 }
 
 func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limit int) error {
-	edgesOf, otherEnd := s.Reader.RelationshipsFrom, func(edge *state.Relationship) string { return edge.ToID }
+	edgesOf := s.Reader.RelationshipsFrom
+	otherEnd := func(edge *state.Relationship) string { return edge.ToID }
 	if group.Incoming {
-		edgesOf, otherEnd = s.Reader.RelationshipsInto, func(edge *state.Relationship) string { return edge.FromID }
+		edgesOf = s.Reader.RelationshipsInto
+		otherEnd = func(edge *state.Relationship) string { return edge.FromID }
 	}
 	edges, err := edgesOf(s.Env, group.RelationshipType, []string{entity.ID})
 	if err != nil {
@@ -95,9 +99,11 @@ func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limi
 	group.Total = len(edges)
 	group.Unsorted = len(edges) > maxSortedLinks
 	if group.Unsorted {
-		edges, offset = window(edges, offset, limit), 0
+		edges = window(edges, offset, limit)
+		offset = 0
 	}
-	ids, edgeTo := make([]string, len(edges)), map[string]*state.Relationship{}
+	ids := make([]string, len(edges))
+	edgeTo := map[string]*state.Relationship{}
 	for i, edge := range edges {
 		ids[i], edgeTo[otherEnd(edge)] = otherEnd(edge), edge
 	}

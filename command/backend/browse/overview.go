@@ -17,8 +17,8 @@ type Overview struct {
 	Entities          int
 	// Partial is set if MaxCounted was reached, so that a type may have more drifted or missing entities than it
 	// shows.
-	Partial bool
-	Coverage   ScanCoverage
+	Partial  bool
+	Coverage ScanCoverage
 }
 
 // TypeCounts counts the entities of a type.

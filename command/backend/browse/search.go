@@ -46,22 +46,26 @@ func (c Catalog) Search(ctx context.Context, search Search) (*SearchResult, erro
 			return nil, err
 		}
 		var selected []*state.Entity
-		found, examined := &SearchResult{}, 0
+		found := &SearchResult{}
+		examined := 0
 		for entity, err := range candidates {
 			if err != nil {
 				return nil, err
 			} else if entity.Key().Compare(search.After) <= 0 {
 				continue
 			}
-			if search.Matches(entity) && !slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) }) {
+			if search.Matches(entity) &&
+				!slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) }) {
 				if len(selected) == search.Limit {
 					found.Next = new(selected[len(selected)-1].Key())
 					break
 				}
 				selected = append(selected, entity)
 			}
-			if examined++; examined == maxExamined {
-				found.Next, found.Paused = new(entity.Key()), true
+			examined++
+			if examined == maxExamined {
+				found.Next = new(entity.Key())
+				found.Paused = true
 				break
 			}
 		}
@@ -121,7 +125,8 @@ func (s snapshot) withNameWords(filter backend.EntityFilter, words []string) ite
 				yield(nil, err)
 				return
 			}
-			if more = len(keys) == keysAtOnce; more {
+			more = len(keys) == keysAtOnce
+			if more {
 				after = keys[keysAtOnce-1]
 			}
 			keys = slices.DeleteFunc(keys, func(key state.EntityKey) bool {
@@ -150,7 +155,8 @@ func hasWord(entity *state.Entity, word string) bool {
 	if len(val) >= 2 && strings.HasPrefix(val, `"`) && strings.HasSuffix(val, `"`) {
 		val = val[1 : len(val)-1]
 	}
-	return nameHas(entity.Name, word) || isPair && (hasValueAt(entity.Properties, key, val) || hasValueAt(entity.Labels, key, val))
+	return nameHas(entity.Name, word) ||
+		isPair && (hasValueAt(entity.Properties, key, val) || hasValueAt(entity.Labels, key, val))
 }
 
 // hasValueAt reports whether the dotted path leads from v to the wanted value, or to a list that contains it.
@@ -165,7 +171,8 @@ func hasValueAt(v value.Value, path, val string) bool {
 		return false
 	case value.ObjectShape:
 		for key, member := range v.Members() {
-			if rest, leads := strings.CutPrefix(path+".", strings.ToLower(key)+"."); leads && hasValueAt(member, strings.TrimSuffix(rest, "."), val) {
+			rest, isPrefix := strings.CutPrefix(path+".", strings.ToLower(key)+".")
+			if isPrefix && hasValueAt(member, strings.TrimSuffix(rest, "."), val) {
 				return true
 			}
 		}

@@ -45,24 +45,45 @@ func TestSearch(t *testing.T) {
 - {kind: Entity, entityType: T, name: cafe-two, properties: {region: us, zones: [a, b], live: true, owner: Data Team}}
 - {kind: Entity, entityType: T, name: x=y, properties: {region: eu}}`)
 	for words, want := range map[string]string{
-		"": "Café-One cafe-two x=y", "CAF": "Café-One cafe-two", "cafe\u0301": "Café-One", " two  caf ": "cafe-two", "one two": "",
-		"region=eu": "Café-One x=y", "region=e": "", "region=eu caf": "Café-One", "team=data": "Café-One", "seats=10": "Café-One", "live=true": "cafe-two",
-		"tags.owner=ops": "Café-One", "tags.a.b=c": "Café-One", "tags=ops": "", "zones=b": "cafe-two", "x=y": "x=y", "=eu": "", "region.x=eu": "",
+		"":                      "Café-One cafe-two x=y",
+		"CAF":                   "Café-One cafe-two",
+		"cafe\u0301":            "Café-One",
+		" two  caf ":            "cafe-two",
+		"one two":               "",
+		"region=eu":             "Café-One x=y",
+		"region=e":              "",
+		"region=eu caf":         "Café-One",
+		"team=data":             "Café-One",
+		"seats=10":              "Café-One",
+		"live=true":             "cafe-two",
+		"tags.owner=ops":        "Café-One",
+		"tags.a.b=c":            "Café-One",
+		"tags=ops":              "",
+		"zones=b":               "cafe-two",
+		"x=y":                   "x=y",
+		"=eu":                   "",
+		"region.x=eu":           "",
 		`owner="data team" two`: "cafe-two", `region="us"`: "cafe-two", `owner="data`: "", "two\u00a0caf": "cafe-two",
 	} {
-		if found, err := catalog.Search(t.Context(), browse.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}); err != nil || namesIn(found) != want {
+		if found, err := catalog.Search(t.Context(), browse.Search{
+			Words: words, EntityFilter: backend.EntityFilter{Limit: 9},
+		}); err != nil || namesIn(found) != want {
 			t.Errorf("%q: %v %q, want %q", words, err, namesIn(found), want)
 		}
 	}
-	found, err := catalog.Search(t.Context(), browse.Search{Words: "caf", EntityFilter: backend.EntityFilter{Cell: "eu", Limit: 1}})
-	if err != nil || namesIn(found) != "Café-One" || found.Next != nil || fmt.Sprint(found.Entities[0].Cells) != "[eu]" {
+	found, err := catalog.Search(t.Context(), browse.Search{
+		Words: "caf", EntityFilter: backend.EntityFilter{Cell: "eu", Limit: 1},
+	})
+	if err != nil || namesIn(found) != "Café-One" || found.Next != nil ||
+		fmt.Sprint(found.Entities[0].Cells) != "[eu]" {
 		t.Errorf("in a derived cell: %v %+v", err, found)
 	}
 }
 
 func TestALongSearchPausesAndGoesOn(t *testing.T) {
 	var blueprint strings.Builder
-	blueprint.WriteString(`[{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "z", "labels": {"k": "v"}}`)
+	blueprint.WriteString(`[{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "z", ` +
+		`"labels": {"k": "v"}}`)
 	for i := range 20_000 {
 		fmt.Fprintf(&blueprint, `, {"kind": "Entity", "entityType": "T", "name": "n%d"}`, i)
 	}
@@ -74,7 +95,8 @@ func TestALongSearchPausesAndGoesOn(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if pages, more = append(pages, fmt.Sprint(words, ":", namesIn(found), ":", found.Paused)), found.Next != nil; more {
+			if pages, more = append(pages,
+				fmt.Sprint(words, ":", namesIn(found), ":", found.Paused)), found.Next != nil; more {
 				search.After = *found.Next
 			}
 		}

@@ -37,10 +37,13 @@ func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
 		return nil, err
 	}
 	entities, err := s.WithMetrics(stored)
-	cells, summaries := s.View.CellsOf(stored), make([]Summary, len(stored))
+	cells := s.View.CellsOf(stored)
+	summaries := make([]Summary, len(stored))
 	for i, entity := range entities {
 		entity.Cells = cells[i]
-		summaries[i] = Summary{entity, driftStates[entity.ID], gaugesOf(s.View.EntityType(entity.EntityType), entity.Metrics)}
+		summaries[i] = Summary{
+			entity, driftStates[entity.ID], gaugesOf(s.View.EntityType(entity.EntityType), entity.Metrics),
+		}
 	}
 	return summaries, err
 }
@@ -82,7 +85,8 @@ func (s snapshot) driftedIDs(limit int) (ids []string, complete bool, err error)
 		} else if event.StatusAt(s.Now) != state.Open {
 			continue
 		}
-		if complete = limit == 0 || len(ids) < limit; !complete {
+		complete = limit == 0 || len(ids) < limit
+		if !complete {
 			break
 		}
 		ids = append(ids, event.EntityID)

@@ -69,15 +69,18 @@ func (c *Client) send(ctx context.Context, call apiCall) (*http.Response, error)
 	var body bytes.Buffer
 	if call.body != nil {
 		compressor, _ := gzip.NewWriterLevel(&body, gzip.BestSpeed) // the level is valid
-		if err := cmp.Or(json.MarshalWrite(compressor, call.body, jsontext.AllowInvalidUTF8(true)), compressor.Close()); err != nil {
+		err := json.MarshalWrite(compressor, call.body, jsontext.AllowInvalidUTF8(true))
+		if err := cmp.Or(err, compressor.Close()); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, call.method, strings.TrimSuffix(c.URL+call.path+"?"+call.query.Encode(), "?"), &body)
+	address := strings.TrimSuffix(c.URL+call.path+"?"+call.query.Encode(), "?")
+	request, err := http.NewRequestWithContext(ctx, call.method, address, &body)
 	if err != nil {
 		return nil, err
 	}
-	if request.Header.Set("Authorization", "Bearer "+c.Token); call.body != nil {
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if call.body != nil {
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Content-Encoding", "gzip")
 	}
@@ -118,7 +121,8 @@ func roundTrip[Reply any](ctx context.Context, c *Client, call apiCall) (reply R
 	}
 	var problem backend.Problem
 	if json.Unmarshal(content, &problem) != nil || problem.Code == "" {
-		return reply, "", fmt.Errorf("%s answered %d, but not as a Terrantula server does; check the address, and any proxy in between", c.URL, response.StatusCode)
+		return reply, "", fmt.Errorf("%s answered %d, but not as a Terrantula server does; "+
+			"check the address, and any proxy in between", c.URL, response.StatusCode)
 	}
 	if response.StatusCode == http.StatusUnauthorized {
 		problem.Error = "the server does not accept TERRANTULA_TOKEN: " + problem.Error
@@ -150,11 +154,14 @@ func post[Reply any](ctx context.Context, c *Client, path string, body any) (Rep
 }
 
 // getAll follows a list's pages to its end, or until it has limit entries.
-func getAll[Entry any](ctx context.Context, c *Client, path string, query url.Values, limit int) (all []Entry, err error) {
+func getAll[Entry any](
+	ctx context.Context, c *Client, path string, query url.Values, limit int,
+) (all []Entry, err error) {
 	for {
 		query.Set("limit", strconv.Itoa(min(backend.MaxPage, cmp.Or(max(limit-len(all), 0), backend.MaxPage))))
 		page, cursor, err := roundTrip[[]Entry](ctx, c, apiCall{method: http.MethodGet, path: path, query: query})
-		if all = append(all, page...); err != nil || cursor == "" || len(all) == limit {
+		all = append(all, page...)
+		if err != nil || cursor == "" || len(all) == limit {
 			return all, err
 		}
 		query.Set("cursor", cursor)

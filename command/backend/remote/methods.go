@@ -53,7 +53,8 @@ func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Pl
 	sent.Deletions = slices.DeleteFunc(slices.Clone(sent.Deletions), func(deletion kinds.Deletion) bool {
 		refused := deletion.Address.Kind.IsData() || deletion.Address.Kind == kinds.KindBlueprint
 		if refused {
-			sent.Findings = append(slices.Clip(sent.Findings), kinds.NotDeletable(deletion.Address.String()).At(deletion.Range).About(deletion.Address))
+			sent.Findings = append(slices.Clip(sent.Findings),
+				kinds.NotDeletable(deletion.Address.String()).At(deletion.Range).About(deletion.Address))
 		}
 		return refused
 	})
@@ -68,7 +69,8 @@ func (c *Client) Export(ctx context.Context) ([]value.Value, error) {
 
 // Revisions implements Backend.
 func (c *Client) Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error) {
-	return getAll[*state.Revision](ctx, c, c.inProject("/revisions"), query("before", strconv.FormatUint(before, 10)), limit)
+	parameters := query("before", strconv.FormatUint(before, 10))
+	return getAll[*state.Revision](ctx, c, c.inProject("/revisions"), parameters, limit)
 }
 
 // Revision implements Backend.
@@ -77,8 +79,14 @@ func (c *Client) Revision(ctx context.Context, number uint64) (*backend.Revision
 }
 
 // Rollback implements Backend.
-func (c *Client) Rollback(ctx context.Context, number uint64, force bool, control backend.Control) (*planner.Plan, error) {
-	return c.plan(ctx, apiCall{method: http.MethodPost, path: c.inEnv("/rollback"), body: backend.RollbackBody{Revision: number, Force: force, Control: control}})
+func (c *Client) Rollback(
+	ctx context.Context, number uint64, force bool, control backend.Control,
+) (*planner.Plan, error) {
+	return c.plan(ctx, apiCall{
+		method: http.MethodPost,
+		path:   c.inEnv("/rollback"),
+		body:   backend.RollbackBody{Revision: number, Force: force, Control: control},
+	})
 }
 
 // Entities implements Backend.
@@ -100,18 +108,29 @@ func controlQuery(c backend.Control, pairs ...string) url.Values {
 }
 
 // DeleteEntity implements Backend.
-func (c *Client) DeleteEntity(ctx context.Context, entityType, nameOrID string, control backend.Control) (*planner.Plan, error) {
-	return c.plan(ctx, apiCall{method: http.MethodDelete, path: c.inEnv("/entities", nameOrID), query: controlQuery(control, "entityType", entityType)})
+func (c *Client) DeleteEntity(
+	ctx context.Context, entityType, nameOrID string, control backend.Control,
+) (*planner.Plan, error) {
+	return c.plan(ctx, apiCall{
+		method: http.MethodDelete,
+		path:   c.inEnv("/entities", nameOrID),
+		query:  controlQuery(control, "entityType", entityType),
+	})
 }
 
 // Relationships implements Backend.
 func (c *Client) Relationships(ctx context.Context, filter backend.RelationshipFilter) ([]backend.Relationship, error) {
-	return getAll[backend.Relationship](ctx, c, c.inEnv("/relationships"), query("relationshipType", filter.RelationshipType), filter.Limit)
+	return getAll[backend.Relationship](ctx, c, c.inEnv("/relationships"),
+		query("relationshipType", filter.RelationshipType), filter.Limit)
 }
 
 // DeleteRelationship implements Backend.
-func (c *Client) DeleteRelationship(ctx context.Context, idOrAddress string, control backend.Control) (*planner.Plan, error) {
-	return c.plan(ctx, apiCall{method: http.MethodDelete, path: c.inEnv("/relationships", idOrAddress), query: controlQuery(control)})
+func (c *Client) DeleteRelationship(
+	ctx context.Context, idOrAddress string, control backend.Control,
+) (*planner.Plan, error) {
+	return c.plan(ctx, apiCall{
+		method: http.MethodDelete, path: c.inEnv("/relationships", idOrAddress), query: controlQuery(control),
+	})
 }
 
 // Cells implements Backend.
@@ -130,8 +149,14 @@ func (c *Client) Scan(ctx context.Context, states []*drift.MappedState) (*drift.
 }
 
 // Import implements Backend.
-func (c *Client) Import(ctx context.Context, states []*drift.MappedState, replace bool, control backend.Control) (*planner.Plan, error) {
-	return c.plan(ctx, apiCall{method: http.MethodPost, path: c.inEnv("/import"), body: backend.ImportBody{Readings: states, Replace: replace, Control: control}})
+func (c *Client) Import(
+	ctx context.Context, states []*drift.MappedState, replace bool, control backend.Control,
+) (*planner.Plan, error) {
+	return c.plan(ctx, apiCall{
+		method: http.MethodPost,
+		path:   c.inEnv("/import"),
+		body:   backend.ImportBody{Readings: states, Replace: replace, Control: control},
+	})
 }
 
 // DriftStatus implements Backend.
@@ -141,18 +166,26 @@ func (c *Client) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 
 // Events implements Backend.
 func (c *Client) Events(ctx context.Context, filter drift.Filter) (drift.Page, error) {
-	parameters := query("status", string(filter.Status), "kind", filter.EntityType, "entityId", filter.Entity, "limit", strconv.Itoa(filter.Limit))
+	parameters := query(
+		"status", string(filter.Status),
+		"kind", filter.EntityType,
+		"entityId", filter.Entity,
+		"limit", strconv.Itoa(filter.Limit),
+	)
 	if !filter.Since.IsZero() {
 		parameters.Set("since", filter.Since.Format(time.RFC3339Nano))
 	}
-	events, cursor, err := roundTrip[[]drift.Event](ctx, c, apiCall{method: http.MethodGet, path: c.inEnv("/drift-events"), query: parameters})
+	events, cursor, err := roundTrip[[]drift.Event](ctx, c, apiCall{
+		method: http.MethodGet, path: c.inEnv("/drift-events"), query: parameters,
+	})
 	return drift.Page{Events: events, More: cursor != ""}, err
 }
 
 // Event implements Backend.
 func (c *Client) Event(ctx context.Context, prefix string) (drift.Event, error) {
 	if prefix == "count" { // the request would reach the route /drift-events/count instead
-		return drift.Event{}, kinds.Refuse(kinds.NotFound, `"count" is not an event's id; "terrantula drift list" shows the ids`)
+		return drift.Event{}, kinds.Refuse(kinds.NotFound,
+			`"count" is not an event's id; "terrantula drift list" shows the ids`)
 	}
 	return get[drift.Event](ctx, c, c.inEnv("/drift-events", prefix), nil)
 }
@@ -175,7 +208,9 @@ func (c *Client) Reapply(ctx context.Context, selection drift.Selection) ([]back
 
 // Snooze implements Backend.
 func (c *Client) Snooze(ctx context.Context, selection drift.Selection, duration time.Duration) ([]drift.Event, error) {
-	return post[[]drift.Event](ctx, c, c.inEnv("/drift-events/snooze"), backend.SnoozeManyBody{Selection: selection, SnoozeBody: backend.SnoozeBody{UntilSeconds: new(duration.Seconds())}})
+	return post[[]drift.Event](ctx, c, c.inEnv("/drift-events/snooze"), backend.SnoozeManyBody{
+		Selection: selection, SnoozeBody: backend.SnoozeBody{UntilSeconds: new(duration.Seconds())},
+	})
 }
 
 // Tokens implements Backend.
@@ -190,6 +225,8 @@ func (c *Client) CreateToken(ctx context.Context, spec backend.TokenSpec) (backe
 
 // RevokeToken implements Backend.
 func (c *Client) RevokeToken(ctx context.Context, prefix string) (backend.Token, error) {
-	token, _, err := roundTrip[backend.Token](ctx, c, apiCall{method: http.MethodDelete, path: c.inProject("/tokens", prefix)})
+	token, _, err := roundTrip[backend.Token](ctx, c, apiCall{
+		method: http.MethodDelete, path: c.inProject("/tokens", prefix),
+	})
 	return token, err
 }

@@ -28,7 +28,8 @@ const (
 var (
 	viewer = []Permission{CatalogRead, DataRead}
 	member = append(slices.Clip(viewer), DataWrite)
-	admin  = append(slices.Clip(member), CatalogWrite, ApplyWrite, SecretsRead, SecretsWrite, SecretsSetValue, TokensManage)
+	admin  = append(slices.Clip(member), CatalogWrite, ApplyWrite, SecretsRead, SecretsWrite, SecretsSetValue,
+		TokensManage)
 
 	roles = map[string][]Permission{"viewer": viewer, "member": member, "admin": admin, "owner": admin}
 )
@@ -36,7 +37,8 @@ var (
 // Require refuses a token whose role lacks the permission.
 func Require(token *state.Token, needed Permission) error {
 	if !slices.Contains(roles[token.Role], needed) {
-		return kinds.Refuse(kinds.Forbidden, "this needs the permission %s, which the role %s lacks", needed, token.Role)
+		return kinds.Refuse(kinds.Forbidden,
+			"this needs the permission %s, which the role %s lacks", needed, token.Role)
 	}
 	return nil
 }

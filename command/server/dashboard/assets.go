@@ -21,7 +21,9 @@ var assetVersion = sync.OnceValue(func() string {
 })
 
 // assetTypes is used instead of the system's MIME table, which may call a script plain text.
-var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+var assetTypes = map[string]string{
+	".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+}
 
 func serveAsset(w http.ResponseWriter, request *http.Request) {
 	name := request.PathValue("name")
@@ -30,7 +32,8 @@ func serveAsset(w http.ResponseWriter, request *http.Request) {
 		http.NotFound(w, request)
 		return
 	}
-	if w.Header().Set("Content-Type", assetTypes[path.Ext(name)]); request.PathValue("version") == assetVersion() {
+	w.Header().Set("Content-Type", assetTypes[path.Ext(name)])
+	if request.PathValue("version") == assetVersion() {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 	}
 	_, _ = w.Write(content) // fails only if the browser has disconnected

@@ -21,9 +21,12 @@ type envelope struct {
 // signed in.
 func (v *visit) cookie(purpose string) *http.Cookie {
 	return &http.Cookie{
-		Name: "terrantula_" + purpose + (&url.URL{Host: v.Host}).Port(), Path: Root, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name:     "terrantula_" + purpose + (&url.URL{Host: v.Host}).Port(),
+		Path:     Root,
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
 		// Behind a proxy, only the browser's Origin header shows that the connection is HTTPS.
-Secure: v.TLS != nil || strings.HasPrefix(v.Header.Get("Origin"), "https:"),
+		Secure: v.TLS != nil || strings.HasPrefix(v.Header.Get("Origin"), "https:"),
 	}
 }
 
@@ -53,7 +56,8 @@ func (v *visit) openCookie(purpose string, content any) bool {
 	}
 	var e envelope
 	plain, err := v.dashboard.unseal(purpose, cookie.Value)
-	return err == nil && json.Unmarshal(plain, &e) == nil && v.dashboard.Catalog.Now().Before(e.Expires) && json.Unmarshal(e.Content, content) == nil
+	return err == nil && json.Unmarshal(plain, &e) == nil && v.dashboard.Catalog.Now().Before(e.Expires) &&
+		json.Unmarshal(e.Content, content) == nil
 }
 
 func (v *visit) dropCookie(purpose string) {

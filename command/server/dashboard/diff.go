@@ -32,12 +32,16 @@ type shownChange struct {
 	*planner.Change
 	Reason    string
 	Elsewhere bool          // it is in another environment than the page
-	Current  *state.Entity // for a past change, its entity as it is now; nil if that was deleted
+	Current   *state.Entity // for a past change, its entity as it is now; nil if that was deleted
 	Diff      diff
 }
 
 func (v *visit) describe(change *planner.Change) shownChange {
-	return shownChange{Change: change, Reason: views.ChangeReason(change), Elsewhere: change.Env != "" && string(change.Env) != v.catalog.Scope.Env}
+	return shownChange{
+		Change:    change,
+		Reason:    views.ChangeReason(change),
+		Elsewhere: change.Env != "" && string(change.Env) != v.catalog.Scope.Env,
+	}
 }
 
 func (v *visit) withDiff(change *planner.Change) shownChange {

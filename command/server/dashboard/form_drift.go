@@ -36,7 +36,7 @@ func resolveEvents(v *visit) error {
 	var done notice
 	var err error
 	selection := drift.Selection{IDs: slices.Sorted(maps.Keys(seen))}
-switch v.PostForm.Get("do") {
+	switch v.PostForm.Get("do") {
 	case "accept":
 		done, err = v.accept(seen)
 	case "reapply":
@@ -55,7 +55,8 @@ func describeEvents(first *drift.Event, events int) string {
 	if events > 1 {
 		return count(events, "event")
 	}
-	return fmt.Sprintf("%s of %s", words.Clip(words.Visible(first.FieldPath), 60), words.Clip(words.Visible(first.EntityName), 80))
+	return fmt.Sprintf("%s of %s",
+		words.Clip(words.Visible(first.FieldPath), 60), words.Clip(words.Visible(first.EntityName), 80))
 }
 
 func (v *visit) accept(seen map[string]string) (notice, error) {
@@ -83,12 +84,14 @@ func (v *visit) reapply(selection drift.Selection) (notice, error) {
 	first := &results[0]
 	done := notice{
 		Headline: "Marked " + describeEvents(&first.Event, len(results)) + " as reapplied.",
-		Advice:   "Nothing was run. Bring the infrastructure back to what the catalog says, or the next scan opens a new event.",
+		Advice: "Nothing was run. Bring the infrastructure back to what the catalog says, " +
+			"or the next scan opens a new event.",
 	}
 	if len(results) == 1 && len(first.Actions) > 0 {
 		done.Advice += " These Actions can be run for it:"
 		for _, action := range first.Actions {
-			done.Commands = append(done.Commands, v.commands().Line("actions run", action, "-entity", first.Entity.Name, "-drift", first.Event.ShortID()))
+			done.Commands = append(done.Commands,
+				v.commands().Line("actions run", action, "-entity", first.Entity.Name, "-drift", first.Event.ShortID()))
 		}
 	}
 	return done, nil
@@ -99,7 +102,9 @@ type snoozeChoice struct {
 	length time.Duration
 }
 
-var snoozeChoices = []snoozeChoice{{"1 hour", time.Hour}, {"1 day", drift.DefaultSnooze}, {"7 days", 7 * 24 * time.Hour}, {"30 days", drift.MaxSnooze}}
+var snoozeChoices = []snoozeChoice{
+	{"1 hour", time.Hour}, {"1 day", drift.DefaultSnooze}, {"7 days", 7 * 24 * time.Hour}, {"30 days", drift.MaxSnooze},
+}
 
 func (v *visit) snooze(selection drift.Selection, label string) (notice, error) {
 	chosen := slices.IndexFunc(snoozeChoices, func(choice snoozeChoice) bool { return choice.Label == label })

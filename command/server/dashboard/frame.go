@@ -37,7 +37,9 @@ func (f *frame) Sections() []string {
 
 // OtherEnvironments are those that the visitor could go to instead.
 func (f *frame) OtherEnvironments() []*state.Environment {
-	return slices.DeleteFunc(slices.Clone(f.Environments), func(env *state.Environment) bool { return env.Name == f.Env })
+	return slices.DeleteFunc(slices.Clone(f.Environments), func(env *state.Environment) bool {
+		return env.Name == f.Env
+	})
 }
 
 // EnvExists is false until an apply creates the environment.

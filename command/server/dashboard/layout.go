@@ -76,14 +76,16 @@ func (t *track) ends() (first, last *slot) {
 
 // assignLayers gives the boxes even layers, so that every track but a loop leads to a later one.
 func assignLayers(boxes []*slot, tracks []*track) {
-	leaving, balance := map[*slot][]*track{}, map[*slot]int{}
+	leaving := map[*slot][]*track{}
+	balance := map[*slot]int{}
 	for _, t := range tracks {
 		leaving[t.from] = append(leaving[t.from], t)
 		balance[t.from]--
 		balance[t.to]++
 	}
 	var order []*slot // every box comes after those that it leads to
-	seen, done := map[*slot]bool{}, map[*slot]bool{}
+	seen := map[*slot]bool{}
+	done := map[*slot]bool{}
 	var walk func(*slot)
 	walk = func(box *slot) {
 		if seen[box] {
@@ -94,10 +96,12 @@ func assignLayers(boxes []*slot, tracks []*track) {
 			t.backwards = seen[t.to] && !done[t.to]
 			walk(t.to)
 		}
-		done[box], order = true, append(order, box)
+		done[box] = true
+		order = append(order, box)
 	}
 	// Starting from the boxes with the most outgoing arrows reverses the fewest arrows.
-	for _, box := range slices.SortedStableFunc(slices.Values(boxes), func(a, b *slot) int { return balance[a] - balance[b] }) {
+	byBalance := func(a, b *slot) int { return balance[a] - balance[b] }
+	for _, box := range slices.SortedStableFunc(slices.Values(boxes), byBalance) {
 		walk(box)
 	}
 	onward := map[*slot][]*slot{}
@@ -127,7 +131,8 @@ func (l *layout) add(s *slot) {
 
 func (l *layout) addTrack(t *track) {
 	first, last := t.ends()
-	t.label.layer, t.stops = first.layer+1, []*slot{first, t.label}
+	t.label.layer = first.layer + 1
+	t.stops = []*slot{first, t.label}
 	for layer := first.layer + 2; layer < last.layer; layer++ {
 		t.stops = append(t.stops, &slot{layer: layer})
 	}
@@ -142,8 +147,8 @@ func (l *layout) addTrack(t *track) {
 	}
 }
 
-// idealPosition returns the mean position of a slot's neighbours across the layer, which is where the slot would ideally
-// be.
+// idealPosition returns the mean position of a slot's neighbours across the layer, which is where the slot would
+// ideally be.
 func idealPosition(s *slot, neighbours func(*slot) []*slot) float64 {
 	if neighbours == nil || len(neighbours(s)) == 0 {
 		return s.across
@@ -181,13 +186,17 @@ func placeLayer(layer []*slot, neighbours func(*slot) []*slot) {
 		size  int
 	}
 	var runs []run
-	packed, edge := make([]float64, len(layer)), 0.0
+	packed := make([]float64, len(layer))
+	edge := 0.0
 	for i, s := range layer {
 		packed[i], edge = edge+s.breadth/2, edge+s.breadth+slotGap
 		r := run{idealPosition(s, neighbours) - packed[i], 1}
 		for n := len(runs); n > 0 && runs[n-1].shift > r.shift; n-- {
 			last := runs[n-1]
-			r = run{(last.shift*float64(last.size) + r.shift*float64(r.size)) / float64(last.size+r.size), last.size + r.size}
+			r = run{
+				(last.shift*float64(last.size) + r.shift*float64(r.size)) / float64(last.size+r.size),
+				last.size + r.size,
+			}
 			runs = runs[:n-1]
 		}
 		runs = append(runs, r)
@@ -208,7 +217,8 @@ func (l *layout) measure() {
 	for _, s := range all {
 		least = min(least, s.across-s.breadth/2)
 	}
-	l.length, l.depths = margin, make([]float64, len(l.layers))
+	l.length = margin
+	l.depths = make([]float64, len(l.layers))
 	for i, layer := range l.layers {
 		for _, s := range layer {
 			l.depths[i] = max(l.depths[i], s.length)

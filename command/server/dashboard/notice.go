@@ -22,7 +22,8 @@ const noticeCookie = "notice"
 // finish redirects after a form has written something, so that reloading the page does not submit the form again.
 func (v *visit) finish(n notice, next string) error {
 	const maxBytes = 2800 // sealed and in base64, that fits a cookie
-	n.Headline, n.Advice = words.Clip(n.Headline, 200), words.Clip(n.Advice, 250)
+	n.Headline = words.Clip(n.Headline, 200)
+	n.Advice = words.Clip(n.Advice, 250)
 	for len(n.Commands) > 0 {
 		if encoded, err := json.Marshal(n); err == nil && len(encoded) <= maxBytes {
 			break

@@ -33,13 +33,14 @@ func abridgeEvents(events []drift.Event) []shownEvent {
 // offerResolution enables the form that resolves an event, if the event is open and the visitor may write.
 func (v *visit) offerResolution(event *shownEvent) {
 	if event.Status == state.Open && v.mayWrite(access.DataWrite) == nil {
-		event.Choice, event.Return = event.ID+choiceSeparator+backend.Fingerprint(*event.Event), v.URL.RequestURI()
+		event.Choice = event.ID + choiceSeparator + backend.Fingerprint(*event.Event)
+		event.Return = v.URL.RequestURI()
 	}
 }
 
 type driftPage struct {
 	browse.Schema
-	Coverage    browse.ScanCoverage
+	Coverage browse.ScanCoverage
 	Events   []shownEvent
 	Status   string
 	Tabs     []tab
@@ -52,7 +53,9 @@ type driftPage struct {
 
 type tab struct{ Name, Link string }
 
-var eventTabs = []string{string(state.Open), string(state.Snoozed), string(state.Accepted), string(state.Reapplied), "all"}
+var eventTabs = []string{
+	string(state.Open), string(state.Snoozed), string(state.Accepted), string(state.Reapplied), "all",
+}
 
 func listEvents(v *visit) (err error) {
 	const pageSize = 25
@@ -86,7 +89,8 @@ func listEvents(v *visit) (err error) {
 	page.Events = abridgeEvents(found.Events)
 	for i := range page.Events {
 		event := &page.Events[i]
-		if v.offerResolution(event); event.Choice != "" {
+		v.offerResolution(event)
+		if event.Choice != "" {
 			page.Choices++
 		}
 		if found.More {
@@ -107,7 +111,9 @@ func showEvent(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := eventPage{shownEvent{Event: &event, Diff: diff{Lines: views.EventLines(&event)}}, v.mayWrite(access.DataWrite) != nil}
+	page := eventPage{
+		shownEvent{Event: &event, Diff: diff{Lines: views.EventLines(&event)}}, v.mayWrite(access.DataWrite) != nil,
+	}
 	v.offerResolution(&page.shownEvent)
 	return v.render("event", event.EntityName+" "+event.FieldPath, page)
 }

@@ -34,8 +34,10 @@ const keySeparator = "\t"
 func (v *visit) search(limit int) (*searchPage, error) {
 	q := v.query
 	search := browse.Search{
-		EntityFilter: backend.EntityFilter{EntityType: q.Get("type"), State: q.Get("state"), Cell: q.Get("cell"), Limit: limit},
-		Words:        q.Get("q"), Drifted: q.Get("show") == "drifted", Missing: q.Get("show") == "missing",
+		EntityFilter: backend.EntityFilter{
+			EntityType: q.Get("type"), State: q.Get("state"), Cell: q.Get("cell"), Limit: limit,
+		},
+		Words: q.Get("q"), Drifted: q.Get("show") == "drifted", Missing: q.Get("show") == "missing",
 	}
 	search.After.Type, search.After.Name, _ = strings.Cut(q.Get("after"), keySeparator)
 	page := &searchPage{Query: q, Filtered: q.Get("q")+q.Get("state")+q.Get("cell")+q.Get("show") != ""}
@@ -56,7 +58,9 @@ func (v *visit) search(limit int) (*searchPage, error) {
 		page.States = page.Type.ValidStates()
 	}
 	page.States = append(slices.Clip(page.States), search.State) // or the form would hide a filter that is in force
-	page.States = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(page.States))), func(name string) bool { return name == "" })
+	page.States = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(page.States))), func(name string) bool {
+		return name == ""
+	})
 	page.Pager = v.cursorPager("after", keyCursor(page.Next))
 	return page, nil
 }

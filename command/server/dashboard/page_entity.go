@@ -9,7 +9,7 @@ import (
 
 type entityPage struct {
 	*browse.EntityDetails
-	Groups      []linkGroup
+	Groups     []linkGroup
 	Events     []shownEvent
 	MoreEvents bool
 	Revisions  []entityRevision
@@ -27,18 +27,25 @@ func showEntity(v *visit) error {
 	if err != nil {
 		return err
 	}
-	details, err := v.browse().EntityDetails(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before), perList)
+	details, err := v.browse().EntityDetails(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before),
+		perList)
 	if err != nil {
 		return err
 	}
-	page := entityPage{EntityDetails: details, Groups: linkGroupsOf(&details.Neighbourhood), Events: abridgeEvents(details.Events.Events), MoreEvents: details.Events.More}
+	page := entityPage{
+		EntityDetails: details,
+		Groups:        linkGroupsOf(&details.Neighbourhood),
+		Events:        abridgeEvents(details.Events.Events),
+		MoreEvents:    details.Events.More,
+	}
 	var next string
 	for _, revision := range details.History {
 		shown := entityRevision{EntityRevision: revision}
 		if revision.Change != nil {
 			shown.Diff = abridge(views.ChangeLines(revision.Change))
 		}
-		if page.Revisions = append(page.Revisions, shown); details.HasOlder {
+		page.Revisions = append(page.Revisions, shown)
+		if details.HasOlder {
 			next = strconv.FormatUint(revision.Number, 10)
 		}
 	}

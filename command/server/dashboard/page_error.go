@@ -9,14 +9,18 @@ import (
 type errorPage struct{ Message, Back string }
 
 var errorTitles = map[int]string{
-	http.StatusBadRequest: "That cannot be read", http.StatusForbidden: "Not permitted", http.StatusNotFound: "Not found",
-	http.StatusConflict: "That is out of date", http.StatusUnprocessableEntity: "The catalog refused that",
+	http.StatusBadRequest:          "That cannot be read",
+	http.StatusForbidden:           "Not permitted",
+	http.StatusNotFound:            "Not found",
+	http.StatusConflict:            "That is out of date",
+	http.StatusUnprocessableEntity: "The catalog refused that",
 }
 
 func (v *visit) showError(route string, err error) {
 	var page errorPage
 	v.status, page.Message = v.dashboard.Explain(route, err)
-	page.Message, page.Back = words.Sentence(page.Message), ownPage(v.PostForm.Get("return"))
+	page.Message = words.Sentence(page.Message)
+	page.Back = ownPage(v.PostForm.Get("return"))
 	title, known := errorTitles[v.status]
 	if !known {
 		title = "Something went wrong"

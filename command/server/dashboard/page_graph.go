@@ -38,7 +38,9 @@ func showOverview(v *visit) error {
 			page.Undrawn = append(page.Undrawn, counts)
 		}
 	}
-	slices.SortStableFunc(page.Undrawn, func(a, b browse.TypeCounts) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) })
+	slices.SortStableFunc(page.Undrawn, func(a, b browse.TypeCounts) int {
+		return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing)
+	})
 	if len(drawn) > 0 {
 		page.Pictures = picturesOf(drawn, overview.RelationshipTypes)
 	}
@@ -87,7 +89,8 @@ func linkGroupsOf(neighbourhood *browse.Neighbourhood) (groups []linkGroup) {
 const neighboursPerSide = 8
 
 func showNeighbours(v *visit) error {
-	neighbourhood, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), browse.GroupKey{}, 0, neighboursPerSide)
+	neighbourhood, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"),
+		browse.GroupKey{}, 0, neighboursPerSide)
 	if err != nil {
 		return err
 	}
@@ -120,7 +123,8 @@ func listRelationships(v *visit) error {
 	if only.RelationshipType == "" || err != nil {
 		return cmp.Or(err, badParameter("relationship"))
 	}
-	neighbourhood, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset, tableRows)
+	neighbourhood, err := v.browse().Neighbourhood(v.Context(), v.query.Get("type"), v.query.Get("name"), only, offset,
+		tableRows)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,9 @@ func listRevisions(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := historyPage{listPage: pageOf(v, revisions, "before", func(r *state.Revision) string { return strconv.FormatUint(r.Number, 10) })}
+	page := historyPage{listPage: pageOf(v, revisions, "before", func(r *state.Revision) string {
+		return strconv.FormatUint(r.Number, 10)
+	})}
 	if page.Pager.Next == "" && v.token.OnlyEnv == "" { // a restricted token cannot see other environments' revisions
 		oldest := cmp.Or(uint64(before), v.frame.Revision+1)
 		if len(revisions) > 0 {
@@ -63,7 +65,11 @@ func showRevision(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := revisionPage{Revision: found.Revision, OneEntity: v.query.Get("entity") != "", Pager: v.offsetPager(offset, tableRows, found.More)}
+	page := revisionPage{
+		Revision:  found.Revision,
+		OneEntity: v.query.Get("entity") != "",
+		Pager:     v.offsetPager(offset, tableRows, found.More),
+	}
 	for _, past := range found.Changes {
 		shown := v.withDiff(&past.Change)
 		shown.Current = found.CurrentEntities[past.EntityID]
@@ -81,7 +87,9 @@ func listRuns(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.render("runs", "Action runs", pageOf(v, runs, "after", func(run backend.Run) string { return timeCursor(run.CreatedAt, run.ID) }))
+	return v.render("runs", "Action runs", pageOf(v, runs, "after", func(run backend.Run) string {
+		return timeCursor(run.CreatedAt, run.ID)
+	}))
 }
 
 func showRun(v *visit) error {

@@ -26,14 +26,15 @@ const (
 	previewedField = "previewed"
 )
 
-var errUploadTooLarge = kinds.Refuse(kinds.Malformed, `the limit for an import here is 16 MiB; split it, or use "terrantula apply"`)
+var errUploadTooLarge = kinds.Refuse(kinds.Malformed,
+	`the limit for an import here is 16 MiB; split it, or use "terrantula apply"`)
 
 type importPage struct {
-	MayApply bool
-	Pasted   string // to be edited again
+	MayApply      bool
+	Pasted        string // to be edited again
 	MayHoldSecret bool   // it may hold a secret, so Pasted is ""
-	Problem  string
-	Plan     *shownPlan
+	Problem       string
+	Plan          *shownPlan
 	// The apply form sends these back, so that the server keeps no state and applies exactly what it showed.
 	Name, Previewed, Digest string
 }
@@ -66,7 +67,7 @@ func (v *visit) readUpload() (u upload, err error) {
 		u.content, err = io.ReadAll(file)
 	}
 	u.name = words.Clip(words.Visible(u.name), 200)
-if err != nil {
+	if err != nil {
 		return u, kinds.Refuse(kinds.Malformed, "the form is damaged; preview the import again")
 	} else if len(u.content) > maxUpload {
 		return u, errUploadTooLarge
@@ -81,7 +82,8 @@ func submitImport(v *visit) error {
 	}
 	page := v.importPage()
 	if u.name == pastedName && strings.TrimSpace(string(u.content)) == "" {
-		v.status, page.Problem = http.StatusBadRequest, "There is nothing to import. Paste YAML or JSON, or choose a file."
+		v.status = http.StatusBadRequest
+		page.Problem = "There is nothing to import. Paste YAML or JSON, or choose a file."
 		return v.render("import", "Import", page)
 	}
 	request, files := config.ParseUpload(v.Context(), u.name, u.content)
@@ -91,22 +93,27 @@ func submitImport(v *visit) error {
 			return err
 		}
 		approved := *request
-		approved.Digest, approved.Force = digest, v.PostForm.Get("force") == "yes"
+		approved.Digest = digest
+		approved.Force = v.PostForm.Get("force") == "yes"
 		result, err := v.catalog.Apply(v.Context(), &approved)
 		if err != nil {
 			return err
 		} else if result.Applied {
 			return v.finishImport(result)
 		}
-		v.status, page.Problem = http.StatusConflict, whyNotApplied(result)
+		v.status = http.StatusConflict
+		page.Problem = whyNotApplied(result)
 	}
 	plan := planner.Rejected(request, true)
-	if request.DryRun = true; !request.Findings.Has(kinds.Error) {
+	request.DryRun = true
+	if !request.Findings.Has(kinds.Error) {
 		if plan, err = v.catalog.Apply(v.Context(), request); err != nil {
 			return err
 		}
 	}
-	if page.Name, page.Plan = u.name, v.showPlan(plan, files); plan.HasErrors() {
+	page.Name = u.name
+	page.Plan = v.showPlan(plan, files)
+	if plan.HasErrors() {
 		v.status = http.StatusUnprocessableEntity
 	} else if len(plan.Changes) > 0 {
 		page.Digest = plan.Digest()
@@ -115,7 +122,8 @@ func submitImport(v *visit) error {
 		}
 	}
 	if u.name == pastedName {
-		if page.MayHoldSecret = config.MayHoldSecret(u.content); !page.MayHoldSecret {
+		page.MayHoldSecret = config.MayHoldSecret(u.content)
+		if !page.MayHoldSecret {
 			page.Pasted = string(u.content)
 		}
 	}
@@ -136,6 +144,7 @@ func whyNotApplied(result *planner.Plan) string {
 func (v *visit) finishImport(result *planner.Plan) error {
 	counts := planner.Count(result.Changes)
 	return v.finish(notice{
-		Headline: fmt.Sprintf("Applied: %s added, %s changed, %s destroyed.", number(counts.Add), number(counts.Change), number(counts.Destroy)),
+		Headline: fmt.Sprintf("Applied: %s added, %s changed, %s destroyed.",
+			number(counts.Add), number(counts.Change), number(counts.Destroy)),
 	}, fmt.Sprint("revision?number=", result.Revision))
 }

@@ -18,7 +18,7 @@ import (
 type picture struct {
 	Screen        string // the kind of screen that it is for: wide or narrow
 	Shrinks       bool   // shrink to fit the screen; a picture that would become unreadable scrolls instead
-	vertical       bool   // arrows point down, not right
+	vertical      bool   // arrows point down, not right
 	Width, Height int
 	Boxes         []typeBox
 	Arrows        []typeArrow
@@ -47,7 +47,8 @@ const (
 
 func textWidth(text string) (pixels float64) {
 	for _, r := range text {
-		if kind := runewidth.LookupRune(r).Kind(); kind == runewidth.EastAsianWide || kind == runewidth.EastAsianFullwidth {
+		kind := runewidth.LookupRune(r).Kind()
+		if kind == runewidth.EastAsianWide || kind == runewidth.EastAsianFullwidth {
 			pixels += characterWidth
 		}
 		pixels += characterWidth
@@ -68,7 +69,8 @@ func arrowLabel(name, from, to string) string {
 // picturesOf draws one picture for wide screens and one for narrow screens, each in the direction that fits best.
 func picturesOf(types []browse.TypeCounts, relationships []*kinds.RelationshipType) []picture {
 	const widest, widestOnPhone = 1150, 480
-	wide, narrow := draw(types, relationships, false), draw(types, relationships, true)
+	wide := draw(types, relationships, false)
+	narrow := draw(types, relationships, true)
 	if wide.Width > widest && narrow.Width < wide.Width {
 		wide = narrow
 	}
@@ -83,7 +85,8 @@ func draw(types []browse.TypeCounts, relationships []*kinds.RelationshipType, ve
 		length, breadth := p.orient(width, height)
 		return &slot{length: length, breadth: breadth}
 	}
-	boxes, byName := make([]*slot, len(types)), map[string]*slot{}
+	boxes := make([]*slot, len(types))
+	byName := map[string]*slot{}
 	for i, t := range types {
 		box := typeBox{TypeCounts: t, Label: words.Clip(words.Visible(t.Name), maxLabel)}
 		width, height := 152.0, 62.0
@@ -94,22 +97,27 @@ func draw(types []browse.TypeCounts, relationships []*kinds.RelationshipType, ve
 			width = 220
 		}
 		boxes[i] = sized(max(width, textWidth(box.Label)+32), height)
-		byName[t.Name], p.Boxes = boxes[i], append(p.Boxes, box)
+		byName[t.Name] = boxes[i]
+		p.Boxes = append(p.Boxes, box)
 	}
 	tracks := make([]*track, len(relationships))
 	for i, t := range relationships {
 		arrow := typeArrow{RelationshipType: t, Label: arrowLabel(t.Name, t.From, t.To)}
-		tracks[i], p.Arrows = &track{from: byName[t.From], to: byName[t.To], label: sized(textWidth(arrow.Label)+16, 22)}, append(p.Arrows, arrow)
+		tracks[i] = &track{from: byName[t.From], to: byName[t.To], label: sized(textWidth(arrow.Label)+16, 22)}
+		p.Arrows = append(p.Arrows, arrow)
 	}
 	l := arrange(boxes, tracks)
 	for i, box := range boxes {
 		p.Boxes[i].rectangle = p.rectangleOf(box)
 	}
 	for i, t := range tracks {
-		p.Arrows[i].rectangle, p.Arrows[i].Path, p.Arrows[i].Backwards = p.rectangleOf(t.label), p.pathOf(l, t), t.backwards && t.from != t.to
+		p.Arrows[i].rectangle = p.rectangleOf(t.label)
+		p.Arrows[i].Path = p.pathOf(l, t)
+		p.Arrows[i].Backwards = t.backwards && t.from != t.to
 	}
 	w, h := p.orient(l.length, l.breadth)
-	p.Width, p.Height = int(math.Ceil(w)), int(math.Ceil(h))
+	p.Width = int(math.Ceil(w))
+	p.Height = int(math.Ceil(h))
 	return p
 }
 
@@ -146,7 +154,8 @@ func (p *picture) pathOf(l *layout, t *track) string {
 		}
 	}
 	first := t.stops[0]
-	start, across := first.along+first.length/2, port(first, t.label, first.after)
+	start := first.along + first.length/2
+	across := port(first, t.label, first.after)
 	if t.from == t.to { // out to the label and back
 		const apart = 6
 		far := t.label.along - t.label.length/2
@@ -161,7 +170,8 @@ func (p *picture) pathOf(l *layout, t *track) string {
 	for i, stop := range t.stops[1:] {
 		previous, next, end := t.stops[i], stop.across, stop.along
 		if i == len(t.stops)-2 {
-			next, end = port(stop, previous, stop.before), stop.along-stop.length/2
+			next = port(stop, previous, stop.before)
+			end = stop.along - stop.length/2
 		}
 		from := previous.along + l.depths[previous.layer]/2
 		to := from + layerGap

@@ -40,11 +40,18 @@ func TestPicturesOfAnySchema(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		types := make([]browse.TypeCounts, rapid.IntRange(1, 9).Draw(t, "types"))
 		for i := range types {
-			name := fmt.Sprint(i, rapid.SampledFrom([]string{"", "Cluster", "租户租户租户租户租户租户", strings.Repeat("long", 30)}).Draw(t, "name"))
-			types[i] = browse.TypeCounts{EntityType: &kinds.EntityType{Meta: kinds.Meta{Name: name}}, Drifted: i % 2, Missing: i % 3}
+			name := fmt.Sprint(i,
+				rapid.SampledFrom([]string{"", "Cluster", "租户租户租户租户租户租户", strings.Repeat("long", 30)}).Draw(t, "name"))
+			types[i] = browse.TypeCounts{
+				EntityType: &kinds.EntityType{Meta: kinds.Meta{Name: name}}, Drifted: i % 2, Missing: i % 3,
+			}
 		}
 		relationships := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *kinds.RelationshipType {
-			return &kinds.RelationshipType{Meta: kinds.Meta{Name: "runs_on"}, From: rapid.SampledFrom(types).Draw(t, "from").Name, To: rapid.SampledFrom(types).Draw(t, "to").Name}
+			return &kinds.RelationshipType{
+				Meta: kinds.Meta{Name: "runs_on"},
+				From: rapid.SampledFrom(types).Draw(t, "from").Name,
+				To:   rapid.SampledFrom(types).Draw(t, "to").Name,
+			}
 		}), 1, 20).Draw(t, "relationships")
 		p := draw(types, relationships, rapid.Bool().Draw(t, "upright"))
 

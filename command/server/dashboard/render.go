@@ -24,11 +24,13 @@ type document struct {
 
 // parseTemplates returns each page by its name, inside the frame and with the parts that pages share.
 func parseTemplates() map[string]*template.Template {
-	shared := template.Must(template.New("frame.html").Funcs(functions()).ParseFS(files, "templates/frame.html", "templates/parts.html"))
+	shared := template.Must(
+		template.New("frame.html").Funcs(functions()).ParseFS(files, "templates/frame.html", "templates/parts.html"))
 	paths, _ := fs.Glob(files, "templates/pages/*.html") // the pattern is valid
 	pages := map[string]*template.Template{}
 	for _, file := range paths {
-		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
+		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(
+			template.Must(shared.Clone()).ParseFS(files, file))
 	}
 	return pages
 }
@@ -36,7 +38,8 @@ func parseTemplates() map[string]*template.Template {
 func (v *visit) render(name, title string, page any) error {
 	doc := document{Title: title, Frame: v.frame, Here: v.URL.RequestURI(), Now: v.dashboard.Catalog.Now(), Page: page}
 	if v.frame != nil {
-		doc.Notice, doc.Commands = v.takeNotice(), v.commands()
+		doc.Notice = v.takeNotice()
+		doc.Commands = v.commands()
 	}
 	var html bytes.Buffer // buffered, so that a failure does not send half a page
 	if err := v.dashboard.templates[name].Execute(&html, doc); err != nil {

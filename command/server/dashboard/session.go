@@ -37,12 +37,14 @@ func (v *visit) authenticate() error {
 func (v *visit) resume(s session) error {
 	catalog := v.dashboard.Catalog
 	if v.dashboard.isLocal() {
-		v.token, v.catalog = &state.Token{Name: catalog.Actor, Role: "owner"}, &catalog
+		v.token = &state.Token{Name: catalog.Actor, Role: "owner"}
+		v.catalog = &catalog
 		return nil
 	}
 	token, project, err := backend.Authenticate(v.Context(), catalog.Store, s.Token, catalog.Now())
 	if err == nil && token != nil {
-		v.token, v.catalog = token, catalog.ForToken(token, backend.Scope{Project: project, Env: cmp.Or(token.OnlyEnv, kinds.Default)})
+		v.token = token
+		v.catalog = catalog.ForToken(token, backend.Scope{Project: project, Env: cmp.Or(token.OnlyEnv, kinds.Default)})
 	}
 	return err
 }
@@ -55,7 +57,9 @@ type signInPage struct {
 // askToSignIn shows the sign-in page, which afterwards returns to the page that was requested.
 func (v *visit) askToSignIn(reason string) error {
 	v.status, v.frame = http.StatusUnauthorized, nil
-	return v.render("sign_in", "Sign in", signInPage{!v.dashboard.isLocal(), reason, cmp.Or(v.PostForm.Get("return"), v.URL.RequestURI())})
+	return v.render("sign_in", "Sign in", signInPage{
+		!v.dashboard.isLocal(), reason, cmp.Or(v.PostForm.Get("return"), v.URL.RequestURI()),
+	})
 }
 
 func (v *visit) home() string {

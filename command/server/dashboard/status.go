@@ -9,6 +9,6 @@ const statusRoute = "pulse"
 func showStatus(v *visit) error {
 	v.out.Header().Set("Content-Type", "application/json")
 	status := map[string]uint64{"revision": v.frame.Revision, "open": uint64(v.frame.OpenEvents)}
-_ = json.MarshalWrite(v.out, status) // fails only if the browser has disconnected
+	_ = json.MarshalWrite(v.out, status) // fails only if the browser has disconnected
 	return nil
 }

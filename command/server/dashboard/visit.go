@@ -58,12 +58,19 @@ func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
 		} else if err != nil {
 			v.showError(route, err)
 		}
-		served := Request{Method: request.Method, Route: route, Status: v.status, Took: time.Since(began), Background: route == inEnv+statusRoute}
+		served := Request{
+			Method:     request.Method,
+			Route:      route,
+			Status:     v.status,
+			Took:       time.Since(began),
+			Background: route == inEnv+statusRoute,
+		}
 		if route == Root { // it accepts any method, and arbitrary text must not become a metric's label
 			served.Method = http.MethodGet
 		}
 		if v.token != nil {
-			served.Project, served.Actor = v.catalog.Scope.Project.String(), v.token.Name
+			served.Project = v.catalog.Scope.Project.String()
+			served.Actor = v.token.Name
 		}
 		d.Served(served)
 	})
@@ -79,9 +86,13 @@ func (v *visit) run(handler func(*visit) error) (err error) {
 	// count as the same origin.
 	if host := (&url.URL{Host: v.Host}).Hostname(); !v.dashboard.IsOwnHost(strings.ToLower(host)) {
 		if v.dashboard.isLocal() {
-			return kinds.Refuse(kinds.Forbidden, `this dashboard answers only on loopback; "terrantula serve" has one that others can reach`)
+			return kinds.Refuse(kinds.Forbidden,
+				`this dashboard answers only on loopback; "terrantula serve" has one that others can reach`)
 		}
-		return kinds.Refuse(kinds.Forbidden, "this server does not go by the name %s; to reach it so, start it with TERRANTULA_PUBLIC_URL set to that address", value.Brief(value.Text(host)))
+		return kinds.Refuse(kinds.Forbidden,
+			"this server does not go by the name %s; "+
+				"to allow that name, start it with TERRANTULA_PUBLIC_URL set to that address",
+			value.Brief(value.Text(host)))
 	}
 	if v.dashboard.origins.Check(v.Request) != nil {
 		return kinds.Refuse(kinds.Forbidden, "this request came from another site, so nothing was done")
@@ -104,7 +115,8 @@ func isText(values url.Values) bool {
 // enter runs the handler of an environment's page if the visitor is allowed to see it. The checks come before the
 // body is read.
 func (v *visit) enter(r route) error {
-	project, env := state.ProjectKey{Org: v.PathValue("org"), Name: v.PathValue("project")}, v.PathValue("env")
+	project := state.ProjectKey{Org: v.PathValue("org"), Name: v.PathValue("project")}
+	env := v.PathValue("env")
 	if err := v.authenticate(); err != nil {
 		return err
 	} else if v.token == nil && v.Method != http.MethodGet {
@@ -113,7 +125,9 @@ func (v *visit) enter(r route) error {
 		return v.askToSignIn("")
 	}
 	if own := v.catalog.Scope.Project; project != own && v.dashboard.isLocal() {
-		return kinds.Refuse(kinds.NotFound, "this dashboard shows project %s, and the link is for another; start one for that with -org and -project", own)
+		return kinds.Refuse(kinds.NotFound,
+			"this dashboard shows project %s, and the link is for another; "+
+				"start one for that with -org and -project", own)
 	} else if project != own {
 		return v.askToSignIn(fmt.Sprintf("You are signed in to project %s, and this link is for another.", own))
 	}
@@ -128,7 +142,9 @@ func (v *visit) enter(r route) error {
 	if err != nil {
 		return err
 	}
-	v.frame = &frame{ProjectStatus: status, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.isLocal()}
+	v.frame = &frame{
+		ProjectStatus: status, Scope: v.catalog.Scope, Token: v.token, Section: r.section, Local: v.dashboard.isLocal(),
+	}
 	if err := access.Require(v.token, r.permission); err != nil {
 		return err
 	}
