@@ -25,7 +25,7 @@ func (sf *stateFlags) declare(f *flags) {
 }
 
 // read reads and maps the chosen states. No lock on the catalog is held while it does.
-func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) ([]*drift.MappedState, error) {
+func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) ([]*mapping.MappedState, error) {
 	setup, err := catalog.DriftSetup(s.ctx, forImport)
 	if err != nil {
 		return nil, err
@@ -38,11 +38,11 @@ func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) ([
 	if err != nil {
 		return nil, err
 	}
-	observer := drift.Observer{
-		Finder: s.finder(),
-		Setup:  setup,
-		Links:  forImport,
-		Logger: s.logger,
+	observer := mapping.Observer{
+		Finder:   s.finder(),
+		Declared: setup.Declared,
+		Links:    forImport,
+		Logger:   s.logger,
 	}
 	defer s.progress("Reading state")()
 	return observer.Observe(s.ctx, sources), s.ctx.Err()

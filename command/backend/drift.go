@@ -34,7 +34,7 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 
 // Import writes the entities in the mapped states to the catalog. It creates the catalog if necessary.
 func (l *Local) Import(
-	ctx context.Context, states []*drift.MappedState, replace bool, control Control,
+	ctx context.Context, states []*mapping.MappedState, replace bool, control Control,
 ) (*planner.Plan, error) {
 	job := drift.Import{
 		Project:  l.Scope.Project,
@@ -57,7 +57,7 @@ func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 }
 
 // Scan compares mapped states with the catalog, and opens and closes drift events.
-func (l *Local) Scan(ctx context.Context, states []*drift.MappedState) (*drift.Report, error) {
+func (l *Local) Scan(ctx context.Context, states []*mapping.MappedState) (*drift.Report, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
 		return drift.Scan(tx, l.Scope.Env, states, l.stamp(""))
 	})

@@ -54,7 +54,7 @@ func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 }
 
 func importStates(c *call, body *backend.ImportBody) (*backend.Result, error) {
-	c.inputErr = drift.CheckMappedStates(body.Readings)
+	c.inputErr = mapping.CheckMappedStates(body.Readings)
 	return c.change(body.DryRun, func() (*planner.Plan, error) {
 		return c.catalog.Import(c.ctx, body.Readings, body.Replace, body.Control)
 	})

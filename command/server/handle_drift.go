@@ -89,7 +89,7 @@ func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 	}
 	// The states that a client sends decide what a later accept writes. So sending them needs the same permission
 	// as writing those values directly.
-	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), drift.CheckMappedStates(body.Readings)); err != nil {
+	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), mapping.CheckMappedStates(body.Readings)); err != nil {
 		return nil, err
 	}
 	return c.catalog.Scan(c.ctx, body.Readings)

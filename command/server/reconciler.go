@@ -131,12 +131,12 @@ func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.
 		return confined.Observe(ctx, setup.Sources)
 	}
 	// As with -state, if there is exactly one source, ExtraState replaces its location and uses its mappings.
-	extra := drift.Source{}
+	extra := mapping.Source{}
 	others := setup.Sources
 	if len(others) == 1 {
 		extra, others = others[0], nil
 	}
 	extra.State = s.ExtraState
-	unconfined := drift.Observer{Finder: s.ExtraFinder, Setup: setup, Logger: s.Logger}
-	return append(confined.Observe(ctx, others), unconfined.Observe(ctx, []drift.Source{extra})...)
+	unconfined := mapping.Observer{Finder: s.ExtraFinder, Declared: setup.Declared, Logger: s.Logger}
+	return append(confined.Observe(ctx, others), unconfined.Observe(ctx, []mapping.Source{extra})...)
 }

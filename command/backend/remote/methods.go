@@ -144,13 +144,13 @@ func (c *Client) DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, 
 }
 
 // Scan implements Backend.
-func (c *Client) Scan(ctx context.Context, states []*drift.MappedState) (*drift.Report, error) {
+func (c *Client) Scan(ctx context.Context, states []*mapping.MappedState) (*drift.Report, error) {
 	return post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), backend.ScanBody{Readings: states})
 }
 
 // Import implements Backend.
 func (c *Client) Import(
-	ctx context.Context, states []*drift.MappedState, replace bool, control backend.Control,
+	ctx context.Context, states []*mapping.MappedState, replace bool, control backend.Control,
 ) (*planner.Plan, error) {
 	return c.plan(ctx, apiCall{
 		method: http.MethodPost,
