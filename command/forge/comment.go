@@ -46,7 +46,7 @@ func (r *Run) Comment(ctx context.Context, transport http.RoundTripper, marker, 
 	}
 
 	keeper := &keeper{thread: thread, marker: marker, body: body, outcome: Unchanged}
-	switch failure, attempts := retry(ctx, r.after, keeper.reconcile); {
+	switch failure, attempts := retry(ctx, r.sleep, keeper.reconcile); {
 	case failure == nil:
 		return keeper.outcome, nil
 	case ctx.Err() != nil:

@@ -1,16 +1,19 @@
 package forge
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
-// RecordWaits makes the run note its waits instead of sitting them out.
+// RecordWaits makes the run record its waits instead of sleeping.
 func (r *Run) RecordWaits(waits *[]time.Duration) {
-	r.after = func(wait time.Duration) <-chan time.Time {
+	r.sleep = func(ctx context.Context, wait time.Duration) error {
 		*waits = append(*waits, wait)
-		return time.After(0)
+		return ctx.Err()
 	}
 }
 
 // SkipWaits makes the proposal retry at once.
 func (p *Proposal) SkipWaits() {
-	p.after = func(time.Duration) <-chan time.Time { return time.After(0) }
+	p.sleep = func(ctx context.Context, _ time.Duration) error { return ctx.Err() }
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 )
 
 // File is a text file that a Proposal creates or replaces.
@@ -27,7 +26,7 @@ type Proposal struct {
 
 	Transport http.RoundTripper // nil is http.DefaultTransport
 
-	after func(time.Duration) <-chan time.Time // nil is time.After
+	sleep sleepFunc
 }
 
 // PullState is how far a pull request has come.
@@ -111,13 +110,9 @@ func (p *Proposal) attempt(ctx context.Context, work func(*proposer, context.Con
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s at %s: %w; check api_url", dialect.name, root.Host, err)
 	}
-	after := p.after
-	if after == nil {
-		after = time.After
-	}
 	proposer := &proposer{proposal: p, repository: repository, base: p.Base}
 	var request *PullRequest
-	f, attempts := retry(ctx, after, func(ctx context.Context) (err error) {
+	f, attempts := retry(ctx, p.sleep, func(ctx context.Context) (err error) {
 		request, err = work(proposer, ctx)
 		return proposer.forgiveOneConflict(err)
 	})

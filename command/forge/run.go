@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
 )
 
 // The forges, as Overrides and Run name them.
@@ -38,13 +37,13 @@ type Run struct {
 	root  *url.URL
 	repo  string
 	token func() string // a function, so that no verb of fmt can print it
-	after func(time.Duration) <-chan time.Time
+	sleep sleepFunc
 }
 
 // Detect reads the job's environment and its event file. It uses no network, and fails only
 // on overrides or variables that make no sense: being outside CI is not an error.
 func Detect(getenv func(string) string, overrides Overrides) (*Run, error) {
-	run := &Run{Forge: cmp.Or(overrides.Forge, detectForge(getenv)), BodyLimit: dialects[GitHub].bodyLimit, after: time.After}
+	run := &Run{Forge: cmp.Or(overrides.Forge, detectForge(getenv)), BodyLimit: dialects[GitHub].bodyLimit}
 	dialect, known := dialects[run.Forge]
 	switch {
 	case overrides.Number < 0:

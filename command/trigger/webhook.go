@@ -74,7 +74,8 @@ type attempt struct {
 
 // Fire may repeat a request that arrived; its Idempotency-Key lets the receiver tell.
 func (w *webhook) Fire(ctx context.Context) (actions.Progress, error) {
-	for count, delay := 1, w.Delay; ; count++ {
+	backoff := network.Backoff{First: w.Delay, Max: maxWait, Fixed: !w.Exponential}
+	for count := 1; ; count++ {
 		a := w.send(ctx)
 		metadata := value.Object().With("attempts", value.Int(count))
 		if a.status != 0 {
@@ -90,12 +91,8 @@ func (w *webhook) Fire(ctx context.Context) (actions.Progress, error) {
 		case !a.retry || count >= w.MaxAttempts:
 			return actions.Progress{Status: state.Failed, Metadata: metadata, Error: fmt.Sprintf("the webhook failed on attempt %d: %s", count, a.failure)}, nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(max(delay, a.wait), maxWait)):
-		}
-		if w.Exponential {
-			delay *= 2
+		if err := backoff.Wait(ctx, count, a.wait); err != nil {
+			return actions.Progress{}, errors.New("the webhook was interrupted")
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"terrantula/state/network"
 )
 
 const lockPollInterval = 50 * time.Millisecond
@@ -82,10 +84,8 @@ func (f *Finder) readFile(ctx context.Context, path string, consume func(io.Read
 			}
 			return fmt.Errorf("it is locked by Terraform (waited %s); scan again when that has finished, or remove %s if nothing is running", f.LockTimeout, lock)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(lockPollInterval):
+		if err := network.Sleep(ctx, lockPollInterval); err != nil {
+			return err
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/state"
+	"terrantula/state/network"
 )
 
 // Only the holder of a run's lease works on it. The lease is short and renewed,
@@ -41,10 +42,8 @@ func (r *Runner) Advance(ctx context.Context, id string) (*state.Run, error) {
 		case err != nil || run.IsFinished() || time.Now().After(policy):
 			return run, err
 		}
-		select {
-		case <-ctx.Done():
-			return run, ctx.Err()
-		case <-time.After(waitStep):
+		if err := network.Sleep(ctx, waitStep); err != nil {
+			return run, err
 		}
 	}
 }
@@ -88,12 +87,7 @@ func (r *Runner) Execute(ctx context.Context, run *state.Run) (*state.Run, error
 }
 
 func (r *Runner) keepLease(ctx context.Context, id, holder string) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(renewEvery):
-		}
+	for network.Sleep(ctx, renewEvery) == nil {
 		_, err := r.update(ctx, id, func(tx state.Tx, run *state.Run) error {
 			if run.Lease.Holder != holder {
 				return errLeaseLost
@@ -105,6 +99,7 @@ func (r *Runner) keepLease(ctx context.Context, id, holder string) error {
 			return err
 		}
 	}
+	return nil
 }
 
 func (r *Runner) record(tx state.Tx, run *state.Run, progress Progress, trouble error) error {

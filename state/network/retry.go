@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"time"
 
@@ -30,6 +29,12 @@ func (p RetryPolicy) WithDefaults() RetryPolicy {
 		MinWait:     cmp.Or(p.MinWait, 250*time.Millisecond),
 		MaxWait:     cmp.Or(p.MaxWait, 15*time.Second),
 	}
+}
+
+// Backoff returns the schedule of waits between attempts.
+func (p RetryPolicy) Backoff() Backoff {
+	p = p.WithDefaults()
+	return Backoff{First: p.MinWait, Max: p.MaxWait}
 }
 
 // Sender is an http.RoundTripper, and an HTTP client as the AWS SDK sees one.
@@ -88,52 +93,8 @@ func (p RetryPolicy) RetryCutOff(ctx context.Context, attempt func() error) erro
 		if !errors.Is(err, ErrCutOff) || done >= p.Attempts {
 			return err
 		}
-		if err := Sleep(ctx, p.Wait(done)); err != nil {
+		if err := p.Backoff().Wait(ctx, done, 0); err != nil {
 			return err
 		}
 	}
-}
-
-// Wait is how long to wait once so many attempts have failed.
-func (p RetryPolicy) Wait(failures int) time.Duration {
-	p = p.WithDefaults()
-	return backoff(p.MinWait, p.MaxWait, failures-1, nil)
-}
-
-// Sleep waits for a duration, and fails if ctx ends first.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
-}
-
-// ReadBody passes a body to consume, and closes it. A failure to read outranks whatever
-// the consumer made of the part that it got.
-func ReadBody(body io.ReadCloser, consume func(io.Reader) error) error {
-	defer body.Close()
-	reader := &recordingReader{source: body}
-	err := consume(reader)
-	if err == nil { // only the end shows that the length and the checksum were right
-		_, _ = io.Copy(io.Discard, reader) // the reader keeps the failure
-	}
-	return cmp.Or(reader.failure, err)
-}
-
-type recordingReader struct {
-	source  io.Reader
-	failure error
-}
-
-func (r *recordingReader) Read(buffer []byte) (int, error) {
-	n, err := r.source.Read(buffer)
-	if err != nil && err != io.EOF {
-		if !errors.Is(err, ErrCutOff) { // as when a checksum does not match
-			err = ErrCutOff
-		}
-		r.failure = err
-	}
-	return n, err
 }

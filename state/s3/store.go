@@ -148,7 +148,8 @@ func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) erro
 		if races == maxRaces {
 			return fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, so nothing was saved; try again when it is less busy", s.location, races)
 		}
-		wait := s.options.Jitter(s.options.Retry.Wait(min(races, 4))) // longer waits would only favour newcomers
+		// The wait stops growing after four conflicts, since a longer one would only favour newer writers.
+		wait := s.options.Jitter(s.options.Retry.Backoff().Delay(min(races, 4), 0))
 		s.options.Logger.Debug("another writer got in first; starting again", "location", s.location, "wait", wait)
 		if err := network.Sleep(ctx, wait); err != nil {
 			return err

@@ -68,8 +68,11 @@ func (s *Store) upload(ctx context.Context, c *workingCopy) (version, error) {
 				return version{}, outcomeUnknown(ctx, doubt)
 			}
 		}
-		if sent < s.options.Retry.WithDefaults().Attempts && mayPass(failure) && network.Sleep(ctx, s.options.Retry.Wait(sent)) == nil {
-			continue
+		policy := s.options.Retry.WithDefaults()
+		if sent < policy.Attempts && mayPass(failure) {
+			if interrupted := policy.Backoff().Wait(ctx, sent, 0); interrupted == nil {
+				continue
+			}
 		}
 		if doubt != nil {
 			return version{}, outcomeUnknown(ctx, doubt)
