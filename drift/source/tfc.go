@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/hashicorp/go-tfe"
+	"github.com/go-json-experiment/json"
 
 	"terrantula/state/network"
 )
@@ -19,11 +19,13 @@ type TFCAccount struct {
 	Token   string
 }
 
-const maxAPIAnswerBytes = 64 << 20 // a state version lists its resources
+// maxAPIResponseBytes is large because a state version lists all of its resources.
+const maxAPIResponseBytes = 64 << 20
 
-const errNotTFC network.Problem = "the answer is not that of HCP Terraform's API; check TFE_ADDRESS"
+const errNotTFC network.Problem = "the response did not come from HCP Terraform's API; check TFE_ADDRESS"
 
-// tfcRemedies takes the meaning of 404, which the API also answers for what a token may not see.
+// tfcRemedies returns the advice for a failed request. The caller explains 404, which the API returns both for
+// what does not exist and for what the token may not see.
 func tfcRemedies(notFound string) network.Remedies {
 	return network.Remedies{
 		http.StatusUnauthorized: "the token in this host's TF_TOKEN_ variable is wrong or has expired, so create a new one",
@@ -49,8 +51,8 @@ func (f *Finder) findWorkspace(location, names string) ([]State, error) {
 			if err != nil {
 				return err
 			}
-			// go-tfe's own Download holds the whole state in memory, and sends the token to any host.
-			return server.download(ctx, target, tfcRemedies("the state version is gone, or the token may not read it"), consume)
+			remedies := tfcRemedies("the state version is gone, or the token may not read it")
+			return server.download(ctx, target, remedies, consume)
 		})
 	}}}, nil
 }
@@ -59,58 +61,65 @@ func isTFCName(name string) bool {
 	return strings.Trim(name, ".") != "" && !strings.ContainsAny(name, "/\\?#@:*% ")
 }
 
+// currentStateURL asks the API where a workspace's current state can be downloaded. That takes two
+// requests, because the state version can only be looked up by the workspace's id.
 func currentStateURL(ctx context.Context, server origin, organization, name string) (*url.URL, error) {
-	client, err := tfe.NewClient(&tfe.Config{
-		Address:    server.address.String(),
-		Token:      "added by the transport",
-		HTTPClient: &http.Client{Transport: tfcTransport(server)},
-	})
+	workspace, err := getTFCResource(ctx, server, "workspaces",
+		"organizations/"+url.PathEscape(organization)+"/workspaces/"+url.PathEscape(name),
+		"there is no such workspace or the token may not see it, so check both names and TFE_ADDRESS")
 	if err != nil {
-		return nil, explainTFC(err)
+		return nil, err
 	}
-	workspace, err := client.Workspaces.Read(ctx, organization, name)
+	if !isTFCName(workspace.ID) {
+		return nil, errNotTFC
+	}
+	version, err := getTFCResource(ctx, server, "state-versions",
+		"workspaces/"+url.PathEscape(workspace.ID)+"/current-state-version",
+		"the workspace has no state yet, or the token may not read its state versions")
 	if err != nil {
-		return nil, explainTFC(err)
+		return nil, err
 	}
-	version, err := client.StateVersions.ReadCurrent(ctx, workspace.ID)
-	if err != nil {
-		return nil, explainTFC(err)
+	if version.Attributes.DownloadURL == "" {
+		return nil, errors.New("its current state version cannot be downloaded; wait for the run to finish, " +
+			"and check that the token may read state versions, not only outputs")
 	}
-	if version.DownloadURL == "" {
-		return nil, errors.New("its current state version cannot be downloaded; wait for the run to finish, and check that the token may read state versions, not only outputs")
-	}
-	target, err := server.address.Parse(version.DownloadURL)
+	target, err := server.address.Parse(version.Attributes.DownloadURL)
 	if err != nil {
 		return nil, errNotTFC
 	}
 	return target, nil
 }
 
-// tfcTransport lets go-tfe see only successes. Given a 429 it would retry 30 times and wait
-// without limit, and on a malformed rate limit header it exits the process. Its opening ping
-// takes no context and only fetches that limit, so it is answered here.
-func tfcTransport(server origin) network.Sender {
-	return func(request *http.Request) (*http.Response, error) {
-		response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody, Request: request}
-		if request.URL.Path == tfe.DefaultBasePath+tfe.PingEndpoint {
-			return response, nil
-		}
-		notFound := "the workspace has no state yet, or the token may not read its state versions"
-		if strings.HasPrefix(request.URL.Path, tfe.DefaultBasePath+"organizations/") {
-			notFound = "there is no such workspace or the token may not see it, so check both names and TFE_ADDRESS"
-		}
-		body, err := server.get(request.Context(), request.URL, http.Header{"Accept": {tfe.ContentTypeJSONAPI}}, tfcRemedies(notFound))
-		if err != nil {
-			return nil, err
-		}
-		response.Body = http.MaxBytesReader(nil, body, maxAPIAnswerBytes)
-		return response, nil
-	}
+// tfcResource holds the fields that we use of a workspace or a state version.
+type tfcResource struct {
+	ID         string `json:"id"`
+	Type       string `json:"type"`
+	Attributes struct {
+		DownloadURL string `json:"hosted-state-download-url"`
+	} `json:"attributes"`
 }
 
-func explainTFC(err error) network.Problem {
-	if known, ok := errors.AsType[network.Problem](err); ok {
-		return known
+// getTFCResource fetches one JSON:API resource of the given type. notFound is the advice for a 404.
+func getTFCResource(ctx context.Context, server origin, resourceType, path, notFound string) (tfcResource, error) {
+	target, err := server.address.Parse("/api/v2/" + path)
+	if err != nil {
+		return tfcResource{}, errNotTFC
 	}
-	return errNotTFC
+	body, err := server.get(ctx, target, http.Header{"Accept": {"application/vnd.api+json"}}, tfcRemedies(notFound))
+	if err != nil {
+		return tfcResource{}, err
+	}
+	defer body.Close()
+	var document struct {
+		Data tfcResource `json:"data"`
+	}
+	err = json.UnmarshalRead(io.LimitReader(body, maxAPIResponseBytes), &document)
+	if problem, ok := errors.AsType[network.Problem](err); ok { // the response was cut off
+		return tfcResource{}, problem
+	}
+	// The decoder's own error is not shown, because it may quote the response.
+	if err != nil || document.Data.Type != resourceType {
+		return tfcResource{}, errNotTFC
+	}
+	return document.Data, nil
 }

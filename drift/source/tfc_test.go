@@ -81,6 +81,8 @@ func TestTFCFailures(t *testing.T) {
 		{workspacePath, answer(422, detail), "422"},
 		{workspacePath, answer(200, "<html>"+canary), "TFE_ADDRESS"},
 		{workspacePath, answer(200, `{"data": null}`), "TFE_ADDRESS"},
+		{workspacePath, answer(200, `{"data": {"id": "../x", "type": "workspaces"}}`), "TFE_ADDRESS"},
+		{versionPath, answer(200, `{"data": {"id": "ws-1", "type": "workspaces"}}`), "TFE_ADDRESS"},
 		{versionPath, answer(404, detail), "no state yet"},
 		{versionPath, tfcAPI(""), "cannot be downloaded"},
 		{versionPath, tfcAPI("/%zz" + canary), "TFE_ADDRESS"},
