@@ -1,13 +1,14 @@
 package source
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"io/fs"
+	"io"
 	"net/http"
-	"os"
+	"net/url"
 	"path/filepath"
-	"syscall"
+	"time"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -15,71 +16,115 @@ import (
 	"terrantula/state/network"
 )
 
-// Confinement is all that a Finder may reach when others choose its locations, as on a server.
+// Confinement limits what a Finder may reach when other people choose its locations, as on a server.
 type Confinement struct {
-	// Directory is where paths start. They cannot leave it, and errors do not name it.
+	// Directory is where relative paths start. Paths cannot leave it, and errors do not name it.
 	Directory string
-	// Allowed has the hosts and buckets. Nil allows none.
+	// Allowed lists the hosts and buckets that may be read. Nil allows none.
 	Allowed *network.AllowList
 }
 
-const projectDirectory = "the project's directory under the server's state root"
+// stateFinder finds the states of one kind of location.
+//
+// Its implementations are the four function types below, one for each thing that a location can reach.
+// They are the only code that reads Finder.Confine. The function of a kind of location never sees the
+// Finder. It is given access that is already confined, so it has no check to remember.
+type stateFinder interface {
+	find(ctx context.Context, f *Finder, location string) ([]State, error)
+}
 
-var (
-	errOutside       = errors.New("it leads out of " + projectDirectory + "; use a relative path, and only relative links, that stay inside")
-	errIrregular     = errors.New("it is not a regular file, and a server reads no other kind")
-	errConfinedStdin = errors.New("a server has no standard input to read; name a file or an address, or scan where the state is")
-	errNoDirectory   = errors.New("there is no such file, because the server has no directory for this project under a state root")
-)
+// onStdin is for a location that reads standard input, which a confined Finder refuses.
+type onStdin func(stdin io.Reader) []State
 
-func (c *Confinement) openDisk() (disk, error) {
-	root, err := os.OpenRoot(c.Directory)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errNoDirectory
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", projectDirectory, errors.Unwrap(err))
+var errConfinedStdin = errors.New(
+	"a server has no standard input to read; name a file or an address, or scan where the state is")
+
+func (next onStdin) find(_ context.Context, f *Finder, _ string) ([]State, error) {
+	if f.Confine != nil {
+		return nil, errConfinedStdin
 	}
-	return confinedDisk{root}, nil
+	return next(f.Stdin), nil
 }
 
-// confinedDisk never looks outside its root, so no answer depends on what is there.
-type confinedDisk struct{ *os.Root }
+// onDisk is for a location that reads files. A confined Finder keeps it inside one directory.
+type onDisk func(access diskAccess, location string) ([]State, error)
 
-func (d confinedDisk) Expand(pattern string) ([]string, error) {
-	return fs.Glob(d, escapeAllButStar.Replace(filepath.ToSlash(filepath.Clean(pattern))))
+type diskAccess struct {
+	open        func() (disk, error)
+	start       string // what messages call the directory where relative paths start
+	lockTimeout time.Duration
 }
 
-// Open makes d an fs.FS. That of os.Root would block on a named pipe.
-func (d confinedDisk) Open(path string) (fs.File, error) {
-	file, err := d.openWithoutWaiting(path)
+func (next onDisk) find(_ context.Context, f *Finder, location string) ([]State, error) {
+	access := diskAccess{open: openWholeDisk, start: workingDirectory, lockTimeout: f.LockTimeout}
+	if f.Confine != nil {
+		if !filepath.IsLocal(location) {
+			return nil, errOutside
+		}
+		access.open = func() (disk, error) { return openConfinedDisk(f.Confine.Directory) }
+		access.start = projectDirectory
+	}
+	return next(access, location)
+}
+
+// onHosts is for a location that makes HTTP requests. A confined Finder checks the host of every
+// request against the allow-list, including each redirect.
+type onHosts func(access hostAccess, location string) ([]State, error)
+
+type hostAccess struct {
+	transport  http.RoundTripper
+	retry      network.RetryPolicy
+	basicAuth  *url.Userinfo
+	tfcAccount func() (TFCAccount, error)
+}
+
+func (next onHosts) find(_ context.Context, f *Finder, location string) ([]State, error) {
+	transport := cmp.Or(f.Transport, http.DefaultTransport)
+	if f.Confine != nil {
+		transport = f.Confine.Allowed.Guard(transport)
+	}
+	return next(hostAccess{transport: transport, retry: f.Retry, basicAuth: f.BasicAuth, tfcAccount: f.TFC}, location)
+}
+
+// inBucket is for a location of the form SCHEME://BUCKET/KEY. The function only opens the bucket, since
+// parsing and patterns are the same for every cloud. A confined Finder calls it only for a bucket
+// that is on the allow-list.
+type inBucket func(access bucketAccess, name string) (bucket, error)
+
+// bucketAccess has each cloud's client. The operator chooses their endpoints, so those need not be on
+// the allow-list. For that reason the clients of a confined Finder must not follow redirects.
+type bucketAccess struct {
+	retry    network.RetryPolicy
+	s3Client func() (*s3.Client, error)
+}
+
+func (open inBucket) find(ctx context.Context, f *Finder, location string) ([]State, error) {
+	object, err := parseObjectLocation(location)
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
-}
-
-func (d confinedDisk) openWithoutWaiting(path string) (*os.File, error) {
-	return d.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-}
-
-func (d confinedDisk) OpenState(path string) (*os.File, error) {
-	file, err := d.openWithoutWaiting(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, noSuchFile(projectDirectory)
-	} else if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return nil, errno
-	} else if err != nil { // os.Root has no exported error for an escape
-		return nil, errOutside
+	access := bucketAccess{retry: f.Retry, s3Client: f.S3}
+	if f.Confine != nil {
+		if err := f.Confine.Allowed.Check(object.allowListName()); err != nil {
+			return nil, err
+		}
+		access.s3Client = func() (*s3.Client, error) {
+			client, err := f.S3()
+			if err != nil {
+				return nil, err
+			}
+			return withoutRedirects(client), nil
+		}
 	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
-		file.Close()
-		return nil, errIrregular
+	opened, err := open(access, object.bucket)
+	if err != nil {
+		return nil, err
 	}
-	return file, nil
+	return findObjects(ctx, opened, object)
 }
 
-// withoutRedirects returns a client that stays on its endpoint. The SDK's own follows a
-// 307 or 308 to any host. A bucket in another region is still found, by its region's name.
+// withoutRedirects returns a client that stays on its endpoint. The SDK's default client follows a 307 or 308
+// to any host. A bucket in another region is still found, because that uses the region's name.
 func withoutRedirects(client *s3.Client) *s3.Client {
 	return s3.New(client.Options(), func(options *s3.Options) {
 		transport := http.DefaultTransport

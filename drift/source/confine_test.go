@@ -4,10 +4,13 @@ package source
 
 import (
 	"errors"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -49,7 +52,7 @@ func TestConfinedPathsInside(t *testing.T) {
 	wantFailure(t, &Finder{Confine: &Confinement{}}, "out/there.tfstate", "no directory for this project")
 }
 
-func TestConfinedPathsTellNothingOfTheOutside(t *testing.T) {
+func TestConfinedPathsRevealNothingOutside(t *testing.T) {
 	finder, outside := confinedFiles(t)
 	for _, location := range []string{
 		"../out/there.tfstate", "../out/absent", "../out/*", "busy/../../out/there.tfstate", outside + "/there.tfstate", outside + "/*",
@@ -73,6 +76,46 @@ func confine(t *testing.T, finder *Finder, names ...string) *Finder {
 	}
 	finder.Confine = &Confinement{Allowed: allowed}
 	return finder
+}
+
+// A new row of locationTypes fails this test until it has an example here.
+func TestEveryLocationTypeIsConfined(t *testing.T) {
+	inDirectoryWith(t, "outside.tfstate")
+	var dials atomic.Int32
+	server := httptest.NewUnstartedServer(whole)
+	server.Config.ConnState = func(net.Conn, http.ConnState) { dials.Add(1) }
+	server.Start()
+	defer server.Close()
+
+	host := server.Listener.Addr().String()
+	examples := map[string]struct{ location, refusal string }{
+		"":         {"../outside.tfstate", "leads out of"},
+		Stdin:      {Stdin, "no standard input"},
+		"http://":  {"http://" + host, "allow-list lacks"},
+		"https://": {"https://" + host, "allow-list lacks"},
+		"tfc://":   {"tfc://acme/prod", "allow-list lacks"},
+		"s3://":    {"s3://states/prod", "allow-list lacks"},
+	}
+	if err := os.Mkdir("project", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	// Every account leads to the server above, so that a row which is not confined dials only that.
+	finder := tfcFinder(t, server)
+	finder.S3 = s3Finder(server.URL).S3
+	finder.Stdin = strings.NewReader(content)
+	confine(t, finder).Confine.Directory = "project"
+
+	for prefix := range locationTypes {
+		example, ok := examples[prefix]
+		if !ok || typeOf(example.location) != prefix {
+			t.Errorf("there is no example of a %q location", prefix)
+			continue
+		}
+		wantFailure(t, finder, example.location, example.refusal)
+		if dials.Swap(0) > 0 {
+			t.Errorf("%s opened a connection", example.location)
+		}
+	}
 }
 
 func TestConfinedHosts(t *testing.T) {

@@ -5,34 +5,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
-// disk is where paths lead: anywhere on this machine, or into a Confinement.
+// disk is the files that a path can name: all of this machine's, or those inside a Confinement.
 type disk interface {
-	// Expand treats `*` alone as special; brackets and question marks are ordinary in a path.
-	Expand(pattern string) ([]string, error)
-	// OpenState words its errors for the user.
+	// Candidates lists the paths that may match a pattern. It can include hidden files and directories.
+	Candidates(p pattern) ([]string, error)
+	// OpenState returns errors that can be shown to the user.
 	OpenState(path string) (*os.File, error)
 	Stat(path string) (fs.FileInfo, error)
 	Lstat(path string) (fs.FileInfo, error)
 	Readlink(path string) (string, error)
 	Close() error
-}
-
-func (f *Finder) openDisk() (disk, error) {
-	if f.Confine != nil {
-		return f.Confine.openDisk()
-	}
-	return wholeDisk{}, nil
-}
-
-// pathStart names the directory that a relative path starts at.
-func (f *Finder) pathStart() string {
-	if f.Confine != nil {
-		return projectDirectory
-	}
-	return workingDirectory
 }
 
 const workingDirectory = "the working directory"
@@ -43,8 +27,10 @@ func noSuchFile(start string) error {
 
 type wholeDisk struct{}
 
-func (wholeDisk) Expand(pattern string) ([]string, error) {
-	return filepath.Glob(strings.NewReplacer("[", "[[]", "?", "[?]").Replace(pattern))
+func openWholeDisk() (disk, error) { return wholeDisk{}, nil }
+
+func (wholeDisk) Candidates(p pattern) ([]string, error) {
+	return filepath.Glob(pattern(filepath.ToSlash(string(p))).glob())
 }
 
 func (wholeDisk) OpenState(path string) (*os.File, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"terrantula/state/network"
@@ -14,63 +13,59 @@ import (
 
 const lockPollInterval = 50 * time.Millisecond
 
-func (f *Finder) findFiles(location string) ([]State, error) {
-	if f.Confine != nil && !filepath.IsLocal(location) {
-		return nil, errOutside
-	}
+func findFiles(access diskAccess, location string) ([]State, error) {
 	paths := []string{location}
-	if strings.Contains(location, "*") {
+	if p := pattern(location); p.hasWildcard() {
 		var err error
-		if paths, err = f.glob(location); err != nil {
+		paths, err = matchFiles(access, p)
+		if err != nil {
 			return nil, err
 		}
 	}
 	states := make([]State, len(paths))
 	for i, path := range paths {
 		states[i] = State{path, func(ctx context.Context, consume func(io.Reader) error) error {
-			return f.readFile(ctx, path, consume)
+			return readFile(ctx, access, path, consume)
 		}}
 	}
 	return states, nil
 }
 
-// glob lets `*` pass over hidden files, as a shell does, which keeps lock files
-// and the backend pointers in .terraform out.
-func (f *Finder) glob(pattern string) ([]string, error) {
-	files, err := f.openDisk()
+func matchFiles(access diskAccess, p pattern) ([]string, error) {
+	files, err := access.open()
 	if err != nil {
 		return nil, err
 	}
 	defer files.Close()
-	matches, err := files.Expand(pattern)
+	candidates, err := files.Candidates(p)
 	if err != nil {
 		return nil, err
 	}
 	var paths []string
-	for _, match := range matches {
-		if info, err := files.Stat(match); (err != nil || !info.IsDir()) && hiddenSteps(match) <= hiddenSteps(pattern) {
-			paths = append(paths, filepath.ToSlash(match))
+	for _, candidate := range candidates {
+		if !p.cleaned().matches(cleanPath(candidate)) {
+			continue
+		}
+		// A file that cannot be examined is kept, so that reading it reports the problem.
+		if info, err := files.Stat(candidate); err != nil || !info.IsDir() {
+			paths = append(paths, filepath.ToSlash(candidate))
 		}
 	}
 	if len(paths) == 0 {
-		return nil, errors.New("no file matches the pattern; a relative one starts at " + f.pathStart())
+		return nil, errors.New("no file matches the pattern; a relative one starts at " + access.start)
 	}
 	return paths, nil
 }
 
-func hiddenSteps(path string) int {
-	return strings.Count("/"+filepath.ToSlash(filepath.Clean(path)), "/.")
-}
-
 // readFile reads a state that Terraform is not writing. Terraform rewrites it in
 // place, so a read during an apply can see valid JSON with most instances missing.
-func (f *Finder) readFile(ctx context.Context, path string, consume func(io.Reader) error) error {
-	files, err := f.openDisk()
+func readFile(ctx context.Context, access diskAccess, path string, consume func(io.Reader) error) error {
+	files, err := access.open()
 	if err != nil {
 		return err
 	}
 	defer files.Close()
-	deadline := time.Now().Add(f.LockTimeout)
+	deadline := time.Now().Add(access.lockTimeout)
 	for {
 		lock := findLock(files, path)
 		if lock == "" {
@@ -82,7 +77,8 @@ func (f *Finder) readFile(ctx context.Context, path string, consume func(io.Read
 			if lock == "" {
 				return errors.New("it kept changing while it was read; scan again when Terraform has finished")
 			}
-			return fmt.Errorf("it is locked by Terraform (waited %s); scan again when that has finished, or remove %s if nothing is running", f.LockTimeout, lock)
+			return fmt.Errorf("it is locked by Terraform (waited %s); scan again when that has finished, "+
+				"or remove %s if nothing is running", access.lockTimeout, lock)
 		}
 		if err := network.Sleep(ctx, lockPollInterval); err != nil {
 			return err
@@ -90,11 +86,12 @@ func (f *Finder) readFile(ctx context.Context, path string, consume func(io.Read
 	}
 }
 
-// findLock returns the lock file beside the state, or beside what it links to, or "".
+// findLock returns the path of the lock file beside the state or beside any link target on the way to it. It
+// returns "" if there is none.
 func findLock(files disk, path string) string {
 	const maxLinks = 40
 	for range maxLinks {
-		// Nothing is cleaned: after a linked directory, ".." is not the step before.
+		// The path is not cleaned, because ".." after a symlinked directory does not undo the step before it.
 		directory, name := filepath.Split(path)
 		lock := directory + "." + name + ".lock.info"
 		if _, err := files.Lstat(lock); err == nil {
@@ -104,14 +101,15 @@ func findLock(files disk, path string) string {
 		if err != nil {
 			break
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = directory + target
 		}
 	}
 	return ""
 }
 
-// readOnce also reports whether the file stayed as it was throughout.
+// readOnce passes the file to consume. stable is false if the file was changed or locked during the read.
 func readOnce(files disk, path string, consume func(io.Reader) error) (stable bool, err error) {
 	file, err := files.OpenState(path)
 	if err != nil {
@@ -130,5 +128,6 @@ func readOnce(files disk, path string, consume func(io.Reader) error) (stable bo
 		return true, err
 	}
 	after, statErr := file.Stat()
-	return statErr == nil && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime()) && findLock(files, path) == "", err
+	unchanged := statErr == nil && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime())
+	return unchanged && findLock(files, path) == "", err
 }

@@ -27,12 +27,15 @@ func inDirectoryWith(t *testing.T, paths ...string) {
 
 func TestFilePatterns(t *testing.T) {
 	inDirectoryWith(t, "b.tfstate", "a.tfstate", ".a.tfstate.lock.info", ".terraform/terraform.tfstate",
-		"dev/terraform.tfstate", "dev/deep/terraform.tfstate", "[x]/one", "x/two")
+		"dev/terraform.tfstate", "dev/deep/terraform.tfstate", "[x]/one", "x/two", `a\b/three`)
 	finder := &Finder{}
 	wantLocations(t, finder, "*", "a.tfstate", "b.tfstate")
 	wantLocations(t, finder, "*/*.tfstate", "dev/terraform.tfstate")
 	wantLocations(t, finder, ".terraform/*", ".terraform/terraform.tfstate")
 	wantLocations(t, finder, "[x]/*", "[x]/one")
+	if runtime.GOOS != "windows" {
+		wantLocations(t, finder, `a\b/*`, `a\b/three`)
+	}
 	wantLocations(t, finder, "./b.tfstate", "./b.tfstate")
 	wantContent(t, finder, "b*")
 	wantFailure(t, finder, "?.tf*", "no file matches")
@@ -52,7 +55,8 @@ func TestLockedFile(t *testing.T) {
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if err := finder.readFile(ctx, "prod.tfstate", nil); !errors.Is(err, context.DeadlineExceeded) {
+		states := wantLocations(t, finder, "prod.tfstate", "prod.tfstate")
+		if err := states[0].Read(ctx, nil); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v, want the context's error", err)
 		}
 
@@ -68,7 +72,8 @@ func TestFileThatChangesWhileRead(t *testing.T) {
 		var seen []string
 		err := readWith(t, finder, "prod.tfstate", func(r io.Reader) error {
 			got, err := io.ReadAll(r)
-			if seen = append(seen, string(got)); len(seen) == 1 {
+			seen = append(seen, string(got))
+			if len(seen) == 1 {
 				return errors.Join(io.ErrUnexpectedEOF, os.WriteFile("prod.tfstate", []byte("new"), 0o600))
 			}
 			return err

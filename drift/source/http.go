@@ -16,43 +16,48 @@ import (
 
 const maxRedirects = 10
 
-const errDowngrade network.Problem = "the server points from https to an address without TLS, which would expose the state; correct the server's external address"
+const errDowngrade network.Problem = "the server points from https to an address without TLS, " +
+	"which would expose the state; correct the server's external address"
 
-// To Terraform's http backend, 204 and 404 are an empty state. Here that would mark
-// every entity missing over a typing error.
+// Terraform's http backend reads 204 and 404 as an empty state. Here they are errors, or a mistyped address
+// would mark every entity as missing.
 var httpRemedies = network.Remedies{
-	http.StatusNoContent:    "it holds no state there yet, so check the address or run Terraform first",
-	http.StatusNotFound:     "it holds no state there, so check the address, and that the credentials may see it",
-	http.StatusUnauthorized: "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to valid credentials, which are not sent on to a host that it redirects to",
-	http.StatusForbidden:    "check that TF_HTTP_USERNAME may read the state, or that a signed URL has not expired",
+	http.StatusNoContent: "it holds no state there yet, so check the address or run Terraform first",
+	http.StatusNotFound:  "it holds no state there, so check the address, and that the credentials may see it",
+	http.StatusUnauthorized: "set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to valid credentials; " +
+		"they are not sent to a host that the server redirects to",
+	http.StatusForbidden: "check that TF_HTTP_USERNAME may read the state, or that a signed URL has not expired",
 }
 
-func (f *Finder) findURL(location string) ([]State, error) {
+func findURL(access hostAccess, location string) ([]State, error) {
 	address, err := url.Parse(location)
 	if err != nil || address.Hostname() == "" {
-		return nil, errors.New("it is not a valid URL; write https://HOST/PATH, and percent-encode any special characters in a password")
+		return nil, errors.New("it is not a valid URL; write https://HOST/PATH, " +
+			"and percent-encode any special characters in a password")
 	}
-	server := origin{finder: f, address: address}
-	if user := cmp.Or(address.User, f.BasicAuth); user != nil {
+	server := origin{access: access, address: address}
+	if user := cmp.Or(address.User, access.basicAuth); user != nil {
 		password, _ := user.Password()
 		server.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 	}
 	address.User = nil
 	return []State{{kinds.PublicLocation(location), func(ctx context.Context, consume func(io.Reader) error) error {
-		return f.Retry.RetryCutOff(ctx, func() error {
+		return access.retry.RetryCutOff(ctx, func() error {
 			return server.download(ctx, address, httpRemedies, consume)
 		})
 	}}}, nil
 }
 
-// origin is a server, and the credentials that it alone is sent.
+// origin is a server together with the credentials that are sent to it, and to no other host.
 type origin struct {
-	finder        *Finder
+	access        hostAccess
 	address       *url.URL
 	authorization string
 }
 
-func (o origin) download(ctx context.Context, target *url.URL, advice network.Remedies, consume func(io.Reader) error) error {
+func (o origin) download(
+	ctx context.Context, target *url.URL, advice network.Remedies, consume func(io.Reader) error,
+) error {
 	body, err := o.get(ctx, target, nil, advice)
 	if err != nil {
 		return err
@@ -60,8 +65,10 @@ func (o origin) download(ctx context.Context, target *url.URL, advice network.Re
 	return network.ReadBody(body, consume)
 }
 
-// get returns the body of a 200 answer, or a network.Problem.
-func (o origin) get(ctx context.Context, target *url.URL, header http.Header, advice network.Remedies) (io.ReadCloser, error) {
+// get returns the body of a 200 response, or a network.Problem.
+func (o origin) get(
+	ctx context.Context, target *url.URL, header http.Header, advice network.Remedies,
+) (io.ReadCloser, error) {
 	request := &http.Request{Method: http.MethodGet, URL: target, Header: header}
 	client := http.Client{Transport: network.Sender(o.send), CheckRedirect: checkRedirect}
 	response, err := client.Do(request.WithContext(ctx))
@@ -75,8 +82,8 @@ func (o origin) get(ctx context.Context, target *url.URL, header http.Header, ad
 	return response.Body, nil
 }
 
-// send decides anew at each redirect what a request may carry. Left to itself, net/http
-// passes credentials on to subdomains and other ports, and the query in a Referer.
+// send sets the headers again for each redirect. By default, net/http would pass credentials on to subdomains
+// and other ports, and would reveal the query in a Referer header.
 func (o origin) send(request *http.Request) (*http.Response, error) {
 	if isDowngrade(o.address, request.URL) {
 		return nil, errDowngrade
@@ -87,11 +94,7 @@ func (o origin) send(request *http.Request) (*http.Response, error) {
 	if o.authorization != "" && strings.EqualFold(hostOf(request.URL), hostOf(o.address)) {
 		request.Header.Set("Authorization", o.authorization)
 	}
-	transport := cmp.Or(o.finder.Transport, http.DefaultTransport)
-	if confine := o.finder.Confine; confine != nil {
-		transport = confine.Allowed.Guard(transport)
-	}
-	return o.finder.Retry.WithRetries(transport.RoundTrip)(request)
+	return o.access.retry.WithRetries(o.access.transport.RoundTrip)(request)
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

@@ -139,14 +139,14 @@ func TestOnlyStarIsSpecialInAKey(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		pattern := rapid.StringMatching(`[a/*?\[\]\\é]{0,6}a`).Draw(t, "pattern")
-		key := strings.ReplaceAll(pattern, "*", rapid.StringMatching(`[ab/?]{0,2}`).Draw(t, "filling"))
+		text := rapid.StringMatching(`[a/*?\[\]\\é]{0,6}a`).Draw(t, "pattern")
+		key := strings.ReplaceAll(text, "*", rapid.StringMatching(`[ab/?]{0,2}`).Draw(t, "filling"))
 		if rapid.Bool().Draw(t, "other letter") {
 			key = strings.ReplaceAll(key, "?", "b")
 		}
-		want := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, "[^/]*") + "$").MatchString(key)
-		if got := matchKey(pattern, key); got != want {
-			t.Errorf("matchKey(%q, %q) = %t", pattern, key, got)
+		want := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, "[^/]*") + "$").MatchString(key)
+		if got := pattern(text).matches(key); got != want {
+			t.Errorf("%q matches %q: %t", text, key, got)
 		}
 	})
 }

@@ -29,43 +29,67 @@ type Finder struct {
 	Transport http.RoundTripper
 	// BasicAuth is for http(s) locations that hold no credentials of their own.
 	BasicAuth *url.Userinfo
-	// S3 and TFC are called only for locations of their kind, which cannot be read
-	// without them. Their errors are shown as they are.
+	// S3 and TFC are called only when a location of their kind is used. If one is nil, such locations cannot
+	// be read. Their errors are shown unchanged.
 	S3  func() (*s3.Client, error)
 	TFC func() (TFCAccount, error)
 
 	Retry network.RetryPolicy
-	// Confine, if set, bounds what a location can reach.
+	// Confine, if set, limits what a location can reach.
 	Confine *Confinement
 }
 
 // State is one Terraform state that can be read.
 type State struct {
-	// Location is as written, or the match of a pattern, less any credentials or query.
+	// Location is the location as written, or one match of a pattern, without credentials or a query.
 	Location string
-	// Read passes the state's bytes to consume, and returns nil only if they were the
-	// whole of one version. It may start over and call consume again. Its errors hold
-	// no credentials, and do not repeat the location.
+	// Read passes the state's bytes to consume, and returns nil only if they were one complete version of the
+	// state. It may start over and call consume again. Its errors contain neither credentials nor the
+	// location.
 	Read func(ctx context.Context, consume func(io.Reader) error) error
+}
+
+// locationType is one kind of location, such as s3://.
+type locationType struct {
+	// finder is the function that finds the states, converted to the type that says what it reaches.
+	finder stateFinder
+	// configured reports whether the Finder has what this kind needs. Nil means that it always has.
+	configured func(*Finder) bool
+}
+
+// locationTypes has a row for each kind of location, under the prefix that typeOf returns.
+var locationTypes = map[string]locationType{
+	"":         {finder: onDisk(findFiles)},
+	Stdin:      {finder: onStdin(findStdin)},
+	"http://":  {finder: onHosts(findURL)},
+	"https://": {finder: onHosts(findURL)},
+	"tfc://":   {finder: onHosts(findWorkspace), configured: func(f *Finder) bool { return f.TFC != nil }},
+	"s3://":    {finder: inBucket(openS3Bucket), configured: func(f *Finder) bool { return f.S3 != nil }},
+}
+
+// typeOf returns "SCHEME://" in lower case for a URL, Stdin for standard input, and "" for a path.
+func typeOf(location string) string {
+	if scheme, _, isURL := strings.Cut(location, "://"); isURL {
+		return strings.ToLower(scheme) + "://"
+	}
+	if location == Stdin {
+		return Stdin
+	}
+	return ""
 }
 
 // Find returns the states at a location, in order. A pattern that matches nothing is an error.
 func (f *Finder) Find(ctx context.Context, location string) ([]State, error) {
-	scheme, rest, isURL := strings.Cut(location, "://")
-	switch scheme := strings.ToLower(scheme); {
-	case location == Stdin && f.Confine != nil:
-		return nil, errConfinedStdin
-	case location == Stdin:
-		return []State{{Stdin, func(_ context.Context, consume func(io.Reader) error) error { return consume(f.Stdin) }}}, nil
-	case !isURL:
-		return f.findFiles(location)
-	case scheme == "https", scheme == "http":
-		return f.findURL(location)
-	case scheme == "s3" && f.S3 != nil:
-		return f.findObjects(ctx, location, rest)
-	case scheme == "tfc" && f.TFC != nil:
-		return f.findWorkspace(location, rest)
+	prefix := typeOf(location)
+	row, known := locationTypes[prefix]
+	if !known || row.configured != nil && !row.configured(f) {
+		return nil, fmt.Errorf(`%s is not a kind of location that can be read; `+
+			`pipe the state in with "tofu state pull | terrantula drift scan -state -"`, words.Quote(prefix))
 	}
-	return nil, fmt.Errorf(`%s is not a kind of location that can be read; pipe the state in with "tofu state pull | terrantula drift scan -state -"`,
-		words.Quote(scheme+"://"))
+	return row.finder.find(ctx, f, location)
+}
+
+func findStdin(stdin io.Reader) []State {
+	read := func(_ context.Context, consume func(io.Reader) error) error { return consume(stdin) }
+	return []State{{Stdin, read}}
 }

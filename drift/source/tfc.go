@@ -13,7 +13,7 @@ import (
 	"terrantula/state/network"
 )
 
-// TFCAccount reaches HCP Terraform or a Terraform Enterprise.
+// TFCAccount is the address and token of HCP Terraform or Terraform Enterprise.
 type TFCAccount struct {
 	Address *url.URL
 	Token   string
@@ -34,19 +34,21 @@ func tfcRemedies(notFound string) network.Remedies {
 	}
 }
 
-func (f *Finder) findWorkspace(location, names string) ([]State, error) {
+func findWorkspace(access hostAccess, location string) ([]State, error) {
+	_, names, _ := strings.Cut(location, "://")
 	organization, workspace, _ := strings.Cut(names, "/")
 	if !isTFCName(organization) || !isTFCName(workspace) {
-		return nil, errors.New("it does not name a workspace; write tfc://ORGANIZATION/WORKSPACE, and put any other host in TFE_ADDRESS")
+		return nil, errors.New("it does not name a workspace; write tfc://ORGANIZATION/WORKSPACE, " +
+			"and put any other host in TFE_ADDRESS")
 	}
-	account, err := f.TFC()
+	account, err := access.tfcAccount()
 	if err != nil {
 		return nil, err
 	}
-	server := origin{f, account.Address, "Bearer " + account.Token}
+	server := origin{access, account.Address, "Bearer " + account.Token}
 	return []State{{location, func(ctx context.Context, consume func(io.Reader) error) error {
 		// Each attempt asks for the address again, because a signed one expires.
-		return f.Retry.RetryCutOff(ctx, func() error {
+		return access.retry.RetryCutOff(ctx, func() error {
 			target, err := currentStateURL(ctx, server, organization, workspace)
 			if err != nil {
 				return err
