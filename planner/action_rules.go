@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,16 +9,6 @@ import (
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
-
-// IsPrivatePath reports whether a template's path names a secret or the callback token.
-func IsPrivatePath(path string) bool {
-	return strings.HasPrefix(path, "secrets.") || path == "run.callbackToken"
-}
-
-// IsConfidentialField reports whether a field of a trigger is sent in confidence, and so may use private paths.
-func IsConfidentialField(name string) bool {
-	return slices.Contains([]string{"auth", "headers", "url", "payload"}, name)
-}
 
 func (d *draft) memberType(recommendation value.Value) *kinds.EntityType {
 	return d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
@@ -56,9 +45,9 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 	if len(check) == 0 && action.AssociatedWith.Scope != scope {
 		check.add(cannotRun("%s %s, so its scope must be %s.", action.Address(), does, words.Quote(scope)), "associatedWith", "scope")
 	}
-	check.triggerParts(action, action.Trigger, "trigger")
+	check.nestedTriggerKeys(action, action.Trigger, "trigger")
 	for env, override := range action.EnvOverrides.Members() {
-		check.triggerParts(action, override, "envOverrides", env)
+		check.nestedTriggerKeys(action, override, "envOverrides", env)
 	}
 	// Left to itself, such a condition would let every run through under "neq".
 	paths := d.pathsOf(action)
@@ -72,47 +61,6 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 	return kinds.Findings(check)
 }
 
-var authKeys = map[string][]string{"bearer": {"type", "token"}, "basic": {"type", "username", "password"}, "header": {"type", "name", "value"}}
-
-// triggerParts finds the keys within a trigger's fields that a run would otherwise pass over.
-func (c *schemaCheck) triggerParts(action *kinds.Action, fields value.Value, steps ...string) {
-	only := func(object value.Value, known []string, field ...string) {
-		for key := range object.Members() {
-			if !slices.Contains(known, key) {
-				finding := cannotRun("%s has the unknown key %s in its trigger's %s.%s", action.Address(), words.Quote(key), field[0], words.Choices(key, spelledLike(key, known)))
-				c.add(finding.In(key).In(field...), steps...)
-			}
-		}
-	}
-	auth := fields.Get("auth")
-	switch cmp.Or(fields.Get("type").Scalar(), action.Trigger.Get("type").Scalar()) {
-	case "webhook":
-		only(fields.Get("retry"), []string{"maxAttempts", "backoff", "initialDelayMs"}, "retry")
-		if known, ok := authKeys[cmp.Or(auth.Get("type").Scalar(), "bearer")]; ok {
-			only(auth, known, "auth")
-		} else {
-			c.add(cannotRun("The type of the auth of %s must be bearer, basic or header.", action.Address()).In("auth", "type"), steps...)
-		}
-	case "pull-request":
-		only(auth, authKeys["bearer"], "auth")
-		for i, file := range fields.Get("files").Elements() {
-			only(file, []string{"path", "content"}, "files", strconv.Itoa(i))
-		}
-	}
-}
-
-// spelledLike gives wire names in snake_case if the key is, as it will be if it comes from HCL.
-func spelledLike(key string, names []string) []string {
-	if !strings.Contains(key, "_") {
-		return names
-	}
-	spelled := make([]string, len(names))
-	for i, name := range names {
-		spelled[i] = words.SnakeCase(name)
-	}
-	return spelled
-}
-
 func cannotRun(detail string, args ...any) kinds.Finding {
 	return kinds.Warningf(kinds.CodeNotRunnable, "Action is stored but cannot run", detail, args...)
 }
@@ -121,7 +69,7 @@ func cannotRun(detail string, args ...any) kinds.Finding {
 func explain(path string, paths pathTree, hint string) string {
 	switch root, _, _ := strings.Cut(path, "."); {
 	case IsPrivatePath(path):
-		return " It may only be used in a trigger's auth, headers, url and payload."
+		return " It " + PrivatePathRule() + "."
 	case root == "entity" && paths[root] == nil:
 		return ` Only an Action whose scope is "instance" runs on an entity.`
 	}
@@ -152,12 +100,13 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 		}
 	}
 	checkPart(action.Operation, false, "operation")
+	triggerType, _ := kinds.TriggerTypeOf(action.Trigger)
 	for name, field := range action.Trigger.Members() {
-		checkPart(field, IsConfidentialField(name), "trigger", name)
+		checkPart(field, triggerType.IsConfidential(name), "trigger", name)
 	}
 	for env, override := range action.EnvOverrides.Members() {
 		for name, field := range override.Members() {
-			checkPart(field, IsConfidentialField(name), "envOverrides", env, name)
+			checkPart(field, triggerType.IsConfidential(name), "envOverrides", env, name)
 		}
 	}
 }

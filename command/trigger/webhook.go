@@ -1,19 +1,21 @@
-// Package trigger carries out the triggers of Actions: webhooks and pull requests.
 package trigger
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
 	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/planner/actions"
 	"terrantula/state"
 	"terrantula/state/network"
@@ -24,57 +26,114 @@ const (
 	maxWait        = time.Minute
 )
 
-// Network makes triggers that go out through one transport.
-type Network struct {
-	Transport http.RoundTripper
-	// Allowed, if set, is asked about a host before a run is stored. The Transport must enforce it too.
-	Allowed func(*url.URL) error
+// webhook sends one HTTP request, with retries. No message quotes its URL, which may be a secret.
+type webhook struct {
+	method, url string
+	header      http.Header
+	body        []byte
+	maxAttempts int
+	backoff     network.Backoff
+	// awaitsCallback means that a 2xx response only starts the work, and a callback ends the run.
+	awaitsCallback bool
+	client         *http.Client
 }
 
-func (n Network) allow(address *url.URL) error {
-	if n.Allowed == nil {
-		return nil
-	}
-	return n.Allowed(address)
-}
-
-// Webhook implements actions.Triggers. No message quotes the URL, which may be a secret.
-func (n Network) Webhook(call actions.Webhook) (actions.Trigger, error) {
-	address, err := url.Parse(call.URL)
+func newWebhook(n Network, f *actions.Fields) (actions.Trigger, error) {
+	w := renderWebhook(f)
+	address, err := url.Parse(w.url)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return nil, errors.New("its url is not an http(s) URL")
 	}
-	if !httpguts.ValidHeaderFieldName(call.Method) {
+	if !httpguts.ValidHeaderFieldName(w.method) {
 		return nil, errors.New("its method is not an HTTP method")
 	}
-	for name := range call.Header {
+	for name := range w.header {
 		if !httpguts.ValidHeaderFieldName(name) {
 			return nil, errors.New("one of its headers has a name that HTTP does not allow")
 		}
 	}
-	return &webhook{call, &http.Client{
-		Transport: n.Transport, Timeout: attemptTimeout,
-		// Following one would hand the secrets to whoever it names.
+	w.client = &http.Client{
+		Transport: n.Transport,
+		Timeout:   attemptTimeout,
+		// Following a redirect would send the secrets to whichever host it names.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, n.allow(address)
+	}
+	return w, n.allow(address)
 }
 
-type webhook struct {
-	actions.Webhook
-	client *http.Client
+func renderWebhook(f *actions.Fields) *webhook {
+	const maxAttempts, maxDelayMs = 10, 60_000
+	growth := f.Text("retry.backoff", actions.AsIs)
+	if growth != "" && growth != "exponential" && growth != "fixed" {
+		f.Fail("retry.backoff", errors.New("it must be exponential or fixed"))
+	}
+	w := &webhook{
+		method:      strings.ToUpper(cmp.Or(f.Text("method", actions.InLine), http.MethodPost)),
+		url:         f.Text("url", actions.InURL),
+		header:      http.Header{},
+		body:        renderPayload(f),
+		maxAttempts: f.Int("retry.maxAttempts", 3, 1, maxAttempts),
+		backoff: network.Backoff{
+			First: time.Duration(f.Int("retry.initialDelayMs", 1000, 0, maxDelayMs)) * time.Millisecond,
+			Max:   maxWait,
+			Fixed: growth == "fixed",
+		},
+		awaitsCallback: f.Uses("run.callbackUrl"),
+	}
+	if w.body != nil {
+		w.header.Set("Content-Type", "application/json")
+	}
+	for name := range f.Template("headers").Members() {
+		w.header.Set(name, f.Text("headers."+name, actions.InLine))
+	}
+	w.header.Set("Idempotency-Key", f.Run.ID)
+	setAuthHeader(f, w.header)
+	return w
 }
 
-// attempt is how one request went.
+// renderPayload returns the request's body. A payload that is text is taken to be JSON already.
+func renderPayload(f *actions.Fields) []byte {
+	switch {
+	case f.Template("payload").IsNull():
+		return nil
+	case f.IsText("payload"):
+		return []byte(f.Text("payload", actions.InJSONString))
+	}
+	return f.Value("payload").AppendJSON(nil)
+}
+
+func setAuthHeader(f *actions.Fields, header http.Header) {
+	required := func(name string) string {
+		text := f.Text("auth."+name, actions.InLine)
+		if text == "" {
+			f.Fail("auth", fmt.Errorf("it needs %s", words.Quote(name)))
+		}
+		return text
+	}
+	switch f.Template("auth").Get("type").Scalar() {
+	case "bearer", "":
+		if !f.Template("auth").IsNull() {
+			header.Set("Authorization", "Bearer "+required("token"))
+		}
+	case "basic":
+		(&http.Request{Header: header}).SetBasicAuth(required("username"), required("password"))
+	case "header":
+		header.Set(required("name"), required("value"))
+	default:
+		f.Fail("auth", errors.New("its type must be bearer, basic or header"))
+	}
+}
+
+// attempt is the result of one request.
 type attempt struct {
 	status  int
-	failure string
+	failure string // "" on success
 	retry   bool
-	wait    time.Duration // as the receiver asks
+	wait    time.Duration // from Retry-After
 }
 
-// Fire may repeat a request that arrived; its Idempotency-Key lets the receiver tell.
+// Fire may repeat a request that did arrive. The receiver can detect that by its Idempotency-Key header.
 func (w *webhook) Fire(ctx context.Context) (actions.Progress, error) {
-	backoff := network.Backoff{First: w.Delay, Max: maxWait, Fixed: !w.Exponential}
 	for count := 1; ; count++ {
 		a := w.send(ctx)
 		metadata := value.Object().With("attempts", value.Int(count))
@@ -82,27 +141,28 @@ func (w *webhook) Fire(ctx context.Context) (actions.Progress, error) {
 			metadata = metadata.With("statusCode", value.Int(a.status))
 		}
 		switch {
-		case a.failure == "" && w.AwaitsCallback:
+		case a.failure == "" && w.awaitsCallback:
 			return actions.Progress{Status: state.Running, Metadata: metadata}, nil
 		case a.failure == "":
 			return actions.Progress{Status: state.Succeeded, Metadata: metadata}, nil
 		case ctx.Err() != nil:
 			return actions.Progress{}, errors.New("the webhook was interrupted")
-		case !a.retry || count >= w.MaxAttempts:
-			return actions.Progress{Status: state.Failed, Metadata: metadata, Error: fmt.Sprintf("the webhook failed on attempt %d: %s", count, a.failure)}, nil
+		case !a.retry || count >= w.maxAttempts:
+			reason := fmt.Sprintf("the webhook failed on attempt %d: %s", count, a.failure)
+			return actions.Progress{Status: state.Failed, Metadata: metadata, Error: reason}, nil
 		}
-		if err := backoff.Wait(ctx, count, a.wait); err != nil {
+		if err := w.backoff.Wait(ctx, count, a.wait); err != nil {
 			return actions.Progress{}, errors.New("the webhook was interrupted")
 		}
 	}
 }
 
 func (w *webhook) send(ctx context.Context) attempt {
-	request, err := http.NewRequestWithContext(ctx, w.Method, w.URL, bytes.NewReader(w.Body))
+	request, err := http.NewRequestWithContext(ctx, w.method, w.url, bytes.NewReader(w.body))
 	if err != nil {
 		return attempt{failure: "its request is invalid"}
 	}
-	request.Header = w.Header.Clone()
+	request.Header = w.header.Clone()
 	response, err := w.client.Do(request)
 	if refused, ok := errors.AsType[*network.NotAllowedError](err); ok {
 		return attempt{failure: refused.Error()}
@@ -112,7 +172,8 @@ func (w *webhook) send(ctx context.Context) attempt {
 		return attempt{failure: "the receiver could not be reached", retry: true}
 	}
 	defer response.Body.Close()
-	a := attempt{status: response.StatusCode, retry: response.StatusCode >= 500 || response.StatusCode == http.StatusTooManyRequests}
+	a := attempt{status: response.StatusCode}
+	a.retry = a.status >= http.StatusInternalServerError || a.status == http.StatusTooManyRequests
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		a.wait = time.Duration(seconds) * time.Second
 	}

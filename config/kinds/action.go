@@ -10,8 +10,8 @@ import (
 	"terrantula/config/words"
 )
 
-// Action is a named operation on the fleet. Its operation, trigger and
-// recommendations stay Values, because keys that we do not know are kept as given.
+// Action is a named operation on the fleet. Its operation, trigger and recommendations are Values rather than
+// structs, because unknown keys in them are stored as given.
 type Action struct {
 	Meta
 	AssociatedWith struct {
@@ -41,7 +41,7 @@ type Condition struct {
 	Value    value.Value `json:"value,omitzero"`
 }
 
-// The keys that a run understands, by the type of their operation or trigger.
+// The keys that a run understands. Those of a trigger are in TriggerTypes.
 var (
 	operationKeys = map[string][]string{
 		"create-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "name", "properties", "createRelationship"},
@@ -49,12 +49,6 @@ var (
 		"update-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "properties"},
 		"delete-entity":     {"type", "onTrigger", "onFailure"},
 	}
-	triggerKeys = map[string][]string{
-		"noop":         {"type"},
-		"webhook":      {"type", "url", "method", "headers", "payload", "auth", "retry"},
-		"pull-request": {"type", "repo", "forge", "apiUrl", "base", "branch", "title", "body", "auth", "files"},
-	}
-	storedTriggers     = []string{"terraform-cloud", "atmos-workflow", "atlantis"}
 	relationshipKeys   = []string{"relationshipType", "to", "properties", "onTrigger", "onSuccess"}
 	recommendationKeys = []string{"name", "cell", "sortBy", "order", "where"}
 )
@@ -67,12 +61,16 @@ func (a *Action) Wire() value.Value { return wireOf(a) }
 
 // References implements Definition.
 func (a *Action) References() []Reference {
-	references := []Reference{referenceTo(KindEntityType, a.AssociatedWith.EntityType, "associatedWith", "entityType")}
+	references := []Reference{
+		referenceTo(KindEntityType, a.AssociatedWith.EntityType, "associatedWith", "entityType"),
+	}
 	for i, recommendation := range a.Recommendations {
-		references = append(references, referenceTo(KindCell, recommendation.Get("cell").Scalar(), "recommendations", strconv.Itoa(i), "cell"))
+		cell := recommendation.Get("cell").Scalar()
+		references = append(references, referenceTo(KindCell, cell, "recommendations", strconv.Itoa(i), "cell"))
 	}
 	if name := a.Operation.Get("createRelationship").Get("relationshipType").Scalar(); name != "" {
-		references = append(references, referenceTo(KindRelationshipType, name, "operation", "createRelationship", "relationshipType"))
+		references = append(references,
+			referenceTo(KindRelationshipType, name, "operation", "createRelationship", "relationshipType"))
 	}
 	for path, pointer := range Placeholders(a.Wire()) {
 		if name, ok := strings.CutPrefix(path, "secrets."); ok && !strings.HasPrefix(pointer, "/description") {
@@ -96,20 +94,19 @@ func (a *Action) WhyNotRunnable() Findings {
 			}
 		}
 	}
-	checkPart := func(part string, object value.Value, keys map[string][]string) {
-		if known, ok := keys[object.Get("type").Scalar()]; ok {
-			checkKeys(object, known, part)
-		} else {
-			warn("the "+part+" "+value.Brief(object.Get("type")), "", part)
-		}
+	if known, ok := operationKeys[a.Operation.Get("type").Scalar()]; ok {
+		checkKeys(a.Operation, known, "operation")
+	} else {
+		warn("the operation "+value.Brief(a.Operation.Get("type")), "", "operation")
 	}
-	checkPart("operation", a.Operation, operationKeys)
 	checkKeys(a.Operation.Get("createRelationship"), relationshipKeys, "operation", "createRelationship")
-	checkPart("trigger", a.Trigger, triggerKeys)
-	if known, ok := triggerKeys[a.Trigger.Get("type").Scalar()]; ok {
+	if t, ok := TriggerTypeOf(a.Trigger); ok {
+		checkKeys(a.Trigger, t.keys(), "trigger")
 		for env, override := range a.EnvOverrides.Members() {
-			checkKeys(override, known, "envOverrides", env)
+			checkKeys(override, t.keys(), "envOverrides", env)
 		}
+	} else {
+		warn("the trigger "+value.Brief(a.Trigger.Get("type")), "", "trigger")
 	}
 	for i, recommendation := range a.Recommendations {
 		checkKeys(recommendation, recommendationKeys, "recommendations", strconv.Itoa(i))
@@ -122,8 +119,11 @@ func (a *Action) WhyNotRunnable() Findings {
 
 func decodeAction(f *fields) Item {
 	a := &Action{
-		Meta: f.meta(), Timeout: f.count("timeout", 1, 60), Parameters: f.properties("parameters", "parameter"),
-		EnvOverrides: f.typed("envOverrides", value.CollectionType(value.MapOf, value.Type{Base: value.MapOf})), DependsOn: f.value("dependsOn"),
+		Meta:         f.meta(),
+		Timeout:      f.count("timeout", 1, 60),
+		Parameters:   f.properties("parameters", "parameter"),
+		EnvOverrides: f.typed("envOverrides", value.CollectionType(value.MapOf, value.Type{Base: value.MapOf})),
+		DependsOn:    f.value("dependsOn"),
 	}
 	f.required().nested("operation", "operation", func(f *fields) { a.Operation = f.operation() })
 	f.required().nested("trigger", "trigger", func(f *fields) { a.Trigger = f.trigger(a.EnvOverrides) })
@@ -181,33 +181,5 @@ func (f *fields) operation() value.Value {
 		f.optionalName("onSuccess")
 		f.freeObject("properties")
 	})
-	return f.object
-}
-
-func (f *fields) trigger(overrides value.Value) value.Value {
-	// A field may be left to the environments, if any of them sets it.
-	need := func(key string) {
-		for _, override := range overrides.Members() {
-			if !override.Get(key).IsNull() {
-				return
-			}
-		}
-		f.required().text(key)
-	}
-	switch f.required().oneOf("type", append([]string{"noop", "webhook", "pull-request"}, storedTriggers...)...) {
-	case "webhook":
-		need("url")
-		f.freeObject("headers")
-		f.freeObject("auth")
-		f.freeObject("retry")
-	case "pull-request":
-		need("repo")
-		f.oneOf("forge", "github", "gitea")
-		f.freeObject("auth")
-		f.each("files", "file", func(f *fields) {
-			f.required().text("path")
-			f.required().value("content")
-		})
-	}
 	return f.object
 }

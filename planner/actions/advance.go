@@ -125,7 +125,7 @@ func (r *Runner) record(tx state.Tx, run *state.Run, progress Progress, trouble 
 func (r *Runner) step(ctx context.Context, run *state.Run) (Progress, error) {
 	var trigger Trigger
 	err := r.Store.View(ctx, r.Project, func(reader state.Reader) (err error) {
-		trigger, _, err = r.trigger(reader, run)
+		trigger, err = r.trigger(reader, run)
 		return err
 	})
 	ending := Progress{Status: state.Cancelled}
@@ -176,14 +176,15 @@ func withdraw(ctx context.Context, trigger Trigger, metadata value.Value) (Progr
 // a run, the less often it is polled, which spares a forge's rate limit.
 func IsDue(run *state.Run, now time.Time) bool {
 	const soonest, latest = 2 * time.Second, 2 * time.Minute
-	switch waited := now.Sub(run.PolledAt); {
+	triggerType, _ := kinds.TriggerTypeOf(run.Trigger)
+	switch {
 	case now.Before(run.Lease.Until):
 		return false
 	case run.Cancelling || !now.Before(run.Deadline):
 		return true
-	case run.Status == state.Running && run.Trigger.Get("type").Scalar() == "webhook": // only its callback can end it
+	case run.Status == state.Running && triggerType.NeverPolled:
 		return false
 	default:
-		return waited >= min(max(now.Sub(run.CreatedAt)/10, soonest), latest)
+		return now.Sub(run.PolledAt) >= min(max(now.Sub(run.CreatedAt)/10, soonest), latest)
 	}
 }

@@ -59,9 +59,13 @@ func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Sta
 		}
 	}
 	p.run.Scope = p.values
-	_, files, err := r.trigger(reader, p.run)
+	trigger, err := r.trigger(reader, p.run)
 	if err != nil {
 		return nil, err
+	}
+	var files []File
+	if writer, ok := trigger.(FileWriter); ok {
+		files = writer.Files()
 	}
 	plan, err := planner.Preview(reader, r.effect(p.run, state.Succeeded))
 	if err != nil {

@@ -79,42 +79,6 @@ func save(tx state.Tx, run *state.Run) error {
 	return tx.Write(&state.Batch{Runs: state.Writes[state.Run]{Put: []*state.Run{run}}})
 }
 
-// trigger renders a run's trigger. It is done anew each time, so that no secret is ever stored with the run.
-func (r *Runner) trigger(reader state.Reader, run *state.Run) (trigger Trigger, files []File, err error) {
-	secrets, err := r.Key.reveal(reader, r.Project, run.Env, run.Trigger)
-	if err != nil {
-		return nil, nil, err
-	}
-	f := &filler{scope: scope{values: run.Scope, private: map[string]string{}}, fields: run.Trigger}
-	for name, val := range secrets {
-		f.private["secrets."+name] = val
-	}
-	if uses(run.Trigger, "run.callbackToken") {
-		if f.private["run.callbackToken"], err = r.Key.callbackToken(r.Project, run.Env, run.ID, run.Deadline.Unix()); err != nil {
-			return nil, nil, err
-		}
-	}
-	switch kind := run.Trigger.Get("type").Scalar(); kind {
-	case "noop":
-		trigger = noop{}
-	case "webhook":
-		if webhook := f.webhook(run.ID); f.err == nil {
-			trigger, err = r.Triggers.Webhook(webhook)
-		}
-	case "pull-request":
-		if request := f.pullRequest(run); f.err == nil {
-			files = request.Files
-			trigger, err = r.Triggers.PullRequest(request)
-		}
-	default:
-		return nil, nil, kinds.Refuse(kinds.Invalid, "Terrantula cannot run the trigger %s", words.Quote(kind))
-	}
-	if err != nil {
-		return nil, nil, kinds.Refuse(kinds.Invalid, "the trigger: %s", err)
-	}
-	return trigger, files, f.err
-}
-
 // Find returns the run whose id starts with prefix.
 func Find(reader state.Reader, env, prefix string) (*state.Run, error) {
 	var runs []*state.Run

@@ -104,7 +104,7 @@ func (k Key) reveal(reader state.Reader, project state.ProjectKey, env string, t
 func redact(text string, secrets []string) string {
 	var spellings []string
 	for _, secret := range secrets {
-		inJSON, _ := inJSONString(placed{text: secret})
+		inJSON, _ := InJSONString(Insertion{text: secret})
 		inGoJSON, _ := json.Marshal(secret) // which also escapes &, < and >
 		inQuery := url.QueryEscape(secret)
 		spellings = append(spellings, secret, inJSON, string(inGoJSON[1:len(inGoJSON)-1]),

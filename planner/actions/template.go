@@ -1,14 +1,9 @@
 package actions
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -23,22 +18,13 @@ type scope struct {
 	private map[string]string
 }
 
-// escaper makes a value safe where it lands. It is told what comes before it, and if it is the whole text.
-type escaper func(val placed) (string, error)
-
-type placed struct {
-	path, text string
-	before     string
-	alone      bool
-}
-
 func (s scope) public() scope { return scope{values: s.values} }
 
 func (s scope) resolve(path string) (value.Value, error) {
 	if text, ok := s.private[path]; ok {
 		return value.Verbatim(text), nil
 	} else if planner.IsPrivatePath(path) {
-		return value.Value{}, fmt.Errorf("{{ %s }} may only be used in a trigger's auth, headers, url and payload", words.Visible(path))
+		return value.Value{}, fmt.Errorf("{{ %s }} %s", words.Visible(path), planner.PrivatePathRule())
 	}
 	val, reached := walk(s.values, path)
 	if val.IsNull() {
@@ -106,14 +92,14 @@ func (s scope) render(template value.Value) (value.Value, error) {
 	case lone:
 		return s.resolve(path)
 	case template.Shape() == value.TextShape:
-		text, err := s.text(template, asIs)
+		text, err := s.text(template, AsIs)
 		return value.Verbatim(text), err
 	}
 	return template, nil
 }
 
 // text fills in one text, in one pass: what is put in is never looked at again.
-func (s scope) text(template value.Value, escape escaper) (string, error) {
+func (s scope) text(template value.Value, escape Escaper) (string, error) {
 	var out strings.Builder
 	_, alone := kinds.LonePlaceholder(template.Scalar())
 	for rest := template.Scalar(); ; {
@@ -125,7 +111,7 @@ func (s scope) text(template value.Value, escape escaper) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		escaped, err := escape(placed{path, plain(val), out.String(), alone})
+		escaped, err := escape(Insertion{path, plain(val), out.String(), alone})
 		if err != nil {
 			return "", fmt.Errorf("{{ %s }} %w", words.Visible(path), err)
 		}
@@ -139,82 +125,4 @@ func plain(val value.Value) string {
 		return val.Scalar()
 	}
 	return val.String()
-}
-
-func asIs(v placed) (string, error) { return v.text, nil }
-
-// inURL lets a value be the whole address, or the start of one if it is ours. Anywhere else it is one component.
-func inURL(v placed) (string, error) {
-	switch {
-	case v.alone, v.before == "" && (planner.IsPrivatePath(v.path) || v.path == "run.callbackUrl"):
-		return v.text, nil
-	case v.text == "." || v.text == "..":
-		return "", errors.New("would climb in the URL's path")
-	}
-	return strings.ReplaceAll(url.QueryEscape(v.text), "+", "%20"), nil
-}
-
-func inLine(v placed) (string, error) {
-	if strings.ContainsFunc(v.text, unicode.IsControl) {
-		return "", errors.New("holds a line break or another control character, which cannot go there")
-	}
-	return v.text, nil
-}
-
-// inPath keeps a value within one step of a path, unless it is the whole path.
-func inPath(v placed) (string, error) {
-	if !v.alone && strings.ContainsAny(v.text, `/\`) || slices.Contains(strings.Split(v.text, "/"), "..") {
-		return "", errors.New("would lead to another directory")
-	}
-	return inLine(v)
-}
-
-func inJSONString(v placed) (string, error) {
-	quoted := value.Verbatim(v.text).String()
-	return quoted[1 : len(quoted)-1], nil
-}
-
-func inHCLString(v placed) (string, error) {
-	quoted := words.Quote(v.text)
-	// At its ends, a value could join its neighbours to open a template.
-	inner := quoted[1 : len(quoted)-1]
-	if rest, opens := strings.CutPrefix(inner, "{"); opens {
-		inner = `\u007b` + rest
-	}
-	if last := len(inner) - 1; last >= 0 && (inner[last] == '$' || inner[last] == '%') {
-		inner = fmt.Sprintf(`%s\u%04x`, inner[:last], inner[last])
-	}
-	return inner, nil
-}
-
-var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "<", "&lt;", "\n", " ", "\r", " ", "@", "@<!-- -->")
-
-func inMarkdown(v placed) (string, error) { return markdownEscaper.Replace(v.text), nil }
-
-// inYAML escapes within double quotes. Elsewhere YAML has no escapes, so a value must need none.
-func inYAML(v placed) (string, error) {
-	line := v.before[strings.LastIndex(v.before, "\n")+1:]
-	if strings.Count(line, `"`)%2 == 1 {
-		return inJSONString(v)
-	}
-	spaced := v.text + " "
-	if strings.ContainsAny(v.text, "#{}[],&*!|>'\"%`") || strings.ContainsFunc(v.text, func(r rune) bool { return !unicode.IsPrint(r) }) ||
-		strings.Contains(spaced, ": ") || strings.TrimSpace(v.text) != v.text ||
-		slices.ContainsFunc([]string{"- ", "? ", "@", "---", "..."}, func(opening string) bool { return strings.HasPrefix(spaced, opening) }) {
-		return "", errors.New("would change the YAML around it; put the placeholder in double quotes")
-	}
-	return v.text, nil
-}
-
-// inFile escapes for a quoted string of the file's language, if that is one we know.
-func inFile(name string) escaper {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".json":
-		return inJSONString
-	case ".tf", ".tfvars", ".tofu", ".hcl":
-		return inHCLString
-	case ".yaml", ".yml":
-		return inYAML
-	}
-	return asIs
 }

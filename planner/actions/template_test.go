@@ -24,18 +24,18 @@ func FuzzValuesStayText(f *testing.F) {
 			return
 		}
 		s := scope{values: value.Object().With("v", value.Text(text)), private: map[string]string{"secrets.s": "CANARY"}}
-		fill := func(template string, escape escaper) string {
+		fill := func(template string, escape Escaper) string {
 			filled, _ := s.text(value.Text(template), escape)
 			return filled
 		}
-		if document, err := value.ParseJSON(fill(`{"a": "<{{ v }}"}`, inFile("a.json"))); err != nil || document.Get("a").Scalar() != value.Normalize("<"+text) {
+		if document, err := value.ParseJSON(fill(`{"a": "<{{ v }}"}`, InFile("a.json"))); err != nil || document.Get("a").Scalar() != value.Normalize("<"+text) {
 			t.Errorf("in JSON: %s, %v", document, err)
 		}
-		expression, diagnostics := hclsyntax.ParseExpression([]byte(fill(`"{{ v }}{{ v }}"`, inFile("a.tfvars"))), "", hcl.InitialPos)
+		expression, diagnostics := hclsyntax.ParseExpression([]byte(fill(`"{{ v }}{{ v }}"`, InFile("a.tfvars"))), "", hcl.InitialPos)
 		if val, problems := expression.Value(nil); diagnostics.HasErrors() || problems.HasErrors() || val.AsString() != value.Normalize(text+text) {
 			t.Errorf("in HCL: %#v", val)
 		}
-		if filled := fill("https://host/a?q={{ v }}", inURL); filled != "" {
+		if filled := fill("https://host/a?q={{ v }}", InURL); filled != "" {
 			if address, err := url.Parse(filled); err != nil || len(address.Query()) != 1 || address.Query().Get("q") != text {
 				t.Errorf("in a URL: %s", filled)
 			}
@@ -75,7 +75,7 @@ func (o oneSecret) SecretValues() ([]*state.SecretValue, error) {
 
 func TestUnquotedYAMLTakesOnlyWhatNeedsNoEscape(t *testing.T) {
 	for text, want := range map[string]string{`a\b`: `a\b`, "-5": "-5", "a@b": "a@b", "- x": "", "@x": "", " x": "", "a\nb": "", "a: b": ""} {
-		if got, err := inYAML(placed{text: text, before: "key: "}); got != want || (err == nil) != (want != "") {
+		if got, err := inYAML(Insertion{text: text, before: "key: "}); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q gave %q, %v", text, got, err)
 		}
 	}
