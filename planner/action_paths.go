@@ -9,7 +9,8 @@ import (
 	"terrantula/config/words"
 )
 
-// pathTree has the keys that a template's path can take, step by step. Under nil any path may have a value.
+// pathTree holds the keys that a placeholder's path can have at each step. A nil tree allows any path, and an
+// empty one allows none.
 type pathTree map[string]pathTree
 
 func openKeys(names ...string) pathTree {
@@ -33,7 +34,7 @@ func (tree pathTree) allows(path string) (_ bool, hint string) {
 	if _, found := tree[path]; found || tree == nil {
 		return true, ""
 	}
-	// A key may hold dots itself, so the longest that fits is taken, as in a run.
+	// A key may itself contain dots, so the longest key that exists is used, as in a run.
 	for end := strings.LastIndex(path, "."); end > 0; end = strings.LastIndex(path[:end], ".") {
 		if below, found := tree[path[:end]]; found && below != nil && len(below) == 0 {
 			return false, " There is nothing under " + words.Quote(path[:end]) + "."
@@ -45,23 +46,28 @@ func (tree pathTree) allows(path string) (_ bool, hint string) {
 	return false, words.Choices(step, slices.Sorted(maps.Keys(tree)))
 }
 
-// pathsOf returns all that any run of an Action can read, secrets and the callback token aside.
+// pathsOf returns every path that a run of the Action can read, except secrets and the callback token.
 func (d *draft) pathsOf(action *kinds.Action) pathTree {
 	places := pathTree{}
 	for _, recommendation := range action.Recommendations {
-		places[recommendation.Get("name").Scalar()] = pathTree{"properties": propertyPaths(d.memberType(recommendation))}.withScalars("id", "name")
+		place := pathTree{"properties": propertyPaths(d.memberType(recommendation))}
+		places[recommendation.Get("name").Scalar()] = place.withScalars("id", "name")
 	}
 	tree := pathTree{
 		"parameters":      openKeys(action.Parameters.Names()...),
 		"recommendations": places,
 		"run":             pathTree{}.withScalars("id", "callbackUrl"),
 		"drift": openKeys("catalogValue", "actualValue", "differences").withScalars(
-			"id", "projectId", "envId", "entityId", "entityName", "entityTypeName", "fieldPath", "source", "resourceAddress",
-			"status", "snoozedUntil", "detectedAt", "firstDetectedAt", "updatedAt", "resolvedBy"),
+			"id", "projectId", "envId", "entityId", "entityName", "entityTypeName", "fieldPath", "source",
+			"resourceAddress", "status", "snoozedUntil", "detectedAt", "firstDetectedAt", "updatedAt", "resolvedBy"),
 	}
 	if t := d.entityType(action.AssociatedWith.EntityType); action.AssociatedWith.Scope == kinds.InstanceScope {
-		tree["entity"] = pathTree{"properties": propertyPaths(t), "metrics": pathTree{}.withScalars(t.MetricNames()...), "labels": nil, "cells": nil}.
-			withScalars("id", "kind", "entityType", "name", "state", "preventDestroy")
+		tree["entity"] = pathTree{
+			"properties": propertyPaths(t),
+			"metrics":    pathTree{}.withScalars(t.MetricNames()...),
+			"labels":     nil,
+			"cells":      nil,
+		}.withScalars("id", "kind", "entityType", "name", "state", "preventDestroy")
 	}
 	return tree
 }

@@ -16,22 +16,25 @@ func (d *draft) memberType(recommendation value.Value) *kinds.EntityType {
 
 func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
 	for i, recommendation := range action.Recommendations {
-		check.metric(d.memberType(recommendation), recommendation.Get("sortBy").Scalar(), "recommendations", strconv.Itoa(i), "sortBy")
+		sortBy := recommendation.Get("sortBy").Scalar()
+		check.metric(d.memberType(recommendation), sortBy, "recommendations", strconv.Itoa(i), "sortBy")
 	}
 	for name := range action.Operation.Get("properties").Members() {
 		check.property(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
 	}
 }
 
-// adviseOnAction warns now of what a run would be refused for, whatever its parameters.
+// adviseOnAction warns at plan time about problems that would make every run of the Action fail.
 func (d *draft) adviseOnAction(check *schemaCheck, action *kinds.Action) {
 	*check = append(*check, d.unrunnable(action)...)
-	if len(action.WhyNotRunnable()) == 0 { // else nobody knows what its templates are filled from
+	// If the Action has parts that we do not run, we cannot know which placeholders are valid in them.
+	if len(action.WhyNotRunnable()) == 0 {
 		d.checkTemplates(check, action)
 	}
 	check.states(d.entityType(action.AssociatedWith.EntityType), action.Operation, "operation")
 	if edge := action.Operation.Get("createRelationship"); !edge.IsNull() {
-		check.states(d.relationshipType(edge.Get("relationshipType").Scalar()), edge, "operation", "createRelationship")
+		t := d.relationshipType(edge.Get("relationshipType").Scalar())
+		check.states(t, edge, "operation", "createRelationship")
 	}
 }
 
@@ -43,18 +46,20 @@ func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
 		scope, does = kinds.CollectionScope, "creates an entity"
 	}
 	if len(check) == 0 && action.AssociatedWith.Scope != scope {
-		check.add(cannotRun("%s %s, so its scope must be %s.", action.Address(), does, words.Quote(scope)), "associatedWith", "scope")
+		finding := cannotRun("%s %s, so its scope must be %s.", action.Address(), does, words.Quote(scope))
+		check.add(finding, "associatedWith", "scope")
 	}
 	check.nestedTriggerKeys(action, action.Trigger, "trigger")
 	for env, override := range action.EnvOverrides.Members() {
 		check.nestedTriggerKeys(action, override, "envOverrides", env)
 	}
-	// Left to itself, such a condition would let every run through under "neq".
+	// A condition on a path that never has a value would always be true under "neq", so it is refused.
 	paths := d.pathsOf(action)
 	for i, condition := range action.Conditions {
 		path := strings.Trim(condition.Field, "{} ")
 		if allowed, hint := paths.allows(path); !allowed {
-			finding := cannotRun("%s has a condition on %s, which can never have a value.%s", action.Address(), words.Visible(path), explain(path, paths, hint))
+			finding := cannotRun("%s has a condition on %s, which can never have a value.%s",
+				action.Address(), words.Visible(path), explainPath(path, paths, hint))
 			check.add(finding, "conditions", strconv.Itoa(i), "field")
 		}
 	}
@@ -65,9 +70,10 @@ func cannotRun(detail string, args ...any) kinds.Finding {
 	return kinds.Warningf(kinds.CodeNotRunnable, "Action is stored but cannot run", detail, args...)
 }
 
-// explain improves on a hint where the path is spelled rightly, but out of place.
-func explain(path string, paths pathTree, hint string) string {
-	switch root, _, _ := strings.Cut(path, "."); {
+// explainPath replaces the hint if the path is spelled correctly but cannot be used where it is.
+func explainPath(path string, paths pathTree, hint string) string {
+	root, _, _ := strings.Cut(path, ".")
+	switch {
 	case IsPrivatePath(path):
 		return " It " + PrivatePathRule() + "."
 	case root == "entity" && paths[root] == nil:
@@ -81,7 +87,8 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 	checkPart := func(template value.Value, confidential bool, steps ...string) {
 		for path, pointer := range kinds.Placeholders(template) {
 			if allowed, hint := paths.allows(path); !allowed && (!confidential || !IsPrivatePath(path)) {
-				finding := cannotRun("%s uses {{ %s }}, which can never have a value there.%s", action.Address(), words.Visible(path), explain(path, paths, hint))
+				finding := cannotRun("%s uses {{ %s }}, which can never have a value there.%s",
+					action.Address(), words.Visible(path), explainPath(path, paths, hint))
 				finding.Path = pointer
 				check.add(finding, steps...)
 			}
@@ -113,9 +120,11 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 
 func (c *schemaCheck) states(t kinds.Modeled, operation value.Value, steps ...string) {
 	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
-		// A run judges the state that a template comes to.
-		if state := operation.Get(key).Scalar(); state != "" && !strings.Contains(state, "{{") && !slices.Contains(t.ValidStates(), state) {
-			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action", "%s has no state %s, so a run would fail.%s",
+		// A state that has a placeholder is checked when a run renders it.
+		state := operation.Get(key).Scalar()
+		if state != "" && !strings.Contains(state, "{{") && !slices.Contains(t.ValidStates(), state) {
+			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action",
+				"%s has no state %s, so a run would fail.%s",
 				describe(t), words.Quote(state), words.Choices(state, t.ValidStates())).In(key), steps...)
 		}
 	}

@@ -140,7 +140,7 @@ func TestACommentDeletedMeanwhileIsCreated(t *testing.T) {
 }
 
 func TestALostCreateIsNotRepeated(t *testing.T) {
-	for _, lose := range []fault{loseAnswer, hangUp, cutAnswer} {
+	for _, lose := range []fault{loseResponse, hangUp, cutResponse} {
 		forEachForge(t, func(t *testing.T, s *standIn) {
 			s.faults["POST"] = []fault{lose}
 			s.post(t, "once", forge.Created)
@@ -152,7 +152,7 @@ func TestALostCreateIsNotRepeated(t *testing.T) {
 }
 
 func TestFaultsNeverLeaveTwoComments(t *testing.T) {
-	faults := []fault{pass, loseAnswer, hangUp, cutAnswer, refuse(500, ""), refuse(429, "")}
+	faults := []fault{pass, loseResponse, hangUp, cutResponse, refuse(500, ""), refuse(429, "")}
 	rapid.Check(t, func(t *rapid.T) {
 		s := newStandIn(t, rapid.SampledFrom([]string{forge.GitHub, forge.GitLab}).Draw(t, "forge"))
 		want := []note{s.add("someone", marker), {2, s.self, marker + "new"}}
@@ -264,7 +264,7 @@ func (silence) RoundTrip(request *http.Request) (*http.Response, error) {
 	return nil, request.Context().Err()
 }
 
-func TestSilenceEnds(t *testing.T) {
+func TestUnresponsiveServerTimesOut(t *testing.T) {
 	for _, name := range []string{forge.GitHub, forge.GitLab, forge.Gitea} {
 		synctest.Test(t, func(t *testing.T) {
 			run := newRun(t, forge.Overrides{Forge: name, URL: "http://127.0.0.1", Repo: "a/b", Number: 1}, token)

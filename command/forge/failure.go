@@ -23,7 +23,7 @@ var (
 	ErrNoToken = errors.New("no token")
 )
 
-// Remedies, as a CI job is told them. See also triggerRemedies.
+// Remedies, worded for a CI job. triggerRemedies has them worded for a trigger.
 const (
 	checkAddress     = "check -forge-url, -repo and -pr"
 	checkVisibility  = checkAddress + ", and that the token can see the repository"
@@ -33,23 +33,28 @@ const (
 	runAgain         = "run the job again later"
 )
 
-// failure is a request that did not succeed, told in our own words: what a server sends back
-// may echo the token.
+// failure describes a request that did not succeed. It never quotes the server's response, which may contain
+// the token.
 type failure struct {
 	cause, remedy string
-	status        int           // 0 without an answer
+	status        int           // 0 if there was no response
 	transient     bool          // whether trying again may help
-	wait          time.Duration // how long the server asks us to stay away
-	verbatim      error         // an error that says it all, and is passed on as it is
+	wait          time.Duration // how long the server asks us to wait
+	verbatim      error         // if set, a complete error that is passed on unchanged
 }
 
 func (f *failure) Error() string { return f.cause }
 
 func (f *failure) forbidden() bool { return f.status == http.StatusForbidden && !f.transient }
 
-var errUnreadable = &failure{cause: "its answer is cut short, or is not that of its API", remedy: checkAddress, transient: true}
+var errUnreadable = &failure{
+	cause:     "its response is incomplete, or did not come from its API",
+	remedy:    checkAddress,
+	transient: true,
+}
 
-// asFailure finds the failure in an SDK's error. Without one, the SDK could not read a successful answer.
+// asFailure finds the failure in an SDK's error. If there is none and it is no timeout, the request succeeded
+// but the SDK could not decode the response.
 func asFailure(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
@@ -80,20 +85,26 @@ func connectionFailure(err error) *failure {
 	return f
 }
 
-// refusal interprets an answer of 400 or above. It leaves the remedy empty where the token is at fault.
-func refusal(response *http.Response) *failure {
+// statusFailure describes a response with a status of 400 or above. It leaves the remedy empty if the token is at
+// fault, because the advice then depends on the caller.
+func statusFailure(response *http.Response) *failure {
 	status := response.StatusCode
-	f := &failure{status: status, cause: strings.TrimSpace(fmt.Sprintf("it answered %d %s", status, http.StatusText(status)))}
-	wait, asked := askedWait(response.Header)
+	cause := strings.TrimSpace(fmt.Sprintf("it answered %d %s", status, http.StatusText(status)))
+	f := &failure{status: status, cause: cause}
+	wait, asked := retryAfter(response.Header)
 	if !asked && mentionsRateLimit(response) {
 		wait, asked = time.Minute, true // what GitHub prescribes for a secondary limit that names no time
 	}
 	switch {
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && asked:
 		f.cause += ", a rate limit"
-		f.transient, f.wait, f.remedy = true, wait, runAgain
+		f.transient = true
+		f.wait = wait
+		f.remedy = runAgain
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		f.transient, f.wait, f.remedy = true, wait, runAgain
+		f.transient = true
+		f.wait = wait
+		f.remedy = runAgain
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 	case status == http.StatusNotFound:
 		f.remedy = checkVisibility
@@ -105,9 +116,9 @@ func refusal(response *http.Response) *failure {
 	return f
 }
 
-// askedWait reads how long a server wants to be left alone.
-func askedWait(header http.Header) (wait time.Duration, asked bool) {
-	// The server's own clock, since the runner's may be off.
+// retryAfter reads how long a server asks us to wait.
+func retryAfter(header http.Header) (wait time.Duration, asked bool) {
+	// Use the server's clock, since the CI runner's may be wrong.
 	now, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
 		now = time.Now()
@@ -118,7 +129,7 @@ func askedWait(header http.Header) (wait time.Duration, asked bool) {
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return max(date.Sub(now), 0), true
 	}
-	// GitHub sends the time of the reset with every answer, so alone it means nothing.
+	// GitHub sends the reset time with every response. It matters only when no requests remain.
 	if header.Get("X-Ratelimit-Remaining") == "0" {
 		reset, _ := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
 		return max(time.Unix(reset, 0).Sub(now), 0), true

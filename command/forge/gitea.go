@@ -30,8 +30,8 @@ func openGiteaThread(ctx context.Context, httpClient *http.Client, run *Run) (th
 	return &giteaThread{client, owner, repo, int64(run.Number)}, err
 }
 
-// Gitea 1.25 ignores the page and sends all comments, so only a Link may lead to a next one:
-// asking until a page is empty would never end.
+// Gitea 1.25 ignores the page number and sends all comments, so asking until a page is empty would never end.
+// Only the Link header says whether there is a next page.
 func (t *giteaThread) page(_ context.Context, number int) ([]comment, int, error) {
 	options := gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: number, PageSize: 50}}
 	page, response, err := t.client.ListIssueComments(t.owner, t.repo, t.number, options)
@@ -45,7 +45,7 @@ func (t *giteaThread) page(_ context.Context, number int) ([]comment, int, error
 	return comments, response.NextPage, nil
 }
 
-// Unlike GitHub, Gitea also answers for a workflow's token, with the user that it writes as.
+// Unlike GitHub, Gitea returns a user for a workflow's token too: the one that the token writes as.
 func (t *giteaThread) self(context.Context, []comment) (string, error) {
 	user, _, err := t.client.GetMyUserInfo()
 	if err != nil {
@@ -55,7 +55,8 @@ func (t *giteaThread) self(context.Context, []comment) (string, error) {
 }
 
 func (t *giteaThread) create(_ context.Context, body string) (comment, error) {
-	created, _, err := t.client.CreateIssueComment(t.owner, t.repo, t.number, gitea.CreateIssueCommentOption{Body: body})
+	option := gitea.CreateIssueCommentOption{Body: body}
+	created, _, err := t.client.CreateIssueComment(t.owner, t.repo, t.number, option)
 	return fromGitea(created), err
 }
 

@@ -45,13 +45,15 @@ func (r *giteaRepository) tip(_ context.Context, name string) (commit, error) {
 func (r *giteaRepository) push(_ context.Context, c change) error {
 	options := gitea.ChangeFilesOptions{Branch: c.base, NewBranch: c.branch, Message: c.message}
 	for _, file := range c.files {
-		operation := &gitea.ChangeFileOperation{Operation: "create", Path: file.Path, Content: base64.StdEncoding.EncodeToString([]byte(file.Content))}
+		content := base64.StdEncoding.EncodeToString([]byte(file.Content))
+		operation := &gitea.ChangeFileOperation{Operation: "create", Path: file.Path, Content: content}
 		existing, response, err := r.client.GetContents(r.owner, r.repo, c.parent.id, file.Path)
 		switch {
 		case err == nil && existing != nil:
-			operation.Operation, operation.SHA = "update", existing.SHA
+			operation.Operation = "update"
+			operation.SHA = existing.SHA
 		case err != nil && response != nil && response.StatusCode == http.StatusOK:
-			// The SDK could not read the answer as a file. Gitea refuses to create one over a directory.
+			// The path is not a file. If it is a directory, Gitea will refuse to create the file.
 		case err != nil && !isNotFound(err):
 			return err
 		}
@@ -69,21 +71,27 @@ func (r *giteaRepository) push(_ context.Context, c change) error {
 // discardedInfix stands between a discarded branch's name and its last commit.
 const discardedInfix = "-discarded-"
 
-// discard frees a branch's name, since Gitea 1.25 cannot force a commit onto it. The branch is
-// renamed first: some time after a deletion, Gitea closes whatever request is open from that name.
+// discard deletes a branch so that its name can be reused, since Gitea 1.25 cannot force-push through its API.
+// It renames the branch first. Some time after a deletion, Gitea closes any pull request that is open from the
+// deleted name, which by then would be our new one.
 func (r *giteaRepository) discard(branch, tip string) error {
 	aside := fmt.Sprintf("%s%s%.8s", branch, discardedInfix, tip)
-	if _, _, err := r.client.RenameRepoBranch(r.owner, r.repo, branch, gitea.RenameRepoBranchOption{Name: aside}); err != nil {
+	rename := gitea.RenameRepoBranchOption{Name: aside}
+	if _, _, err := r.client.RenameRepoBranch(r.owner, r.repo, branch, rename); err != nil {
 		return err
 	}
 	_, _, err := r.client.DeleteRepoBranch(r.owner, r.repo, aside)
 	return err
 }
 
-// Gitea cannot list by branch, and lists slowly. It can name one request, not always the newest,
-// for a base and a branch, so older pages are read only if there is any.
+// Gitea cannot filter pull requests by branch, and listing them is slow. It can look up one pull request by
+// base and branch, though not always the newest. So pages after the first are read only if that lookup finds
+// one.
 func (r *giteaRepository) pulls(_ context.Context, base, branch string, page int) ([]pull, int, error) {
-	options := gitea.ListPullRequestsOptions{State: gitea.StateAll, ListOptions: gitea.ListOptions{Page: page, PageSize: 50}}
+	options := gitea.ListPullRequestsOptions{
+		State:       gitea.StateAll,
+		ListOptions: gitea.ListOptions{Page: page, PageSize: 50},
+	}
 	listed, response, err := r.client.ListRepoPullRequests(r.owner, r.repo, options)
 	if err != nil {
 		return nil, 0, err
@@ -93,12 +101,13 @@ func (r *giteaRepository) pulls(_ context.Context, base, branch string, page int
 		if p == nil || p.Head == nil || p.Base == nil || p.Head.RepoID != p.Base.RepoID {
 			continue
 		}
-		// Name outlives the branch, unlike Ref, and follows it when it is renamed.
-		if p.Head.Name == branch || p.State == gitea.StateClosed && strings.HasPrefix(p.Head.Name, branch+discardedInfix) {
+		// Unlike Ref, Name is kept when the branch is deleted, and changes when it is renamed.
+		discarded := p.State == gitea.StateClosed && strings.HasPrefix(p.Head.Name, branch+discardedInfix)
+		if p.Head.Name == branch || discarded {
 			pulls = append(pulls, pullFromGitea(p))
 		}
 	}
-	// The route ends the base at its first slash.
+	// The lookup does not work for a base that has a slash in its name.
 	if page == 1 && response.NextPage != 0 && !strings.Contains(base, "/") {
 		if _, _, err := r.client.GetPullRequestByBaseHead(r.owner, r.repo, base, branch); isNotFound(err) {
 			return pulls, 0, nil
@@ -113,12 +122,14 @@ func (r *giteaRepository) pull(_ context.Context, number int) (pull, error) {
 }
 
 func (r *giteaRepository) createPull(_ context.Context, base, branch, title, body string) (pull, error) {
-	p, _, err := r.client.CreatePullRequest(r.owner, r.repo, gitea.CreatePullRequestOption{Base: base, Head: branch, Title: title, Body: body})
+	option := gitea.CreatePullRequestOption{Base: base, Head: branch, Title: title, Body: body}
+	p, _, err := r.client.CreatePullRequest(r.owner, r.repo, option)
 	return pullFromGitea(p), err
 }
 
 func (r *giteaRepository) closePull(_ context.Context, number int) (pull, error) {
-	p, _, err := r.client.EditPullRequest(r.owner, r.repo, int64(number), gitea.EditPullRequestOption{State: new(gitea.StateClosed)})
+	option := gitea.EditPullRequestOption{State: new(gitea.StateClosed)}
+	p, _, err := r.client.EditPullRequest(r.owner, r.repo, int64(number), option)
 	return pullFromGitea(p), err
 }
 

@@ -20,7 +20,11 @@ type gitHubThread struct {
 }
 
 func newGitHubClient(httpClient *http.Client, root *url.URL) (*github.Client, error) {
-	return github.NewClient(github.WithHTTPClient(httpClient), github.WithURLs(new(root.String()+"/"), nil), github.WithDisableRateLimitCheck())
+	return github.NewClient(
+		github.WithHTTPClient(httpClient),
+		github.WithURLs(new(root.String()+"/"), nil),
+		github.WithDisableRateLimitCheck(),
+	)
 }
 
 func openGitHubThread(_ context.Context, httpClient *http.Client, run *Run) (thread, error) {
@@ -47,34 +51,39 @@ func (t *gitHubThread) self(ctx context.Context, candidates []comment) (string, 
 	if err == nil || !asFailure(err).forbidden() {
 		return user.GetLogin(), err
 	}
-	// The token is an app's, most likely that of Actions. Which app matters only if another has used the marker.
-	if slices.ContainsFunc(candidates, func(c comment) bool { return c.author != actionsBot && strings.HasSuffix(c.author, "[bot]") }) {
+	// The token belongs to an app, most likely GitHub Actions. Finding out which app takes another request,
+	// and matters only if some other app has written a comment with the marker.
+	byAnotherApp := func(c comment) bool { return c.author != actionsBot && strings.HasSuffix(c.author, "[bot]") }
+	if slices.ContainsFunc(candidates, byAnotherApp) {
 		if app := t.viewer(ctx); app != "" {
 			return app, nil
 		}
 	}
-	// If this is wrong, the comment that gets created shows the true author, and is merged with the older one.
+	// If this guess is wrong, we create a comment, learn the real author from it, and then remove the
+	// duplicate.
 	return actionsBot, nil
 }
 
-// viewer returns an app's login, which only GraphQL tells, or "" if it does not.
+// viewer returns the login of the app that owns the token, or "". Only the GraphQL API has it.
 func (t *gitHubThread) viewer(ctx context.Context) string {
 	root := strings.TrimSuffix(t.client.BaseURL(), "v3/") // GitHub Enterprise Server has /api/v3 and /api/graphql
-	request, err := t.client.NewRequest(ctx, http.MethodPost, root+"graphql", map[string]string{"query": "{ viewer { login } }"})
+	query := map[string]string{"query": "{ viewer { login } }"}
+	request, err := t.client.NewRequest(ctx, http.MethodPost, root+"graphql", query)
 	if err != nil {
 		return ""
 	}
-	var answer struct {
+	var response struct {
 		Data struct{ Viewer struct{ Login string } }
 	}
-	if _, err := t.client.Do(request, &answer); err != nil {
+	if _, err := t.client.Do(request, &response); err != nil {
 		return ""
 	}
-	return answer.Data.Viewer.Login
+	return response.Data.Viewer.Login
 }
 
 func (t *gitHubThread) create(ctx context.Context, body string) (comment, error) {
-	created, _, err := t.client.Issues.CreateComment(ctx, t.owner, t.repo, t.number, github.IssueCommentRequest{Body: body})
+	request := github.IssueCommentRequest{Body: body}
+	created, _, err := t.client.Issues.CreateComment(ctx, t.owner, t.repo, t.number, request)
 	return fromGitHub(created), err
 }
 

@@ -34,14 +34,16 @@ func (r *gitHubRepository) tip(ctx context.Context, branch string) (commit, erro
 	return commit{id: tip.GetSHA(), message: tip.GetMessage(), tree: tip.GetTree().GetSHA()}, err
 }
 
-// Nothing shows until the last request: a tree or a commit that no ref reaches is garbage.
+// Only the last request changes anything visible. A tree or commit that no ref points to is garbage-collected.
 func (r *gitHubRepository) push(ctx context.Context, c change) error {
 	if c.parent.tree == "" {
 		return errUnreadable // without a tree to start from, the commit would delete every other file
 	}
 	entries := make([]*github.TreeEntry, len(c.files))
 	for i, file := range c.files {
-		entries[i] = &github.TreeEntry{Path: &file.Path, Content: &file.Content, Mode: new("100644"), Type: new("blob")}
+		entries[i] = &github.TreeEntry{
+			Path: &file.Path, Content: &file.Content, Mode: new("100644"), Type: new("blob"),
+		}
 	}
 	tree, _, err := r.client.Git.CreateTree(ctx, r.owner, r.repo, c.parent.tree, entries)
 	if err != nil {
@@ -54,7 +56,8 @@ func (r *gitHubRepository) push(ctx context.Context, c change) error {
 	}
 	ref := "refs/heads/" + c.branch
 	if c.replaces != "" {
-		_, _, err = r.client.Git.UpdateRef(ctx, r.owner, r.repo, ref, github.UpdateRef{SHA: created.GetSHA(), Force: new(true)})
+		update := github.UpdateRef{SHA: created.GetSHA(), Force: new(true)}
+		_, _, err = r.client.Git.UpdateRef(ctx, r.owner, r.repo, ref, update)
 	} else {
 		_, _, err = r.client.Git.CreateRef(ctx, r.owner, r.repo, github.CreateRef{Ref: ref, SHA: created.GetSHA()})
 	}
@@ -62,7 +65,11 @@ func (r *gitHubRepository) push(ctx context.Context, c change) error {
 }
 
 func (r *gitHubRepository) pulls(ctx context.Context, _, branch string, page int) ([]pull, int, error) {
-	options := &github.PullRequestListOptions{State: "all", Head: r.owner + ":" + branch, ListOptions: github.ListOptions{Page: page, PerPage: 100}}
+	options := &github.PullRequestListOptions{
+		State:       "all",
+		Head:        r.owner + ":" + branch,
+		ListOptions: github.ListOptions{Page: page, PerPage: 100},
+	}
 	listed, response, err := r.client.PullRequests.List(ctx, r.owner, r.repo, options)
 	if err != nil {
 		return nil, 0, err
@@ -82,7 +89,8 @@ func (r *gitHubRepository) pull(ctx context.Context, number int) (pull, error) {
 }
 
 func (r *gitHubRepository) createPull(ctx context.Context, base, branch, title, body string) (pull, error) {
-	p, _, err := r.client.PullRequests.Create(ctx, r.owner, r.repo, github.CreatePullRequest{Base: base, Head: branch, Title: &title, Body: &body})
+	request := github.CreatePullRequest{Base: base, Head: branch, Title: &title, Body: &body}
+	p, _, err := r.client.PullRequests.Create(ctx, r.owner, r.repo, request)
 	return pullFromGitHub(p), err
 }
 
@@ -91,7 +99,8 @@ func (r *gitHubRepository) closePull(ctx context.Context, number int) (pull, err
 	return pullFromGitHub(p), err
 }
 
-// A listing has merged_at, but not merged.
+// pullFromGitHub reads merged_at, because the entries of a listing have no merged field.
 func pullFromGitHub(p *github.PullRequest) pull {
-	return pull{PullRequest{p.GetNumber(), p.GetHTMLURL(), pullState(p.GetState(), !p.GetMergedAt().IsZero())}, p.GetBody()}
+	state := pullState(p.GetState(), !p.GetMergedAt().IsZero())
+	return pull{PullRequest{p.GetNumber(), p.GetHTMLURL(), state}, p.GetBody()}
 }

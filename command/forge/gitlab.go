@@ -20,7 +20,7 @@ func openGitLabThread(_ context.Context, httpClient *http.Client, run *Run) (thr
 		gitlab.WithURLWarningLogger(slog.New(slog.DiscardHandler)),
 		gitlab.WithHTTPClient(httpClient),
 		gitlab.WithBaseURL(run.root.String()),
-		gitlab.WithoutRetries(), // it would repeat a create blindly
+		gitlab.WithoutRetries(), // a repeated create could post the comment twice
 		gitlab.WithCustomLimiter(rate.NewLimiter(rate.Inf, 0)),
 	)
 	return &gitLabThread{client, run.repo, int64(run.Number)}, err
@@ -29,7 +29,9 @@ func openGitLabThread(_ context.Context, httpClient *http.Client, run *Run) (thr
 func (t *gitLabThread) page(ctx context.Context, number int) ([]comment, int, error) {
 	// Oldest first, so that a new note does not shift the pages.
 	options := &gitlab.ListMergeRequestNotesOptions{
-		ListOptions: gitlab.ListOptions{Page: int64(number), PerPage: 100}, OrderBy: new("created_at"), Sort: new("asc"),
+		ListOptions: gitlab.ListOptions{Page: int64(number), PerPage: 100},
+		OrderBy:     new("created_at"),
+		Sort:        new("asc"),
 	}
 	page, response, err := t.client.Notes.ListMergeRequestNotes(t.project, t.number, options, gitlab.WithContext(ctx))
 	if err != nil {

@@ -29,7 +29,7 @@ type Proposal struct {
 	sleep sleepFunc
 }
 
-// PullState is how far a pull request has come.
+// PullState is the state of a pull request.
 type PullState string
 
 // The states of a pull request.
@@ -46,12 +46,13 @@ type PullRequest struct {
 	State  PullState
 }
 
-// ErrMerged means that Close came too late.
+// ErrMerged means that Close found the pull request already merged.
 var ErrMerged = errors.New("it has been merged")
 
-// Open commits the files to the branch and opens the pull request. Wherever an earlier call for
-// this run ended, there is then one commit and one request, which may be merged or closed by now.
-// A branch that another run left is replaced, unless it has an open request or others' commits on top.
+// Open commits the files to the branch and opens the pull request. It is idempotent: however far an earlier
+// call for this run got, the result is one commit and one pull request, which may be merged or closed by now.
+// A branch left by another run is replaced, unless it has an open pull request or someone else's commits on
+// top.
 func (p *Proposal) Open(ctx context.Context) (*PullRequest, error) {
 	if err := cmp.Or(p.Check(), p.checkRunID()); err != nil {
 		return nil, err
@@ -62,7 +63,9 @@ func (p *Proposal) Open(ctx context.Context) (*PullRequest, error) {
 // Find returns the pull request with this number. For 0 it returns this run's, or nil if there is none.
 func (p *Proposal) Find(ctx context.Context, number int) (*PullRequest, error) {
 	if number != 0 {
-		return p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) { return r.get(ctx, number) })
+		return p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) {
+			return r.get(ctx, number)
+		})
 	}
 	if err := cmp.Or(p.checkBranches(), p.checkRunID()); err != nil {
 		return nil, err
@@ -73,7 +76,9 @@ func (p *Proposal) Find(ctx context.Context, number int) (*PullRequest, error) {
 // Close closes a pull request, and leaves its branch. One that is closed already is no error;
 // one that is merged is ErrMerged.
 func (p *Proposal) Close(ctx context.Context, number int) error {
-	request, err := p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) { return r.close(ctx, number) })
+	request, err := p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) {
+		return r.close(ctx, number)
+	})
 	if err == nil && request.State == PullMerged {
 		return fmt.Errorf("cannot close %s#%d: %w", p.Repo, number, ErrMerged)
 	}
@@ -90,44 +95,48 @@ type transientError struct{ error }
 
 func (e transientError) Unwrap() error { return e.error }
 
-// triggerRemedies has the remedies in the words of a trigger's fields.
+// triggerRemedies rewords the remedies so that they name a trigger's fields instead of flags.
 var triggerRemedies = map[string]string{
 	checkAddress:     "check api_url and repo",
 	checkVisibility:  "check api_url and repo, and that auth.token can see the repository and write to it",
 	checkNetwork:     "check api_url and the network",
 	checkCertificate: "check api_url, or name its authority in SSL_CERT_FILE",
-	checkWritable:    "check branch and files, and that the repository is not archived or empty and has no rule against them",
-	runAgain:         "try again later",
+	checkWritable: "check branch and files, " +
+		"and that the repository is not archived or empty and has no rule against them",
+	runAgain: "try again later",
 }
 
-// attempt retries work, and words the failure that ends the attempts.
-func (p *Proposal) attempt(ctx context.Context, work func(*proposer, context.Context) (*PullRequest, error)) (*PullRequest, error) {
-	dialect, root, err := p.checkAccess()
+// attempt retries work, and describes the failure that ends the attempts.
+func (p *Proposal) attempt(
+	ctx context.Context, work func(*proposer, context.Context) (*PullRequest, error),
+) (*PullRequest, error) {
+	provider, root, err := p.checkAccess()
 	if err != nil {
 		return nil, err
 	}
-	repository, err := dialect.openRepository(ctx, dialect.newClient(p.Transport, root, p.Token), root, p.Repo)
+	repository, err := provider.openRepository(ctx, provider.newClient(p.Transport, root, p.Token), root, p.Repo)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s at %s: %w; check api_url", dialect.name, root.Host, err)
+		return nil, fmt.Errorf("cannot use %s at %s: %w; check api_url", provider.name, root.Host, err)
 	}
 	proposer := &proposer{proposal: p, repository: repository, base: p.Base}
 	var request *PullRequest
 	f, attempts := retry(ctx, p.sleep, func(ctx context.Context) (err error) {
 		request, err = work(proposer, ctx)
-		return proposer.forgiveOneConflict(err)
+		return proposer.retryFirstConflict(err)
 	})
 	if f == nil {
 		return request, nil
 	}
 
-	what := fmt.Sprintf("cannot %s in %s on %s at %s", proposer.step, p.Repo, dialect.name, root.Host)
+	what := fmt.Sprintf("cannot %s in %s on %s at %s", proposer.step, p.Repo, provider.name, root.Host)
 	switch {
 	case ctx.Err() != nil:
 		return nil, transientError{fmt.Errorf("%s: %w", what, ctx.Err())}
 	case f.verbatim != nil:
 		return nil, fmt.Errorf("%s: %w", what, f.verbatim)
 	}
-	remedy := cmp.Or(triggerRemedies[f.remedy], f.remedy, "set auth.token to a token with "+dialect.proposePermission)
+	remedy := cmp.Or(triggerRemedies[f.remedy], f.remedy,
+		"set auth.token to a token with "+provider.proposePermission)
 	err = fmt.Errorf("%s: %s; %s", what, f.causeAfter(attempts), remedy)
 	if f.transient {
 		return nil, transientError{err}

@@ -12,14 +12,14 @@ import (
 	"unicode/utf8"
 )
 
-// Check finds the faults that show without the network. It does not need a RunID.
+// Check validates the proposal without using the network. It does not need a RunID.
 func (p *Proposal) Check() error {
 	_, _, err := p.checkAccess()
 	return cmp.Or(err, p.checkBranches(), p.checkFiles())
 }
 
-func (p *Proposal) checkAccess() (dialect, *url.URL, error) {
-	d := dialects[p.Forge]
+func (p *Proposal) checkAccess() (provider, *url.URL, error) {
+	d := providers[p.Forge]
 	address := cmp.Or(p.APIURL, d.publicRoot)
 	root, err := d.parseRoot(address)
 	switch {
@@ -44,16 +44,16 @@ func (p *Proposal) checkBranches() error {
 		`no part that is empty, starts with "." or ends with ".lock", no "-" or "refs/" first and no "." last`
 	switch {
 	case !validBranch(p.Branch):
-		return fmt.Errorf("branch %q is not a branch's name: %s", p.Branch, rules)
+		return fmt.Errorf("branch %q is not a valid branch name: %s", p.Branch, rules)
 	case p.Base != "" && !validBranch(p.Base):
-		return fmt.Errorf("base %q is not a branch's name: %s", p.Base, rules)
+		return fmt.Errorf("base %q is not a valid branch name: %s", p.Base, rules)
 	case p.Branch == p.Base:
 		return fmt.Errorf("branch and base are both %q; set branch to a new name", p.Branch)
 	}
 	return nil
 }
 
-// notInBranch has the rules of git-check-ref-format(1), and bars names that would be read as another ref.
+// notInBranch has the rules of git-check-ref-format(1), and also rejects names that would be read as another ref.
 var notInBranch = regexp.MustCompile(`[[:cntrl:] ~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$|^(-|refs/|@$|HEAD$)`)
 
 func validBranch(name string) bool {
@@ -68,7 +68,8 @@ func (p *Proposal) checkFiles() error {
 	for _, file := range p.Files {
 		switch {
 		case !validPath(file.Path):
-			return fmt.Errorf(`files has the path %q; a path is relative to the repository's root, with no part that is empty, ".", ".." or ".git"`, file.Path)
+			return fmt.Errorf(`files has the path %q; a path is relative to the repository's root, `+
+				`with no part that is empty, ".", ".." or ".git"`, file.Path)
 		case paths[file.Path]:
 			return fmt.Errorf("files has the path %q twice; remove one", file.Path)
 		case !utf8.ValidString(file.Content):
@@ -96,7 +97,7 @@ var plainRunID = regexp.MustCompile(`^[\w.-]+$`)
 
 func (p *Proposal) checkRunID() error {
 	if !plainRunID.MatchString(p.RunID) {
-		return fmt.Errorf("the run's id %q cannot mark a pull request", p.RunID)
+		return fmt.Errorf("the run's id %q cannot be put in a pull request's marker", p.RunID)
 	}
 	return nil
 }

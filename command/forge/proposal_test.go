@@ -125,7 +125,8 @@ func testProposals(t *testing.T, repo reviewer, access forge.Proposal) {
 			})
 			_, err := p.Open(ctx)
 			crash()
-			if crashed = err != nil; crashed != (sent == last) || crashed != forge.IsTransient(err) {
+			crashed = err != nil
+			if crashed != (sent == last) || crashed != forge.IsTransient(err) {
 				t.Fatalf("after request %d of %d: %v", last, sent, err)
 			}
 			p.Transport = nil

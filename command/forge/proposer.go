@@ -43,8 +43,8 @@ type pull struct {
 	body string
 }
 
-// A run signs its commit and its request. The commit names its branch too, since after
-// a merge anybody's new branch may start at it.
+// A run marks its commit and its pull request with its id, so that it can recognize them later. The commit
+// also names its branch, because after a merge anybody's new branch may start at that commit.
 const (
 	markerStart   = "<!-- terrantula-run: "
 	markerFormat  = markerStart + "%s -->"
@@ -53,46 +53,54 @@ const (
 
 var trailers = regexp.MustCompile(`\nTerrantula-Run: (\S+)\nTerrantula-Branch: (\S+)\s*$`)
 
-// runOn returns the run that made the commit for this branch, or "".
-func (c commit) runOn(branch string) string {
+// runFor returns the run that made the commit for this branch, or "".
+func (c commit) runFor(branch string) string {
 	if match := trailers.FindStringSubmatch(c.message); match != nil && match[2] == branch {
 		return match[1]
 	}
 	return ""
 }
 
-// proposer does the work of a Proposal. Each method looks before it writes, so it can be
+// proposer does the work of a Proposal. Each method reads before it writes, so it can be
 // called again after any failure.
 type proposer struct {
 	proposal   *Proposal
 	repository repository
 	base       string // "" until the default branch is known
 
-	step       step // the one under way
-	conflicted bool
+	step       step // the step in progress
+	conflicted bool // whether a conflict has been retried already
 }
 
 func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
 	p := r.proposal
-	ours, rival, err := r.search(ctx)
+	ours, other, err := r.search(ctx)
 	if ours != nil || err != nil {
 		return ours, err
 	}
-	switch r.step = step(fmt.Sprintf("use the branch %q", p.Branch)); {
+	r.step = step(fmt.Sprintf("use the branch %q", p.Branch))
+	switch {
 	case p.Branch == r.base:
 		return nil, &failure{cause: "it is the base", remedy: "set branch to a new name"}
-	case rival != nil:
-		return nil, &failure{cause: fmt.Sprintf("its pull request #%d is open and is not this run's", rival.Number), remedy: "merge or close that, or set branch to another name"}
+	case other != nil:
+		return nil, &failure{
+			cause:  fmt.Sprintf("its pull request #%d is open and is not this run's", other.Number),
+			remedy: "merge or close that, or set branch to another name",
+		}
 	}
 
 	title := cmp.Or(strings.Join(strings.Fields(p.Title), " "), p.Branch)
 	tip, err := r.repository.tip(ctx, p.Branch)
-	switch run := tip.runOn(p.Branch); {
+	run := tip.runFor(p.Branch)
+	switch {
 	case isNotFound(err):
 		err = r.push(ctx, title, "")
 	case err != nil:
 	case run == "":
-		err = &failure{cause: "it exists, and its last commit is not Terrantula's", remedy: "delete it, or set branch to another name"}
+		err = &failure{
+			cause:  "it exists, and its last commit is not Terrantula's",
+			remedy: "delete it, or set branch to another name",
+		}
 	case run != p.RunID:
 		err = r.push(ctx, title, tip.id)
 	}
@@ -101,8 +109,9 @@ func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
 	}
 
 	r.step = "open the pull request"
-	created, err := r.repository.createPull(ctx, r.base, p.Branch, title, fmt.Sprintf(markerFormat, p.RunID)+"\n\n"+p.Body)
-	return answered(created, err)
+	body := fmt.Sprintf(markerFormat, p.RunID) + "\n\n" + p.Body
+	created, err := r.repository.createPull(ctx, r.base, p.Branch, title, body)
+	return validPull(created, err)
 }
 
 func (r *proposer) push(ctx context.Context, title, replaces string) error {
@@ -126,12 +135,13 @@ func (r *proposer) find(ctx context.Context) (*PullRequest, error) {
 	return ours, err
 }
 
-// search returns this run's request or, failing that, any other that is open from the branch.
-func (r *proposer) search(ctx context.Context) (ours, rival *PullRequest, err error) {
+// search returns this run's pull request or, if it has none, any other that is open from the branch.
+func (r *proposer) search(ctx context.Context) (ours, other *PullRequest, err error) {
 	p := r.proposal
 	if r.base == "" {
 		r.step = "find the default branch"
-		if r.base, err = r.repository.defaultBranch(ctx); err != nil {
+		r.base, err = r.repository.defaultBranch(ctx)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -158,13 +168,14 @@ func (r *proposer) search(ctx context.Context) (ours, rival *PullRequest, err er
 		return nil, nil, nil
 	}
 
-	// A bot or a reviewer may have rewritten the body, marker and all.
-	if i := slices.IndexFunc(open, func(pull pull) bool { return !strings.Contains(pull.body, markerStart) }); i >= 0 {
+	// A bot or a reviewer may have rewritten the body and removed the marker. The commit then tells whose it is.
+	unmarked := func(pull pull) bool { return !strings.Contains(pull.body, markerStart) }
+	if i := slices.IndexFunc(open, unmarked); i >= 0 {
 		tip, err := r.repository.tip(ctx, p.Branch)
 		if err != nil && !isNotFound(err) {
 			return nil, nil, err
 		}
-		if tip.runOn(p.Branch) == p.RunID {
+		if tip.runFor(p.Branch) == p.RunID {
 			return &open[i].PullRequest, nil, nil
 		}
 	}
@@ -173,7 +184,7 @@ func (r *proposer) search(ctx context.Context) (ours, rival *PullRequest, err er
 
 func (r *proposer) get(ctx context.Context, number int) (*PullRequest, error) {
 	r.step = step(fmt.Sprintf("read the pull request #%d", number))
-	return answered(r.repository.pull(ctx, number))
+	return validPull(r.repository.pull(ctx, number))
 }
 
 func (r *proposer) close(ctx context.Context, number int) (*PullRequest, error) {
@@ -181,11 +192,12 @@ func (r *proposer) close(ctx context.Context, number int) (*PullRequest, error) 
 		return request, err
 	}
 	r.step = step(fmt.Sprintf("close the pull request #%d", number))
-	return answered(r.repository.closePull(ctx, number))
+	return validPull(r.repository.closePull(ctx, number))
 }
 
-// answered refuses an answer that decoded but is no pull request, lest it pass for a closed one.
-func answered(pull pull, err error) (*PullRequest, error) {
+// validPull rejects a response that was decoded but is not a pull request, which could otherwise be mistaken
+// for a closed one.
+func validPull(pull pull, err error) (*PullRequest, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -195,15 +207,17 @@ func answered(pull pull, err error) (*PullRequest, error) {
 	return &pull.PullRequest, nil
 }
 
-// forgiveOneConflict makes the first conflict worth another look: a write that was given up on,
-// or a merge, may have landed between our look and our write.
-func (r *proposer) forgiveOneConflict(err error) error {
+// retryFirstConflict marks the first conflict as transient. A write that timed out, or a merge, may have taken
+// effect between our read and our write, and the next attempt will see it.
+func (r *proposer) retryFirstConflict(err error) error {
 	if err == nil || r.conflicted {
 		return err
 	}
-	switch f := *asFailure(err); f.status {
+	f := *asFailure(err)
+	switch f.status {
 	case http.StatusConflict, http.StatusPreconditionFailed, http.StatusUnprocessableEntity:
-		r.conflicted, f.transient = true, true
+		r.conflicted = true
+		f.transient = true
 		return &f
 	}
 	return err

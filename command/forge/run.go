@@ -43,46 +43,52 @@ type Run struct {
 // Detect reads the job's environment and its event file. It uses no network, and fails only
 // on overrides or variables that make no sense: being outside CI is not an error.
 func Detect(getenv func(string) string, overrides Overrides) (*Run, error) {
-	run := &Run{Forge: cmp.Or(overrides.Forge, detectForge(getenv)), BodyLimit: dialects[GitHub].bodyLimit}
-	dialect, known := dialects[run.Forge]
+	run := &Run{Forge: cmp.Or(overrides.Forge, detectForge(getenv)), BodyLimit: providers[GitHub].bodyLimit}
+	provider, known := providers[run.Forge]
 	switch {
 	case overrides.Number < 0:
 		return nil, fmt.Errorf("-pr is %d; give the number of a pull request", overrides.Number)
 	case run.Forge == "" && overrides != Overrides{}:
-		return nil, errors.New("no forge was detected, so -forge-url, -repo and -pr need -forge github, gitlab or gitea")
+		return nil, errors.New(
+			"no forge was detected, so -forge-url, -repo and -pr need -forge github, gitlab or gitea")
 	case run.Forge == "":
 		return run, nil
 	case !known:
 		return nil, fmt.Errorf("there is no forge %q; use -forge github, gitlab or gitea", run.Forge)
 	}
 
-	job, err := dialect.readJob(getenv)
+	job, err := provider.readJob(getenv)
 	if err != nil && overrides.Number == 0 {
 		return nil, err
 	}
-	run.Number, run.repo = cmp.Or(overrides.Number, job.number), cmp.Or(overrides.Repo, job.repo)
-	run.Commit, run.URL, run.BodyLimit = job.commit, job.url, dialect.bodyLimit
-	run.token = func() string { return dialect.readToken(getenv) }
+	run.Number = cmp.Or(overrides.Number, job.number)
+	run.repo = cmp.Or(overrides.Repo, job.repo)
+	run.Commit = job.commit
+	run.URL = job.url
+	run.BodyLimit = provider.bodyLimit
+	run.token = func() string { return provider.readToken(getenv) }
 
-	if root := cmp.Or(overrides.URL, job.root, dialect.publicRoot); root != "" {
-		if run.root, err = dialect.parseRoot(root); err != nil {
+	if root := cmp.Or(overrides.URL, job.root, provider.publicRoot); root != "" {
+		run.root, err = provider.parseRoot(root)
+		if err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case run.repo != "" && !validRepo(run.Forge, run.repo):
-		return nil, fmt.Errorf("%q is not a repository on %s; use -repo OWNER/NAME", run.repo, dialect.name)
+		return nil, fmt.Errorf("%q is not a repository on %s; use -repo OWNER/NAME", run.repo, provider.name)
 	case run.Number != 0 && run.repo == "":
-		return nil, fmt.Errorf("the environment names no repository on %s; use -repo OWNER/NAME", dialect.name)
+		return nil, fmt.Errorf("the environment names no repository on %s; use -repo OWNER/NAME", provider.name)
 	case run.Number != 0 && run.root == nil:
-		return nil, fmt.Errorf("the environment names no %s server; use -forge-url", dialect.name)
+		return nil, fmt.Errorf("the environment names no %s server; use -forge-url", provider.name)
 	}
 	return run, nil
 }
 
 func detectForge(getenv func(string) string) string {
 	switch {
-	case getenv("GITEA_ACTIONS") == "true", getenv("FORGEJO_ACTIONS") == "true": // these set GitHub's variables too
+	case getenv("GITEA_ACTIONS") == "true", getenv("FORGEJO_ACTIONS") == "true":
+		// These come first because they set GitHub's variables too.
 		return Gitea
 	case getenv("GITHUB_ACTIONS") == "true":
 		return GitHub

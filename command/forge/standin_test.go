@@ -186,7 +186,7 @@ func refuse(status int, message string, headers ...string) fault {
 
 func pass(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) { serve(w, r) }
 
-func loseAnswer(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+func loseResponse(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 	serve(httptest.NewRecorder(), r)
 	w.WriteHeader(http.StatusBadGateway)
 }
@@ -196,7 +196,7 @@ func hangUp(_ http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 	panic(http.ErrAbortHandler)
 }
 
-func cutAnswer(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+func cutResponse(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 	serve(httptest.NewRecorder(), r)
 	_, _ = io.WriteString(w, `{"id": "`+token)
 }

@@ -44,7 +44,9 @@ type Condition struct {
 // The keys that a run understands. Those of a trigger are in TriggerTypes.
 var (
 	operationKeys = map[string][]string{
-		"create-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "name", "properties", "createRelationship"},
+		"create-entity": {
+			"type", "onTrigger", "onSuccess", "onFailure", "name", "properties", "createRelationship",
+		},
 		"transition-entity": {"type", "onTrigger", "onSuccess", "onFailure"},
 		"update-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "properties"},
 		"delete-entity":     {"type", "onTrigger", "onFailure"},

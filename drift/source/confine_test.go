@@ -137,7 +137,7 @@ func TestConfinedHosts(t *testing.T) {
 
 func TestConfinedBuckets(t *testing.T) {
 	other, reached := serve(t, whole)
-	endpoint, _ := serve(t, answer(http.StatusTemporaryRedirect, "", "Location", other.URL))
+	endpoint, _ := serve(t, respond(http.StatusTemporaryRedirect, "", "Location", other.URL))
 	wantFailure(t, confine(t, s3Finder(other.URL), "states"), "s3://secrets/*", `allow-list lacks "secrets"`)
 	wantFailure(t, confine(t, s3Finder(endpoint.URL), "states"), "s3://states/a", "307")
 	if reached.Load() > 0 {

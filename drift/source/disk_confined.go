@@ -13,8 +13,8 @@ const projectDirectory = "the project's directory under the server's state root"
 var (
 	errOutside = errors.New(
 		"it leads out of " + projectDirectory + "; use a relative path, and only relative links, that stay inside")
-	errIrregular   = errors.New("it is not a regular file, and a server reads no other kind")
-	errNoDirectory = errors.New(
+	errNotRegularFile = errors.New("it is not a regular file, and a server reads no other kind")
+	errNoDirectory    = errors.New(
 		"there is no such file, because the server has no directory for this project under a state root")
 )
 
@@ -59,7 +59,7 @@ func (d confinedDisk) OpenState(path string) (*os.File, error) {
 	}
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
 		file.Close()
-		return nil, errIrregular
+		return nil, errNotRegularFile
 	}
 	return file, nil
 }

@@ -21,7 +21,7 @@ const (
 	canary  = "canary" // part of every secret in these tests
 )
 
-var hasty = network.RetryPolicy{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
+var fastRetries = network.RetryPolicy{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
 
 // serve starts a server, and counts its requests.
 func serve(t *testing.T, handler http.HandlerFunc) (*httptest.Server, *atomic.Int32) {
@@ -42,15 +42,15 @@ func serveTLS(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	return server
 }
 
-// inTurn answers with each handler once, and with the last from then on.
-func inTurn(handlers ...http.HandlerFunc) http.HandlerFunc {
+// inSequence answers with each handler once, and with the last from then on.
+func inSequence(handlers ...http.HandlerFunc) http.HandlerFunc {
 	var turn atomic.Int32
 	return func(w http.ResponseWriter, r *http.Request) {
 		handlers[min(int(turn.Add(1)), len(handlers))-1](w, r)
 	}
 }
 
-func answer(status int, body string, header ...string) http.HandlerFunc {
+func respond(status int, body string, header ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		for pair := range slices.Chunk(header, 2) {
 			w.Header().Set(pair[0], pair[1])
@@ -61,8 +61,8 @@ func answer(status int, body string, header ...string) http.HandlerFunc {
 }
 
 var (
-	whole  = answer(http.StatusOK, content)
-	cutOff = answer(http.StatusOK, content[:10], "Content-Length", strconv.Itoa(len(content)))
+	whole  = respond(http.StatusOK, content)
+	cutOff = respond(http.StatusOK, content[:10], "Content-Length", strconv.Itoa(len(content)))
 )
 
 func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }

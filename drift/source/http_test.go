@@ -11,7 +11,7 @@ import (
 
 func withUser(address, user string) string { return strings.Replace(address, "://", "://"+user+"@", 1) }
 
-func redirect(to string) http.HandlerFunc { return answer(http.StatusFound, "", "Location", to) }
+func redirect(to string) http.HandlerFunc { return respond(http.StatusFound, "", "Location", to) }
 
 func requireUser(name, password string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -45,8 +45,8 @@ func TestBasicAuth(t *testing.T) {
 
 func TestOnly200IsAState(t *testing.T) {
 	for _, status := range []int{202, 204, 206, 304, 400, 403, 404, 423} {
-		server, requests := serve(t, answer(status, canary))
-		wantFailure(t, &Finder{Retry: hasty}, server.URL+"?key="+canary, fmt.Sprint("answered ", status))
+		server, requests := serve(t, respond(status, canary))
+		wantFailure(t, &Finder{Retry: fastRetries}, server.URL+"?key="+canary, fmt.Sprint("answered ", status))
 		if requests.Load() != 1 {
 			t.Errorf("%d was retried", status)
 		}
@@ -54,9 +54,9 @@ func TestOnly200IsAState(t *testing.T) {
 }
 
 func TestRedirects(t *testing.T) {
-	finder := &Finder{BasicAuth: url.UserPassword("me", canary), Retry: hasty}
+	finder := &Finder{BasicAuth: url.UserPassword("me", canary), Retry: fastRetries}
 	t.Run("on the host", func(t *testing.T) {
-		server, _ := serve(t, requireUser("me", canary, inTurn(redirect("/moved"), whole)))
+		server, _ := serve(t, requireUser("me", canary, inSequence(redirect("/moved"), whole)))
 		wantContent(t, finder, server.URL)
 	})
 	t.Run("to another", func(t *testing.T) {
@@ -82,12 +82,12 @@ func TestRedirects(t *testing.T) {
 	})
 	t.Run("to nonsense", func(t *testing.T) {
 		server, _ := serve(t, redirect("/%zz"+canary))
-		wantFailure(t, finder, server.URL, "without a valid answer")
+		wantFailure(t, finder, server.URL, "without a valid response")
 	})
 }
 
 func TestConnectionFailures(t *testing.T) {
-	finder, query := &Finder{Retry: hasty}, "/?key="+canary
+	finder, query := &Finder{Retry: fastRetries}, "/?key="+canary
 	wantFailure(t, finder, serveTLS(t, whole).URL+query, "certificate")
 	plain, _ := serve(t, whole)
 	wantFailure(t, finder, strings.Replace(plain.URL, "http", "https", 1)+query, "does not speak TLS")

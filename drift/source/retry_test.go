@@ -24,7 +24,7 @@ type served struct {
 func forEachKind(t *testing.T, handler func() http.HandlerFunc, test func(*testing.T, served)) {
 	t.Run("http", func(t *testing.T) {
 		server, requests := serve(t, handler())
-		test(t, served{&Finder{Retry: hasty}, withUser(server.URL, "me:"+canary) + "/state?signature=" + canary, requests})
+		test(t, served{&Finder{Retry: fastRetries}, withUser(server.URL, "me:"+canary) + "/state?signature=" + canary, requests})
 	})
 	t.Run("s3", func(t *testing.T) {
 		server, requests := serve(t, handler())
@@ -42,21 +42,21 @@ func TestRetries(t *testing.T) {
 		fault   http.HandlerFunc
 		failure string
 	}{
-		"5xx":        {answer(502, canary), "502 Bad Gateway"},
-		"429":        {answer(429, canary, "Retry-After", "86400"), "429 Too Many Requests"},
-		"hung up on": {hangUp, "without a valid answer"},
+		"5xx":        {respond(502, canary), "502 Bad Gateway"},
+		"429":        {respond(429, canary, "Retry-After", "86400"), "429 Too Many Requests"},
+		"hung up on": {hangUp, "without a valid response"},
 		"cut off":    {cutOff, "cut off"},
 	} {
 		t.Run(name+" twice", func(t *testing.T) {
-			forEachKind(t, func() http.HandlerFunc { return inTurn(test.fault, test.fault, whole) }, func(t *testing.T, r served) {
+			forEachKind(t, func() http.HandlerFunc { return inSequence(test.fault, test.fault, whole) }, func(t *testing.T, r served) {
 				wantContent(t, r.finder, r.location)
 			})
 		})
 		t.Run(name+" always", func(t *testing.T) {
 			forEachKind(t, func() http.HandlerFunc { return test.fault }, func(t *testing.T, r served) {
 				wantFailure(t, r.finder, r.location, test.failure)
-				if got := int(r.requests.Load()); got != hasty.Attempts {
-					t.Errorf("made %d requests, want %d", got, hasty.Attempts)
+				if got := int(r.requests.Load()); got != fastRetries.Attempts {
+					t.Errorf("made %d requests, want %d", got, fastRetries.Attempts)
 				}
 			})
 		})
@@ -81,7 +81,7 @@ func TestCutOffIsSeenPastWhatTheConsumerReads(t *testing.T) {
 }
 
 func TestCancellation(t *testing.T) {
-	for name, handler := range map[string]http.HandlerFunc{"header": silent, "body": stalled, "wait": answer(503, "")} {
+	for name, handler := range map[string]http.HandlerFunc{"header": silent, "body": stalled, "wait": respond(503, "")} {
 		t.Run(name, func(t *testing.T) {
 			reached := make(chan struct{})
 			signal := func(w http.ResponseWriter, r *http.Request) {
@@ -135,7 +135,7 @@ func (l slowLink) wait(delay time.Duration) error {
 	}
 }
 
-func TestOnlySilenceTimesOut(t *testing.T) {
+func TestOnlyAnIdleDownloadTimesOut(t *testing.T) {
 	const location = "https://127.0.0.1/state" // the link answers; nothing is dialed
 	synctest.Test(t, func(t *testing.T) {
 		wantContent(t, &Finder{Transport: slowLink{header: 29 * time.Second, perByte: 29 * time.Second}}, location)

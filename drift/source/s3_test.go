@@ -23,7 +23,7 @@ func s3Finder(endpoint string) *Finder {
 		Credentials:                credentials.NewStaticCredentialsProvider(canary, canary, canary),
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenSupported,
 	})
-	return &Finder{Retry: hasty, S3: func() (*s3.Client, error) { return client, nil }}
+	return &Finder{Retry: fastRetries, S3: func() (*s3.Client, error) { return client, nil }}
 }
 
 // fakeS3 has the bucket "states", where each object holds its own key. It lists two keys a page.
@@ -45,7 +45,7 @@ func fakeS3(t *testing.T, keys ...string) http.HandlerFunc {
 }
 
 func s3Error(status int, code string, header ...string) http.HandlerFunc {
-	return answer(status, "<Error><Code>"+code+"</Code><Message>"+canary+"</Message></Error>", header...)
+	return respond(status, "<Error><Code>"+code+"</Code><Message>"+canary+"</Message></Error>", header...)
 }
 
 func TestS3Patterns(t *testing.T) {
@@ -85,15 +85,15 @@ func TestS3Patterns(t *testing.T) {
 
 func TestS3ListingIsWholeOrFails(t *testing.T) {
 	fake := fakeS3(t, "a", "b", "c")
-	halfAPage := answer(200, "<ListBucketResult><Contents>", "Content-Length", "999")
-	server, _ := serve(t, inTurn(fake, halfAPage, s3Error(503, "SlowDown"), fake))
+	halfAPage := respond(200, "<ListBucketResult><Contents>", "Content-Length", "999")
+	server, _ := serve(t, inSequence(fake, halfAPage, s3Error(503, "SlowDown"), fake))
 	wantLocations(t, s3Finder(server.URL), "s3://states/*", "s3://states/a", "s3://states/b", "s3://states/c")
 
-	server, _ = serve(t, inTurn(fake, s3Error(403, "AccessDenied")))
+	server, _ = serve(t, inSequence(fake, s3Error(403, "AccessDenied")))
 	wantFailure(t, s3Finder(server.URL), "s3://states/*", "s3:ListBucket")
 
 	for _, token := range []string{"", "<NextContinuationToken>same</NextContinuationToken>"} {
-		server, _ = serve(t, answer(200, "<ListBucketResult><IsTruncated>true</IsTruncated>"+token+"<Contents><Key>a</Key></Contents></ListBucketResult>"))
+		server, _ = serve(t, respond(200, "<ListBucketResult><IsTruncated>true</IsTruncated>"+token+"<Contents><Key>a</Key></Contents></ListBucketResult>"))
 		wantFailure(t, s3Finder(server.URL), "s3://states/*", "only part")
 	}
 }
@@ -105,13 +105,13 @@ func TestS3Failures(t *testing.T) {
 	}{
 		{s3Error(403, "AccessDenied"), "s3:GetObject"},
 		{s3Error(403, "NoSuchKey"), "access is denied"},
-		{answer(403, ""), "access is denied"},
+		{respond(403, ""), "access is denied"},
 		{s3Error(403, "SignatureDoesNotMatch"), "AWS_SECRET_ACCESS_KEY"},
 		{s3Error(400, "ExpiredToken"), "expired"},
 		{s3Error(400, canary), "400 Bad Request"},
 		{s3Error(301, "PermanentRedirect"), "AWS_REGION"},
 		{s3Error(301, "PermanentRedirect", "X-Amz-Bucket-Region", "eu-west-1"), "AWS_REGION"},
-		{answer(200, content, "X-Amz-Checksum-Crc32", "AAAAAA=="), "damaged"},
+		{respond(200, content, "X-Amz-Checksum-Crc32", "AAAAAA=="), "damaged"},
 	} {
 		server, _ := serve(t, test.handler)
 		wantFailure(t, s3Finder(server.URL), "s3://states/prod", test.want)

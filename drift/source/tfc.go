@@ -28,9 +28,10 @@ const errNotTFC network.Problem = "the response did not come from HCP Terraform'
 // what does not exist and for what the token may not see.
 func tfcRemedies(notFound string) network.Remedies {
 	return network.Remedies{
-		http.StatusUnauthorized: "the token in this host's TF_TOKEN_ variable is wrong or has expired, so create a new one",
-		http.StatusForbidden:    "give the token's team permission to read the workspace's state versions",
-		http.StatusNotFound:     notFound,
+		http.StatusUnauthorized: "the token in this host's TF_TOKEN_ variable is wrong or has expired, " +
+			"so create a new one",
+		http.StatusForbidden: "give the token's team permission to read the workspace's state versions",
+		http.StatusNotFound:  notFound,
 	}
 }
 

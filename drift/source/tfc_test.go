@@ -18,13 +18,13 @@ const (
 // tfcAPI stands in for the "Show workspace" and "Fetch the current state version" endpoints.
 func tfcAPI(downloadURL string) http.HandlerFunc {
 	mux := http.NewServeMux()
-	mux.Handle("GET "+workspacePath, answer(200, `{"data": {"id": "ws-1", "type": "workspaces", "attributes": {"name": "prod"}}}`))
-	mux.Handle("GET "+versionPath, answer(200, fmt.Sprintf(
+	mux.Handle("GET "+workspacePath, respond(200, `{"data": {"id": "ws-1", "type": "workspaces", "attributes": {"name": "prod"}}}`))
+	mux.Handle("GET "+versionPath, respond(200, fmt.Sprintf(
 		`{"data": {"id": "sv-1", "type": "state-versions", "attributes": {"serial": 7, "hosted-state-download-url": %q}}}`, downloadURL)))
 	mux.Handle("GET "+hostedPath, whole)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+tfcToken {
-			answer(401, `{"errors": [{"status": "401", "title": "unauthorized"}]}`)(w, r)
+			respond(401, `{"errors": [{"status": "401", "title": "unauthorized"}]}`)(w, r)
 			return
 		}
 		mux.ServeHTTP(w, r)
@@ -46,7 +46,7 @@ func tfcFinder(t *testing.T, api *httptest.Server) *Finder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Finder{Retry: hasty, Transport: api.Client().Transport, TFC: func() (TFCAccount, error) { return TFCAccount{address, tfcToken}, nil }}
+	return &Finder{Retry: fastRetries, Transport: api.Client().Transport, TFC: func() (TFCAccount, error) { return TFCAccount{address, tfcToken}, nil }}
 }
 
 func TestTFCTokenStaysOnItsHost(t *testing.T) {
@@ -64,8 +64,8 @@ func TestTFCTokenStaysOnItsHost(t *testing.T) {
 
 func TestTFCRetriesItsAPI(t *testing.T) {
 	usual := tfcAPI(hostedPath)
-	limited := answer(429, "", "X-RateLimit-Reset", "not a number")
-	api, _ := serve(t, except(versionPath, inTurn(limited, cutOff, answer(500, ""), usual), usual))
+	limited := respond(429, "", "X-RateLimit-Reset", "not a number")
+	api, _ := serve(t, except(versionPath, inSequence(limited, cutOff, respond(500, ""), usual), usual))
 	wantContent(t, tfcFinder(t, api), "tfc://acme/prod")
 }
 
@@ -76,17 +76,17 @@ func TestTFCFailures(t *testing.T) {
 		handler http.HandlerFunc
 		want    string
 	}{
-		{workspacePath, answer(401, detail), "TF_TOKEN_"},
-		{workspacePath, answer(404, detail), "no such workspace"},
-		{workspacePath, answer(422, detail), "422"},
-		{workspacePath, answer(200, "<html>"+canary), "TFE_ADDRESS"},
-		{workspacePath, answer(200, `{"data": null}`), "TFE_ADDRESS"},
-		{workspacePath, answer(200, `{"data": {"id": "../x", "type": "workspaces"}}`), "TFE_ADDRESS"},
-		{versionPath, answer(200, `{"data": {"id": "ws-1", "type": "workspaces"}}`), "TFE_ADDRESS"},
-		{versionPath, answer(404, detail), "no state yet"},
+		{workspacePath, respond(401, detail), "TF_TOKEN_"},
+		{workspacePath, respond(404, detail), "no such workspace"},
+		{workspacePath, respond(422, detail), "422"},
+		{workspacePath, respond(200, "<html>"+canary), "TFE_ADDRESS"},
+		{workspacePath, respond(200, `{"data": null}`), "TFE_ADDRESS"},
+		{workspacePath, respond(200, `{"data": {"id": "../x", "type": "workspaces"}}`), "TFE_ADDRESS"},
+		{versionPath, respond(200, `{"data": {"id": "ws-1", "type": "workspaces"}}`), "TFE_ADDRESS"},
+		{versionPath, respond(404, detail), "no state yet"},
 		{versionPath, tfcAPI(""), "cannot be downloaded"},
 		{versionPath, tfcAPI("/%zz" + canary), "TFE_ADDRESS"},
-		{hostedPath, answer(403, detail), "permission"},
+		{hostedPath, respond(403, detail), "permission"},
 	} {
 		api, _ := serve(t, except(test.path, test.handler, tfcAPI(hostedPath)))
 		wantFailure(t, tfcFinder(t, api), "tfc://acme/prod", test.want)

@@ -13,21 +13,22 @@ import (
 	"terrantula/state/network"
 )
 
-// Only the holder of a run's lease works on it. The lease is short and renewed,
-// so that a run whose process has died can be taken up within seconds.
+// Only the process that holds a run's lease works on the run. The lease is short and is renewed during the
+// work, so if that process dies, another can take over within seconds.
 const (
-	leaseTime  = 6 * time.Second
-	renewEvery = 2 * time.Second
-	waitStep   = 200 * time.Millisecond
+	leaseTime         = 6 * time.Second
+	renewEvery        = 2 * time.Second
+	leasePollInterval = 200 * time.Millisecond
 )
 
 var errLeaseLost = errors.New("another process has taken over the run")
 
-// Advance takes a run as far as it can go now. If another process is at work on it,
-// Advance waits until that lease ends, but no longer than one lease lasts.
+// Advance takes the run's lease and does its next step. If another process holds the lease, Advance waits for
+// it. After about the length of one lease it gives up, and returns the run as it is.
 func (r *Runner) Advance(ctx context.Context, id string) (*state.Run, error) {
 	holder := r.Stamp("").NewID()
-	for policy := time.Now().Add(leaseTime + time.Second); ; {
+	giveUpAt := time.Now().Add(leaseTime + time.Second)
+	for {
 		run, err := r.update(ctx, id, func(tx state.Tx, run *state.Run) error {
 			now := r.Stamp("").Now
 			if run.IsFinished() || now.Before(run.Lease.Until) {
@@ -39,16 +40,17 @@ func (r *Runner) Advance(ctx context.Context, id string) (*state.Run, error) {
 		switch {
 		case err == nil && run.Lease.Holder == holder:
 			return r.Execute(ctx, run)
-		case err != nil || run.IsFinished() || time.Now().After(policy):
+		case err != nil || run.IsFinished() || time.Now().After(giveUpAt):
 			return run, err
 		}
-		if err := network.Sleep(ctx, waitStep); err != nil {
+		if err := network.Sleep(ctx, leasePollInterval); err != nil {
 			return run, err
 		}
 	}
 }
 
-// Cancel withdraws a run's trigger and ends it, unless that turns out to have finished.
+// Cancel stops a run's trigger and ends the run as cancelled. If the trigger turns out to have finished
+// already, the run ends with that result instead.
 func (r *Runner) Cancel(ctx context.Context, prefix string) (*state.Run, error) {
 	run, err := r.update(ctx, prefix, func(tx state.Tx, run *state.Run) error {
 		if run.IsFinished() {
@@ -63,7 +65,7 @@ func (r *Runner) Cancel(ctx context.Context, prefix string) (*state.Run, error) 
 	return r.Advance(ctx, run.ID)
 }
 
-// Execute does the next step of a run whose lease the caller holds, records it, and gives the lease back.
+// Execute does the next step of a run whose lease the caller holds, records it, and releases the lease.
 func (r *Runner) Execute(ctx context.Context, run *state.Run) (*state.Run, error) {
 	holder := run.Lease.Holder
 	working, stop := context.WithCancelCause(ctx)
@@ -72,17 +74,17 @@ func (r *Runner) Execute(ctx context.Context, run *state.Run) (*state.Run, error
 		defer close(renewed)
 		stop(r.keepLease(working, run.ID, holder))
 	}()
-	progress, trouble := r.step(working, run)
+	progress, stepErr := r.step(working, run)
 	stop(nil)
 	<-renewed
-	// What has happened outside must be recorded, even if we have been told to stop.
+	// Whatever the trigger has done must be recorded, even if ctx was cancelled meanwhile.
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	return r.update(recording, run.ID, func(tx state.Tx, run *state.Run) error {
 		if run.Lease.Holder != holder { // it ended by a callback, or was taken over
 			return nil
 		}
-		return r.record(tx, run, progress, trouble)
+		return r.record(tx, run, progress, stepErr)
 	})
 }
 
@@ -102,46 +104,60 @@ func (r *Runner) keepLease(ctx context.Context, id, holder string) error {
 	return nil
 }
 
-func (r *Runner) record(tx state.Tx, run *state.Run, progress Progress, trouble error) error {
+func (r *Runner) record(tx state.Tx, run *state.Run, progress Progress, stepErr error) error {
 	now := r.Stamp("").Now
 	if !progress.Metadata.IsNull() {
 		run.Metadata = progress.Metadata
 	}
 	switch {
-	case trouble != nil: // it stays as it is, to be tried again
-		run.Error = trouble.Error()
+	case stepErr != nil: // the status stays, so the step is tried again later
+		run.Error = stepErr.Error()
 	case progress.Status != state.Running:
 		return r.finish(tx, run, progress.Status, progress.Error)
 	case run.Status == state.Pending:
-		run.Status, run.Error, run.UpdatedAt = state.Running, "", now
+		run.Status = state.Running
+		run.Error = ""
+		run.UpdatedAt = now
 	default:
 		run.Error = ""
 	}
-	run.Lease, run.PolledAt = state.Lease{}, now
+	run.Lease = state.Lease{}
+	run.PolledAt = now
 	return save(tx, run)
 }
 
-// step fires or polls the trigger, and withdraws it if the run is to end.
+// step fires a pending run's trigger, or polls a running one's. If the run is being cancelled or has timed
+// out, it stops the trigger instead.
 func (r *Runner) step(ctx context.Context, run *state.Run) (Progress, error) {
 	var trigger Trigger
 	err := r.Store.View(ctx, r.Project, func(reader state.Reader) (err error) {
 		trigger, err = r.trigger(reader, run)
 		return err
 	})
+	mustEnd := run.Cancelling || !r.Stamp("").Now.Before(run.Deadline)
+	switch {
+	case mustEnd && (err == nil || kinds.ReasonOf(err) != ""):
+		// A trigger that is refused, as when its secret was deleted, does not keep the run from ending.
+		return endEarly(ctx, run, trigger, err)
+	case err != nil:
+		return Progress{}, err
+	case run.Status == state.Pending:
+		return trigger.Fire(ctx)
+	}
+	return trigger.Poll(ctx, run.Metadata)
+}
+
+// endEarly returns the final status of a run that is being cancelled or has timed out. If its trigger
+// could not be created, err says why.
+func endEarly(ctx context.Context, run *state.Run, trigger Trigger, err error) (Progress, error) {
 	ending := Progress{Status: state.Cancelled}
 	if !run.Cancelling {
 		ending = Progress{Status: state.Failed, Error: "it timed out at " + run.Deadline.Format(time.RFC3339)}
 	}
-	switch mustEnd := run.Cancelling || !r.Stamp("").Now.Before(run.Deadline); {
-	case err != nil && (!mustEnd || kinds.ReasonOf(err) == ""):
-		return Progress{}, err
-	case !mustEnd && run.Status == state.Pending:
-		return trigger.Fire(ctx)
-	case !mustEnd:
-		return trigger.Poll(ctx, run.Metadata)
-	case err == nil:
+	if err == nil {
 		var progress Progress
-		if progress, err = withdraw(ctx, trigger, run.Metadata); err == nil && progress.Status != state.Running {
+		progress, err = stopTrigger(ctx, trigger, run.Metadata)
+		if err == nil && progress.Status != state.Running {
 			return progress, nil
 		}
 		ending.Metadata = progress.Metadata
@@ -149,31 +165,34 @@ func (r *Runner) step(ctx context.Context, run *state.Run) (Progress, error) {
 	if ctx.Err() != nil {
 		return Progress{}, ctx.Err()
 	}
-	// A forge that has gone for good must not keep the entity busy for good.
+	// The run ends even if the trigger cannot be stopped. Otherwise a forge that no longer exists would
+	// keep the entity busy forever.
 	if err != nil {
-		ending.Error = fmt.Sprintf("%s, but its trigger could not be withdrawn, so look for what it left: %s", cmp.Or(ending.Error, "it was cancelled"), err)
+		ending.Error = fmt.Sprintf("%s, but its trigger could not be stopped, so check for anything it left open: %s",
+			cmp.Or(ending.Error, "it was cancelled"), err)
 	}
 	return ending, nil
 }
 
-// withdraw stops a trigger, unless it has finished. It returns how the trigger stood.
-func withdraw(ctx context.Context, trigger Trigger, metadata value.Value) (Progress, error) {
+// stopTrigger stops a trigger, unless it has finished. It returns the trigger's last known progress.
+func stopTrigger(ctx context.Context, trigger Trigger, metadata value.Value) (Progress, error) {
 	progress, err := trigger.Poll(ctx, metadata)
 	if err != nil || progress.Status != state.Running {
 		return progress, err
 	}
-	if err = trigger.Stop(ctx, progress.Metadata); err == nil {
+	err = trigger.Stop(ctx, progress.Metadata)
+	if err == nil {
 		return progress, nil
 	}
-	// A pull request that was merged just now cannot be closed.
-	if last, unknown := trigger.Poll(ctx, progress.Metadata); unknown == nil && last.Status == state.Succeeded {
+	// Stop also fails if the work has just succeeded, as when a pull request was merged a moment ago.
+	if last, pollErr := trigger.Poll(ctx, progress.Metadata); pollErr == nil && last.Status == state.Succeeded {
 		return last, nil
 	}
 	return progress, err
 }
 
 // IsDue reports whether an unattended process should advance a run now. The older
-// a run, the less often it is polled, which spares a forge's rate limit.
+// a run, the less often it is polled, to stay within a forge's rate limit.
 func IsDue(run *state.Run, now time.Time) bool {
 	const soonest, latest = 2 * time.Second, 2 * time.Minute
 	triggerType, _ := kinds.TriggerTypeOf(run.Trigger)

@@ -24,9 +24,9 @@ func (u *unstoppable) Stop(context.Context, value.Value) error {
 	return errors.New("refused")
 }
 
-func TestSuccessJustBeforeWithdrawalCounts(t *testing.T) {
+func TestSuccessJustBeforeStoppingCounts(t *testing.T) {
 	for _, afterwards := range []state.RunStatus{state.Succeeded, state.Running} {
-		progress, err := withdraw(t.Context(), &unstoppable{status: state.Running, afterwards: afterwards}, value.Value{})
+		progress, err := stopTrigger(t.Context(), &unstoppable{status: state.Running, afterwards: afterwards}, value.Value{})
 		if progress.Status != afterwards || (err == nil) != (afterwards == state.Succeeded) {
 			t.Errorf("a trigger that is %s gave %s, %v", afterwards, progress.Status, err)
 		}

@@ -30,7 +30,7 @@ func (f *Fields) Fail(name string, err error) {
 
 // Template returns a field as it was declared, with its placeholders not filled in.
 func (f *Fields) Template(name string) value.Value {
-	template, _ := walk(f.Run.Trigger, name)
+	template, _ := lookup(f.Run.Trigger, name)
 	return template
 }
 

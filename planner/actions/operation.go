@@ -19,24 +19,24 @@ const (
 	deleteEntity = "delete-entity"
 )
 
-// planOperation fills in the operation, with every default made explicit.
+// planOperation renders the operation, and writes its defaults into it.
 func (p *preparation) planOperation(Request) error {
 	operation, err := p.renderPart("operation", p.action.Operation)
 	if err != nil {
 		return err
 	}
-	orElse := func(key, fallback string) {
+	setDefault := func(key, fallback string) {
 		if operation.Get(key).IsNull() {
 			operation = operation.With(key, value.Text(fallback))
 		}
 	}
 	t := p.view.EntityType(p.run.EntityType)
 	if operation.Get("type").Scalar() == createEntity {
-		orElse("onTrigger", t.Initial())
-		orElse("onFailure", kinds.StateFailed)
+		setDefault("onTrigger", t.Initial())
+		setDefault("onFailure", kinds.StateFailed)
 		operation, err = p.planCreation(operation)
 	} else if !operation.Get("onTrigger").IsNull() {
-		orElse("onFailure", p.values.Get("entity").Get("state").Scalar())
+		setDefault("onFailure", p.values.Get("entity").Get("state").Scalar())
 	}
 	p.run.Operation = operation
 	return cmp.Or(err, checkStates(t, operation))
@@ -45,7 +45,8 @@ func (p *preparation) planOperation(Request) error {
 func checkStates(t kinds.Modeled, operation value.Value) error {
 	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
 		if name := operation.Get(key).Scalar(); name != "" && !slices.Contains(t.ValidStates(), name) {
-			return kinds.Refuse(kinds.Invalid, "%s has no state %s.%s", t.Address(), words.Quote(name), words.Choices(name, t.ValidStates()))
+			return kinds.Refuse(kinds.Invalid,
+				"%s has no state %s.%s", t.Address(), words.Quote(name), words.Choices(name, t.ValidStates()))
 		}
 	}
 	return nil
@@ -54,7 +55,8 @@ func checkStates(t kinds.Modeled, operation value.Value) error {
 func (p *preparation) planCreation(operation value.Value) (value.Value, error) {
 	p.run.EntityName = operation.Get("name").Scalar()
 	if err := kinds.CheckName(p.run.EntityName); err != nil {
-		return operation, kinds.Refuse(kinds.Invalid, "%s cannot name an entity: %s", value.Brief(operation.Get("name")), err)
+		return operation, kinds.Refuse(kinds.Invalid,
+			"%s cannot name an entity: %s", value.Brief(operation.Get("name")), err)
 	}
 	if operation.Size() > kinds.MaxItemBytes {
 		return operation, kinds.Refuse(kinds.Invalid, "the limit for one item is 1 MiB")
@@ -67,33 +69,40 @@ func (p *preparation) planCreation(operation value.Value) (value.Value, error) {
 	if edge := operation.Get("createRelationship"); err == nil && !edge.IsNull() {
 		t := p.view.RelationshipType(edge.Get("relationshipType").Scalar())
 		p.run.Edge = &state.RunEdge{
-			Type: t.Name, OnTrigger: cmp.Or(edge.Get("onTrigger").Scalar(), t.Initial()), OnSuccess: cmp.Or(edge.Get("onSuccess").Scalar(), t.Initial()),
+			Type:      t.Name,
+			OnTrigger: cmp.Or(edge.Get("onTrigger").Scalar(), t.Initial()),
+			OnSuccess: cmp.Or(edge.Get("onSuccess").Scalar(), t.Initial()),
 		}
 		err = checkStates(t, edge)
 	}
 	return operation, err
 }
 
-// withoutLeftovers makes a creation remove the properties that only a failed one gave the entity.
+// withoutLeftovers adds a null to the operation for each property that an earlier, failed creation set and
+// this one does not. That removes those properties from the reused entity.
 func withoutLeftovers(operation value.Value, entity *state.Entity) value.Value {
 	var members []value.Member
-	for name, val := range operation.Get("properties").Members() {
-		members = append(members, value.Member{Key: name, Value: val})
+	for name, v := range operation.Get("properties").Members() {
+		members = append(members, value.Member{Key: name, Value: v})
 	}
 	for name := range entity.Properties.Members() {
-		if mark, _ := entity.OfProperty(name); mark.By == state.ByAction && operation.Get("properties").Get(name).IsNull() {
+		mark, _ := entity.OfProperty(name)
+		if mark.By == state.ByAction && operation.Get("properties").Get(name).IsNull() {
 			members = append(members, value.Member{Key: name})
 		}
 	}
 	return operation.With("properties", value.Object(members...))
 }
 
-// checkLeftByFailure lets a run reuse only an entity that a failed creation left, and nobody has taken up since.
+// checkLeftByFailure refuses to create an entity that exists, unless a failed creation left it behind and
+// nothing else has set its state since. If that run has been compacted away, the entity's state must be the
+// operation's onFailure.
 func (p *preparation) checkLeftByFailure(entity *state.Entity, operation value.Value) error {
 	mark := entity.Provenance[state.LifecycleKey]
 	if entity.Provenance[state.ExistenceKey].By == state.ByAction && mark.By == state.ByAction {
 		last, err := p.reader.RunsByPrefix(p.Env, mark.Ref, 1)
-		failed := len(last) == 1 && last[0].Status != state.Succeeded && last[0].Operation.Get("type").Scalar() == createEntity
+		failed := len(last) == 1 && last[0].Status != state.Succeeded &&
+			last[0].Operation.Get("type").Scalar() == createEntity
 		compacted := len(last) == 0 && entity.State == operation.Get("onFailure").Scalar()
 		if err != nil || failed || compacted {
 			return err
@@ -102,16 +111,19 @@ func (p *preparation) checkLeftByFailure(entity *state.Entity, operation value.V
 	return kinds.Refuse(kinds.Conflict, "%s already exists", entity.Address())
 }
 
-// effect returns what a run does to the catalog on reaching a status. For a run
-// that has not started, that of success is its whole effect.
+// effect returns the changes that a run makes to the catalog when it reaches a status. For a run that has not
+// started, the effect of success also includes the changes made at the start, which is what a preview shows.
 func (r *Runner) effect(run *state.Run, status state.RunStatus) planner.Input {
 	input := planner.Input{
-		Request: &kinds.Request{Atomic: true}, Project: r.Project, Env: run.Env, Run: run.ID, DestroyCause: planner.Requested,
+		Request: &kinds.Request{Atomic: true}, Project: r.Project, Env: run.Env,
+		Run: run.ID, DestroyCause: planner.Requested,
 		Patch: &planner.Patch{By: state.ByAction, Ref: func(kinds.Address, string) string { return run.ID }},
 	}
-	operation, starting := run.Operation, run.Status == state.Pending && run.Lease.IsZero()
+	operation := run.Operation
+	starting := run.Status == state.Pending && run.Lease.IsZero()
 	entity := &kinds.Entity{Type: run.EntityType, Name: run.EntityName}
-	kind, succeeded := operation.Get("type").Scalar(), status == state.Succeeded
+	kind := operation.Get("type").Scalar()
+	succeeded := status == state.Succeeded
 	switch {
 	case succeeded && kind == deleteEntity:
 		input.Destroy = []kinds.Address{entity.Address()}
@@ -137,7 +149,13 @@ func (r *Runner) effect(run *state.Run, status state.RunStatus) planner.Input {
 
 func addEdgeEffect(input *planner.Input, run *state.Run, status state.RunStatus, starting bool) {
 	template := run.Operation.Get("createRelationship")
-	edge := &kinds.Relationship{Type: run.Edge.Type, From: run.EntityName, To: template.Get("to").Scalar(), FromType: run.EntityType, State: run.Edge.OnSuccess}
+	edge := &kinds.Relationship{
+		Type:     run.Edge.Type,
+		From:     run.EntityName,
+		FromType: run.EntityType,
+		To:       template.Get("to").Scalar(),
+		State:    run.Edge.OnSuccess,
+	}
 	if starting {
 		edge.Properties = template.Get("properties")
 	} else {
@@ -153,11 +171,12 @@ func addEdgeEffect(input *planner.Input, run *state.Run, status state.RunStatus,
 	input.Items = append(input.Items, kinds.Declaration{Item: edge})
 }
 
-// digestOf covers all that a preview shows, and where the run would send it.
+// digestOf hashes everything that a preview shows, and the trigger, which says where the run sends it.
 func digestOf(plan *planner.Plan, run *state.Run, files []File) string {
 	var places []string
 	for _, chosen := range run.Scope.Get("recommendations").Members() {
 		places = append(places, chosen.Get("id").Scalar())
 	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %q %q", plan.Digest(), run.Trigger, places, files)))
+	content := fmt.Appendf(nil, "%s %s %q %q", plan.Digest(), run.Trigger, places, files)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(content))
 }

@@ -19,29 +19,34 @@ import (
 func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
 	cell := p.view.Cell(recommendation.Get("cell").Scalar())
 	entityType := p.view.EntityType(cell.EntityType)
-	where, err := p.wanted(recommendation.Get("where"))
+	where, err := p.renderWhere(recommendation.Get("where"))
 	if err != nil {
 		return nil, err
 	}
-	edge := p.trialEdge(entityType)
-	vacancies, err := planner.NewCapacityCheck(p.reader, p.run.Env, cell.Name)
+	edge := p.edgeToFit(entityType)
+	capacity, err := planner.NewCapacityCheck(p.reader, p.run.Env, cell.Name)
 	if err != nil {
 		return nil, err
 	}
-	members, err := vacancies.Members(cmp.Or(append([]string{recommendation.Get("sortBy").Scalar()}, entityType.MetricNames()...)...))
+	sortBy := recommendation.Get("sortBy").Scalar()
+	if metrics := entityType.MetricNames(); sortBy == "" && len(metrics) > 0 {
+		sortBy = metrics[0]
+	}
+	members, err := capacity.Members(sortBy)
 	if err != nil {
 		return nil, err
 	}
 	p.rank(members, cell.PlacementPolicy, recommendation.Get("order").Scalar() == "desc")
 	var ruledOut []string
 	for _, member := range members {
-		obstacle := mismatch(member.Entity, entityType, where)
-		if obstacle == "" {
-			if obstacle, err = vacancies.WhyFull(member.Entity, edge); obstacle == "" || err != nil {
+		reason := mismatch(member.Entity, entityType, where)
+		if reason == "" {
+			reason, err = capacity.WhyFull(member.Entity, edge)
+			if reason == "" || err != nil {
 				return member.Entity, err
 			}
 		}
-		ruledOut = append(ruledOut, member.Name+": "+obstacle)
+		ruledOut = append(ruledOut, member.Name+": "+reason)
 	}
 	return nil, noPlace(cell, ruledOut)
 }
@@ -49,7 +54,8 @@ func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
 func noPlace(cell *kinds.Cell, ruledOut []string) error {
 	const shown = 50
 	if len(ruledOut) == 0 {
-		return kinds.Refuse(kinds.Invalid, "there is no place in %s, which has no members in this environment", cell.Address())
+		return kinds.Refuse(kinds.Invalid,
+			"there is no place in %s, which has no members in this environment", cell.Address())
 	}
 	if len(ruledOut) > shown {
 		ruledOut = append(ruledOut[:shown], fmt.Sprintf("and %d more", len(ruledOut)-shown))
@@ -57,13 +63,14 @@ func noPlace(cell *kinds.Cell, ruledOut []string) error {
 	return kinds.Refuse(kinds.Invalid, "there is no place in %s. %s", cell.Address(), strings.Join(ruledOut, "; "))
 }
 
-// wanted renders a `where`, less the entries whose parameter was not given.
-func (p *preparation) wanted(where value.Value) (value.Value, error) {
+// renderWhere renders a `where`. It drops the entries that use an optional parameter which was not given.
+func (p *preparation) renderWhere(where value.Value) (value.Value, error) {
 	for key, template := range where.Members() {
 		for path := range kinds.Placeholders(template) {
 			name, isParameter := strings.CutPrefix(path, "parameters.")
 			given := p.values.Get("parameters").Get(name)
-			if isParameter && p.action.Parameters.Find(name) != nil && (given.IsNull() || given.Equal(value.Text(""))) {
+			omitted := given.IsNull() || given.Equal(value.Text(""))
+			if isParameter && p.action.Parameters.Find(name) != nil && omitted {
 				where = where.With(key, value.Value{})
 			}
 		}
@@ -71,38 +78,44 @@ func (p *preparation) wanted(where value.Value) (value.Value, error) {
 	return p.renderPart("where", where)
 }
 
-// trialEdge is the edge that a member must have room for: the operation's own,
-// or else one of the kind that the type counts first.
-func (p *preparation) trialEdge(member *kinds.EntityType) state.Relationship {
+// edgeToFit returns the edge that a member must have room for. That is the edge which the operation creates,
+// if it points to the member's type. Otherwise it is an edge that the type's first counting metric counts.
+func (p *preparation) edgeToFit(member *kinds.EntityType) state.Relationship {
 	template := p.action.Operation.Get("createRelationship")
 	if t := p.view.RelationshipType(template.Get("relationshipType").Scalar()); t != nil && t.To == member.Name {
-		edge := state.Relationship{Type: t.Name, Content: state.Content{State: cmp.Or(template.Get("onSuccess").Scalar(), t.Initial())}}
+		onSuccess := cmp.Or(template.Get("onSuccess").Scalar(), t.Initial())
+		edge := state.Relationship{Type: t.Name, Content: state.Content{State: onSuccess}}
 		for _, property := range t.Properties {
 			edge.Properties = edge.Properties.With(property.Name, property.Default)
 		}
 		for name, property := range template.Get("properties").Members() {
-			// One that needs the recommendation itself is judged once that is made.
-			if val, err := p.render(property); err == nil {
-				edge.Properties = edge.Properties.With(name, val)
+			// A property that uses the recommendation cannot be rendered yet. The plan checks it later.
+			if v, err := p.render(property); err == nil {
+				edge.Properties = edge.Properties.With(name, v)
 			}
 		}
 		return edge
 	}
 	for _, metric := range member.Metrics {
 		if name, states := metric.Counts(); name != "" {
-			return state.Relationship{Type: name, Content: state.Content{State: cmp.Or(append(states, kinds.StateActive)...)}}
+			counted := cmp.Or(append(states, kinds.StateActive)...)
+			return state.Relationship{Type: name, Content: state.Content{State: counted}}
 		}
 	}
 	return state.Relationship{}
 }
 
-// rank sorts members, which come by name, from the best.
+// rank sorts members so that the best is first. They arrive sorted by name, which breaks ties.
 func (p *preparation) rank(members []planner.Member, policy string, descending bool) {
 	switch policy {
 	case kinds.RoundRobin:
-		slices.SortStableFunc(members, func(a, b planner.Member) int { return a.LastArrivalAt.Compare(b.LastArrivalAt) })
-	case kinds.Random: // by the run's id, so that a preview and its run agree
-		rand.New(rand.NewChaCha8(sha256.Sum256([]byte(p.run.ID)))).Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+		slices.SortStableFunc(members, func(a, b planner.Member) int {
+			return a.LastArrivalAt.Compare(b.LastArrivalAt)
+		})
+	case kinds.Random:
+		// The run's id is the seed, so that a preview and its run agree.
+		random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(p.run.ID))))
+		random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 	default:
 		slices.SortStableFunc(members, func(a, b planner.Member) int {
 			if descending {
@@ -113,13 +126,14 @@ func (p *preparation) rank(members []planner.Member, policy string, descending b
 	}
 }
 
+// mismatch says why a member is not active or does not satisfy `where`. It returns "" if it is eligible.
 func mismatch(member *state.Entity, t *kinds.EntityType, where value.Value) string {
 	if member.State != kinds.StateActive {
 		return "it is " + words.Quote(member.State) + ", not active"
 	}
 	for name, wanted := range where.Members() {
-		converted, _ := t.TypeOf(name).Convert(wanted, value.Observed) // gives it back if it fails
-		if actual := member.Properties.Get(name); !alike(actual, converted) {
+		converted, _ := t.TypeOf(name).Convert(wanted, value.Observed) // on failure it returns wanted unchanged
+		if actual := member.Properties.Get(name); !looselyEqual(actual, converted) {
 			return fmt.Sprintf("its %s is %s, not %s", words.Visible(name), value.Brief(actual), value.Brief(wanted))
 		}
 	}

@@ -20,7 +20,7 @@ type Request struct {
 	Entity     string      `json:"entity,omitzero"` // a name or id, for an instance Action
 	Parameters value.Value `json:"parameters,omitzero"`
 	Drift      string      `json:"drift,omitzero"` // the id of the event that it is run for
-	// ID and Digest come from a preview, and hold the run to what that showed.
+	// ID and Digest come from a preview, and make the run fail if it would differ from that preview.
 	ID     string `json:"id,omitzero"`
 	Digest string `json:"digest,omitzero"`
 	DryRun bool   `json:"dryRun,omitzero"`
@@ -37,7 +37,7 @@ type Preview struct {
 	Digest string
 }
 
-// preparation works out a run from one snapshot, and writes nothing.
+// preparation plans a run from one snapshot of the catalog. It writes nothing.
 type preparation struct {
 	*Runner
 	scope
@@ -53,7 +53,7 @@ func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Sta
 	if err := p.begin(request, stamp); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(Request) error{p.findSubject, p.takeParameters, p.recommend, p.planOperation} {
+	for _, step := range []func(Request) error{p.findSubject, p.setParameters, p.recommend, p.planOperation} {
 		if err := step(request); err != nil {
 			return nil, err
 		}
@@ -77,16 +77,20 @@ func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Sta
 }
 
 func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
-	if p.view, err = planner.NewCatalogView(p.reader, p.Env); err != nil {
+	p.view, err = planner.NewCatalogView(p.reader, p.Env)
+	if err != nil {
 		return err
 	}
-	name, names := value.Normalize(request.Action), p.view.Names(kinds.KindAction)
+	name := value.Normalize(request.Action)
+	names := p.view.Names(kinds.KindAction)
 	if !slices.Contains(names, name) {
-		return kinds.Refuse(kinds.NotFound, "the project has no action %s.%s", value.Brief(value.Text(name)), words.Choices(name, names))
+		return kinds.Refuse(kinds.NotFound,
+			"the project has no action %s.%s", value.Brief(value.Text(name)), words.Choices(name, names))
 	}
 	p.action = p.view.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
 	if unrunnable := p.view.WhyNotRunnable(p.action); len(unrunnable) > 0 {
-		return kinds.Refuse(kinds.Invalid, "%s", strings.Replace(unrunnable[0].Detail, "will be refused", "is refused", 1))
+		reason := strings.Replace(unrunnable[0].Detail, "will be refused", "is refused", 1)
+		return kinds.Refuse(kinds.Invalid, "%s", reason)
 	}
 	id := cmp.Or(request.ID, stamp.NewID())
 	if !planner.IsID(id) {
@@ -96,89 +100,112 @@ func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
 		return err
 	}
 	trigger := p.action.Trigger
-	for key, val := range p.action.EnvOverrides.Get(p.Env).Members() {
-		trigger = trigger.With(key, val)
+	for key, v := range p.action.EnvOverrides.Get(p.Env).Members() {
+		trigger = trigger.With(key, v)
 	}
 	p.run = &state.Run{
-		ID: id, Env: p.Env, Action: name, Status: state.Pending, Actor: stamp.Actor, EntityType: p.action.AssociatedWith.EntityType, Trigger: trigger,
-		CreatedAt: stamp.Now, UpdatedAt: stamp.Now, Deadline: stamp.Now.Add(time.Duration(min(p.action.Timeout, maxTimeoutMinutes)) * time.Minute),
+		ID:         id,
+		Env:        p.Env,
+		Action:     name,
+		Status:     state.Pending,
+		Actor:      stamp.Actor,
+		EntityType: p.action.AssociatedWith.EntityType,
+		Trigger:    trigger,
+		CreatedAt:  stamp.Now,
+		UpdatedAt:  stamp.Now,
+		Deadline:   stamp.Now.Add(time.Duration(min(p.action.Timeout, maxTimeoutMinutes)) * time.Minute),
 	}
 	run := value.Object().With("id", value.Text(id))
 	if p.PublicURL != "" {
-		callback, err := url.JoinPath(p.PublicURL, p.Project.Org, p.Project.Name, "envs", p.Env, "action-runs", id, "callback")
+		callback, err := url.JoinPath(p.PublicURL,
+			p.Project.Org, p.Project.Name, "envs", p.Env, "action-runs", id, "callback")
 		if err != nil {
 			return kinds.Refuse(kinds.Invalid, "the server's public address is not a URL")
 		}
 		run = run.With("callbackUrl", value.Text(callback))
 	} else if uses(trigger, "run.callbackUrl") {
-		return kinds.Refuse(kinds.Invalid, "%s waits for a callback, which needs a server; run it through one, or set TERRANTULA_PUBLIC_URL to the address of one that shares this catalog", p.action.Address())
+		return kinds.Refuse(kinds.Invalid, "%s waits for a callback, which needs a server; run it through one, "+
+			"or set TERRANTULA_PUBLIC_URL to the address of one that shares this catalog", p.action.Address())
 	}
 	p.values = value.Object().With("run", run).With("drift", request.Event)
 	return nil
 }
 
-const maxTimeoutMinutes = 100 * 365 * 24 * 60 // beyond which a Duration would overflow
+const maxTimeoutMinutes = 100 * 365 * 24 * 60 // a limit that keeps time.Duration from overflowing
 
-// checkUnused looks in every environment, since a run's id is its identity in the whole project.
+// checkUnused refuses an id that a run in any environment has, since ids are unique in the whole project.
 func (p *preparation) checkUnused(id string) error {
 	envs, err := p.reader.Environments()
-	for i := 0; err == nil && i < len(envs); i++ {
-		var taken []*state.Run
-		if taken, err = p.reader.RunsByPrefix(envs[i].Name, id, 1); len(taken) > 0 {
+	if err != nil {
+		return err
+	}
+	for _, env := range envs {
+		taken, err := p.reader.RunsByPrefix(env.Name, id, 1)
+		if err != nil {
+			return err
+		}
+		if len(taken) > 0 {
 			return kinds.Refuse(kinds.Conflict, "run %s has been started already", id)
 		}
 	}
-	return err
+	return nil
 }
 
 func (p *preparation) findSubject(request Request) error {
-	name, isInstance := request.Entity, p.action.AssociatedWith.Scope == kinds.InstanceScope
+	isInstance := p.action.AssociatedWith.Scope == kinds.InstanceScope
 	drifted := request.Event.Get("entityId").Scalar()
-	switch name = cmp.Or(name, drifted); {
+	name := cmp.Or(request.Entity, drifted)
+	switch {
 	case !isInstance && request.Entity != "":
 		return kinds.Refuse(kinds.Invalid, "%s is for the collection, so it takes no entity", p.action.Address())
 	case !isInstance:
 		return nil
 	case name == "":
-		return kinds.Refuse(kinds.Invalid, "%s runs on one %s; say which entity", p.action.Address(), words.Quote(p.run.EntityType))
+		return kinds.Refuse(kinds.Invalid,
+			"%s runs on one %s; say which entity", p.action.Address(), words.Quote(p.run.EntityType))
 	}
 	found, err := planner.FindEntities(p.reader, p.Env, p.run.EntityType, name)
 	if err != nil || len(found) == 0 {
+		shown := cmp.Or(request.Entity, request.Event.Get("entityName").Scalar())
 		return cmp.Or(err, kinds.Refuse(kinds.NotFound, "environment %s has no entity %s of type %s",
-			words.Quote(p.Env), value.Brief(value.Text(cmp.Or(request.Entity, request.Event.Get("entityName").Scalar()))), words.Quote(p.run.EntityType)))
+			words.Quote(p.Env), value.Brief(value.Text(shown)), words.Quote(p.run.EntityType)))
 	}
 	if drifted != "" && drifted != found[0].ID {
 		return kinds.Refuse(kinds.Invalid, "the drift event is not about %s", found[0].Address())
 	}
 	metrics, err := p.view.Metrics(found)
-	p.values = p.values.With("entity", found[0].Item().Wire().With("id", value.Text(found[0].ID)).With("metrics", metrics[0]))
+	entity := found[0].Item().Wire().With("id", value.Text(found[0].ID)).With("metrics", metrics[0])
+	p.values = p.values.With("entity", entity)
 	return cmp.Or(err, p.claim(found[0]))
 }
 
-// claim makes an entity the run's subject, unless another run has it.
+// claim makes an entity the run's subject, unless an unfinished run is working on it.
 func (p *preparation) claim(entity *state.Entity) error {
 	for other, err := range p.reader.Runs(state.RunQuery{Env: p.Env, Unfinished: true}) {
 		if err != nil {
 			return err
 		} else if other.EntityID == entity.ID {
-			return kinds.Refuse(kinds.Conflict, `%s is busy with run %s of %s; wait for it, or stop it with "terrantula runs cancel"`, entity.Address(), other.ID, words.Quote(other.Action))
+			return kinds.Refuse(kinds.Conflict,
+				`%s is busy with run %s of %s; wait for it, or stop it with "terrantula runs cancel"`,
+				entity.Address(), other.ID, words.Quote(other.Action))
 		}
 	}
 	p.run.EntityID, p.run.EntityName = entity.ID, entity.Name
 	return nil
 }
 
-func (p *preparation) takeParameters(request Request) error {
+func (p *preparation) setParameters(request Request) error {
 	if shape := request.Parameters.Shape(); shape != value.ObjectShape && shape != value.NullShape {
 		return kinds.Refuse(kinds.Malformed, "the parameters must be an object, not %s", shape)
 	}
-	parameters, err := acceptParameters(p.action, request.Parameters)
+	parameters, err := validateParameters(p.action, request.Parameters)
 	p.values = p.values.With("parameters", parameters)
 	return err
 }
 
 func (p *preparation) recommend(Request) error {
-	// A condition that is not about a place gives a better reason than a full cell would.
+	// Check the conditions that use no recommendation first. If one fails, that is a more useful error than a
+	// full cell.
 	early := *p.action
 	early.Conditions = slices.DeleteFunc(slices.Clone(early.Conditions), func(c kinds.Condition) bool {
 		return strings.Contains(c.Field+c.Value.String(), "recommendations.")
@@ -192,8 +219,10 @@ func (p *preparation) recommend(Request) error {
 		if err != nil {
 			return err
 		}
-		chosen = chosen.With(recommendation.Get("name").Scalar(),
-			value.Object().With("id", value.Text(member.ID)).With("name", value.Text(member.Name)).With("properties", member.Properties.OrEmptyObject()))
+		chosen = chosen.With(recommendation.Get("name").Scalar(), value.Object().
+			With("id", value.Text(member.ID)).
+			With("name", value.Text(member.Name)).
+			With("properties", member.Properties.OrEmptyObject()))
 		p.values = p.values.With("recommendations", chosen)
 	}
 	return checkConditions(p.action, p.scope)

@@ -1,5 +1,5 @@
-// Package actions runs Actions: it places, changes the catalog through the
-// planner, and sees each run's trigger through to its end.
+// Package actions runs Actions. It chooses placements, changes the catalog through the planner, and fires and
+// polls each run's trigger until the run ends.
 package actions
 
 import (
@@ -31,7 +31,7 @@ func (r *Runner) Preview(reader state.Reader, request Request) (*Preview, error)
 }
 
 // Start stores a run, with its first changes to the catalog. The caller then holds
-// its lease, and goes on with Carry once the transaction is committed.
+// its lease, and calls Execute once the transaction is committed.
 func (r *Runner) Start(tx state.Tx, request Request) (*Preview, error) {
 	stamp := r.Stamp("action " + value.Normalize(request.Action))
 	preview, err := r.prepare(tx, request, stamp)
@@ -39,7 +39,8 @@ func (r *Runner) Start(tx state.Tx, request Request) (*Preview, error) {
 		return nil, err
 	}
 	if request.Digest != "" && request.Digest != preview.Digest {
-		return nil, kinds.Refuse(kinds.Conflict, "the preview is stale: the catalog has changed, and the run would not do what was shown; nothing was written, so run it again")
+		return nil, kinds.Refuse(kinds.Conflict, "the preview is stale: the catalog has changed, "+
+			"and the run would not do what was shown; nothing was written, so run it again")
 	}
 	run := preview.Run
 	plan, err := planner.Apply(tx, r.effect(run, state.Pending), stamp)
@@ -48,29 +49,33 @@ func (r *Runner) Start(tx state.Tx, request Request) (*Preview, error) {
 	} else if !plan.Applied {
 		return nil, kinds.Refuse(kinds.Invalid, "action %s cannot start. %s", words.Quote(run.Action), plan.Findings)
 	}
-	if err := r.learnIDs(tx, run); err != nil {
+	if err := r.recordIDs(tx, run); err != nil {
 		return nil, err
 	}
 	run.Lease = state.Lease{Holder: stamp.NewID(), Until: stamp.Now.Add(leaseTime)}
 	return preview, save(tx, run)
 }
 
-// learnIDs notes the entity and the edge, which have only now been given ids.
-func (r *Runner) learnIDs(reader state.Reader, run *state.Run) error {
+// recordIDs records the ids of the run's entity and edge, which may have just been created.
+func (r *Runner) recordIDs(reader state.Reader, run *state.Run) error {
 	subject, err := reader.EntitiesByKey(run.Env, []state.EntityKey{{Type: run.EntityType, Name: run.EntityName}})
 	if err != nil {
 		return err
 	}
-	if run.EntityID = subject[0].ID; run.Edge == nil {
+	run.EntityID = subject[0].ID
+	if run.Edge == nil {
 		return nil
 	}
 	view, err := planner.NewCatalogView(reader, run.Env)
 	if err != nil {
 		return err
 	}
-	target, err := planner.FindEntities(reader, run.Env, view.RelationshipType(run.Edge.Type).To, run.Operation.Get("createRelationship").Get("to").Scalar())
+	targetName := run.Operation.Get("createRelationship").Get("to").Scalar()
+	target, err := planner.FindEntities(reader, run.Env, view.RelationshipType(run.Edge.Type).To, targetName)
 	if err == nil {
-		run.Edge.FromID, run.Edge.ToID, run.Edge.ToName = run.EntityID, target[0].ID, target[0].Name
+		run.Edge.FromID = run.EntityID
+		run.Edge.ToID = target[0].ID
+		run.Edge.ToName = target[0].Name
 	}
 	return err
 }
@@ -83,21 +88,27 @@ func save(tx state.Tx, run *state.Run) error {
 func Find(reader state.Reader, env, prefix string) (*state.Run, error) {
 	var runs []*state.Run
 	var err error
-	if prefix = strings.ToLower(prefix); prefix != "" && strings.Trim(prefix, "0123456789abcdef-") == "" {
+	prefix = strings.ToLower(prefix)
+	if prefix != "" && strings.Trim(prefix, "0123456789abcdef-") == "" {
 		runs, err = reader.RunsByPrefix(env, prefix, 2)
 	}
 	if len(runs) > 1 {
 		return nil, kinds.Refuse(kinds.Conflict, "more than one run starts with %s; give more of the id", prefix)
 	} else if err != nil || len(runs) == 0 {
-		return nil, cmp.Or(err, kinds.Refuse(kinds.NotFound, `environment %s has no run %s; "terrantula runs list" shows the ids`, words.Quote(env), value.Brief(value.Text(prefix))))
+		return nil, cmp.Or(err, kinds.Refuse(kinds.NotFound,
+			`environment %s has no run %s; "terrantula runs list" shows the ids`,
+			words.Quote(env), value.Brief(value.Text(prefix))))
 	}
 	return runs[0], nil
 }
 
 // update changes one run in a transaction, and returns it as it is afterwards.
-func (r *Runner) update(ctx context.Context, id string, change func(state.Tx, *state.Run) error) (run *state.Run, err error) {
+func (r *Runner) update(
+	ctx context.Context, id string, change func(state.Tx, *state.Run) error,
+) (run *state.Run, err error) {
 	err = r.Store.Update(ctx, r.Project, func(tx state.Tx) error {
-		if run, err = Find(tx, r.Env, id); err != nil {
+		run, err = Find(tx, r.Env, id)
+		if err != nil {
 			return err
 		}
 		return change(tx, run)
@@ -105,12 +116,13 @@ func (r *Runner) update(ctx context.Context, id string, change func(state.Tx, *s
 	return run, err
 }
 
-// finish ends a run with its last changes to the catalog. If the catalog no longer
-// takes those of success, the run fails; if not even those of failure, it still ends.
+// finish ends a run and makes its last changes to the catalog. If the planner refuses the changes for success,
+// the run fails instead. If it refuses the changes for failure, the run ends without them.
 func (r *Runner) finish(tx state.Tx, run *state.Run, status state.RunStatus, reason string) error {
 	stamp := r.Stamp("action " + run.Action)
 	stamp.Actor = run.Actor
-	if run.Status = state.Running; run.Edge != nil { // its target may have been renamed
+	run.Status = state.Running // so that effect does not treat the run as starting
+	if run.Edge != nil {       // its target may have been renamed
 		targets, err := state.ExistingEntities(tx, []string{run.Edge.ToID})
 		if err != nil {
 			return err
@@ -122,45 +134,15 @@ func (r *Runner) finish(tx state.Tx, run *state.Run, status state.RunStatus, rea
 		return err
 	}
 	if !plan.Applied && status == state.Succeeded {
-		return r.finish(tx, run, state.Failed, "the trigger succeeded, but the catalog no longer takes the result. "+plan.Findings.Error())
+		return r.finish(tx, run, state.Failed,
+			"the trigger succeeded, but the catalog no longer accepts the result. "+plan.Findings.Error())
 	} else if !plan.Applied {
-		reason = words.EndSentence(cmp.Or(reason, "it was cancelled")) + " The catalog could not be put back. " + plan.Findings.Error()
+		reason = words.EndSentence(cmp.Or(reason, "it was cancelled")) +
+			" The catalog could not be restored. " + plan.Findings.Error()
 	}
-	run.Status, run.Error, run.UpdatedAt, run.Lease = status, reason, stamp.Now, state.Lease{}
+	run.Status = status
+	run.Error = reason
+	run.UpdatedAt = stamp.Now
+	run.Lease = state.Lease{}
 	return save(tx, run)
-}
-
-// Callback ends a run as the receiver of its webhook reports. Saying the same again is no error.
-func (r *Runner) Callback(ctx context.Context, id string, status state.RunStatus, reason string) (*state.Run, error) {
-	const maxReason = 2000
-	if status != state.Succeeded && status != state.Failed {
-		return nil, kinds.Refuse(kinds.Malformed, `the status must be "succeeded" or "failed"`)
-	} else if reason = cmp.Or(reason, "the receiver reported a failure"); status == state.Succeeded {
-		reason = ""
-	}
-	return r.update(ctx, id, func(tx state.Tx, run *state.Run) error {
-		switch {
-		case run.Status == status:
-			return nil
-		case run.IsFinished():
-			return kinds.Refuse(kinds.Conflict, "the run has already ended as %s", run.Status)
-		}
-		// A receiver may well quote what it was sent. Clipping first could leave half a secret.
-		return r.finish(tx, run, status, words.Clip(redact(reason, r.sentInConfidence(tx, run)), maxReason))
-	})
-}
-
-// sentInConfidence returns the secrets that a run's trigger was given. Those that are gone cannot be told.
-func (r *Runner) sentInConfidence(reader state.Reader, run *state.Run) []string {
-	secrets, _ := r.Key.reveal(reader, r.Project, run.Env, run.Trigger)
-	token, _ := r.Key.callbackToken(r.Project, run.Env, run.ID, run.Deadline.Unix())
-	sent := []string{token}
-	private := map[string]string{"run.callbackToken": token}
-	for name, val := range secrets {
-		sent, private["secrets."+name] = append(sent, val), val
-	}
-	if auth, err := (scope{values: run.Scope, private: private}).render(run.Trigger.Get("auth")); err == nil && auth.Get("type").Scalar() == "basic" {
-		sent = append(sent, auth.Get("username").Scalar()+":"+auth.Get("password").Scalar())
-	}
-	return sent
 }

@@ -11,7 +11,7 @@ import (
 	"terrantula/planner"
 )
 
-// scope is what placeholders can name.
+// scope holds the values that placeholders can refer to.
 type scope struct {
 	values value.Value
 	// private holds the secrets and the callback token by their paths. Most fields cannot see it.
@@ -26,21 +26,23 @@ func (s scope) resolve(path string) (value.Value, error) {
 	} else if planner.IsPrivatePath(path) {
 		return value.Value{}, fmt.Errorf("{{ %s }} %s", words.Visible(path), planner.PrivatePathRule())
 	}
-	val, reached := walk(s.values, path)
-	if val.IsNull() {
-		return val, fmt.Errorf("{{ %s }} has no value.%s", words.Visible(path), reached.remedy(path))
+	v, reached := lookup(s.values, path)
+	if v.IsNull() {
+		return v, fmt.Errorf("{{ %s }} has no value.%s", words.Visible(path), reached.remedy(path))
 	}
-	return val, nil
+	return v, nil
 }
 
-type deadEnd struct {
+// lookupFailure is where lookup stopped: the last value that it reached, and the rest of the path.
+type lookupFailure struct {
 	at   value.Value
 	rest string
 }
 
-func (end deadEnd) remedy(path string) string {
+func (end lookupFailure) remedy(path string) string {
 	step, _, _ := strings.Cut(end.rest, ".")
-	switch hint := words.DidYouMean(step, end.at.Keys()); {
+	hint := words.DidYouMean(step, end.at.Keys())
+	switch {
 	case step == "drift" && end.rest == path:
 		return " Run the Action for a drift event, by giving that event's id."
 	case hint == "" && path == "parameters."+end.rest:
@@ -50,20 +52,20 @@ func (end deadEnd) remedy(path string) string {
 	}
 }
 
-// walk follows a dotted path. A key may hold dots itself, so the longest that fits is taken.
-func walk(val value.Value, path string) (value.Value, deadEnd) {
+// lookup follows a dotted path. A key may itself contain dots, so the longest key that exists is used.
+func lookup(v value.Value, path string) (value.Value, lookupFailure) {
 	for end := len(path); end > 0; end = strings.LastIndex(path[:end], ".") {
-		next := val.Get(path[:end])
-		if index, err := strconv.Atoi(path[:end]); err == nil && val.Shape() == value.ListShape {
-			next = val.Index(index)
+		next := v.Get(path[:end])
+		if index, err := strconv.Atoi(path[:end]); err == nil && v.Shape() == value.ListShape {
+			next = v.Index(index)
 		}
 		if !next.IsNull() && end == len(path) {
-			return next, deadEnd{}
+			return next, lookupFailure{}
 		} else if !next.IsNull() {
-			return walk(next, path[end+1:])
+			return lookup(next, path[end+1:])
 		}
 	}
-	return value.Value{}, deadEnd{val, path}
+	return value.Value{}, lookupFailure{v, path}
 }
 
 // render fills in every text of a value. A lone placeholder keeps its value's type.
@@ -84,7 +86,8 @@ func (s scope) render(template value.Value) (value.Value, error) {
 		}
 		elements = append(elements, rendered)
 	}
-	switch path, lone := kinds.LonePlaceholder(template.Scalar()); {
+	path, lone := kinds.LonePlaceholder(template.Scalar())
+	switch {
 	case members != nil:
 		return value.Object(members...), nil
 	case elements != nil:
@@ -98,20 +101,21 @@ func (s scope) render(template value.Value) (value.Value, error) {
 	return template, nil
 }
 
-// text fills in one text, in one pass: what is put in is never looked at again.
+// text renders one text in a single pass, so placeholders inside an inserted value are not expanded.
 func (s scope) text(template value.Value, escape Escaper) (string, error) {
 	var out strings.Builder
 	_, alone := kinds.LonePlaceholder(template.Scalar())
 	for rest := template.Scalar(); ; {
 		before, path, after, found := kinds.CutPlaceholder(rest)
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String(), nil
 		}
-		val, err := s.resolve(path)
+		v, err := s.resolve(path)
 		if err != nil {
 			return "", err
 		}
-		escaped, err := escape(Insertion{path, plain(val), out.String(), alone})
+		escaped, err := escape(Insertion{path, textOf(v), out.String(), alone})
 		if err != nil {
 			return "", fmt.Errorf("{{ %s }} %w", words.Visible(path), err)
 		}
@@ -120,9 +124,9 @@ func (s scope) text(template value.Value, escape Escaper) (string, error) {
 	}
 }
 
-func plain(val value.Value) string {
-	if val.Shape() == value.TextShape {
-		return val.Scalar()
+func textOf(v value.Value) string {
+	if v.Shape() == value.TextShape {
+		return v.Scalar()
 	}
-	return val.String()
+	return v.String()
 }

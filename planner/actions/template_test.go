@@ -20,7 +20,8 @@ func FuzzValuesStayText(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if text = value.Normalize(text); text == "" || !utf8.ValidString(text) {
+		text = value.Normalize(text)
+		if text == "" || !utf8.ValidString(text) {
 			return
 		}
 		s := scope{values: value.Object().With("v", value.Text(text)), private: map[string]string{"secrets.s": "CANARY"}}
@@ -50,7 +51,7 @@ func TestSealedValuesAndTokensAreBoundToTheirPlace(t *testing.T) {
 		t.Fatal(err)
 	}
 	for env, opens := range map[string]bool{"prod": true, "staging": false} {
-		secrets, _ := key.reveal(oneSecret{value: state.SecretValue{Env: env, Name: "s", Sealed: sealed}}, project, env, value.Text("{{ secrets.s }}"))
+		secrets, _ := key.decryptSecrets(oneSecret{value: state.SecretValue{Env: env, Name: "s", Sealed: sealed}}, project, env, value.Text("{{ secrets.s }}"))
 		if (secrets["s"] == "value") != opens {
 			t.Errorf("in %s it reads %q", env, secrets["s"])
 		}

@@ -58,7 +58,7 @@ func (noop) Stop(context.Context, value.Value) error { return nil }
 // trigger creates a run's Trigger. It renders the fields again on every call, so that no secret is ever
 // stored with the run.
 func (r *Runner) trigger(reader state.Reader, run *state.Run) (Trigger, error) {
-	secrets, err := r.Key.reveal(reader, r.Project, run.Env, run.Trigger)
+	secrets, err := r.Key.decryptSecrets(reader, r.Project, run.Env, run.Trigger)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type AllowList struct {
 	entries map[endpoint]bool
 }
 
-// endpoint is a host or a bucket in its one spelling. In an AllowList, port 0 is any.
+// endpoint is a host or a bucket in canonical form. In an AllowList, port 0 means any port.
 type endpoint struct {
 	name string
 	port uint16
@@ -31,9 +31,11 @@ func NewAllowList(hosts []string) (*AllowList, error) {
 		entry, ok := parseEndpoint(written)
 		if !ok {
 			if strings.ContainsAny(written, "/@?") { // a URL can hold credentials
-				return nil, fmt.Errorf("entry %d of the allow-list looks like a URL; write only its HOST, HOST:PORT or BUCKET", i+1)
+				return nil, fmt.Errorf("entry %d of the allow-list looks like a URL; "+
+					"write only its HOST, HOST:PORT or BUCKET", i+1)
 			}
-			return nil, fmt.Errorf("%q cannot be on the allow-list; write one HOST, HOST:PORT or BUCKET, in ASCII and without wildcards", written)
+			return nil, fmt.Errorf("%q cannot be on the allow-list; "+
+				"write one HOST, HOST:PORT or BUCKET, in ASCII and without wildcards", written)
 		}
 		list.entries[entry] = true
 	}
@@ -42,7 +44,8 @@ func NewAllowList(hosts []string) (*AllowList, error) {
 
 // Check returns a *NotAllowedError unless the list has this HOST, HOST:PORT or BUCKET.
 func (l *AllowList) Check(hostOrBucket string) error {
-	if target, ok := parseEndpoint(hostOrBucket); ok && l != nil && (l.entries[target] || l.entries[endpoint{name: target.name}]) {
+	target, ok := parseEndpoint(hostOrBucket)
+	if ok && l != nil && (l.entries[target] || l.entries[endpoint{name: target.name}]) {
 		return nil
 	}
 	return &NotAllowedError{Name: hostOrBucket}
@@ -55,9 +58,9 @@ func (l *AllowList) CheckURL(target *url.URL) error {
 	return l.Check(net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), defaultPorts[target.Scheme])))
 }
 
-// Guard refuses a request for a host that is not on the list before next, or
-// http.DefaultTransport if that is nil, sees it. A client passes each redirect
-// through its transport, so those are refused too. Persist does not repeat a refusal.
+// Guard returns a transport that refuses requests to hosts that are not on the list, and passes the rest to
+// next (http.DefaultTransport if nil). A client sends each redirect through its transport, so redirects are
+// checked too. WithRetries does not repeat a refused request.
 func (l *AllowList) Guard(next http.RoundTripper) http.RoundTripper {
 	next = cmp.Or(next, http.DefaultTransport)
 	return Sender(func(request *http.Request) (*http.Response, error) {
@@ -83,8 +86,8 @@ func (e *NotAllowedError) Error() string {
 // Unwrap makes it a Problem, which ExplainNetwork passes on.
 func (e *NotAllowedError) Unwrap() error { return Problem(e.Error()) }
 
-// plainName admits only ASCII: beyond it, two names that differ in case can be two hosts.
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
+// validName allows only ASCII. Outside it, two names that differ only in case can be different hosts.
+var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
 func parseEndpoint(text string) (endpoint, bool) {
 	name, port, err := net.SplitHostPort(text)
@@ -94,11 +97,14 @@ func parseEndpoint(text string) (endpoint, bool) {
 		if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 			name = text[1 : len(text)-1]
 		}
-	} else if number, err = strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
-		return endpoint{}, false
+	} else {
+		number, err = strconv.ParseUint(port, 10, 16)
+		if err != nil || number == 0 {
+			return endpoint{}, false
+		}
 	}
 	if address, err := netip.ParseAddr(name); err == nil {
 		return endpoint{address.String(), uint16(number)}, true
 	}
-	return endpoint{strings.ToLower(name), uint16(number)}, plainName.MatchString(name)
+	return endpoint{strings.ToLower(name), uint16(number)}, validName.MatchString(name)
 }

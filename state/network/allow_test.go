@@ -47,7 +47,7 @@ func TestGuard(t *testing.T) {
 		_, err = list.Guard(Sender(func(*http.Request) (*http.Response, error) {
 			sent = true
 			return nil, http.ErrNotSupported
-		})).RoundTrip(&http.Request{URL: target}) //nolint:bodyclose // there is no answer
+		})).RoundTrip(&http.Request{URL: target}) //nolint:bodyclose // there is no response
 		if _, refused := errors.AsType[*NotAllowedError](err); sent != want || refused == want {
 			t.Errorf("%s: sent is %t, with the error %v", address, sent, err)
 		}
@@ -61,7 +61,7 @@ func TestRefusalIsExplainedAndNotRepeated(t *testing.T) {
 		attempts++
 		return none.Guard(Sender(func(*http.Request) (*http.Response, error) { return nil, http.ErrNotSupported })).RoundTrip(request)
 	})}
-	_, err := client.Do(&http.Request{URL: &url.URL{Scheme: "https", Host: "hooks.example"}}) //nolint:bodyclose // there is no answer
+	_, err := client.Do(&http.Request{URL: &url.URL{Scheme: "https", Host: "hooks.example"}}) //nolint:bodyclose // there is no response
 	if got := ExplainNetwork(err).Error(); attempts != 1 || !strings.Contains(got, `allow-list lacks "hooks.example:443"`) {
 		t.Errorf("after %d attempts: %s", attempts, got)
 	}

@@ -6,14 +6,15 @@ import (
 	"io"
 )
 
-// ReadBody passes a body to consume, and closes it. A failure to read outranks whatever
-// the consumer made of the part that it got.
+// ReadBody passes a body to consume, and closes it. If reading fails, that error is returned rather than the
+// consumer's, which saw only part of the body.
 func ReadBody(body io.ReadCloser, consume func(io.Reader) error) error {
 	defer body.Close()
 	reader := &recordingReader{source: body}
 	err := consume(reader)
-	if err == nil { // only the end shows that the length and the checksum were right
-		_, _ = io.Copy(io.Discard, reader) // the reader keeps the failure
+	if err == nil {
+		// The length and the checksum are only verified at the end of the body.
+		_, _ = io.Copy(io.Discard, reader) // the reader records any failure
 	}
 	return cmp.Or(reader.failure, err)
 }

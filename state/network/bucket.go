@@ -10,17 +10,18 @@ import (
 	"github.com/aws/smithy-go/logging"
 )
 
-// Bucket is an S3 bucket. It is safe for concurrent use, and leaves Client as it is for its other users.
+// Bucket is an S3 bucket. It is safe for concurrent use, and does not modify Client, which may be shared.
 type Bucket struct {
 	Name   string
 	Client *s3.Client
 	Retry  RetryPolicy
 
-	region atomic.Pointer[string] // once S3 has said that it is not the client's
+	region atomic.Pointer[string] // set once S3 says that the bucket is not in the client's region
 }
 
-// Call runs an operation that is safe to repeat, in the bucket's own region if S3 names another
-// than the client's. If S3 was asked, a failure is an *S3Error; permission is for its wording.
+// Call runs an operation that is safe to repeat, with retries. If S3 says that the bucket is in another region
+// than the client's, Call goes there. Any failure but missing credentials is an *S3Error. permission is the
+// IAM action that the message names if access is denied.
 func Call[In, Out any](ctx context.Context, b *Bucket, permission string,
 	operation func(context.Context, In, ...func(*s3.Options)) (*Out, error), input In,
 ) (*Out, error) {
@@ -29,12 +30,14 @@ func Call[In, Out any](ctx context.Context, b *Bucket, permission string,
 	})
 }
 
-// Put uploads body as Call would, but tries only once: whether an upload
-// whose answer was lost may be repeated is for the caller to find out.
-func (b *Bucket) Put(ctx context.Context, input s3.PutObjectInput, body *io.SectionReader) (*s3.PutObjectOutput, error) {
-	once := func(send Sender) Sender { return watch(send, b.Retry.WithDefaults().IdleTimeout) }
+// Put uploads body as Call would, but without retries. Only the caller can find out whether it is safe to
+// repeat an upload whose response was lost.
+func (b *Bucket) Put(
+	ctx context.Context, input s3.PutObjectInput, body *io.SectionReader,
+) (*s3.PutObjectOutput, error) {
+	once := func(send Sender) Sender { return withIdleTimeout(send, b.Retry.WithDefaults().IdleTimeout) }
 	return call(ctx, b, "s3:PutObject", once, func(configure func(*s3.Options)) (*s3.PutObjectOutput, error) {
-		input.Body = io.NewSectionReader(body.Outer()) // from its start in each region
+		input.Body = io.NewSectionReader(body.Outer()) // a second region must get the body from its start
 		return b.Client.PutObject(ctx, &input, configure)
 	})
 }
@@ -42,7 +45,8 @@ func (b *Bucket) Put(ctx context.Context, input s3.PutObjectInput, body *io.Sect
 func call[Out any](ctx context.Context, b *Bucket, permission string,
 	wrap func(Sender) Sender, operation func(configure func(*s3.Options)) (*Out, error),
 ) (*Out, error) {
-	// Asked for here because an operation reports their absence only in prose. They are cached.
+	// Fetch the credentials first, because an operation has no typed error for missing ones. The client caches
+	// them, so this costs nothing extra.
 	if credentials := b.Client.Options().Credentials; credentials != nil {
 		if _, err := credentials.Retrieve(ctx); err != nil {
 			return nil, errNoAWSCredentials

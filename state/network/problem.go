@@ -10,24 +10,26 @@ import (
 	"syscall"
 )
 
-// Problem is an error in our own words. Those of net/http and the SDKs quote URLs,
-// headers and bodies, so they are classified and dropped: never shown, and never wrapped.
+// Problem is an error message that is safe to show. Errors from net/http and the SDKs quote URLs, headers and
+// bodies, which may contain credentials. Those errors are therefore classified and then dropped. They are
+// never shown or wrapped.
 type Problem string
 
 func (p Problem) Error() string { return string(p) }
 
-// ErrCutOff says that the body of an answer did not arrive whole.
-const ErrCutOff Problem = "the download was cut off or damaged each time it was tried; check the connection and try again"
+// ErrCutOff says that the body of a response was incomplete or damaged.
+const ErrCutOff Problem = "the download was cut off or damaged each time it was tried; " +
+	"check the connection and try again"
 
 const (
-	errSilent  Problem = "the server did not answer in time; check the address, and any proxy or firewall on the way"
-	errStalled Problem = "the download stalled each time it was tried; check the connection and try again"
+	errNoResponse Problem = "the server did not answer in time; check the address, and any proxy or firewall on the way"
+	errStalled    Problem = "the download stalled each time it was tried; check the connection and try again"
 )
 
 // Is counts a stall as a cut-off.
 func (p Problem) Is(target error) bool { return p == errStalled && target == ErrCutOff }
 
-// ExplainNetwork words the failure of a request that got no usable answer.
+// ExplainNetwork describes the failure of a request that got no usable response.
 func ExplainNetwork(err error) Problem {
 	if known, ok := errors.AsType[Problem](err); ok {
 		return known
@@ -36,24 +38,27 @@ func ExplainNetwork(err error) Problem {
 		return "the host name could not be resolved; check its spelling, and this machine's DNS"
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "the server's certificate is expired, for another name or from an unknown authority; for a private authority, set SSL_CERT_FILE"
+		return "the server's certificate is expired, for another name or from an unknown authority; " +
+			"for a private authority, set SSL_CERT_FILE"
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
 		return "the server does not speak TLS; check the scheme and the port"
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		return errSilent
+		return errNoResponse
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return Problem(fmt.Sprintf("the server cannot be reached (%s); check the address, and that it is running", errno))
+		return Problem(fmt.Sprintf("the server cannot be reached (%s); "+
+			"check the address, and that it is running", errno))
 	}
-	return "the connection ended without a valid answer; check the address, and any proxy on the way"
+	return "the connection ended without a valid response; check the address, and any proxy on the way"
 }
 
-// Remedies say what to do about an HTTP status, where more can be said than in general.
+// Remedies maps HTTP statuses to advice that is more specific than the default.
 type Remedies map[int]string
 
-// Explain uses the standard name of the status, since the server's own is free text.
+// Explain describes a status and what to do about it. It uses the status's standard name, because the server's
+// own reason phrase could contain anything.
 func (r Remedies) Explain(status int) Problem {
 	remedy, known := r[status]
 	switch {

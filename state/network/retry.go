@@ -1,5 +1,5 @@
-// Package network makes requests with timeouts and retries, and words their failures
-// without credentials. A catalog in S3 and the sources of Terraform states share it.
+// Package network makes requests with timeouts and retries, and describes their failures without revealing
+// credentials. It also has the allow-list of a server, and the backoff that all retry loops use.
 package network
 
 import (
@@ -12,13 +12,13 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// RetryPolicy bounds the time spent on a server that does not deliver. Nothing bounds
-// one that does, so a large state on a slow link finishes. A zero field takes its default.
+// RetryPolicy limits the time spent on a server that fails or stalls. There is no limit on a transfer that
+// makes progress, so a large state finishes even on a slow link. A zero field takes its default.
 type RetryPolicy struct {
-	IdleTimeout time.Duration // the wait for an answer's header, and then for each part of its body
-	Attempts    int           // of each request, and of a download that is cut off
-	MinWait     time.Duration // before the second attempt; it doubles from there
-	MaxWait     time.Duration // between attempts, whatever Retry-After asks
+	IdleTimeout time.Duration // how long to wait for a response's header, and for each part of its body
+	Attempts    int           // how many times to try a request, or a download that is cut off
+	MinWait     time.Duration // the wait before the second attempt; it doubles after that
+	MaxWait     time.Duration // the longest wait between attempts, even if Retry-After asks for more
 }
 
 // WithDefaults fills in the fields that are zero.
@@ -37,7 +37,7 @@ func (p RetryPolicy) Backoff() Backoff {
 	return Backoff{First: p.MinWait, Max: p.MaxWait}
 }
 
-// Sender is an http.RoundTripper, and an HTTP client as the AWS SDK sees one.
+// Sender is a function that is both an http.RoundTripper and the AWS SDK's HTTPClient.
 type Sender func(*http.Request) (*http.Response, error)
 
 // RoundTrip calls s.
@@ -47,12 +47,12 @@ func (s Sender) RoundTrip(request *http.Request) (*http.Response, error) { retur
 func (s Sender) Do(request *http.Request) (*http.Response, error) { return s(request) }
 
 // WithRetries adds timeouts to send, and repeats a request after a network error, 429 or 5xx.
-// When the attempts are used up, it returns the last answer.
+// When the attempts are used up, it returns the last response.
 func (p RetryPolicy) WithRetries(send Sender) Sender {
 	p = p.WithDefaults()
 	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 		HTTPClient: &http.Client{
-			Transport:     watch(send, p.IdleTimeout),
+			Transport:     withIdleTimeout(send, p.IdleTimeout),
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		RetryMax: p.Attempts - 1, RetryWaitMin: p.MinWait, RetryWaitMax: p.MaxWait,
@@ -81,8 +81,8 @@ func backoff(least, most time.Duration, attempt int, response *http.Response) ti
 	return min(max(retryablehttp.DefaultBackoff(least, most, attempt, response), least), most)
 }
 
-// RetryCutOff repeats an attempt whose answer was cut off, which Persist cannot see.
-// Any failure after ctx has ended is reported as that.
+// RetryCutOff repeats an attempt that fails with ErrCutOff. WithRetries cannot do that, because it has
+// returned before the body is read. If ctx has ended, any failure is reported as the error of ctx.
 func (p RetryPolicy) RetryCutOff(ctx context.Context, attempt func() error) error {
 	p = p.WithDefaults()
 	for done := 1; ; done++ {

@@ -19,10 +19,10 @@ func TestBackoffObeysRetryAfterUpToTheCap(t *testing.T) {
 	}
 }
 
-func TestOnlySilenceEndsAnUpload(t *testing.T) {
+func TestOnlyAnIdleUploadTimesOut(t *testing.T) {
 	upload := func(perByte time.Duration) error {
 		request, _ := http.NewRequest(http.MethodPut, "http://127.0.0.1/", strings.NewReader("a long body")) // nothing is dialed
-		response, err := watch(func(request *http.Request) (*http.Response, error) {
+		response, err := withIdleTimeout(func(request *http.Request) (*http.Response, error) {
 			for request.Context().Err() == nil {
 				if _, err := request.Body.Read(make([]byte, 1)); errors.Is(err, io.EOF) {
 					return &http.Response{Body: http.NoBody}, nil
@@ -37,7 +37,7 @@ func TestOnlySilenceEndsAnUpload(t *testing.T) {
 		return response.Body.Close()
 	}
 	synctest.Test(t, func(t *testing.T) {
-		if slow, stalled := upload(29*time.Second), upload(31*time.Second); slow != nil || !errors.Is(stalled, errSilent) {
+		if slow, stalled := upload(29*time.Second), upload(31*time.Second); slow != nil || !errors.Is(stalled, errNoResponse) {
 			t.Errorf("a slow upload got %v, and a stalled one %v", slow, stalled)
 		}
 	})

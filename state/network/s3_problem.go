@@ -13,9 +13,11 @@ import (
 const ErrNoSuchKey Problem = "there is no such key in the bucket"
 
 const (
-	errNoAWSCredentials Problem = `no AWS credentials could be obtained; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or renew the session with "aws sso login"`
-	errBadAWSKey        Problem = "S3 does not accept the credentials; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or AWS_PROFILE"
-	errWrongRegion      Problem = "the bucket is in another region; set AWS_REGION to that one"
+	errNoAWSCredentials Problem = `no AWS credentials could be obtained; set AWS_PROFILE, ` +
+		`or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or renew the session with "aws sso login"`
+	errBadAWSKey Problem = "S3 does not accept the credentials; " +
+		"check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or AWS_PROFILE"
+	errWrongRegion Problem = "the bucket is in another region; set AWS_REGION to that one"
 )
 
 var s3Problems = map[string]Problem{
@@ -36,8 +38,8 @@ var s3Problems = map[string]Problem{
 // S3Error is an operation that failed.
 type S3Error struct {
 	Problem Problem
-	Status  int // of the answer, or 0 if there was none
-	// InDoubt is set if S3 may have carried the operation out all the same.
+	Status  int // of the response, or 0 if there was none
+	// InDoubt is set if S3 may have performed the operation despite the error.
 	InDoubt bool
 }
 
@@ -46,8 +48,8 @@ func (e *S3Error) Unwrap() error { return e.Problem }
 
 func newS3Error(err error, permission string) *S3Error {
 	failure := &S3Error{Problem: explainS3(err, permission)}
-	if answer, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		failure.Status = answer.HTTPStatusCode()
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		failure.Status = response.HTTPStatusCode()
 	}
 	operation, ok := errors.AsType[*net.OpError](err)
 	unsent := ok && operation.Op == "dial"
@@ -56,32 +58,34 @@ func newS3Error(err error, permission string) *S3Error {
 	return failure
 }
 
-// explainS3 words the failure of an operation that needs the given permission.
+// explainS3 describes the failure of an operation that needs the given permission.
 func explainS3(err error, permission string) Problem {
 	if _, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok || errors.Is(err, ErrCutOff) {
 		return ExplainNetwork(err)
 	}
-	answer, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
 	if !ok {
 		return "no request can be made for it; check the bucket's name, AWS_REGION and AWS_ENDPOINT_URL"
 	}
-	status := answer.HTTPStatusCode()
+	status := response.HTTPStatusCode()
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		// A refusal says nothing about what exists, whatever its body claims.
+		// Only a 404 proves that something does not exist, whatever the body of another status claims.
 		code := api.ErrorCode()
-		if known, ok := s3Problems[code]; ok && (status == http.StatusNotFound || code != "NoSuchKey" && code != "NoSuchBucket") {
+		claimsAbsence := code == "NoSuchKey" || code == "NoSuchBucket"
+		if known, ok := s3Problems[code]; ok && (status == http.StatusNotFound || !claimsAbsence) {
 			return known
 		}
 	}
 	forbidden := "access is denied, so allow these credentials " + permission
 	switch permission {
 	case "s3:GetObject":
-		forbidden += " (and kms:Decrypt, if a KMS key protects it); without s3:ListBucket, S3 also answers 403 for a key that does not exist"
+		forbidden += " (and kms:Decrypt, if a KMS key protects it); " +
+			"without s3:ListBucket, S3 also answers 403 for a key that does not exist"
 	case "s3:PutObject":
 		forbidden += " (and kms:GenerateDataKey, if a KMS key protects it)"
 	}
 	return Remedies{
-		http.StatusOK:               "the answer is not that of S3, so check AWS_ENDPOINT_URL",
+		http.StatusOK:               "the response did not come from S3, so check AWS_ENDPOINT_URL",
 		http.StatusMovedPermanently: string(errWrongRegion),
 		http.StatusForbidden:        forbidden,
 	}.Explain(status)
@@ -89,9 +93,12 @@ func explainS3(err error, permission string) Problem {
 
 // regionNamedBy returns the region in which a failed operation was told to find the bucket, or "".
 func regionNamedBy(err error) string {
-	answer, ok := errors.AsType[*smithyhttp.ResponseError](err)
-	if !ok || answer.HTTPStatusCode() != http.StatusMovedPermanently && answer.HTTPStatusCode() != http.StatusBadRequest {
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok {
 		return ""
 	}
-	return answer.Response.Header.Get("X-Amz-Bucket-Region")
+	if status := response.HTTPStatusCode(); status != http.StatusMovedPermanently && status != http.StatusBadRequest {
+		return ""
+	}
+	return response.Response.Header.Get("X-Amz-Bucket-Region")
 }

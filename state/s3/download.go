@@ -18,25 +18,25 @@ import (
 	"terrantula/state/network"
 )
 
-// workingCopy is the private file, which is absent if the object is.
+// workingCopy is the local file that transactions work on. If the object does not exist, nor does the file.
 type workingCopy struct {
 	*bolt.Store
-	path    string
-	version version // that it started as
-	filled  bool    // from another catalog, which Store does not count as a write
+	path        string
+	version     version // the version of the object that it was copied from
+	overwritten bool    // it was overwritten with another catalog, which Store.Writes does not count
 }
 
-func (c *workingCopy) isChanged() bool { return c.filled || c.Writes() > 0 }
+func (c *workingCopy) isChanged() bool { return c.overwritten || c.Writes() > 0 }
 
 func (s *Store) path() string { return filepath.Join(s.directory, "catalog.db") }
 
-// newCopy declares that the private file is the given version.
+// newCopy returns a workingCopy for the local file, which must hold the given version.
 func (s *Store) newCopy(v version) *workingCopy {
 	options := bolt.Options{Name: s.location, NewID: s.options.NewID, Logger: s.options.Logger}
 	return &workingCopy{Store: bolt.New(s.path(), options), path: s.path(), version: v}
 }
 
-// refresh makes s.copy the object's current version, and downloads it only if it is not that already.
+// refresh brings s.copy up to date. It downloads the object only if that has changed.
 func (s *Store) refresh(ctx context.Context) error {
 	if err := s.prepare(); err != nil {
 		return err
@@ -63,9 +63,10 @@ func (s *Store) download(object *awss3.GetObjectOutput) error {
 	defer object.Body.Close()
 	v := versionOf(object.ETag, object.Metadata)
 	if !v.exists() {
-		return errors.New("the answer has no ETag, so it is not that of S3; check AWS_ENDPOINT_URL")
+		return errors.New("the response has no ETag, so it did not come from S3; check AWS_ENDPOINT_URL")
 	}
-	s.options.Logger.Debug("downloading the catalog", "location", s.location, "bytes", aws.ToInt64(object.ContentLength))
+	s.options.Logger.Debug("downloading the catalog",
+		"location", s.location, "bytes", aws.ToInt64(object.ContentLength))
 	return s.replaceCopy(v, func(file io.Writer) error {
 		return network.ReadBody(object.Body, func(body io.Reader) error {
 			_, err := io.Copy(file, body)
@@ -74,7 +75,8 @@ func (s *Store) download(object *awss3.GetObjectOutput) error {
 	})
 }
 
-// replaceCopy leaves s.copy nil unless fill, which is for a version that exists, wrote all of it.
+// replaceCopy replaces the local file with a version, calling fill to write it if that version exists. On any
+// failure s.copy is left nil, so a partial file is never used.
 func (s *Store) replaceCopy(v version, fill func(io.Writer) error) error {
 	s.copy = nil
 	if err := os.Remove(s.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -96,7 +98,8 @@ func (s *Store) replaceCopy(v version, fill func(io.Writer) error) error {
 // prepare gets the client and makes the private directory, with mode 0700.
 func (s *Store) prepare() (err error) {
 	if s.bucket.Client == nil {
-		if s.bucket.Client, err = s.options.Client(); err != nil {
+		s.bucket.Client, err = s.options.Client()
+		if err != nil {
 			return err
 		}
 	}
@@ -106,7 +109,7 @@ func (s *Store) prepare() (err error) {
 	return localFailure(err)
 }
 
-// localFailure words an error, which may be nil, from work on the private file.
+// localFailure describes an error from working on the local file. It returns nil for nil.
 func localFailure(err error) error {
 	if err == nil {
 		return nil

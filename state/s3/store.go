@@ -1,6 +1,6 @@
-// Package s3 keeps a catalog's bbolt file as one S3 object, and works on a private
-// copy of it. There is no lock: S3 takes an upload only if the object is still the
-// one that it was made from. docs/catalog.md says more.
+// Package s3 stores a catalog's bbolt file as one S3 object, and works on a private local copy of it. There is
+// no lock. Instead, each upload is conditional: S3 accepts it only if the object has not changed since it was
+// downloaded. See docs/catalog.md.
 package s3
 
 import (
@@ -23,8 +23,8 @@ import (
 	"terrantula/state/network"
 )
 
-// maxRaces bounds the runs of one transaction. A race is lost to a writer who is then
-// done, so each of n writers needs at most n runs; the rest is for S3's 409, which has no sure winner.
+// maxRaces limits how often one transaction is run. Whoever wins a race has finished, so each of n writers
+// needs at most n runs. The rest is a margin for S3's 409 response, after which there may be no winner.
 const maxRaces = 30
 
 // Options configure a Store. Only Client is required.
@@ -34,7 +34,8 @@ type Options struct {
 	Retry  network.RetryPolicy
 	// TempDir is where the private copy's directory is made. If empty, it is the system's choice.
 	TempDir string
-	// NewID names a new catalog and each upload, and must not repeat across writers. If nil, it gives random UUIDs.
+	// NewID returns the id of a new catalog or an upload. Ids must be unique across writers. If NewID is nil,
+	// they are random UUIDs.
 	NewID func() string
 	// Jitter picks a wait from 0 up to a limit. If nil, it does so at random.
 	Jitter func(limit time.Duration) time.Duration
@@ -47,7 +48,7 @@ type Store struct {
 	location, key string
 	options       Options
 
-	turn      *semaphore.Weighted // guards the rest
+	lock      *semaphore.Weighted // a mutex that can be cancelled; it guards the fields below
 	bucket    network.Bucket
 	directory string       // "" until it is needed
 	copy      *workingCopy // nil unless it is known to equal a version of the object
@@ -59,8 +60,11 @@ var _ state.Store = (*Store)(nil)
 func New(location string, options Options) (*Store, error) {
 	scheme, rest, _ := strings.Cut(location, "://")
 	bucket, key, _ := strings.Cut(rest, "/")
-	if !strings.EqualFold(scheme, "s3") || bucket == "" || strings.ContainsAny(bucket, "*:@?# ") || key == "" || strings.HasSuffix(key, "/") {
-		return nil, fmt.Errorf("%s does not name an object; write s3://BUCKET/KEY, with the credentials in the environment", words.Quote(kinds.PublicLocation(location)))
+	validBucket := bucket != "" && !strings.ContainsAny(bucket, "*:@?# ")
+	if !strings.EqualFold(scheme, "s3") || !validBucket || key == "" || strings.HasSuffix(key, "/") {
+		return nil, fmt.Errorf("%s does not name an object; "+
+			"write s3://BUCKET/KEY, with the credentials in the environment",
+			words.Quote(kinds.PublicLocation(location)))
 	}
 	if options.NewID == nil {
 		options.NewID = uuid.NewString
@@ -73,7 +77,7 @@ func New(location string, options Options) (*Store, error) {
 	}
 	return &Store{
 		location: location, key: key, options: options,
-		turn: semaphore.NewWeighted(1), bucket: network.Bucket{Name: bucket, Retry: options.Retry},
+		lock: semaphore.NewWeighted(1), bucket: network.Bucket{Name: bucket, Retry: options.Retry},
 	}, nil
 }
 
@@ -82,8 +86,8 @@ func (s *Store) View(ctx context.Context, project state.ProjectKey, read func(st
 	return s.transact(ctx, func(c *workingCopy) error { return c.View(ctx, project, read) })
 }
 
-// Update implements state.Store. It calls change again each time that another writer
-// gets in first. If it fails with ErrOutcomeUnknown, the writes may have been kept.
+// Update implements state.Store. It calls change again each time that another writer commits first. If it
+// fails with ErrOutcomeUnknown, the writes may have been saved.
 func (s *Store) Update(ctx context.Context, project state.ProjectKey, change func(state.Tx) error) error {
 	return s.transact(ctx, func(c *workingCopy) error { return c.Update(ctx, project, change) })
 }
@@ -118,7 +122,7 @@ func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
 		if c.version.exists() {
 			return fmt.Errorf("%s already exists; a copy never overwrites, so choose another key", s.location)
 		}
-		c.filled = true
+		c.overwritten = true
 		if err := original.CopyTo(ctx, c.path); err != nil {
 			return fmt.Errorf("cannot prepare the copy for %s: %w", s.location, err)
 		}
@@ -128,25 +132,27 @@ func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
 
 // Close waits for the transaction under way, and removes the private copy.
 func (s *Store) Close() error {
-	_ = s.turn.Acquire(context.Background(), 1) // only a context can fail it
-	defer s.turn.Release(1)
+	_ = s.lock.Acquire(context.Background(), 1) // this fails only if the context ends
+	defer s.lock.Release(1)
 	directory := s.directory
-	s.directory, s.copy = "", nil
+	s.directory = ""
+	s.copy = nil
 	return os.RemoveAll(directory)
 }
 
 // transact calls use with a current copy, and uploads the copy if that changed it.
 func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) error {
-	if err := s.turn.Acquire(ctx, 1); err != nil {
+	if err := s.lock.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.turn.Release(1)
+	defer s.lock.Release(1)
 	for races := 1; ; races++ {
 		if err := s.attempt(ctx, use); !errors.Is(err, errLostRace) {
 			return err
 		}
 		if races == maxRaces {
-			return fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, so nothing was saved; try again when it is less busy", s.location, races)
+			return fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, "+
+				"so nothing was saved; try again when it is less busy", s.location, races)
 		}
 		// The wait stops growing after four conflicts, since a longer one would only favour newer writers.
 		wait := s.options.Jitter(s.options.Retry.Backoff().Delay(min(races, 4), 0))
@@ -162,11 +168,13 @@ func (s *Store) attempt(ctx context.Context, use func(*workingCopy) error) error
 		return fmt.Errorf("cannot read the catalog %s: %w", s.location, err)
 	}
 	c := s.copy
-	s.copy = nil // until it is known not to hold a write that S3 lacks
-	if err := use(c); !c.isChanged() {
+	s.copy = nil // do not reuse the copy while it may hold a write that is not in S3
+	err := use(c)
+	if !c.isChanged() {
 		s.copy = c
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	uploaded, err := s.upload(ctx, c)

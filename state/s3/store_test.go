@@ -29,7 +29,7 @@ import (
 
 const location = "s3://" + s3test.Bucket + "/team/catalog.db"
 
-var hasty = network.RetryPolicy{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
+var fastRetries = network.RetryPolicy{Attempts: 3, MinWait: time.Microsecond, MaxWait: time.Millisecond}
 
 // open has a client that knows no endpoint or credentials but these.
 func open(t *testing.T, server *s3test.Server, location string) *Store {
@@ -39,7 +39,7 @@ func open(t *testing.T, server *s3test.Server, location string) *Store {
 		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenSupported,
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenSupported,
 	})
-	store, err := New(location, Options{Client: func() (*awss3.Client, error) { return client, nil }, Retry: hasty, TempDir: t.TempDir()})
+	store, err := New(location, Options{Client: func() (*awss3.Client, error) { return client, nil }, Retry: fastRetries, TempDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,7 +138,7 @@ func TestOnlyNoSuchKeyIsAnEmptyCatalog(t *testing.T) {
 	}
 }
 
-func TestSpoiltDownloadIsNeverUsed(t *testing.T) {
+func TestDamagedDownloadIsNeverUsed(t *testing.T) {
 	for name, spoil := range map[string]func([]byte) []byte{
 		"cut off": func(body []byte) []byte { return body[:len(body)-1] },
 		"altered": func(body []byte) []byte { body[len(body)-1]++; return body },

@@ -17,15 +17,21 @@ import (
 )
 
 // ErrOutcomeUnknown says that a write may or may not be in the catalog.
-var ErrOutcomeUnknown = errors.New(`it is not known whether the change was saved, so look at "terrantula history" or plan again before repeating it`)
+var ErrOutcomeUnknown = errors.New(`it is not known whether the change was saved, ` +
+	`so look at "terrantula history" or plan again before repeating it`)
 
 var errLostRace = errors.New("another writer got in first")
 
-// lastLook is how long an interrupted upload goes on finding out whether it went through.
-const lastLook = 5 * time.Second
+// outcomeCheckGrace is how long an interrupted upload keeps trying to find out whether it succeeded.
+const outcomeCheckGrace = 5 * time.Second
 
-// upload replaces the version that c started as, at most once. It may return errLostRace.
-// The version that it returns is zero if the upload went through without S3 naming it.
+// upload replaces the version that c was copied from, at most once. It returns errLostRace if another writer
+// replaced that version first. The returned version is zero if the upload succeeded but its response was lost.
+//
+// When a response is lost, the upload may or may not have been stored. Sending it again is safe, because the
+// condition lets only one copy through. But the repeat then conflicts with the first copy, which looks just
+// like losing a race, and running the transaction again would apply it twice. So every upload adds a tag to
+// the object's metadata, and after an unclear failure or a conflict we read the tags to learn what happened.
 func (s *Store) upload(ctx context.Context, c *workingCopy) (version, error) {
 	file, err := os.Open(c.path)
 	if err != nil {
@@ -40,36 +46,37 @@ func (s *Store) upload(ctx context.Context, c *workingCopy) (version, error) {
 		return version{}, err
 	}
 	tag := c.version.newTag(s.options.NewID())
-	input := s.replacing(c.version, tag)
+	input := s.conditionalPut(c.version, tag)
 	s.options.Logger.Debug("uploading the catalog", "location", s.location, "bytes", info.Size())
 
-	// Sending it again is safe: of all that are sent, the condition lets one through.
 	var doubt error // the first failure that may have been a success
 	for sent := 1; ; sent++ {
-		answer, failure := s.bucket.Put(ctx, input, io.NewSectionReader(file, 0, info.Size()))
+		response, failure := s.bucket.Put(ctx, input, io.NewSectionReader(file, 0, info.Size()))
 		if failure == nil {
-			return versionOf(answer.ETag, input.Metadata), nil
+			return versionOf(response.ETag, input.Metadata), nil
 		}
 		if doubt == nil && isInDoubt(failure) {
 			doubt = failure
 		}
-		// A conflict is looked into as well: a proxy may have repeated the upload against itself.
+		// A conflict is checked too, since a proxy may have repeated the upload and made it conflict with
+		// itself.
 		if doubt != nil || isConflict(failure) {
-			now, err := s.look(ctx)
+			now, err := s.currentVersion(ctx)
 			if err != nil {
 				return version{}, outcomeUnknown(ctx, err)
 			}
-			switch fate := now.fateOf(tag, c.version); {
-			case fate == stored:
+			outcome := now.outcomeOf(tag, c.version)
+			switch {
+			case outcome == stored:
 				return version{}, nil
-			case fate == beaten, doubt == nil:
+			case outcome == superseded, doubt == nil:
 				return version{}, errLostRace
-			case fate == forgotten:
+			case outcome == undetermined:
 				return version{}, outcomeUnknown(ctx, doubt)
 			}
 		}
 		policy := s.options.Retry.WithDefaults()
-		if sent < policy.Attempts && mayPass(failure) {
+		if sent < policy.Attempts && isRetryable(failure) {
 			if interrupted := policy.Backoff().Wait(ctx, sent, 0); interrupted == nil {
 				continue
 			}
@@ -81,8 +88,8 @@ func (s *Store) upload(ctx context.Context, c *workingCopy) (version, error) {
 	}
 }
 
-// replacing is the request for an upload that S3 takes only in place of parent.
-func (s *Store) replacing(parent version, tag string) awss3.PutObjectInput {
+// conditionalPut returns the request for an upload that S3 accepts only if the object is still parent.
+func (s *Store) conditionalPut(parent version, tag string) awss3.PutObjectInput {
 	input := awss3.PutObjectInput{
 		Bucket: &s.bucket.Name, Key: &s.key,
 		Metadata: map[string]string{tagsKey: strings.Join(parent.tagsAfter(tag), ",")},
@@ -95,13 +102,14 @@ func (s *Store) replacing(parent version, tag string) awss3.PutObjectInput {
 	return input
 }
 
-// look returns the object's current version. It outlives ctx by lastLook.
-func (s *Store) look(ctx context.Context) (version, error) {
+// currentVersion returns the object's current version. If ctx ends, it continues for up to outcomeCheckGrace.
+func (s *Store) currentVersion(ctx context.Context) (version, error) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastLook, cancel) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(outcomeCheckGrace, cancel) })()
 
-	head, err := network.Call(lasting, &s.bucket, "s3:GetObject", s.bucket.Client.HeadObject, &awss3.HeadObjectInput{Bucket: &s.bucket.Name, Key: &s.key})
+	input := &awss3.HeadObjectInput{Bucket: &s.bucket.Name, Key: &s.key}
+	head, err := network.Call(lasting, &s.bucket, "s3:GetObject", s.bucket.Client.HeadObject, input)
 	if statusOf(err) == http.StatusNotFound {
 		return version{}, nil
 	} else if err != nil {
@@ -125,10 +133,11 @@ func isInDoubt(err error) bool {
 
 // isConflict reports whether the object was changed (412), is being changed (409) or was deleted.
 func isConflict(err error) bool {
-	return statusOf(err) == http.StatusPreconditionFailed || statusOf(err) == http.StatusConflict || errors.Is(err, network.ErrNoSuchKey)
+	return statusOf(err) == http.StatusPreconditionFailed || statusOf(err) == http.StatusConflict ||
+		errors.Is(err, network.ErrNoSuchKey)
 }
 
-// mayPass reports whether the same request could succeed later.
-func mayPass(err error) bool {
+// isRetryable reports whether the same request could succeed later.
+func isRetryable(err error) bool {
 	return statusOf(err) == 0 || statusOf(err) == http.StatusTooManyRequests || isInDoubt(err) || isConflict(err)
 }

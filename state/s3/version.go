@@ -13,14 +13,14 @@ import (
 const (
 	// tagsKey is the object's metadata that lists the tags of its latest uploads, oldest first.
 	tagsKey = "terrantula-uploads"
-	// keptTags of them take about half of the 2 KB that S3 allows for metadata.
+	// keptTags is how many tags are kept. They take about half of the 2 KB that S3 allows for metadata.
 	keptTags = 32
 )
 
 // A tag is "PARENT-UPLOAD": fingerprints of the ETag that an upload replaced, and of its own id.
 var tagPattern = regexp.MustCompile(`\b[0-9a-f]{16}-[0-9a-f]{16}\b`)
 
-// version is one state of the object. The zero version is its absence.
+// version identifies one version of the object. The zero version means that the object does not exist.
 type version struct {
 	etag string
 	tags []string
@@ -43,27 +43,28 @@ func (v version) tagsAfter(tag string) []string {
 	return append(slices.Clone(v.tags[max(0, len(v.tags)-keptTags+1):]), tag)
 }
 
-// fate is what became of an upload.
-type fate int
+// uploadOutcome is what happened to an upload.
+type uploadOutcome int
 
 const (
-	stored    fate = iota // it went through, though others may have followed
-	absent                // the object is as it was; the upload may yet arrive
-	beaten                // another upload replaced its parent, so it never can
-	forgotten             // the object has changed, and its tags do not reach back far enough to say how
+	stored       uploadOutcome = iota // it succeeded, though other uploads may have followed
+	notArrived                        // the object is unchanged, but the upload may still arrive
+	superseded                        // another upload replaced its parent, so it can never succeed
+	undetermined                      // the object has changed, and its tags do not go back far enough to tell
 )
 
-// fateOf reads from v what became of the upload with a tag, which was meant to replace parent.
-func (v version) fateOf(tag string, parent version) fate {
+// outcomeOf uses v's tags to tell what happened to the upload with this tag, which was meant to replace parent.
+func (v version) outcomeOf(tag string, parent version) uploadOutcome {
+	replacesParent := func(other string) bool { return strings.HasPrefix(other, parent.childPrefix()) }
 	switch {
 	case slices.Contains(v.tags, tag):
 		return stored
 	case v.etag == parent.etag:
-		return absent
-	case slices.ContainsFunc(v.tags, func(other string) bool { return strings.HasPrefix(other, parent.childPrefix()) }):
-		return beaten
+		return notArrived
+	case slices.ContainsFunc(v.tags, replacesParent):
+		return superseded
 	}
-	return forgotten
+	return undetermined
 }
 
 func fingerprint(text string) string {

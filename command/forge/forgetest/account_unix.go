@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// unprivileged returns the current user or, for root, nobody, who then is given the paths.
+// unprivileged returns the current user or, for root, the user "nobody", who is made the owner of the paths.
 func unprivileged(paths ...string) (account, error) {
 	if os.Geteuid() != 0 {
 		return account{name: os.Getenv("USER")}, nil
@@ -25,5 +25,6 @@ func unprivileged(paths ...string) (account, error) {
 	for _, path := range paths {
 		err = errors.Join(err, os.Chown(path, uid, gid))
 	}
-	return account{nobody.Username, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}}, err
+	credential := &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	return account{nobody.Username, &syscall.SysProcAttr{Credential: credential}}, err
 }

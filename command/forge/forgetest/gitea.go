@@ -52,12 +52,13 @@ LEVEL = Warn
 `
 
 // StartGitea starts the gitea on PATH, and stops it when the test ends. Gitea refuses to run
-// as root, so root starts it as nobody.
+// as root, so root starts it as the user "nobody".
 func StartGitea(t testing.TB) *Gitea {
 	t.Helper()
 	g := &Gitea{t: t}
 	var err error
-	if g.binary, err = exec.LookPath("gitea"); err != nil {
+	g.binary, err = exec.LookPath("gitea")
+	if err != nil {
 		t.Fatalf("%v; see CONTRIBUTING.md", err)
 	}
 	g.dir, err = os.MkdirTemp("", "gitea") //nolint:usetesting // another user cannot enter the parent of t.TempDir
@@ -78,7 +79,8 @@ func StartGitea(t testing.TB) *Gitea {
 	return g
 }
 
-// copyBinary brings the program within reach of nobody, who cannot enter root's home.
+// copyBinary copies the program to where the user "nobody" can run it, since that user cannot enter root's
+// home directory.
 func (g *Gitea) copyBinary() {
 	program, err := os.ReadFile(g.binary)
 	g.check(err)
@@ -129,7 +131,8 @@ func (g *Gitea) serve() {
 }
 
 func (g *Gitea) command(ctx context.Context, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, g.binary, append([]string{"--work-path", g.dir, "--config", filepath.Join(g.dir, "app.ini")}, args...)...)
+	common := []string{"--work-path", g.dir, "--config", filepath.Join(g.dir, "app.ini")}
+	command := exec.CommandContext(ctx, g.binary, append(common, args...)...)
 	command.Dir, command.WaitDelay = g.dir, 5*time.Second
 	command.Env = []string{"HOME=" + g.dir, "PATH=" + os.Getenv("PATH"), "USER=" + g.account.name}
 	command.SysProcAttr = g.account.attributes

@@ -23,7 +23,8 @@ const password = "only-for-tests"
 // CreateUser adds a user who is no administrator.
 func (g *Gitea) CreateUser(name string) *User {
 	g.t.Helper()
-	g.run("admin", "user", "create", "--username", name, "--password", password, "--email", name+"@example.test", "--must-change-password=false")
+	g.run("admin", "user", "create", "--username", name, "--password", password,
+		"--email", name+"@example.test", "--must-change-password=false")
 	u := &User{Name: name, server: g}
 	u.Token = u.CreateToken(gitea.AccessTokenScopeAll)
 	var err error
@@ -38,7 +39,8 @@ func (u *User) CreateToken(scopes ...gitea.AccessTokenScope) string {
 	client, err := gitea.NewClient(u.server.URL, gitea.SetBasicAuth(u.Name, password))
 	u.server.check(err)
 	u.tokens++
-	token, _, err := client.CreateAccessToken(gitea.CreateAccessTokenOption{Name: fmt.Sprint("token-", u.tokens), Scopes: scopes})
+	token, _, err := client.CreateAccessToken(
+		gitea.CreateAccessTokenOption{Name: fmt.Sprint("token-", u.tokens), Scopes: scopes})
 	u.server.check(err)
 	return token.Token
 }
@@ -46,7 +48,8 @@ func (u *User) CreateToken(scopes ...gitea.AccessTokenScope) string {
 // CreateRepo adds a public repository with one commit on main, and returns it as OWNER/NAME.
 func (u *User) CreateRepo(name string) string {
 	u.server.t.Helper()
-	repo, _, err := u.Client.CreateRepo(gitea.CreateRepoOption{Name: name, AutoInit: true, Readme: "Default", DefaultBranch: "main"})
+	repo, _, err := u.Client.CreateRepo(
+		gitea.CreateRepoOption{Name: name, AutoInit: true, Readme: "Default", DefaultBranch: "main"})
 	u.server.check(err)
 	return repo.FullName
 }
@@ -60,7 +63,8 @@ func (u *User) OpenPullRequest(repo, branch, path, content string) int {
 		Content:     base64.StdEncoding.EncodeToString([]byte(content)),
 	})
 	u.server.check(err)
-	request, _, err := u.Client.CreatePullRequest(owner, name, gitea.CreatePullRequestOption{Base: "main", Head: branch, Title: "Add " + path})
+	request, _, err := u.Client.CreatePullRequest(owner, name,
+		gitea.CreatePullRequestOption{Base: "main", Head: branch, Title: "Add " + path})
 	u.server.check(err)
 	return int(request.Index)
 }
@@ -77,7 +81,8 @@ func (u *User) Comment(repo string, number int, body string) {
 func (u *User) Comments(repo string, number int) []*gitea.Comment {
 	u.server.t.Helper()
 	owner, name, _ := strings.Cut(repo, "/")
-	all, _, err := u.Client.ListIssueComments(owner, name, int64(number), gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: -1}})
+	all, _, err := u.Client.ListIssueComments(owner, name, int64(number),
+		gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: -1}})
 	u.server.check(err)
 	var own []*gitea.Comment
 	for _, comment := range all {

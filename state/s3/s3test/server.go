@@ -1,4 +1,4 @@
-// Package s3test serves a fake S3 on loopback, with a place to put faults in its way.
+// Package s3test serves a fake S3 on loopback, and lets a test inject faults.
 package s3test
 
 import (
@@ -77,7 +77,7 @@ func Refuse(status int, code string) Fault {
 	}
 }
 
-// LoseAnswer lets S3 carry a request out, calls meanwhile, and hangs up.
+// LoseAnswer lets S3 perform a request, calls meanwhile, and hangs up without responding.
 func LoseAnswer(meanwhile func()) Fault {
 	return func(_ http.ResponseWriter, r *http.Request, s3 http.Handler) {
 		s3.ServeHTTP(httptest.NewRecorder(), r)

@@ -11,7 +11,8 @@ import (
 type thread interface {
 	// page returns a page of comments, counted from 1, and the number of the next, or 0.
 	page(ctx context.Context, number int) (comments []comment, next int, err error)
-	// self returns the author that the token writes as. It must be right about the candidates.
+	// self returns the author that the token writes as. It may guess, as long as it correctly tells which of
+	// the candidates are ours.
 	self(ctx context.Context, candidates []comment) (string, error)
 	create(ctx context.Context, body string) (comment, error)
 	update(ctx context.Context, id int64, body string) error
@@ -19,11 +20,11 @@ type thread interface {
 }
 
 type comment struct {
-	id           int64 // grows with time
+	id           int64 // a newer comment has a higher id
 	author, body string
 }
 
-// step completes "cannot ...".
+// step is what was being done when a request failed. It completes the message "cannot ...".
 type step string
 
 const (
@@ -36,26 +37,27 @@ const (
 
 const maxPages = 1000
 
-// keeper brings a thread to having exactly one comment of ours, with the right body.
-// It remembers enough for reconcile to be called again after any failure.
-type keeper struct {
+// commentSync makes a thread have exactly one comment of ours, with the right body. It remembers its own writes, so
+// reconcile can be called again after any failure.
+type commentSync struct {
 	thread       thread
 	marker, body string
 
-	step    step // the one under way
+	step    step // the step in progress
 	outcome Outcome
-	// A listing may lag behind the writes, so what they showed overrules it.
+	// A listing may lag behind our writes, so these override it.
 	created *comment
-	gone    []int64
+	deleted []int64
 }
 
-func (k *keeper) reconcile(ctx context.Context) error {
+func (k *commentSync) reconcile(ctx context.Context) error {
 	ours, err := k.find(ctx)
 	if err != nil {
 		return err
 	}
 	if len(ours) == 0 {
-		k.step, k.outcome = creating, Created
+		k.step = creating
+		k.outcome = Created
 		created, err := k.thread.create(ctx, k.body)
 		if err != nil {
 			return err
@@ -63,19 +65,20 @@ func (k *keeper) reconcile(ctx context.Context) error {
 		created.body = k.body
 		k.created = &created
 		// Another job may have done the same just now.
-		if ours, err = k.find(ctx); err != nil || len(ours) == 0 {
+		ours, err = k.find(ctx)
+		if err != nil || len(ours) == 0 {
 			return err
 		}
 	}
 
-	// Racing jobs agree on the oldest, so they never delete each other's choice.
+	// Concurrent jobs all keep the oldest comment, so none deletes the one that another keeps.
 	if oldest := ours[0]; normalize(oldest.body) != normalize(k.body) {
 		k.step = updating
 		if k.outcome == Unchanged {
 			k.outcome = Updated
 		}
 		if err := k.thread.update(ctx, oldest.id, k.body); isNotFound(err) {
-			k.gone = append(k.gone, oldest.id)
+			k.deleted = append(k.deleted, oldest.id)
 			return &failure{cause: "it was deleted meanwhile", remedy: runAgain, transient: true}
 		} else if err != nil {
 			return err
@@ -91,27 +94,31 @@ func (k *keeper) reconcile(ctx context.Context) error {
 }
 
 // find returns our comments, oldest first.
-func (k *keeper) find(ctx context.Context) ([]comment, error) {
+func (k *commentSync) find(ctx context.Context) ([]comment, error) {
 	marked, err := k.listMarked(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var self string
 	if k.created != nil {
-		self, marked = k.created.author, append(marked, *k.created)
+		self = k.created.author
+		marked = append(marked, *k.created)
 	} else {
 		k.step = identifying
-		if self, err = k.thread.self(ctx, marked); err != nil {
+		self, err = k.thread.self(ctx, marked)
+		if err != nil {
 			return nil, err
 		}
 	}
-	ours := slices.DeleteFunc(marked, func(c comment) bool { return c.author != self || slices.Contains(k.gone, c.id) })
+	ours := slices.DeleteFunc(marked, func(c comment) bool {
+		return c.author != self || slices.Contains(k.deleted, c.id)
+	})
 	slices.SortStableFunc(ours, func(a, b comment) int { return cmp.Compare(a.id, b.id) })
-	// Pages can overlap, and a comment seen twice is not its own duplicate.
+	// Pages can overlap, and a comment that is listed twice must not be deleted as a duplicate.
 	return slices.CompactFunc(ours, func(a, b comment) bool { return a.id == b.id }), nil
 }
 
-func (k *keeper) listMarked(ctx context.Context) ([]comment, error) {
+func (k *commentSync) listMarked(ctx context.Context) ([]comment, error) {
 	k.step = listing
 	var marked []comment
 	for number := 1; ; {
