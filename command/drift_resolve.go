@@ -35,7 +35,7 @@ var driftAcceptCommand = definition{
 				return writeAccepted(s, &blueprint, acceptance.Declared)
 			}
 			_ = s.out.Flush() // finish reports it
-			s.diagnostics.LeftBehind(acceptance.Declared, s.commands())
+			s.diagnostics.StaleBlueprintWarning(acceptance.Declared, s.commands())
 			return nil
 		})
 	},

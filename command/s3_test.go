@@ -156,11 +156,11 @@ func TestS3ReadAccessIsEnoughUnlessSomethingChanges(t *testing.T) {
 func TestS3LostResponse(t *testing.T) {
 	w := newS3Workspace(t)
 	other := w.blueprint(2)
-	w.Inject(http.MethodPut, 1, s3test.LoseAnswer(func() { w.apply(other) }))
+	w.Inject(http.MethodPut, 1, s3test.LoseResponse(func() { w.apply(other) }))
 	w.want(0, "2 added", "apply", "-auto-approve", w.blueprint(1))
 	w.wantRevisions(2)
 
-	w.Inject(http.MethodPut, 1, s3test.LoseAnswer(func() {
+	w.Inject(http.MethodPut, 1, s3test.LoseResponse(func() {
 		w.Inject(http.MethodHead, 1, s3test.Refuse(http.StatusForbidden, ""))
 	}))
 	w.want(1, "not known whether the change was saved", "apply", "-auto-approve", w.blueprint(3))

@@ -156,7 +156,7 @@ func (im *importer) properties(entityType string, stored *state.Entity, m match,
 	}
 	// What an earlier import took from an attribute that is gone, or now sensitive, goes too.
 	for name := range held.Members() {
-		mark, _ := stored.OfProperty(name)
+		mark, _ := stored.PropertyMark(name)
 		if mark.By == state.ByImport && (m.rule().Open || slices.Contains(m.Withheld, name)) && !anyObserves(all, name) {
 			patch = append(patch, value.Member{Key: name})
 		}

@@ -59,7 +59,7 @@ func (s match) compares(entity *state.Entity, property string) bool {
 	if !s.rule().Open {
 		return true
 	}
-	_, holdsOrHeld := entity.OfProperty(property)
+	_, holdsOrHeld := entity.PropertyMark(property)
 	return holdsOrHeld
 }
 

@@ -158,7 +158,7 @@ func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Ev
 		val := convertObserved(t, parseIgnore(event.Ignore).under(event.Field).restoreIgnored(t, event.ActualValue, held))
 		values[address] = append(values[address], value.Member{Key: event.Field, Value: val})
 		refs[field{address, state.PropertyPrefix + event.Field}] = event.ID
-		if mark, _ := entity.OfProperty(event.Field); mark.Declared {
+		if mark, _ := entity.PropertyMark(event.Field); mark.Declared {
 			a.Declared = append(a.Declared, Accepted{address, event.Field, val, event.ID})
 		}
 	}

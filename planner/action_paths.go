@@ -50,7 +50,7 @@ func (tree pathTree) allows(path string) (_ bool, hint string) {
 func (d *draft) pathsOf(action *kinds.Action) pathTree {
 	places := pathTree{}
 	for _, recommendation := range action.Recommendations {
-		place := pathTree{"properties": propertyPaths(d.memberType(recommendation))}
+		place := pathTree{"properties": propertyPaths(d.recommendedType(recommendation))}
 		places[recommendation.Get("name").Scalar()] = place.withScalars("id", "name")
 	}
 	tree := pathTree{

@@ -10,23 +10,23 @@ import (
 	"terrantula/config/words"
 )
 
-func (d *draft) memberType(recommendation value.Value) *kinds.EntityType {
+func (d *draft) recommendedType(recommendation value.Value) *kinds.EntityType {
 	return d.entityType(d.cell(recommendation.Get("cell").Scalar()).EntityType)
 }
 
-func (d *draft) checkAction(check *schemaCheck, action *kinds.Action) {
+func (d *draft) checkAction(check *schemaFindings, action *kinds.Action) {
 	for i, recommendation := range action.Recommendations {
 		sortBy := recommendation.Get("sortBy").Scalar()
-		check.metric(d.memberType(recommendation), sortBy, "recommendations", strconv.Itoa(i), "sortBy")
+		check.requireMetric(d.recommendedType(recommendation), sortBy, "recommendations", strconv.Itoa(i), "sortBy")
 	}
 	for name := range action.Operation.Get("properties").Members() {
-		check.property(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
+		check.requireProperty(d.entityType(action.AssociatedWith.EntityType), name, "operation", "properties", name)
 	}
 }
 
-// adviseOnAction warns at plan time about problems that would make every run of the Action fail.
-func (d *draft) adviseOnAction(check *schemaCheck, action *kinds.Action) {
-	*check = append(*check, d.unrunnable(action)...)
+// warnOfAction warns at plan time about problems that would make every run of the Action fail.
+func (d *draft) warnOfAction(check *schemaFindings, action *kinds.Action) {
+	*check = append(*check, d.whyNotRunnable(action)...)
 	// If the Action has parts that we do not run, we cannot know which placeholders are valid in them.
 	if len(action.WhyNotRunnable()) == 0 {
 		d.checkTemplates(check, action)
@@ -38,9 +38,9 @@ func (d *draft) adviseOnAction(check *schemaCheck, action *kinds.Action) {
 	}
 }
 
-// unrunnable returns the reasons for which every run of an Action is refused.
-func (d *draft) unrunnable(action *kinds.Action) kinds.Findings {
-	check := schemaCheck(action.WhyNotRunnable())
+// whyNotRunnable returns the reasons for which every run of an Action is refused.
+func (d *draft) whyNotRunnable(action *kinds.Action) kinds.Findings {
+	check := schemaFindings(action.WhyNotRunnable())
 	scope, does := kinds.InstanceScope, "works on an entity"
 	if action.Operation.Get("type").Scalar() == "create-entity" {
 		scope, does = kinds.CollectionScope, "creates an entity"
@@ -82,7 +82,7 @@ func explainPath(path string, paths pathTree, hint string) string {
 	return hint
 }
 
-func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
+func (d *draft) checkTemplates(check *schemaFindings, action *kinds.Action) {
 	paths := d.pathsOf(action)
 	checkPart := func(template value.Value, confidential bool, steps ...string) {
 		for path, pointer := range kinds.Placeholders(template) {
@@ -101,7 +101,7 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 		steps := []string{"recommendations", strconv.Itoa(i), "where"}
 		checkPart(recommendation.Get("where"), false, steps...)
 		for name := range recommendation.Get("where").Members() {
-			if t := d.memberType(recommendation); !t.IsOpen() && t.Properties.Find(name) == nil {
+			if t := d.recommendedType(recommendation); !t.IsOpen() && t.Properties.Find(name) == nil {
 				check.add(cannotRun("No member can match. %s", unknownProperty(t, name).Detail).In(name), steps...)
 			}
 		}
@@ -118,14 +118,14 @@ func (d *draft) checkTemplates(check *schemaCheck, action *kinds.Action) {
 	}
 }
 
-func (c *schemaCheck) states(t kinds.Modeled, operation value.Value, steps ...string) {
+func (c *schemaFindings) states(t kinds.Modeled, operation value.Value, steps ...string) {
 	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {
 		// A state that has a placeholder is checked when a run renders it.
 		state := operation.Get(key).Scalar()
 		if state != "" && !strings.Contains(state, "{{") && !slices.Contains(t.ValidStates(), state) {
 			c.add(kinds.Warningf(kinds.CodeUnknownActionState, "Unknown state in an Action",
 				"%s has no state %s, so a run would fail.%s",
-				describe(t), words.Quote(state), words.Choices(state, t.ValidStates())).In(key), steps...)
+				describeDefinition(t), words.Quote(state), words.Choices(state, t.ValidStates())).In(key), steps...)
 		}
 	}
 }

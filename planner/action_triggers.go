@@ -13,7 +13,7 @@ import (
 
 // nestedTriggerKeys reports unknown keys inside a trigger's fields, which a run would otherwise ignore.
 // trigger is the Action's own trigger or one environment's override, and steps is the path to it.
-func (c *schemaCheck) nestedTriggerKeys(action *kinds.Action, trigger value.Value, steps ...string) {
+func (c *schemaFindings) nestedTriggerKeys(action *kinds.Action, trigger value.Value, steps ...string) {
 	allowOnly := func(object value.Value, fields []kinds.TriggerField, path ...string) {
 		known := kinds.TriggerFieldNames(fields)
 		for key := range object.Members() {

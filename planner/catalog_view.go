@@ -60,7 +60,7 @@ func (v *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 
 // WhyNotRunnable returns the reasons why every run of an Action is refused. Its plan showed them as warnings.
 func (v *CatalogView) WhyNotRunnable(action *kinds.Action) kinds.Findings {
-	return v.draft.unrunnable(action)
+	return v.draft.whyNotRunnable(action)
 }
 
 // RangeOf returns where a drift source was last declared.

@@ -134,14 +134,14 @@ func (l *dataLoss) findings() kinds.Findings {
 		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
 			"%s loses state %s, which holds %s: %s. "+
 				"With -force, each moves to %s unless the request gives it another state.",
-			describe(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5),
+			describeDefinition(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5),
 			words.Quote(l.is.Initial())), affected, "states")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
 		affected := l.withValue[name]
 		add(kinds.CodePropertyHasValues, "Removed property has values", fmt.Sprintf(
 			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped.",
-			describe(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5)), affected)
+			describeDefinition(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5)), affected)
 	}
 	return findings
 }

@@ -68,7 +68,7 @@ func (m *merger) state(given string) string {
 		return m.stored.State
 	case !slices.Contains(m.model.ItemModel().States, given) && !slices.Contains(m.model.ValidStates(), given):
 		m.it.report(kinds.Errorf(kinds.CodeInvalidState, "Unknown state", "%s has no state %s.%s",
-			describe(m.model), value.Brief(value.Text(given)), words.Choices(given, m.model.ValidStates())).In("state"))
+			describeDefinition(m.model), value.Brief(value.Text(given)), words.Choices(given, m.model.ValidStates())).In("state"))
 	case m.patch != nil:
 		m.markPatched(state.LifecycleKey, false)
 	default:

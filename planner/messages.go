@@ -32,8 +32,8 @@ func addressesOf(all []located) []kinds.Address {
 	return addresses
 }
 
-// describe starts a sentence about a definition: `Entity type "Tenant"`.
-func describe(definition kinds.Definition) string {
+// describeDefinition starts a sentence about a definition: `Entity type "Tenant"`.
+func describeDefinition(definition kinds.Definition) string {
 	noun := words.Sentence(definition.Address().Kind.Noun())
 	return noun[:len(noun)-1] + " " + words.Quote(definition.Common().Name)
 }

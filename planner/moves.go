@@ -162,7 +162,7 @@ func (p *planning) warnOfTrackedRenames() {
 	for _, lastSeen := range allLastSeen {
 		if lastSeen != nil && !lastSeen.Missing {
 			entity := p.entityByID[lastSeen.EntityID]
-			p.addFinding(kinds.Warningf(kinds.CodeMovedSource, "A drift source knows the old name",
+			p.addFinding(kinds.Warningf(kinds.CodeMovedTrackedEntity, "A drift source knows the old name",
 				"%s in %s maps to %s. Unless the resource or its mapping changes too, the next scan finds %s missing.",
 				lastSeen.ResourceAddress, lastSeen.Tag, entity.before.Address(),
 				entity.after.Address()).At(entity.by.at).About(entity.after.Address()))

@@ -121,7 +121,7 @@ func (m *merger) recheckKept(merged, given value.Value) []value.Member {
 
 func missingProperty(t kinds.Modeled, name string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeMissingProperty, "Missing required property",
-		"%s requires property %s. Give it a value, or give the property a default.", describe(t),
+		"%s requires property %s. Give it a value, or give the property a default.", describeDefinition(t),
 		words.Quote(name)).In("properties", name)
 }
 

@@ -68,7 +68,7 @@ func (p *planning) findEnd(
 	if givenType != "" && givenType != entityType {
 		it.report(kinds.Errorf(kinds.CodeInvalidReference, "Entity of another type",
 			"%s goes from %s to %s, so %s cannot be %s.",
-			describe(t), words.Quote(t.From), words.Quote(t.To), words.Quote(field),
+			describeDefinition(t), words.Quote(t.From), words.Quote(t.To), words.Quote(field),
 			kinds.EntityAddress(givenType, nameOrID)).In(field))
 		return nil
 	}

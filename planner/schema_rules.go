@@ -12,42 +12,42 @@ import (
 // schemaErrors returns an error for each thing that a definition needs from the schema items that it refers
 // to, and that they lack. Those items must exist.
 func (d *draft) schemaErrors(definition kinds.Definition) kinds.Findings {
-	var check schemaCheck
+	var check schemaFindings
 	switch definition := definition.(type) {
 	case *kinds.Cell:
 		d.checkCell(&check, definition)
 	case *kinds.RelationshipType:
 		for i, sum := range definition.Constraints {
 			metric, property := sum.Limit()
-			check.metric(d.entityType(definition.To), metric, "constraints", strconv.Itoa(i), "leq")
-			check.property(d.entityType(definition.To), property, "constraints", strconv.Itoa(i), "leq")
+			check.requireMetric(d.entityType(definition.To), metric, "constraints", strconv.Itoa(i), "leq")
+			check.requireProperty(d.entityType(definition.To), property, "constraints", strconv.Itoa(i), "leq")
 		}
 	case *kinds.Action:
 		d.checkAction(&check, definition)
 	case *kinds.DriftSource:
 		for i, mapping := range definition.Maps {
 			for name := range mapping.Properties.Members() {
-				check.property(d.entityType(mapping.EntityType), name, "maps", strconv.Itoa(i), "properties", name)
+				check.requireProperty(d.entityType(mapping.EntityType), name, "maps", strconv.Itoa(i), "properties", name)
 			}
 		}
 	}
 	return kinds.Findings(check)
 }
 
-type schemaCheck kinds.Findings
+type schemaFindings kinds.Findings
 
-func (c *schemaCheck) add(finding kinds.Finding, steps ...string) {
+func (c *schemaFindings) add(finding kinds.Finding, steps ...string) {
 	*c = append(*c, finding.In(steps...))
 }
 
-func (c *schemaCheck) metric(t *kinds.EntityType, name string, steps ...string) {
+func (c *schemaFindings) requireMetric(t *kinds.EntityType, name string, steps ...string) {
 	if name != "" && t.Metric(name) == nil {
 		c.add(kinds.Errorf(kinds.CodeInvalidReference, "Unknown metric", "Entity type %s has no metric %s.%s",
 			words.Quote(t.Name), words.Quote(name), words.Choices(name, t.MetricNames())), steps...)
 	}
 }
 
-func (c *schemaCheck) property(t *kinds.EntityType, name string, steps ...string) {
+func (c *schemaFindings) requireProperty(t *kinds.EntityType, name string, steps ...string) {
 	if name != "" && !t.IsOpen() && t.Properties.Find(name) == nil {
 		c.add(unknownProperty(t, name), steps...)
 	}
@@ -55,16 +55,16 @@ func (c *schemaCheck) property(t *kinds.EntityType, name string, steps ...string
 
 func unknownProperty(t kinds.Modeled, name string) kinds.Finding {
 	return kinds.Errorf(kinds.CodeUnknownProperty, "Unknown property", "%s has no property %s.%s",
-		describe(t), value.Brief(value.Text(name)), words.Choices(name, t.ItemModel().Properties.Names()))
+		describeDefinition(t), value.Brief(value.Text(name)), words.Choices(name, t.ItemModel().Properties.Names()))
 }
 
-func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
+func (d *draft) checkCell(check *schemaFindings, cell *kinds.Cell) {
 	t := d.entityType(cell.EntityType)
 	for i, constraint := range cell.Constraints {
-		check.metric(t, constraint.Metric, "constraints", strconv.Itoa(i), "metric")
+		check.requireMetric(t, constraint.Metric, "constraints", strconv.Itoa(i), "metric")
 	}
 	if cell.Membership != nil {
-		check.property(t, cell.Membership.DerivedFrom.Property, "membership", "derivedFrom", "property")
+		check.requireProperty(t, cell.Membership.DerivedFrom.Property, "membership", "derivedFrom", "property")
 	}
 	for _, name := range cell.ParentCells {
 		if parent := d.cell(name); parent.EntityType != cell.EntityType {
@@ -79,14 +79,14 @@ func (d *draft) checkCell(check *schemaCheck, cell *kinds.Cell) {
 
 // schemaWarnings returns the warnings about a definition that is valid.
 func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
-	var check schemaCheck
+	var check schemaFindings
 	switch definition := definition.(type) {
 	case *kinds.EntityType:
 		for i := range definition.Metrics {
 			d.warnOfMetric(&check, definition, i)
 		}
 	case *kinds.Action:
-		d.adviseOnAction(&check, definition)
+		d.warnOfAction(&check, definition)
 	case *kinds.DriftSource:
 		if kinds.PublicLocation(definition.State) != definition.State {
 			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
@@ -98,7 +98,7 @@ func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 	return kinds.Findings(check)
 }
 
-func (d *draft) warnOfMetric(check *schemaCheck, t *kinds.EntityType, index int) {
+func (d *draft) warnOfMetric(check *schemaFindings, t *kinds.EntityType, index int) {
 	metric := &t.Metrics[index]
 	steps := []string{"metrics", strconv.Itoa(index)}
 	name, states := metric.Counts()

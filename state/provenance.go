@@ -90,8 +90,8 @@ func (c *Content) SetMarks(marks Provenance) {
 	}
 }
 
-// OfProperty returns the mark of a property, and whether the record holds or held it.
-func (c *Content) OfProperty(name string) (Mark, bool) {
+// PropertyMark returns the mark of a property, and whether the record holds or held it.
+func (c *Content) PropertyMark(name string) (Mark, bool) {
 	if len(c.Provenance) > 0 {
 		if mark, ok := c.Provenance[PropertyPrefix+name]; ok {
 			return mark, true

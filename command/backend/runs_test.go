@@ -22,13 +22,12 @@ import (
 
 // scripted is a pull request that says what it is told to, and notes what it is asked.
 type scripted struct {
-	actions.Triggers
 	status state.RunStatus
 	down   error
 	calls  string
 }
 
-func (s *scripted) PullRequest(actions.PullRequest) (actions.Trigger, error) { return s, nil }
+func (s *scripted) New(*actions.Fields) (actions.Trigger, error) { return s, nil }
 
 func (s *scripted) answer(call string) (actions.Progress, error) {
 	s.calls += call

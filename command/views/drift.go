@@ -232,8 +232,8 @@ func writeResolved[T any](t *Text, results []T, show func(*T)) {
 	t.andMore(len(results))
 }
 
-// LeftBehind warns that a blueprint still declares the values that accepting drift has replaced.
-func (t *Text) LeftBehind(declared []drift.Accepted, commands Commands) {
+// StaleBlueprintWarning warns that a blueprint still declares the values that accepting drift has replaced.
+func (t *Text) StaleBlueprintWarning(declared []drift.Accepted, commands Commands) {
 	fields := make([]string, len(declared))
 	for i, field := range declared {
 		fields[i] = words.Quote(field.Property) + " of " + field.Entity.String()

@@ -65,7 +65,7 @@ const (
 	CodeNotRunnable          Code = "not-runnable"
 	CodeUnknownActionState   Code = "unknown-action-state"
 	CodeOrphaned             Code = "orphaned"
-	CodeMovedSource          Code = "moved-tracked-entity"
+	CodeMovedTrackedEntity   Code = "moved-tracked-entity"
 	CodeTargeted             Code = "targeted"
 	CodeNotRestored          Code = "not-restored"
 	CodeTakesOver            Code = "takes-over"
@@ -87,6 +87,6 @@ const (
 var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
-	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedSource, CodeTargeted,
+	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable,
 }

@@ -86,7 +86,7 @@ func withoutLeftovers(operation value.Value, entity *state.Entity) value.Value {
 		members = append(members, value.Member{Key: name, Value: v})
 	}
 	for name := range entity.Properties.Members() {
-		mark, _ := entity.OfProperty(name)
+		mark, _ := entity.PropertyMark(name)
 		if mark.By == state.ByAction && operation.Get("properties").Get(name).IsNull() {
 			members = append(members, value.Member{Key: name})
 		}

@@ -123,9 +123,9 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 	return nil
 }
 
-// Writes counts this Store's attempts to change the file, successful or not. If the count has not changed, this Store
+// WriteCount counts this Store's attempts to change the file, successful or not. If the count has not changed, this Store
 // has not changed the file.
-func (s *Store) Writes() uint64 { return s.writes.Load() }
+func (s *Store) WriteCount() uint64 { return s.writes.Load() }
 
 // Projects implements state.Store.
 func (s *Store) Projects(ctx context.Context) ([]*state.Project, error) {

@@ -26,7 +26,7 @@ type workingCopy struct {
 	overwritten bool    // it was overwritten with another catalog, which Store.Writes does not count
 }
 
-func (c *workingCopy) isChanged() bool { return c.overwritten || c.Writes() > 0 }
+func (c *workingCopy) isChanged() bool { return c.overwritten || c.WriteCount() > 0 }
 
 func (s *Store) path() string { return filepath.Join(s.directory, "catalog.db") }
 

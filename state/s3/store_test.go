@@ -215,19 +215,19 @@ func TestUploadIsAppliedOnceOrReported(t *testing.T) {
 			}
 		}},
 		"look refused": {times: 1, added: 1, failure: unknown, fault: func(s scene) s3test.Fault {
-			return s3test.LoseAnswer(func() { s.server.Inject(http.MethodHead, 1, s3test.Refuse(403, "")) })
+			return s3test.LoseResponse(func() { s.server.Inject(http.MethodHead, 1, s3test.Refuse(403, "")) })
 		}},
 		"409":                         {func(scene) s3test.Fault { return s3test.Refuse(409, "ConditionalRequestConflict") }, 5, 1, ""},
 		"412 for ever":                {func(scene) s3test.Fault { return s3test.Refuse(412, "PreconditionFailed") }, s3test.Always, 0, "nothing was saved"},
 		"403":                         {func(scene) s3test.Fault { return s3test.Refuse(403, "AccessDenied") }, 1, 0, "s3:PutObject"},
 		"503":                         {func(scene) s3test.Fault { return s3test.Refuse(503, "SlowDown") }, 2, 1, ""},
-		"answer lost":                 {func(s scene) s3test.Fault { return s3test.LoseAnswer(s.others(0)) }, 1, 1, ""},
-		"answer lost, built upon":     {func(s scene) s3test.Fault { return s3test.LoseAnswer(s.others(keptTags - 1)) }, 1, keptTags, ""},
-		"answer lost, forgotten":      {func(s scene) s3test.Fault { return s3test.LoseAnswer(s.others(keptTags)) }, 1, keptTags + 1, unknown},
+		"answer lost":                 {func(s scene) s3test.Fault { return s3test.LoseResponse(s.others(0)) }, 1, 1, ""},
+		"answer lost, built upon":     {func(s scene) s3test.Fault { return s3test.LoseResponse(s.others(keptTags - 1)) }, 1, keptTags, ""},
+		"answer lost, forgotten":      {func(s scene) s3test.Fault { return s3test.LoseResponse(s.others(keptTags)) }, 1, keptTags + 1, unknown},
 		"request lost":                {func(s scene) s3test.Fault { return s3test.LoseRequest(s.others(0)) }, 2, 1, ""},
 		"request lost, beaten":        {func(s scene) s3test.Fault { return s3test.LoseRequest(s.others(2)) }, 1, 3, ""},
 		"every request lost":          {func(s scene) s3test.Fault { return s3test.LoseRequest(s.others(0)) }, s3test.Always, 0, unknown},
-		"interrupted once stored":     {func(s scene) s3test.Fault { return s3test.LoseAnswer(s.interrupt) }, 1, 1, ""},
+		"interrupted once stored":     {func(s scene) s3test.Fault { return s3test.LoseResponse(s.interrupt) }, 1, 1, ""},
 		"interrupted while under way": {func(s scene) s3test.Fault { return s3test.LoseRequest(s.interrupt) }, 1, 0, unknown},
 	} {
 		t.Run(name, func(t *testing.T) {

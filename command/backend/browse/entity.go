@@ -84,7 +84,7 @@ func (s snapshot) addFields(p *EntityDetails) error {
 		}
 	}
 	for name, val := range p.Properties.Members() {
-		mark, _ := p.Record.OfProperty(name)
+		mark, _ := p.Record.PropertyMark(name)
 		if _, known := exists[mark.Ref]; !known && mark.By == state.ByAction {
 			runs, err := s.Reader.RunsByPrefix(s.Env, mark.Ref, 1)
 			if err != nil {

@@ -77,8 +77,8 @@ func Refuse(status int, code string) Fault {
 	}
 }
 
-// LoseAnswer lets S3 perform a request, calls meanwhile, and hangs up without responding.
-func LoseAnswer(meanwhile func()) Fault {
+// LoseResponse lets S3 perform a request, calls meanwhile, and hangs up without responding.
+func LoseResponse(meanwhile func()) Fault {
 	return func(_ http.ResponseWriter, r *http.Request, s3 http.Handler) {
 		s3.ServeHTTP(httptest.NewRecorder(), r)
 		meanwhile()
