@@ -247,7 +247,7 @@ func TestCheck(t *testing.T) {
 	refused("twice", func(p *forge.Proposal) { p.Files[2].Path = "README.md" })
 	refused("as the directory", func(p *forge.Proposal) { p.Files[2].Path = "tenants" })
 	for _, name := range []string{"", "a b", "a..b", "a/", "/a", "a//b", "a/.b", "a.lock/b", "a.", "a@{1}", "@", "HEAD", "-a", "a:b", "a\n", `a\b`, "a[", "refs/heads/a"} {
-		refused("not a branch's name", func(p *forge.Proposal) { p.Branch = name })
+		refused("not a valid branch name", func(p *forge.Proposal) { p.Branch = name })
 	}
 	for _, path := range []string{"", "/a", "a/", "../a", "a/./b", "a/.GIT/config", `a\b`} {
 		refused("has the path", func(p *forge.Proposal) { p.Files[0].Path = path })
