@@ -85,7 +85,7 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 }
 
 // writeAccepted is the second half of `drift accept -write`. The events stay accepted even if this fails.
-func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.Accepted) error {
+func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.AcceptedProperty) error {
 	request, err := blueprint.load(s, nil)
 	if err != nil {
 		return err

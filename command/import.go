@@ -32,7 +32,7 @@ var importCommand = definition{
 				return catalog.Import(s.ctx, mapped, replace, control)
 			})
 			if err == nil && r.applied && s.flags.isText() {
-				found := slices.ContainsFunc(mapped, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
+				found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
 				s.out.AfterImport(found, s.commands(), states.args())
 			}
 			return err

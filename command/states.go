@@ -25,7 +25,7 @@ func (sf *stateFlags) declare(f *flags) {
 }
 
 // read reads and maps the chosen states. No lock on the catalog is held while it does.
-func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) ([]*mapping.MappedState, error) {
+func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) (*mapping.Result, error) {
 	setup, err := catalog.DriftSetup(s.ctx, forImport)
 	if err != nil {
 		return nil, err

@@ -2,16 +2,14 @@ package drift
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"terrantula/config/kinds"
-	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/config/words"
-	"terrantula/planner"
+	"terrantula/drift/mapping"
 	"terrantula/state"
 )
 
@@ -23,6 +21,7 @@ type Event struct {
 	EntityID        string             `json:"entityId"`
 	EntityName      string             `json:"entityName"`
 	EntityTypeName  string             `json:"entityTypeName"`
+	Subject         state.Subject      `json:"subject"`
 	FieldPath       string             `json:"fieldPath"`
 	CatalogValue    value.Value        `json:"catalogValue"`
 	ActualValue     value.Value        `json:"actualValue"`
@@ -31,6 +30,7 @@ type Event struct {
 	ResourceAddress string             `json:"resourceAddress"`
 	Status          state.EventStatus  `json:"status"`
 	SnoozedUntil    *time.Time         `json:"snoozedUntil"`
+	SnoozedBy       *string            `json:"snoozedBy"`
 	DetectedAt      time.Time          `json:"detectedAt"`
 	FirstDetectedAt time.Time          `json:"firstDetectedAt"`
 	UpdatedAt       time.Time          `json:"updatedAt"`
@@ -43,15 +43,18 @@ func (e *Event) Entity() kinds.Address { return kinds.EntityAddress(e.EntityType
 // ShortID returns the start of the id, which is what lists show.
 func (e *Event) ShortID() string { return words.ShortID(e.ID) }
 
-// endExpiredSnooze opens an event whose snooze has run out.
-func endExpiredSnooze(event *state.Event, now time.Time) {
-	if event.Status != event.StatusAt(now) {
-		event.Status, event.UpdatedAt, event.SnoozedUntil = state.Open, event.SnoozedUntil, time.Time{}
-	}
-}
+// ClosedByScan is how text describes an event that a scan closed. Its status is "accepted".
+const ClosedByScan = "closed: no longer differs"
 
-func resolveEvent(event *state.Event, status state.EventStatus, by string, now time.Time) {
-	event.Status, event.ResolvedBy, event.UpdatedAt, event.SnoozedUntil = status, by, now, time.Time{}
+// IsClosedByScan reports whether a scan closed the event, as opposed to a person accepting it.
+func (e *Event) IsClosedByScan() bool { return e.ResolvedBy != nil && *e.ResolvedBy == Reconciler }
+
+// RelationshipType returns the type of the edges that have drifted, or "" if the event is about a property.
+func (e *Event) RelationshipType() string {
+	if e.Subject != state.RelationshipSubject {
+		return ""
+	}
+	return strings.TrimPrefix(e.FieldPath, mapping.RelationshipPath(""))
 }
 
 // presentEvents joins stored events with their entities, as of now.
@@ -71,10 +74,13 @@ func presentEvents(reader state.Reader, env string, stored []*state.Event, now t
 			endExpiredSnooze(&e, now)
 			events = append(events, Event{
 				ID: e.ID, ProjectID: projectID, EnvID: envID,
-				EntityID: e.EntityID, EntityName: entities[i].Name, EntityTypeName: entities[i].Type, FieldPath: e.Field,
+				EntityID: e.EntityID, EntityName: entities[i].Name, EntityTypeName: entities[i].Type,
+				Subject: cmp.Or(e.Subject, state.PropertySubject), FieldPath: fieldOf(&e).path(),
 				CatalogValue: e.CatalogValue, ActualValue: e.ActualValue, Differences: e.Differences,
-				Source: e.Tag, ResourceAddress: e.ResourceAddress, Status: e.Status, SnoozedUntil: orNil(e.SnoozedUntil),
-				DetectedAt: e.DetectedAt, FirstDetectedAt: e.FirstDetectedAt, UpdatedAt: e.UpdatedAt, ResolvedBy: orNil(e.ResolvedBy),
+				Source: e.Tag, ResourceAddress: e.ResourceAddress,
+				Status: e.Status, ResolvedBy: orNil(e.ResolvedBy),
+				SnoozedUntil: orNil(e.SnoozedUntil), SnoozedBy: orNil(e.SnoozedBy),
+				DetectedAt: e.DetectedAt, FirstDetectedAt: e.FirstDetectedAt, UpdatedAt: e.UpdatedAt,
 			})
 		}
 	}
@@ -111,140 +117,4 @@ func entitiesOf(reader state.Reader, events []*state.Event) ([]*state.Entity, er
 		ids[i] = event.EntityID
 	}
 	return state.ExistingEntities(reader, ids)
-}
-
-// The length of a page of events.
-const (
-	DefaultLimit = 100
-	MaxLimit     = 500
-)
-
-// Filter selects events. Empty fields select all.
-type Filter struct {
-	Status     state.EventStatus `json:"-"`
-	EntityType string            `json:"kind,omitzero"`
-	Entity     string            `json:"entityId,omitzero"` // a name or an id
-	Since      time.Time         `json:"since,omitzero"`
-	Limit      int               `json:"-"`
-	After      state.EventCursor `json:"-"`
-}
-
-// Page is one stretch of a list of events.
-type Page struct {
-	Events []Event
-	More   bool
-}
-
-// List returns the events that a filter selects, newest first.
-func List(reader state.Reader, env string, f Filter, now time.Time) (Page, error) {
-	stored, more, err := selectEvents(reader, env, f, now)
-	if err != nil {
-		return Page{}, err
-	}
-	events, err := presentEvents(reader, env, stored, now)
-	return Page{events, more}, err
-}
-
-func selectEvents(reader state.Reader, env string, f Filter, now time.Time) (selected []*state.Event, more bool, err error) {
-	candidates := reader.Events(state.EventQuery{Env: env, Live: f.Status == state.Open || f.Status == state.Snoozed, Since: f.Since, After: f.After})
-	if f.Entity != "" {
-		candidates = eventsOfEntity(reader, env, f)
-	}
-	// The type is on the entity, so events are sifted by it a page at a time.
-	var pending []*state.Event
-	sift := func() error {
-		if f.EntityType != "" {
-			entities, err := entitiesOf(reader, pending)
-			if err != nil {
-				return err
-			}
-			for i, entity := range entities {
-				if entity.Type != f.EntityType {
-					pending[i] = nil
-				}
-			}
-		}
-		selected, pending = append(selected, lists.Filter(pending, func(e *state.Event) bool { return e != nil })...), nil
-		return nil
-	}
-	for event, err := range candidates {
-		if err == nil && (f.Status == "" || event.StatusAt(now) == f.Status) {
-			if pending = append(pending, event); len(pending) > cmp.Or(f.Limit, batchSize) {
-				err = sift()
-			}
-		}
-		if err != nil {
-			return nil, false, err
-		}
-		if f.Limit > 0 && len(selected) > f.Limit {
-			break
-		}
-	}
-	if err := sift(); err != nil {
-		return nil, false, err
-	}
-	if f.Limit > 0 && len(selected) > f.Limit {
-		return selected[:f.Limit], true, nil
-	}
-	return selected, false, nil
-}
-
-func eventsOfEntity(reader state.Reader, env string, f Filter) iter.Seq2[*state.Event, error] {
-	return func(yield func(*state.Event, error) bool) {
-		entities, err := planner.FindEntities(reader, env, "", f.Entity)
-		var events []*state.Event
-		for i := 0; err == nil && i < len(entities); i++ {
-			var own []*state.Event
-			own, err = reader.EventsOf([]string{entities[i].ID})
-			events = append(events, own...)
-		}
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		slices.SortFunc(events, func(a, b *state.Event) int { return newestFirst(a.Cursor(), b.Cursor()) })
-		for _, event := range events {
-			if !event.DetectedAt.Before(f.Since) && (f.After.ID == "" || newestFirst(f.After, event.Cursor()) < 0) && !yield(event, nil) {
-				return
-			}
-		}
-	}
-}
-
-func newestFirst(a, b state.EventCursor) int {
-	return cmp.Or(b.DetectedAt.Compare(a.DetectedAt), strings.Compare(a.ID, b.ID))
-}
-
-// Get returns the event whose id starts with prefix.
-func Get(reader state.Reader, env, prefix string, now time.Time) (Event, error) {
-	stored, err := findEvent(reader, env, prefix)
-	if err != nil {
-		return Event{}, err
-	}
-	events, err := presentEvents(reader, env, []*state.Event{stored}, now)
-	if err != nil {
-		return Event{}, err
-	}
-	return events[0], nil
-}
-
-func findEvent(reader state.Reader, env, prefix string) (*state.Event, error) {
-	const shown = 5
-	if prefix = strings.ToLower(prefix); prefix == "" || strings.Trim(prefix, "0123456789abcdef-") != "" {
-		return nil, kinds.Refuse(kinds.NotFound, `%s is not an event's id; "terrantula drift list" shows the ids`, value.Brief(value.Text(prefix)))
-	}
-	matches, err := reader.EventsByPrefix(env, prefix, shown)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(matches) == 0:
-		return nil, kinds.Refuse(kinds.NotFound, `environment %s has no drift event %s; "terrantula drift list" shows the ids`, words.Quote(env), prefix)
-	case len(matches) == 1:
-		return matches[0], nil
-	}
-	ids := make([]string, len(matches))
-	for i, match := range matches {
-		ids[i] = match.ID
-	}
-	return nil, kinds.Refuse(kinds.Conflict, "more than one event starts with %s (%s); give more of the id", prefix, strings.Join(ids, ", "))
 }

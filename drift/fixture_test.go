@@ -81,7 +81,7 @@ func (f *fixture) scan(choice drift.Choice, stdin string) (report *drift.Report)
 		}
 		finder := &source.Finder{Stdin: strings.NewReader(stdin)}
 		observer := mapping.Observer{Finder: finder, Declared: setup.Declared, Logger: hclog.NewNullLogger()}
-		report, err = drift.Scan(tx, kinds.Default, observer.Observe(f.t.Context(), sources), stamp)
+		report, err = drift.Scan{Env: kinds.Default, Read: observer.Observe(f.t.Context(), sources)}.Apply(tx, stamp)
 		return err
 	})
 	return report

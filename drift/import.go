@@ -1,11 +1,9 @@
 package drift
 
 import (
-	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
-	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/drift/mapping"
@@ -13,18 +11,22 @@ import (
 	"terrantula/state"
 )
 
-// Import turns readings into items, and sends them through the planner.
+// Import turns mapped states into items, and sends them through the planner.
 type Import struct {
-	Project  state.ProjectKey
-	Env      string
-	States   []*mapping.MappedState
+	Project state.ProjectKey
+	Env     string
+	Read    *mapping.Result
+	// Adopt, if set, limits the import to creating these unmanaged entities, with their edges.
+	Adopt    *EntitySelection
 	Replace  bool   // delete what was imported from these states and is no longer in them
+	Force    bool   // record what the states hold even if that exceeds a limit
+	ByServer bool   // as in a Scan
 	Digest   string // as in a Request
 	Confined bool   // as in an Input
 }
 
-// Plan returns what the import would change.
-func (job Import) Plan(reader state.Reader) (*planner.Plan, error) {
+// Preview returns what the import would change.
+func (job Import) Preview(reader state.Reader) (*planner.Plan, error) {
 	input, err := job.input(reader)
 	if err != nil {
 		return nil, err
@@ -32,8 +34,7 @@ func (job Import) Plan(reader state.Reader) (*planner.Plan, error) {
 	return planner.Preview(reader, input)
 }
 
-// Apply imports, and then records what a scan would: where each entity was seen,
-// which are missing, and which events no longer hold.
+// Apply imports, and then records what a scan would, except that it opens no events.
 func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, error) {
 	input, err := job.input(tx)
 	if err != nil {
@@ -43,55 +44,73 @@ func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, error)
 	if err != nil || !plan.Applied {
 		return plan, err
 	}
-	s, err := newScan(tx, job.Env, job.States, stamp)
+	s, err := Scan{Env: job.Env, Read: job.Read, ByServer: job.ByServer}.run(tx, stamp, false)
 	if err != nil {
 		return nil, err
 	}
-	return plan, s.run(tx)
+	return plan, s.write(tx)
 }
 
 // importer builds the request of one import.
 type importer struct {
 	*matcher
-	request  *kinds.Request
-	stubs    map[kinds.Address]bool
-	sources  map[string]map[string]string // the names of the stored entities that were observed, by type and id
-	withheld map[string]bool
-	taken    []kinds.Address
+	job     Import
+	request *kinds.Request
+	destroy []kinds.Address
+
+	wanted  map[kinds.Address]bool // the entities to adopt, unless that is all
+	created map[state.EntityKey]bool
+	stubs   map[kinds.Address]bool
+	taken   []kinds.Address // entities that another state held before
+
+	targetChanges []targetChange
+	edges         map[kinds.Address]bool // the edges in the request
+	// relinked has the names of the stored entities whose links are made anew, by type and id.
+	relinked map[string]map[string]string
+	// outsideMaps has the ids of the entities whose resource is in a state, but in none of this import's maps.
+	outsideMaps map[string]bool
 }
 
 func (job Import) input(reader state.Reader) (planner.Input, error) {
-	c, err := newMatcher(reader, job.Env, job.States)
+	m, err := newMatcher(reader, job.Env, job.Read)
 	if err != nil {
 		return planner.Input{}, err
 	}
 	im := &importer{
-		matcher: c, request: &kinds.Request{Atomic: true, Digest: job.Digest},
-		stubs: map[kinds.Address]bool{}, sources: map[string]map[string]string{}, withheld: map[string]bool{},
+		matcher: m, job: job, request: &kinds.Request{Atomic: true, Digest: job.Digest},
+		created: map[state.EntityKey]bool{}, stubs: map[kinds.Address]bool{}, edges: map[kinds.Address]bool{},
+		relinked: map[string]map[string]string{}, outsideMaps: map[string]bool{},
 	}
-	input := planner.Input{
-		Request: im.request, Project: job.Project, Env: job.Env, Confined: job.Confined,
-		Patch: &planner.Patch{By: state.ByImport}, DestroyCause: planner.Replace,
+	visit := im.importEntity
+	if job.Adopt != nil {
+		if im.wanted, err = job.Adopt.set(); err != nil {
+			return planner.Input{}, err
+		}
+		visit = im.adoptEntity
 	}
-	if err := c.eachEntity(im.addEntity); err != nil {
-		return input, err
+	if err := m.eachEntity(nil, visit); err != nil {
+		return planner.Input{}, err
 	}
-	if input.Destroy, err = im.staleLinks(im.addLinks()); err != nil {
-		return input, err
-	}
-	im.addFindings()
-	missing, err := c.missing()
-	for _, entity := range missing {
-		if job.Replace && wasImported(&entity.Content) {
-			input.Destroy = append(input.Destroy, entity.Address())
+	for _, step := range []func() error{im.checkAdopted, im.changeTargets, im.changeLinks} {
+		if err := step(); err != nil {
+			return planner.Input{}, err
 		}
 	}
-	return input, err
+	im.addFindings()
+	return planner.Input{
+		Request: im.request, Project: job.Project, Env: job.Env, Confined: job.Confined,
+		Patch: &planner.Patch{By: state.ByImport}, ExceedLimits: job.Force,
+		Destroy: im.destroy, DestroyCause: planner.Replace,
+	}, nil
 }
 
 // wasImported reports whether an import created the record, and no blueprint has declared it since.
 func wasImported(content *state.Content) bool {
 	return content.Provenance[state.ExistenceKey].By == state.ByImport
+}
+
+func (im *importer) note(findings ...kinds.Finding) {
+	im.request.Findings = append(im.request.Findings, findings...)
 }
 
 func (im *importer) add(item kinds.Item, problems ...kinds.Finding) {
@@ -101,156 +120,170 @@ func (im *importer) add(item kinds.Item, problems ...kinds.Finding) {
 	im.request.Items = append(im.request.Items, kinds.Declaration{Item: item, Problems: problems})
 }
 
-// addStub declares an open type, unless the catalog or the request has one of that name.
-func (im *importer) addStub(exists bool, address kinds.Address, fields ...value.Member) {
-	if exists || im.stubs[address] {
+// typeStub returns the wire form of a type that takes any property.
+func typeStub(address kinds.Address, fields ...value.Member) value.Value {
+	return value.Object(fields...).With("kind", value.Text(address.Kind.String())).With("name", value.Text(address.Name))
+}
+
+// addStub declares a type that the catalog lacks, once.
+func (im *importer) addStub(address kinds.Address, fields ...value.Member) {
+	if !im.stubs[address] {
+		im.stubs[address] = true
+		stub := kinds.Declare(typeStub(address, fields...), kinds.Range{}, kinds.WireSpelling)
+		im.request.Items = append(im.request.Items, stub)
+	}
+}
+
+func (im *importer) importEntity(entity *trackedEntity) {
+	// A vanished state may be only a partial checkout, so it makes an import delete nothing.
+	hasVanished := entity.has(state.Vanished)
+	if hasVanished {
+		entity.matches = entity.matches[:entity.observed]
+	}
+	if len(entity.matches) > 0 {
+		im.addEntity(entity)
+	}
+	switch {
+	case entity.stored == nil:
+	case entity.observed > 0:
+		im.noteTakeover(entity)
+		if !hasVanished && !slices.ContainsFunc(entity.unchecked, im.isInUnreadState) {
+			im.relink(entity.stored)
+		}
+	case !entity.isMissing():
+		im.outsideMaps[entity.stored.ID] = entity.isInReadState
+	case im.job.Replace && entity.isChecked && !hasVanished && wasImported(&entity.stored.Content):
+		im.destroy = append(im.destroy, entity.key.Address())
+	}
+}
+
+func (im *importer) isInUnreadState(origin state.EntityOrigin) bool {
+	return len(im.readsOf(origin.TerraformKey)) == 0
+}
+
+// noteTakeover notes an entity whose states are all new to it, unless it is one more map that adds to it.
+func (im *importer) noteTakeover(entity *trackedEntity) {
+	lastSeen := im.lastSeen[entity.stored.ID]
+	if lastSeen == nil || len(entity.unchecked) > 0 {
 		return
 	}
-	im.stubs[address] = true
-	wire := value.Object(fields...).With("kind", value.Text(address.Kind.String())).With("name", value.Text(address.Name))
-	im.request.Items = append(im.request.Items, kinds.Declare(wire, kinds.Range{}, kinds.WireSpelling))
+	for _, origin := range lastSeen.Origins() {
+		if slices.ContainsFunc(entity.matches[:entity.observed], func(one match) bool {
+			return one.TerraformKey == origin.TerraformKey
+		}) {
+			return
+		}
+	}
+	im.taken = append(im.taken, entity.key.Address())
 }
 
-func (im *importer) addEntity(stored *state.Entity, matches []match) error {
-	first := matches[0]
-	key := first.KeyOf(first.Observation)
-	im.addStub(im.view.EntityType(key.Type) != nil, kinds.Named(kinds.KindEntityType, key.Type))
-	var problems kinds.Findings
-	var members []value.Member
-	for _, m := range matches {
-		// Two sources may each map a part of one instance.
-		if m.TerraformKey != first.TerraformKey || m.Address != first.Address {
-			problems = append(problems, kinds.Errorf(kinds.CodeDuplicate, "Two states map to one entity",
-				`%s in %s and %s in %s both map to %s. Declare a drift_source for each state whose map has a "name" that tells them apart, such as name = "${resource.source}/${resource.address}".`,
-				first.Address, first.Tag, m.Address, m.Tag, key.Address()))
-		}
-		members = append(members, im.properties(key.Type, stored, m, matches)...)
-		for _, name := range m.Withheld {
-			im.withheld[key.Type+"."+name] = true
+// addEntity adds the patch that brings an entity in line with its matches.
+func (im *importer) addEntity(entity *trackedEntity) {
+	key := entity.key
+	if im.view.EntityType(key.Type) == nil {
+		im.addStub(kinds.Named(kinds.KindEntityType, key.Type))
+	}
+	if entity.stored == nil {
+		im.created[key] = true
+	}
+	members := obsoleteProperties(entity)
+	for _, f := range fieldsOf(entity.matches) {
+		c := im.compareField(entity, f, func(*match) bool { return true })
+		im.note(c.warnings...)
+		switch {
+		case f.isRelationship && c.differences != nil:
+			im.targetChanges = append(im.targetChanges, targetChange{key, f.name, entity.edges[f.name], c.actual.Texts()})
+		case !f.isRelationship && (c.differences != nil || c.catalog.IsNull()):
+			actual := c.from.ignoreRules().under(f.name).restoreIgnored(c.valueType, c.actual, c.catalog)
+			members = append(members, value.Member{Key: f.name, Value: convertObserved(c.valueType, actual)})
 		}
 	}
-	entity := &kinds.Entity{Type: key.Type, Name: key.Name, Properties: value.Object(members...)}
-	if entity.Properties.Size() > kinds.MaxItemBytes {
-		problems = append(problems, kinds.Errorf(kinds.CodeLimit, "Item too large",
-			"The limit for one item is 1 MiB, and the attributes of %s take more. Declare a drift_source whose map picks the properties that you need.", first.Address))
-	}
-	im.add(entity, problems...)
-	if stored != nil {
-		if im.sources[key.Type] == nil {
-			im.sources[key.Type] = map[string]string{}
-		}
-		im.sources[key.Type][stored.ID] = key.Name
-		if was := im.lastSeen[stored.ID]; was != nil && was.TerraformKey != first.TerraformKey {
-			im.taken = append(im.taken, key.Address())
+	for _, one := range entity.matches {
+		for _, path := range one.Withheld {
+			one.withheld[key.Type+"."+path] = true
 		}
 	}
-	return nil
+	item := &kinds.Entity{Type: key.Type, Name: key.Name, Properties: value.Object(members...)}
+	if item.Properties.Size() > kinds.MaxItemBytes {
+		im.add(item, kinds.Errorf(kinds.CodeLimit, "Item too large",
+			"The limit for one item is 1 MiB, and the attributes of %s take more. "+
+				`Declare a drift_source whose map lists the "properties" that you need.`, entity.matches[0].Address))
+	} else {
+		im.add(item)
+	}
 }
 
-// properties returns the patch that brings an entity in line with one of the sights of it.
-func (im *importer) properties(entityType string, stored *state.Entity, m match, all []match) []value.Member {
-	var held value.Value
-	var patch []value.Member
-	if stored != nil {
-		held = stored.Properties
+// obsoleteProperties returns a null for each property that an earlier import took
+// from an attribute which is now gone or sensitive, and that no other origin gives.
+func obsoleteProperties(entity *trackedEntity) []value.Member {
+	if entity.stored == nil {
+		return nil
 	}
-	// What an earlier import took from an attribute that is gone, or now sensitive, goes too.
-	for name := range held.Members() {
-		mark, _ := stored.PropertyMark(name)
-		if mark.By == state.ByImport && (m.rule().Open || slices.Contains(m.Withheld, name)) && !anyObserves(all, name) {
-			patch = append(patch, value.Member{Key: name})
-		}
-	}
-	for name, actual := range m.values.Members() {
-		t, catalog := im.typeOf(entityType, name), held.Get(name)
-		if catalog.IsNull() || len(differences(name, t, catalog, actual, m.ignoreRules())) > 0 {
-			patch = append(patch, value.Member{Key: name, Value: convertObserved(t, m.ignoreRules().under(name).restoreIgnored(t, actual, catalog))})
-		}
-	}
-	return patch
-}
-
-func anyObserves(matches []match, property string) bool {
-	return slices.ContainsFunc(matches, func(s match) bool {
-		_, observed := s.values.Lookup(property)
-		return observed
-	})
-}
-
-func linkType(from, to string) string { return from + "_uses_" + to }
-
-// addLinks declares the relationships that the readings found, and returns their addresses.
-func (im *importer) addLinks() map[kinds.Address]bool {
-	links := map[kinds.Address]bool{}
-	for _, st := range im.states {
-		for _, link := range st.Links {
-			from, to := st.KeyOf(&st.Observations[link.From]), st.KeyOf(&st.Observations[link.To])
-			edge := &kinds.Relationship{Type: linkType(from.Type, to.Type), From: from.Name, To: to.Name, FromType: from.Type, ToType: to.Type}
-			if links[edge.Address()] {
-				continue
-			}
-			links[edge.Address()] = true
-			im.addStub(im.view.RelationshipType(edge.Type) != nil, kinds.Named(kinds.KindRelationshipType, edge.Type),
-				value.Member{Key: "from", Value: value.Text(from.Type)}, value.Member{Key: "to", Value: value.Text(to.Type)})
-			im.add(edge)
-		}
-	}
-	return links
-}
-
-// staleLinks returns the links that an import made from the observed entities and that no longer hold.
-func (im *importer) staleLinks(current map[kinds.Address]bool) ([]kinds.Address, error) {
-	var stale []kinds.Address
-	for _, definition := range im.view.Definitions(kinds.KindRelationshipType) {
-		t := definition.(*kinds.RelationshipType)
-		if t.Name != linkType(t.From, t.To) {
+	var removals []value.Member
+	for name := range entity.stored.Properties.Members() {
+		if mark, _ := entity.stored.PropertyMark(name); mark.By != state.ByImport {
 			continue
 		}
-		names := im.sources[t.From]
-		edges, err := im.reader.RelationshipsFrom(im.env, t.Name, slices.Sorted(maps.Keys(names)))
-		if err != nil {
-			return nil, err
+		isGiven, wouldBeGiven := false, false
+		for i := range entity.matches {
+			one := &entity.matches[i]
+			_, gives := one.properties.Lookup(name)
+			isGiven = isGiven || gives
+			wouldBeGiven = wouldBeGiven || one.rule().Open || slices.Contains(one.Withheld, name)
 		}
-		for batch := range slices.Chunk(lists.Filter(edges, func(edge *state.Relationship) bool { return wasImported(&edge.Content) }), batchSize) {
-			ids := make([]string, len(batch))
-			for i, edge := range batch {
-				ids[i] = edge.ToID
-			}
-			targets, err := state.ExistingEntities(im.reader, ids)
-			if err != nil {
-				return nil, err
-			}
-			for i, edge := range batch {
-				if address := kinds.RelationshipAddress(t.Name, names[edge.FromID], targets[i].Name); !current[address] && !im.isUnmapped(targets[i]) {
-					stale = append(stale, address)
-				}
-			}
+		isGivenElsewhere := func(origin state.EntityOrigin) bool {
+			return origin.Status != state.Left && slices.Contains(origin.Fields, name)
+		}
+		if wouldBeGiven && !isGiven && !slices.ContainsFunc(entity.origins, isGivenElsewhere) {
+			removals = append(removals, value.Member{Key: name})
 		}
 	}
-	return stale, nil
+	return removals
 }
 
 func (im *importer) addFindings() {
-	note := func(finding kinds.Finding) { im.request.Findings = append(im.request.Findings, finding) }
 	for _, st := range im.states {
-		maps.Copy(im.withheld, st.withheld)
 		if st.Failure != nil {
-			note(*st.Failure)
+			im.note(*st.Failure)
 		} else if len(st.Observations) == 0 {
-			note(kinds.Warningf(kinds.CodeNoMatch, "Nothing to import", "%s has %s, and none is mapped to an entity.",
+			im.note(kinds.Warningf(kinds.CodeNoMatch, "Nothing to import", "%s has %s, and none is mapped to an entity.",
 				mapping.LocationOf(st.Tag), words.Count(len(st.Unmapped)+len(st.Nameless), "managed instance")))
 		}
-		if finding := im.serialWarning(st); finding != nil {
-			note(*finding)
+		im.note(im.serialWarning(st)...)
+	}
+	for _, from := range im.sources {
+		im.note(from.Warnings...)
+	}
+	for _, a := range im.ambiguities {
+		if im.job.Adopt == nil || slices.ContainsFunc(a.entities, im.isCreated) {
+			finding := im.ambiguityWarning(a)
+			finding.Code, finding.Severity = kinds.CodeDuplicate, kinds.Error
+			im.note(finding)
 		}
 	}
+	im.noteRenames()
 	if len(im.taken) > 0 {
-		note(kinds.Warningf(kinds.CodeTakesOver, "Entities come from another state",
-			`Another state last held %s. If they are different things of the same name, give the map a "name" that tells them apart.`,
-			words.List(im.taken, 5)).About(im.taken...))
+		im.note(kinds.Warningf(kinds.CodeTakesOver, "Entities come from another state",
+			`Another state last held %s. If they are different things of the same name, `+
+				`give the map a "name" that tells them apart.`, listAddresses(im.taken)).About(im.taken...))
 	}
-	if len(im.withheld) > 0 {
-		note(kinds.Warningf(kinds.CodeWithheld, "Sensitive values are left out", "These are not imported: %s.",
-			words.List(slices.Sorted(maps.Keys(im.withheld)), 100)))
+	if withheld := im.withheldFields(); len(withheld) > 0 {
+		im.note(kinds.Warningf(kinds.CodeWithheld, "Sensitive values are left out",
+			"These are not imported: %s.", words.List(withheld, 100)))
+	}
+}
+
+func (im *importer) isCreated(address kinds.Address) bool { return im.created[keyOf(address)] }
+
+func (im *importer) noteRenames() {
+	renames := slices.DeleteFunc(im.renames(), func(rename Rename) bool { return !im.isCreated(rename.To) })
+	switch {
+	case len(renames) == 0:
+	case im.job.Adopt == nil:
+		im.note(renameWarning(renames, "This import creates a new entity for it."))
+	default:
+		finding := renameWarning(renames, "Adopting it would create a duplicate.")
+		finding.Severity = kinds.Error
+		im.note(finding)
 	}
 }

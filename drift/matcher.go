@@ -1,12 +1,14 @@
 package drift
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
-	"terrantula/config/lists"
 	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
@@ -15,137 +17,157 @@ import (
 // batchSize is how many entities are in memory at a time.
 const batchSize = 2048
 
-// matcher matches readings with the catalog's entities: which are there, and which have gone.
+// matcher pairs what was observed in the states with the catalog's entities. Scans and imports share it.
 type matcher struct {
-	reader    state.Reader
-	env       string
-	view      *planner.CatalogView
-	states    []*matchedState
+	reader   state.Reader
+	env      string
+	view     *planner.CatalogView
+	declared map[string]*mapping.Source // all sources of the environment, by name
+
+	sources []*scannedSource
+	states  []*scannedState
+	byTag   map[string][]*scannedState
+	// isComplete says that every declared source was read from its own locations, apart from
+	// those that a server leaves to clients. Such a scan reports on the whole environment.
+	isComplete bool
+
 	lastSeen  map[string]*state.LastSeen // by entity id
 	lastReads map[state.TerraformKey]state.TerraformRead
-	seen      map[string]bool // the ids that eachEntity has met
+	listings  *listings
+
+	groups      [][]match // one for each observed entity, in the order of their keys
+	ambiguities []*ambiguity
+	targetNames map[string]string // of entities that edges point to, by id
+
+	// eachEntity fills these in, in the order of the entities' keys.
+	unmanaged [][]match
+	missing   []*trackedEntity
+	unwatched []kinds.Address
 }
 
-// matchedState is a Reading with what a census learns about it.
-type matchedState struct {
-	*mapping.MappedState
-	ignores  []ignoreRules // by rule
-	observed int
-	withheld map[string]bool
-	holds    map[string]presence // by address; built on first need
-	mapped   map[[2]string]bool  // by address and entity type; likewise
-}
-
-type presence uint8
-
-const (
-	absent presence = iota
-	present
-	unidentified // there, but its name is withheld
-)
-
-// match is one observation in its state.
+// match is one observation of an entity, in its state.
 type match struct {
-	*matchedState
+	*scannedState
 	*mapping.Observation
-	values value.Value
+	// These are decoded only while the entity is compared.
+	properties, targets value.Value
 }
 
-func (s match) rule() *mapping.Rule      { return &s.Rules[s.Rule] }
-func (s match) ignoreRules() ignoreRules { return s.ignores[s.Rule] }
+func (m *match) rule() *mapping.Rule      { return &m.Rules[m.Rule] }
+func (m *match) ignoreRules() ignoreRules { return m.ignores[m.Rule] }
+func (m *match) key() state.EntityKey     { return m.KeyOf(m.Observation) }
+func (m *match) origin() state.Origin     { return m.OriginOf(m.Observation) }
 
-// compares reports whether a scan compares this property of the entity.
-func (s match) compares(entity *state.Entity, property string) bool {
-	if !s.rule().Open {
-		return true
-	}
-	_, holdsOrHeld := entity.PropertyMark(property)
-	return holdsOrHeld
+// trackedEntity is an entity with all that the scan knows of it.
+type trackedEntity struct {
+	key    state.EntityKey
+	stored *state.Entity // nil if the catalog lacks it
+	// matches are in the order of the states. The first `observed` of them are real.
+	// The rest stand for resources that have left, and give null for their fields.
+	matches  []match
+	observed int
+	tracking
+	edges map[string][]edge // those that count, for each relationship type that was observed
 }
 
-func newMatcher(reader state.Reader, env string, states []*mapping.MappedState) (*matcher, error) {
-	c := &matcher{
-		reader: reader, env: env,
-		lastSeen: map[string]*state.LastSeen{}, seen: map[string]bool{},
+func newMatcher(reader state.Reader, env string, read *mapping.Result) (*matcher, error) {
+	view, err := planner.NewCatalogView(reader, env)
+	if err != nil {
+		return nil, err
 	}
-	for _, mapped := range states {
-		st := &matchedState{MappedState: mapped, withheld: map[string]bool{}}
-		for _, rule := range mapped.Rules {
-			st.ignores = append(st.ignores, parseIgnore(rule.Ignore))
-		}
-		for _, observation := range mapped.Nameless {
-			st.withheld[mapped.Rules[observation.Rule].EntityType+".name"] = true
-		}
-		c.states = append(c.states, st)
+	m := &matcher{
+		reader: reader, env: env, view: view, declared: map[string]*mapping.Source{},
+		byTag: map[string][]*scannedState{}, lastSeen: map[string]*state.LastSeen{}, targetNames: map[string]string{},
 	}
+	for _, declared := range declaredSources(view) {
+		m.declared[declared.Name] = &declared
+	}
+	if read.Sources == nil {
+		if read, err = upgradeResult(read, m.declared); err != nil {
+			return nil, err
+		}
+	}
+	m.addSources(read)
+	if err := m.groupMatches(); err != nil {
+		return nil, err
+	}
+	m.listings = newListings(m.sources)
 	for lastSeen, err := range reader.AllLastSeen(env) {
 		if err != nil {
 			return nil, err
 		}
-		c.lastSeen[lastSeen.EntityID] = lastSeen
+		m.lastSeen[lastSeen.EntityID] = lastSeen
 	}
-	var err error
-	if c.lastReads, err = lastReads(reader, env); err != nil {
-		return nil, err
-	}
-	c.view, err = planner.NewCatalogView(reader, env)
-	return c, err
+	m.lastReads, err = lastReads(reader, env)
+	return m, err
 }
 
-func (c *matcher) typeOf(entityType, property string) value.Type {
-	if t := c.view.EntityType(entityType); t != nil {
-		return t.TypeOf(property)
+func (m *matcher) addSources(read *mapping.Result) {
+	m.isComplete = true
+	for _, sourceRead := range read.Sources {
+		scanned := &scannedSource{SourceRead: sourceRead, covered: map[string]bool{}}
+		scanned.spec, scanned.isDeclared = m.declared[sourceRead.Name]
+		if !scanned.isDeclared {
+			scanned.spec = oneOffSpec(sourceRead)
+		}
+		m.sources = append(m.sources, scanned)
+		m.isComplete = m.isComplete && scanned.readsDeclaredLocations()
 	}
-	return value.Type{}
+	for _, declared := range m.declared {
+		if m.scanned(declared.Name) == nil && declared.ScannedBy != kinds.ScannedByClient {
+			m.isComplete = false
+		}
+	}
+	for i, mapped := range read.States {
+		from := m.scanned(mapped.Source)
+		st := newScannedState(*mapped, from, i)
+		from.states = append(from.states, st)
+		m.states = append(m.states, st)
+		m.byTag[st.Tag] = append(m.byTag[st.Tag], st)
+	}
 }
 
-// eachEntity visits each observed entity once, in order, with its sights in the
-// order of the states. The entity is nil if the catalog lacks it.
-func (c *matcher) eachEntity(visit func(*state.Entity, []match) error) error {
-	for groups := range slices.Chunk(c.matchesByEntity(), batchSize) {
-		keys := make([]state.EntityKey, len(groups))
-		for i, matches := range groups {
-			keys[i] = matches[0].KeyOf(matches[0].Observation)
-		}
-		entities, err := c.reader.EntitiesByKey(c.env, keys)
-		if err != nil {
-			return err
-		}
-		for i, matches := range groups {
-			matches = slices.Clone(matches) // so that the decoded values go with the batch
-			for j := range matches {
-				if matches[j].values, err = matches[j].Values(); err != nil {
-					return fmt.Errorf("the observation of %s is invalid: %w", matches[j].Address, err)
-				}
-			}
-			if entities[i] != nil {
-				c.seen[entities[i].ID] = true
-			}
-			if err := visit(entities[i], matches); err != nil {
-				return err
-			}
+// scanned returns the source with this name if it was read, or else nil.
+func (m *matcher) scanned(name string) *scannedSource {
+	for _, from := range m.sources {
+		if from.Name == name {
+			return from
 		}
 	}
 	return nil
 }
 
-func (c *matcher) matchesByEntity() [][]match {
-	var matches []match
-	for _, st := range c.states {
+// groupMatches sorts the observations by entity. It leaves out the states whose maps contradict each other.
+func (m *matcher) groupMatches() error {
+	m.groups = groupByEntity(m.states)
+	anyFailed, err := m.failConflictingStates()
+	if anyFailed {
+		m.groups = groupByEntity(m.states)
+	}
+	m.ambiguities = findAmbiguities(m.groups)
+	return err
+}
+
+func groupByEntity(states []*scannedState) [][]match {
+	count := 0
+	for _, st := range states {
+		count += len(st.Observations)
+	}
+	matches := make([]match, 0, count)
+	for _, st := range states {
 		for i := range st.Observations {
-			matches = append(matches, match{matchedState: st, Observation: &st.Observations[i]})
+			matches = append(matches, match{scannedState: st, Observation: &st.Observations[i]})
 		}
 	}
-	order := func(a, b match) int { return a.KeyOf(a.Observation).Compare(b.KeyOf(b.Observation)) }
 	slices.SortFunc(matches, func(a, b match) int {
-		if byEntity := order(a, b); byEntity != 0 {
-			return byEntity
+		if order := a.key().Compare(b.key()); order != 0 {
+			return order
 		}
-		return slices.Index(c.states, a.matchedState) - slices.Index(c.states, b.matchedState)
+		return cmp.Or(a.position-b.position, a.Rule-b.Rule)
 	})
 	var groups [][]match
 	for start, end := 0, 0; start < len(matches); start = end {
-		for end < len(matches) && order(matches[start], matches[end]) == 0 {
+		for end < len(matches) && matches[start].key() == matches[end].key() {
 			end++
 		}
 		groups = append(groups, matches[start:end])
@@ -153,104 +175,134 @@ func (c *matcher) matchesByEntity() [][]match {
 	return groups
 }
 
-// missing returns, in order, the entities that their last state no longer holds. Call it after eachEntity.
-//
-// The catalog remembers for each entity the state and the resource that it was
-// last seen in. The entity is missing if no state of this scan maps to it, and
-// that same state (same location and lineage) was read whole and shows that it
-// is gone: either its resource has left the state, or its own source still has
-// a map for its type and no longer maps the resource to it. An entity is never
-// missing because of a state that failed, a piped state without a lineage, a
-// name that is now sensitive, or another source that does not map its resource.
-func (c *matcher) missing() ([]*state.Entity, error) {
-	byKey := map[state.TerraformKey][]*matchedState{}
-	for _, st := range c.states {
-		byKey[st.TerraformKey] = append(byKey[st.TerraformKey], st)
+// decoded returns a copy of the matches with their values. The copy is dropped after use, which bounds memory.
+func decoded(matches []match) ([]match, error) {
+	matches = slices.Clone(matches)
+	for i := range matches {
+		var err error
+		matches[i].properties, matches[i].targets, err = matches[i].Decode()
+		if err != nil {
+			return nil, fmt.Errorf("the observation of %s is invalid: %w", matches[i].Address, err)
+		}
 	}
-	var ids []string
-	for id, lastSeen := range c.lastSeen {
-		if !c.seen[id] && len(byKey[lastSeen.TerraformKey]) > 0 {
+	return matches, nil
+}
+
+// eachEntity visits every entity that was observed, in order. It then visits the
+// other stored entities that the scan may have news of, and those with the ids in also.
+func (m *matcher) eachEntity(also []string, visit func(*trackedEntity)) error {
+	visited := make(map[string]bool, len(m.groups))
+	for groups := range slices.Chunk(m.groups, batchSize) {
+		batch, err := m.loadObserved(groups)
+		if err != nil {
+			return err
+		}
+		for i, entity := range batch {
+			if entity.stored == nil {
+				m.unmanaged = append(m.unmanaged, groups[i])
+			} else {
+				visited[entity.stored.ID] = true
+			}
+		}
+		if err := m.visitBatch(batch, visit); err != nil {
+			return err
+		}
+	}
+
+	ids := slices.DeleteFunc(slices.Clone(also), func(id string) bool { return visited[id] })
+	for id, lastSeen := range m.lastSeen {
+		if !visited[id] && m.mayHaveNewsOf(lastSeen) {
 			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
-	entities, err := c.reader.EntitiesByID(ids)
-	entities = lists.Filter(entities, func(entity *state.Entity) bool {
-		if entity == nil {
-			return false
+	for chunk := range slices.Chunk(slices.Compact(ids), batchSize) {
+		stored, err := state.ExistingEntities(m.reader, chunk)
+		if err != nil {
+			return err
 		}
-		origin := c.lastSeen[entity.ID].Origin
-		return slices.ContainsFunc(byKey[origin.TerraformKey], func(st *matchedState) bool { return st.showsGone(entity, origin) })
+		batch := make([]*trackedEntity, len(stored))
+		for i, entity := range stored {
+			batch[i] = &trackedEntity{key: entity.Key(), stored: entity}
+		}
+		if err := m.visitBatch(batch, visit); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(m.missing, func(a, b *trackedEntity) int { return a.key.Compare(b.key) })
+	slices.SortFunc(m.unwatched, kinds.Address.Compare)
+	return nil
+}
+
+func (m *matcher) loadObserved(groups [][]match) ([]*trackedEntity, error) {
+	keys := make([]state.EntityKey, len(groups))
+	for i, matches := range groups {
+		keys[i] = matches[0].key()
+	}
+	stored, err := m.reader.EntitiesByKey(m.env, keys)
+	if err != nil {
+		return nil, err
+	}
+	batch := make([]*trackedEntity, len(groups))
+	for i, group := range groups {
+		matches, err := decoded(group)
+		if err != nil {
+			return nil, err
+		}
+		batch[i] = &trackedEntity{key: keys[i], stored: stored[i], matches: matches, observed: len(matches)}
+	}
+	return batch, nil
+}
+
+func (m *matcher) visitBatch(batch []*trackedEntity, visit func(*trackedEntity)) error {
+	for _, entity := range batch {
+		if entity.stored != nil {
+			m.track(entity)
+		}
+	}
+	if err := m.loadObservedEdges(batch); err != nil {
+		return err
+	}
+	for _, entity := range batch {
+		visit(entity)
+		switch {
+		case !entity.isChecked && !m.isComplete:
+		case entity.isMissing():
+			entity.stored = nil // a missing entity is remembered, and needs no more than its key and origins
+			m.missing = append(m.missing, entity)
+		case entity.isUnwatched():
+			m.unwatched = append(m.unwatched, entity.key.Address())
+		}
+	}
+	return nil
+}
+
+// isObserved reports whether any state gives this entity.
+func (m *matcher) isObserved(key state.EntityKey) bool {
+	_, found := slices.BinarySearchFunc(m.groups, key, func(matches []match, key state.EntityKey) int {
+		return matches[0].key().Compare(key)
 	})
-	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
-	return entities, err
+	return found
 }
 
-// isStateOf reports whether this is the state that a witness came from. A
-// state that was made anew at the same place counts; a piped one needs its lineage.
-func (st *matchedState) isStateOf(origin state.Origin) bool {
-	return st.Failure == nil && st.Tag == origin.Tag && (!st.IsPiped() || st.Lineage == origin.Lineage)
-}
-
-// showsGone reports whether this reading shows that an entity which it did not observe
-// is gone. Another mapping of the same state shows that only if the resource is.
-func (st *matchedState) showsGone(entity *state.Entity, origin state.Origin) bool {
-	if st.Failure != nil || st.IsAnonymous() {
-		return false
+// withheldFields returns the fields that were left out of any state as sensitive, as TYPE.FIELD.
+func (m *matcher) withheldFields() []string {
+	all := map[string]bool{}
+	for _, st := range m.states {
+		maps.Copy(all, st.withheld)
 	}
-	switch st.presenceOf(origin.ResourceAddress) {
-	case absent:
-		return true
-	case unidentified:
-		return false
-	default:
-		return st.Source == origin.Source &&
-			slices.ContainsFunc(st.Rules, func(rule mapping.Rule) bool { return rule.EntityType == entity.Type && !rule.Implied }) &&
-			(st.Source != "" || entity.Name != origin.ResourceAddress && st.mapsTo(origin.ResourceAddress, entity.Type))
-	}
+	return slices.Sorted(maps.Keys(all))
 }
 
-// mapsTo tells apart one-off mappings, which have no source's name to go by.
-func (st *matchedState) mapsTo(address, entityType string) bool {
-	if st.mapped == nil {
-		st.mapped = make(map[[2]string]bool, len(st.Observations))
-		for i := range st.Observations {
-			st.mapped[[2]string{st.Observations[i].Address, st.Rules[st.Observations[i].Rule].EntityType}] = true
-		}
-	}
-	return st.mapped[[2]string{address, entityType}]
-}
-
-// isUnmapped reports whether an entity's resource is still in its state, and only outside these readings' maps.
-func (c *matcher) isUnmapped(entity *state.Entity) bool {
-	lastSeen := c.lastSeen[entity.ID]
-	return lastSeen != nil && !c.seen[entity.ID] && slices.ContainsFunc(c.states, func(st *matchedState) bool {
-		return st.TerraformKey == lastSeen.TerraformKey && st.presenceOf(lastSeen.ResourceAddress) != absent && !st.showsGone(entity, lastSeen.Origin)
-	})
-}
-
-func (st *matchedState) presenceOf(address string) presence {
-	if st.holds == nil {
-		st.holds = make(map[string]presence, len(st.Observations)+len(st.Unmapped))
-		for i := range st.Observations {
-			st.holds[st.Observations[i].Address] = present
-		}
-		for _, address := range st.Unmapped {
-			st.holds[address] = present
-		}
-		for i := range st.Nameless {
-			st.holds[st.Nameless[i].Address] = unidentified
-		}
-	}
-	return st.holds[address]
-}
-
-func (c *matcher) serialWarning(st *matchedState) *kinds.Finding {
-	last := c.lastReads[st.TerraformKey].Serial
+func (m *matcher) serialWarning(st *scannedState) kinds.Findings {
+	last := m.lastReads[st.TerraformKey].Serial
 	if st.Serial == nil || *st.Serial >= last || st.IsAnonymous() {
 		return nil
 	}
-	return new(kinds.Warningf(kinds.CodeSerialDecreased, "State is older than before",
+	return kinds.Findings{kinds.Warningf(kinds.CodeSerialDecreased, "State is older than before",
 		"%s has serial %d, and had %d when it was last read. It may be an old copy; check that it is the state you mean.",
-		mapping.LocationOf(st.Tag), *st.Serial, last))
+		mapping.LocationOf(st.Tag), *st.Serial, last)}
 }
+
+// listAddresses words the start of a list of entities.
+func listAddresses(addresses []kinds.Address) string { return words.List(addresses, 5) }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
-	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
@@ -16,20 +15,21 @@ const (
 	MaxSnooze     = 30 * 24 * time.Hour
 )
 
-// Selection is the open events to resolve, together or not at all.
+// Selection is the events to change, all together or not at all.
 type Selection struct {
 	IDs []string `json:"ids,omitzero"` // or unique prefixes
 	All *Filter  `json:"all,omitzero"` // instead of IDs; its status and limit are not used
 }
 
-func (s Selection) find(reader state.Reader, env string, now time.Time) ([]*state.Event, error) {
+// find returns the selected events, which must have a status.
+func (s Selection) find(reader state.Reader, env string, wanted state.EventStatus, now time.Time) ([]*state.Event, error) {
 	if (s.All != nil) == (len(s.IDs) > 0) {
 		return nil, kinds.Refuse(kinds.Malformed, `give either "ids" or "all"`)
 	}
 	if s.All != nil {
-		f := *s.All
-		f.Status, f.Limit = state.Open, 0
-		events, _, err := selectEvents(reader, env, f, now)
+		filter := *s.All
+		filter.Status, filter.Limit = wanted, 0
+		events, _, err := selectEvents(reader, env, filter, now)
 		return events, err
 	}
 	var events []*state.Event
@@ -37,31 +37,42 @@ func (s Selection) find(reader state.Reader, env string, now time.Time) ([]*stat
 	for _, prefix := range s.IDs {
 		event, err := findEvent(reader, env, prefix)
 		if kinds.ReasonOf(err) == kinds.NotFound {
-			return nil, kinds.Refuse(kinds.NotFound, "no open event: %s", err)
+			return nil, kinds.Refuse(kinds.NotFound, "no %s event: %s", wanted, err)
 		} else if err != nil {
 			return nil, err
 		}
-		if status := event.StatusAt(now); status != state.Open {
-			detail := ""
-			if status == state.Snoozed {
-				detail = " until " + event.SnoozedUntil.Format(time.RFC3339)
-			}
-			return nil, kinds.Refuse(kinds.NotFound, "no open event %s: it is %s%s", words.ShortID(event.ID), status, detail)
+		if event.StatusAt(now) != wanted {
+			return nil, kinds.Refuse(kinds.NotFound, "no %s event %s: it is %s",
+				wanted, words.ShortID(event.ID), describeStatus(event, now))
 		}
 		if !chosen[event.ID] {
-			chosen[event.ID], events = true, append(events, event)
+			chosen[event.ID] = true
+			events = append(events, event)
 		}
 	}
 	return events, nil
 }
 
-// resolve changes the selected events, stores them and returns them.
-func (s Selection) resolve(tx state.Tx, env string, now time.Time, change func([]*state.Event) error) ([]Event, error) {
-	events, err := s.find(tx, env, now)
+func describeStatus(event *state.Event, now time.Time) string {
+	switch status := event.StatusAt(now); {
+	case status == state.Snoozed:
+		return "snoozed until " + event.SnoozedUntil.Format(time.RFC3339) + `; "terrantula drift wake" ends that`
+	case event.ResolvedBy == Reconciler:
+		return ClosedByScan
+	default:
+		return string(status)
+	}
+}
+
+// change edits the selected events, stores them and returns them.
+func (s Selection) change(
+	tx state.Tx, env string, wanted state.EventStatus, now time.Time, edit func([]*state.Event) error,
+) ([]Event, error) {
+	events, err := s.find(tx, env, wanted, now)
 	if err != nil || len(events) == 0 {
 		return nil, err
 	}
-	if err := change(events); err != nil {
+	if err := edit(events); err != nil {
 		return nil, err
 	}
 	if err := tx.Write(&state.Batch{Events: state.Writes[state.Event]{Put: events}}); err != nil {
@@ -70,15 +81,26 @@ func (s Selection) resolve(tx state.Tx, env string, now time.Time, change func([
 	return presentEvents(tx, env, events, now)
 }
 
-// Snooze hides events for a time, which is clamped to MaxSnooze.
+// Snooze hides open events for a time, which is at most MaxSnooze.
 func Snooze(tx state.Tx, env string, selection Selection, duration time.Duration, stamp planner.Stamp) ([]Event, error) {
 	if duration <= 0 {
 		return nil, kinds.Refuse(kinds.Malformed, "a snooze must last longer than zero")
 	}
-	return selection.resolve(tx, env, stamp.Now, func(events []*state.Event) error {
+	until := stamp.Now.Add(min(duration, MaxSnooze)).Truncate(time.Microsecond)
+	return selection.change(tx, env, state.Open, stamp.Now, func(events []*state.Event) error {
 		for _, event := range events {
-			event.Status, event.UpdatedAt = state.Snoozed, stamp.Now
-			event.SnoozedUntil = stamp.Now.Add(min(duration, MaxSnooze)).Truncate(time.Microsecond)
+			setStatus(event, state.Snoozed, stamp.Now)
+			event.SnoozedUntil, event.SnoozedBy = until, stamp.Actor
+		}
+		return nil
+	})
+}
+
+// Wake ends the snooze of events.
+func Wake(tx state.Tx, env string, selection Selection, stamp planner.Stamp) ([]Event, error) {
+	return selection.change(tx, env, state.Snoozed, stamp.Now, func(events []*state.Event) error {
+		for _, event := range events {
+			setStatus(event, state.Open, stamp.Now)
 		}
 		return nil
 	})
@@ -86,7 +108,7 @@ func Snooze(tx state.Tx, env string, selection Selection, duration time.Duration
 
 // Reapply records that the infrastructure should go back to the catalog's values.
 func Reapply(tx state.Tx, env string, selection Selection, stamp planner.Stamp) ([]Event, error) {
-	return selection.resolve(tx, env, stamp.Now, func(events []*state.Event) error {
+	return selection.change(tx, env, state.Open, stamp.Now, func(events []*state.Event) error {
 		for _, event := range events {
 			resolveEvent(event, state.Reapplied, stamp.Actor, stamp.Now)
 		}
@@ -94,80 +116,20 @@ func Reapply(tx state.Tx, env string, selection Selection, stamp planner.Stamp) 
 	})
 }
 
-// Acceptance is the result of accepting events.
-type Acceptance struct {
-	Events []Event `json:"events"`
-	// Declared lists the accepted fields that a blueprint declares, and that its next apply would undo.
-	Declared []Accepted `json:"declared"`
+// setStatus changes an event's status, and ends any snooze.
+func setStatus(event *state.Event, status state.EventStatus, at time.Time) {
+	event.Status, event.UpdatedAt = status, at
+	event.SnoozedUntil, event.SnoozedBy = time.Time{}, ""
 }
 
-// Accepted is a property whose value in the catalog came from an accept.
-type Accepted struct {
-	Entity   kinds.Address `json:"address"`
-	Property string        `json:"property"`
-	Value    value.Value   `json:"value"`
-	Event    string        `json:"eventId"`
+// endExpiredSnooze opens an event whose snooze has run out.
+func endExpiredSnooze(event *state.Event, now time.Time) {
+	if event.Status != event.StatusAt(now) {
+		setStatus(event, state.Open, event.SnoozedUntil)
+	}
 }
 
-// Accept writes the events' actual values into their entities, through the planner, as one revision.
-func Accept(tx state.Tx, project state.ProjectKey, env string, selection Selection, stamp planner.Stamp) (*Acceptance, error) {
-	acceptance := &Acceptance{}
-	var err error
-	acceptance.Events, err = selection.resolve(tx, env, stamp.Now, func(events []*state.Event) error {
-		input, err := acceptance.patches(tx, env, events)
-		if err != nil {
-			return err
-		}
-		input.Project = project
-		plan, err := planner.Apply(tx, input, stamp)
-		if err != nil {
-			return err
-		}
-		if !plan.Applied {
-			return kinds.Refuse(kinds.Invalid, "nothing was accepted, because %s cannot take the value. %s", plan.Failed[0].Address, plan.Findings)
-		}
-		for _, event := range events {
-			resolveEvent(event, state.Accepted, stamp.Actor, stamp.Now)
-		}
-		return nil
-	})
-	return acceptance, err
-}
-
-func (a *Acceptance) patches(reader state.Reader, env string, events []*state.Event) (planner.Input, error) {
-	view, err := planner.NewCatalogView(reader, env)
-	if err != nil {
-		return planner.Input{}, err
-	}
-	entities, err := entitiesOf(reader, events)
-	if err != nil {
-		return planner.Input{}, err
-	}
-	type field struct {
-		entity kinds.Address
-		key    string
-	}
-	values, refs := map[kinds.Address][]value.Member{}, map[field]string{}
-	for i, event := range events {
-		entity, address := entities[i], entities[i].Address()
-		t, held := view.EntityType(entity.Type).TypeOf(event.Field), entity.Properties.Get(event.Field)
-		if !t.Same(held, event.CatalogValue) {
-			return planner.Input{}, kinds.Refuse(kinds.Conflict, "event %s is out of date: %s of %s was %s when it was scanned, and is now %s; scan again",
-				words.ShortID(event.ID), words.Quote(event.Field), address, value.Brief(event.CatalogValue), value.Brief(held))
-		}
-		val := convertObserved(t, parseIgnore(event.Ignore).under(event.Field).restoreIgnored(t, event.ActualValue, held))
-		values[address] = append(values[address], value.Member{Key: event.Field, Value: val})
-		refs[field{address, state.PropertyPrefix + event.Field}] = event.ID
-		if mark, _ := entity.PropertyMark(event.Field); mark.Declared {
-			a.Declared = append(a.Declared, Accepted{address, event.Field, val, event.ID})
-		}
-	}
-	request := &kinds.Request{Atomic: true}
-	for address, members := range values {
-		request.Items = append(request.Items, kinds.Declaration{Item: &kinds.Entity{Type: address.Type, Name: address.Name, Properties: value.Object(members...)}})
-	}
-	return planner.Input{Request: request, Env: env, Patch: &planner.Patch{
-		By:  state.ByAccept,
-		Ref: func(address kinds.Address, key string) string { return refs[field{address, key}] },
-	}}, nil
+func resolveEvent(event *state.Event, status state.EventStatus, by string, now time.Time) {
+	setStatus(event, status, now)
+	event.ResolvedBy = by
 }

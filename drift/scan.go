@@ -3,271 +3,182 @@ package drift
 import (
 	"maps"
 	"slices"
+	"strings"
 
-	"terrantula/config/kinds"
-	"terrantula/config/lists"
-	"terrantula/config/words"
 	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
-// Reconciler is who resolves an event that a scan closes.
-const Reconciler = "reconciler"
-
-// Report is the result of a scan.
-type Report struct {
-	Sources   []SourceReport  `json:"sources"`
-	Opened    int             `json:"opened"`
-	Refreshed int             `json:"refreshed"`
-	Closed    int             `json:"closed"`
-	Events    []Event         `json:"events"` // those that are open afterwards
-	Missing   []kinds.Address `json:"missing"`
-	Unmanaged []string        `json:"unmanaged"`
-	Findings  kinds.Findings  `json:"findings"`
+// Scan compares mapped states with the catalog.
+type Scan struct {
+	Env  string
+	Read *mapping.Result
+	// ByServer says that a server read the states itself.
+	ByServer bool
 }
 
-// SourceReport is how reading one state went.
-type SourceReport struct {
-	Source   string   `json:"source"`
-	Status   string   `json:"status"` // "ok" or "failed"
-	Error    *string  `json:"error"`
-	Observed int      `json:"observed"` // entities matched
-	Withheld []string `json:"withheld"` // TYPE.PROPERTY
-}
-
-// HasDrift reports whether the scan leaves something to act on.
-func (r *Report) HasDrift() bool { return len(r.Events)+len(r.Missing) > 0 }
-
-// Scan compares readings with the catalog, and opens, refreshes and closes events.
-func Scan(tx state.Tx, env string, states []*mapping.MappedState, stamp planner.Stamp) (*Report, error) {
-	s, err := newScan(tx, env, states, stamp)
+// Preview returns the report of the scan, and writes nothing.
+func (job Scan) Preview(reader state.Reader, stamp planner.Stamp) (*Report, error) {
+	s, err := job.run(reader, stamp, true)
 	if err != nil {
 		return nil, err
 	}
-	s.opens = true
-	if err := s.run(tx); err != nil {
-		return nil, err
-	}
-	page, err := List(tx, env, Filter{Status: state.Open}, stamp.Now)
-	s.report.Events = page.Events
-	return &s.report, err
+	return s.finishReport()
 }
 
-// scan is one comparison of readings with the catalog.
-type scan struct {
+// Apply opens, refreshes and closes events, and records where each entity was seen and how each source is.
+func (job Scan) Apply(tx state.Tx, stamp planner.Stamp) (*Report, error) {
+	s, err := job.run(tx, stamp, true)
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.finishReport()
+	if err != nil {
+		return nil, err
+	}
+	return report, s.write(tx)
+}
+
+// scanner is one comparison. It gathers its writes in a batch, so that a dry run can drop them.
+type scanner struct {
 	*matcher
-	stamp  planner.Stamp
-	opens  bool                      // an import only closes
-	live   map[string][]*state.Event // by entity id; each leaves as its field is observed
-	batch  state.Batch
-	report Report
+	stamp       planner.Stamp
+	byServer    bool
+	opensEvents bool // an import only refreshes and closes them
+
+	unvisited    map[string][]*state.Event // the live events not dealt with yet, by entity id
+	live         []*state.Event            // those that are live afterwards
+	batch        state.Batch
+	report       Report
+	vanishedTags map[string]bool
+	// storedUnmanaged has what each declared source found unmanaged, as it will be stored.
+	storedUnmanaged map[string][]state.UnmanagedEntity
 }
 
-func newScan(reader state.Reader, env string, states []*mapping.MappedState, stamp planner.Stamp) (*scan, error) {
-	c, err := newMatcher(reader, env, states)
+func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) (*scanner, error) {
+	m, err := newMatcher(reader, job.Env, job.Read)
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{matcher: c, stamp: stamp, live: map[string][]*state.Event{}}
-	for event, err := range reader.Events(state.EventQuery{Env: env, Live: true}) {
+	s := &scanner{
+		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents,
+		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{},
+	}
+	for event, err := range reader.Events(state.EventQuery{Env: job.Env, Live: true}) {
 		if err != nil {
 			return nil, err
 		}
-		s.live[event.EntityID] = append(s.live[event.EntityID], event)
+		s.unvisited[event.EntityID] = append(s.unvisited[event.EntityID], event)
 	}
-	return s, nil
+	if err := s.eachEntity(slices.Collect(maps.Keys(s.unvisited)), s.visit); err != nil {
+		return nil, err
+	}
+	s.assignEventIDs()
+	s.report.Renamed = s.renames()
+	s.recordReads()
+	if err := s.recordUnmanaged(); err != nil {
+		return nil, err
+	}
+	return s, s.recordHealth()
 }
 
-func (s *scan) run(tx state.Tx) error {
-	if err := s.eachEntity(s.compare); err != nil {
-		return err
-	}
-	if err := s.markMissing(); err != nil {
-		return err
-	}
-	if err := s.closeUnobserved(); err != nil {
-		return err
-	}
-	ids := s.stamp.NewIDs(s.report.Opened)
-	for _, event := range s.batch.Events.Put {
-		if event.ID == "" {
-			event.ID, ids = ids[0], ids[1:]
-		}
-	}
-	s.summarize()
+func (s *scanner) write(tx state.Tx) error {
 	if s.batch.IsEmpty() {
 		return nil
 	}
 	return tx.Write(&s.batch)
 }
 
-// compare judges one entity by everything that was observed of it.
-func (s *scan) compare(entity *state.Entity, matches []match) error {
-	if entity == nil {
-		for _, m := range matches {
-			s.report.Unmanaged = append(s.report.Unmanaged, m.Address)
+func (s *scanner) visit(entity *trackedEntity) {
+	if entity.stored == nil {
+		return
+	}
+	// A map that takes every attribute is compared only on those that the entity holds or held.
+	isCompared := func(one *match, f field) bool {
+		if f.isRelationship || !one.rule().Open {
+			return true
 		}
-		return nil
+		_, holdsOrHeld := entity.stored.PropertyMark(f.name)
+		return holdsOrHeld
 	}
-	s.recordLastSeen(entity, matches)
-	var fields []string
-	for _, m := range matches {
-		m.observed++
-		fields = append(fields, lists.Filter(m.values.Keys(), func(name string) bool { return m.compares(entity, name) })...)
-		for _, name := range lists.Filter(m.Withheld, func(name string) bool { return m.compares(entity, name) }) {
-			m.withheld[entity.Type+"."+name] = true
+	for i := range entity.observed {
+		one := &entity.matches[i]
+		if i == 0 || entity.matches[i-1].scannedState != one.scannedState {
+			one.compared++
+		}
+		for _, path := range one.Withheld {
+			if isCompared(one, field{name: path}) || strings.HasPrefix(path, mapping.RelationshipPath("")) {
+				one.withheld[entity.key.Type+"."+path] = true
+			}
 		}
 	}
-	slices.Sort(fields)
-	for _, field := range slices.Compact(fields) {
-		s.compareField(entity, field, matches)
+	for _, f := range fieldsOf(entity.matches) {
+		c := s.compareField(entity, f, func(one *match) bool { return isCompared(one, f) })
+		s.report.Findings = append(s.report.Findings, c.warnings...)
+		if c.from != nil {
+			s.updateEvent(entity, f, &c)
+		}
 	}
-	// What is left was not observed, though the entity was.
-	s.closeWhere(entity.ID, func(event *state.Event) bool {
-		return slices.ContainsFunc(matches, func(m match) bool { return m.isStateOf(event.Origin) && m.Source == event.Source })
-	})
-	return nil
+	for _, origin := range entity.origins {
+		if origin.Status == state.Vanished && s.byTag[origin.Tag] == nil && s.listings.hasVanished(origin.TerraformKey) {
+			s.vanishedTags[origin.Tag] = true
+		}
+	}
+	s.closeUnobserved(entity)
+	s.recordLastSeen(entity)
 }
 
-func (s *scan) compareField(entity *state.Entity, field string, matches []match) {
-	t, catalog := s.typeOf(entity.Type, field), entity.Properties.Get(field)
-	var first *match
-	var drifted *state.Event
-	for i := range matches {
-		m := &matches[i]
-		actual, observed := m.values.Lookup(field)
-		if !observed || !m.compares(entity, field) {
+// recordLastSeen writes only if something has changed, so that a quiet scan writes little.
+func (s *scanner) recordLastSeen(entity *trackedEntity) {
+	was := s.lastSeen[entity.stored.ID]
+	if len(entity.origins) == 0 || was != nil && slices.EqualFunc(was.Origins(), entity.origins, state.EntityOrigin.Equal) {
+		return
+	}
+	is := &state.LastSeen{
+		Env: s.env, EntityID: entity.stored.ID, Missing: entity.isMissing(), Unwatched: entity.isUnwatched(),
+	}
+	is.SetOrigins(entity.origins)
+	if is.Missing || is.Unwatched {
+		is.LastSeenAt = lastSeenAt(was, s.lastReads)
+	}
+	s.lastSeen[is.EntityID] = is
+	s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, is)
+}
+
+// recordReads notes each state that was read whole. It drops the records of the
+// states that no entity refers to, unless a declared source still covers them.
+func (s *scanner) recordReads() {
+	needed := map[state.TerraformKey]bool{}
+	for _, st := range s.states {
+		if st.Failure != nil || needed[st.TerraformKey] {
 			continue
 		}
-		if first == nil {
-			first = m
-		} else if len(differences(field, t, first.values.Get(field), actual, slices.Concat(first.ignoreRules(), m.ignoreRules()))) > 0 {
-			s.report.Findings = append(s.report.Findings, kinds.Warningf(kinds.CodeSourcesDisagree, "States disagree",
-				"%s and %s hold different values for %s of %s. The first that differs from the catalog counts. Map each entity from one state only.",
-				first.Tag, m.Tag, words.Quote(field), entity.Address()).About(entity.Address()))
+		needed[st.TerraformKey] = true
+		read := &state.TerraformRead{Env: s.env, TerraformKey: st.TerraformKey, ReadAt: s.stamp.Now}
+		if st.Serial != nil {
+			read.Serial = *st.Serial
 		}
-		if found := differences(field, t, catalog, actual, m.ignoreRules()); drifted == nil && len(found) > 0 {
-			drifted = &state.Event{
-				CatalogValue: catalog, ActualValue: convertObserved(t, actual), Differences: found,
-				Ignore: m.rule().Ignore, Origin: m.OriginOf(m.Observation),
-			}
+		s.batch.TerraformReads.Put = append(s.batch.TerraformReads.Put, read)
+	}
+	for _, lastSeen := range s.lastSeen {
+		needed[lastSeen.TerraformKey] = true
+		for i := range lastSeen.Others {
+			needed[lastSeen.Others[i].TerraformKey] = true
 		}
 	}
-	if drifted == nil {
-		s.closeWhere(entity.ID, func(event *state.Event) bool { return event.Field == field })
-	} else {
-		s.openOrRefresh(entity, field, drifted)
+	for key, read := range s.lastReads {
+		if !needed[key] && (s.listings.hasVanished(key) || !s.isCovered(key.Tag)) {
+			s.batch.TerraformReads.Delete = append(s.batch.TerraformReads.Delete, &read)
+		}
 	}
 }
 
-func (s *scan) openOrRefresh(entity *state.Entity, field string, event *state.Event) {
-	now := s.stamp.Now
-	event.Env, event.EntityID, event.Field, event.DetectedAt = s.env, entity.ID, field, now
-	live := s.live[entity.ID]
-	switch i := slices.IndexFunc(live, func(e *state.Event) bool { return e.Field == field }); {
-	case i >= 0:
-		was := live[i]
-		event.ID, event.Status, event.SnoozedUntil, event.FirstDetectedAt, event.UpdatedAt = was.ID, was.Status, was.SnoozedUntil, was.FirstDetectedAt, was.UpdatedAt
-		endExpiredSnooze(event, now)
-		s.live[entity.ID] = slices.Delete(live, i, i+1)
-		s.report.Refreshed++
-	case s.opens:
-		event.Status, event.FirstDetectedAt, event.UpdatedAt = state.Open, now, now
-		s.report.Opened++
-	default:
-		return
-	}
-	s.batch.Events.Put = append(s.batch.Events.Put, event)
-}
-
-func (s *scan) closeWhere(entityID string, done func(*state.Event) bool) {
-	live := s.live[entityID]
-	if len(live) == 0 {
-		return
-	}
-	s.live[entityID] = slices.DeleteFunc(live, func(event *state.Event) bool {
-		if !done(event) {
-			return false
-		}
-		resolveEvent(event, state.Accepted, Reconciler, s.stamp.Now)
-		s.batch.Events.Put = append(s.batch.Events.Put, event)
-		s.report.Closed++
-		return true
-	})
-}
-
-// closeUnobserved closes the events of entities that their own state no longer holds, or their own source no longer maps.
-func (s *scan) closeUnobserved() error {
-	ids := lists.Filter(slices.Sorted(maps.Keys(s.live)), func(id string) bool { return len(s.live[id]) > 0 })
-	entities, err := s.reader.EntitiesByID(ids)
-	for _, entity := range entities {
-		if entity != nil {
-			s.closeWhere(entity.ID, func(event *state.Event) bool {
-				return slices.ContainsFunc(s.states, func(st *matchedState) bool {
-					unmapped := st.Source != "" && st.Source == event.Source && !s.seen[entity.ID] && st.presenceOf(event.ResourceAddress) == present
-					return st.isStateOf(event.Origin) && (unmapped || st.showsGone(entity, event.Origin))
-				})
-			})
+func (s *scanner) isCovered(tag string) bool {
+	for _, spec := range s.declared {
+		if covers(spec, tag) {
+			return true
 		}
 	}
-	return err
-}
-
-// recordLastSeen writes only when the entity's state is news.
-func (s *scan) recordLastSeen(entity *state.Entity, matches []match) {
-	if was := s.lastSeen[entity.ID]; was != nil && !was.Missing &&
-		slices.ContainsFunc(matches, func(m match) bool { return m.OriginOf(m.Observation) == was.Origin }) {
-		return
-	}
-	last := matches[len(matches)-1]
-	s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, &state.LastSeen{Env: s.env, EntityID: entity.ID, Origin: last.OriginOf(last.Observation)})
-}
-
-func (s *scan) markMissing() error {
-	missing, err := s.missing()
-	for _, entity := range missing {
-		s.report.Missing = append(s.report.Missing, entity.Address())
-		if lastSeen := s.lastSeen[entity.ID]; !lastSeen.Missing {
-			lastSeen.Missing, lastSeen.LastSeenAt = true, s.lastReads[lastSeen.TerraformKey].ReadAt
-			s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, lastSeen)
-		}
-	}
-	return err
-}
-
-func (s *scan) summarize() {
-	recorded := map[state.TerraformKey]bool{}
-	for _, st := range s.states {
-		report := SourceReport{Source: st.Tag, Status: "ok", Observed: st.observed, Withheld: slices.Sorted(maps.Keys(st.withheld))}
-		if st.Failure != nil {
-			report.Status, report.Error = "failed", &st.Failure.Detail
-			s.report.Findings = append(s.report.Findings, *st.Failure)
-		} else if s.warnAbout(st); !recorded[st.TerraformKey] {
-			read := &state.TerraformRead{Env: s.env, TerraformKey: st.TerraformKey, ReadAt: s.stamp.Now}
-			if st.Serial != nil {
-				read.Serial = *st.Serial
-			}
-			recorded[st.TerraformKey], s.batch.TerraformReads.Put = true, append(s.batch.TerraformReads.Put, read)
-		}
-		s.report.Sources = append(s.report.Sources, report)
-	}
-	slices.Sort(s.report.Unmanaged)
-	s.report.Unmanaged = slices.Compact(s.report.Unmanaged)
-}
-
-func (s *scan) warnAbout(st *matchedState) {
-	if st.observed == 0 {
-		cause := "Check the map's resource type and its where."
-		if len(st.Observations) > 0 {
-			first := &st.Observations[0]
-			cause = "For one, " + first.Address + " maps to " + st.KeyOf(first).Address().String() + ", which does not exist. Check the map's entity type and name."
-		}
-		instances := len(st.Observations) + len(st.Unmapped) + len(st.Nameless)
-		s.report.Findings = append(s.report.Findings, kinds.Warningf(kinds.CodeNoMatch, "State matches no entity",
-			"Nothing was compared with %s, which has %s. %s", mapping.LocationOf(st.Tag), words.Count(instances, "instance"), cause))
-	}
-	if finding := s.serialWarning(st); finding != nil {
-		s.report.Findings = append(s.report.Findings, *finding)
-	}
+	return false
 }

@@ -1,7 +1,7 @@
 // Package drift compares the catalog with Terraform state.
 //
-// Package mapping first reads the states, with no catalog open. A scan or an
-// import then takes the mapped states into one transaction.
+// Package mapping first reads the states, with no catalog open. A Scan or an
+// Import then takes the mapped states into one transaction.
 package drift
 
 import (
@@ -36,32 +36,47 @@ func LoadSetup(reader state.Reader, env string) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup := &Setup{Declared: map[string][]string{}}
+	setup := &Setup{Sources: declaredSources(view), Declared: map[string][]string{}, IntervalSeconds: intervalSeconds(view)}
 	for _, name := range view.Names(kinds.KindEntityType) {
 		setup.Declared[name] = view.EntityType(name).Properties.Names()
 	}
+	return setup, nil
+}
+
+func declaredSources(view *planner.CatalogView) []mapping.Source {
+	var sources []mapping.Source
 	for _, definition := range view.Definitions(kinds.KindDriftSource) {
-		setup.Sources = append(setup.Sources, mapping.Source{
-			DriftSource: *definition.(*kinds.DriftSource), Range: view.RangeOf(definition.Address()),
-		})
+		declared := definition.(*kinds.DriftSource)
+		sources = append(sources, mapping.Source{DriftSource: *declared, Range: view.RangeOf(declared.Address())})
 	}
+	return sources
+}
+
+func intervalSeconds(view *planner.CatalogView) int {
+	shortest := 0
 	for _, definition := range view.Definitions(kinds.KindBlueprint) {
 		if seconds := definition.(*kinds.Blueprint).DriftIntervalSeconds; seconds > 0 {
-			setup.IntervalSeconds = min(seconds, cmp.Or(setup.IntervalSeconds, seconds))
+			shortest = min(seconds, cmp.Or(shortest, seconds))
 		}
 	}
-	setup.IntervalSeconds = cmp.Or(setup.IntervalSeconds, DefaultIntervalSeconds)
-	return setup, nil
+	return cmp.Or(shortest, DefaultIntervalSeconds)
+}
+
+// ServerSources returns the sources that a server reads itself.
+func (s *Setup) ServerSources() []mapping.Source {
+	return slices.DeleteFunc(slices.Clone(s.Sources), func(from mapping.Source) bool {
+		return from.ScannedBy == kinds.ScannedByClient
+	})
 }
 
 // Choice is what the user said about which states to read.
 type Choice struct {
 	States []string        // locations
 	Maps   []kinds.Mapping // for a one-off source
-	Source string          // the name of one configured source
+	Source string          // the name of one declared source
 }
 
-// Choose returns the sources that a choice comes to.
+// Choose returns the sources to read.
 func (s *Setup) Choose(choice Choice) ([]mapping.Source, error) {
 	sources, names := s.Sources, make([]string, len(s.Sources))
 	for i := range s.Sources {
@@ -70,31 +85,29 @@ func (s *Setup) Choose(choice Choice) ([]mapping.Source, error) {
 	if choice.Source != "" {
 		i := slices.Index(names, choice.Source)
 		if i < 0 {
-			return nil, fmt.Errorf("this environment has no drift source %s; declare and apply it first.%s", words.Quote(choice.Source), words.Choices(choice.Source, names))
+			return nil, fmt.Errorf("this environment has no drift source %s; declare and apply it first.%s",
+				words.Quote(choice.Source), words.Choices(choice.Source, names))
 		}
 		sources = s.Sources[i : i+1]
 	}
-	var template mapping.Source
+	var chosen mapping.Source
 	switch {
 	case len(choice.Maps) > 0 && (len(choice.States) == 0 || choice.Source != ""):
-		return nil, errors.New("a one-off mapping goes with a state of its own, not with a configured source; name the state, or edit the source's map blocks")
+		return nil, errors.New("-map needs -state, and does not go with -source; " +
+			"to change the maps of a declared source, edit its map blocks")
 	case len(choice.States) == 0 && len(sources) == 0:
-		return nil, errors.New("there is no state to read; name one, or declare a drift_source in the blueprint and apply it")
+		return nil, errors.New("there is no state to read; name one with -state, " +
+			"or declare a drift_source in the blueprint and apply it")
 	case len(choice.States) == 0:
 		return sources, nil
 	case len(choice.Maps) > 0 || len(sources) == 0:
-		template.Maps = choice.Maps
+		chosen.Maps = choice.Maps
 	case len(sources) > 1:
 		return nil, fmt.Errorf("there are %d drift sources (%s); choose one with -source NAME, or give a mapping with -map",
 			len(names), strings.Join(names, ", "))
 	default:
-		template = sources[0]
+		chosen = sources[0]
 	}
-	var chosen []mapping.Source
-	for i, location := range choice.States {
-		if template.State = location; !slices.Contains(choice.States[:i], location) {
-			chosen = append(chosen, template)
-		}
-	}
-	return chosen, nil
+	chosen.Overrides = choice.States
+	return []mapping.Source{chosen}, nil
 }

@@ -45,12 +45,12 @@ func (p *planning) declareDefinitions() {
 // withCredentials handles a drift source whose location an export has redacted. If that matches the stored
 // location, it returns the source with the stored one. Otherwise it reports the item.
 func (p *planning) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftSource {
-	if !strings.Contains(source.State, "://"+kinds.Redacted) {
+	if !strings.Contains(source.State.String(), "://"+kinds.Redacted) {
 		return source
 	}
 	if edit := p.definitions[scopeOf(p.Env, it.address)]; edit != nil {
 		stored, ok := edit.oldDefinition.(*kinds.DriftSource)
-		if ok && kinds.RedactedLocation(stored.State) == source.State {
+		if ok && kinds.MapLocations(stored.State, kinds.RedactedLocation).Equal(source.State) {
 			whole := *source
 			whole.State = stored.State
 			return &whole

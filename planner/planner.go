@@ -29,6 +29,8 @@ type Input struct {
 	// Destroy lists entities and relationships to delete. Their changes get DestroyCause as their cause.
 	Destroy      []kinds.Address
 	DestroyCause Cause
+	// ExceedLimits records what is true even if that is over a limit. The limit is then an over-limit warning.
+	ExceedLimits bool
 	// Run is the id of the run that makes the request. Only that run may rename or delete its own entity.
 	Run string
 	// RollbackTo, if set, is the revision to go back to. The request then has no items.

@@ -88,7 +88,7 @@ func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 	case *kinds.Action:
 		d.warnOfAction(&check, definition)
 	case *kinds.DriftSource:
-		if kinds.PublicLocation(definition.State) != definition.State {
+		if !kinds.MapLocations(definition.State, kinds.PublicLocation).Equal(definition.State) {
 			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
 				"The location has a user or a query. "+
 					"Plans, scans and exports hide them, but the catalog and a saved plan keep the location as "+

@@ -17,6 +17,8 @@ type Batch struct {
 	Events         Writes[Event]         // identity: ID
 	TerraformReads Writes[TerraformRead] // identity: environment and TerraformKey
 	LastSeen       Writes[LastSeen]      // identity: environment and EntityID
+	SourceHealth   Writes[SourceHealth]  // identity: environment and source
+	Unmanaged      Writes[Unmanaged]     // identity: environment and source
 	Tokens         Writes[Token]         // identity: ID
 	SecretValues   Writes[SecretValue]   // identity: environment and name
 	Runs           Writes[Run]           // identity: ID
@@ -33,6 +35,7 @@ func (b *Batch) IsEmpty() bool {
 	return b.Project == nil && len(b.Environments) == 0 && b.Revision == nil && b.DropRevisionsBefore == 0 &&
 		b.Definitions.isEmpty() && b.Entities.isEmpty() && b.Relationships.isEmpty() &&
 		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.LastSeen.isEmpty() &&
+		b.SourceHealth.isEmpty() && b.Unmanaged.isEmpty() &&
 		b.Tokens.isEmpty() && b.SecretValues.isEmpty() && b.Runs.isEmpty()
 }
 

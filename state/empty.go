@@ -45,6 +45,9 @@ func (empty) CountOpenEvents(string, time.Time) (int, error)       { return 0, n
 func (empty) TerraformReads(string) ([]*TerraformRead, error) { return nil, nil }
 func (empty) AllLastSeen(string) iter.Seq2[*LastSeen, error]  { return none }
 func (empty) MissingEntities(string) ([]string, error)        { return nil, nil }
+func (empty) UnwatchedEntities(string) ([]string, error)      { return nil, nil }
+func (empty) SourceHealth(string) ([]*SourceHealth, error)    { return nil, nil }
+func (empty) Unmanaged(string) ([]*Unmanaged, error)          { return nil, nil }
 func (empty) LastSeenOf(_ string, ids []string) ([]*LastSeen, error) {
 	return make([]*LastSeen, len(ids)), nil
 }

@@ -17,11 +17,22 @@ const (
 	Reapplied EventStatus = "reapplied"
 )
 
-// Event says that one property of one entity differs from a Terraform state.
+// Subject is what a drift event is about.
+type Subject string
+
+// The subjects. An event about a property is stored with no subject, as in format 1.
+const (
+	PropertySubject     Subject = "property"
+	RelationshipSubject Subject = "relationship"
+)
+
+// Event says that one property of an entity, or its edges of one type, differ from a Terraform state.
+// For edges, Field is the relationship type, and the values are sorted lists of the targets' names.
 type Event struct {
 	ID           string       `json:"id"`
 	Env          string       `json:"env"`
 	EntityID     string       `json:"entityId"`
+	Subject      Subject      `json:"subject,omitzero"`
 	Field        string       `json:"field"`
 	CatalogValue value.Value  `json:"catalogValue,omitzero"`
 	ActualValue  value.Value  `json:"actualValue,omitzero"`
@@ -33,6 +44,7 @@ type Event struct {
 
 	Status          EventStatus `json:"status"`
 	SnoozedUntil    time.Time   `json:"snoozedUntil,omitzero"`
+	SnoozedBy       string      `json:"snoozedBy,omitzero"`
 	DetectedAt      time.Time   `json:"detectedAt"`
 	FirstDetectedAt time.Time   `json:"firstDetectedAt"`
 	UpdatedAt       time.Time   `json:"updatedAt"`

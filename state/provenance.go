@@ -3,6 +3,8 @@ package state
 import (
 	"cmp"
 	"maps"
+	"slices"
+	"strings"
 )
 
 // Setter is what last set a value.
@@ -38,6 +40,8 @@ const (
 	LabelPrefix    = "labels/"
 	CellPrefix     = "cells/"
 	LifecycleKey   = "state"
+	// removedEdgePrefix starts the keys that RemovedEdgeKey makes.
+	removedEdgePrefix = "removed-edges/"
 	// ExistenceKey is the key of the mark that says what created a record. It is set only while no apply has declared
 	// the record.
 	ExistenceKey = "item"
@@ -101,4 +105,29 @@ func (c *Content) PropertyMark(name string) (Mark, bool) {
 		return cmp.Or(c.Provenance[allImported], Applied), true
 	}
 	return Mark{}, false
+}
+
+// IsDeclared reports whether a blueprint has declared the record.
+func (c *Content) IsDeclared() bool {
+	_, isMarked := c.Provenance[ExistenceKey]
+	return !isMarked
+}
+
+// RemovedEdgeKey is the key of the mark that an entity gets when an accept or an Action removes one of its
+// outgoing edges that a blueprint declares. It lets a plan warn that an apply would bring the edge back.
+func RemovedEdgeKey(relationshipType, targetID string) string {
+	return removedEdgePrefix + targetID + "/" + relationshipType
+}
+
+// RemovedEdgeKeys returns the entity's keys from RemovedEdgeKey for one relationship type, in order.
+func (e *Entity) RemovedEdgeKeys(relationshipType string) []string {
+	var keys []string
+	for key := range e.Provenance {
+		rest, isRemovedEdge := strings.CutPrefix(key, removedEdgePrefix)
+		if _, ofType, _ := strings.Cut(rest, "/"); isRemovedEdge && ofType == relationshipType {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }

@@ -91,6 +91,12 @@ type Reader interface {
 	LastSeenOf(env string, entityIDs []string) ([]*LastSeen, error)
 	// MissingEntities lists, in order, the ids of the entities whose LastSeen is marked Missing.
 	MissingEntities(env string) ([]string, error)
+	// UnwatchedEntities is the same for those marked Unwatched.
+	UnwatchedEntities(env string) ([]string, error)
+	// SourceHealth lists the health of the drift sources that have been scanned, by source.
+	SourceHealth(env string) ([]*SourceHealth, error)
+	// Unmanaged lists what the drift sources have found unmanaged, by source.
+	Unmanaged(env string) ([]*Unmanaged, error)
 
 	// Revisions lists newest first, starting below `before`; 0 starts at the newest.
 	Revisions(before uint64) iter.Seq2[*Revision, error]

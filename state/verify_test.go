@@ -47,7 +47,7 @@ func newValidProject() *validProject {
 		define("", &kinds.Cell{Meta: kinds.Meta{Name: "east"}, EntityType: "Cluster"}),
 		define("",
 			&kinds.RelationshipType{Meta: kinds.Meta{Name: "runs_on"}, Model: model, From: "Tenant", To: "Cluster"}),
-		define("prod", &kinds.DriftSource{Meta: kinds.Meta{Name: "fleet"}, State: "fleet.tfstate"}),
+		define("prod", &kinds.DriftSource{Meta: kinds.Meta{Name: "fleet"}, State: value.Text("fleet.tfstate")}),
 	}
 	p.Entities.Put = []*state.Entity{p.tenant, p.cluster}
 	p.Relationships.Put = []*state.Relationship{p.edge}

@@ -64,8 +64,8 @@ type Entities interface {
 // Scans compares Terraform state with the catalog, or imports it.
 type Scans interface {
 	DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, error)
-	Scan(ctx context.Context, states []*mapping.MappedState) (*drift.Report, error)
-	Import(ctx context.Context, states []*mapping.MappedState, replace bool, control Control) (*planner.Plan, error)
+	Scan(ctx context.Context, read *mapping.Result) (*drift.Report, error)
+	Import(ctx context.Context, read *mapping.Result, replace bool, control Control) (*planner.Plan, error)
 	DriftStatus(ctx context.Context) ([]drift.Tracked, error)
 }
 

@@ -34,17 +34,17 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 
 // Import writes the entities in the mapped states to the catalog. It creates the catalog if necessary.
 func (l *Local) Import(
-	ctx context.Context, states []*mapping.MappedState, replace bool, control Control,
+	ctx context.Context, read *mapping.Result, replace bool, control Control,
 ) (*planner.Plan, error) {
 	job := drift.Import{
 		Project:  l.Scope.Project,
 		Env:      l.Scope.Env,
-		States:   states,
+		Read:     read,
 		Replace:  replace,
 		Digest:   control.Digest,
 		Confined: l.OnlyEnv != "",
 	}
-	return l.planOrApply(ctx, control.DryRun, job.Plan, func(tx state.Tx) (*planner.Plan, error) {
+	return l.planOrApply(ctx, control.DryRun, job.Preview, func(tx state.Tx) (*planner.Plan, error) {
 		return job.Apply(tx, l.stamp("import"))
 	})
 }
@@ -57,9 +57,9 @@ func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 }
 
 // Scan compares mapped states with the catalog, and opens and closes drift events.
-func (l *Local) Scan(ctx context.Context, states []*mapping.MappedState) (*drift.Report, error) {
+func (l *Local) Scan(ctx context.Context, read *mapping.Result) (*drift.Report, error) {
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
-		return drift.Scan(tx, l.Scope.Env, states, l.stamp(""))
+		return drift.Scan{Env: l.Scope.Env, Read: read}.Apply(tx, l.stamp(""))
 	})
 }
 
@@ -88,7 +88,7 @@ func (l *Local) Accept(ctx context.Context, selection drift.Selection) (*drift.A
 }
 
 func (l *Local) accept(tx state.Tx, selection drift.Selection) (*drift.Acceptance, error) {
-	return drift.Accept(tx, l.Scope.Project, l.Scope.Env, selection, l.stamp("drift accept"))
+	return drift.Accept{Project: l.Scope.Project, Env: l.Scope.Env, Selection: selection}.Apply(tx, l.stamp("drift accept"))
 }
 
 // Snooze hides events for a time.

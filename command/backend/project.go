@@ -66,7 +66,7 @@ func (l *Local) Project(ctx context.Context) (*ProjectView, error) {
 			}
 			view.Metadata.DriftIntervalSeconds = setup.IntervalSeconds
 			for _, source := range setup.Sources {
-				source.State = kinds.RedactedLocation(source.State)
+				source.State = kinds.MapLocations(source.State, kinds.RedactedLocation)
 				view.Metadata.Drift.Sources = append(view.Metadata.Drift.Sources,
 					SourceView{env.Name, source.DriftSource})
 			}

@@ -30,13 +30,13 @@ type Result struct {
 
 // ScanBody holds the states that a client has mapped. If it has none, the server reads the sources itself.
 type ScanBody struct {
-	Readings []*mapping.MappedState `json:"readings,omitzero"`
+	mapping.Result
 }
 
 // ImportBody asks for an import.
 type ImportBody struct {
-	Readings []*mapping.MappedState `json:"readings"`
-	Replace  bool                   `json:"replace,omitzero"`
+	mapping.Result
+	Replace bool `json:"replace,omitzero"`
 	Control
 }
 

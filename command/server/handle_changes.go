@@ -8,7 +8,6 @@ import (
 	"terrantula/command/backend"
 	"terrantula/config"
 	"terrantula/config/kinds"
-	"terrantula/drift/mapping"
 	"terrantula/planner"
 )
 
@@ -54,9 +53,9 @@ func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 }
 
 func importStates(c *call, body *backend.ImportBody) (*backend.Result, error) {
-	c.inputErr = mapping.CheckMappedStates(body.Readings)
+	c.inputErr = body.Validate()
 	return c.change(body.DryRun, func() (*planner.Plan, error) {
-		return c.catalog.Import(c.ctx, body.Readings, body.Replace, body.Control)
+		return c.catalog.Import(c.ctx, &body.Result, body.Replace, body.Control)
 	})
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
+	"terrantula/config/kinds"
 	"terrantula/drift"
-	"terrantula/drift/mapping"
 	"terrantula/state"
 )
 
@@ -84,15 +84,15 @@ func snoozeMany(c *call, body *backend.SnoozeManyBody) ([]drift.Event, error) {
 }
 
 func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
-	if body.Readings == nil {
+	if body.States == nil {
 		return c.server.scanNow(c.ctx, c.catalog)
 	}
 	// The states that a client sends decide what a later accept writes. So sending them needs the same permission
 	// as writing those values directly.
-	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), mapping.CheckMappedStates(body.Readings)); err != nil {
+	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), body.Validate()); err != nil {
 		return nil, err
 	}
-	return c.catalog.Scan(c.ctx, body.Readings)
+	return c.catalog.Scan(c.ctx, &body.Result)
 }
 
 func driftStatus(c *call) ([]drift.Tracked, error) { return c.catalog.DriftStatus(c.ctx) }
@@ -103,7 +103,7 @@ func driftSetup(c *call) (*drift.Setup, error) {
 		return nil, err
 	}
 	for i := range setup.Sources {
-		setup.Sources[i].State = c.visibleLocation(setup.Sources[i].State)
+		setup.Sources[i].State = kinds.MapLocations(setup.Sources[i].State, c.visibleLocation)
 	}
 	return setup, nil
 }

@@ -102,7 +102,7 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 		return nil, err
 	}
 	states := s.observe(ctx, catalog.Scope, setup)
-	if len(states) == 0 {
+	if len(states.States) == 0 {
 		return &drift.Report{}, nil
 	}
 	report, err := catalog.Scan(ctx, states)
@@ -117,7 +117,7 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	s.metrics.events.WithLabelValues("opened").Add(float64(report.Opened))
 	s.metrics.events.WithLabelValues("closed").Add(float64(report.Closed))
 	log := s.Logger.With("project", catalog.Scope.Project.String(), "env", catalog.Scope.Env)
-	log.Info("scanned", "states", len(report.Sources),
+	log.Info("scanned", "states", len(report.States),
 		"opened", report.Opened, "closed", report.Closed, "open", len(report.Events), "missing", len(report.Missing))
 	for _, finding := range report.Findings[:min(len(report.Findings), 20)] {
 		log.Warn(finding.Summary, "code", finding.Code, "detail", finding.Detail)
@@ -125,7 +125,7 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	return report, nil
 }
 
-func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) []*mapping.MappedState {
+func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) *mapping.Result {
 	confined := mapping.Observer{Finder: s.Finder(scope.Project), Declared: setup.Declared, Logger: s.Logger}
 	if s.ExtraState == "" || scope != (backend.Scope{Project: state.DefaultProject, Env: kinds.Default}) {
 		return confined.Observe(ctx, setup.Sources)
@@ -136,7 +136,9 @@ func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.
 	if len(others) == 1 {
 		extra, others = others[0], nil
 	}
-	extra.State = s.ExtraState
+	extra.Overrides = []string{s.ExtraState}
 	unconfined := mapping.Observer{Finder: s.ExtraFinder, Declared: setup.Declared, Logger: s.Logger}
-	return append(confined.Observe(ctx, others), unconfined.Observe(ctx, []mapping.Source{extra})...)
+	read := confined.Observe(ctx, others)
+	read.Append(unconfined.Observe(ctx, []mapping.Source{extra}))
+	return read
 }

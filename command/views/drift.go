@@ -17,7 +17,7 @@ const maxListed = 100
 
 // Scan writes the states that a scan read, and the drift that it found.
 func (t *Text) Scan(report *drift.Report, commands Commands) {
-	for _, source := range report.Sources {
+	for _, source := range report.States {
 		t.source(source, "")
 	}
 	if len(report.Events) > 0 {
@@ -33,12 +33,12 @@ func (t *Text) Scan(report *drift.Report, commands Commands) {
 	}
 }
 
-func (t *Text) source(source drift.SourceReport, indent string) {
+func (t *Text) source(source drift.StateReport, indent string) {
 	if source.Error != nil {
-		t.Linef("%s%s: %s", indent, words.Visible(source.Source), t.paint(red, "failed"))
+		t.Linef("%s%s: %s", indent, words.Visible(source.Tag), t.paint(red, "failed"))
 		return
 	}
-	t.Linef("%s%s: compared %s", indent, words.Visible(source.Source), words.Count(source.Observed, "entity"))
+	t.Linef("%s%s: compared %s", indent, words.Visible(source.Tag), words.Count(source.Observed, "entity"))
 	if len(source.Withheld) > 0 {
 		t.Linef("%s  withheld as sensitive: %s", indent, words.Visible(words.List(source.Withheld, maxListed)))
 	}
@@ -48,7 +48,7 @@ func (t *Text) source(source drift.SourceReport, indent string) {
 // compared.
 func scanSummary(report *drift.Report) string {
 	failed, compared := 0, 0
-	for _, source := range report.Sources {
+	for _, source := range report.States {
 		compared += source.Observed
 		if source.Error != nil {
 			failed++
@@ -62,7 +62,7 @@ func scanSummary(report *drift.Report) string {
 	switch {
 	case failed > 0:
 		parts = append(parts,
-			fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, words.Count(len(report.Sources), "state")))
+			fmt.Sprintf("Incomplete: %d of %s could not be read.", failed, words.Count(len(report.States), "state")))
 	case len(parts) == 0 && compared == 0:
 		parts = append(parts, "Nothing was compared.")
 	case len(parts) == 0 && report.Refreshed > 0:
@@ -233,7 +233,7 @@ func writeResolved[T any](t *Text, results []T, show func(*T)) {
 }
 
 // StaleBlueprintWarning warns that a blueprint still declares the values that accepting drift has replaced.
-func (t *Text) StaleBlueprintWarning(declared []drift.Accepted, commands Commands) {
+func (t *Text) StaleBlueprintWarning(declared []drift.AcceptedProperty, commands Commands) {
 	fields := make([]string, len(declared))
 	for i, field := range declared {
 		fields[i] = words.Quote(field.Property) + " of " + field.Entity.String()

@@ -43,10 +43,10 @@ func ScanMarkdown(report *drift.Report, lines SourceLines, footer Footer) *Markd
 		entry: func(i int) string { return "+ " + words.Visible(report.Unmanaged[i]) + "\n" },
 	})
 	m.add(&section{
-		title: "Show " + words.Count(len(report.Sources), "state"), language: "text", noun: "state", folded: true,
-		count: len(report.Sources),
+		title: "Show " + words.Count(len(report.States), "state"), language: "text", noun: "state", folded: true,
+		count: len(report.States),
 		entry: func(i int) string {
-			return capture(func(t *Text) { t.source(report.Sources[i], "    ") })
+			return capture(func(t *Text) { t.source(report.States[i], "    ") })
 		},
 	})
 	return m

@@ -64,7 +64,7 @@ func FuzzMarkdownKeepsTextInFences(f *testing.F) {
 			change(planner.Create, text, text), change(planner.Update, text, text), change(planner.Delete, text, text),
 		}}
 		scan := &drift.Report{
-			Sources: []drift.SourceReport{{Source: text, Withheld: []string{text}}}, Unmanaged: []string{text},
+			States: []drift.StateReport{{Tag: text, Withheld: []string{text}}}, Unmanaged: []string{text},
 			Findings: findings,
 			Missing:  []kinds.Address{kinds.EntityAddress(text, text)},
 			Events: []drift.Event{{

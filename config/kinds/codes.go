@@ -79,6 +79,13 @@ const (
 	CodeNoMatch         Code = "no-match"
 	CodeSerialDecreased Code = "serial-decreased"
 	CodeSourcesDisagree Code = "sources-disagree"
+	CodeUnmanaged       Code = "unmanaged"
+	CodeUnwatched       Code = "unwatched"
+	CodeUnusedMap       Code = "unused-map"
+	CodeAmbiguousEntity Code = "ambiguous-entity"
+	CodeRenamed         Code = "renamed"
+	CodeOverLimit       Code = "over-limit"
+	CodeUnknownTarget   Code = "unknown-target"
 	CodeWithheld        Code = "withheld"
 	CodeWriteBack       Code = "write-back"
 )

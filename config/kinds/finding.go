@@ -46,6 +46,8 @@ type Finding struct {
 	// Path is a JSON pointer into the wire form of the item that starts at Range. A request keeps only one range
 	// for each item, and config.Files uses Path to find the exact position.
 	Path string `json:"path,omitempty"`
+	// Suggestion is HCL to paste into a blueprint. It may have several lines, and follows Detail.
+	Suggestion string `json:"suggestion,omitempty"`
 }
 
 // Errorf returns an error finding with no range.

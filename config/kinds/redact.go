@@ -41,7 +41,19 @@ func RedactedWire(wire value.Value) value.Value {
 	if wire.Get("kind").Scalar() != KindDriftSource.String() {
 		return wire
 	}
-	return wire.With("state", value.Text(RedactedLocation(wire.Get("state").Scalar())))
+	return wire.With("state", MapLocations(wire.Get("state"), RedactedLocation))
+}
+
+// MapLocations applies a function to each location in a source's "state". Text stays text, and a list a list.
+func MapLocations(locations value.Value, change func(string) string) value.Value {
+	if locations.Shape() != value.ListShape {
+		return value.Text(change(locations.Scalar()))
+	}
+	changed := locations.Texts()
+	for i := range changed {
+		changed[i] = change(changed[i])
+	}
+	return value.TextList(changed)
 }
 
 func isHostPort(text string) bool {

@@ -1,103 +1,177 @@
 package mapping
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
 
-// mapper is a source's mappings, compiled. It is read-only, so states can share it.
-type mapper struct {
-	source         string
-	bindings       map[string]cty.Value
-	declared       map[string][]string
-	mappings       []*compiledMap
-	byResourceType map[string][]*compiledMap
-}
-
-// compiledMap turns instances of one resource type into observations.
+// compiledMap turns instances into observations of entities of one type.
 type compiledMap struct {
 	Rule
-	steps       []string // where in the source it is declared
-	where, name *expression
-	properties  map[string]*expression // nil: attributes of the same name
-	names       []string               // the properties to observe, in order, unless Open
+	index          int      // among the source's maps
+	steps          []string // the path to it in the source's declaration
+	namesByAddress bool     // the default name is the instance's address
+
+	forEach, where, name *expression            // nil if omitted
+	properties           map[string]*expression // nil: take the attributes of the same name
+	propertyNames        []string               // sorted; unused if the rule is Open
+	relationships        []compiledRelationship
 }
 
-// mappingError is trouble with one part of a source's declaration.
-type mappingError struct {
-	steps   []string
-	message string
+type compiledRelationship struct {
+	relationshipType string
+	to               *expression
 }
 
-func (e *mappingError) Error() string { return e.message }
-
-func newMapper(from Source, declared map[string][]string) (*mapper, error) {
-	compiled := &mapper{source: from.Name, bindings: bindingsOf(from.Bindings), declared: declared, byResourceType: map[string][]*compiledMap{}}
-	for i, spec := range from.Maps {
-		m := compiled.defaultMap(spec.EntityType)
-		m.Implied, m.Ignore, m.steps = false, spec.Ignore, []string{"maps", strconv.Itoa(i)}
-		if err := m.compile(spec); err != nil {
-			return nil, err
-		}
-		compiled.mappings = append(compiled.mappings, m)
-		compiled.byResourceType[spec.ResourceType] = append(compiled.byResourceType[spec.ResourceType], m)
+// forEntityType returns a copy of the map with the defaults that depend on its entity type.
+func (m compiledMap) forEntityType(entityType string, declared map[string][]string) *compiledMap {
+	m.EntityType = entityType
+	if m.properties == nil {
+		m.propertyNames = declared[entityType]
+		m.Open = len(m.propertyNames) == 0
 	}
-	return compiled, nil
-}
-
-// defaultMap returns the mapping with every default.
-func (m *mapper) defaultMap(entityType string) *compiledMap {
-	names := m.declared[entityType]
-	return &compiledMap{Rule: Rule{EntityType: entityType, Open: len(names) == 0, Implied: true}, names: names}
-}
-
-func (m *compiledMap) compile(spec kinds.Mapping) (err error) {
-	part := func(text string, steps ...string) *expression {
-		if text == "" || err != nil {
-			return nil
-		}
-		var compiled *expression
-		compiled, err = compile(text, slices.Concat(m.steps, steps))
-		return compiled
-	}
-	m.where, m.name = part(spec.Where, "where"), part(spec.Name, "name")
-	if !spec.Properties.IsNull() {
-		m.Open, m.names, m.properties = false, spec.Properties.Keys(), map[string]*expression{}
-		for name, text := range spec.Properties.Members() {
-			m.properties[name] = part(text.Scalar(), "properties", name)
+	if !m.Open {
+		m.Fields = slices.Clone(m.propertyNames)
+		for _, relationship := range m.relationships {
+			m.Fields = append(m.Fields, RelationshipPath(relationship.relationshipType))
 		}
 	}
-	return err
+	return &m
 }
 
-// observe returns nil for an instance that `where` leaves out, and an
-// observation without a name if that would be sensitive.
-func (m *compiledMap) observe(s *instance) (*Observation, error) {
-	if wanted, err := m.passesWhere(s); !wanted {
-		return nil, err
+// observe calls record for each entity that an instance gives. An observation has no name if
+// that would be sensitive. It reports whether the map matched the instance, which it has also
+// done if its for_each is empty.
+func (m *compiledMap) observe(in *instance, record func(Observation) error) (matched bool, err error) {
+	// A where that does not use "each" comes first, so that it can leave out instances on which for_each would fail.
+	filtersElements := m.where != nil && m.where.roots["each"]
+	if !filtersElements {
+		if passes, err := m.passesWhere(in); !passes {
+			return false, err
+		}
 	}
-	name, err := m.nameOf(s)
-	observation := &Observation{Name: name, Address: s.Address}
-	if err != nil || name == "" {
-		return observation, err
+	if m.forEach == nil {
+		return true, m.observeOne(in, record)
 	}
-	names := m.names
+	elements, err := m.elementsOf(in)
+	if err != nil {
+		return false, err
+	}
+	defer func() { in.each = nil }()
+	matched = len(elements) == 0
+	for i := range elements {
+		in.each = &elements[i]
+		passes := true
+		if filtersElements && !in.each.isWithheld {
+			passes, err = m.passesWhere(in)
+		}
+		if passes {
+			matched, err = true, m.observeOne(in, record)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return matched, nil
+}
+
+func (m *compiledMap) observeOne(in *instance, record func(Observation) error) error {
+	name, err := m.nameOf(in)
+	if err != nil {
+		return err
+	}
+	observation := Observation{Name: name, Address: in.Address}
+	if name == "" {
+		return record(observation)
+	}
+	if err := m.observeProperties(in, &observation); err != nil {
+		return err
+	}
+	if err := m.observeRelationships(in, &observation); err != nil {
+		return err
+	}
+	return record(observation)
+}
+
+func (m *compiledMap) passesWhere(in *instance) (bool, error) {
+	if m.where == nil {
+		return true, nil
+	}
+	result, err := m.where.evaluate(in)
+	if err != nil {
+		return false, err
+	}
+	passes, failure := value.Type{Base: value.BoolType}.Convert(result.value, value.Observed)
+	if failure != nil || passes.IsNull() {
+		return false, m.where.fail(in, "true or false is required, not "+result.value.Shape().String())
+	}
+	return passes.IsTrue(), nil
+}
+
+// nameOf returns "" for a name that would be sensitive.
+func (m *compiledMap) nameOf(in *instance) (string, error) {
+	if in.each != nil && in.each.isWithheld {
+		return "", nil
+	}
+	if m.name == nil {
+		name := m.defaultName(in)
+		if err := kinds.CheckName(name); err != nil {
+			return "", &mappingError{m.steps, fmt.Sprintf(`%s cannot name an entity: %s; give the map a "name"`,
+				words.Clip(in.describe(), 200), err)}
+		}
+		return name, nil
+	}
+	result, err := m.name.evaluate(in)
+	if err != nil || result.sensitive {
+		return "", err
+	}
+	if err := checkName(result.value); err != nil {
+		return "", m.name.fail(in, err.Error())
+	}
+	return result.value.Scalar(), nil
+}
+
+// checkName returns why a value cannot name an entity, or nil.
+func checkName(name value.Value) error {
+	if shape := name.Shape(); shape != value.TextShape && shape != value.NumberShape {
+		return errors.New("text is required, not " + shape.String())
+	}
+	return kinds.CheckName(name.Scalar())
+}
+
+func (m *compiledMap) defaultName(in *instance) string {
+	if in.each != nil {
+		return in.each.key
+	}
+	name, hasKey := in.ForEachKey()
+	if !hasKey && in.Module == "" {
+		name = in.Name
+		if !in.Key.IsNull() {
+			name += "-" + in.Key.Scalar()
+		}
+	}
+	if m.namesByAddress || kinds.CheckName(name) != nil {
+		name = in.Address
+	}
+	return value.Normalize(name)
+}
+
+func (m *compiledMap) observeProperties(in *instance, observation *Observation) (err error) {
+	names := m.propertyNames
 	if m.Open {
-		names = s.Names()
+		names = in.Names()
 	}
 	members := make([]value.Member, 0, len(names))
 	for _, name := range names {
-		result, found, err := m.property(s, name)
+		result, found, err := m.property(in, name)
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case result.sensitive:
 			observation.Withheld = append(observation.Withheld, name)
 		case found:
@@ -105,63 +179,57 @@ func (m *compiledMap) observe(s *instance) (*Observation, error) {
 		}
 	}
 	observation.Properties, err = value.Object(members...).MarshalJSON()
-	return observation, err
+	return err
 }
 
-func (m *compiledMap) passesWhere(s *instance) (bool, error) {
-	if m.where == nil {
-		return true, nil
-	}
-	result, err := m.where.evaluate(s)
-	if err != nil {
-		return false, err
-	}
-	wanted, failure := value.Type{Base: value.BoolType}.Convert(result.value, value.Observed)
-	if failure != nil || wanted.IsNull() {
-		return false, m.where.fail(s, "true or false is required, not "+result.value.Shape().String())
-	}
-	return wanted.IsTrue(), nil
-}
-
-func (m *compiledMap) nameOf(s *instance) (string, error) {
-	if m.name == nil {
-		name := m.defaultName(s)
-		if err := kinds.CheckName(name); err != nil {
-			return "", &mappingError{m.steps, fmt.Sprintf("the address %s cannot name an entity: %s; give the map a name", words.Clip(s.Address, 200), err)}
-		}
-		return name, nil
-	}
-	result, err := m.name.evaluate(s)
-	if err != nil || result.sensitive {
-		return "", err
-	}
-	if shape := result.value.Shape(); shape != value.TextShape && shape != value.NumberShape {
-		return "", m.name.fail(s, "text is required, not "+shape.String())
-	}
-	if err := kinds.CheckName(result.value.Scalar()); err != nil {
-		return "", m.name.fail(s, err.Error())
-	}
-	return result.value.Scalar(), nil
-}
-
-func (m *compiledMap) defaultName(s *instance) string {
-	name, keyed := s.ForEachKey()
-	if !keyed && s.Module == "" {
-		if name = s.Name; !s.Key.IsNull() {
-			name += "-" + s.Key.Scalar()
-		}
-	}
-	if m.Implied || kinds.CheckName(name) != nil {
-		name = s.Address
-	}
-	return value.Normalize(name)
-}
-
-func (m *compiledMap) property(s *instance, name string) (_ result, found bool, _ error) {
+func (m *compiledMap) property(in *instance, name string) (_ result, found bool, _ error) {
 	if e := m.properties[name]; e != nil {
-		r, err := e.evaluate(s)
+		r, err := e.evaluate(in)
 		return r, true, err
 	}
-	attribute, found, err := s.attribute(name)
+	attribute, found, err := in.attribute(name)
 	return result{attribute.Value, attribute.Marks != nil}, found, err
+}
+
+func (m *compiledMap) observeRelationships(in *instance, observation *Observation) (err error) {
+	var members []value.Member
+	for _, relationship := range m.relationships {
+		result, err := relationship.to.evaluate(in)
+		switch {
+		case err != nil:
+			return err
+		case result.sensitive:
+			observation.Withheld = append(observation.Withheld, RelationshipPath(relationship.relationshipType))
+		case !result.value.IsNull(): // null means "not observed"
+			names, err := targetNames(result.value)
+			if err != nil {
+				return relationship.to.fail(in, err.Error())
+			}
+			members = append(members, value.Member{Key: relationship.relationshipType, Value: names})
+		}
+	}
+	if len(members) > 0 {
+		observation.Relationships, err = value.Object(members...).MarshalJSON()
+	}
+	return err
+}
+
+// targetNames turns a name or a list of names into a sorted list. Providers write
+// "" for an attribute that is not set, so empty names are left out.
+func targetNames(to value.Value) (value.Value, error) {
+	if to.Shape() != value.ListShape {
+		to = value.List(to)
+	}
+	var names []string
+	for _, name := range to.Elements() {
+		if name.IsNull() || name.Equal(value.Text("")) {
+			continue
+		}
+		if err := checkName(name); err != nil {
+			return value.Value{}, fmt.Errorf(`"to" takes a name or a list of names: %w`, err)
+		}
+		names = append(names, name.Scalar())
+	}
+	slices.Sort(names)
+	return value.TextList(slices.Compact(names)), nil
 }

@@ -1,6 +1,3 @@
-// Package mapping reads the states of drift sources and maps their resource
-// instances to observations of entities. It never opens the catalog, and its
-// results hold no sensitive value, so a client may send them to a server.
 package mapping
 
 import (
@@ -20,14 +17,8 @@ import (
 	"terrantula/state"
 )
 
-// concurrentReads is enough to hide a network's latency without holding many states in flight.
+// concurrentReads is enough to hide a network's latency without holding many states in memory.
 const concurrentReads = 4
-
-// Source is a drift source with the place where it was declared. A one-off has no name.
-type Source struct {
-	kinds.DriftSource
-	Range kinds.Range `json:"range,omitzero"`
-}
 
 // Observer reads states and maps them.
 type Observer struct {
@@ -38,68 +29,122 @@ type Observer struct {
 	Logger   hclog.Logger
 }
 
-// Observe returns one Reading for each state of each source, in order. One that
-// fails is a Reading with a Failure, and spares the others.
-func (o *Observer) Observe(ctx context.Context, sources []Source) []*MappedState {
-	var states []*MappedState
-	var group errgroup.Group
-	group.SetLimit(concurrentReads)
-	for _, from := range sources {
-		mapper, err := newMapper(from, o.Declared)
-		var found []source.State
-		if err == nil {
-			found, err = o.Finder.Find(ctx, from.State)
-		}
-		if err != nil {
-			states = append(states, failedState(from, kinds.PublicLocation(from.State), err))
-		}
-		for _, one := range found {
-			mapped := &MappedState{}
-			states = append(states, mapped)
-			group.Go(func() error {
-				*mapped = *o.read(ctx, from, mapper, one)
-				return nil
-			})
-		}
-	}
-	_ = group.Wait() // failures are in the readings
-	return states
+// stateRead is the reading of one state by one source.
+type stateRead struct {
+	found  source.State
+	sameAs string
+	mapped *MappedState
+	usage  *mapUsage // nil if the state failed
 }
 
-func (o *Observer) read(ctx context.Context, from Source, mapper *mapper, found source.State) *MappedState {
+// Observe reads every state of every source, in order. A state that cannot be
+// read is a MappedState with a Failure, and does not stop the others.
+func (o *Observer) Observe(ctx context.Context, sources []Source) *Result {
+	var group errgroup.Group
+	group.SetLimit(concurrentReads)
+	reads := make([][]*stateRead, len(sources))
+	firstTags := map[string]string{} // by the state's identity
+	for i := range sources {
+		from := &sources[i]
+		mapper, err := newMapper(*from, o.Declared)
+		if err != nil {
+			for _, location := range from.locationsToRead() {
+				reads[i] = append(reads[i], &stateRead{mapped: failedState(from, kinds.PublicLocation(location), err)})
+			}
+			continue
+		}
+		reads[i] = o.find(ctx, from, firstTags)
+		for _, read := range reads[i] {
+			if read.mapped == nil {
+				group.Go(func() error {
+					o.read(ctx, from, mapper, read)
+					return nil
+				})
+			}
+		}
+	}
+	_ = group.Wait() // failures are in the mapped states
+
+	result := &Result{States: []*MappedState{}, Sources: []SourceRead{}}
+	for i := range sources {
+		result.Sources = append(result.Sources, describe(&sources[i], reads[i]))
+		for _, read := range reads[i] {
+			result.States = append(result.States, read.mapped)
+		}
+	}
+	return result
+}
+
+// find lists a source's states, each once. A location that cannot be listed is a read that has failed already.
+func (o *Observer) find(ctx context.Context, from *Source, firstTags map[string]string) []*stateRead {
+	var reads []*stateRead
+	listed := map[string]bool{}
+	for _, location := range from.locationsToRead() {
+		states, err := o.Finder.Find(ctx, location)
+		mayBeEmpty := from.Optional && len(from.Overrides) == 0
+		if errors.Is(err, source.ErrNoMatch) && mayBeEmpty {
+			continue
+		}
+		if err != nil {
+			reads = append(reads, &stateRead{mapped: failedState(from, kinds.PublicLocation(location), err)})
+		}
+		for _, found := range states {
+			if listed[found.Identity] {
+				continue
+			}
+			listed[found.Identity] = true
+			read := &stateRead{found: found}
+			if first, known := firstTags[found.Identity]; !known {
+				firstTags[found.Identity] = from.tag(found.Location)
+			} else if first != from.tag(found.Location) {
+				read.sameAs = first
+			}
+			reads = append(reads, read)
+		}
+	}
+	return reads
+}
+
+func (o *Observer) read(ctx context.Context, from *Source, mapper *mapper, read *stateRead) {
+	location := read.found.Location
 	var c *collector
 	var header tfstate.Header
-	err := found.Read(ctx, func(content io.Reader) (err error) {
-		c = newCollector(mapper, o.Links)
-		header, err = formats[from.format()](content, func(instance *tfstate.Instance) error {
+	err := read.found.Read(ctx, func(content io.Reader) (err error) {
+		// A download that is cut off starts over, so each attempt gets a new collector.
+		c = newCollector(mapper, &stateScope{location: location, matches: from.wildcardMatches(location)}, o.Links)
+		header, err = formats[from.format()](content, mapper.options, func(raw *tfstate.Instance) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return c.add(instance)
+			return c.add(raw)
 		})
 		return err
 	})
 	if err != nil {
-		return failedState(from, found.Location, err)
+		read.mapped = failedState(from, location, err)
+		return
 	}
 	mapped := c.finish()
-	mapped.Source, mapped.TerraformKey = from.Name, state.TerraformKey{Tag: from.tag(found.Location), Lineage: words.Clip(words.Visible(header.Lineage), 200)}
+	mapped.Source, mapped.SameAs = from.Name, read.sameAs
+	mapped.Tag = from.tag(location)
+	mapped.Lineage = words.Clip(words.Visible(header.Lineage), 200)
 	if header.HasSerial {
 		mapped.Serial = &header.Serial
 	}
+	read.mapped, read.usage = mapped, c.usage
 	o.Logger.Debug("read state", "source", mapped.Tag, "mapped", len(mapped.Observations), "unmapped", len(mapped.Unmapped))
-	return mapped
 }
 
-func failedState(from Source, location string, err error) *MappedState {
+func failedState(from *Source, location string, err error) *MappedState {
 	name := words.Quote(location)
 	if location == source.Stdin {
 		name = "on standard input"
 	}
-	finding := kinds.Errorf(kinds.CodeSourceFailed, "Cannot read state", "%s", words.Sentence(fmt.Sprintf("the state %s cannot be used: %s", name, err)))
-	if mapping, ok := errors.AsType[*mappingError](err); ok {
+	detail := words.Sentence(fmt.Sprintf("the state %s cannot be used: %s", name, err))
+	finding := kinds.Errorf(kinds.CodeSourceFailed, "Cannot read state", "%s", detail)
+	if inMap, ok := errors.AsType[*mappingError](err); ok {
 		finding.Summary = "Cannot map state"
-		finding = finding.In(mapping.steps...).At(from.Range)
+		finding = finding.In(inMap.steps...).At(from.Range)
 	}
 	if from.Name != "" {
 		finding = finding.About(from.Address())
@@ -107,87 +152,18 @@ func failedState(from Source, location string, err error) *MappedState {
 	return &MappedState{TerraformKey: state.TerraformKey{Tag: from.tag(location)}, Source: from.Name, Failure: &finding}
 }
 
-// collector builds the Reading of one pass over a state.
-type collector struct {
-	mapper  *mapper
-	mapped  MappedState
-	rules   map[*compiledMap]int
-	implied map[string][]*compiledMap
-	seen    map[state.EntityKey]int
-	linker  *linkFinder // nil unless importing
-}
-
-func newCollector(mapper *mapper, links bool) *collector {
-	c := &collector{mapper: mapper, rules: map[*compiledMap]int{}, implied: map[string][]*compiledMap{}, seen: map[state.EntityKey]int{}}
-	for _, m := range mapper.mappings {
-		c.addRule(m)
-	}
-	if links {
-		c.linker = newLinkFinder()
-	}
-	return c
-}
-
-func (c *collector) addRule(m *compiledMap) {
-	c.rules[m] = len(c.mapped.Rules)
-	c.mapped.Rules = append(c.mapped.Rules, m.Rule)
-}
-
-func (c *collector) mappingsFor(resourceType string) []*compiledMap {
-	if len(c.mapper.mappings) > 0 {
-		return c.mapper.byResourceType[resourceType]
-	}
-	if c.implied[resourceType] == nil {
-		m := c.mapper.defaultMap(resourceType)
-		c.implied[resourceType] = []*compiledMap{m}
-		c.addRule(m)
-	}
-	return c.implied[resourceType]
-}
-
-func (c *collector) add(raw *tfstate.Instance) error {
-	subject := &instance{Instance: raw, mapper: c.mapper}
-	mapped := false
-	for _, m := range c.mappingsFor(raw.Type) {
-		observation, err := m.observe(subject)
-		if err != nil {
-			return err
-		}
-		if observation == nil {
-			continue
-		}
-		mapped, observation.Rule = true, c.rules[m]
-		if observation.Name == "" {
-			c.mapped.Nameless = append(c.mapped.Nameless, *observation)
-		} else if err := c.record(m, observation, subject); err != nil {
-			return err
+func describe(from *Source, reads []*stateRead) SourceRead {
+	read := SourceRead{Name: from.Name, Overridden: len(from.Overrides) > 0}
+	for _, location := range from.locationsToRead() {
+		if public := kinds.PublicLocation(location); !slices.Contains(read.Locations, public) {
+			read.Locations = append(read.Locations, public)
 		}
 	}
-	if !mapped {
-		c.mapped.Unmapped = append(c.mapped.Unmapped, raw.Address)
+	if from.Name == "" {
+		read.Maps = from.Maps
 	}
-	return nil
-}
-
-func (c *collector) record(m *compiledMap, observation *Observation, subject *instance) error {
-	key, index := c.mapped.KeyOf(observation), len(c.mapped.Observations)
-	if first, taken := c.seen[key]; taken {
-		return &mappingError{m.steps, fmt.Sprintf("%s and %s both map to %s; give the map a name that tells them apart, or a where that leaves one out",
-			c.mapped.Observations[first].Address, observation.Address, key.Address())}
+	if from.readsAllStates() {
+		read.Warnings = unusedMaps(from, reads)
 	}
-	c.seen[key] = index
-	c.mapped.Observations = append(c.mapped.Observations, *observation)
-	if c.linker != nil {
-		return c.linker.add(index, subject)
-	}
-	return nil
-}
-
-func (c *collector) finish() *MappedState {
-	if c.linker != nil {
-		c.mapped.Links = c.linker.links(c.mapped.Observations)
-	}
-	mapped := c.mapped
-	mapped.Observations = slices.Clip(mapped.Observations)
-	return &mapped
+	return read
 }

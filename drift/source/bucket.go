@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -51,7 +50,8 @@ func findObjects(ctx context.Context, b bucket, location objectLocation) ([]Stat
 	states := make([]State, len(keys))
 	for i, key := range keys {
 		read := func(ctx context.Context, consume func(io.Reader) error) error { return b.read(ctx, key, consume) }
-		states[i] = State{location.scheme + "://" + location.bucket + "/" + key, read}
+		object := location.scheme + "://" + location.bucket + "/" + key
+		states[i] = State{Location: object, Identity: Clean(object), Read: read}
 	}
 	return states, nil
 }
@@ -63,9 +63,10 @@ func matchKeys(ctx context.Context, b bucket, p pattern) ([]string, error) {
 	}
 	var keys []string
 	prefix, deeper := p.prefix()
+	match := p.matcher()
 	err := b.list(ctx, prefix, deeper, func(key string) {
 		// Skip the objects that stand for folders, and the lock that Terraform puts beside a state.
-		if p.matches(key) && !strings.HasSuffix(key, "/") && !strings.HasSuffix(key, ".tflock") {
+		if _, matches := match(key); matches && !strings.HasSuffix(key, "/") && !strings.HasSuffix(key, ".tflock") {
 			keys = append(keys, key)
 		}
 	})
@@ -73,7 +74,7 @@ func matchKeys(ctx context.Context, b bucket, p pattern) ([]string, error) {
 		return nil, err
 	}
 	if len(keys) == 0 {
-		return nil, errors.New("no object matches the pattern; note that * does not match a slash")
+		return nil, noMatchError("no object matches the pattern; * does not match a slash, but ** as a whole step does")
 	}
 	slices.Sort(keys)
 	return keys, nil

@@ -51,18 +51,20 @@ type onDisk func(access diskAccess, location string) ([]State, error)
 
 type diskAccess struct {
 	open        func() (disk, error)
-	start       string // what messages call the directory where relative paths start
+	start       string                   // what messages call the directory where relative paths start
+	identify    func(path string) string // gives State.Identity
 	lockTimeout time.Duration
 }
 
 func (next onDisk) find(_ context.Context, f *Finder, location string) ([]State, error) {
-	access := diskAccess{open: openWholeDisk, start: workingDirectory, lockTimeout: f.LockTimeout}
+	access := diskAccess{open: openWholeDisk, start: workingDirectory, identify: realPath, lockTimeout: f.LockTimeout}
 	if f.Confine != nil {
 		if !filepath.IsLocal(location) {
 			return nil, errOutside
 		}
 		access.open = func() (disk, error) { return openConfinedDisk(f.Confine.Directory) }
 		access.start = projectDirectory
+		access.identify = Clean // resolving links would look outside the directory
 	}
 	return next(access, location)
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,8 +10,8 @@ import (
 
 // disk is the files that a path can name: all of this machine's, or those inside a Confinement.
 type disk interface {
-	// Candidates lists the paths that may match a pattern. It can include hidden files and directories.
-	Candidates(p pattern) ([]string, error)
+	// Names lists a directory.
+	Names(directory string) ([]string, error)
 	// OpenState returns errors that can be shown to the user.
 	OpenState(path string) (*os.File, error)
 	Stat(path string) (fs.FileInfo, error)
@@ -29,8 +30,23 @@ type wholeDisk struct{}
 
 func openWholeDisk() (disk, error) { return wholeDisk{}, nil }
 
-func (wholeDisk) Candidates(p pattern) ([]string, error) {
-	return filepath.Glob(pattern(filepath.ToSlash(string(p))).glob())
+func (wholeDisk) Names(directory string) ([]string, error) { return namesIn(os.Open(directory)) }
+
+func namesIn(directory *os.File, err error) ([]string, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer directory.Close()
+	return directory.Readdirnames(0)
+}
+
+// realPath is the same for all paths that lead to one file.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	absolute, _ := filepath.Abs(path) // it fails only without a working directory
+	return cmp.Or(absolute, path)
 }
 
 func (wholeDisk) OpenState(path string) (*os.File, error) {

@@ -31,19 +31,11 @@ func openConfinedDisk(directory string) (disk, error) {
 // confinedDisk never looks outside its root, so no result or error reveals what exists there.
 type confinedDisk struct{ *os.Root }
 
-func (d confinedDisk) Candidates(p pattern) ([]string, error) {
-	return fs.Glob(d, p.cleaned().glob())
+func (d confinedDisk) Names(directory string) ([]string, error) {
+	return namesIn(d.openNonBlocking(directory))
 }
 
-// Open implements fs.FS. The Open method of os.Root would block on a named pipe.
-func (d confinedDisk) Open(path string) (fs.File, error) {
-	file, err := d.openNonBlocking(path)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
-}
-
+// openNonBlocking is used because the Open method of os.Root would block on a named pipe.
 func (d confinedDisk) openNonBlocking(path string) (*os.File, error) {
 	return d.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

@@ -15,46 +15,34 @@ const lockPollInterval = 50 * time.Millisecond
 
 func findFiles(access diskAccess, location string) ([]State, error) {
 	paths := []string{location}
-	if p := pattern(location); p.hasWildcard() {
+	if pattern(location).hasWildcard() {
 		var err error
-		paths, err = matchFiles(access, p)
+		paths, err = listFiles(access, location)
 		if err != nil {
 			return nil, err
 		}
 	}
 	states := make([]State, len(paths))
 	for i, path := range paths {
-		states[i] = State{path, func(ctx context.Context, consume func(io.Reader) error) error {
+		read := func(ctx context.Context, consume func(io.Reader) error) error {
 			return readFile(ctx, access, path, consume)
-		}}
+		}
+		states[i] = State{Location: path, Identity: access.identify(path), Read: read}
 	}
 	return states, nil
 }
 
-func matchFiles(access diskAccess, p pattern) ([]string, error) {
+func listFiles(access diskAccess, location string) ([]string, error) {
 	files, err := access.open()
 	if err != nil {
 		return nil, err
 	}
 	defer files.Close()
-	candidates, err := files.Candidates(p)
-	if err != nil {
-		return nil, err
+	paths, err := matchFiles(files, location)
+	if err == nil && len(paths) == 0 {
+		err = noMatchError("no file matches the pattern; a relative one starts at " + access.start)
 	}
-	var paths []string
-	for _, candidate := range candidates {
-		if !p.cleaned().matches(cleanPath(candidate)) {
-			continue
-		}
-		// A file that cannot be examined is kept, so that reading it reports the problem.
-		if info, err := files.Stat(candidate); err != nil || !info.IsDir() {
-			paths = append(paths, filepath.ToSlash(candidate))
-		}
-	}
-	if len(paths) == 0 {
-		return nil, errors.New("no file matches the pattern; a relative one starts at " + access.start)
-	}
-	return paths, nil
+	return paths, err
 }
 
 // readFile reads a state that Terraform is not writing. Terraform rewrites it in

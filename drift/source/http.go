@@ -41,7 +41,7 @@ func findURL(access hostAccess, location string) ([]State, error) {
 		server.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 	}
 	address.User = nil
-	return []State{{kinds.PublicLocation(location), func(ctx context.Context, consume func(io.Reader) error) error {
+	return []State{{Location: kinds.PublicLocation(location), Identity: location, Read: func(ctx context.Context, consume func(io.Reader) error) error {
 		return access.retry.RetryCutOff(ctx, func() error {
 			return server.download(ctx, address, httpRemedies, consume)
 		})

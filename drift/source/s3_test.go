@@ -145,7 +145,7 @@ func TestOnlyStarIsSpecialInAKey(t *testing.T) {
 			key = strings.ReplaceAll(key, "?", "b")
 		}
 		want := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, "[^/]*") + "$").MatchString(key)
-		if got := pattern(text).matches(key); got != want {
+		if _, got := pattern(text).matcher()(key); got != want {
 			t.Errorf("%q matches %q: %t", text, key, got)
 		}
 	})

@@ -43,6 +43,8 @@ type Finder struct {
 type State struct {
 	// Location is the location as written, or one match of a pattern, without credentials or a query.
 	Location string
+	// Identity is the same for two locations that are known to be one state. It is not for showing.
+	Identity string
 	// Read passes the state's bytes to consume, and returns nil only if they were one complete version of the
 	// state. It may start over and call consume again. Its errors contain neither credentials nor the
 	// location.
@@ -54,17 +56,21 @@ type locationType struct {
 	// finder is the function that finds the states, converted to the type that says what it reaches.
 	finder stateFinder
 	// configured reports whether the Finder has what this kind needs. Nil means that it always has.
-	configured func(*Finder) bool
+	configured    func(*Finder) bool
+	takesPatterns bool
 }
 
 // locationTypes has a row for each kind of location, under the prefix that typeOf returns.
 var locationTypes = map[string]locationType{
-	"":         {finder: onDisk(findFiles)},
+	"":         {finder: onDisk(findFiles), takesPatterns: true},
 	Stdin:      {finder: onStdin(findStdin)},
 	"http://":  {finder: onHosts(findURL)},
 	"https://": {finder: onHosts(findURL)},
 	"tfc://":   {finder: onHosts(findWorkspace), configured: func(f *Finder) bool { return f.TFC != nil }},
-	"s3://":    {finder: inBucket(openS3Bucket), configured: func(f *Finder) bool { return f.S3 != nil }},
+	"s3://": {
+		finder: inBucket(openS3Bucket), takesPatterns: true,
+		configured: func(f *Finder) bool { return f.S3 != nil },
+	},
 }
 
 // typeOf returns "SCHEME://" in lower case for a URL, Stdin for standard input, and "" for a path.
@@ -78,7 +84,7 @@ func typeOf(location string) string {
 	return ""
 }
 
-// Find returns the states at a location, in order. A pattern that matches nothing is an error.
+// Find returns the states at a location, in order. A pattern that matches nothing gives ErrNoMatch.
 func (f *Finder) Find(ctx context.Context, location string) ([]State, error) {
 	prefix := typeOf(location)
 	row, known := locationTypes[prefix]
@@ -91,5 +97,5 @@ func (f *Finder) Find(ctx context.Context, location string) ([]State, error) {
 
 func findStdin(stdin io.Reader) []State {
 	read := func(_ context.Context, consume func(io.Reader) error) error { return consume(stdin) }
-	return []State{{Stdin, read}}
+	return []State{{Location: Stdin, Identity: Stdin, Read: read}}
 }

@@ -47,7 +47,7 @@ func findWorkspace(access hostAccess, location string) ([]State, error) {
 		return nil, err
 	}
 	server := origin{access, account.Address, "Bearer " + account.Token}
-	return []State{{location, func(ctx context.Context, consume func(io.Reader) error) error {
+	return []State{{Location: location, Identity: location, Read: func(ctx context.Context, consume func(io.Reader) error) error {
 		// Each attempt asks for the address again, because a signed one expires.
 		return access.retry.RetryCutOff(ctx, func() error {
 			target, err := currentStateURL(ctx, server, organization, workspace)

@@ -8,6 +8,7 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
@@ -21,7 +22,7 @@ type resource struct {
 	address    string // without an instance key
 	modulePath string // without keys, ending in a dot; "" in the root
 	moduleKey  string // the innermost for_each key, still quoted; "" if none
-	local      string // type.name
+	local      string // type.name or data.type.name
 }
 
 func (r *resource) isManaged() bool { return r.mode == tfjson.ManagedResourceMode }
@@ -36,6 +37,9 @@ func (r *resource) deriveAddress() error {
 		return errors.New(`a resource's "mode" is not "managed", "data" or "ephemeral"`)
 	}
 	r.local = r.typeName + "." + r.name
+	if r.mode == tfjson.DataResourceMode {
+		r.local = kinds.DataMapPrefix + r.local
+	}
 	r.address = r.local
 	if r.module != "" {
 		var rest string
@@ -119,4 +123,16 @@ var templateUnescaper = strings.NewReplacer("$${", "${", "%%{", "%{")
 func unquoteKey(quoted string) (string, bool) {
 	key, err := strconv.Unquote(templateUnescaper.Replace(quoted))
 	return value.Normalize(key), err == nil
+}
+
+// LabelOf returns Instance.Label for the instance with this address.
+func LabelOf(address string) string {
+	_, _, local := cutModule(address)
+	prefix := ""
+	// A managed resource of type "data" would have one step less.
+	if rest, found := strings.CutPrefix(local, kinds.DataMapPrefix); found && strings.Contains(rest, ".") {
+		prefix, local = kinds.DataMapPrefix, rest
+	}
+	typeName, _, _ := cutStep(local)
+	return prefix + typeName
 }

@@ -67,7 +67,7 @@ func benchmarkRead(b *testing.B, state string, names ...string) {
 	b.SetBytes(int64(len(state)))
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := Read(strings.NewReader(state), func(i *Instance) error {
+		_, err := Read(strings.NewReader(state), Options{}, func(i *Instance) error {
 			for _, name := range names {
 				if _, _, err := i.Attribute(name); err != nil {
 					return err

@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	tfjson "github.com/hashicorp/terraform-json"
 	"golang.org/x/text/unicode/norm"
 
+	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
 
-// Instance is one current instance of a managed resource. It is valid only
+// Instance is one current instance of a resource, or the root outputs. It is valid only
 // during the visit call and is not safe for concurrent use. The values, strings
 // and slices obtained from it stay valid.
 type Instance struct {
@@ -76,6 +78,20 @@ func (i *Instance) reset(res *resource, indexKey node, dependencies []string, bo
 		resource: *res, content: body, fields: i.fields[:0], secrets: i.secrets.emptied(),
 	}
 	return err
+}
+
+// IsManaged reports whether this is an instance of a managed resource.
+func (i *Instance) IsManaged() bool { return i.resource.isManaged() }
+
+// IsOutputs reports whether this stands for the root outputs.
+func (i *Instance) IsOutputs() bool { return i.resource.mode == "" }
+
+// Label returns what a map calls instances like this one: "TYPE", "data.TYPE" or "output".
+func (i *Instance) Label() string {
+	if i.resource.mode == tfjson.DataResourceMode {
+		return kinds.DataMapPrefix + i.Type
+	}
+	return i.Type
 }
 
 // Resource returns the instance's address in the form that Dependencies use.

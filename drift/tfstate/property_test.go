@@ -63,7 +63,7 @@ func TestEveryTruncationFails(t *testing.T) {
 	for _, name := range fixtures {
 		state := strings.TrimSpace(fixture(t, name))
 		for length := range len(state) {
-			_, err := Read(strings.NewReader(state[:length]), func(*Instance) error { return nil })
+			_, err := Read(strings.NewReader(state[:length]), Options{}, func(*Instance) error { return nil })
 			if err == nil || !strings.Contains(err.Error(), "a write may be in progress") {
 				t.Fatalf("%s cut at %d: got %v", name, length, err)
 			}

@@ -77,7 +77,7 @@ func (r *reader) readRawResource() error {
 }
 
 func (r *reader) emitRaw(res *resource, instance node) error {
-	if !res.isManaged() {
+	if !r.wants(res) {
 		return nil
 	}
 	if instance.kind() != '{' {

@@ -6,9 +6,11 @@
 package tfstate
 
 import (
+	"bytes"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
+	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // Header identifies a raw state. The output of `show -json` has neither a
@@ -19,19 +21,30 @@ type Header struct {
 	HasSerial bool
 }
 
+// Options says what Read visits besides managed instances.
+type Options struct {
+	DataSources bool
+	// Outputs adds one instance whose attributes are the root outputs. It is visited even if there are none,
+	// and unlike the others it stays valid until Read returns.
+	Outputs bool
+	// OutputsFirst implies Outputs, and visits that instance before any other. Terraform writes the outputs
+	// first. In a file that does not, the instances that come before them are held in memory.
+	OutputsFirst bool
+}
+
 // Read streams r and calls visit for each current managed instance, in file
-// order. Tainted instances count; deposed ones and data sources do not.
+// order. Tainted instances count, and deposed ones do not.
 //
 // It returns an error unless the whole input was a complete, valid state. A problem may only become apparent at the
 // last byte, so after an error the caller must discard what it collected. An error from visit is returned as is.
-func Read(r io.Reader, visit func(*Instance) error) (Header, error) {
+func Read(r io.Reader, options Options, visit func(*Instance) error) (Header, error) {
 	text, err := openText(r)
 	if err != nil {
 		return Header{}, err
 	}
 	// Terraform accepts a repeated key, and takes the later value.
 	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true))
-	state := reader{stream: stream{decoder}, visit: visit}
+	state := reader{stream: stream{decoder}, options: options, visit: visit}
 	top, err := state.readDocument()
 	switch {
 	case state.visitErr != nil:
@@ -46,15 +59,24 @@ func Read(r io.Reader, visit func(*Instance) error) (Header, error) {
 	if err := state.expectEnd(text); err != nil {
 		return Header{}, err
 	}
+	if state.wantsOutputs() && !state.hasVisitedOutputs {
+		if err := state.emitOutputs(nil); err != nil {
+			return Header{}, err
+		}
+	}
 	return header, nil
 }
 
 // reader is one pass over one state.
 type reader struct {
 	stream
+	options  Options
 	visit    func(*Instance) error
 	visitErr error
 	visited  int
+
+	hasVisitedOutputs bool
+	beforeOutputs     []*Instance // held for Options.OutputsFirst
 
 	// These are reused, so that memory does not grow with the state.
 	instance     Instance
@@ -96,6 +118,8 @@ func (r *reader) readDocument() (*document, error) {
 			before := r.visited
 			err = r.readShowValues()
 			top.hasShownInstances = r.visited > before
+		case key == "outputs" && r.wantsOutputs() && top.formatVersion == nil:
+			err = r.readOutputs()
 		case key == "modules" && kind == '[' && !top.isVersion4():
 			top.hasLegacyResources, err = r.skipLegacyModules()
 		default:
@@ -127,12 +151,27 @@ func (r *reader) skipLegacyModules() (found bool, err error) {
 	return found, err
 }
 
+// wants reports whether the instances of a resource are visited.
+func (r *reader) wants(res *resource) bool {
+	return res.isManaged() || r.options.DataSources && res.mode == tfjson.DataResourceMode
+}
+
 // emit calls the visitor with one instance of the resource.
 func (r *reader) emit(res *resource, indexKey node, dependencies []string, content content) error {
-	if err := r.instance.reset(res, indexKey, dependencies, content); err != nil {
+	instance := &r.instance
+	mustWait := r.options.OutputsFirst && !r.hasVisitedOutputs
+	if mustWait { // the decoder reuses its buffer
+		instance = &Instance{}
+		content.attributes, content.marks = bytes.Clone(content.attributes), bytes.Clone(content.marks)
+	}
+	if err := instance.reset(res, indexKey, dependencies, content); err != nil {
 		return r.malformed(err.Error())
 	}
 	r.visited++
-	r.visitErr = r.visit(&r.instance)
+	if mustWait {
+		r.beforeOutputs = append(r.beforeOutputs, instance)
+		return nil
+	}
+	r.visitErr = r.visit(instance)
 	return r.visitErr
 }

@@ -25,7 +25,7 @@ type instanceSummary struct {
 }
 
 func readAll(r io.Reader) (all []instanceSummary, header Header, err error) {
-	header, err = Read(r, func(i *Instance) error {
+	header, err = Read(r, Options{}, func(i *Instance) error {
 		one := instanceSummary{
 			Address: i.Address, Module: i.Module, Resource: i.Resource(), Key: i.Key.String(),
 			Dependencies: i.Dependencies, Values: map[string]string{},
@@ -231,7 +231,7 @@ func TestEncodings(t *testing.T) {
 
 func TestVisitorAndReaderErrorsAreReturned(t *testing.T) {
 	state := rawInstance("a", "")
-	if _, err := Read(strings.NewReader(state), func(*Instance) error { return io.EOF }); !errors.Is(err, io.EOF) {
+	if _, err := Read(strings.NewReader(state), Options{}, func(*Instance) error { return io.EOF }); !errors.Is(err, io.EOF) {
 		t.Errorf("from visit: got %v", err)
 	}
 	for _, length := range []int{0, 20, len(state)} {
@@ -271,7 +271,7 @@ func TestLargeResource(t *testing.T) {
 		`{"mode":"managed","type":"a","name":"b",%s,"module":"module.m"}`: "",
 	} {
 		visited := 0
-		_, err := Read(strings.NewReader(rawState(fmt.Sprintf(layout, instances))), func(i *Instance) error {
+		_, err := Read(strings.NewReader(rawState(fmt.Sprintf(layout, instances))), Options{}, func(i *Instance) error {
 			id, _, err := i.Attribute("id")
 			if want != "" && (i.Address != fmt.Sprintf("%s[%d]", want, visited) || id.Value.Scalar() != fmt.Sprintf("i-%017x", visited)) {
 				t.Fatalf("%s: instance %d is %s with id %s", layout, visited, i.Address, id.Value)

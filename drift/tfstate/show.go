@@ -27,10 +27,13 @@ var shownOptions = json.JoinOptions(jsonv1.ReportErrorsWithLegacySemantics(true)
 // readShowValues reads the "values" of `show -json`.
 func (r *reader) readShowValues() error {
 	return r.eachMember(`"values"`, func(key string) error {
-		if key != "root_module" {
-			return r.SkipValue()
+		switch {
+		case key == "root_module":
+			return r.readShownModule(true)
+		case key == "outputs" && r.wantsOutputs():
+			return r.readOutputs()
 		}
-		return r.readShownModule(true)
+		return r.SkipValue()
 	})
 }
 
@@ -93,7 +96,7 @@ func (r *reader) emitShown(module string, text node) error {
 	if err := res.deriveAddress(); err != nil {
 		return r.malformed(err.Error())
 	}
-	if !res.isManaged() || shown.DeposedKey != "" {
+	if !r.wants(&res) || shown.DeposedKey != "" {
 		return nil
 	}
 	dependencies, err := r.dependencies.resolve(res.modulePath, node(shown.DependsOn), relative)

@@ -241,6 +241,18 @@ func (r *reader) MissingEntities(env string) ([]string, error) {
 	return indexedKeys(r, missingEntities.name, under(env), func(target []string) string { return target[1] })
 }
 
+func (r *reader) UnwatchedEntities(env string) ([]string, error) {
+	return indexedKeys(r, unwatchedEntities.name, under(env), func(target []string) string { return target[1] })
+}
+
+func (r *reader) SourceHealth(env string) ([]*state.SourceHealth, error) {
+	return state.Collect(sourceHealth.in(r).list(under(env)))
+}
+
+func (r *reader) Unmanaged(env string) ([]*state.Unmanaged, error) {
+	return state.Collect(unmanaged.in(r).list(under(env)))
+}
+
 func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {
 	return revisions.in(r).list(revisionsBelow(before))
 }

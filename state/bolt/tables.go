@@ -10,7 +10,7 @@ import (
 // format: see docs/catalog.md before changing any.
 var tables = []checkable{
 	projects, environments, definitions, entities, relationships, events, terraformReads, lastSeen, revisions, edits,
-	tokens, secretValues, runs,
+	tokens, secretValues, runs, sourceHealth, unmanaged,
 }
 
 // projectKey is the key of the only record in projects.
@@ -36,11 +36,22 @@ var (
 	lastSeen = &table[state.LastSeen]{
 		name:    "sightings",
 		key:     func(s *state.LastSeen) key { return keyOf(s.Env, s.EntityID) },
-		indexes: []*index[state.LastSeen]{missingEntities},
+		indexes: []*index[state.LastSeen]{missingEntities, unwatchedEntities},
 	}
 	missingEntities = &index[state.LastSeen]{"sightings.missing", func(s *state.LastSeen) []key {
 		return oneKeyIf(s.Missing, s.Env, s.EntityID)
 	}}
+	unwatchedEntities = &index[state.LastSeen]{"sightings.unwatched", func(s *state.LastSeen) []key {
+		return oneKeyIf(s.Unwatched, s.Env, s.EntityID)
+	}}
+	sourceHealth = &table[state.SourceHealth]{
+		name: "source-health",
+		key:  func(h *state.SourceHealth) key { return keyOf(h.Env, h.Source) },
+	}
+	unmanaged = &table[state.Unmanaged]{
+		name: "unmanaged",
+		key:  func(u *state.Unmanaged) key { return keyOf(u.Env, u.Source) },
+	}
 )
 
 // Entities are kept by name, not id, since that is how every plan asks for them.

@@ -46,6 +46,8 @@ func (w *writer) write(batch *state.Batch) error {
 		events.write(w, batch.Events),
 		terraformReads.write(w, batch.TerraformReads),
 		lastSeen.write(w, batch.LastSeen),
+		sourceHealth.write(w, batch.SourceHealth),
+		unmanaged.write(w, batch.Unmanaged),
 		tokens.write(w, batch.Tokens),
 		secretValues.write(w, batch.SecretValues),
 		runs.write(w, batch.Runs),

@@ -347,3 +347,7 @@ func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
 		return []any{query.Env, int64(math.MaxInt64), cursorRecency(after.CreatedAt, after.ID), after.ID}
 	})
 }
+
+func (r *reader) UnwatchedEntities(string) ([]string, error)         { return nil, nil } // SKELETON
+func (r *reader) SourceHealth(string) ([]*state.SourceHealth, error) { return nil, nil } // SKELETON
+func (r *reader) Unmanaged(string) ([]*state.Unmanaged, error)       { return nil, nil } // SKELETON

@@ -46,7 +46,8 @@ func oneOfEach(f *fixture) *state.Batch {
 			Env: prod, TerraformKey: origin.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch,
 		}),
 		LastSeen: put(&state.LastSeen{
-			Env: prod, EntityID: id(1), Origin: origin, Missing: true, LastSeenAt: epoch,
+			Env: prod, EntityID: id(1), EntityOrigin: state.EntityOrigin{Origin: origin}, Missing: true,
+			LastSeenAt: epoch,
 		}),
 		Tokens: put(&state.Token{
 			ID: id(3), Name: "ci", Hash: id(3), Role: "admin", OnlyEnv: prod, PlanOnly: true, CreatedAt: epoch,

@@ -32,7 +32,7 @@ func (s snapshot) scanCoverage() (ScanCoverage, error) {
 	sources := definitionsOf[*kinds.DriftSource](s.View, kinds.KindDriftSource)
 	locations := map[string]bool{}
 	for _, source := range sources {
-		locations[kinds.PublicLocation(source.State)] = true
+		locations[kinds.PublicLocation(source.Locations()[0])] = true
 	}
 	coverage := ScanCoverage{
 		Sources: len(sources), States: len(reads), HasUnread: len(locations) > len(reads), Missing: len(missing),

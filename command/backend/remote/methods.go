@@ -144,18 +144,18 @@ func (c *Client) DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, 
 }
 
 // Scan implements Backend.
-func (c *Client) Scan(ctx context.Context, states []*mapping.MappedState) (*drift.Report, error) {
-	return post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), backend.ScanBody{Readings: states})
+func (c *Client) Scan(ctx context.Context, read *mapping.Result) (*drift.Report, error) {
+	return post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), backend.ScanBody{Result: *read})
 }
 
 // Import implements Backend.
 func (c *Client) Import(
-	ctx context.Context, states []*mapping.MappedState, replace bool, control backend.Control,
+	ctx context.Context, read *mapping.Result, replace bool, control backend.Control,
 ) (*planner.Plan, error) {
 	return c.plan(ctx, apiCall{
 		method: http.MethodPost,
 		path:   c.inEnv("/import"),
-		body:   backend.ImportBody{Readings: states, Replace: replace, Control: control},
+		body:   backend.ImportBody{Result: *read, Replace: replace, Control: control},
 	})
 }
 

@@ -1,0 +1,128 @@
+package drift
+
+import (
+	"maps"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/config/words"
+	"terrantula/state"
+)
+
+// recordUnmanaged stores what each declared source has found unmanaged. What it found
+// earlier in a state that failed, or that an overridden scan did not read, is kept.
+func (s *scanner) recordUnmanaged() error {
+	records, err := s.reader.Unmanaged(s.env)
+	if err != nil {
+		return err
+	}
+	s.storedUnmanaged = map[string][]state.UnmanagedEntity{}
+	for _, record := range records {
+		s.storedUnmanaged[record.Source] = record.Entities
+	}
+	for _, from := range s.sources {
+		if !from.isDeclared {
+			continue
+		}
+		was := s.storedUnmanaged[from.Name]
+		is := s.unmanagedIn(from, was)
+		s.storedUnmanaged[from.Name] = is
+		record := &state.Unmanaged{Env: s.env, Source: from.Name, Entities: is}
+		switch {
+		case slices.Equal(was, is):
+		case len(is) == 0:
+			s.batch.Unmanaged.Delete = append(s.batch.Unmanaged.Delete, record)
+		default:
+			s.batch.Unmanaged.Put = append(s.batch.Unmanaged.Put, record)
+		}
+	}
+	return nil
+}
+
+func (s *scanner) unmanagedIn(from *scannedSource, earlier []state.UnmanagedEntity) []state.UnmanagedEntity {
+	oldNames := map[kinds.Address]kinds.Address{}
+	for _, rename := range s.report.Renamed {
+		oldNames[rename.To] = rename.From
+	}
+	var entities []state.UnmanagedEntity
+	for _, group := range s.unmanaged {
+		if i := slices.IndexFunc(group, func(one match) bool { return one.source == from }); i >= 0 {
+			address := group[i].key().Address()
+			entities = append(entities, state.UnmanagedEntity{
+				Address: address, TerraformKey: group[i].TerraformKey, ResourceAddress: group[i].Address,
+				RenamedFrom: oldNames[address],
+			})
+		}
+	}
+	isPartial := from.Overridden || len(from.failures()) > 0
+	for _, entity := range earlier {
+		wasRead := len(s.readsOf(entity.TerraformKey)) > 0 || s.listings.hasVanished(entity.TerraformKey)
+		if isPartial && !wasRead && !s.isObserved(keyOf(entity.Address)) {
+			entities = append(entities, entity)
+		}
+	}
+	slices.SortFunc(entities, func(a, b state.UnmanagedEntity) int { return a.Address.Compare(b.Address) })
+	return entities
+}
+
+func keyOf(address kinds.Address) state.EntityKey {
+	return state.EntityKey{Type: address.Type, Name: address.Name}
+}
+
+// reportUnmanaged lists the unmanaged entities. A complete scan also lists those
+// that clients have found in the sources which are left to them.
+func (s *scanner) reportUnmanaged() error {
+	entities := map[kinds.Address]UnmanagedEntity{}
+	for _, group := range s.unmanaged {
+		address := group[0].key().Address()
+		entities[address] = UnmanagedEntity{address, group[0].Tag, group[0].Address}
+		for _, one := range group {
+			s.report.Unmanaged = append(s.report.Unmanaged, one.Address)
+		}
+	}
+	for i := 0; s.isComplete && i < len(s.report.SkippedSources); i++ {
+		found, err := s.stillUnmanaged(s.storedUnmanaged[s.report.SkippedSources[i].Name])
+		if err != nil {
+			return err
+		}
+		for _, entity := range found {
+			entities[entity.Address] = UnmanagedEntity{entity.Address, entity.Tag, entity.ResourceAddress}
+			s.report.Unmanaged = append(s.report.Unmanaged, entity.ResourceAddress)
+		}
+	}
+	if len(entities) == 0 {
+		return nil
+	}
+	slices.Sort(s.report.Unmanaged)
+	s.report.Unmanaged = slices.Compact(s.report.Unmanaged)
+	addresses := slices.SortedFunc(maps.Keys(entities), kinds.Address.Compare)
+	for _, address := range addresses {
+		s.report.UnmanagedEntities = append(s.report.UnmanagedEntities, entities[address])
+	}
+	s.warn(kinds.Warningf(kinds.CodeUnmanaged, "Entities are not in the catalog",
+		`The states have %s that the catalog lacks: %s. Declare them in a blueprint, create them with `+
+			`"terrantula drift adopt", or leave them out with a "where" in the map.`,
+		words.Count(len(addresses), "entity"), listAddresses(addresses)).About(addresses...))
+	return nil
+}
+
+// stillUnmanaged leaves out the entities that have been created since they were recorded.
+func (s *scanner) stillUnmanaged(recorded []state.UnmanagedEntity) ([]state.UnmanagedEntity, error) {
+	var remaining []state.UnmanagedEntity
+	for batch := range slices.Chunk(recorded, batchSize) {
+		keys := make([]state.EntityKey, len(batch))
+		for i, entity := range batch {
+			keys[i] = keyOf(entity.Address)
+		}
+		stored, err := s.reader.EntitiesByKey(s.env, keys)
+		if err != nil {
+			return nil, err
+		}
+		for i, entity := range batch {
+			if stored[i] == nil {
+				remaining = append(remaining, entity)
+			}
+		}
+	}
+	return remaining, nil
+}
