@@ -23,7 +23,7 @@ var driftAcceptCommand = definition{
 			if !write && len(blueprint.files)+len(blueprint.vars) > 0 {
 				return errors.New("-file, -var and -var-file go with -write")
 			}
-			acceptance, err := catalog.Accept(s.ctx, selection)
+			acceptance, err := catalog.Accept(s.ctx, selection, false)
 			if err != nil {
 				return err
 			}

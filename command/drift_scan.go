@@ -103,7 +103,7 @@ func (sc *scanOptions) once(s *session, catalog backend.Scans) error {
 	if err != nil {
 		return err
 	}
-	report, err := withProgress(s, "Comparing", func() (*drift.Report, error) { return catalog.Scan(s.ctx, mapped) })
+	report, err := withProgress(s, "Comparing", func() (*drift.Report, error) { return catalog.Scan(s.ctx, mapped, false) })
 	if err != nil {
 		return err
 	}

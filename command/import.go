@@ -29,7 +29,7 @@ var importCommand = definition{
 				return err
 			}
 			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
-				return catalog.Import(s.ctx, mapped, replace, control)
+				return catalog.Import(s.ctx, mapped, backend.ImportOptions{Replace: replace}, control)
 			})
 			if err == nil && r.applied && s.flags.isText() {
 				found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })

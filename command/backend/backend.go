@@ -64,9 +64,14 @@ type Entities interface {
 // Scans compares Terraform state with the catalog, or imports it.
 type Scans interface {
 	DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, error)
-	Scan(ctx context.Context, read *mapping.Result) (*drift.Report, error)
-	Import(ctx context.Context, read *mapping.Result, replace bool, control Control) (*planner.Plan, error)
+	Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error)
+	Import(ctx context.Context, read *mapping.Result, options ImportOptions, control Control) (*planner.Plan, error)
+	Adopt(
+		ctx context.Context, read *mapping.Result, selection drift.EntitySelection, force bool, control Control,
+	) (*planner.Plan, error)
+	Forget(ctx context.Context, selection drift.EntitySelection) ([]drift.Tracked, error)
 	DriftStatus(ctx context.Context) ([]drift.Tracked, error)
+	DriftSources(ctx context.Context) ([]drift.SourceStatus, error)
 }
 
 // Events reads and resolves drift events.
@@ -74,9 +79,10 @@ type Events interface {
 	Events(ctx context.Context, filter drift.Filter) (drift.Page, error)
 	Event(ctx context.Context, prefix string) (drift.Event, error)
 	CountEvents(ctx context.Context) (int, error)
-	Accept(ctx context.Context, selection drift.Selection) (*drift.Acceptance, error)
+	Accept(ctx context.Context, selection drift.Selection, force bool) (*drift.Acceptance, error)
 	Reapply(ctx context.Context, selection drift.Selection) ([]Reapplication, error)
 	Snooze(ctx context.Context, selection drift.Selection, duration time.Duration) ([]drift.Event, error)
+	Wake(ctx context.Context, selection drift.Selection) ([]drift.Event, error)
 }
 
 // Actions runs Actions and follows their runs.

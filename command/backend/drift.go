@@ -32,35 +32,71 @@ func (l *Local) DriftSetup(ctx context.Context, forImport bool) (setup *drift.Se
 	return setup, err
 }
 
+// ImportOptions are the choices of an import.
+type ImportOptions struct {
+	Replace bool `json:"replace,omitzero"` // delete what was imported from these states and is no longer in them
+	Force   bool `json:"force,omitzero"`   // record what the states hold even if that exceeds a limit
+}
+
 // Import writes the entities in the mapped states to the catalog. It creates the catalog if necessary.
 func (l *Local) Import(
-	ctx context.Context, read *mapping.Result, replace bool, control Control,
+	ctx context.Context, read *mapping.Result, options ImportOptions, control Control,
 ) (*planner.Plan, error) {
-	job := drift.Import{
-		Project:  l.Scope.Project,
-		Env:      l.Scope.Env,
-		Read:     read,
-		Replace:  replace,
-		Digest:   control.Digest,
-		Confined: l.OnlyEnv != "",
-	}
+	return l.runImport(ctx, "import", drift.Import{Read: read, Replace: options.Replace, Force: options.Force}, control)
+}
+
+// Adopt creates the selected unmanaged entities, with their edges, and changes nothing else.
+func (l *Local) Adopt(
+	ctx context.Context, read *mapping.Result, selection drift.EntitySelection, force bool, control Control,
+) (*planner.Plan, error) {
+	return l.runImport(ctx, "drift adopt", drift.Import{Read: read, Adopt: &selection, Force: force}, control)
+}
+
+func (l *Local) runImport(ctx context.Context, cause string, job drift.Import, control Control) (*planner.Plan, error) {
+	job.Project, job.Env = l.Scope.Project, l.Scope.Env
+	job.Digest, job.Confined = control.Digest, l.OnlyEnv != ""
 	return l.planOrApply(ctx, control.DryRun, job.Preview, func(tx state.Tx) (*planner.Plan, error) {
-		return job.Apply(tx, l.stamp("import"))
+		return job.Apply(tx, l.stamp(cause))
 	})
 }
 
-// DriftStatus lists every entity that has been seen in a Terraform state, as current, stale or missing.
+// Forget stops tracking missing or unwatched entities, and leaves them in the catalog. It returns them as they were.
+func (l *Local) Forget(ctx context.Context, selection drift.EntitySelection) ([]drift.Tracked, error) {
+	return write(ctx, l, func(tx state.Tx) ([]drift.Tracked, error) {
+		return drift.Forget(tx, l.Scope.Env, selection, l.now())
+	})
+}
+
+// DriftStatus lists every entity that has been seen in a Terraform state, as current, stale, missing or unwatched.
 func (l *Local) DriftStatus(ctx context.Context) ([]drift.Tracked, error) {
 	return read(ctx, l, func(reader state.Reader) ([]drift.Tracked, error) {
 		return drift.Status(reader, l.Scope.Env, l.now())
 	})
 }
 
-// Scan compares mapped states with the catalog, and opens and closes drift events.
-func (l *Local) Scan(ctx context.Context, read *mapping.Result) (*drift.Report, error) {
-	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
-		return drift.Scan{Env: l.Scope.Env, Read: read}.Apply(tx, l.stamp(""))
+// DriftSources says how the scans of each declared source are going.
+func (l *Local) DriftSources(ctx context.Context) ([]drift.SourceStatus, error) {
+	return read(ctx, l, func(reader state.Reader) ([]drift.SourceStatus, error) {
+		return drift.SourceStatuses(reader, l.Scope.Env, l.now())
 	})
+}
+
+// Scan compares mapped states with the catalog, and opens and closes drift events. A dry run only reports.
+func (l *Local) Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error) {
+	return l.runScan(ctx, drift.Scan{Read: read}, dryRun)
+}
+
+// ScanAsServer is Scan for states that a server has read itself. Only another such scan clears a failure of it.
+func (l *Local) ScanAsServer(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error) {
+	return l.runScan(ctx, drift.Scan{Read: read, ByServer: true}, dryRun)
+}
+
+func (l *Local) runScan(ctx context.Context, job drift.Scan, dryRun bool) (*drift.Report, error) {
+	job.Env = l.Scope.Env
+	if dryRun {
+		return read(ctx, l, func(reader state.Reader) (*drift.Report, error) { return job.Preview(reader, l.stamp("")) })
+	}
+	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) { return job.Apply(tx, l.stamp("")) })
 }
 
 // Events lists drift events, newest first.
@@ -82,19 +118,27 @@ func (l *Local) CountEvents(ctx context.Context) (int, error) {
 	return read(ctx, l, func(reader state.Reader) (int, error) { return reader.CountOpenEvents(l.Scope.Env, l.now()) })
 }
 
-// Accept writes the events' actual values into the catalog.
-func (l *Local) Accept(ctx context.Context, selection drift.Selection) (*drift.Acceptance, error) {
-	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) { return l.accept(tx, selection) })
+// Accept writes the events' actual values into the catalog. With force, it does so even if that exceeds a limit.
+func (l *Local) Accept(ctx context.Context, selection drift.Selection, force bool) (*drift.Acceptance, error) {
+	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) { return l.accept(tx, selection, force) })
 }
 
-func (l *Local) accept(tx state.Tx, selection drift.Selection) (*drift.Acceptance, error) {
-	return drift.Accept{Project: l.Scope.Project, Env: l.Scope.Env, Selection: selection}.Apply(tx, l.stamp("drift accept"))
+func (l *Local) accept(tx state.Tx, selection drift.Selection, force bool) (*drift.Acceptance, error) {
+	job := drift.Accept{Project: l.Scope.Project, Env: l.Scope.Env, Selection: selection, Force: force}
+	return job.Apply(tx, l.stamp("drift accept"))
 }
 
 // Snooze hides events for a time.
 func (l *Local) Snooze(ctx context.Context, selection drift.Selection, duration time.Duration) ([]drift.Event, error) {
 	return write(ctx, l, func(tx state.Tx) ([]drift.Event, error) {
 		return drift.Snooze(tx, l.Scope.Env, selection, duration, l.stamp(""))
+	})
+}
+
+// Wake ends the snooze of events.
+func (l *Local) Wake(ctx context.Context, selection drift.Selection) ([]drift.Event, error) {
+	return write(ctx, l, func(tx state.Tx) ([]drift.Event, error) {
+		return drift.Wake(tx, l.Scope.Env, selection, l.stamp(""))
 	})
 }
 
@@ -165,6 +209,6 @@ func (l *Local) AcceptIfUnchanged(ctx context.Context, seen map[string]string) (
 					words.Quote(event.FieldPath), event.Entity())
 			}
 		}
-		return l.accept(tx, drift.Selection{IDs: ids})
+		return l.accept(tx, drift.Selection{IDs: ids}, false)
 	})
 }

@@ -31,13 +31,33 @@ type Result struct {
 // ScanBody holds the states that a client has mapped. If it has none, the server reads the sources itself.
 type ScanBody struct {
 	mapping.Result
+	DryRun bool `json:"dryRun,omitzero"`
 }
 
 // ImportBody asks for an import.
 type ImportBody struct {
 	mapping.Result
-	Replace bool `json:"replace,omitzero"`
+	ImportOptions
 	Control
+}
+
+// AdoptBody asks to adopt unmanaged entities.
+type AdoptBody struct {
+	mapping.Result
+	drift.EntitySelection
+	Force bool `json:"force,omitzero"`
+	Control
+}
+
+// AcceptBody says whether an accept may exceed a limit.
+type AcceptBody struct {
+	Force bool `json:"force,omitzero"`
+}
+
+// AcceptManyBody is AcceptBody for a selection.
+type AcceptManyBody struct {
+	drift.Selection
+	AcceptBody
 }
 
 // RollbackBody asks for a rollback.

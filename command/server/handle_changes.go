@@ -55,7 +55,7 @@ func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 func importStates(c *call, body *backend.ImportBody) (*backend.Result, error) {
 	c.inputErr = body.Validate()
 	return c.change(body.DryRun, func() (*planner.Plan, error) {
-		return c.catalog.Import(c.ctx, &body.Result, body.Replace, body.Control)
+		return c.catalog.Import(c.ctx, &body.Result, body.ImportOptions, body.Control)
 	})
 }
 

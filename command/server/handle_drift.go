@@ -68,7 +68,7 @@ func snoozeOne(c *call, body *backend.SnoozeBody) (drift.Event, error) {
 }
 
 func acceptMany(c *call, selection *drift.Selection) (*drift.Acceptance, error) {
-	return c.catalog.Accept(c.ctx, *selection)
+	return c.catalog.Accept(c.ctx, *selection, false)
 }
 
 func reapplyMany(c *call, selection *drift.Selection) ([]backend.Reapplication, error) {
@@ -92,7 +92,7 @@ func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 	if err := cmp.Or(access.Require(c.token, access.ApplyWrite), body.Validate()); err != nil {
 		return nil, err
 	}
-	return c.catalog.Scan(c.ctx, &body.Result)
+	return c.catalog.Scan(c.ctx, &body.Result, body.DryRun)
 }
 
 func driftStatus(c *call) ([]drift.Tracked, error) { return c.catalog.DriftStatus(c.ctx) }

@@ -105,7 +105,7 @@ func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Re
 	if len(states.States) == 0 {
 		return &drift.Report{}, nil
 	}
-	report, err := catalog.Scan(ctx, states)
+	report, err := catalog.ScanAsServer(ctx, states, false)
 	if err != nil || report.Findings.Has(kinds.Error) {
 		s.metrics.scans.WithLabelValues("failed").Inc()
 	} else {

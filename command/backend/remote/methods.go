@@ -144,19 +144,40 @@ func (c *Client) DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, 
 }
 
 // Scan implements Backend.
-func (c *Client) Scan(ctx context.Context, read *mapping.Result) (*drift.Report, error) {
-	return post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), backend.ScanBody{Result: *read})
+func (c *Client) Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error) {
+	return post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), backend.ScanBody{Result: *read, DryRun: dryRun})
 }
 
 // Import implements Backend.
 func (c *Client) Import(
-	ctx context.Context, read *mapping.Result, replace bool, control backend.Control,
+	ctx context.Context, read *mapping.Result, options backend.ImportOptions, control backend.Control,
 ) (*planner.Plan, error) {
 	return c.plan(ctx, apiCall{
 		method: http.MethodPost,
 		path:   c.inEnv("/import"),
-		body:   backend.ImportBody{Result: *read, Replace: replace, Control: control},
+		body:   backend.ImportBody{Result: *read, ImportOptions: options, Control: control},
 	})
+}
+
+// Adopt implements Backend.
+func (c *Client) Adopt(
+	ctx context.Context, read *mapping.Result, selection drift.EntitySelection, force bool, control backend.Control,
+) (*planner.Plan, error) {
+	return c.plan(ctx, apiCall{
+		method: http.MethodPost,
+		path:   c.inEnv("/drift-adopt"),
+		body:   backend.AdoptBody{Result: *read, EntitySelection: selection, Force: force, Control: control},
+	})
+}
+
+// Forget implements Backend.
+func (c *Client) Forget(ctx context.Context, selection drift.EntitySelection) ([]drift.Tracked, error) {
+	return post[[]drift.Tracked](ctx, c, c.inEnv("/drift-forget"), selection)
+}
+
+// DriftSources implements Backend.
+func (c *Client) DriftSources(ctx context.Context) ([]drift.SourceStatus, error) {
+	return get[[]drift.SourceStatus](ctx, c, c.inEnv("/drift-sources"), nil)
 }
 
 // DriftStatus implements Backend.
@@ -197,8 +218,10 @@ func (c *Client) CountEvents(ctx context.Context) (int, error) {
 }
 
 // Accept implements Backend.
-func (c *Client) Accept(ctx context.Context, selection drift.Selection) (*drift.Acceptance, error) {
-	return post[*drift.Acceptance](ctx, c, c.inEnv("/drift-events/accept"), selection)
+func (c *Client) Accept(ctx context.Context, selection drift.Selection, force bool) (*drift.Acceptance, error) {
+	return post[*drift.Acceptance](ctx, c, c.inEnv("/drift-events/accept"), backend.AcceptManyBody{
+		Selection: selection, AcceptBody: backend.AcceptBody{Force: force},
+	})
 }
 
 // Reapply implements Backend.
@@ -211,6 +234,11 @@ func (c *Client) Snooze(ctx context.Context, selection drift.Selection, duration
 	return post[[]drift.Event](ctx, c, c.inEnv("/drift-events/snooze"), backend.SnoozeManyBody{
 		Selection: selection, SnoozeBody: backend.SnoozeBody{UntilSeconds: new(duration.Seconds())},
 	})
+}
+
+// Wake implements Backend.
+func (c *Client) Wake(ctx context.Context, selection drift.Selection) ([]drift.Event, error) {
+	return post[[]drift.Event](ctx, c, c.inEnv("/drift-events/wake"), selection)
 }
 
 // Tokens implements Backend.
