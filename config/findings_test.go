@@ -31,7 +31,11 @@ func TestNarrow(t *testing.T) {
 		{"action", "/recommendations/0/my_key", "my_key  = true"},
 		{"action", "/trigger/retry/initialDelayMs", "initial_delay_ms"},
 		{"relationship", "/fromType", "from"},
-		{"drift_source", "/maps/0/properties/tier", "tier = nonsensitive"},
+		{"drift_source", "/state/1", `"legacy/`},
+		{"drift_source", "/maps/0/properties/source", "source = state"},
+		{"drift_source", "/maps/0/forEach", "for_each"},
+		{"drift_source", "/maps/0/relationships/0/relationshipType", `relationship "runs_on"`},
+		{"drift_source", "/maps/0/relationships/0/to", "to = state"},
 	} {
 		before := *starts[c[0]]
 		findings := kinds.Findings{{Range: starts[c[0]], Path: c[1]}}

@@ -126,6 +126,15 @@ var (
 			open(define("", "properties onTrigger onSuccess",
 				refersTo(kinds.KindRelationshipType, "relationshipType"),
 				refersTo(kinds.KindEntity, "to"))))))
+
+	mapBlock = define("resourceType", "ignore",
+		refersTo(kinds.KindEntityType, "entityType"),
+		argument("forEach", mappingSource),
+		argument("where", mappingSource),
+		argument("name", mappingSource),
+		argument("properties", mappingSources),
+		block("relationship", "relationships", repeatedBlock,
+			define("relationshipType", "", argument("to", mappingSource))))
 )
 
 var topLevel = map[string]*blockType{
@@ -166,13 +175,9 @@ var topLevel = map[string]*blockType{
 	"relationship": define("relationshipType", "properties state labels", argument("forEach", readSeparately),
 		argument("from", relationshipEnd), argument("to", relationshipEnd)),
 
-	"drift_source": define("name", metaFields+"state type",
+	"drift_source": define("name", metaFields+"state type optional scannedBy ignore",
 		argument("bindings", readSeparately),
-		block("map", "maps", repeatedBlock, define("resourceType", "ignore",
-			refersTo(kinds.KindEntityType, "entityType"),
-			argument("where", mappingSource),
-			argument("name", mappingSource),
-			argument("properties", mappingSources)))),
+		block("map", "maps", repeatedBlock, mapBlock)),
 
 	"blueprint": define("name", "prune pruneLimit driftIntervalSeconds"),
 

@@ -25,11 +25,15 @@ func MappingFunctions() map[string]function.Function { return maps.Clone(expr.Fu
 // size and the names that it uses. Each evaluation of the result has the limits
 // of a block, and many may run at once.
 func ParseMapping(text string) (hclsyntax.Expression, error) {
+	return parseMapping(text, mappingNameChecker().withEach())
+}
+
+func parseMapping(text string, names nameChecker) (hclsyntax.Expression, error) {
 	e, err := parseExpression(text)
 	if err != nil {
 		return nil, err
 	}
-	if problems, _ := mappingNameChecker().check(e); len(problems) > 0 {
+	if problems, _ := names.check(e); len(problems) > 0 {
 		return nil, problems
 	}
 	return expr.Guard(e), nil
@@ -37,12 +41,12 @@ func ParseMapping(text string) (hclsyntax.Expression, error) {
 
 // mappingNameChecker knows the names that a mapping may use. Their values are supplied later, by the drift scan.
 var mappingNameChecker = sync.OnceValue(func() nameChecker {
-	resource := map[string]cty.Value{}
-	for _, name := range []string{"address", "module", "type", "name", "key", "source"} {
-		resource[name] = cty.DynamicVal
-	}
 	names := &hcl.EvalContext{
-		Variables: map[string]cty.Value{"self": cty.DynamicVal, "resource": cty.ObjectVal(resource)},
+		Variables: map[string]cty.Value{
+			"self":     cty.DynamicVal,
+			"resource": objectWith("address", "module", "type", "name", "key", "source"),
+			"state":    objectWith("location", "matches", "outputs"),
+		},
 		Functions: MappingFunctions(),
 	}
 	for _, root := range sharedRoots {
@@ -53,14 +57,32 @@ var mappingNameChecker = sync.OnceValue(func() nameChecker {
 		EvalContext: names,
 		hint: ` A mapping reads a resource's attributes from "self", as in self.id, ` +
 			`and its address from "resource".`,
+		eachHint: " It exists only in the other arguments of a map that has for_each.",
 	}
 })
+
+// objectWith returns an object of which only the names of the attributes are known.
+func objectWith(names ...string) cty.Value {
+	attributes := map[string]cty.Value{}
+	for _, name := range names {
+		attributes[name] = cty.DynamicVal
+	}
+	return cty.ObjectVal(attributes)
+}
+
+// withEach returns a checker that also knows each.key and each.value.
+func (v nameChecker) withEach() nameChecker {
+	v.EvalContext = withVariable(v.EvalContext, eachRoot, objectWith("key", "value"))
+	return v
+}
 
 // bindings holds the variables and locals that a drift source's mappings use. They are stored with the source,
 // because a scan does not read the blueprint.
 type bindings struct {
 	values value.Value // by root, then by name
 	names  nameChecker
+	// mapForEach is the for_each of the map that is being translated, or nil.
+	mapForEach *hclsyntax.Attribute
 }
 
 // driftSource translates the block, and binds the shared values that its mappings use.
@@ -92,7 +114,11 @@ func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wir
 
 // mappingSource returns a mapping's expression as text, the same on every platform.
 func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
-	problems, usable := t.bindings.names.check(e)
+	names := t.bindings.names
+	if forEach := t.bindings.mapForEach; forEach != nil && forEach.Expr != e {
+		names = names.withEach()
+	}
+	problems, usable := names.check(e)
 	t.problems = append(t.problems, problems...)
 	if usable {
 		for _, traversal := range hclsyntax.Variables(e) {
@@ -137,12 +163,17 @@ func CheckMappings(request *kinds.Request) {
 // checkMappings parses and validates each expression of a drift source.
 func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
 	for i, mapping := range source.Maps {
+		names := mappingNameChecker()
 		check := func(text string, steps ...string) {
-			if _, err := ParseMapping(text); err != nil {
+			if _, err := parseMapping(text, names); err != nil {
 				problems = append(problems, kinds.Errorf(kinds.CodeExpression, "Invalid mapping expression",
 					`%s A mapping is an HCL expression, so literal text needs quotes of its own.`,
 					words.Sentence(err.Error())).In(steps...).In("maps", strconv.Itoa(i)))
 			}
+		}
+		if mapping.ForEach != "" {
+			check(mapping.ForEach, "forEach")
+			names = names.withEach()
 		}
 		if mapping.Where != "" {
 			check(mapping.Where, "where")
@@ -152,6 +183,11 @@ func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
 		}
 		for property, text := range mapping.Properties.Members() {
 			check(text.Scalar(), "properties", property)
+		}
+		for j, relationship := range mapping.Relationships {
+			if relationship.To != "" {
+				check(relationship.To, "relationships", strconv.Itoa(j), "to")
+			}
 		}
 	}
 	return problems

@@ -184,6 +184,9 @@ func (t *translator) nestedBlocks(parent *hclsyntax.Block, grammar *blockType, m
 
 func (t *translator) nested(block *hclsyntax.Block, f *field, steps ...string) value.Value {
 	defer t.leave(t.enter(steps...))
+	if f.inner == mapBlock {
+		t.bindings.mapForEach = block.Body.Attributes[forEachArgument]
+	}
 	return value.Object(t.body(block, f.inner)...)
 }
 

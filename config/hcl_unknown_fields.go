@@ -69,7 +69,7 @@ func unknownParts(block *hclsyntax.Block, grammar *blockType) kinds.Findings {
 func guessField(parent *hclsyntax.Block, grammar *blockType, name string, isBlock bool) (*field, string) {
 	switch {
 	case name == forEachArgument && !isBlock:
-		return nil, " Only entity and relationship blocks take it."
+		return nil, " Only entity and relationship blocks, and the maps of a drift source, take it."
 	case name == "count" && grammar.field(forEachArgument) != nil:
 		return nil, " To make many items, use for_each."
 	case grammar.isLabel(name):

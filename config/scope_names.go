@@ -19,6 +19,7 @@ import (
 type nameChecker struct {
 	*hcl.EvalContext
 	hint       string // ends the message for an unknown name that has no close match
+	eachHint   string // says where "each" exists, if that is not in entity and relationship blocks
 	incomplete bool   // some variables or locals may be missing from it
 }
 
@@ -109,7 +110,8 @@ func (v nameChecker) unknownRoot(name string, alone bool) kinds.Finding {
 	hint := words.DidYouMean(name, slices.Concat(slices.Collect(maps.Keys(v.Variables)), topLevelNames))
 	switch {
 	case name == eachRoot:
-		hint = " It exists only in the other arguments of an entity or relationship block that has for_each."
+		hint = cmp.Or(v.eachHint,
+			" It exists only in the other arguments of an entity or relationship block that has for_each.")
 	case name == "variable":
 		hint = ` Did you mean "var"?`
 	case name == "path" && !alone:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 // SourceType is the one type of drift source, and the prefix of every source's tag.
@@ -86,39 +87,135 @@ func (s *DriftSource) Wire() value.Value { return wireOf(s) }
 
 // References implements Definition.
 func (s *DriftSource) References() []Reference {
-	references := make([]Reference, len(s.Maps))
+	var references []Reference
 	for i, mapping := range s.Maps {
-		references[i] = referenceTo(KindEntityType, mapping.EntityType, "maps", strconv.Itoa(i), "entityType")
+		index := strconv.Itoa(i)
+		if mapping.EntityType != "" {
+			references = append(references, referenceTo(KindEntityType, mapping.EntityType, "maps", index, "entityType"))
+		}
+		for j, relationship := range mapping.Relationships {
+			references = append(references, referenceTo(KindRelationshipType, relationship.RelationshipType,
+				"maps", index, "relationships", strconv.Itoa(j), "relationshipType"))
+		}
 	}
 	return references
 }
 
 func decodeDriftSource(f *fields) Item {
 	source := &DriftSource{
-		Meta: f.meta(), Type: cmp.Or(f.oneOf("type", SourceType), SourceType),
-		State: value.Text(f.required().text("state")),
+		Meta: f.meta(), Type: cmp.Or(f.oneOf("type", SourceType), SourceType), State: f.locations("state"),
+		Optional: f.flag("optional"), ScannedBy: f.oneOf("scannedBy", ScannedByClient), Ignore: f.pointers("ignore"),
 	}
 	if bindings := f.freeObject("bindings"); bindings.Len() > 0 {
 		source.Bindings = bindings
 	}
-	if f.object.Get("state").Equal(value.Text("")) {
-		f.invalid("state", "The state's location cannot be empty.")
-	}
+	hasAnyMap := false
 	f.each("maps", "map", func(f *fields) {
-		mapping := Mapping{
-			ResourceType: f.name("resourceType"), EntityType: f.name("entityType"),
-			Where: f.text("where"), Name: f.text("name"), Properties: f.typed("properties", textMapType),
-			Ignore: f.typed("ignore", textListType).Texts(),
+		mapping := decodeMapping(f)
+		if mapping.ResourceType == AnyMap && hasAnyMap {
+			f.fail(Errorf(CodeDuplicate, "Duplicate map",
+				"There is already a map for %q above, and it takes every type that no other map names. "+
+					"Remove one, or name a resource type in it.", AnyMap))
 		}
-		for i, pointer := range mapping.Ignore {
-			if !strings.HasPrefix(pointer, "/") {
-				f.fail(Errorf(CodeInvalidField, "Invalid value",
-					`%s is not a JSON pointer. Start it with a slash, as in "/tags/LastModified".`,
-					value.Brief(value.Text(pointer))), "ignore", strconv.Itoa(i))
-			}
-		}
-		f.rejectRest()
+		hasAnyMap = hasAnyMap || mapping.ResourceType == AnyMap
 		source.Maps = append(source.Maps, mapping)
 	})
 	return source
+}
+
+// locations reads one state location or a list of them, and keeps the form in which it was given.
+func (f *fields) locations(key string) value.Value {
+	const emptyLocation = "The state's location cannot be empty."
+	switch given := f.object.Get(key); {
+	case given.Shape() == value.ObjectShape:
+		f.value(key)
+		f.invalid(key, "The value of %s must be a location or a list of locations, not an object.", f.quote(key))
+		return value.Text("")
+	case given.Shape() != value.ListShape:
+		if given.Equal(value.Text("")) {
+			f.invalid(key, emptyLocation)
+		}
+		return value.Text(f.required().text(key))
+	case given.Len() == 0:
+		f.invalid(key, "The list in %s is empty. Give at least one location; "+
+			"with %s, a pattern may match nothing.", f.quote(key), f.quote("optional"))
+	}
+	var locations []string
+	seen := map[string]bool{}
+	for i, element := range f.typed(key, textListType).Elements() {
+		location := element.Scalar()
+		switch {
+		case location == "":
+			f.fail(Errorf(CodeInvalidField, "Invalid value", emptyLocation), key, strconv.Itoa(i))
+		// An export can make two locations look alike, if they differ only in their credentials or query.
+		case seen[location] && !strings.Contains(location, "://"+Redacted):
+			f.fail(Errorf(CodeDuplicate, "Repeated location", "%s is already in this list. Remove one.",
+				words.Quote(words.Clip(RedactedLocation(location), 200))), key, strconv.Itoa(i))
+		}
+		seen[location] = true
+		locations = append(locations, location)
+	}
+	return value.TextList(locations)
+}
+
+// pointers reads a list of JSON pointers.
+func (f *fields) pointers(key string) []string {
+	pointers := f.typed(key, textListType).Texts()
+	for i, pointer := range pointers {
+		if !strings.HasPrefix(pointer, "/") {
+			f.fail(Errorf(CodeInvalidField, "Invalid value",
+				`%s is not a JSON pointer. Start it with a slash, as in "/tags/LastModified".`,
+				value.Brief(value.Text(pointer))), key, strconv.Itoa(i))
+		}
+	}
+	return pointers
+}
+
+func decodeMapping(f *fields) Mapping {
+	mapping := Mapping{ResourceType: f.name("resourceType")}
+	if remedy := labelRemedy(mapping.ResourceType); remedy != "" {
+		f.invalid("resourceType", "A map cannot take %s. %s", value.Brief(value.Text(mapping.ResourceType)), remedy)
+	}
+	if mapping.ResourceType == AnyMap {
+		mapping.EntityType = f.optionalName("entityType")
+	} else {
+		mapping.EntityType = f.name("entityType")
+	}
+	mapping.ForEach = f.text("forEach")
+	mapping.Where = f.text("where")
+	mapping.Name = f.text("name")
+	mapping.Properties = f.typed("properties", textMapType)
+	mapping.Ignore = f.pointers("ignore")
+	seen := map[string]bool{}
+	f.each("relationships", "relationship in a map", func(f *fields) {
+		relationship := MappedRelationship{RelationshipType: f.name("relationshipType"), To: f.required().text("to")}
+		if f.object.Get("to").Equal(value.Text("")) {
+			f.invalid("to", `The value of "to" cannot be empty. For no relationships, give the expression "[]".`)
+		}
+		if name := relationship.RelationshipType; seen[name] && name != "" {
+			f.fail(Errorf(CodeDuplicate, "Duplicate relationship",
+				`This map already has a relationship %s. Remove one; for several targets, give "to" a list.`,
+				words.Quote(name)))
+		}
+		seen[relationship.RelationshipType] = true
+		f.rejectRest()
+		mapping.Relationships = append(mapping.Relationships, relationship)
+	})
+	f.rejectRest()
+	return mapping
+}
+
+// labelRemedy says how to correct a label that misuses the forms for outputs, data sources or all types. It
+// returns "" for any other label: only a scan can tell whether a resource type exists.
+func labelRemedy(label string) string {
+	dataType, isData := strings.CutPrefix(label, DataMapPrefix)
+	switch {
+	case isData && !words.IsIdentifier(dataType):
+		return `Name one type of data source, as in "data.aws_eks_cluster". To choose among its instances, use "where".`
+	case strings.HasPrefix(label, OutputMap+"."):
+		return `Write "output", and read one output as self.NAME.`
+	case label != AnyMap && strings.Contains(label, AnyMap):
+		return `Name one resource type, or write "*" alone for every type that no other map names.`
+	}
+	return ""
 }

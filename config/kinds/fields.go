@@ -37,7 +37,9 @@ func (f *fields) invalid(key, detail string, args ...any) {
 }
 
 // hclBlocks are the wire fields that HCL writes as a repeated block in the singular.
-var hclBlocks = []string{"constraints", "metrics", "parameters", "recommendations", "conditions", "maps"}
+var hclBlocks = []string{
+	"constraints", "metrics", "parameters", "recommendations", "conditions", "maps", "relationships",
+}
 
 func (f *fields) spell(key string) string {
 	switch {

@@ -142,3 +142,19 @@ drift_source "prod" {
     ignore      = ["/tags/aws:*"]
   }
 }
+
+drift_source "tenants" {
+  state      = ["live/**/terraform.tfstate", "legacy/*.tfstate"]
+  optional   = true
+  scanned_by = "client"
+  ignore     = ["/tags/Updated"]
+  map "output" {
+    entity_type = entity_type.Tenant
+    for_each    = self.urls
+    name        = "${state.matches[0]}-${each.key}"
+    properties  = { url = each.value, source = state.location }
+    relationship "runs_on" { to = state.outputs.clusters[each.key] }
+  }
+  map "data.aws_eks_cluster" { entity_type = entity_type.Cluster }
+  map "*" {}
+}
