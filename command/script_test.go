@@ -65,6 +65,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			"capture": scriptCapture,
 			"replace": scriptReplace,
 			"fleet":   scriptFleet,
+			"saas":    scriptSaas,
 		},
 	}
 }
@@ -150,4 +151,8 @@ func scriptFleet(ts *testscript.TestScript, _ bool, args []string) {
 	if !slices.Contains(args, "actions") {
 		ts.Check(os.Remove(ts.MkAbs("actions.hcl")))
 	}
+}
+
+func scriptSaas(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(ts.Getenv("FIXTURES"), "saas"))))
 }

@@ -1,6 +1,8 @@
 package drift_test
 
 import (
+	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
+	"pgregory.net/rapid"
 
 	"terrantula/config"
 	"terrantula/config/kinds"
@@ -21,9 +24,22 @@ import (
 	"terrantula/state/bolt"
 )
 
+func TestMain(m *testing.M) {
+	// Seeded and quick, unless the command line asks for more.
+	for name, val := range map[string]string{
+		"rapid.seed": "1", "rapid.checks": "60", "rapid.steps": "15", "rapid.nofailfile": "true",
+	} {
+		if err := flag.Set(name, val); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
+
 // fixture is a catalog in the working directory, which is temporary.
 type fixture struct {
-	t     *testing.T
+	t     rapid.TB
+	ctx   context.Context
 	store state.Store
 }
 
@@ -31,7 +47,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Chdir(t.TempDir())
 	store := bolt.New("catalog.db", bolt.Options{NewID: uuid.NewString, Logger: hclog.NewNullLogger()})
 	t.Cleanup(func() { store.Close() })
-	return &fixture{t, store}
+	return &fixture{t, t.Context(), store}
 }
 
 func (f *fixture) must(err error) {
@@ -49,13 +65,13 @@ func (f *fixture) write(path, content string) {
 func (f *fixture) update(change func(state.Tx, planner.Stamp) error) {
 	f.t.Helper()
 	stamp := planner.Stamp{Now: time.Now().UTC().Truncate(time.Microsecond), Actor: "test", NewID: uuid.NewString}
-	f.must(f.store.Update(f.t.Context(), state.DefaultProject, func(tx state.Tx) error { return change(tx, stamp) }))
+	f.must(f.store.Update(f.ctx, state.DefaultProject, func(tx state.Tx) error { return change(tx, stamp) }))
 }
 
 func (f *fixture) apply(blueprint string) {
 	f.t.Helper()
 	f.write("main.hcl", blueprint)
-	request := config.Load(f.t.Context(), config.Options{
+	request := config.Load(f.ctx, config.Options{
 		Paths: []string{"main.hcl"}, Env: kinds.Default, Getenv: func(string) string { return "" },
 	})
 	f.update(func(tx state.Tx, stamp planner.Stamp) error {
@@ -68,20 +84,21 @@ func (f *fixture) apply(blueprint string) {
 	})
 }
 
+func (f *fixture) read(reader state.Reader, choice drift.Choice, stdin string) *mapping.Result {
+	f.t.Helper()
+	setup, err := drift.LoadSetup(reader, kinds.Default)
+	f.must(err)
+	sources, err := setup.Choose(choice)
+	f.must(err)
+	finder := &source.Finder{Stdin: strings.NewReader(stdin)}
+	observer := mapping.Observer{Finder: finder, Declared: setup.Declared, Logger: hclog.NewNullLogger()}
+	return observer.Observe(f.ctx, sources)
+}
+
 func (f *fixture) scan(choice drift.Choice, stdin string) (report *drift.Report) {
 	f.t.Helper()
-	f.update(func(tx state.Tx, stamp planner.Stamp) error {
-		setup, err := drift.LoadSetup(tx, kinds.Default)
-		if err != nil {
-			return err
-		}
-		sources, err := setup.Choose(choice)
-		if err != nil {
-			return err
-		}
-		finder := &source.Finder{Stdin: strings.NewReader(stdin)}
-		observer := mapping.Observer{Finder: finder, Declared: setup.Declared, Logger: hclog.NewNullLogger()}
-		report, err = drift.Scan{Env: kinds.Default, Read: observer.Observe(f.t.Context(), sources)}.Apply(tx, stamp)
+	f.update(func(tx state.Tx, stamp planner.Stamp) (err error) {
+		report, err = drift.Scan{Env: kinds.Default, Read: f.read(tx, choice, stdin)}.Apply(tx, stamp)
 		return err
 	})
 	return report
@@ -97,4 +114,9 @@ func stateOf(lineage string, resources ...string) string {
 			resourceType, name, attributes)
 	}
 	return fmt.Sprintf(`{"version": 4, "lineage": %q, "resources": [%s]}`, lineage, strings.Join(entries, ","))
+}
+
+// withOutputs adds root outputs, in JSON, to the end of a raw state.
+func withOutputs(rawState, outputs string) string {
+	return strings.TrimSuffix(rawState, "}") + `, "outputs": ` + outputs + "}"
 }

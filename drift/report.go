@@ -27,7 +27,8 @@ type Report struct {
 	Unwatched         []kinds.Address   `json:"unwatched"`
 	Renamed           []Rename          `json:"renamed"`
 	// Untracked lists the entities of mapped types that no state has held, or that were forgotten.
-	Untracked []kinds.Address `json:"untracked"`
+	Untracked  []kinds.Address `json:"untracked"`
+	Unobserved []Unobserved    `json:"unobserved"`
 
 	Verdict  Verdict        `json:"verdict"`
 	Findings kinds.Findings `json:"findings"`

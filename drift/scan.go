@@ -45,7 +45,9 @@ type scanner struct {
 	*matcher
 	stamp       planner.Stamp
 	byServer    bool
-	opensEvents bool // an import only refreshes and closes them
+	opensEvents bool                // an import only refreshes and closes them
+	anyFailed   bool                // a state could not be read
+	named       map[string][]string // from namedProperties
 
 	unvisited    map[string][]*state.Event // the live events not dealt with yet, by entity id
 	live         []*state.Event            // those that are live afterwards
@@ -62,7 +64,8 @@ func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) 
 		return nil, err
 	}
 	s := &scanner{
-		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents,
+		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents, named: m.namedProperties(),
+		anyFailed: slices.ContainsFunc(m.states, func(st *scannedState) bool { return st.Failure != nil }),
 		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{},
 	}
 	for event, err := range reader.Events(state.EventQuery{Env: job.Env, Live: true}) {
@@ -126,6 +129,7 @@ func (s *scanner) visit(entity *trackedEntity) {
 		}
 	}
 	s.closeUnobserved(entity)
+	s.reportUnobserved(entity)
 	s.recordLastSeen(entity)
 }
 
