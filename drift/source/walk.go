@@ -121,15 +121,18 @@ func (w *walker) visit(name string, steps []string) error {
 	return nil
 }
 
+// isAbsent reports whether an error says that nothing is at a path. That includes a link that leads in a circle, and
+// one that leads out of a server's directory, for which os.Root has no error of its own.
 func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	_, isErrno := errors.AsType[syscall.Errno](err)
+	return err != nil && !isErrno ||
+		errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
 }
 
 func cannotList(directory string, err error) error {
-	errno, isErrno := errors.AsType[syscall.Errno](err)
-	if !isErrno { // os.Root has no exported error for an escape
-		return fmt.Errorf("%s cannot be listed: %w", words.Quote(path.Clean(directory)), errOutside)
+	if errno, isErrno := errors.AsType[syscall.Errno](err); isErrno {
+		err = errno // without the path, which may show where a server keeps its states
 	}
-	return fmt.Errorf("%s cannot be listed (%w), so some states may be out of sight; "+
-		"make it readable, or write a pattern that leaves it out", words.Quote(path.Clean(directory)), errno)
+	return fmt.Errorf("%s cannot be listed (%w), so some states may not be found; "+
+		"make it readable, or write a pattern that leaves it out", words.Quote(path.Clean(directory)), err)
 }

@@ -88,7 +88,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(rawInstance("a", `"attributes_flat":{"a.0.token":"x"},"depends_on":["a.b[0]"]`))
 	f.Add(`{"version":3,"backend":{},"modules":[{"resources":{}}]}`)
 	f.Fuzz(func(t *testing.T, state string) {
-		_, _, err := readAll(strings.NewReader(state))
+		_, _, err := readWith(strings.NewReader(state), Options{DataSources: true, OutputsFirst: len(state)%2 == 0})
 		if err == nil && state[0] == '{' && !jsontext.Value(state).IsValid(jsontext.AllowDuplicateNames(true)) {
 			t.Error("invalid JSON was taken for a state")
 		}

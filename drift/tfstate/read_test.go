@@ -24,8 +24,10 @@ type instanceSummary struct {
 	Marked                                     []string
 }
 
-func readAll(r io.Reader) (all []instanceSummary, header Header, err error) {
-	header, err = Read(r, Options{}, func(i *Instance) error {
+func readAll(r io.Reader) ([]instanceSummary, Header, error) { return readWith(r, Options{}) }
+
+func readWith(r io.Reader, options Options) (all []instanceSummary, header Header, err error) {
+	header, err = Read(r, options, func(i *Instance) error {
 		one := instanceSummary{
 			Address: i.Address, Module: i.Module, Resource: i.Resource(), Key: i.Key.String(),
 			Dependencies: i.Dependencies, Values: map[string]string{},
