@@ -23,6 +23,9 @@ type Batch struct {
 	SecretValues   Writes[SecretValue]   // identity: environment and name
 	Runs           Writes[Run]           // identity: ID
 
+	Notifications   Writes[Notification]  // identity: environment and ID
+	DeletedEntities Writes[DeletedEntity] // identity: environment, type and name
+
 	// Revision, if set, is appended with its Edits.
 	Revision *Revision
 	Edits    []*Edit
@@ -36,7 +39,8 @@ func (b *Batch) IsEmpty() bool {
 		b.Definitions.isEmpty() && b.Entities.isEmpty() && b.Relationships.isEmpty() &&
 		b.Events.isEmpty() && b.TerraformReads.isEmpty() && b.LastSeen.isEmpty() &&
 		b.SourceHealth.isEmpty() && b.Unmanaged.isEmpty() &&
-		b.Tokens.isEmpty() && b.SecretValues.isEmpty() && b.Runs.isEmpty()
+		b.Tokens.isEmpty() && b.SecretValues.isEmpty() && b.Runs.isEmpty() &&
+		b.Notifications.isEmpty() && b.DeletedEntities.isEmpty()
 }
 
 // Validate returns an error if the batch may not be written in a transaction on the project. isStored says whether the

@@ -71,12 +71,18 @@ func copyRevision(from Reader, to Tx, revision *Revision) error {
 }
 
 func copyEnvironment(from Reader, to Tx, env string) error {
-	reads, err := from.TerraformReads(env)
-	if err != nil {
+	reads, readsErr := from.TerraformReads(env)
+	health, healthErr := from.SourceHealth(env)
+	unmanaged, unmanagedErr := from.Unmanaged(env)
+	notifications, notificationsErr := from.Notifications(env)
+	if err := cmp.Or(readsErr, healthErr, unmanagedErr, notificationsErr); err != nil {
 		return err
 	}
 	return cmp.Or(
-		to.Write(&Batch{TerraformReads: Writes[TerraformRead]{Put: reads}}),
+		to.Write(&Batch{
+			TerraformReads: Writes[TerraformRead]{Put: reads}, SourceHealth: Writes[SourceHealth]{Put: health},
+			Unmanaged: Writes[Unmanaged]{Put: unmanaged}, Notifications: Writes[Notification]{Put: notifications},
+		}),
 		copyRecords(from.Entities(EntityQuery{Env: env}), to, func(w Writes[Entity]) *Batch {
 			return &Batch{Entities: w}
 		}),
@@ -86,6 +92,9 @@ func copyEnvironment(from Reader, to Tx, env string) error {
 		copyRecords(from.Events(EventQuery{Env: env}), to, func(w Writes[Event]) *Batch { return &Batch{Events: w} }),
 		copyRecords(from.AllLastSeen(env), to, func(w Writes[LastSeen]) *Batch { return &Batch{LastSeen: w} }),
 		copyRecords(from.Runs(RunQuery{Env: env}), to, func(w Writes[Run]) *Batch { return &Batch{Runs: w} }),
+		copyRecords(from.DeletedEntities(env), to, func(w Writes[DeletedEntity]) *Batch {
+			return &Batch{DeletedEntities: w}
+		}),
 	)
 }
 

@@ -48,6 +48,7 @@ func (empty) MissingEntities(string) ([]string, error)        { return nil, nil 
 func (empty) UnwatchedEntities(string) ([]string, error)      { return nil, nil }
 func (empty) SourceHealth(string) ([]*SourceHealth, error)    { return nil, nil }
 func (empty) Unmanaged(string) ([]*Unmanaged, error)          { return nil, nil }
+func (empty) Notifications(string) ([]*Notification, error)   { return nil, nil }
 func (empty) LastSeenOf(_ string, ids []string) ([]*LastSeen, error) {
 	return make([]*LastSeen, len(ids)), nil
 }
@@ -61,3 +62,8 @@ func (empty) TokenByHash(string) (*Token, error)               { return nil, nil
 func (empty) SecretValues() ([]*SecretValue, error)            { return nil, nil }
 func (empty) RunsByPrefix(string, string, int) ([]*Run, error) { return nil, nil }
 func (empty) Runs(RunQuery) iter.Seq2[*Run, error]             { return none }
+
+func (empty) DeletedEntities(string) iter.Seq2[*DeletedEntity, error] { return none }
+func (empty) DeletedEntitiesByKey(_ string, keys []EntityKey) ([]*DeletedEntity, error) {
+	return make([]*DeletedEntity, len(keys)), nil
+}

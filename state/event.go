@@ -9,7 +9,7 @@ import (
 // EventStatus is the status of a drift event.
 type EventStatus string
 
-// The statuses. Open and snoozed events are live: an entity has at most one per field.
+// The statuses. Open and snoozed events are live: an entity has at most one per subject and field.
 const (
 	Open      EventStatus = "open"
 	Snoozed   EventStatus = "snoozed"
@@ -57,6 +57,9 @@ type Difference struct {
 	CatalogValue value.Value `json:"catalogValue"`
 	ActualValue  value.Value `json:"actualValue"`
 }
+
+// IsAboutRelationship reports whether Field is a relationship type. A property may have the same name.
+func (e *Event) IsAboutRelationship() bool { return e.Subject == RelationshipSubject }
 
 // IsLive reports whether the event is open or snoozed.
 func (e *Event) IsLive() bool { return e.Status == Open || e.Status == Snoozed }

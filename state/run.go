@@ -26,6 +26,7 @@ type Run struct {
 	Status RunStatus `json:"status"`
 	Actor  string    `json:"actor"`
 	Error  string    `json:"error,omitzero"` // why it failed, or why it cannot proceed
+	Batch  string    `json:"batch,omitzero"` // an id that the runs which were started together share
 
 	EntityID   string   `json:"entityId,omitzero"`
 	EntityType string   `json:"entityType"`
@@ -60,7 +61,7 @@ type RunEdge struct {
 // Key returns the relationship's key.
 func (e *RunEdge) Key() RelationshipKey { return RelationshipKey{e.Type, e.FromID, e.ToID} }
 
-// Lease says which process is working on a run.
+// Lease says which process is working on a run or a notification.
 type Lease struct {
 	Holder string    `json:"holder"`
 	Until  time.Time `json:"until"`

@@ -27,9 +27,9 @@ type Store interface {
 	View(ctx context.Context, project ProjectKey, read func(Reader) error) error
 
 	// Update calls change in a transaction. Updates of one project run one at a time. The writes are committed if
-	// change returns nil and ctx is not done; otherwise none is. An Update that writes nothing does not create the
-	// catalog. A store may call change again after a conflict, so change must have no side effects other than on the
-	// Tx and its own results.
+	// change returns nil and ctx is not done; otherwise none is. An Update that writes nothing neither creates nor
+	// migrates the catalog. A store may call change again after a conflict, so change must have no side effects other
+	// than on the Tx and its own results.
 	Update(ctx context.Context, project ProjectKey, change func(Tx) error) error
 
 	// Projects lists the projects in byte order.
@@ -97,6 +97,8 @@ type Reader interface {
 	SourceHealth(env string) ([]*SourceHealth, error)
 	// Unmanaged lists what the drift sources have found unmanaged, by source.
 	Unmanaged(env string) ([]*Unmanaged, error)
+	// Notifications lists those that wait to be sent, oldest first and then by id.
+	Notifications(env string) ([]*Notification, error)
 
 	// Revisions lists newest first, starting below `before`; 0 starts at the newest.
 	Revisions(before uint64) iter.Seq2[*Revision, error]
@@ -114,6 +116,9 @@ type Reader interface {
 	RunsByPrefix(env, prefix string, limit int) ([]*Run, error)
 	// Runs lists newest first by CreatedAt, then by id.
 	Runs(query RunQuery) iter.Seq2[*Run, error]
+	DeletedEntitiesByKey(env string, keys []EntityKey) ([]*DeletedEntity, error)
+	// DeletedEntities lists the entities that Actions have deleted, by type and name.
+	DeletedEntities(env string) iter.Seq2[*DeletedEntity, error]
 }
 
 // Tx is a Reader that also writes, and that sees its own writes.

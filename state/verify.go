@@ -90,7 +90,10 @@ func (v *verifier) verifyProject() error {
 	for _, env := range slices.Sorted(maps.Keys(v.environments)) {
 		e := &environmentVerifier{verifier: v, env: env, entities: map[string]EntityKey{}}
 		// Entities come first, because the later steps look them up.
-		steps := []func() error{e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyScans, e.verifyRuns}
+		steps := []func() error{
+			e.verifyEntities, e.verifyRelationships, e.verifyEvents, e.verifyLastSeen, e.verifySources, e.verifyRuns,
+			e.verifyDeletedEntities,
+		}
 		for _, verify := range steps {
 			if err := verify(); err != nil {
 				return err

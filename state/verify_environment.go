@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -120,8 +121,11 @@ func (e *environmentVerifier) verifyIncomingCounts(typeName string, counted inco
 }
 
 func (e *environmentVerifier) verifyEvents() error {
-	type subject struct{ entityID, field string }
-	live := map[subject]string{}
+	type field struct {
+		entityID, name string
+		isRelationship bool
+	}
+	live := map[field]string{}
 	// One time before every snooze ends, and one after.
 	times := []time.Time{time.Unix(0, 0).UTC(), time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 	open := make([]int, len(times))
@@ -130,7 +134,11 @@ func (e *environmentVerifier) verifyEvents() error {
 		if _, ok := e.entities[event.EntityID]; !ok {
 			e.report(e.env, "event %s is about entity %s, which is not there", event.ID, event.EntityID)
 		}
-		if about := (subject{event.EntityID, event.Field}); event.IsLive() {
+		if !slices.Contains([]Subject{"", PropertySubject, RelationshipSubject}, event.Subject) {
+			e.report(e.env, "event %s has the unknown subject %q", event.ID, event.Subject)
+		}
+		if event.IsLive() {
+			about := field{event.EntityID, event.Field, event.IsAboutRelationship()}
 			if other, ok := live[about]; ok {
 				e.report(e.env, "events %s and %s are both live for field %q of entity %s",
 					other, event.ID, event.Field, event.EntityID)
@@ -154,18 +162,61 @@ func (e *environmentVerifier) verifyEvents() error {
 	return err
 }
 
-func (e *environmentVerifier) verifyScans() error {
-	reads, err := e.reader.TerraformReads(e.env)
-	if err != nil {
-		return err
-	}
-	e.records += len(reads)
-	return each(e.reader.AllLastSeen(e.env), func(lastSeen *LastSeen) {
+func (e *environmentVerifier) verifyLastSeen() error {
+	var missing, unwatched []string
+	err := each(e.reader.AllLastSeen(e.env), func(lastSeen *LastSeen) {
 		e.records++
-		if _, ok := e.entities[lastSeen.EntityID]; !ok {
-			e.report(e.env, "a last-seen record refers to entity %s, which does not exist", lastSeen.EntityID)
+		id := lastSeen.EntityID
+		if _, ok := e.entities[id]; !ok {
+			e.report(e.env, "a last-seen record refers to entity %s, which does not exist", id)
+		}
+		for _, origin := range lastSeen.Origins() {
+			if !slices.Contains([]OriginStatus{Holds, Left, Vanished, Unwatched}, origin.Status) {
+				e.report(e.env, "an origin of entity %s has the unknown status %q", id, origin.Status)
+			}
+		}
+		if lastSeen.Missing && lastSeen.Unwatched {
+			e.report(e.env, "entity %s is both missing and unwatched", id)
+		}
+		if lastSeen.Missing {
+			missing = append(missing, id)
+		}
+		if lastSeen.Unwatched {
+			unwatched = append(unwatched, id)
 		}
 	})
+	listedMissing, missingErr := e.reader.MissingEntities(e.env)
+	listedUnwatched, unwatchedErr := e.reader.UnwatchedEntities(e.env)
+	if err := cmp.Or(err, missingErr, unwatchedErr); err != nil {
+		return err
+	}
+	if !slices.Equal(listedMissing, missing) || !slices.Equal(listedUnwatched, unwatched) {
+		e.report(e.env, "the indexes list %d missing and %d unwatched entities, which do not match the %d and %d "+
+			"that are marked so", len(listedMissing), len(listedUnwatched), len(missing), len(unwatched))
+	}
+	return nil
+}
+
+// verifySources reads what scans store for each state and source. These records may outlive their drift source.
+func (e *environmentVerifier) verifySources() error {
+	reads, readsErr := e.reader.TerraformReads(e.env)
+	health, healthErr := e.reader.SourceHealth(e.env)
+	unmanaged, unmanagedErr := e.reader.Unmanaged(e.env)
+	notifications, notificationsErr := e.reader.Notifications(e.env)
+	e.records += len(reads) + len(health) + len(unmanaged) + len(notifications)
+	for _, record := range unmanaged {
+		for _, entity := range record.Entities {
+			if entity.Address.Kind != kinds.KindEntity {
+				e.report(e.env, "source %q lists %s as unmanaged, which is not an entity", record.Source, entity.Address)
+			}
+		}
+	}
+	return cmp.Or(readsErr, healthErr, unmanagedErr, notificationsErr)
+}
+
+// verifyDeletedEntities checks no reference, since the entity's type may have been deleted too.
+func (e *environmentVerifier) verifyDeletedEntities() error {
+	return each(e.reader.DeletedEntities(e.env), func(*DeletedEntity) { e.records++ })
 }
 
 // verifyRuns checks no reference, since a run outlives its Action and its entity.

@@ -51,8 +51,12 @@ func newValidProject() *validProject {
 	}
 	p.Entities.Put = []*state.Entity{p.tenant, p.cluster}
 	p.Relationships.Put = []*state.Relationship{p.edge}
-	p.Events.Put = []*state.Event{p.event, {ID: "e2", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Open}}
-	p.LastSeen.Put = []*state.LastSeen{{Env: "prod", EntityID: "c"}}
+	p.Events.Put = []*state.Event{
+		p.event,
+		{ID: "e2", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Open},
+		{ID: "e3", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Open, Subject: state.RelationshipSubject},
+	}
+	p.LastSeen.Put = []*state.LastSeen{{Env: "prod", EntityID: "c", Unwatched: true}}
 	return p
 }
 
@@ -103,6 +107,24 @@ func TestVerifyFindsViolations(t *testing.T) {
 		"revision 6 follows revision 4": func(p *validProject) {
 			p.Project.Revision, p.Revision.Number = 6, 6
 		},
+		"events e1 and e3 are both live": func(p *validProject) {
+			p.event.Status, p.event.Subject = state.Open, state.RelationshipSubject
+		},
+		`unknown subject "label"`:    func(p *validProject) { p.event.Subject = "label" },
+		"both missing and unwatched": func(p *validProject) { p.LastSeen.Put[0].Missing = true },
+		`unknown status "odd"`: func(p *validProject) {
+			p.LastSeen.Put[0].Others = []state.EntityOrigin{{Status: "odd"}}
+		},
+		"lists cell.east as unmanaged": func(p *validProject) {
+			listed := []state.UnmanagedEntity{{Address: kinds.Named(kinds.KindCell, "east")}}
+			p.Unmanaged.Put = []*state.Unmanaged{{Env: "prod", Source: "fleet", Entities: listed}}
+		},
+		`environment "default" does not exist, but has records (4)`: func(p *validProject) {
+			p.SourceHealth.Put = []*state.SourceHealth{{Env: kinds.Default}}
+			p.Unmanaged.Put = []*state.Unmanaged{{Env: kinds.Default}}
+			p.Notifications.Put = []*state.Notification{{Env: kinds.Default}}
+			p.DeletedEntities.Put = []*state.DeletedEntity{{Env: kinds.Default}}
+		},
 		"and 80 more": func(p *validProject) {
 			for i := range 100 {
 				p.LastSeen.Put = append(p.LastSeen.Put, &state.LastSeen{Env: "prod", EntityID: fmt.Sprint(i)})
@@ -123,6 +145,7 @@ func TestVerifyFindsViolations(t *testing.T) {
 type miscounting struct{ state.Reader }
 
 func (miscounting) CountEntities(string) (map[string]int, error)   { return nil, nil }
+func (miscounting) UnwatchedEntities(string) ([]string, error)     { return nil, nil }
 func (miscounting) CountOpenEvents(string, time.Time) (int, error) { return 0, nil }
 func (miscounting) CountRelationshipsInto(_, _ string, ids []string) ([]map[string]int, error) {
 	return make([]map[string]int, len(ids)), nil
@@ -131,7 +154,7 @@ func (miscounting) CountRelationshipsInto(_, _ string, ids []string) ([]map[stri
 func TestVerifyComparesCountsWithRecords(t *testing.T) {
 	err := newValidProject().verify(t, func(r state.Reader) error { return state.Verify(miscounting{r}) })
 	for _, want := range []string{"entities are counted", "into entity.Cluster.use1 are counted",
-		"open events are counted"} {
+		"open events are counted", "0 unwatched entities"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

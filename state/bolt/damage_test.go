@@ -81,7 +81,7 @@ func TestRefusedFileStaysUntouched(t *testing.T) {
 		"without a free list": {
 			tampered(nil, &bbolt.Options{NoFreelistSync: true}, "b", "k", "v"), "another program's",
 		},
-		"newer":             {tampered(whole, nil, "meta", "version", "2"), "upgrade"},
+		"newer":             {tampered(whole, nil, "meta", "version", "3"), "upgrade"},
 		"without a version": {tampered(whole, nil, "meta", "version", "x"), "format version"},
 	} {
 		t.Run(name, func(t *testing.T) {

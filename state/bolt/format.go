@@ -10,10 +10,7 @@ import (
 	"terrantula/state"
 )
 
-const (
-	formatName    = "terrantula-catalog"
-	formatVersion = 1
-)
+const formatName = "terrantula-catalog"
 
 // The top-level buckets, and the keys of the first.
 var (
@@ -36,7 +33,7 @@ func writeFormat(tx *bbolt.Tx, catalogID string) error {
 	_, err = tx.CreateBucket(projectsBucket)
 	return errors.Join(err,
 		meta.Put(formatKey, []byte(formatName)),
-		meta.Put(versionKey, []byte(strconv.Itoa(formatVersion))),
+		meta.Put(versionKey, []byte(strconv.Itoa(state.FormatVersion))),
 		meta.Put(idKey, []byte(catalogID)))
 }
 
@@ -47,19 +44,34 @@ func readFormat(path string, tx *bbolt.Tx) (string, error) {
 		return "", notCatalog(path, "it is another program's bbolt database")
 	}
 	id := string(meta.Get(idKey))
-	version, err := strconv.Atoi(string(meta.Get(versionKey)))
+	version, err := readVersion(meta)
 	switch {
 	case err != nil || version < 1:
 		return "", damaged(path, "its format version cannot be read")
-	case version > formatVersion:
+	case version > state.FormatVersion:
 		return "", &RefusedError{
 			Path: path,
 			Cause: fmt.Sprintf("has format version %d, which is newer than this program's version %d",
-				version, formatVersion),
+				version, state.FormatVersion),
 			Remedy: "upgrade Terrantula to use it",
 		}
 	case id == "" || tx.Bucket(projectsBucket) == nil:
 		return "", damaged(path, "its id or its list of projects is missing")
 	}
 	return id, nil
+}
+
+func readVersion(meta *bbolt.Bucket) (int, error) { return strconv.Atoi(string(meta.Get(versionKey))) }
+
+// migrate brings a catalog that readFormat has accepted to this program's format, and returns the format that it had.
+//
+// Format 2 only adds buckets and optional fields, and an absent bucket is empty, so no record has to change. The new
+// version keeps out programs that would ignore the additions, or drop them when they rewrite a record.
+func migrate(tx *bbolt.Tx) (from int, err error) {
+	meta := tx.Bucket(metaBucket)
+	from, err = readVersion(meta)
+	if err != nil || from == state.FormatVersion {
+		return from, err
+	}
+	return from, meta.Put(versionKey, []byte(strconv.Itoa(state.FormatVersion)))
 }

@@ -253,6 +253,12 @@ func (r *reader) Unmanaged(env string) ([]*state.Unmanaged, error) {
 	return state.Collect(unmanaged.in(r).list(under(env)))
 }
 
+func (r *reader) Notifications(env string) ([]*state.Notification, error) {
+	all, err := state.Collect(notifications.in(r).list(under(env)))
+	slices.SortFunc(all, (*state.Notification).Compare)
+	return all, err
+}
+
 func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {
 	return revisions.in(r).list(revisionsBelow(before))
 }
@@ -321,4 +327,12 @@ func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
 		within.from = keyOf(query.Env, descending(sortableTime(after.CreatedAt)), after.ID).next()
 	}
 	return runs.in(r).by(order).list(within)
+}
+
+func (r *reader) DeletedEntitiesByKey(env string, keys []state.EntityKey) ([]*state.DeletedEntity, error) {
+	return getEach(deletedEntities.in(r), keys, func(k state.EntityKey) key { return keyOf(env, k.Type, k.Name) })
+}
+
+func (r *reader) DeletedEntities(env string) iter.Seq2[*state.DeletedEntity, error] {
+	return deletedEntities.in(r).list(under(env))
 }

@@ -27,6 +27,9 @@ type Options struct {
 	LockTimeout time.Duration
 	// NewID gives a new catalog its id. If nil, the id is a random UUID.
 	NewID func() string
+	// OnMigration is called once a write that changed the catalog's format has been committed. It must not use the
+	// Store. It may be nil.
+	OnMigration func(state.Migration)
 	// Logger may be nil.
 	Logger hclog.Logger
 }
@@ -113,8 +116,21 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 	if f == nil {
 		return s.create(ctx, func(draft *os.File) error { return s.fill(draft, w) })
 	}
+	var oldFormat int
+	err := w.guard(func() (err error) {
+		if oldFormat, err = migrate(f.tx); err != nil {
+			return failedTo("migrate", s.name, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	if err := w.commit(f.tx); err != nil {
 		return err
+	}
+	if oldFormat != state.FormatVersion && s.options.OnMigration != nil {
+		s.options.OnMigration(state.Migration{From: oldFormat, To: state.FormatVersion})
 	}
 	if info, err := f.handle.Stat(); err == nil {
 		s.validated.Store(&info)

@@ -10,7 +10,7 @@ import (
 // format: see docs/catalog.md before changing any.
 var tables = []checkable{
 	projects, environments, definitions, entities, relationships, events, terraformReads, lastSeen, revisions, edits,
-	tokens, secretValues, runs, sourceHealth, unmanaged,
+	tokens, secretValues, runs, sourceHealth, unmanaged, notifications, deletedEntities,
 }
 
 // projectKey is the key of the only record in projects.
@@ -51,6 +51,14 @@ var (
 	unmanaged = &table[state.Unmanaged]{
 		name: "unmanaged",
 		key:  func(u *state.Unmanaged) key { return keyOf(u.Env, u.Source) },
+	}
+	notifications = &table[state.Notification]{
+		name: "notifications",
+		key:  func(n *state.Notification) key { return keyOf(n.Env, n.ID) },
+	}
+	deletedEntities = &table[state.DeletedEntity]{
+		name: "deleted-entities",
+		key:  func(d *state.DeletedEntity) key { return keyOf(d.Env, d.Type, d.Name) },
 	}
 )
 

@@ -51,6 +51,8 @@ func (w *writer) write(batch *state.Batch) error {
 		tokens.write(w, batch.Tokens),
 		secretValues.write(w, batch.SecretValues),
 		runs.write(w, batch.Runs),
+		notifications.write(w, batch.Notifications),
+		deletedEntities.write(w, batch.DeletedEntities),
 		w.dropRevisions(batch.DropRevisionsBefore),
 		w.appendRevision(batch.Revision, batch.Edits),
 	)

@@ -78,6 +78,9 @@ func (t *counterTable[R]) check(tx *transaction, projects map[int32]bool, wanted
 func (l layout) scan(
 	t *transaction, projects map[int32]bool, last string, visit func(project int32, derived row, last any) error,
 ) error {
+	if !t.has(l) {
+		return nil
+	}
 	sql := fmt.Sprintf("SELECT %s, project, %s FROM %s", names(l.columns()), last, l.name)
 	rows, _ := t.conn.Query(t.ctx, sql) // rows holds the error
 	return eachRow(rows, func(rows pgx.Rows) error {

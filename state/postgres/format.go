@@ -6,14 +6,19 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"terrantula/state"
 )
 
 //go:embed schema_1.sql
 var schema1 string
 
+//go:embed schema_2.sql
+var schema2 string
+
 // migrations are applied in order, starting from an empty schema. The format's version is the number of migrations
 // that have been applied.
-var migrations = []string{schema1}
+var migrations = []string{schema1, schema2}
 
 // readVersion returns the format's version, or 0 if there is no catalog. It refuses one that is too new.
 func (t *transaction) readVersion() (version int, err error) {
@@ -36,40 +41,35 @@ func (t *transaction) readVersion() (version int, err error) {
 	return version, nil
 }
 
-// lockFormat begins a transaction that excludes all other writers, and returns the version that it finds.
-func (t *transaction) lockFormat() (version int, err error) {
-	batch := &pgx.Batch{}
-	t.queueLocks(batch, "SELECT pg_advisory_xact_lock($1)", formatLock)
-	if err := t.conn.SendBatch(t.ctx, batch).Close(); err != nil {
-		return 0, t.explainWait(err, "it")
-	}
-	return t.readVersion()
-}
+// has reports whether the catalog's format has a table. One that it lacks reads as empty.
+func (t *transaction) has(l layout) bool { return t.version >= l.addedIn }
 
-// upgrade brings the catalog, if one exists, to this program's format, in a transaction of its own.
-func (t *transaction) upgrade() (exists bool, err error) {
-	version, err := t.readVersion()
-	if err != nil || version == 0 || version == len(t.store.migrations) {
-		return version > 0, err
+// upgrade brings a catalog of an earlier format to this program's. The change is kept only if the transaction commits.
+// A write to such a catalog has begun with the format lock held exclusively.
+//
+// Processes that are already running need no other signal. Every transaction of every release reads the version, and a
+// writer does so while it holds the format lock.
+func (t *transaction) upgrade() error {
+	from, to := t.version, len(t.store.migrations)
+	if t.catalogID == "" || from == to {
+		return nil
 	}
-	version, err = t.lockFormat()
-	if err != nil {
-		return false, err
+	if err := t.migrate(from); err != nil {
+		return fmt.Errorf("a write must first migrate it from format %d to %d, which failed and changed nothing: %w",
+			from, to, err)
 	}
-	if version == 0 {
-		return false, errFormatChanged
-	}
-	t.store.options.Logger.Info("migrating the catalog", "location", t.store.location,
-		"from", version, "to", len(t.store.migrations))
-	if err := t.migrate(version); err != nil {
-		return false, err
-	}
-	return true, t.end("COMMIT")
+	t.migration = &state.Migration{From: from, To: to}
+	return nil
 }
 
 // beginCreation begins a transaction that may call create.
 func (t *transaction) beginCreation() error {
-	version, err := t.lockFormat()
+	batch := &pgx.Batch{}
+	t.queueLocks(batch, lockWholeCatalog, formatLock)
+	if err := t.conn.SendBatch(t.ctx, batch).Close(); err != nil {
+		return t.explainWait(err, "it")
+	}
+	version, err := t.readVersion()
 	if err == nil && version != 0 {
 		return errFormatChanged
 	}
@@ -99,6 +99,7 @@ func (t *transaction) migrate(from int) error {
 			return err
 		}
 	}
-	_, err := t.conn.Exec(t.ctx, "UPDATE catalog SET version = $1", len(t.store.migrations))
+	t.version = len(t.store.migrations)
+	_, err := t.conn.Exec(t.ctx, "UPDATE catalog SET version = $1", t.version)
 	return err
 }

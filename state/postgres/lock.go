@@ -18,6 +18,12 @@ import (
 // formatLock is taken in shared mode by Updates, and exclusively to create or migrate the tables.
 var formatLock = lockKey("format", state.ProjectKey{})
 
+// The statements that take a writer's locks. $1 is formatLock, and $2 is the project's lock.
+const (
+	lockWholeCatalog = "SELECT pg_advisory_xact_lock($1)"
+	lockOneProject   = "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock($2)"
+)
+
 // lockKey returns the key of an advisory lock. All versions of the program must compute the same key.
 func lockKey(purpose string, project state.ProjectKey) int64 {
 	sum := sha256.Sum256([]byte("terrantula\x00" + purpose + "\x00" + project.Org + "\x00" + project.Name))

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"terrantula/state"
 )
 
 // After a bulk load, PostgreSQL's statistics are missing or wrong, and its query planner assumes that any index that
@@ -123,6 +125,31 @@ func recordsForIDs[R any](
 	records, err := queryAll[R](r, forEachKey(fmt.Sprint("$", len(arguments)+1), subquery), arguments...)
 	slices.SortFunc(records, order)
 	return records, err
+}
+
+// allInEnv returns an environment's records from a table whose identity starts with the environment, in that order.
+func allInEnv[R any](r *reader, t *table[R], env string) ([]*R, error) {
+	if !r.has(t.layout) {
+		return nil, r.usable()
+	}
+	sql := "SELECT record FROM " + t.name + " WHERE project = $1 AND env = $2 ORDER BY " + names(t.identity)
+	return queryAll[R](r, sql, env)
+}
+
+// byEntityKey returns a record or nil for each key, from a table that is indexed by environment, type and name.
+func byEntityKey[R any](r *reader, t *table[R], env string, keys []state.EntityKey) ([]*R, error) {
+	if !r.has(t.layout) {
+		return make([]*R, len(keys)), r.usable()
+	}
+	types, entityNames := make([]string, len(keys)), make([]string, len(keys))
+	for i, key := range keys {
+		types[i], entityNames[i] = key.Type, key.Name
+	}
+	return recordsByPosition[R](r, len(keys), `
+		SELECT position, record FROM unnest($3::text[], $4::text[]) WITH ORDINALITY AS asked (type, name, position),
+		LATERAL (SELECT record FROM `+t.name+`
+			WHERE project = $1 AND env = $2 AND type = asked.type AND name = asked.name OFFSET 0) AS found`,
+		env, types, entityNames)
 }
 
 // byPrefix returns up to limit events or runs whose id starts with prefix.

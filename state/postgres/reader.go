@@ -42,15 +42,7 @@ func (r *reader) Definitions() ([]*state.Definition, error) {
 }
 
 func (r *reader) EntitiesByKey(env string, keys []state.EntityKey) ([]*state.Entity, error) {
-	types, names := make([]string, len(keys)), make([]string, len(keys))
-	for i, key := range keys {
-		types[i], names[i] = key.Type, key.Name
-	}
-	return recordsByPosition[state.Entity](r, len(keys), `
-		SELECT position, record FROM unnest($3::text[], $4::text[]) WITH ORDINALITY AS asked (type, name, position),
-		LATERAL (SELECT record FROM entities
-			WHERE project = $1 AND env = $2 AND type = asked.type AND name = asked.name OFFSET 0) AS found`,
-		env, types, names)
+	return byEntityKey(r, entities, env, keys)
 }
 
 func (r *reader) EntitiesByID(ids []string) ([]*state.Entity, error) {
@@ -270,13 +262,38 @@ func (r *reader) LastSeenOf(env string, entityIDs []string) ([]*state.LastSeen, 
 	return recordsByPosition[state.LastSeen](r, len(entityIDs), sql, env, entityIDs)
 }
 
-func (r *reader) MissingEntities(env string) (ids []string, err error) {
-	const sql = "SELECT entity_id FROM missing_entities WHERE project = $1 AND env = $2 ORDER BY entity_id"
+func (r *reader) MissingEntities(env string) ([]string, error) {
+	return r.entityIDs(missingEntities.layout, env)
+}
+
+func (r *reader) UnwatchedEntities(env string) ([]string, error) {
+	return r.entityIDs(unwatchedEntities.layout, env)
+}
+
+func (r *reader) entityIDs(from layout, env string) (ids []string, err error) {
+	if !r.has(from) {
+		return nil, r.usable()
+	}
+	sql := "SELECT entity_id FROM " + from.name + " WHERE project = $1 AND env = $2 ORDER BY entity_id"
 	err = r.query(sql, []any{env}, func(rows pgx.Rows) error {
 		ids = append(ids, scanText(rows, 0))
 		return nil
 	})
 	return ids, err
+}
+
+func (r *reader) SourceHealth(env string) ([]*state.SourceHealth, error) {
+	return allInEnv(r, sourceHealth, env)
+}
+
+func (r *reader) Unmanaged(env string) ([]*state.Unmanaged, error) {
+	return allInEnv(r, unmanaged, env)
+}
+
+func (r *reader) Notifications(env string) ([]*state.Notification, error) {
+	found, err := allInEnv(r, notifications, env)
+	slices.SortFunc(found, (*state.Notification).Compare)
+	return found, err
 }
 
 func (r *reader) Revisions(before uint64) iter.Seq2[*state.Revision, error] {
@@ -348,6 +365,20 @@ func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
 	})
 }
 
-func (r *reader) UnwatchedEntities(string) ([]string, error)         { return nil, nil } // SKELETON
-func (r *reader) SourceHealth(string) ([]*state.SourceHealth, error) { return nil, nil } // SKELETON
-func (r *reader) Unmanaged(string) ([]*state.Unmanaged, error)       { return nil, nil } // SKELETON
+func (r *reader) DeletedEntitiesByKey(env string, keys []state.EntityKey) ([]*state.DeletedEntity, error) {
+	return byEntityKey(r, deletedEntities, env, keys)
+}
+
+func (r *reader) DeletedEntities(env string) iter.Seq2[*state.DeletedEntity, error] {
+	if !r.has(deletedEntities.layout) {
+		return state.Empty.DeletedEntities(env)
+	}
+	const sql = "SELECT record FROM deleted_entities WHERE project = $1 AND env = $2 AND (type, name) > ($3, $4) " +
+		"ORDER BY type, name LIMIT $5"
+	return paged(r, sql, func(last *state.DeletedEntity) []any {
+		if last == nil {
+			return []any{env, "", ""}
+		}
+		return []any{env, last.Type, last.Name}
+	})
+}

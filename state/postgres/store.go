@@ -26,6 +26,9 @@ type Options struct {
 	NewID func() string
 	// TempDir is where a copy is staged. If empty, it is the system's choice.
 	TempDir string
+	// OnMigration is called once a write that changed the catalog's format has been committed. It must not use the
+	// Store. It may be nil.
+	OnMigration func(state.Migration)
 	// Logger may be nil.
 	Logger hclog.Logger
 }
@@ -40,8 +43,9 @@ type Store struct {
 	queues updateQueues
 	// writers keeps half of the pool for readers.
 	writers *semaphore.Weighted
-	// formatChecked is set while the tables are known to exist in this program's format.
-	formatChecked atomic.Bool
+	// isCurrent is set while the tables are believed to exist in this program's format. It saves looking for them
+	// first, but every transaction still reads the version.
+	isCurrent atomic.Bool
 }
 
 var _ state.Store = (*Store)(nil)

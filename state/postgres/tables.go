@@ -28,6 +28,8 @@ type layout struct {
 	others   []column
 	// idFirst is set if the project is the last column of the primary key instead of the first.
 	idFirst bool
+	// addedIn is the format that added the table, or 0 if every format has it.
+	addedIn int
 }
 
 type column struct{ name, sqlType string }
@@ -48,7 +50,7 @@ func boolean(name string) column { return column{name, "boolean"} }
 // tables are all the tables of records.
 var tables = []checkable{
 	projects, environments, definitions, entities, relationships, events, terraformReads, lastSeen,
-	revisions, edits, tokens, secretValues, runs,
+	revisions, edits, tokens, secretValues, runs, sourceHealth, unmanaged, notifications, deletedEntities,
 }
 
 var projects = &table[state.Project]{
@@ -103,7 +105,7 @@ var events = &table[state.Event]{
 		others: append(texts("env", "entity_id", "field_digest"), boolean("live"), bigint("recency")),
 	},
 	values: func(e *state.Event) row {
-		return row{e.ID, e.Env, e.EntityID, digest(e.Field), e.IsLive(), recency(e.DetectedAt)}
+		return row{e.ID, e.Env, e.EntityID, fieldDigest(e), e.IsLive(), recency(e.DetectedAt)}
 	},
 	counters: []*counterTable[state.Event]{{
 		// Live events, by the microsecond from which they are open.
@@ -120,23 +122,60 @@ var events = &table[state.Event]{
 	}},
 }
 
+// fieldDigest tells a relationship type from a property of the same name.
+func fieldDigest(e *state.Event) string {
+	if e.IsAboutRelationship() {
+		return "r" + digest(e.Field)
+	}
+	return digest(e.Field)
+}
+
 var terraformReads = &table[state.TerraformRead]{
 	layout: layout{name: "terraform_reads", identity: texts("env", "tag_digest", "lineage_digest")},
 	values: func(r *state.TerraformRead) row { return row{r.Env, digest(r.Tag), digest(r.Lineage)} },
 }
 
 var lastSeen = &table[state.LastSeen]{
-	layout: layout{name: "sightings", identity: texts("env", "entity_id")},
-	values: func(s *state.LastSeen) row { return row{s.Env, s.EntityID} },
-	counters: []*counterTable[state.LastSeen]{{
-		layout{name: "missing_entities", identity: texts("env", "entity_id")},
-		func(s *state.LastSeen) []row {
-			if !s.Missing {
-				return nil
-			}
-			return []row{{s.Env, s.EntityID}}
-		},
-	}},
+	layout:   layout{name: "sightings", identity: texts("env", "entity_id")},
+	values:   func(s *state.LastSeen) row { return row{s.Env, s.EntityID} },
+	counters: []*counterTable[state.LastSeen]{missingEntities, unwatchedEntities},
+}
+
+var missingEntities = &counterTable[state.LastSeen]{
+	layout{name: "missing_entities", identity: texts("env", "entity_id")},
+	func(s *state.LastSeen) []row { return oneRowIf(s.Missing, row{s.Env, s.EntityID}) },
+}
+
+var unwatchedEntities = &counterTable[state.LastSeen]{
+	layout{name: "unwatched_entities", identity: texts("env", "entity_id"), addedIn: 2},
+	func(s *state.LastSeen) []row { return oneRowIf(s.Unwatched, row{s.Env, s.EntityID}) },
+}
+
+func oneRowIf(listed bool, key row) []row {
+	if !listed {
+		return nil
+	}
+	return []row{key}
+}
+
+var sourceHealth = &table[state.SourceHealth]{
+	layout: layout{name: "source_health", identity: texts("env", "source"), addedIn: 2},
+	values: func(h *state.SourceHealth) row { return row{h.Env, h.Source} },
+}
+
+var unmanaged = &table[state.Unmanaged]{
+	layout: layout{name: "unmanaged", identity: texts("env", "source"), addedIn: 2},
+	values: func(u *state.Unmanaged) row { return row{u.Env, u.Source} },
+}
+
+var notifications = &table[state.Notification]{
+	layout: layout{name: "notifications", identity: texts("env", "id"), addedIn: 2},
+	values: func(n *state.Notification) row { return row{n.Env, n.ID} },
+}
+
+var deletedEntities = &table[state.DeletedEntity]{
+	layout: layout{name: "deleted_entities", identity: texts("env", "type", "name"), addedIn: 2},
+	values: func(d *state.DeletedEntity) row { return row{d.Env, d.Type, d.Name} },
 }
 
 var revisions = &table[state.Revision]{

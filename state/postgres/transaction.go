@@ -32,7 +32,9 @@ type transaction struct {
 	ctx       context.Context
 	store     *Store
 	conn      *pgx.Conn
-	catalogID string // "" if there are no tables
+	catalogID string           // "" if there are no tables
+	version   int              // of the format; 0 if there are no tables
+	migration *state.Migration // set if this transaction has changed the format
 	changed   bool
 	// failure, once set, fails every later call. A caller that ignores a half-done Write therefore cannot commit.
 	failure error
@@ -89,6 +91,9 @@ func (s *Store) attempt(
 	if err != nil && t.conn.IsClosed() {
 		err = fmt.Errorf("%w; look at the history before trying again: %w", ErrOutcomeUnknown, err)
 	}
+	if err == nil && t.migration != nil && s.options.OnMigration != nil {
+		s.options.OnMigration(*t.migration)
+	}
 	return false, s.explain(err)
 }
 
@@ -104,28 +109,33 @@ func (t *transaction) connectionLost() bool {
 
 // begin opens the transaction, takes its locks and finds the project, usually in one round trip.
 func (r *reader) begin(mode access) error {
-	if !r.store.formatChecked.Load() {
-		exists, err := r.upgrade()
+	current := len(r.store.migrations)
+	expected := current
+	if !r.store.isCurrent.Load() {
+		var err error
+		expected, err = r.readVersion()
 		switch {
 		case err != nil:
 			return err
-		case !exists && mode == writing:
+		case expected == 0 && mode == writing:
 			return r.beginCreation()
-		case !exists:
+		case expected == 0:
 			return nil
 		}
-		r.store.formatChecked.Store(true)
 	}
-	batch := &pgx.Batch{}
-	if mode == writing {
-		r.queueLocks(batch, "SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock($2)", formatLock,
-			lockKey("update", r.key))
-	} else {
+	batch, locked := &pgx.Batch{}, "project "+r.key.String()
+	switch {
+	case mode == reading:
 		batch.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+	case expected < current:
+		// It may have to migrate. Two writers that both traded a shared lock for an exclusive one would deadlock.
+		r.queueLocks(batch, lockWholeCatalog, formatLock)
+		locked = "it"
+	default:
+		r.queueLocks(batch, lockOneProject, formatLock, lockKey("update", r.key))
 	}
-	var version int
 	batch.Queue("SELECT version, id FROM catalog").QueryRow(func(row pgx.Row) error {
-		return row.Scan(&version, &r.catalogID)
+		return row.Scan(&r.version, &r.catalogID)
 	})
 	const findProject = "SELECT project, record FROM projects WHERE org = $1 AND name = $2"
 	batch.Queue(findProject, escape(r.key.Org), escape(r.key.Name)).Query(func(rows pgx.Rows) error {
@@ -133,11 +143,16 @@ func (r *reader) begin(mode access) error {
 	})
 	err := r.conn.SendBatch(r.ctx, batch).Close()
 	tablesMissing := hasCode(err, undefinedTable, undefinedColumn) || errors.Is(err, pgx.ErrNoRows)
-	if tablesMissing || err == nil && version != len(r.store.migrations) {
-		r.store.formatChecked.Store(false)
+	// Another process may have migrated it meanwhile. If that was to this program's format, the locks are still enough.
+	isUnexpected := err == nil && r.version != expected && r.version != current
+	if tablesMissing || isUnexpected {
+		r.store.isCurrent.Store(false)
 		return errFormatChanged
 	}
-	return r.explainWait(err, "project "+r.key.String())
+	if err == nil {
+		r.store.isCurrent.Store(r.version == current)
+	}
+	return r.explainWait(err, locked)
 }
 
 func (t *transaction) end(command string) error {

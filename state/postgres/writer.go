@@ -25,6 +25,9 @@ func (w *writer) Write(batch *state.Batch) error {
 		return w.fail(err)
 	}
 	w.changed = true
+	if err := w.upgrade(); err != nil {
+		return w.fail(err)
+	}
 	if err := w.setProject(batch.Project); err != nil {
 		return w.fail(err)
 	}
@@ -40,6 +43,10 @@ func (w *writer) Write(batch *state.Batch) error {
 		tokens.queueDeletes(p, batch.Tokens),
 		secretValues.queueDeletes(p, batch.SecretValues),
 		runs.queueDeletes(p, batch.Runs),
+		sourceHealth.queueDeletes(p, batch.SourceHealth),
+		unmanaged.queueDeletes(p, batch.Unmanaged),
+		notifications.queueDeletes(p, batch.Notifications),
+		deletedEntities.queueDeletes(p, batch.DeletedEntities),
 	}
 	if err := p.flush(); err != nil {
 		return w.fail(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"terrantula/state"
 	"terrantula/state/bolt"
 	"terrantula/state/network"
 )
@@ -22,8 +23,9 @@ import (
 type workingCopy struct {
 	*bolt.Store
 	path        string
-	version     version // the version of the object that it was copied from
-	overwritten bool    // it was overwritten with another catalog, which Store.Writes does not count
+	version     version          // the version of the object that it was copied from
+	overwritten bool             // it was overwritten with another catalog, which Store.Writes does not count
+	migration   *state.Migration // set if a write has changed its format
 }
 
 func (c *workingCopy) isChanged() bool { return c.overwritten || c.WriteCount() > 0 }
@@ -32,8 +34,12 @@ func (s *Store) path() string { return filepath.Join(s.directory, "catalog.db") 
 
 // newCopy returns a workingCopy for the local file, which must hold the given version.
 func (s *Store) newCopy(v version) *workingCopy {
-	options := bolt.Options{Name: s.location, NewID: s.options.NewID, Logger: s.options.Logger}
-	return &workingCopy{Store: bolt.New(s.path(), options), path: s.path(), version: v}
+	c := &workingCopy{path: s.path(), version: v}
+	c.Store = bolt.New(c.path, bolt.Options{
+		Name: s.location, NewID: s.options.NewID, Logger: s.options.Logger,
+		OnMigration: func(migration state.Migration) { c.migration = &migration },
+	})
+	return c
 }
 
 // refresh brings s.copy up to date. It downloads the object only if that has changed.

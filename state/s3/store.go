@@ -39,7 +39,9 @@ type Options struct {
 	NewID func() string
 	// Jitter picks a wait from 0 up to a limit. If nil, it does so at random.
 	Jitter func(limit time.Duration) time.Duration
-	Logger hclog.Logger
+	// OnMigration is called once an upload that changed the catalog's format has been stored. It must not use the Store.
+	OnMigration func(state.Migration)
+	Logger      hclog.Logger
 }
 
 // Store is a state.Store in an S3 object. Its transactions share one copy and
@@ -180,6 +182,9 @@ func (s *Store) attempt(ctx context.Context, use func(*workingCopy) error) error
 	uploaded, err := s.upload(ctx, c)
 	if err != nil {
 		return fmt.Errorf("cannot write the catalog %s: %w", s.location, err)
+	}
+	if c.migration != nil && s.options.OnMigration != nil {
+		s.options.OnMigration(*c.migration)
 	}
 	if uploaded.exists() {
 		s.copy = s.newCopy(uploaded)

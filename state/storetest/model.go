@@ -13,15 +13,19 @@ import (
 
 // model is what a store should hold, kept in the plainest way: by identity.
 type model struct {
-	definitions    map[string]*state.Definition
-	entities       map[string]*state.Entity
-	relationships  map[string]*state.Relationship
-	events         map[string]*state.Event
-	terraformReads map[string]*state.TerraformRead
-	lastSeen       map[string]*state.LastSeen
-	tokens         map[string]*state.Token
-	secretValues   map[string]*state.SecretValue
-	runs           map[string]*state.Run
+	definitions     map[string]*state.Definition
+	entities        map[string]*state.Entity
+	relationships   map[string]*state.Relationship
+	events          map[string]*state.Event
+	terraformReads  map[string]*state.TerraformRead
+	lastSeen        map[string]*state.LastSeen
+	tokens          map[string]*state.Token
+	secretValues    map[string]*state.SecretValue
+	runs            map[string]*state.Run
+	sourceHealth    map[string]*state.SourceHealth
+	unmanaged       map[string]*state.Unmanaged
+	notifications   map[string]*state.Notification
+	deletedEntities map[string]*state.DeletedEntity
 }
 
 func newModel() *model { return &model{} }
@@ -34,6 +38,13 @@ func lastSeenIdentity(s *state.LastSeen) string         { return s.Env + " " + s
 func tokenIdentity(t *state.Token) string               { return t.ID }
 func secretValueIdentity(v *state.SecretValue) string   { return v.Env + " " + v.Name }
 func runIdentity(r *state.Run) string                   { return r.ID }
+func sourceHealthIdentity(h *state.SourceHealth) string { return h.Env + " " + h.Source }
+func unmanagedIdentity(u *state.Unmanaged) string       { return u.Env + " " + u.Source }
+func notificationIdentity(n *state.Notification) string { return n.Env + " " + n.ID }
+func deletedEntityIdentity(d *state.DeletedEntity) string {
+	return d.Env + " " + d.Key().Address().String()
+}
+
 func terraformReadIdentity(r *state.TerraformRead) string {
 	return fmt.Sprintf("%q", []string{r.Env, r.Tag, r.Lineage})
 }
@@ -49,6 +60,10 @@ func (m *model) write(batch *state.Batch) {
 	m.tokens = applyWrites(m.tokens, batch.Tokens, tokenIdentity)
 	m.secretValues = applyWrites(m.secretValues, batch.SecretValues, secretValueIdentity)
 	m.runs = applyWrites(m.runs, batch.Runs, runIdentity)
+	m.sourceHealth = applyWrites(m.sourceHealth, batch.SourceHealth, sourceHealthIdentity)
+	m.unmanaged = applyWrites(m.unmanaged, batch.Unmanaged, unmanagedIdentity)
+	m.notifications = applyWrites(m.notifications, batch.Notifications, notificationIdentity)
+	m.deletedEntities = applyWrites(m.deletedEntities, batch.DeletedEntities, deletedEntityIdentity)
 }
 
 func applyWrites[R any](before map[string]*R, writes state.Writes[R], identity func(*R) string) map[string]*R {
@@ -101,7 +116,9 @@ func (m *model) compare(f *fixture, r state.Reader) {
 		m.compareRelationships(f, r, env)
 		m.compareEvents(f, r, env)
 		m.compareScans(f, r, env)
+		m.compareSources(f, r, env)
 		m.compareRuns(f, r, env)
+		m.compareDeletedEntities(f, r, env)
 	}
 	m.compareCredentials(f, r)
 }
@@ -233,11 +250,45 @@ func (m *model) compareScans(f *fixture, r state.Reader, env string) {
 		missing = append(missing, lastSeen.EntityID)
 	}
 	f.equal("MissingEntities", got(r.MissingEntities(env)), want(missing))
+	var unwatched []string
+	for _, lastSeen := range where(inEnv, func(s *state.LastSeen) bool { return s.Unwatched }) {
+		unwatched = append(unwatched, lastSeen.EntityID)
+	}
+	f.equal("UnwatchedEntities", got(r.UnwatchedEntities(env)), want(unwatched))
 	var byID []*state.LastSeen
 	for _, lookupID := range lookupIDs {
 		byID = append(byID, firstWhere(inEnv, func(s *state.LastSeen) bool { return s.EntityID == lookupID }))
 	}
 	f.equal("LastSeenOf", got(r.LastSeenOf(env, lookupIDs)), want(byID))
+}
+
+func (m *model) compareSources(f *fixture, r state.Reader, env string) {
+	health := sortedBy(m.sourceHealth, func(h *state.SourceHealth) []string { return []string{h.Source} })
+	f.equal("SourceHealth", got(r.SourceHealth(env)),
+		want(where(health, func(h *state.SourceHealth) bool { return h.Env == env })))
+	unmanaged := sortedBy(m.unmanaged, func(u *state.Unmanaged) []string { return []string{u.Source} })
+	f.equal("Unmanaged", got(r.Unmanaged(env)),
+		want(where(unmanaged, func(u *state.Unmanaged) bool { return u.Env == env })))
+	waiting := sortedBy(m.notifications, func(n *state.Notification) []string { return []string{n.ID} })
+	slices.SortStableFunc(waiting, func(a, b *state.Notification) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	f.equal("Notifications", got(r.Notifications(env)),
+		want(where(waiting, func(n *state.Notification) bool { return n.Env == env })))
+}
+
+func (m *model) compareDeletedEntities(f *fixture, r state.Reader, env string) {
+	sorted := sortedBy(m.deletedEntities, func(d *state.DeletedEntity) []string { return []string{d.Type, d.Name} })
+	inEnv := where(sorted, func(d *state.DeletedEntity) bool { return d.Env == env })
+	f.equal("DeletedEntities", all(r.DeletedEntities(env)), want(inEnv))
+	var keys []state.EntityKey
+	var byKey []*state.DeletedEntity
+	for _, name := range entityNames {
+		for _, entityType := range entityTypes {
+			key := state.EntityKey{Type: entityType, Name: name}
+			keys = append(keys, key)
+			byKey = append(byKey, firstWhere(inEnv, func(d *state.DeletedEntity) bool { return d.Key() == key }))
+		}
+	}
+	f.equal("DeletedEntitiesByKey", got(r.DeletedEntitiesByKey(env, keys)), want(byKey))
 }
 
 func (m *model) compareRuns(f *fixture, r state.Reader, env string) {

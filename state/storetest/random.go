@@ -102,8 +102,9 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 		}),
 		Events: drawWrites(t, eventIdentity, func(t *rapid.T) *state.Event {
 			n := pick(t, 1, 2, 3, 5, 7, 16, 17, 18)
-			return &state.Event{ // each has its own field, since only one may be live for a field
-				ID: id(n), Env: environments[n%2], EntityID: drawID(t), Field: id(n), DetectedAt: pick(t, times...),
+			return &state.Event{ // no two have the same subject and field, since only one of them could be live
+				ID: id(n), Env: environments[n%2], EntityID: drawID(t), DetectedAt: pick(t, times...),
+				Field: id(n % 15), Subject: []state.Subject{"", state.RelationshipSubject}[n/15],
 				Status:       pick(t, state.Snoozed, state.Open, state.Accepted, state.Reapplied),
 				SnoozedUntil: pick(t, times...),
 			}
@@ -113,7 +114,30 @@ func (m *model) drawBatch(t *rapid.T) *state.Batch {
 			return &state.TerraformRead{Env: pick(t, environments...), TerraformKey: key, ReadAt: pick(t, times...)}
 		}),
 		LastSeen: drawWrites(t, lastSeenIdentity, func(t *rapid.T) *state.LastSeen {
-			return &state.LastSeen{Env: pick(t, environments...), EntityID: drawID(t), Missing: pick(t, false, true)}
+			return &state.LastSeen{
+				Env: pick(t, environments...), EntityID: drawID(t),
+				Missing: pick(t, false, true), Unwatched: pick(t, false, true),
+			}
+		}),
+		SourceHealth: drawWrites(t, sourceHealthIdentity, func(t *rapid.T) *state.SourceHealth {
+			return &state.SourceHealth{
+				Env: pick(t, environments...), Source: pick(t, entityNames...), LastSuccessAt: pick(t, times...),
+			}
+		}),
+		Unmanaged: drawWrites(t, unmanagedIdentity, func(t *rapid.T) *state.Unmanaged {
+			return &state.Unmanaged{
+				Env: pick(t, environments...), Source: pick(t, entityNames...),
+				Entities: []state.UnmanagedEntity{{Address: kinds.EntityAddress("T", pick(t, entityNames...))}},
+			}
+		}),
+		Notifications: drawWrites(t, notificationIdentity, func(t *rapid.T) *state.Notification {
+			return &state.Notification{ID: drawID(t), Env: pick(t, environments...), CreatedAt: pick(t, times...)}
+		}),
+		DeletedEntities: drawWrites(t, deletedEntityIdentity, func(t *rapid.T) *state.DeletedEntity {
+			return &state.DeletedEntity{
+				Env: pick(t, environments...), Type: pick(t, entityTypes...), Name: pick(t, entityNames...),
+				RunID: drawID(t),
+			}
 		}),
 		Tokens: drawWrites(t, tokenIdentity, func(t *rapid.T) *state.Token {
 			tokenID := drawID(t)

@@ -34,20 +34,41 @@ func oneOfEach(f *fixture) *state.Batch {
 	origin := state.Origin{
 		TerraformKey: state.TerraformKey{Tag: "s3://b/k", Lineage: "l"}, Source: "s", ResourceAddress: `a.b["c"]`,
 	}
+	entityOrigin := state.EntityOrigin{
+		Origin: origin, Map: "a", ResourceID: "1f", Fields: []string{"big", "relationship.r"}, Status: state.Left,
+	}
+	attempt := state.Attempt{At: epoch, Error: "a\x00\"é\"", States: 2}
 	return &state.Batch{
 		Definitions: put(definition), Entities: put(entity), Relationships: put(edge),
 		Events: put(&state.Event{
 			ID: id(5), Env: prod, EntityID: id(1), Field: "big", CatalogValue: val, ActualValue: value.Int(0),
 			Differences: []state.Difference{{Pointer: "/a", ActualValue: val}}, Ignore: []string{"/b"}, Origin: origin,
-			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), ResolvedBy: "ann",
+			Status: state.Snoozed, SnoozedUntil: epoch.Add(time.Hour), SnoozedBy: "bob", ResolvedBy: "ann",
 			DetectedAt: epoch, FirstDetectedAt: epoch.Add(-time.Hour), UpdatedAt: epoch.Add(time.Second),
+		}, &state.Event{ // live too, and for a relationship type that has the property's name
+			ID: id(6), Env: prod, EntityID: id(1), Subject: state.RelationshipSubject, Field: "big",
+			Status: state.Open, DetectedAt: epoch,
 		}),
 		TerraformReads: put(&state.TerraformRead{
 			Env: prod, TerraformKey: origin.TerraformKey, Serial: math.MaxUint64, ReadAt: epoch,
 		}),
 		LastSeen: put(&state.LastSeen{
-			Env: prod, EntityID: id(1), EntityOrigin: state.EntityOrigin{Origin: origin}, Missing: true,
-			LastSeenAt: epoch,
+			Env: prod, EntityID: id(1), EntityOrigin: entityOrigin, Others: []state.EntityOrigin{entityOrigin},
+			Missing: true, Unwatched: true, LastSeenAt: epoch,
+		}),
+		SourceHealth: put(&state.SourceHealth{
+			Env: prod, Source: "s", Latest: attempt, ByServer: attempt, LastSuccessAt: epoch, Unmanaged: 1,
+		}),
+		Unmanaged: put(&state.Unmanaged{Env: prod, Source: "s", Entities: []state.UnmanagedEntity{{
+			Address: kinds.EntityAddress("T", `a."b"`), TerraformKey: origin.TerraformKey,
+			ResourceAddress: origin.ResourceAddress, RenamedFrom: entity.Address(),
+		}}}),
+		Notifications: put(&state.Notification{
+			ID: id(7), Env: prod, Source: "s", Notify: "team", Body: `{"text": "\u0000 é"}`, CreatedAt: epoch,
+			Attempts: 2, LastError: attempt.Error, Lease: state.Lease{Holder: id(8), Until: epoch},
+		}),
+		DeletedEntities: put(&state.DeletedEntity{
+			Env: prod, Type: "T", Name: "b", Action: "a", RunID: id(5), DeletedAt: epoch,
 		}),
 		Tokens: put(&state.Token{
 			ID: id(3), Name: "ci", Hash: id(3), Role: "admin", OnlyEnv: prod, PlanOnly: true, CreatedAt: epoch,
@@ -56,7 +77,7 @@ func oneOfEach(f *fixture) *state.Batch {
 		SecretValues: put(&state.SecretValue{Env: prod, Name: "key", Sealed: []byte{0, 0xff, '"'}, UpdatedAt: epoch}),
 		Runs: put(&state.Run{
 			ID: id(5), Env: prod, Action: "a", Status: state.Running, EntityID: id(1), CreatedAt: epoch,
-			UpdatedAt: epoch.Add(time.Second),
+			UpdatedAt: epoch.Add(time.Second), Batch: id(9),
 		}),
 		Revision: &state.Revision{
 			Number: 1, Time: epoch, Actor: "ann", Cause: "apply", Env: prod, Added: 1, Changed: 2, Destroyed: 3,
@@ -174,9 +195,15 @@ func testLongNames(f *fixture) {
 			Tag: randomText("tag", 8000), Lineage: "\x00" + randomText("lineage", 8000),
 		},
 	}
-	f.write(f.firstBatch(),
-		&state.Batch{Entities: put(entity), Relationships: put(edge), Events: put(event), TerraformReads: put(read)})
+	health := &state.SourceHealth{Env: prod, Source: name("source")}
+	deleted := &state.DeletedEntity{Env: prod, Type: entity.Type, Name: entity.Name}
+	f.write(f.firstBatch(), &state.Batch{
+		Entities: put(entity), Relationships: put(edge), Events: put(event), TerraformReads: put(read),
+		SourceHealth: put(health), DeletedEntities: put(deleted),
+	})
 	f.view(func(r state.Reader) {
+		f.equal("SourceHealth", got(r.SourceHealth(prod)), wantList(health))
+		f.equal("DeletedEntities", all(r.DeletedEntities(prod)), wantList(deleted))
 		f.equal("Entities", all(r.Entities(state.EntityQuery{Env: prod, Type: entity.Type, Cell: entity.Cells[0]})),
 			wantList(entity))
 		f.equal("OwnedEntities", got(r.OwnedEntities(prod, entity.Owner)), wantList(entity.Key()))
@@ -255,12 +282,15 @@ func testLongLists(f *fixture) {
 	const count, pageSize = 1500, 400
 	var entities []*state.Entity
 	var keys []state.EntityKey
+	var deleted []*state.DeletedEntity
 	for i := range count {
+		deleted = append(deleted, &state.DeletedEntity{Env: prod, Type: "T", Name: fmt.Sprintf("%04d", i)})
 		entities = append(entities, newEntity(count-i, "T", fmt.Sprintf("%04d", i)))
 		keys = append(keys, entities[i].Key())
 	}
-	f.write(f.firstBatch(), putEntities(entities...))
+	f.write(f.firstBatch(), putEntities(entities...), &state.Batch{DeletedEntities: put(deleted...)})
 	f.view(func(r state.Reader) {
+		f.equal("DeletedEntities", all(r.DeletedEntities(prod)), want(deleted))
 		f.equal("EntitiesByKey", got(r.EntitiesByKey(prod, keys)), want(entities))
 		var paged []*state.Entity
 		query := state.EntityQuery{Env: prod}
