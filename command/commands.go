@@ -7,7 +7,8 @@ func definitions() []definition {
 
 		{name: "drift", synopsis: "Compare the catalog with Terraform state"},
 		driftScanCommand, driftListCommand, driftCountCommand, driftShowCommand,
-		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWritebackCommand, driftStatusCommand,
+		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWakeCommand, driftWritebackCommand,
+		driftAdoptCommand, driftForgetCommand, driftStatusCommand, driftSourcesCommand,
 
 		importCommand,
 		{name: "import", synopsis: "Fill the catalog from another tool", hidden: true},

@@ -21,7 +21,7 @@ var driftListCommand = definition{
 		eventFilterFlags(f, &filter)
 		f.integer(&filter.Limit, "limit", "List only the newest `N`, up to 500. Default: 100.", 1, drift.MaxLimit)
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog filteredEvents, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			if status != "all" {
 				filter.Status = state.EventStatus(status)
 			}
@@ -30,6 +30,9 @@ var driftListCommand = definition{
 				warnOfUnknownType(s, catalog, filter)
 			} else if page.More && s.flags.json { // a JSON array cannot say that there are more
 				s.diagnostics.MoreEvents(page)
+			}
+			if err == nil {
+				warnOfFailingSources(s, catalog)
 			}
 			return present(s, page.Events, err, func(t *views.Text, _ []drift.Event) { t.Events(page, filter.Status) })
 		})
@@ -67,8 +70,11 @@ var driftCountCommand = definition{
 	example:  "terrantula drift count -json",
 	setup: func(f *flags) action {
 		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Events, _ []string) error {
+		return withBackend(func(s *session, catalog backend.Backend, _ []string) error {
 			count, err := catalog.CountEvents(s.ctx)
+			if err == nil {
+				warnOfFailingSources(s, catalog)
+			}
 			return present(s, backend.CountBody{Count: count}, err, func(t *views.Text, _ backend.CountBody) {
 				t.Linef("%d", count)
 			})
@@ -87,21 +93,6 @@ var driftShowCommand = definition{
 		return withBackend(func(s *session, catalog backend.Events, args []string) error {
 			event, err := catalog.Event(s.ctx, args[0])
 			return present(s, event, err, func(t *views.Text, event drift.Event) { t.Event(event, s.commands()) })
-		})
-	},
-}
-
-var driftStatusCommand = definition{
-	name:     "drift status",
-	synopsis: "Show which state holds each entity, and when it was last read",
-	details: "An entity is current, stale if its state has not been read for 24 hours, " +
-		"or missing if that state no longer holds it.",
-	example: "terrantula drift status",
-	setup: func(f *flags) action {
-		f.jsonFlag()
-		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
-			tracked, err := catalog.DriftStatus(s.ctx)
-			return present(s, tracked, err, (*views.Text).Tracked)
 		})
 	},
 }

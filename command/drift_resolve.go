@@ -2,44 +2,13 @@ package command
 
 import (
 	"errors"
+	"fmt"
 
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/drift"
+	"terrantula/state"
 )
-
-var driftAcceptCommand = definition{
-	name:     "drift accept",
-	args:     "[ID...]",
-	synopsis: "Write the state's value into the catalog",
-	details:  "Several events are accepted together, as one revision, or not at all.",
-	example:  "terrantula drift accept 3f9c2a1e -write",
-	setup: func(f *flags) action {
-		var write bool
-		var blueprint blueprintFlags
-		f.toggle(&write, "write", "Also put the value into the blueprint, so that the next apply keeps it.")
-		blueprint.declare(f)
-		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
-			if !write && len(blueprint.files)+len(blueprint.vars) > 0 {
-				return errors.New("-file, -var and -var-file go with -write")
-			}
-			acceptance, err := catalog.Accept(s.ctx, selection, false)
-			if err != nil {
-				return err
-			}
-			err = showResolved(s, selection, acceptance.Events, nil, (*views.Text).Accepted)
-			if err != nil || len(acceptance.Declared) == 0 {
-				return err
-			}
-			if write {
-				return writeAccepted(s, &blueprint, acceptance.Declared)
-			}
-			_ = s.out.Flush() // finish reports it
-			s.diagnostics.StaleBlueprintWarning(acceptance.Declared, s.commands())
-			return nil
-		})
-	},
-}
 
 var driftReapplyCommand = definition{
 	name:     "drift reapply",
@@ -49,7 +18,7 @@ var driftReapplyCommand = definition{
 		"If the next scan still sees the difference, it opens a new event.",
 	example: "terrantula drift reapply 3f9c2a1e",
 	setup: func(f *flags) action {
-		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
+		return withSelection(f, state.Open, func(s *session, catalog backend.Events, selection drift.Selection) error {
 			results, err := catalog.Reapply(s.ctx, selection)
 			return showResolved(s, selection, results, err, func(t *views.Text, results []backend.Reapplication) {
 				t.Reapplied(results, s.commands())
@@ -67,31 +36,71 @@ var driftSnoozeCommand = definition{
 	setup: func(f *flags) action {
 		duration := drift.DefaultSnooze
 		f.duration(&duration, "for", "The `DURATION` to hide them for, such as 6h or 7d; 30d at most. Default: 1d.")
-		return withSelection(f, func(s *session, catalog backend.Events, selection drift.Selection) error {
+		return withSelection(f, state.Open, func(s *session, catalog backend.Events, selection drift.Selection) error {
 			events, err := catalog.Snooze(s.ctx, selection, duration)
 			return showResolved(s, selection, events, err, (*views.Text).Snoozed)
 		})
 	},
 }
 
-// withSelection declares the flags that select events, and turns them and the arguments into a Selection.
-func withSelection(f *flags, resolve func(*session, backend.Events, drift.Selection) error) action {
-	var all bool
-	var filter drift.Filter
-	f.toggle(&all, "all", "Select every open event that matches -kind, -entity and -since, instead of IDs.")
-	eventFilterFlags(f, &filter)
+var driftWakeCommand = definition{
+	name:     "drift wake",
+	args:     "[ID...]",
+	synopsis: "End the snooze of drift events",
+	details:  `"terrantula drift list -status snoozed" shows their ids.`,
+	example:  "terrantula drift wake -all -kind Cluster",
+	setup: func(f *flags) action {
+		return withSelection(f, state.Snoozed, func(s *session, catalog backend.Events, selection drift.Selection) error {
+			events, err := catalog.Wake(s.ctx, selection)
+			return showResolved(s, selection, events, err, (*views.Text).Woken)
+		})
+	},
+}
+
+// selectionFlags select events of one status.
+type selectionFlags struct {
+	status state.EventStatus
+	all    bool
+	filter drift.Filter
+}
+
+func newSelectionFlags(f *flags, status state.EventStatus) *selectionFlags {
+	sf := &selectionFlags{status: status}
+	f.toggle(&sf.all, "all",
+		"Select every "+string(status)+" event that matches -kind, -entity and -since, instead of IDs.")
+	eventFilterFlags(f, &sf.filter)
 	f.jsonFlag()
-	return withBackend(func(s *session, catalog filteredEvents, ids []string) error {
-		switch {
-		case all == (len(ids) > 0):
-			return errors.New(`give either the ids of events or -all; "terrantula drift list" shows the ids`)
-		case all:
-			warnOfUnknownType(s, catalog, filter)
-			return resolve(s, catalog, drift.Selection{All: &filter})
-		case filter != drift.Filter{}:
-			return errors.New("-kind, -entity and -since go with -all, not with ids")
+	return sf
+}
+
+func (sf *selectionFlags) selection(s *session, catalog backend.Entities, ids []string) (drift.Selection, error) {
+	switch {
+	case sf.all == (len(ids) > 0):
+		list := s.commands().Line("drift list")
+		if sf.status != state.Open {
+			list = s.commands().Line("drift list", "-status", string(sf.status))
 		}
-		return resolve(s, catalog, drift.Selection{IDs: ids})
+		return drift.Selection{}, fmt.Errorf(`give either the ids of events or -all; "%s" shows the ids`, list)
+	case sf.all:
+		warnOfUnknownType(s, catalog, sf.filter)
+		return drift.Selection{All: &sf.filter}, nil
+	case sf.filter != drift.Filter{}:
+		return drift.Selection{}, errors.New("-kind, -entity and -since go with -all, not with ids")
+	}
+	return drift.Selection{IDs: ids}, nil
+}
+
+// withSelection declares the flags that select events, and turns them and the arguments into a Selection.
+func withSelection(
+	f *flags, status state.EventStatus, resolve func(*session, backend.Events, drift.Selection) error,
+) action {
+	events := newSelectionFlags(f, status)
+	return withBackend(func(s *session, catalog filteredEvents, ids []string) error {
+		selection, err := events.selection(s, catalog, ids)
+		if err != nil {
+			return err
+		}
+		return resolve(s, catalog, selection)
 	})
 }
 

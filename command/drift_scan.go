@@ -11,6 +11,7 @@ import (
 	"terrantula/command/reconcile"
 	"terrantula/command/views"
 	"terrantula/config"
+	"terrantula/config/kinds"
 	"terrantula/drift"
 	"terrantula/drift/source"
 	"terrantula/state"
@@ -19,13 +20,16 @@ import (
 var driftScanCommand = definition{
 	name:     "drift scan",
 	synopsis: "Compare the catalog with Terraform state",
-	details: "It opens an event for each property that differs, and closes those that no longer do. " +
+	details: "It opens an event for each property or relationship that differs, and closes those that no longer do. " +
 		"If a state cannot be read completely, nothing changes for that state. " +
 		"The other states are still scanned, and the exit code is 1.",
 	example: "terrantula drift scan\ntofu state pull | terrantula drift scan -state - -map aws_eks_cluster=Cluster",
 	setup: func(f *flags) action {
 		scan := &scanOptions{}
 		scan.states.declare(f)
+		f.toggle(&scan.dryRun, "dry-run", "Report the same, and write nothing.")
+		f.failOnFlag(&scan.failOn, "Record the scan, and then exit with 1 if it gave the warning with this `CODE`, "+
+			"such as unmanaged.", drift.WarningCodes)
 		f.toggle(&scan.detailedExitCode, "detailed-exitcode",
 			"Exit with 2 if there are open events or missing entities.")
 		f.toggle(&scan.watching, "watch",
@@ -39,6 +43,8 @@ var driftScanCommand = definition{
 type scanOptions struct {
 	states           stateFlags
 	comment          commenter
+	failOn           []kinds.Code
+	dryRun           bool
 	detailedExitCode bool
 	watching         bool
 }
@@ -54,10 +60,10 @@ func (sc *scanOptions) run(s *session, catalog backend.Scans, _ []string) error 
 // first scan that cannot start: the command is then set up wrongly, and waiting will not help.
 func (sc *scanOptions) watch(s *session, catalog backend.Scans) error {
 	const recheck = 10 * time.Second // how often the interval is read again
-	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted ||
+	if !s.flags.isText() || sc.detailedExitCode || sc.comment.wanted || len(sc.failOn) > 0 ||
 		slices.Contains(sc.states.choice.States, source.Stdin) {
 		return errors.New("-watch has no single result, so it does not go with -json, -format, -detailed-exitcode, " +
-			"-comment or -state -")
+			"-fail-on, -comment or -state -")
 	}
 	first := true
 	scheduler := reconcile.Scheduler{
@@ -103,20 +109,31 @@ func (sc *scanOptions) once(s *session, catalog backend.Scans) error {
 	if err != nil {
 		return err
 	}
-	report, err := withProgress(s, "Comparing", func() (*drift.Report, error) { return catalog.Scan(s.ctx, mapped, false) })
+	report, err := withProgress(s, "Comparing", func() (*drift.Report, error) {
+		return catalog.Scan(s.ctx, mapped, sc.dryRun)
+	})
 	if err != nil {
 		return err
 	}
+	report.FailOn(sc.failOn)
 	s.files.Narrow(report.Findings)
-	markdown := func(footer views.Footer) *views.Markdown { return views.ScanMarkdown(report, s.files.Line, footer) }
-	err = s.reportFindings(report.Findings, s.show(report, func(t *views.Text) {
-		if s.flags.isText() {
-			t.Scan(report, s.commands())
-		} else {
-			t.Printf("%s", markdown(sc.comment.footer(s)).Render(0))
-		}
-	}))
-	err = cmp.Or(sc.comment.post(s, report.Findings, markdown), err)
+	scan := views.Scan{
+		Report: report, Sources: declaredSources(mapped), DryRun: sc.dryRun,
+		Commands: s.commands(), StateArgs: sc.states.args(),
+	}
+	markdown := func(footer views.Footer) *views.Markdown { return views.ScanMarkdown(scan, s.files.Line, footer) }
+	if s.flags.isText() {
+		s.out.Scan(scan)
+		s.report(scan.UnlistedFindings())
+		s.out.Verdict(scan)
+	} else {
+		err = s.show(report, func(t *views.Text) { t.Printf("%s", markdown(sc.comment.footer(s)).Render(0)) })
+		s.report(report.Findings)
+	}
+	if s.flags.json && sc.dryRun && report.Opened > 0 {
+		s.diagnostics.Linef("Dry run: nothing was recorded, so the ids of the new events are not real.")
+	}
+	err = cmp.Or(sc.comment.post(s, report.Findings, markdown), failIf(report.Findings.Has(kinds.Error), err))
 	if err == nil && sc.detailedExitCode && report.HasDrift() {
 		return exitCode(exitChanges)
 	}

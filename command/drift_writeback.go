@@ -85,25 +85,19 @@ func writeReverted(s *session, request *kinds.Request, plan *planner.Plan) error
 }
 
 // writeAccepted is the second half of `drift accept -write`. The events stay accepted even if this fails.
-func writeAccepted(s *session, blueprint *blueprintFlags, accepted []drift.AcceptedProperty) error {
+func writeAccepted(s *session, blueprint *blueprintFlags, acceptance *drift.Acceptance) (writeBackResult, error) {
 	request, err := blueprint.load(s, nil)
 	if err != nil {
-		return err
+		return writeBackResult{}, err
 	}
-	findings := loadErrors(request)
-	if len(findings) == 0 {
-		edits := make([]config.Edit, len(accepted))
-		for i, field := range accepted {
+	result := writeBackResult{Findings: loadErrors(request)}
+	if len(result.Findings) == 0 {
+		edits := make([]config.Edit, len(acceptance.Declared))
+		for i, field := range acceptance.Declared {
 			edits[i] = config.Edit{Entity: field.Entity, Property: field.Property, Value: field.Value}
 		}
-		edits, findings = config.WriteBack(request, edits)
-		if !s.flags.json {
-			s.out.WrittenBack(edits)
-		}
+		result.Written, result.Findings = config.WriteBack(request, edits)
 	}
-	s.locateFindings(findings)
-	if err = s.reportFindings(findings, nil); err != nil {
-		s.diagnostics.Linef("\nThe accept itself stands.")
-	}
-	return err
+	s.locateFindings(result.Findings)
+	return result, nil
 }

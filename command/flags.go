@@ -13,6 +13,7 @@ import (
 
 	"github.com/posener/complete"
 
+	"terrantula/config/kinds"
 	"terrantula/config/words"
 )
 
@@ -23,6 +24,8 @@ type flags struct {
 	order   []string
 	shared  map[string]bool
 	choices map[string][]string
+	// argumentHint names the flag that a user who gives a stray argument probably wanted.
+	argumentHint string
 
 	directory                  string
 	catalog, org, project, env string
@@ -126,6 +129,22 @@ func (f *flags) duration(target *time.Duration, name, usage string) {
 
 func (f *flags) limitFlag(target *int) {
 	f.integer(target, "limit", "List only the newest `N`. Default: all.", 1, math.MaxInt32)
+}
+
+// failOnFlag declares -fail-on, which takes one of the known codes of warnings.
+func (f *flags) failOnFlag(target *[]kinds.Code, usage string, known []kinds.Code) {
+	codes := make([]string, len(known))
+	for i, code := range known {
+		codes[i] = string(code)
+	}
+	f.choices["fail-on"] = codes
+	f.value("fail-on", usage+" Repeatable.", func(code string) error {
+		if !slices.Contains(codes, code) {
+			return fmt.Errorf("no warning has the code %s.%s", words.Quote(code), words.Choices(code, codes))
+		}
+		*target = append(*target, kinds.Code(code))
+		return nil
+	})
 }
 
 func (f *flags) jsonFlag() { f.toggle(&f.json, "json", "Print the result as one JSON value.") }

@@ -53,7 +53,10 @@ func (f *flags) parse(args []string, d definition) (rest []string, err error) {
 		return nil, fmt.Errorf("-json and -format %s contradict each other", f.format)
 	}
 	f.json = f.json || f.format == "json"
-	return rest, checkArgs(d.args, rest)
+	if err := checkArgs(d.args, rest); err != nil {
+		return nil, fmt.Errorf("%w%s", err, f.argumentHint)
+	}
+	return rest, nil
 }
 
 // assign sets a flag. It refuses an empty value, so that -env "$UNSET" does not silently mean the default

@@ -73,8 +73,9 @@ func (s *session) annotate(findings kinds.Findings) {
 			properties = fmt.Sprintf("file=%s,line=%d,col=%d,",
 				annotationProperty.Replace(s.repositoryPath(at.File)), max(at.Line, 1), max(at.Column, 1))
 		}
+		lines := append([]string{words.Visible(finding.Detail)}, views.SuggestionLines(finding.Suggestion)...)
 		_, _ = fmt.Fprintf(s.process.Stderr, "::%s %stitle=%s::%s\n", level, properties,
-			annotationProperty.Replace(finding.Summary), annotationData.Replace(words.Visible(finding.Detail)))
+			annotationProperty.Replace(finding.Summary), annotationData.Replace(strings.Join(lines, "\n")))
 	}
 }
 

@@ -1,7 +1,10 @@
 package command
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"terrantula/command/backend"
 	"terrantula/drift/mapping"
@@ -18,10 +21,11 @@ var importCommand = definition{
 	example: "terrantula import-terraform -state infra/prod.tfstate -summary",
 	setup: func(f *flags) action {
 		var states stateFlags
-		var replace bool
+		var options backend.ImportOptions
 		states.declare(f)
-		f.toggle(&replace, "replace",
+		f.toggle(&options.Replace, "replace",
 			"Delete the entities that were imported from these states and are no longer in them.")
+		overLimitFlag(f, &options.Force)
 		r := newReview(f)
 		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
 			mapped, err := states.read(s, catalog, true)
@@ -29,13 +33,32 @@ var importCommand = definition{
 				return err
 			}
 			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
-				return catalog.Import(s.ctx, mapped, backend.ImportOptions{Replace: replace}, control)
+				return catalog.Import(s.ctx, mapped, options, control)
 			})
-			if err == nil && r.applied && s.flags.isText() {
-				found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
-				s.out.AfterImport(found, s.commands(), states.args())
+			found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
+			if err == nil && r.applied && found && s.flags.isText() {
+				s.out.AfterImport(fileForExport(s, mapped), s.commands(), states.args())
 			}
 			return err
 		})
 	},
+}
+
+func overLimitFlag(f *flags, force *bool) {
+	f.toggle(force, "force", "Record what the state holds even if that exceeds a limit.")
+}
+
+// fileForExport returns the file to suggest for an export, as the user's shell would name it. It returns "" if there
+// may be a blueprint already: an export beside it would declare its items twice, or overwrite it.
+func fileForExport(s *session, mapped *mapping.Result) string {
+	entries, err := os.ReadDir(".")
+	mayBeBlueprint := func(entry os.DirEntry) bool {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		return !strings.HasPrefix(entry.Name(), ".") &&
+			slices.Contains([]string{".hcl", ".yaml", ".yml", ".json"}, extension)
+	}
+	if err != nil || len(declaredSources(mapped)) > 0 || slices.ContainsFunc(entries, mayBeBlueprint) {
+		return ""
+	}
+	return filepath.Join(s.flags.directory, "fleet.hcl")
 }

@@ -2,13 +2,11 @@ package command
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/config/lists"
-	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -42,7 +40,7 @@ func (p *planOptions) declareFlags(f *flags) {
 	f.addresses(&p.targets, "target", "Only the item at `ADDRESS` and what it depends on.")
 	f.toggle(&p.prune, "prune", "Delete everything that the named blueprint no longer declares, with no limit.")
 	p.forceFlag(f)
-	f.value("fail-on", "Treat the warning with this `CODE` as an error. Repeatable.", p.addFailOn)
+	f.failOnFlag(&p.failOn, "Treat the warning with this `CODE` as an error.", kinds.FailOnCodes)
 	f.text(&p.out, "out", "Save the plan to `FILE`, to be applied exactly as shown.")
 	f.toggle(&p.detailedExitCode, "detailed-exitcode", "Exit with 2 if there are changes.")
 	p.outputFlags(f)
@@ -55,18 +53,6 @@ func (f *flags) addresses(target *[]kinds.Address, name, usage string) {
 		*target = append(*target, address)
 		return err
 	})
-}
-
-func (p *planOptions) addFailOn(code string) error {
-	if !slices.Contains(kinds.FailOnCodes, kinds.Code(code)) {
-		var codes []string
-		for _, known := range kinds.FailOnCodes {
-			codes = append(codes, string(known))
-		}
-		return fmt.Errorf("no warning has the code %s.%s", words.Quote(code), words.Choices(code, codes))
-	}
-	p.failOn = append(p.failOn, kinds.Code(code))
-	return nil
 }
 
 func (p *planOptions) run(s *session, catalog backend.Blueprints, paths []string) error {

@@ -12,8 +12,9 @@ import (
 type stateFlags struct{ choice drift.Choice }
 
 func (sf *stateFlags) declare(f *flags) {
+	f.argumentHint = "; to name a state, use -state"
 	f.list(&sf.choice.States, "state",
-		"Read the state at `LOCATION`: a path, s3://bucket/key (both take *), https://..., tfc://org/workspace, "+
+		"Read the state at `LOCATION`: a path, s3://bucket/key (both take * and **), https://..., tfc://org/workspace, "+
 			"or - for standard input. Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
 	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.",
 		func(resourceType, entityType string) {
@@ -46,6 +47,16 @@ func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) (*
 	}
 	defer s.progress("Reading state")()
 	return observer.Observe(s.ctx, sources), s.ctx.Err()
+}
+
+// declaredSources names the sources that were read, unless it was a one-off.
+func declaredSources(mapped *mapping.Result) (names []string) {
+	for _, source := range mapped.Sources {
+		if source.Name != "" {
+			names = append(names, source.Name)
+		}
+	}
+	return names
 }
 
 // args returns the same flags, without any credentials, for use in a suggested command.

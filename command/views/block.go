@@ -77,14 +77,24 @@ func (b *block) nest(blockType, label string, val value.Value) {
 		if label != "" {
 			header += " " + words.Quote(body.Get(label).Scalar())
 		}
+		seen[header]++
+		nested := block{header: header, id: header + strconv.Itoa(seen[header])}
 		var attributes []value.Member
 		for key, val := range body.With(label, value.Value{}).Members() {
-			attributes = appendAttribute(attributes, key, val)
+			if blockType == "map" && key == "relationships" {
+				nested.nest("relationship", "relationshipType", val)
+			} else {
+				attributes = appendAttribute(attributes, key, val)
+			}
 		}
-		seen[header]++
-		id := header + strconv.Itoa(seen[header])
-		b.blocks = append(b.blocks, block{header: header, id: id, attributes: value.Object(attributes...)})
+		nested.attributes = value.Object(attributes...)
+		b.blocks = append(b.blocks, nested)
 	}
+}
+
+func (b block) equal(other block) bool {
+	return b.id == other.id && b.attributes.Equal(other.attributes) &&
+		slices.EqualFunc(b.blocks, other.blocks, block.equal)
 }
 
 // appendAttribute appends a field under its HCL name, and flattens the wrapper objects that only the wire form has.

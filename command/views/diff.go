@@ -99,7 +99,7 @@ func (d differ) block(depth int, header string, before, after block, noun string
 		}
 	}
 	for _, nested := range after.blocks {
-		if old := before.find(nested.id); old.attributes.Equal(nested.attributes) {
+		if old := before.find(nested.id); old.equal(nested) {
 			same++
 		} else {
 			d.block(depth+1, nested.header, old, nested, "attribute")

@@ -81,6 +81,34 @@ func (t *Text) finding(finding kinds.Finding, lines SourceLines) {
 		t.Linef("")
 	}
 	t.Linef("%s", t.wrap(finding.Detail))
+	t.suggestion(finding.Suggestion, "")
+}
+
+func (t *Text) suggestion(hcl, indent string) {
+	if hcl != "" {
+		t.Linef("")
+	}
+	for _, line := range SuggestionLines(hcl) {
+		t.Linef("%s", strings.TrimRight(indent+line, " "))
+	}
+}
+
+// SuggestionLines returns HCL to paste as escaped lines. A very long one is cut between two blocks.
+func SuggestionLines(hcl string) (lines []string) {
+	const maxLines = 500
+	for line := range strings.Lines(hcl) {
+		line = strings.TrimRight(line, "\r\n")
+		if line == "" && len(lines) >= maxLines-1 && lines[len(lines)-1] == "}" {
+			left := strings.Count(hcl, "\n") - len(lines) - 1
+			return append(lines, fmt.Sprintf("# ... and %s; -json has all", words.Count(left, "more line")))
+		}
+		parts := strings.Split(line, "\t") // outside a string, HCL does not take an escaped tab
+		for i := range parts {
+			parts[i] = words.Visible(parts[i])
+		}
+		lines = append(lines, strings.Join(parts, "\t"))
+	}
+	return lines
 }
 
 func locationOf(finding kinds.Finding) string {

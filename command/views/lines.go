@@ -29,12 +29,9 @@ func ChangeLines(change *planner.Change) []Line {
 // ChangeReason says why a change happens, or is "" if it was simply asked for.
 func ChangeReason(change *planner.Change) string { return reasonFor(change) }
 
-// EventLines diffs an event's property, from the catalog to the state.
+// EventLines diffs an event's property or edges, from the catalog to the state.
 func EventLines(event *drift.Event) []Line {
-	catalog, actual := event.DiffValues()
-	return collect(func(d differ) {
-		d.members(0, value.Object().With(event.FieldPath, catalog), value.Object().With(event.FieldPath, actual), "")
-	})
+	return collect(func(d differ) { d.eventField(0, event) })
 }
 
 // ValueLines formats a value on its own.

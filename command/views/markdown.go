@@ -157,6 +157,7 @@ func (m *Markdown) addFindings(title string, findings kinds.Findings, lines Sour
 					t.Linef("    %s", strings.TrimSuffix(line, "\n"))
 				}
 			}
+			t.suggestion(finding.Suggestion, "    ")
 			t.Linef("")
 		})
 	}})

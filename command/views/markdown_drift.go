@@ -2,34 +2,42 @@ package views
 
 import (
 	"fmt"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/words"
-	"terrantula/drift"
 )
 
 // ScanMarkdown reports a drift scan.
-func ScanMarkdown(report *drift.Report, lines SourceLines, footer Footer) *Markdown {
-	m := &Markdown{summary: scanSummary(report), footer: footer.String()}
-	rest := report.Findings
-	events := report.Events
+func ScanMarkdown(scan Scan, lines SourceLines, footer Footer) *Markdown {
+	m := &Markdown{summary: scan.verdict(), footer: footer.String()}
+	rest := scan.UnlistedFindings()
+	events, steps, sources := scan.Events, scan.eventSteps(), scan.sourcesRead()
 	m.addFindings("Errors", extractFindings(&rest, ofSeverity(kinds.Error)), lines)
 	m.add(&section{
 		title: "Open events", language: "diff", noun: "event", count: len(events),
 		entry: func(i int) string {
-			field, catalog, actual := firstDifference(&events[i])
-			line := fmt.Sprintf("%s  %s  %s = %s -> %s",
-				events[i].ShortID(), events[i].Entity(), field, catalog, actual)
+			line := fmt.Sprintf("%s  %s  %s", scan.idOf(&events[i]), events[i].Entity(), describeEvent(&events[i]))
 			return "! " + words.Visible(line) + "\n"
 		},
 	})
-	m.add(&section{
-		title: "Missing from their state", language: "diff", noun: "entity", count: len(report.Missing),
-		entry: func(i int) string {
-			return "- " + report.Missing[i].String() + "\n"
-		},
-	})
+	marks := map[mark]string{added: "+ ", removed: "- ", changed: "! "}
+	for _, list := range scan.lists() {
+		m.add(&section{
+			title: list.title, language: "diff", noun: list.noun, count: list.count,
+			entry: func(i int) string { return marks[list.mark] + words.Visible(list.entry(i)) + "\n" },
+		})
+		topic, _, _ := strings.Cut(list.title, " (")
+		steps = append(steps, list.steps...)
+		if len(list.steps) > 0 {
+			steps[len(steps)-len(list.steps)].purpose = topic + ". " + list.steps[0].purpose
+		}
+	}
 	m.addFindings("Warnings", rest, lines)
+	m.add(&section{
+		title: "Next steps", language: "text", noun: "step", count: len(steps),
+		entry: func(i int) string { return capture(func(t *Text) { t.steps(steps[i:i+1], "    ") }) },
+	})
 	m.add(&section{
 		title: "Show " + words.Count(len(events), "difference"), language: "diff", noun: "difference", folded: true,
 		count: len(events),
@@ -38,16 +46,9 @@ func ScanMarkdown(report *drift.Report, lines SourceLines, footer Footer) *Markd
 		},
 	})
 	m.add(&section{
-		title: "Show " + words.Count(len(report.Unmanaged), "unmanaged instance"), language: "diff", noun: "instance",
-		folded: true, count: len(report.Unmanaged),
-		entry: func(i int) string { return "+ " + words.Visible(report.Unmanaged[i]) + "\n" },
-	})
-	m.add(&section{
-		title: "Show " + words.Count(len(report.States), "state"), language: "text", noun: "state", folded: true,
-		count: len(report.States),
-		entry: func(i int) string {
-			return capture(func(t *Text) { t.source(report.States[i], "    ") })
-		},
+		title: "Show " + words.Count(len(sources), "source"), language: "text", noun: "source", folded: true,
+		count: len(sources),
+		entry: func(i int) string { return capture(func(t *Text) { t.sourceRead(sources[i], "    ") }) },
 	})
 	return m
 }

@@ -59,21 +59,33 @@ func FuzzMarkdownKeepsTextInFences(f *testing.F) {
 	reports := func(text string) string {
 		findings := kinds.Findings{kinds.Warningf("", text, "%s",
 			text).At(kinds.Range{File: text + "x", Line: 1}).About(kinds.Named(kinds.KindCell, text))}
+		findings[0].Suggestion = text + "\n" + text
+		address := kinds.EntityAddress(text, text)
 		lines := func(string, int) (string, bool) { return text, true }
 		plan := &planner.Plan{Diff: &planner.Diff{}, Findings: findings, Changes: []planner.Change{
 			change(planner.Create, text, text), change(planner.Update, text, text), change(planner.Delete, text, text),
 		}}
 		scan := &drift.Report{
-			States: []drift.StateReport{{Tag: text, Withheld: []string{text}}}, Unmanaged: []string{text},
-			Findings: findings,
-			Missing:  []kinds.Address{kinds.EntityAddress(text, text)},
+			States: []drift.StateReport{
+				{Tag: ":" + text, Source: &text, Withheld: []string{text}}, {Tag: ":" + text, Source: &text, Error: &text},
+			},
+			Findings: append(findings, kinds.Finding{Code: kinds.CodeRenamed, Severity: kinds.Warning, Suggestion: text}),
+			Missing:  []kinds.Address{address}, Unwatched: []kinds.Address{address}, Untracked: []kinds.Address{address},
+
+			Renamed:           []drift.Rename{{From: kinds.Named(kinds.KindCell, text), To: kinds.Named(kinds.KindCell, text)}},
+			UnmanagedEntities: []drift.UnmanagedEntity{{Address: address, Tag: ":" + text, ResourceAddress: text}},
+			VanishedStates:    []string{":" + text},
+			SkippedSources:    []drift.SourceStatus{{Name: text, Error: &text}},
 			Events: []drift.Event{{
 				EntityName: text, FieldPath: text,
 				Differences: []state.Difference{{Pointer: value.Pointer(text), ActualValue: value.Text(text)}},
+			}, {
+				Subject: state.RelationshipSubject, FieldPath: "relationship.x" + text,
+				CatalogValue: value.TextList([]string{text}), ActualValue: value.TextList([]string{text, text + "x"}),
 			}},
 		}
 		return views.PlanMarkdown(plan, views.PlanOptions{}, lines, views.Footer{}).Render(0) +
-			views.ScanMarkdown(scan, lines, views.Footer{}).Render(0)
+			views.ScanMarkdown(views.Scan{Report: scan, StateArgs: []string{text}}, lines, views.Footer{}).Render(0)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		markdown := reports(text)
