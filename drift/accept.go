@@ -211,6 +211,6 @@ func (p *acceptPatch) input(exceedLimits bool) planner.Input {
 	}
 	return planner.Input{
 		Request: request, Env: p.env, Patch: &planner.Patch{By: state.ByAccept, Ref: eventOf},
-		Destroy: p.removed, DestroyCause: planner.Replace, ExceedLimits: exceedLimits,
+		Destroy: p.removed, DestroyCause: planner.Replace, AllowViolations: exceedLimits,
 	}
 }

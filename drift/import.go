@@ -99,7 +99,7 @@ func (job Import) input(reader state.Reader) (planner.Input, error) {
 	im.addFindings()
 	return planner.Input{
 		Request: im.request, Project: job.Project, Env: job.Env, Confined: job.Confined,
-		Patch: &planner.Patch{By: state.ByImport}, ExceedLimits: job.Force,
+		Patch: &planner.Patch{By: state.ByImport}, AllowViolations: job.Force,
 		Destroy: im.destroy, DestroyCause: planner.Replace,
 	}, nil
 }

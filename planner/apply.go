@@ -29,6 +29,7 @@ func (s Stamp) NewIDs(count int) []string {
 }
 
 func (p *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
+	p.updateEdgeMarks()
 	plan := p.plan()
 	batch := p.batch(stamp)
 	if p.err != nil {
@@ -37,6 +38,9 @@ func (p *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 	batch.Edits = make([]*state.Edit, len(p.visibleEdits))
 	for i, s := range p.visibleEdits {
 		batch.Edits[i] = s.historyEdit()
+		if s.edge != nil {
+			batch.Edits[i].After.Relationship = s.edge.historyAfter()
+		}
 	}
 	plan.Changes = p.changes()
 	if p.refuse(plan) {
@@ -142,6 +146,10 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 	}
 	for _, e := range d.sortedDefinitions() {
 		addWrite(&batch.Definitions, e.before, e.after)
+		if e.Kind == kinds.KindDriftSource && e.before != nil && e.after == nil {
+			batch.SourceHealth.Delete = append(batch.SourceHealth.Delete, &state.SourceHealth{Env: e.env, Source: e.Name})
+			batch.Unmanaged.Delete = append(batch.Unmanaged.Delete, &state.Unmanaged{Env: e.env, Source: e.Name})
+		}
 	}
 	for _, e := range d.edges {
 		target := e.to

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/state"
 )
@@ -16,7 +17,8 @@ type orderedEdit struct {
 	scoped
 	editCause
 	before, after state.Record
-	depth         int // for a cell, how many generations of parents it has
+	depth         int       // for a cell, how many generations of parents it has
+	edge          *edgeEdit // only for an edge that is put back; see removed_edges.go
 }
 
 func (s *orderedEdit) isDeletion() bool { return s.after == state.Record{} }
@@ -47,10 +49,14 @@ func (d *draft) orderedEdits() []*orderedEdit {
 	}
 	for _, e := range d.edges {
 		if e.changed() {
-			edits = append(edits, &orderedEdit{
+			s := &orderedEdit{
 				scoped: scoped{e.latest().Env, e.address()}, editCause: e.editCause,
 				before: state.Record{Relationship: e.before}, after: state.Record{Relationship: e.after},
-			})
+			}
+			if _, isPutBack := e.putsBack(); isPutBack {
+				s.edge = e
+			}
+			edits = append(edits, s)
 		}
 	}
 	slices.SortFunc(edits, applyOrder)
@@ -114,12 +120,19 @@ func ChangeOf(edit *state.Edit) Change {
 // markNewCredentials marks a location in which only the redacted part has changed. Otherwise the change would
 // show the same text before and after.
 func markNewCredentials(edit *state.Edit, after value.Value) value.Value {
-	was := edit.Before.Definition.Spec.Get("state").Scalar()
-	is := edit.After.Definition.Spec.Get("state").Scalar()
-	if shown := kinds.RedactedLocation(is); was != is && kinds.RedactedLocation(was) == shown {
-		return after.With("state", value.Text(strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)))
-	}
-	return after
+	earlier := (&kinds.DriftSource{State: edit.Before.Definition.Spec.Get("state")}).Locations()
+	return after.With("state", kinds.MapLocations(edit.After.Definition.Spec.Get("state"), func(location string) string {
+		shown := kinds.RedactedLocation(location)
+		if !slices.Contains(earlier, location) && len(redactedAs(shown, earlier)) > 0 {
+			return strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)
+		}
+		return shown
+	}))
+}
+
+// redactedAs returns the locations that are shown as this text.
+func redactedAs(shown string, locations []string) []string {
+	return lists.Filter(locations, func(location string) bool { return kinds.RedactedLocation(location) == shown })
 }
 
 // redactedWire returns a record's wire form, without any credentials.

@@ -41,6 +41,7 @@ var endResultChecks = []struct {
 	{busyCheck{}, true, false},
 	{limitsCheck{}, true, false},
 	{conformanceCheck{}, true, false},
+	{revertedEdgesCheck{}, true, false},
 }
 
 // checkEndResult runs the checks on the finished draft, and reports what they find.

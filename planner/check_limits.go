@@ -10,7 +10,7 @@ import (
 
 // limitsCheck fails the items that break a cardinality or a limit, or make a broken one worse. It looks only
 // at the entities that the request touches. Because it sees the end result, the order of the items does not
-// matter, and two tenants may swap full clusters.
+// matter, and two tenants may swap full clusters. With AllowViolations, a limit is only a warning.
 type limitsCheck struct{}
 
 func (limitsCheck) check(p *planning) []problem {
@@ -32,7 +32,7 @@ func (limitsCheck) check(p *planning) []problem {
 	var problems []problem
 	for _, v := range violations {
 		if len(v.culprits) > 0 {
-			problems = append(problems, problem{v.finding(), v.culprits})
+			problems = append(problems, problem{v.finding(p.Input), v.culprits})
 		}
 	}
 	return problems
@@ -43,15 +43,32 @@ func (e *entityEdit) isTouched() bool {
 		slices.ContainsFunc(e.out, (*edgeEdit).changed)
 }
 
-func (v violation) finding() kinds.Finding {
+func (v violation) finding(input Input) kinds.Finding {
 	slices.SortFunc(v.culprits, byAddress)
 	var addresses []kinds.Address
 	for _, it := range slices.Compact(slices.Clone(v.culprits)) {
 		addresses = append(addresses, it.address)
 	}
-	if v.code == kinds.CodeCardinality {
+	isObserved := input.Patch.recordsInfrastructure()
+	switch {
+	case v.code == kinds.CodeCardinality && isObserved:
+		return kinds.Errorf(v.code, "Too many relationships",
+			"%s would have %s. Correct the map or the type's cardinality; this request adds %s.",
+			v.subject, v.description, words.List(addresses, 5))
+	case v.code == kinds.CodeCardinality:
 		return kinds.Errorf(v.code, "Too many relationships",
 			"%s would have %s. Declare only one of them as active; this request adds %s.",
+			v.subject, v.description, words.List(addresses, 5))
+	case input.AllowViolations:
+		name := words.Visible(v.subject.Name)
+		if v.subject.Kind == kinds.KindCell {
+			name = "Cell " + name
+		}
+		return kinds.Warningf(kinds.CodeOverLimit, "Over a limit", "%s would hold %s, with %s.",
+			name, v.usage, words.List(addresses, 5)).About(slices.Insert(addresses, 0, v.subject)...)
+	case isObserved:
+		return kinds.Errorf(v.code, "Capacity exceeded",
+			"%s would have %s, with %s. Raise the limit, or use -force to record what is true.",
 			v.subject, v.description, words.List(addresses, 5))
 	}
 	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or undo what adds to it: %s.",

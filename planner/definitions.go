@@ -34,27 +34,35 @@ func (p *planning) declareDefinitions() {
 	for _, it := range lists.Filter(items, (*item).ok) {
 		it.report(p.schemaWarnings(it.Item.(kinds.Definition))...)
 	}
-	blueprint := p.Blueprint
-	if blueprint != nil && (blueprint.DriftIntervalSeconds > 0 || p.definition(blueprint.Address()) != nil) {
-		if p.mayDefine(blueprint, &item{}) {
-			p.define(blueprint, nil)
-		}
-	}
+	p.declareSettings()
 }
 
-// withCredentials handles a drift source whose location an export has redacted. If that matches the stored
-// location, it returns the source with the stored one. Otherwise it reports the item.
+// withCredentials handles a drift source with locations that an export has redacted. If each matches a stored
+// location, it returns the source with the stored ones. Otherwise it reports the item.
 func (p *planning) withCredentials(source *kinds.DriftSource, it *item) *kinds.DriftSource {
 	if !strings.Contains(source.State.String(), "://"+kinds.Redacted) {
 		return source
 	}
-	if edit := p.definitions[scopeOf(p.Env, it.address)]; edit != nil {
-		stored, ok := edit.oldDefinition.(*kinds.DriftSource)
-		if ok && kinds.MapLocations(stored.State, kinds.RedactedLocation).Equal(source.State) {
-			whole := *source
-			whole.State = stored.State
-			return &whole
+	var stored []string
+	if edit := p.definitions[scopeOf(p.Env, it.address)]; edit != nil && edit.oldDefinition != nil {
+		stored = edit.oldDefinition.(*kinds.DriftSource).Locations()
+	}
+	whole, isWhole := *source, true
+	used := map[string]int{} // locations that differ only in their query look the same, and are taken in order
+	whole.State = kinds.MapLocations(source.State, func(location string) string {
+		if !strings.Contains(location, "://"+kinds.Redacted) {
+			return location
 		}
+		candidates := redactedAs(location, stored)
+		if len(candidates) != len(redactedAs(location, source.Locations())) || len(candidates) == 0 {
+			isWhole = false
+			return location
+		}
+		used[location]++
+		return candidates[used[location]-1]
+	})
+	if isWhole {
+		return &whole
 	}
 	p.reportUnknown(it, kinds.Errorf(kinds.CodeUnknownReference, "State location is redacted",
 		"An export left the credentials or query out of this location, and this environment does not have them. "+

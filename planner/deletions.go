@@ -18,7 +18,7 @@ func deletionsOf(input Input) []*item {
 	var deletions []*item
 	for _, deletion := range input.Deletions {
 		it := &item{address: deletion.Address, at: deletion.Range}
-		if kind := it.address.Kind; !kind.IsSchema() && kind != kinds.KindDriftSource {
+		if kind := it.address.Kind; kind == 0 || kind.IsData() {
 			it.report(kinds.NotDeletable(it.address.String()))
 		}
 		deletions = append(deletions, it)
@@ -70,6 +70,10 @@ func (p *planning) deletable(deletions []*item) []*item {
 			it.report(kinds.Errorf(kinds.CodeInvalidDeletion, "Item is both declared and removed",
 				"%s is removed here and declared%s. Delete either the declaration or the removed block (or -delete).",
 				it.address, declaredAt(declaration)))
+		} else if p.Blueprint != nil && p.Blueprint.Address() == it.address {
+			it.report(kinds.Errorf(kinds.CodeInvalidDeletion, "Item is both declared and removed",
+				"%s is the blueprint that is being applied. To end its drift_interval_seconds, leave that out of its block.",
+				it.address))
 		} else if edit := p.definitions[key]; edit == nil || edit.newDefinition == nil {
 			it.skipped = skippedAsAbsent
 		} else if p.Confined && key.env == "" {

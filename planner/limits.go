@@ -16,12 +16,19 @@ type violation struct {
 	code        kinds.Code
 	subject     kinds.Address
 	description string  // the value and the limit, worded to follow "SUBJECT would have"
+	usage       string  // for a limit, the same in short: "3 of 2 (tenant-count)"
 	culprits    []*item // the items that make it worse; none if it is no worse than before
 }
 
 // limitViolation describes an exceeded limit. It has culprits only if the measurement has increased.
-func limitViolation(subject kinds.Address, measured measurement, fact string, args ...any) violation {
-	v := violation{code: kinds.CodeConstraint, subject: subject, description: fmt.Sprintf(fact, args...)}
+// what names the quantity, as in `the sum of "seats"`.
+func limitViolation(subject kinds.Address, what string, measured measurement, limit value.Value) violation {
+	amount := value.FromRat(measured.after)
+	v := violation{
+		code: kinds.CodeConstraint, subject: subject,
+		description: fmt.Sprintf("%s at %s, over the limit of %s", what, amount, limit),
+		usage:       fmt.Sprintf("%s of %s (%s)", amount, limit, strings.ReplaceAll(what, `"`, "")),
+	}
 	if measured.increased() {
 		v.culprits = measured.raisedBy
 	}
@@ -34,9 +41,8 @@ func (d *draft) entityLimitViolations(t *kinds.EntityType, entities []*entityEdi
 		limit := constraint.Max.Rat()
 		for i, measured := range d.measure(t.Metric(constraint.Metric), entities) {
 			if measured.exceeds(limit) {
-				violations = append(violations, limitViolation(entities[i].after.Address(), measured,
-					"%s at %s, over the limit of %s", words.Quote(constraint.Metric), value.FromRat(measured.after),
-					constraint.Max))
+				violations = append(violations,
+					limitViolation(entities[i].after.Address(), words.Quote(constraint.Metric), measured, constraint.Max))
 			}
 		}
 	}
@@ -51,9 +57,8 @@ func (m *membership) violations(cell *kinds.Cell) []violation {
 	members := m.members(cell)
 	for _, constraint := range cell.Constraints {
 		if measured := m.usage(cell, constraint, members); measured.exceeds(constraint.Max.Rat()) {
-			violations = append(violations, limitViolation(cell.Address(), measured,
-				"the %s of %s at %s, over the limit of %s",
-				constraint.Aggregate, words.Quote(constraint.Metric), value.FromRat(measured.after), constraint.Max))
+			what := fmt.Sprintf("the %s of %s", constraint.Aggregate, words.Quote(constraint.Metric))
+			violations = append(violations, limitViolation(cell.Address(), what, measured, constraint.Max))
 		}
 	}
 	return violations
@@ -144,9 +149,9 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 		if !total.exceeds(limit.after) {
 			continue
 		}
-		v := limitViolation(target.after.Address(), total, "the sum of %s over %s at %s, over the limit of %s%s",
-			words.Quote(sum.Property), words.Quote(t.Name), value.FromRat(total.after), value.FromRat(limit.after),
-			source)
+		what := fmt.Sprintf("the sum of %s over %s", words.Quote(sum.Property), words.Quote(t.Name))
+		v := limitViolation(target.after.Address(), what, total, value.FromRat(limit.after))
+		v.description += source
 		lowered := target.before != nil && (limit.before == nil || limit.after.Cmp(limit.before) < 0)
 		if lowered && target.isDeclaration() {
 			v.culprits = append(v.culprits, target.by)

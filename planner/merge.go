@@ -43,11 +43,7 @@ func (m *merger) mark(key string, mark state.Mark) {
 }
 
 func (m *merger) markPatched(key string, declared bool) {
-	mark := state.Mark{By: m.patch.By, Declared: declared}
-	if m.patch.Ref != nil {
-		mark.Ref = m.patch.Ref(m.it.address, key)
-	}
-	m.mark(key, mark)
+	m.mark(key, m.patch.mark(m.it.address, key, declared))
 }
 
 // content merges the fields that entities and relationships share. An invalid value fails the item.
@@ -164,7 +160,7 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 	}
 	switch mark.By {
 	case state.ByAccept:
-		m.it.report(kinds.Warningf(kinds.CodeRevertsAcceptedDrift, "Apply reverts accepted drift",
+		m.it.report(revertsAcceptedDrift(
 			`Accepting drift event %s set %s of %s to %s, and the blueprint declares %s. `+
 				`To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))

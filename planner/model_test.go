@@ -48,6 +48,7 @@ func TestPlannerAgreesWithOracle(t *testing.T) {
 				"atomic":       func(t *rapid.T) { m.applyData(t, true) },
 				"atomic again": func(t *rapid.T) { m.applyData(t, true) },
 				"partial":      func(t *rapid.T) { m.applyData(t, false) },
+				"accept":       m.acceptMoves,
 				"schema":       m.editSchema,
 				"":             m.compareCatalog,
 			})
@@ -126,14 +127,15 @@ var (
 
 // model drives a real catalog and the oracle together.
 type model struct {
-	tx    state.Tx
-	fleet oracleFleet
+	tx      state.Tx
+	fleet   oracleFleet
+	history edgeHistory
 	// viewedAt is the revision at which the CatalogView was last compared.
 	viewedAt uint64
 }
 
 func newModel(t *rapid.T, tx state.Tx) *model {
-	m := &model{tx: tx}
+	m := &model{tx: tx, history: edgeHistory{map[oracleEnds]bool{}, map[oracleEnds]bool{}}}
 	m.fleet.Cells = map[string]oracleCell{}
 	m.fleet.oracleData = oracleData{map[string]oracleCluster{}, map[oracleEnds]oracleEdge{}}
 	items := []wire{{"kind": "EntityType", "name": "Tenant"}, m.drawClusterType(t), m.drawRelationshipType(t)}
@@ -303,7 +305,7 @@ func addressSet(entries []Entry) map[string]bool {
 func (m *model) applyData(t *rapid.T, atomic bool) {
 	request, items := m.drawData(t)
 	plan := previewAndApply(t, m.tx, inputOf(t, atomic, items...))
-	worse := worsened(m.fleet, m.fleet.with(request, everything))
+	worse := worsened(m.fleet, m.history.withApplied(m.fleet, request, everything))
 	if plan.HasErrors() != (len(worse) > 0) || plan.HasErrors() != (len(plan.Failed) > 0) {
 		t.Fatalf("the request worsens %v, but the plan says %v\nbefore: %+v\nrequest: %+v",
 			worse, plan.Findings, m.fleet, request)
@@ -318,8 +320,9 @@ func (m *model) applyData(t *rapid.T, atomic bool) {
 	assertEqual(t, "applied", len(worse) == 0 || wantSucceeded > 0, plan.Applied)
 
 	succeeded := addressSet(plan.Succeeded)
-	after := m.fleet.with(request, func(address string) bool { return succeeded[address] })
+	after := m.history.withApplied(m.fleet, request, func(address string) bool { return succeeded[address] })
 	assertEqual(t, "limits that the stored items worsen", nil, worsened(m.fleet, after))
+	m.history.noteApply(t, request, plan, after)
 	m.fleet = after
 }
 
@@ -376,6 +379,7 @@ func (m *model) compareCatalog(t *rapid.T) {
 		stored.Edges[ends] = oracleEdge{e.State == "active", number(e.Properties, "seats")}
 	}
 	assertEqual(t, "the stored records", m.fleet.oracleData, stored)
+	m.history.compareMarks(t, entities)
 	project, err := m.tx.Project()
 	must(t, err)
 	if project.Revision != m.viewedAt {

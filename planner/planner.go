@@ -29,8 +29,9 @@ type Input struct {
 	// Destroy lists entities and relationships to delete. Their changes get DestroyCause as their cause.
 	Destroy      []kinds.Address
 	DestroyCause Cause
-	// ExceedLimits records what is true even if that is over a limit. The limit is then an over-limit warning.
-	ExceedLimits bool
+	// AllowViolations records what is true even if that is over a limit, which is then an over-limit warning.
+	// Cardinality still holds.
+	AllowViolations bool
 	// Run is the id of the run that makes the request. Only that run may rename or delete its own entity.
 	Run string
 	// RollbackTo, if set, is the revision to go back to. The request then has no items.
@@ -44,6 +45,19 @@ type Patch struct {
 	By state.Setter
 	// Ref returns the Mark.Ref for one of an item's provenance keys. It may be nil.
 	Ref func(address kinds.Address, key string) string
+}
+
+func (p *Patch) mark(address kinds.Address, key string, declared bool) state.Mark {
+	mark := state.Mark{By: p.By, Declared: declared}
+	if p.Ref != nil {
+		mark.Ref = p.Ref(address, key)
+	}
+	return mark
+}
+
+// recordsInfrastructure reports whether the values come from Terraform states, which -force can record as they are.
+func (p *Patch) recordsInfrastructure() bool {
+	return p != nil && (p.By == state.ByAccept || p.By == state.ByImport)
 }
 
 // Preview plans a request without writing anything. Whatever is wrong with the

@@ -82,10 +82,10 @@ func evaluate(reader state.Reader, input Input) (*planning, error) {
 //     give an item another state. This also decides whether the request needs -force, which makes it
 //     all-or-nothing.
 //   - Moves come before entities, so that a declaration of the new name finds the old record.
-//   - Entities come before relationships, which need both of their ends. After that, all changes of owner
-//     are known.
+//   - Entities come before relationships, which need both of their ends.
 //   - Deletions and pruning are the last edits. They need to know whether any item has failed, what is
-//     still referred to, and which stored records the request has declared.
+//     still referred to, and which stored records the request has declared. After them, it is known
+//     which blueprints own nothing any more.
 //   - The checks follow all edits, so that the order of the items cannot matter to them.
 //   - Moves are settled at the very end, because any step or check may fail the declaration of a new name.
 func (p *planning) runSteps() {
@@ -106,8 +106,9 @@ func (p *planning) runSteps() {
 	p.applyMoves()
 	p.upsertEntities(p.itemsOfKind(kinds.KindEntity))
 	p.upsertRelationships(p.itemsOfKind(kinds.KindRelationship))
-	p.warnOfTakeovers()
 	p.applyDeletions()
+	p.deleteUnusedSettings()
+	p.warnOfTakeovers()
 	p.checkEndResult()
 	p.skipBlockedMoves()
 }

@@ -43,6 +43,9 @@ func (p *planning) upsertEdges(t *kinds.RelationshipType, items []*item) {
 	if t.HasOneTarget() {
 		p.replaceEdges(t, declared)
 	}
+	if t.HasOneSource() && p.Patch == nil {
+		p.replaceAcceptedSources(t, declared)
+	}
 }
 
 func (p *planning) loadEnds(t *kinds.RelationshipType, items []*item) {
@@ -145,6 +148,31 @@ func (p *planning) replaceEdges(t *kinds.RelationshipType, declared []*edgeEdit)
 		done[edge.from] = true
 		for _, other := range edge.from.out {
 			if isCounted(t, other.after) && other.declaredBy == nil && p.declared[other.address()] == nil {
+				other.after = nil
+				other.editCause = editCause{Replace, edge.declaredBy}
+			}
+		}
+	}
+}
+
+// replaceAcceptedSources makes room for the edges that an apply puts back, where an accept has given their
+// target to another source. The blueprint was valid before the accept, and must still be.
+func (p *planning) replaceAcceptedSources(t *kinds.RelationshipType, declared []*edgeEdit) {
+	var putBack []*edgeEdit
+	var targets []*entityEdit
+	for _, edge := range declared {
+		if _, isPutBack := edge.putsBack(); isPutBack && t.Counts(edge.after.State) {
+			putBack = append(putBack, edge)
+			targets = append(targets, edge.to)
+		}
+	}
+	if len(putBack) > 0 {
+		p.loadEdgesInto(p.Env, t.Name, targets)
+	}
+	for _, edge := range putBack {
+		for _, other := range edge.to.in {
+			if isCounted(t, other.after) && other.wasAccepted() && other.declaredBy == nil &&
+				p.declared[other.address()] == nil {
 				other.after = nil
 				other.editCause = editCause{Replace, edge.declaredBy}
 			}

@@ -17,7 +17,8 @@ type snapshot struct {
 	definitions map[scoped]*state.Definition
 	entities    map[string]*state.Entity
 	edges       map[string]*state.Relationship
-	edgeKeys    []state.RelationshipKey
+	// edgeMarks has a key for each of those edges, with the mark that said it was removed, or the zero Mark.
+	edgeMarks map[state.RelationshipKey]state.Mark
 }
 
 // rollBack restores the schema and the environment to an earlier revision. Records return as they were,
@@ -31,6 +32,7 @@ func (p *planning) rollBack() {
 		p.restoreDefinition(p.editDefinition(key), record)
 	}
 	p.restoreData(past)
+	p.restoreEdgeMarks(past)
 	for _, edit := range p.sortedDefinitions() {
 		if edit.oldDefinition != nil && edit.changed() {
 			p.checkRestored(edit)
@@ -53,6 +55,7 @@ func (p *planning) snapshotFromHistory() (_ *snapshot, reachable bool) {
 		definitions: map[scoped]*state.Definition{},
 		entities:    map[string]*state.Entity{},
 		edges:       map[string]*state.Relationship{},
+		edgeMarks:   map[state.RelationshipKey]state.Mark{},
 	}
 	reached := uint64(0)
 	if p.project != nil {
@@ -85,7 +88,7 @@ func (p *planning) snapshotFromHistory() (_ *snapshot, reachable bool) {
 func (past *snapshot) undo(edit *state.Edit) {
 	if edge := cmp.Or(edit.Before.Relationship, edit.After.Relationship); edge != nil {
 		past.edges[edge.ID] = edit.Before.Relationship
-		past.edgeKeys = append(past.edgeKeys, edge.Key())
+		past.edgeMarks[edge.Key()] = edge.Provenance[removedEdgeKey(edge)]
 	} else if id := edit.EntityID(); id != "" {
 		past.entities[id] = edit.Before.Entity
 	} else {
@@ -119,7 +122,7 @@ func (p *planning) restoreData(past *snapshot) {
 		}
 	}
 	p.loadEntitiesByID(ids)
-	p.loadEdges(p.Env, past.edgeKeys)
+	p.loadEdges(p.Env, slices.Collect(maps.Keys(past.edgeMarks)))
 	for _, id := range slices.Sorted(maps.Keys(past.entities)) {
 		if entity, edit := past.entities[id], p.entityByID[id]; edit != nil {
 			edit.after = entity

@@ -25,10 +25,8 @@ func (d *draft) schemaErrors(definition kinds.Definition) kinds.Findings {
 	case *kinds.Action:
 		d.checkAction(&check, definition)
 	case *kinds.DriftSource:
-		for i, mapping := range definition.Maps {
-			for name := range mapping.Properties.Members() {
-				check.requireProperty(d.entityType(mapping.EntityType), name, "maps", strconv.Itoa(i), "properties", name)
-			}
+		for i := range definition.Maps {
+			d.checkMap(&check, &definition.Maps[i], strconv.Itoa(i))
 		}
 	}
 	return kinds.Findings(check)
@@ -77,6 +75,35 @@ func (d *draft) checkCell(check *schemaFindings, cell *kinds.Cell) {
 	}
 }
 
+func (d *draft) checkMap(check *schemaFindings, mapping *kinds.Mapping, index string) {
+	from := d.entityType(mapping.EntityType) // nil in a "*" map that takes it from each resource
+	for name := range mapping.Properties.Members() {
+		if from != nil {
+			check.requireProperty(from, name, "maps", index, "properties", name)
+		}
+	}
+	for i, mapped := range mapping.Relationships {
+		t := d.relationshipType(mapped.RelationshipType)
+		if t == nil || t.From == mapping.EntityType {
+			continue
+		}
+		remedy := "Give the map that entity_type."
+		if from != nil {
+			var usable []string
+			for _, other := range definitionsAfter[*kinds.RelationshipType](d) {
+				if other.From == from.Name {
+					usable = append(usable, other.Name)
+				}
+			}
+			remedy = "Put it in a map of that type, or use one that starts at " + words.Quote(from.Name) + "." +
+				words.Choices(t.Name, usable)
+		}
+		check.add(kinds.Errorf(kinds.CodeInvalidReference, "Relationship starts at another type",
+			"%s starts at entity type %s, which is not this map's. %s", describeDefinition(t), words.Quote(t.From), remedy),
+			"maps", index, "relationships", strconv.Itoa(i), "relationshipType")
+	}
+}
+
 // schemaWarnings returns the warnings about a definition that is valid.
 func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 	var check schemaFindings
@@ -88,14 +115,25 @@ func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 	case *kinds.Action:
 		d.warnOfAction(&check, definition)
 	case *kinds.DriftSource:
-		if !kinds.MapLocations(definition.State, kinds.PublicLocation).Equal(definition.State) {
-			check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
-				"The location has a user or a query. "+
-					"Plans, scans and exports hide them, but the catalog and a saved plan keep the location as "+
-					"written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD."), "state")
-		}
+		warnOfCredentials(&check, definition)
 	}
 	return kinds.Findings(check)
+}
+
+func warnOfCredentials(check *schemaFindings, source *kinds.DriftSource) {
+	for i, location := range source.Locations() {
+		if kinds.PublicLocation(location) == location {
+			continue
+		}
+		which, steps := "The location", []string{"state"}
+		if source.HasStateList() {
+			which, steps = "Location "+strconv.Itoa(i+1)+" of the list", append(steps, strconv.Itoa(i))
+		}
+		check.add(kinds.Warningf(kinds.CodeLocationCredentials, "State location may hold credentials",
+			"%s has a user or a query. "+
+				"Plans, scans and exports hide them, but the catalog and a saved plan keep the location as "+
+				"written. Prefer TF_HTTP_USERNAME and TF_HTTP_PASSWORD.", which), steps...)
+	}
 }
 
 func (d *draft) warnOfMetric(check *schemaFindings, t *kinds.EntityType, index int) {

@@ -28,7 +28,7 @@ type Request struct {
 	Findings Findings
 }
 
-// Deletion asks for a schema item or drift source to be deleted.
+// Deletion asks for a schema item, a drift source or a blueprint's settings to be deleted.
 type Deletion struct {
 	Address Address
 	Range   Range
@@ -48,7 +48,8 @@ func DeclareDeletion(wire value.Value, at Range) (Deletion, Findings) {
 		return deletion, Findings{NotDeletable(article(kind.Noun())).At(at)}
 	}
 	problems := decodePart(wire, "deletion", at, WireSpelling, func(f *fields) {
-		deletion.Address = Named(KindNamed(f.required().oneOf("kind", ItemKinds()...)), f.name("name"))
+		kind := f.required().oneOf("kind", append(ItemKinds(), KindBlueprint.String())...)
+		deletion.Address = Named(KindNamed(kind), f.name("name"))
 	})
 	return deletion, problems
 }

@@ -47,11 +47,11 @@ func (c *Client) CreateEnvironment(ctx context.Context, name string) (*state.Env
 
 // Apply implements Backend.
 func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Plan, error) {
-	// The server would refuse the whole request if it deleted data or a blueprint. Send such a deletion as a
-	// finding instead, so that the error points to its place in the file.
+	// The server would refuse the whole request if it deleted data. Send such a deletion as a finding
+	// instead, so that the error points to its place in the file.
 	sent := *request
 	sent.Deletions = slices.DeleteFunc(slices.Clone(sent.Deletions), func(deletion kinds.Deletion) bool {
-		refused := deletion.Address.Kind.IsData() || deletion.Address.Kind == kinds.KindBlueprint
+		refused := deletion.Address.Kind.IsData()
 		if refused {
 			sent.Findings = append(slices.Clip(sent.Findings),
 				kinds.NotDeletable(deletion.Address.String()).At(deletion.Range).About(deletion.Address))

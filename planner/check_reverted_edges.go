@@ -1,0 +1,63 @@
+package planner
+
+import (
+	"fmt"
+
+	"terrantula/config/kinds"
+	"terrantula/state"
+)
+
+// revertedEdgesCheck warns where an apply puts back an edge that an accept or an Action removed, or removes
+// one that an accept created. merger.takeOver does the same for values.
+type revertedEdgesCheck struct{}
+
+const keepAcceptedEdges = `To keep what was accepted, run "terrantula drift writeback" or edit the blueprint.`
+
+func (revertedEdgesCheck) check(p *planning) []problem {
+	if p.Patch != nil || len(p.Destroy) > 0 { // it is not an apply
+		return nil
+	}
+	var problems []problem
+	warned := map[*item]bool{}
+	for _, edge := range p.edges {
+		if mark, isPutBack := edge.putsBack(); isPutBack && edge.declaredBy.ok() {
+			warned[edge.declaredBy] = true
+			problems = append(problems, problemOf(edge.declaredBy, putBackWarning(edge, mark)))
+		}
+	}
+	for _, edge := range p.edges {
+		// An edge that goes with its source or its type is no more a reversal than a property that does.
+		if edge.after != nil || !edge.wasAccepted() || edge.from.after == nil ||
+			p.relationshipType(edge.before.Type) == nil || edge.by != nil && (warned[edge.by] || !edge.by.ok()) {
+			continue
+		}
+		created := fmt.Sprintf("Accepting drift event %s created %s",
+			edge.before.Provenance[state.ExistenceKey].Ref, edge.address())
+		if edge.cause == Replace {
+			finding := revertsAcceptedDrift("%s, and the blueprint declares %s, which replaces it. %s",
+				created, edge.by.address, keepAcceptedEdges)
+			problems = append(problems, problemOf(edge.by, finding.In("to").About(edge.by.address, edge.address())))
+			continue
+		}
+		target := edge.to.latest().Address()
+		finding := revertsAcceptedDrift("%s, and this apply destroys it with %s. To keep it, declare %s again.",
+			created, target, target)
+		problems = append(problems, problem{finding: finding.About(edge.address(), target)})
+	}
+	return problems
+}
+
+func putBackWarning(edge *edgeEdit, mark state.Mark) kinds.Finding {
+	finding := revertsAcceptedDrift("Accepting drift event %s removed %s, and the blueprint still declares it. %s",
+		mark.Ref, edge.address(), keepAcceptedEdges)
+	if mark.By == state.ByAction {
+		finding = kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action",
+			"Run %s removed %s, and the blueprint still declares it. To keep what the Action did, edit the blueprint.",
+			mark.Ref, edge.address())
+	}
+	return finding.In("to").About(edge.address())
+}
+
+func revertsAcceptedDrift(detail string, args ...any) kinds.Finding {
+	return kinds.Warningf(kinds.CodeRevertsAcceptedDrift, "Apply reverts accepted drift", detail, args...)
+}
