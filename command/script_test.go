@@ -62,6 +62,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":   scriptExits,
 			"json":    scriptJSON,
+			"save":    scriptSave,
 			"capture": scriptCapture,
 			"replace": scriptReplace,
 			"fleet":   scriptFleet,
@@ -107,6 +108,12 @@ func scriptJSON(ts *testscript.TestScript, negated bool, args []string) {
 	if got = pick(got, strings.FieldsFunc(args[0], func(r rune) bool { return r == '.' })); got.Equal(want) == negated {
 		ts.Fatalf("%s is %s", args[0], got)
 	}
+}
+
+func scriptSave(ts *testscript.TestScript, _ bool, args []string) {
+	output, err := value.ParseJSON(ts.ReadFile("stdout"))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(pick(output, strings.Split(args[0], ".")).Scalar()), 0o600))
 }
 
 func pick(val value.Value, path []string) value.Value {

@@ -78,7 +78,7 @@ func (m *matcher) ambiguityWarning(a *ambiguity) kinds.Finding {
 // disambiguatedSource returns the source as HCL, with each state's own prefix on the names of the ambiguous types.
 func (m *matcher) disambiguatedSource(a *ambiguity) string {
 	fixed := a.source.spec.DriftSource
-	fixed.Name = cmp.Or(fixed.Name, m.unusedSourceName())
+	fixed.Name, fixed.Type = cmp.Or(fixed.Name, m.unusedSourceName()), cmp.Or(fixed.Type, kinds.SourceType)
 	if locations := a.source.Locations; a.source.Overridden && len(locations) == 1 {
 		fixed.State = value.Text(locations[0])
 	} else if a.source.Overridden && len(locations) > 1 {

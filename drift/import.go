@@ -189,7 +189,9 @@ func (im *importer) addEntity(entity *trackedEntity) {
 	members := obsoleteProperties(entity)
 	for _, f := range fieldsOf(entity.matches) {
 		c := im.compareField(entity, f, func(*match) bool { return true })
-		im.note(c.warnings...)
+		if len(im.ambiguities) == 0 { // otherwise these only repeat that error, for every field
+			im.note(c.warnings...)
+		}
 		switch {
 		case f.isRelationship && c.differences != nil:
 			im.targetChanges = append(im.targetChanges, targetChange{key, f.name, entity.edges[f.name], c.actual.Texts()})
