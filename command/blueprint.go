@@ -28,11 +28,15 @@ func (b *blueprintFlags) declare(f *flags) {
 // load reads the blueprint. Mistakes in it are reported in the request's findings, not as an error.
 func (b *blueprintFlags) load(s *session, paths []string) (*kinds.Request, error) {
 	defer s.progress("Reading the blueprint")()
-	request := config.Load(s.ctx, config.Options{
-		Paths: slices.Concat(b.files, paths), Env: s.scope.Env, Vars: b.vars, Getenv: s.process.Getenv,
-	})
+	request := config.Load(s.ctx, b.options(s, paths))
 	s.logger.Debug("read blueprint", "items", len(request.Items))
 	return request, s.ctx.Err()
+}
+
+func (b *blueprintFlags) options(s *session, paths []string) config.Options {
+	return config.Options{
+		Paths: slices.Concat(b.files, paths), Env: s.scope.Env, Vars: b.vars, Getenv: s.process.Getenv,
+	}
 }
 
 // loadErrors returns the errors that were found in a request before any planning.

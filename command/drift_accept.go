@@ -12,6 +12,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/words"
 	"terrantula/drift"
+	"terrantula/drift/mapping"
 	"terrantula/state"
 )
 
@@ -114,15 +115,20 @@ func acceptedEvents(events []drift.Event, edits []config.Edit, findings kinds.Fi
 		results[i].Event = event
 		indexes[entityField{event.Entity(), event.FieldPath}] = i
 		indexes[entityField{event.Entity(), ""}] = i
+		// A relationship's address has only the name of its source.
+		indexes[entityField{kinds.Address{Name: event.Entity().Name}, event.FieldPath}] = i
 	}
 	resultFor := func(entity kinds.Address, field string) *acceptedEvent {
+		if entity.Kind == kinds.KindRelationship {
+			entity, field = kinds.Address{Name: entity.Name}, mapping.RelationshipPath(entity.Type)
+		}
 		if i, found := indexes[entityField{entity, field}]; found {
 			return &results[i]
 		}
 		return &results[indexes[entityField{entity, ""}]]
 	}
 	for _, edit := range edits {
-		result := resultFor(edit.Entity, edit.Property)
+		result := resultFor(edit.Address, edit.Property)
 		result.Written = append(result.Written, edit)
 	}
 	for _, finding := range findings {

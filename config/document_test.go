@@ -201,8 +201,8 @@ func TestDocumentWriteBack(t *testing.T) {
 	} {
 		inDirectory(t, map[string]string{c.name: c.head + c.before})
 		val, _ := value.ParseJSON(c.value)
-		made, findings := WriteBack(Load(t.Context(), Options{}),
-			[]Edit{{Entity: kinds.EntityAddress("T", "é"), Property: "p", Value: val}})
+		made, findings := WriteBack(t.Context(), Options{}, Load(t.Context(), Options{}),
+			[]Edit{NewEdit(kinds.EntityAddress("T", "é"), val, "properties", "p")})
 		want, wantMade := c.head+c.after, 1
 		if c.after == "" {
 			want, wantMade = c.head+c.before, 0

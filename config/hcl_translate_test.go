@@ -173,7 +173,7 @@ func TestParseMapping(t *testing.T) {
 		"<<E\n${resource.key}\nE":                    "",
 		"self.a +":                                   "expression",
 		"self.a) + (1":                               "extra characters",
-		"each.kye":                                   `Did you mean "key"?`,
+		"each.kye":                                   `"each" has no attribute "kye"`,
 		"timestamp()":                                "no function",
 		strings.Repeat("-\n", 1001) + "1":            "chained operators",
 	} {

@@ -23,6 +23,8 @@ type Options struct {
 	Vars  []VarArg // in the order given; a later value wins
 	// Getenv looks up TERRANTULA_VAR_name, which Vars overrides. It may be nil.
 	Getenv func(string) string
+
+	unsaved map[string][]byte // by path, the text to read in place of a blueprint file
 }
 
 // VarArg sets variables: those in File if it is set, or else the one called Name.
@@ -37,10 +39,16 @@ func Load(ctx context.Context, options Options) *kinds.Request {
 	inputs, findings := findInputs(options.Paths)
 	files := make([]blueprintFile, len(inputs))
 	inParallel(ctx, len(inputs), func(i int) {
-		if formatOf(inputs[i].path) == "" {
-			files[i] = openHCL(inputs[i])
-		} else {
-			files[i] = new(readDocuments(ctx, inputs[i]))
+		in, format := inputs[i], formatOf(inputs[i].path)
+		switch text, isUnsaved := options.unsaved[in.path]; {
+		case isUnsaved && format == "":
+			files[i] = outlineHCL(in, text, chunkBytes)
+		case isUnsaved:
+			files[i] = new(declareDocuments(ctx, in, text, format))
+		case format == "":
+			files[i] = openHCL(in)
+		default:
+			files[i] = new(readDocuments(ctx, in))
 		}
 	})
 	request := load(ctx, files, options, findings)

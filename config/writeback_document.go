@@ -23,7 +23,7 @@ func (f *documentFile) literalsAt(targets []target) []*literal {
 		}
 		tree := d.Tree()
 		for _, i := range byStart[d.Position] {
-			if node, found := followField(d.Value, tree, []string{"properties", targets[i].Property}); found {
+			if node, found := followField(d.Value, tree, targets[i].steps()); found {
 				literals[i] = f.literalOf(node)
 			}
 		}
@@ -57,7 +57,8 @@ func (f *documentFile) literalOf(n *document.Node) *literal {
 	return l
 }
 
-// verify parses the edited text, and checks that it differs from the original only by the edits.
+// verify checks that the edited text differs from the original only by the edits. Loading the blueprint cannot
+// show that for the documents that declare no item.
 func (f *documentFile) verify(edited []byte, made []target) error {
 	seed := maphash.MakeSeed()
 	byStart := indexTargets(made)
@@ -65,7 +66,7 @@ func (f *documentFile) verify(edited []byte, made []target) error {
 		var buffer []byte
 		err = file.each(func(d document.Document) {
 			for _, i := range edits[d.Position] {
-				d.Value = withProperty(d.Value, made[i].Property, made[i].Value)
+				d.Value = made[i].applyToDocument(d.Value)
 			}
 			buffer = buffer[:0]
 			if d.Problem == nil {
@@ -83,14 +84,13 @@ func (f *documentFile) verify(edited []byte, made []target) error {
 	return nil
 }
 
-// withProperty sets a property of a flat or wrapped entity. Unlike Value.With, it keeps a null.
-func withProperty(v value.Value, property string, val value.Value) value.Value {
-	if has(v, "spec") {
-		return v.With("spec", withProperty(v.Get("spec"), property, val))
+// applyToDocument makes the edit in a flat or wrapped document.
+func (e Edit) applyToDocument(v value.Value) value.Value {
+	steps := e.steps()
+	for _, wrapper := range []string{"metadata", "spec"} {
+		if isWrapped(v) && has(v.Get(wrapper), steps[0]) {
+			return withMember(v, append([]string{wrapper}, steps...), e.Value)
+		}
 	}
-	var members []value.Member
-	for key, val := range v.Get("properties").Members() {
-		members = append(members, value.Member{Key: key, Value: val})
-	}
-	return v.With("properties", value.Object(append(members, value.Member{Key: property, Value: val})...))
+	return withMember(v, steps, e.Value)
 }

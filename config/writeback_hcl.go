@@ -1,17 +1,28 @@
 package config
 
 import (
+	"bytes"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
+	"terrantula/config/words"
 )
 
 var hclSyntax = &syntax{printValue: printHCL, printMember: printHCLMember}
 
+// stepSyntax writes a name as a step of an address.
+var stepSyntax = &syntax{printValue: func(name value.Value) string {
+	if words.IsIdentifier(name.Scalar()) {
+		return "." + name.Scalar()
+	}
+	return "[" + printHCL(name) + "]"
+}}
+
 func (f *hclFile) text() []byte { return f.source }
 
-func (f *hclFile) literalAt(item kinds.Range, property string) *literal {
+func (f *hclFile) literalAt(item kinds.Range, steps []string) *literal {
 	index := f.statementAt(item.Line)
 	if index < 0 {
 		return nil
@@ -21,12 +32,41 @@ func (f *hclFile) literalAt(item kinds.Range, property string) *literal {
 		return nil
 	}
 	block := body.Blocks[0]
-	found := new(locator).locate(block, []string{"properties", property})
-	// Under for_each a literal belongs to every entity of the block.
+	found := new(locator).locate(block, steps)
+	// Under for_each a literal belongs to every item of the block.
 	if found.value == nil || block.Body.Attributes[forEachArgument] != nil {
 		return nil
 	}
-	return f.literalOf(found.value)
+	written := withoutParentheses(found.value)
+	if address := asAddress(written); address.kind() == kinds.KindEntity && len(address.steps) > 0 {
+		return f.lastStepOf(address)
+	}
+	return f.literalOf(written)
+}
+
+func withoutParentheses(e hclsyntax.Expression) hclsyntax.Expression {
+	if parentheses, ok := e.(*hclsyntax.ParenthesesExpr); ok {
+		return withoutParentheses(parentheses.Expression)
+	}
+	return e
+}
+
+// lastStepOf returns the name at the end of an address such as entity.Cluster.us1 or entity.Cluster["us1"].
+func (f *hclFile) lastStepOf(address writtenAddress) *literal {
+	l := f.literalOf(address.steps[len(address.steps)-1])
+	written := f.source[l.start:l.end]
+	// The range of a literal step includes its dot or brackets.
+	switch opening, closing := bytes.IndexByte(written, '"'), bytes.LastIndexByte(written, '"'); {
+	case !l.plain:
+	case bytes.HasPrefix(written, []byte(".")):
+		l.syntax = stepSyntax
+	case opening > 0 && len(bytes.Trim(written[:opening], "[ \t\r\n")) == 0 &&
+		len(bytes.Trim(written[closing+1:], "] \t\r\n")) == 0:
+		l.start, l.end = l.start+opening, l.start+closing+1
+	default:
+		l.plain = false // a number, or a name with a comment beside it
+	}
+	return l
 }
 
 func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
@@ -74,22 +114,7 @@ func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
 func (f *hclFile) literalsAt(targets []target) []*literal {
 	literals := make([]*literal, len(targets))
 	for i, t := range targets {
-		literals[i] = f.literalAt(t.item, t.Property)
+		literals[i] = f.literalAt(t.item, t.steps())
 	}
 	return literals
-}
-
-// verify checks that the edited blocks still parse.
-func (f *hclFile) verify(edited []byte, made []target) error {
-	after := outlineHCL(f.input, edited, chunkBytes)
-	if len(after.Statements) != len(f.Statements) {
-		return errEditMisread
-	}
-	for _, t := range made {
-		statement := after.Statements[f.statementAt(t.item.Line)]
-		if _, diagnostics := after.parse(statement, statement); diagnostics.HasErrors() {
-			return errEditMisread
-		}
-	}
-	return nil
 }

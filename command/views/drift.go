@@ -168,6 +168,6 @@ func (t *Text) StaleBlueprintWarning(acceptance *drift.Acceptance, commands Comm
 func (t *Text) WrittenBack(edits []config.Edit) {
 	for _, edit := range edits {
 		t.Linef("Wrote %s: %s %s = %s",
-			words.Visible(edit.Range.String()), edit.Entity, words.Visible(edit.Property), value.Brief(edit.Value))
+			words.Visible(edit.Range.String()), edit.Address, words.Visible(edit.Name()), value.Brief(edit.Value))
 	}
 }
