@@ -14,6 +14,9 @@ import (
 // that they removed.
 type edgeHistory struct{ accepted, removed map[oracleEnds]bool }
 
+// acceptedSeats is a number that no apply declares, so it shows that an accept set it.
+const acceptedSeats = 4
+
 // acceptMoves points some tenants to other clusters as an accept does: by a patch and deletions, in one request.
 func (m *model) acceptMoves(t *rapid.T) {
 	if len(m.fleet.Clusters) == 0 {
@@ -35,10 +38,10 @@ func (m *model) acceptMoves(t *rapid.T) {
 			ends := oracleEnds{tenant, cluster}
 			edge, exists := m.fleet.Edges[ends]
 			if isWanted := slices.Contains(targets, cluster); isWanted && !exists {
-				after.Edges[ends] = oracleEdge{Active: true, Seats: 2}
+				after.Edges[ends] = oracleEdge{Active: true, Seats: acceptedSeats}
 				items = append(items, wire{
 					"kind": "Relationship", "relationshipType": "runs_on", "from": tenant, "to": cluster,
-					"state": "active", "properties": wire{"seats": 2},
+					"state": "active", "properties": wire{"seats": acceptedSeats},
 				})
 			} else if !isWanted && edge.Active {
 				delete(after.Edges, ends)

@@ -13,6 +13,9 @@ import (
 // matter, and two tenants may swap full clusters. With AllowViolations, a limit is only a warning.
 type limitsCheck struct{}
 
+// ForceRemedy ends the finding for a limit that refuses an accept or an import.
+const ForceRemedy = "Raise the limit, or use -force to record what is true."
+
 func (limitsCheck) check(p *planning) []problem {
 	touched := map[string][]*entityEdit{}
 	for _, entity := range p.entities {
@@ -68,8 +71,7 @@ func (v violation) finding(input Input) kinds.Finding {
 			name, v.usage, words.List(addresses, 5)).About(slices.Insert(addresses, 0, v.subject)...)
 	case isObserved:
 		return kinds.Errorf(v.code, "Capacity exceeded",
-			"%s would have %s, with %s. Raise the limit, or use -force to record what is true.",
-			v.subject, v.description, words.List(addresses, 5))
+			"%s would have %s, with %s. %s", v.subject, v.description, words.List(addresses, 5), ForceRemedy)
 	}
 	return kinds.Errorf(v.code, "Capacity exceeded", "%s would have %s. Raise the limit, or undo what adds to it: %s.",
 		v.subject, v.description, words.List(addresses, 5))

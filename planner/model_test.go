@@ -277,6 +277,9 @@ func (m *model) drawData(t *rapid.T) (oracleData, []wire) {
 		}
 		edgeState := rapid.SampledFrom([]string{"active", "active", "pending"}).Draw(t, "state")
 		edge := oracleEdge{edgeState == "active", numbers.Draw(t, "seats")}
+		if m.fleet.Edges[ends].Seats == acceptedSeats { // it would stay if it were left out
+			edge.Seats = max(edge.Seats, 0)
+		}
 		request.Edges[ends] = edge
 		item := wire{
 			"kind": "Relationship", "relationshipType": "runs_on",
