@@ -151,12 +151,12 @@ func TestAnEmptyInboxIsNotTakenForNoDrift(t *testing.T) {
 	v.see("/ui/default/default/fresh/drift", nil, 200, "Nothing has been compared yet", "drift scan", "-env fresh")
 	f.expect(200, "admin", "POST", staging+"/drift-events/accept", `{"all": {}}`)
 	v.see(stagingPages+"drift", nil, 200, "No open drift", "Last scanned")
-	if page := v.see(stagingPages+"drift", nil, 200); strings.Contains(page.text(), "could be compared") {
+	if page := v.see(stagingPages+"drift", nil, 200); strings.Contains(page.text(), "No scan has tried") {
 		t.Error("every source has been read, but the page doubts it")
 	}
 	f.expect(200, "admin",
 		"POST", staging+"/apply", `{"items": [{"kind": "DriftSource", "name": "lost", "state": "lost.tfstate"}]}`)
-	v.see(stagingPages+"drift", nil, 200, "2 drift sources, but only 1 state")
+	v.see(stagingPages+"drift", nil, 200, "No scan has tried 1 drift source yet: lost.")
 	f.editState(`"apse2"`, `"gone"`)
 	v.see(stagingPages+"drift", nil, 200, "1 entity missing from its state")
 	v.see(stagingPages+"graph", nil, 200, "Missing1", "1 missing")

@@ -17,6 +17,8 @@ type TriggerType struct {
 	DoesNothing bool
 	// NeverPolled means that once it has fired, only a callback, a timeout or a cancellation ends the run.
 	NeverPolled bool
+	// Opens names what the "url" in a run's metadata leads to, if the trigger reports one.
+	Opens string
 }
 
 // TriggerField is one key of a trigger, or of an object inside one.
@@ -82,6 +84,7 @@ var TriggerTypes = []TriggerType{
 			}},
 		},
 		Confidential: []string{"auth"},
+		Opens:        "pull request",
 	},
 }
 

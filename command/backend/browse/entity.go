@@ -22,9 +22,11 @@ type EntityDetails struct {
 	LastSeenAt time.Time
 	Events     drift.Page
 	Fields     []Field
-	History    []EntityRevision
-	HasOlder   bool // older revisions follow this page
-	Compacted  bool // older revisions have been compacted
+	// DriftedEdges has the id of the open event for each relationship type whose outgoing edges have drifted.
+	DriftedEdges map[string]string
+	History      []EntityRevision
+	HasOlder     bool // older revisions follow this page
+	Compacted    bool // older revisions have been compacted
 }
 
 // Field is a property, with where its value came from.
@@ -77,9 +79,14 @@ func (s snapshot) addFields(p *EntityDetails) error {
 	}
 	open := map[string]string{}
 	exists := map[string]bool{}
+	p.DriftedEdges = map[string]string{}
 	for _, event := range events {
 		exists[event.ID] = true
-		if event.StatusAt(s.Now) == state.Open {
+		switch {
+		case event.StatusAt(s.Now) != state.Open:
+		case event.IsAboutRelationship(): // a property may have the same name as the type
+			p.DriftedEdges[event.Field] = event.ID
+		default:
 			open[event.Field] = event.ID
 		}
 	}

@@ -35,6 +35,7 @@ type Link struct {
 	Neighbour  Summary
 	State      string
 	Properties value.Value
+	Accepted   bool // accepting drift created it, and no blueprint has declared it since
 }
 
 // Neighbourhood is an entity with some of its relationships.
@@ -126,7 +127,9 @@ func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limi
 	})
 	summaries, err := s.summarize(window(neighbours, offset, limit))
 	for _, summary := range summaries {
-		group.Links = append(group.Links, Link{summary, edgeTo[summary.ID].State, edgeTo[summary.ID].Properties})
+		edge := edgeTo[summary.ID]
+		accepted := edge.Provenance[state.ExistenceKey].By == state.ByAccept
+		group.Links = append(group.Links, Link{summary, edge.State, edge.Properties, accepted})
 	}
 	return err
 }

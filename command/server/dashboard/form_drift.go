@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/words"
 	"terrantula/drift"
+	"terrantula/planner"
 )
 
 // choiceSeparator separates an event's id from the fingerprint of the values that the page showed.
@@ -39,6 +41,9 @@ func resolveEvents(v *visit) error {
 	switch v.PostForm.Get("do") {
 	case "accept":
 		done, err = v.accept(seen)
+		if kinds.ReasonOf(err) == kinds.Invalid && strings.Contains(err.Error(), planner.ForceRemedy) {
+			return v.showLimitRefusal(err, selection.IDs)
+		}
 	case "reapply":
 		done, err = v.reapply(selection)
 	default:
@@ -65,7 +70,7 @@ func (v *visit) accept(seen map[string]string) (notice, error) {
 		return notice{}, err
 	}
 	done := notice{Headline: "Accepted " + describeEvents(&acceptance.Events[0], len(acceptance.Events)) + "."}
-	if len(acceptance.Declared) > 0 {
+	if len(acceptance.Declared)+len(acceptance.DeclaredRelationships) > 0 {
 		remedy := "Where the blueprint is, run:"
 		if !v.frame.MayApply() {
 			remedy = "Ask an admin to run this where the blueprint is:"
@@ -74,6 +79,23 @@ func (v *visit) accept(seen map[string]string) (notice, error) {
 		done.Commands = []string{v.commands().Line("drift writeback")}
 	}
 	return done, nil
+}
+
+// showLimitRefusal explains an accept that a limit refused. The planner's remedy names a flag, which
+// a page does not have, so the page gives the whole command instead.
+func (v *visit) showLimitRefusal(refusal error, ids []string) error {
+	arguments := []string{"-force"}
+	for _, id := range ids {
+		arguments = append(arguments, words.ShortID(id))
+	}
+	v.status = http.StatusUnprocessableEntity
+	return v.render("error", "That would exceed a limit", errorPage{
+		Message: words.Sentence(strings.ReplaceAll(refusal.Error(), " "+planner.ForceRemedy, "")),
+		Advice: "Raise the limit, or accept this together with the events that make room. " +
+			"To record what is true although it is over the limit, run:",
+		Command: v.commands().Line("drift accept", arguments...),
+		Back:    ownPage(v.PostForm.Get("return")),
+	})
 }
 
 func (v *visit) reapply(selection drift.Selection) (notice, error) {

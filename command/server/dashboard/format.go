@@ -13,31 +13,34 @@ import (
 	"terrantula/command/views"
 	"terrantula/config/value"
 	"terrantula/config/words"
+	"terrantula/drift"
 )
 
 // functions returns the functions that templates can call. None returns template.HTML, so all their output is
 // escaped.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"asset":       func(name string) string { return Root + "assets/" + assetVersion() + "/" + name },
-		"text":        words.Visible,
-		"clip":        func(limit int, text string) string { return words.Clip(words.Visible(text), limit) },
-		"number":      number,
-		"count":       count,
-		"plain":       plain,
-		"isShort":     isShort,
-		"pairs":       pairs,
-		"metric":      formatMetric,
-		"percent":     func(g browse.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
-		"level":       level,
-		"value":       func(v value.Value) diff { return diff{Lines: views.ValueLines(v)} },
-		"indent":      func(depth int) int { return min(depth, 8) },
-		"stamp":       func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
-		"moment":      func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
-		"add":         func(a, b int) int { return a + b },
-		"shortValues": shortValues,
-		"snoozes":     func() []snoozeChoice { return snoozeChoices },
-		"list":        func(items ...string) []string { return items },
+		"asset":        func(name string) string { return Root + "assets/" + assetVersion() + "/" + name },
+		"text":         words.Visible,
+		"clip":         func(limit int, text string) string { return words.Clip(words.Visible(text), limit) },
+		"number":       number,
+		"count":        count,
+		"plain":        plain,
+		"isShort":      isShort,
+		"pairs":        pairs,
+		"metric":       formatMetric,
+		"percent":      func(g browse.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
+		"level":        level,
+		"value":        func(v value.Value) diff { return diff{Lines: views.ValueLines(v)} },
+		"indent":       func(depth int) int { return min(depth, 8) },
+		"stamp":        func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
+		"moment":       func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 UTC") },
+		"add":          func(a, b int) int { return a + b },
+		"shortValues":  shortValues,
+		"closedByScan": func() string { return drift.ClosedByScan },
+		"join":         strings.Join,
+		"snoozes":      func() []snoozeChoice { return snoozeChoices },
+		"list":         func(items ...string) []string { return items },
 	}
 }
 

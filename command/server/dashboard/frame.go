@@ -1,10 +1,12 @@
 package dashboard
 
 import (
+	"net/http"
 	"slices"
 
 	"terrantula/command/backend"
 	"terrantula/command/server/access"
+	"terrantula/drift"
 	"terrantula/state"
 )
 
@@ -15,6 +17,13 @@ type frame struct {
 	Token   *state.Token
 	Section string
 	Local   bool
+	// FailingSources is set only on the pages that show the fleet, which would otherwise look healthy.
+	FailingSources []drift.SourceStatus
+}
+
+// showsFleet reports whether a route is a page about the fleet as it is now.
+func (r route) showsFleet() bool {
+	return r.method == http.MethodGet && slices.Contains([]string{"graph", "entities", "cells", "drift"}, r.section)
 }
 
 // MayImport reports whether the visitor may at least plan an import.

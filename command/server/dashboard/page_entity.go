@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"maps"
 	"strconv"
 
 	"terrantula/command/backend/browse"
@@ -9,7 +10,9 @@ import (
 
 type entityPage struct {
 	*browse.EntityDetails
-	Groups     []linkGroup
+	Groups []linkGroup
+	// Unlinked is the part of DriftedEdges for which the catalog has no edge, and so no group.
+	Unlinked   map[string]string
 	Events     []shownEvent
 	MoreEvents bool
 	Revisions  []entityRevision
@@ -37,6 +40,12 @@ func showEntity(v *visit) error {
 		Groups:        linkGroupsOf(&details.Neighbourhood),
 		Events:        abridgeEvents(details.Events.Events),
 		MoreEvents:    details.Events.More,
+	}
+	page.Unlinked = maps.Clone(details.DriftedEdges)
+	for _, group := range details.Groups {
+		if !group.Incoming {
+			delete(page.Unlinked, group.RelationshipType)
+		}
 	}
 	var next string
 	for _, revision := range details.History {

@@ -6,7 +6,7 @@ import (
 	"terrantula/config/words"
 )
 
-type errorPage struct{ Message, Back string }
+type errorPage struct{ Message, Advice, Command, Back string }
 
 var errorTitles = map[int]string{
 	http.StatusBadRequest:          "That cannot be read",

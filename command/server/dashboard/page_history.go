@@ -5,6 +5,9 @@ import (
 	"strconv"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
+	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -92,10 +95,16 @@ func listRuns(v *visit) (err error) {
 	}))
 }
 
+type runPage struct {
+	*browse.RunPage
+	Opens string // what the run's URL leads to, or ""
+}
+
 func showRun(v *visit) error {
 	run, err := v.browse().RunPage(v.Context(), v.query.Get("id"))
 	if err != nil {
 		return err
 	}
-	return v.render("run", run.Action+" on "+run.EntityName, run)
+	trigger, _ := kinds.TriggerTypeOf(value.Object().With("type", value.Text(run.Trigger)))
+	return v.render("run", run.Action+" on "+run.EntityName, runPage{run, trigger.Opens})
 }

@@ -152,6 +152,11 @@ func (v *visit) enter(r route) error {
 		v.status = http.StatusNotFound
 		return v.render("no_environment", "No such environment", nil)
 	}
+	if r.showsFleet() {
+		if v.frame.FailingSources, err = v.browse().FailingSources(v.Context()); err != nil {
+			return err
+		}
+	}
 	return r.handle(v)
 }
 
