@@ -4,11 +4,13 @@ package command_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +18,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"terrantula/config/value"
+	"terrantula/state"
 )
 
 func plainWorkspace(t *testing.T) (w *workspace, catalog string) {
@@ -81,22 +84,83 @@ func TestKilledApplyLeavesOldOrNew(t *testing.T) {
 	}
 }
 
+// applyOnFullDisk limits the size of files to so many blocks, of 512 or 1,024 bytes as the shell counts them.
+func applyOnFullDisk(t *testing.T, catalog, blueprint string, blocks int) {
+	t.Helper()
+	script := fmt.Sprintf(`trap "" XFSZ; ulimit -f %d; exec terrantula apply -auto-approve -catalog "$0" "$1"`, blocks)
+	output, err := exec.Command("sh", "-c", script, catalog, blueprint).CombinedOutput()
+	if err == nil || !bytes.Contains(output, []byte("disk")) ||
+		bytes.Contains(output, []byte("Apply complete")) || bytes.Contains(output, []byte(migrated)) {
+		t.Fatalf("%v: %s", err, output)
+	}
+}
+
 func TestFullDiskLeavesTheOldCatalog(t *testing.T) {
 	w, catalog := plainWorkspace(t)
 	for generation := range 2 {
-		blocks := 100 // of 512 or 1,024 bytes, as the shell counts them; either is too few
 		blueprint := writeGeneration(w, generation+1)
-		limited := exec.Command("sh", "-c",
-			fmt.Sprintf(`trap "" XFSZ; ulimit -f %d; exec terrantula apply -auto-approve -catalog "$0" "$1"`,
-				blocks), catalog, blueprint)
-		if output, err := limited.CombinedOutput(); err == nil || !bytes.Contains(output, []byte("disk")) ||
-			bytes.Contains(output, []byte("Apply complete")) {
-			t.Fatalf("%v: %s", err, output)
-		}
+		applyOnFullDisk(t, catalog, blueprint, 100)
 		if now := generationOf(t, w, catalog); now != generation {
 			t.Fatalf("the catalog holds generation %d, not %d", now, generation)
 		}
 		w.run("apply", "-auto-approve", blueprint)
+	}
+}
+
+func formatOf(t *testing.T, catalog string) (version string) {
+	db, err := bbolt.Open(catalog, 0, &bbolt.Options{ReadOnly: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	err = db.View(func(tx *bbolt.Tx) error {
+		version = string(tx.Bucket([]byte("meta")).Get([]byte("version")))
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return version
+}
+
+func TestKilledMigrationLeavesFormat1OrFinishes(t *testing.T) {
+	const steps = 12
+	var took time.Duration
+	for step := range steps + 1 { // the first is not killed, and is timed
+		catalog := restoreFile(t, format1)
+		w := catalog.workspace(t)
+		blueprint := writeGeneration(w, 1)
+		process := exec.Command("terrantula", "apply", "-auto-approve", "-catalog", catalog.location, blueprint)
+		began := time.Now()
+		if err := process.Start(); err != nil {
+			t.Fatal(err)
+		}
+		if step > 0 {
+			time.Sleep(took * time.Duration(step+3) / (steps + 3))
+			_ = process.Process.Kill()
+		}
+		finished := process.Wait() == nil
+		took = cmp.Or(took, time.Since(began))
+		if formatOf(t, catalog.location) == "1" && !finished && step > 0 {
+			expectFrozenRecords(t, format1, catalog.store())
+			continue
+		}
+		count := w.json("entities", "list", "-entity-type", "T").Len()
+		format := formatOf(t, catalog.location)
+		if format != strconv.Itoa(state.FormatVersion) || count != generationSize {
+			t.Fatalf("the catalog has format %s and %d of the new entities", format, count)
+		}
+	}
+}
+
+func TestFullDiskLeavesFormat1Whole(t *testing.T) {
+	for _, blocks := range []int{100, 600} { // less than the file has, and too little more
+		catalog := restoreFile(t, format1)
+		applyOnFullDisk(t, catalog.location, writeGeneration(catalog.workspace(t), 1), blocks)
+		if format := formatOf(t, catalog.location); format != "1" {
+			t.Errorf("the catalog has format %s", format)
+		}
+		expectFrozenRecords(t, format1, catalog.store())
 	}
 }
 

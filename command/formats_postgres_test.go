@@ -13,7 +13,7 @@ import (
 func TestIntegrationFrozenDatabases(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
-	testFrozenCatalogs(t, func(t *testing.T, f frozen) (state.Store, string) {
+	testFrozenCatalogs(t, func(t *testing.T, f frozen) restored {
 		url := server.Database(t)
 		if err := pgtest.Exec(url, f.read(t, "postgres.sql")); err != nil {
 			t.Fatal(err)
@@ -23,6 +23,16 @@ func TestIntegrationFrozenDatabases(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = store.Close() })
-		return store, url
+		return restored{
+			location: url,
+			store:    func() state.Store { return store },
+			content: func() string {
+				dump, err := server.Dump(url)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return dump
+			},
+		}
 	})
 }

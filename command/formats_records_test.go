@@ -3,9 +3,7 @@ package command_test
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -75,8 +73,8 @@ func readEverything(t *testing.T, store state.Store) (records []storedRecord) {
 // frozenLabels gives the label in records.txt of each field of state.Batch that has another name there.
 var frozenLabels = map[string]string{"LastSeen": "Sightings", "DropRevisionsBefore": "ForgetRevisionsBefore"}
 
-func expectFrozenRecords(t *testing.T, f frozen, store state.Store) {
-	var lines []string
+// recordLines returns the lines of a store's records.txt.
+func recordLines(t *testing.T, store state.Store) (lines []string) {
 	for _, record := range readEverything(t, store) {
 		text, err := json.Marshal(record.value, state.Encoding)
 		if err != nil {
@@ -93,12 +91,12 @@ func expectFrozenRecords(t *testing.T, f frozen, store state.Store) {
 			}
 		}
 	}
-	if _, err := os.Stat(f.path("records.txt")); *update && errors.Is(err, fs.ErrNotExist) {
-		if err := os.WriteFile(f.path("records.txt"), []byte(strings.Join(lines, "")), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(slices.Collect(strings.Lines(f.read(t, "records.txt"))), lines); diff != "" {
+	return lines
+}
+
+func expectFrozenRecords(t *testing.T, f frozen, store state.Store) {
+	t.Helper()
+	if diff := cmp.Diff(slices.Collect(strings.Lines(f.read(t, "records.txt"))), recordLines(t, store)); diff != "" {
 		t.Errorf("(-stored +read):\n%s", diff)
 	}
 }
@@ -113,8 +111,7 @@ func TestFrozenCatalogsHoldAllThatIsStored(t *testing.T) {
 		held["kind "+kind] = false
 	}
 	for _, f := range frozenFormats(t) {
-		store, _ := restoreFile(t, f)
-		for _, record := range readEverything(t, store) {
+		for _, record := range readEverything(t, restoreFile(t, f).store()) {
 			held["Batch."+record.field] = true
 			noteFields(reflect.ValueOf(record.value), held)
 			switch record := record.value.(type) {
@@ -122,7 +119,7 @@ func TestFrozenCatalogsHoldAllThatIsStored(t *testing.T) {
 				held["kind "+record.Address.Kind.String()] = true
 			case *state.Definition:
 				held["kind "+record.Address.Kind.String()] = true
-				loaded, _ := kinds.LoadDefinition(record.Spec) // expectFrozenRecords reports a failure
+				loaded, _ := kinds.LoadDefinition(record.Spec) // recordLines reports a failure
 				noteFields(reflect.ValueOf(loaded), held)
 			}
 		}

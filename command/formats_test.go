@@ -1,8 +1,8 @@
 package command_test
 
 import (
-	"bytes"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -51,39 +51,65 @@ func (f frozen) credential(t *testing.T, name string) string {
 	return ""
 }
 
-// restorer puts a fresh copy of a frozen catalog in a store, and returns its location too.
-type restorer func(*testing.T, frozen) (store state.Store, location string)
+// restored is a fresh copy of a frozen catalog in one of the stores.
+type restored struct {
+	location string
+	env      map[string]string  // what else a command needs in order to reach it
+	store    func() state.Store // to read what it now holds
+	content  func() string      // all that it now holds, as it is stored
+}
 
-func restoreFile(t *testing.T, f frozen) (state.Store, string) {
+type restorer func(*testing.T, frozen) restored
+
+func (r restored) workspace(t *testing.T) *workspace {
+	env := map[string]string{"TERRANTULA_CATALOG": r.location, "TERRANTULA_ENCRYPTION_KEY": testKey}
+	maps.Copy(env, r.env)
+	return &workspace{t: t, dir: t.TempDir(), env: env}
+}
+
+func restoreFile(t *testing.T, f frozen) restored {
 	w, path := plainWorkspace(t)
-	w.write(filepath.Base(path), f.read(t, "catalog.db"))
-	return bolt.New(path, bolt.Options{}), path
+	w.write("catalog.db", f.read(t, "catalog.db"))
+	return restored{
+		location: path,
+		store:    func() state.Store { return bolt.New(path, bolt.Options{}) },
+		content:  func() string { return w.read("catalog.db") },
+	}
+}
+
+func restoreObject(t *testing.T, f frozen) restored { return newS3Workspace(t).restore(f) }
+
+func (w *s3Workspace) restore(f frozen) restored {
+	content := strings.NewReader(f.read(w.t, "catalog.db"))
+	_, err := w.Backend.PutObject(s3test.Bucket, "catalog.db", map[string]string{}, content, content.Size(), nil)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	r := restored{location: s3Catalog, env: map[string]string{}, content: func() string { return string(w.object()) }}
+	r.store = func() state.Store { return bolt.New(w.files.write("download.db", r.content()), bolt.Options{}) }
+	for _, variable := range os.Environ() { // newS3Workspace has set them all
+		if name, val, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			r.env[name] = val
+		}
+	}
+	return r
 }
 
 func TestFrozenFiles(t *testing.T) { testFrozenCatalogs(t, restoreFile) }
 
-func TestFrozenFilesInS3(t *testing.T) {
-	for _, f := range frozenFormats(t) {
-		t.Run(f.version(), func(t *testing.T) {
-			w, content := newS3Workspace(t), []byte(f.read(t, "catalog.db"))
-			if _, err := w.Backend.PutObject(s3test.Bucket,
-				"catalog.db", map[string]string{}, bytes.NewReader(content), int64(len(content)), nil); err != nil {
-				t.Fatal(err)
-			}
-			backup := filepath.Join(w.files.dir, "backup.db")
-			w.want(0, "Copied 2 projects", "catalog", "copy", backup)
-			expectFrozenRecords(t, f, bolt.New(backup, bolt.Options{}))
-			w.want(0, "Apply complete", "apply", f.path("saved.plan"))
-		})
-	}
-}
+func TestFrozenFilesInS3(t *testing.T) { testFrozenCatalogs(t, restoreObject) }
 
 func testFrozenCatalogs(t *testing.T, restore restorer) {
 	for _, f := range frozenFormats(t) {
 		t.Run(f.version()+"/records", func(t *testing.T) {
-			store, _ := restore(t, f)
-			expectFrozenRecords(t, f, store)
+			catalog := restore(t, f)
+			expectFrozenRecords(t, f, catalog.store())
+			w := catalog.workspace(t)
+			backup := filepath.Join(w.dir, "backup.db")
+			expectOutput(w, "Copied 2 projects", "catalog", "copy", backup)
+			expectFrozenRecords(t, f, bolt.New(backup, bolt.Options{}))
 		})
+		t.Run(f.version()+"/migration", func(t *testing.T) { testMigration(t, f, restore(t, f)) })
 		for name, use := range map[string]func(*testing.T, frozen, *workspace){
 			"tokens and runs": useFrozenTokens,
 			"secrets":         useFrozenSecrets,
@@ -92,12 +118,7 @@ func testFrozenCatalogs(t *testing.T, restore restorer) {
 			"saved plan":      useFrozenPlan,
 		} {
 			t.Run(f.version()+"/"+name, func(t *testing.T) {
-				_, location := restore(t, f)
-				w := &workspace{
-					t:   t,
-					dir: t.TempDir(),
-					env: map[string]string{"TERRANTULA_CATALOG": location, "TERRANTULA_ENCRYPTION_KEY": testKey},
-				}
+				w := restore(t, f).workspace(t)
 				expectOutput(w, "sound: 2 projects", "catalog", "check")
 				use(t, f, w)
 				w.run("catalog", "check")
@@ -113,10 +134,16 @@ func expectOutput(w *workspace, want string, args ...string) {
 	}
 }
 
+func variables(env map[string]string) (list []string) {
+	for name, val := range env {
+		list = append(list, name+"="+val)
+	}
+	return list
+}
+
 // useFrozenTokens gives the server no host to reach, so the unfinished runs send nothing.
 func useFrozenTokens(t *testing.T, f frozen, local *workspace) {
-	server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey},
-		"-catalog", local.env["TERRANTULA_CATALOG"], "-state-root", local.dir)
+	server := startServer(t, variables(local.env), "-state-root", local.dir)
 	defer server.stop(t)
 	as := func(name string) *workspace {
 		return &workspace{

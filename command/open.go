@@ -90,27 +90,45 @@ func (s *session) local() (*backend.Local, error) {
 var connectionSettings = regexp.MustCompile(`(^|\s)(host|dbname|password)\s*=`)
 
 func (s *session) openStore(location string) (state.Store, error) {
+	onMigration := func(migration state.Migration) { s.reportMigration(kinds.PublicLocation(location), migration) }
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case !isURL && connectionSettings.MatchString(location): // not quoted, because it may contain a password
 		return nil, errors.New("the catalog's location looks like PostgreSQL's key=value settings; " +
 			"give them as postgres://USER@HOST/DATABASE")
 	case !isURL:
 		return bolt.New(location, bolt.Options{
-			LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger,
+			LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, OnMigration: onMigration, Logger: s.logger,
 		}), nil
 	case strings.EqualFold(scheme, "s3"):
 		return s3.New(location, s3.Options{
 			Client: s.s3Client, TempDir: s.process.Getenv("TMPDIR"),
-			NewID: uuid.NewString, Jitter: rand.N[time.Duration], Logger: s.logger,
+			NewID: uuid.NewString, Jitter: rand.N[time.Duration], OnMigration: onMigration, Logger: s.logger,
 		})
 	case strings.EqualFold(scheme, "postgres"), strings.EqualFold(scheme, "postgresql"):
 		return postgres.New(location, postgres.Options{
-			LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, Logger: s.logger,
+			LockTimeout: s.flags.lockTimeout, NewID: uuid.NewString, OnMigration: onMigration, Logger: s.logger,
 		})
 	default:
 		return nil, fmt.Errorf("a catalog cannot be kept at a %s location; "+
 			"give a path, or an s3://, postgres:// or http(s):// address", words.Quote(scheme+"://"))
 	}
+}
+
+// reportMigration says that a write has changed the catalog's format. Any goroutine may have made that write, so it
+// does not use the session's buffered streams.
+func (s *session) reportMigration(location string, migration state.Migration) {
+	if s.serverLog != nil {
+		s.serverLog.Warn("migrated the catalog; earlier releases of Terrantula can no longer use it",
+			"catalog", location, "from", migration.From, "to", migration.To)
+		return
+	}
+	var overProgress string
+	if isTerminal(s.process.Stderr) {
+		overProgress = "\r"
+	}
+	_, _ = fmt.Fprintf(s.process.Stderr,
+		"%sMigrated the catalog %s from format %d to %d. Earlier releases of Terrantula can no longer use it.\n",
+		overProgress, words.Visible(location), migration.From, migration.To)
 }
 
 func (s *session) actor() string {

@@ -54,6 +54,7 @@ func (sv *serveOptions) run(s *session, catalog *backend.Local, _ []string) erro
 	if err != nil {
 		return err
 	}
+	s.serverLog = config.Logger
 	certificate, err := sv.loadCertificate()
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ type session struct {
 
 	out, diagnostics *views.Text
 	logger           hclog.Logger
+	serverLog        hclog.Logger // set by "serve"
 	scope            backend.Scope
 	files            config.Files
 	store            state.Store // once opened

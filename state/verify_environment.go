@@ -163,8 +163,17 @@ func (e *environmentVerifier) verifyEvents() error {
 }
 
 func (e *environmentVerifier) verifyLastSeen() error {
+	reads, err := e.reader.TerraformReads(e.env)
+	if err != nil {
+		return err
+	}
+	e.records += len(reads)
+	wasRead := make(map[TerraformKey]bool, len(reads))
+	for _, read := range reads {
+		wasRead[read.TerraformKey] = true
+	}
 	var missing, unwatched []string
-	err := each(e.reader.AllLastSeen(e.env), func(lastSeen *LastSeen) {
+	err = each(e.reader.AllLastSeen(e.env), func(lastSeen *LastSeen) {
 		e.records++
 		id := lastSeen.EntityID
 		if _, ok := e.entities[id]; !ok {
@@ -173,6 +182,9 @@ func (e *environmentVerifier) verifyLastSeen() error {
 		for _, origin := range lastSeen.Origins() {
 			if !slices.Contains([]OriginStatus{Holds, Left, Vanished, Unwatched}, origin.Status) {
 				e.report(e.env, "an origin of entity %s has the unknown status %q", id, origin.Status)
+			}
+			if !wasRead[origin.TerraformKey] {
+				e.report(e.env, "entity %s was seen in %q, but no read of that state is recorded", id, origin.Tag)
 			}
 		}
 		if lastSeen.Missing && lastSeen.Unwatched {
@@ -197,21 +209,20 @@ func (e *environmentVerifier) verifyLastSeen() error {
 	return nil
 }
 
-// verifySources reads what scans store for each state and source. These records may outlive their drift source.
+// verifySources reads what scans store for each source. These records may outlive their drift source.
 func (e *environmentVerifier) verifySources() error {
-	reads, readsErr := e.reader.TerraformReads(e.env)
 	health, healthErr := e.reader.SourceHealth(e.env)
 	unmanaged, unmanagedErr := e.reader.Unmanaged(e.env)
 	notifications, notificationsErr := e.reader.Notifications(e.env)
-	e.records += len(reads) + len(health) + len(unmanaged) + len(notifications)
+	e.records += len(health) + len(unmanaged) + len(notifications)
 	for _, record := range unmanaged {
 		for _, entity := range record.Entities {
 			if entity.Address.Kind != kinds.KindEntity {
-				e.report(e.env, "source %q lists %s as unmanaged, which is not an entity", record.Source, entity.Address)
+				e.report(e.env, "source %q lists %s as an unmanaged entity", record.Source, entity.Address)
 			}
 		}
 	}
-	return cmp.Or(readsErr, healthErr, unmanagedErr, notificationsErr)
+	return cmp.Or(healthErr, unmanagedErr, notificationsErr)
 }
 
 // verifyDeletedEntities checks no reference, since the entity's type may have been deleted too.

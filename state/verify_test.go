@@ -57,6 +57,7 @@ func newValidProject() *validProject {
 		{ID: "e3", Env: "prod", EntityID: "c", Field: "nodes", Status: state.Open, Subject: state.RelationshipSubject},
 	}
 	p.LastSeen.Put = []*state.LastSeen{{Env: "prod", EntityID: "c", Unwatched: true}}
+	p.TerraformReads.Put = []*state.TerraformRead{{Env: "prod"}}
 	return p
 }
 
@@ -112,10 +113,11 @@ func TestVerifyFindsViolations(t *testing.T) {
 		},
 		`unknown subject "label"`:    func(p *validProject) { p.event.Subject = "label" },
 		"both missing and unwatched": func(p *validProject) { p.LastSeen.Put[0].Missing = true },
+		"no read of that state":      func(p *validProject) { p.TerraformReads.Put = nil },
 		`unknown status "odd"`: func(p *validProject) {
 			p.LastSeen.Put[0].Others = []state.EntityOrigin{{Status: "odd"}}
 		},
-		"lists cell.east as unmanaged": func(p *validProject) {
+		"lists cell.east as an unmanaged": func(p *validProject) {
 			listed := []state.UnmanagedEntity{{Address: kinds.Named(kinds.KindCell, "east")}}
 			p.Unmanaged.Put = []*state.Unmanaged{{Env: "prod", Source: "fleet", Entities: listed}}
 		},

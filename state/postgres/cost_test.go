@@ -52,6 +52,8 @@ func fleet(key state.ProjectKey, revision uint64, count int) *state.Batch {
 				DetectedAt: now,
 			})
 		batch.LastSeen.Put = append(batch.LastSeen.Put, &state.LastSeen{Env: env, EntityID: entity.ID})
+		batch.DeletedEntities.Put = append(batch.DeletedEntities.Put,
+			&state.DeletedEntity{Env: env, Type: "Tenant", Name: tenantName(i)})
 		batch.Runs.Put = append(batch.Runs.Put,
 			&state.Run{ID: idOf("run", i), Env: env, Status: state.Succeeded, CreatedAt: now})
 	}
@@ -94,7 +96,7 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 				page(r.Relationships(state.RelationshipQuery{Env: env, After: midway})),
 				page(r.Relationships(state.RelationshipQuery{Env: env, Type: "r", After: midway})),
 				page(r.Runs(state.RunQuery{Env: env})), page(r.Runs(state.RunQuery{Env: env, Unfinished: true})),
-				page(r.AllLastSeen(env)), page(r.Edits(1)))
+				page(r.AllLastSeen(env)), page(r.Edits(1)), page(r.DeletedEntities(env)))
 		},
 		"counts": func(r state.Tx) error {
 			return errors.Join(errorOf(r.CountOpenEvents(env, now)), errorOf(r.CountEntities(env)),
@@ -109,7 +111,7 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 				errorOf(r.OwnedRelationships(env, "7")), errorOf(r.EventsOf(ids)),
 				errorOf(r.EventsByPrefix(env, "8a", 2)),
 				errorOf(r.LastSeenOf(env, ids)), errorOf(r.MissingEntities(env)), errorOf(r.RevisionsOf(ids[0])),
-				errorOf(r.RunsByPrefix(env, "8a", 2)))
+				errorOf(r.RunsByPrefix(env, "8a", 2)), errorOf(r.DeletedEntitiesByKey(env, []state.EntityKey{middle})))
 		},
 		"write": func(tx state.Tx) error {
 			revision++

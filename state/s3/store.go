@@ -39,7 +39,8 @@ type Options struct {
 	NewID func() string
 	// Jitter picks a wait from 0 up to a limit. If nil, it does so at random.
 	Jitter func(limit time.Duration) time.Duration
-	// OnMigration is called once an upload that changed the catalog's format has been stored. It must not use the Store.
+	// OnMigration is called once an upload that changed the catalog's format has been stored. It must not use the
+	// Store.
 	OnMigration func(state.Migration)
 	Logger      hclog.Logger
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -116,6 +117,19 @@ func Exec(url, sql string) error {
 	_, err = conn.Exec(ctx, sql)
 	return errors.Join(err, conn.Close(ctx))
 }
+
+// Dump returns the statements that recreate a database's catalog, without its owners and grants.
+func (s *Server) Dump(url string) (string, error) {
+	dump := s.command("pg_dump", url, "--schema=terrantula", "--inserts", "--no-owner", "--no-privileges")
+	output, err := dump.Output()
+	if err != nil {
+		return "", fmt.Errorf("pg_dump failed: %w", err)
+	}
+	return notStatement.ReplaceAllString(string(output), ""), nil
+}
+
+// notStatement matches blank lines, comments and psql's own commands.
+var notStatement = regexp.MustCompile(`(?m)^(--.*|\\.*)?\n`)
 
 // Restart ends every connection, and returns once the server responds again at the same address.
 func (s *Server) Restart() error {

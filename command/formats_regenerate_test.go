@@ -1,0 +1,190 @@
+//go:build integration
+
+package command_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"terrantula/state"
+	"terrantula/state/bolt"
+	"terrantula/state/postgres/pgtest"
+)
+
+var regenerate = flag.Bool("regenerate", false, "make the directory of the newest format in fixtures/formats again")
+
+// newProject is where the newest format's additions go. The tests that use every format work in the default project.
+var newProject = state.ProjectKey{Org: "acme", Name: "network"}
+
+const newEnv = "tenants"
+
+// TestRegenerateNewestFormat migrates a copy of the previous format's catalog, and adds all that is new.
+func TestRegenerateNewestFormat(t *testing.T) {
+	if !*regenerate {
+		t.Skip("it rewrites a fixture; see fixtures/formats/README.md")
+	}
+	formats, err := filepath.Abs("../fixtures/formats")
+	if err != nil {
+		t.Fatal(err)
+	}
+	previous := frozen(filepath.Join(formats, strconv.Itoa(state.FormatVersion-1)))
+	w := &workspace{t: t, dir: t.TempDir()}
+	t.Chdir(w.dir) // so that the stored paths are relative
+	for _, name := range []string{"catalog.db", "credentials.txt", "next.hcl"} {
+		w.write(name, previous.read(t, name))
+	}
+	scanComposedEntities(&workspace{t: t, dir: w.dir, env: map[string]string{
+		"TERRANTULA_ORG_ID": newProject.Org, "TERRANTULA_PROJECT_ID": newProject.Name, "TERRANTULA_ENV_NAME": newEnv,
+	}})
+	store := bolt.New("catalog.db", bolt.Options{})
+	if err := store.Update(t.Context(), newProject, writeOtherRecords); err != nil {
+		t.Fatal(err)
+	}
+	w.run("catalog", "check")
+	w.run("plan", "-out", "saved.plan", "next.hcl")
+	w.write("records.txt", strings.Join(recordLines(t, store), ""))
+
+	server := pgtest.Start(t)
+	url := server.Database(t)
+	w.run("catalog", "copy", url)
+	dump, err := server.Dump(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.write("postgres.sql", dump)
+
+	newest := frozen(filepath.Join(formats, strconv.Itoa(state.FormatVersion)))
+	err = os.MkdirAll(string(newest), 0o755)
+	for _, name := range []string{
+		"catalog.db", "credentials.txt", "next.hcl", "postgres.sql", "records.txt", "saved.plan",
+	} {
+		err = cmp.Or(err, os.WriteFile(newest.path(name), []byte(w.read(name)), 0o644))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// composedBlueprint has a %s where one more map can go.
+const composedBlueprint = `
+entity_type "Cluster" {}
+entity_type "Tenant" {}
+
+relationship_type "runs_on" {
+  from        = entity_type.Tenant
+  to          = entity_type.Cluster
+  cardinality = "many-to-one"
+}
+
+entity "Cluster" "east" {}
+entity "Cluster" "west" {}
+entity "Tenant" "acme" {}
+entity "Tenant" "globex" {}
+entity "Tenant" "initech" {}
+
+relationship "runs_on" {
+  from = entity.Tenant.acme
+  to   = entity.Cluster.east
+}
+
+drift_source "tenants" {
+  state  = ["live/**/terraform.tfstate"]
+  ignore = ["/tags/aws:*"]
+
+  map "kubernetes_namespace" {
+    entity_type = entity_type.Tenant
+    name        = self.name
+    properties  = {}
+    relationship "runs_on" { to = self.cluster }
+  }
+  map "output" {
+    entity_type = entity_type.Tenant
+    for_each    = self.urls
+    properties  = { url = each.value }
+  }
+  %s
+}
+
+drift_source "legacy" {
+  state      = "legacy/*.tfstate"
+  optional   = true
+  scanned_by = "client"
+  map "*" {}
+}
+`
+
+// scanComposedEntities leaves a tenant with two origins, an accepted and a snoozed move, a
+// renamed tenant, an unwatched cluster and a failing source.
+func scanComposedEntities(w *workspace) {
+	writeState := func(cluster, thirdName string) {
+		w.write("live/prod/terraform.tfstate", fmt.Sprintf(`{"version": 4, "serial": 1, "lineage": "prod",
+			"outputs": {"urls": {"value": {"acme": "https://acme.example"}, "type": ["map", "string"]}},
+			"resources": [
+			{"mode": "managed", "type": "aws_eks_cluster", "name": "east", "instances": [
+				{"attributes": {"name": "east"}}]},
+			{"mode": "managed", "type": "kubernetes_namespace", "name": "tenant", "instances": [
+				{"index_key": "acme", "attributes": {"id": "1", "name": "acme", "cluster": %[1]q}},
+				{"index_key": "globex", "attributes": {"id": "2", "name": "globex", "cluster": %[1]q}},
+				{"index_key": %[2]q, "attributes": {"id": "3", "name": %[2]q, "cluster": []}}]}]}`, cluster, thirdName))
+	}
+	apply := func(extraMap string) {
+		w.write("tenants.hcl", fmt.Sprintf(composedBlueprint, extraMap))
+		w.run("apply", "-auto-approve", "tenants.hcl")
+	}
+	apply(`map "aws_eks_cluster" {
+    entity_type = entity_type.Cluster
+    name        = self.name
+  }`)
+	writeState("east", "initech")
+	w.run("drift", "scan")
+
+	apply("")
+	writeState("west", "initrode")
+	for _, event := range w.json("drift", "scan").Get("events").Elements() {
+		if event.Get("subject").Scalar() == string(state.RelationshipSubject) {
+			verb := map[string]string{"acme": "accept", "globex": "snooze"}[event.Get("entityName").Scalar()]
+			w.run("drift", verb, event.Get("id").Scalar())
+		}
+	}
+	w.write("legacy/cut.tfstate", `{"version": 4, "resources": [`)
+	w.refused("cut.tfstate", "drift", "scan")
+}
+
+// writeOtherRecords stores what no command writes, or only a server, which would also advance the unfinished runs.
+func writeOtherRecords(tx state.Tx) error {
+	health, err := tx.SourceHealth(newEnv)
+	if err != nil {
+		return err
+	}
+	for _, record := range health {
+		if record.Source == "tenants" {
+			record.ByServer = record.Latest
+		}
+	}
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	run := &state.Run{
+		ID: uuid.NewString(), Env: newEnv, Action: "Retire", Status: state.Succeeded, Actor: "tester",
+		Batch: uuid.NewString(), EntityType: "Tenant", EntityName: "hooli", CreatedAt: now, UpdatedAt: now,
+	}
+	var batch state.Batch
+	batch.SourceHealth.Put = health
+	batch.Runs.Put = []*state.Run{run}
+	batch.DeletedEntities.Put = []*state.DeletedEntity{{
+		Env: newEnv, Type: run.EntityType, Name: run.EntityName, Action: run.Action, RunID: run.ID, DeletedAt: now,
+	}}
+	batch.Notifications.Put = []*state.Notification{{
+		ID: uuid.NewString(), Env: newEnv, Source: "tenants", Notify: "team", Body: `{"text":"2 drift events opened"}`,
+		CreatedAt: now, Attempts: 1, LastError: "the receiver responded with 503 Service Unavailable",
+		Lease: state.Lease{Holder: uuid.NewString(), Until: now.Add(time.Minute)},
+	}}
+	return tx.Write(&batch)
+}
