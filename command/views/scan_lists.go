@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -9,6 +10,9 @@ import (
 	"terrantula/drift"
 	"terrantula/drift/mapping"
 )
+
+// maxNoted is how many entries the text shows of a list that may need no action, and that every scan repeats.
+const maxNoted = 10
 
 // scanList is one list of a scan's report. The text and Markdown forms show the same ones.
 type scanList struct {
@@ -31,7 +35,7 @@ func (t *Text) steps(steps []step, indent string) {
 	for _, next := range steps {
 		t.Linef("%s", next.purpose)
 		if next.command != "" {
-			t.Linef("%s  %s", indent, next.command)
+			t.Linef("%s%s", cmp.Or(indent, "  "), next.command)
 		}
 		t.suggestion(next.hcl, indent)
 	}
@@ -68,7 +72,7 @@ func (s Scan) lists() []scanList {
 	}
 	all := []scanList{
 		s.missingList(renamed), s.vanishedList(), s.unmanagedList(renamed), s.renamedList(), s.unwatchedList(),
-		s.skippedList(), s.untrackedList(),
+		s.skippedList(), s.untrackedList(), s.unobservedList(),
 	}
 	return lists.Filter(all, func(list scanList) bool { return list.count > 0 })
 }
@@ -176,10 +180,19 @@ func (s Scan) skippedList() scanList {
 
 func (s Scan) untrackedList() scanList {
 	list := addressList("Untracked (in the catalog, but not compared with any state)", changed, s.Untracked)
-	list.limit = 10 // they need no action, and every scan lists them
+	list.limit = maxNoted
 	list.steps = []step{{
 		purpose: `If Terraform has them, check the source's "state" and the map's "name". To see what is tracked:`,
 		command: s.Commands.Line("drift status"),
 	}}
 	return list
+}
+
+func (s Scan) unobservedList() scanList {
+	return scanList{
+		title: "Unobserved (mapped properties that no resource gives for this entity)", noun: "property", mark: changed,
+		count: len(s.Unobserved), limit: maxNoted,
+		entry: func(i int) string { return s.Unobserved[i].Address.String() + "  " + s.Unobserved[i].FieldPath },
+		steps: []step{{purpose: `If Terraform has them, check the map's "where" and "name".`}},
+	}
 }
