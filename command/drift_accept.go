@@ -106,26 +106,30 @@ type acceptedEvent struct {
 // acceptedEvents puts each edit and finding on one event: that of its field, else the first of its entity,
 // else the first of all.
 func acceptedEvents(events []drift.Event, edits []config.Edit, findings kinds.Findings) []acceptedEvent {
-	type entityField struct {
-		entity kinds.Address
-		field  string
+	type itemField struct {
+		item  kinds.Address
+		field string
 	}
-	results, indexes := make([]acceptedEvent, len(events)), map[entityField]int{}
+	results, indexes := make([]acceptedEvent, len(events)), map[itemField]int{}
 	for i, event := range slices.Backward(events) {
 		results[i].Event = event
-		indexes[entityField{event.Entity(), event.FieldPath}] = i
-		indexes[entityField{event.Entity(), ""}] = i
+		indexes[itemField{event.Entity(), event.FieldPath}] = i
+		indexes[itemField{event.Entity(), ""}] = i
+		if name := event.RelationshipType(); name != "" {
+			indexes[itemField{kinds.RelationshipAddress(name, event.EntityName, ""), ""}] = i
+		}
 		// A relationship's address has only the name of its source.
-		indexes[entityField{kinds.Address{Name: event.Entity().Name}, event.FieldPath}] = i
+		indexes[itemField{kinds.Address{Name: event.Entity().Name}, event.FieldPath}] = i
 	}
-	resultFor := func(entity kinds.Address, field string) *acceptedEvent {
+	resultFor := func(item kinds.Address, field string) *acceptedEvent {
+		item.To = "" // one event covers an entity's edges of a type, whatever they point to
 		if entity.Kind == kinds.KindRelationship {
 			entity, field = kinds.Address{Name: entity.Name}, mapping.RelationshipPath(entity.Type)
 		}
-		if i, found := indexes[entityField{entity, field}]; found {
+		if i, found := indexes[itemField{item, field}]; found {
 			return &results[i]
 		}
-		return &results[indexes[entityField{entity, ""}]]
+		return &results[indexes[itemField{item, ""}]]
 	}
 	for _, edit := range edits {
 		result := resultFor(edit.Address, edit.Property)
