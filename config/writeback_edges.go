@@ -115,9 +115,9 @@ func setOf(names []string) map[string]bool {
 func (t Targets) manualAddition(to string, others []declaredEdge) kinds.Finding {
 	address := kinds.RelationshipAddress(t.RelationshipType, t.From, to)
 	if len(others) == 0 {
-		return cannotWriteBack("The blueprint that was read declares no relationship %s from %s. Where it is declared, "+
-			`make "to" come out as %s`, words.Quote(t.RelationshipType), words.Quote(t.From),
-			printHCL(value.Text(to))).About(address)
+		return cannotWriteBack("The blueprint that was read declares no relationship %s from %s. "+
+			`Where it is declared, make "to" come out as %s`,
+			words.Quote(t.RelationshipType), words.Quote(t.From), printHCL(value.Text(to))).About(address)
 	}
 	beside := others[len(others)-1]
 	return cannotWriteBack("%s now points to %s, and relationships must be added by hand. Next to this one, add %s",

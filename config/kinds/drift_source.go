@@ -91,7 +91,8 @@ func (s *DriftSource) References() []Reference {
 	for i, mapping := range s.Maps {
 		index := strconv.Itoa(i)
 		if mapping.EntityType != "" {
-			references = append(references, referenceTo(KindEntityType, mapping.EntityType, "maps", index, "entityType"))
+			references = append(references,
+				referenceTo(KindEntityType, mapping.EntityType, "maps", index, "entityType"))
 		}
 		for j, relationship := range mapping.Relationships {
 			references = append(references, referenceTo(KindRelationshipType, relationship.RelationshipType,
