@@ -61,7 +61,9 @@ func (s *session) backend() (backend.Backend, error) {
 		Transport: newTransport(), Timeout: serverTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return &remote.Client{URL: strings.TrimRight(location, "/"), Token: token, Scope: s.scope, HTTP: client}, nil
+	return &remote.Client{
+		URL: strings.TrimRight(location, "/"), Token: token, Scope: s.scope, Version: version, HTTP: client,
+	}, nil
 }
 
 func (s *session) local() (*backend.Local, error) {

@@ -61,6 +61,11 @@ func sdkProject(t *testing.T) (path, exampleOutput string) {
 		t.Errorf("the page does not name the tarball, %s", tarball)
 	}
 
+	packed := strings.TrimSuffix(strings.TrimPrefix(tarball, "terrantula-sdk-"), ".tgz")
+	if !strings.Contains(sdk.read("server/sdk/src/connection.ts"), "const version = '"+packed+"'") {
+		t.Errorf("the SDK does not send its version, %s", packed)
+	}
+
 	project := sdkDirectory{t: t, path: t.TempDir()}
 	project.write("package.json", `{"private": true, "type": "module"}`)
 	project.write("consumer.ts", sdk.read("server/sdk/test/consumer.ts"))

@@ -4,10 +4,26 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/drift/mapping"
 	"terrantula/drift/tfstate"
 )
+
+// ReplaceSourcesForOldClient replaces each source that Terrantula 0.1 cannot read with one that it can decode, and
+// whose map does not compile. That client then reads no state for it, and posts a failure under the source's name,
+// which upgradeResult refuses. It can still choose any other source with -source.
+func (s *Setup) ReplaceSourcesForOldClient() {
+	const placeholder = "upgrade_terrantula"
+	for i := range s.Sources {
+		if declared := &s.Sources[i].DriftSource; mapping.NeedsNewClient(declared) {
+			*declared = kinds.DriftSource{
+				Meta: declared.Meta, Type: kinds.SourceType, State: value.Text(placeholder),
+				Maps: []kinds.Mapping{{ResourceType: placeholder, EntityType: placeholder, Where: placeholder + "()"}},
+			}
+		}
+	}
+}
 
 // upgradeResult fills in what Terrantula 0.1 leaves out of the states that it maps: the
 // list of sources, and the map behind each rule. It refuses the result if one of its

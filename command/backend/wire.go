@@ -15,6 +15,12 @@ import (
 // MaxPage is the most entries that a server returns in one page.
 const MaxPage = drift.MaxLimit
 
+// VersionHeader has the sender's version, in every request and response. Terrantula 0.1 does not send it.
+const VersionHeader = "Terrantula-Version"
+
+// CLIProduct starts the User-Agent of the terrantula command.
+const CLIProduct = "terrantula/"
+
 // Problem is the body of every error.
 type Problem struct {
 	Error string       `json:"error"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"terrantula/command/backend"
 	"terrantula/config"
@@ -42,20 +43,42 @@ func (c *call) change(dryRun bool, run func() (*planner.Plan, error)) (*backend.
 	}
 	if result.Code != "" {
 		c.status = statuses[result.Code]
-		result.Error = plan.Findings.Error()
+		result.Error = c.explainForce(plan.Findings.Error())
 	}
 	return result, nil
 }
 
+// explainForce tells the client how it can give the -force that an error speaks of.
+func (c *call) explainForce(message string) string {
+	switch {
+	case !strings.Contains(message, " -force"), strings.HasPrefix(c.UserAgent(), backend.CLIProduct):
+		return message
+	case c.isFromOldCLI():
+		return message + " If this command has no -force, upgrade Terrantula."
+	}
+	return message + ` Over HTTP, -force is {"force": true} in the body.`
+}
+
 func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 	config.CheckMappings(request)
-	return c.change(request.DryRun, func() (*planner.Plan, error) { return c.catalog.Apply(c.ctx, request) })
+	result, err := c.change(request.DryRun, func() (*planner.Plan, error) { return c.catalog.Apply(c.ctx, request) })
+	if err == nil && c.isFromOldCLI() {
+		refuseEdgeWriteBack(request, result.Findings)
+	}
+	return result, err
 }
 
 func importStates(c *call, body *backend.ImportBody) (*backend.Result, error) {
 	c.inputErr = body.Validate()
 	return c.change(body.DryRun, func() (*planner.Plan, error) {
 		return c.catalog.Import(c.ctx, &body.Result, body.ImportOptions, body.Control)
+	})
+}
+
+func adopt(c *call, body *backend.AdoptBody) (*backend.Result, error) {
+	c.inputErr = body.Validate()
+	return c.change(body.DryRun, func() (*planner.Plan, error) {
+		return c.catalog.Adopt(c.ctx, &body.Result, body.EntitySelection, body.Force, body.Control)
 	})
 }
 

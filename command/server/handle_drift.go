@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"terrantula/command/backend"
@@ -53,8 +54,8 @@ func first[T any](results []T, err error) (result T, _ error) {
 	return results[0], nil
 }
 
-func acceptOne(c *call) (drift.Event, error) {
-	acceptance, err := acceptMany(c, c.thisEvent())
+func acceptOne(c *call, body *backend.AcceptBody) (drift.Event, error) {
+	acceptance, err := acceptMany(c, &backend.AcceptManyBody{Selection: *c.thisEvent(), AcceptBody: *body})
 	if err != nil {
 		return drift.Event{}, err
 	}
@@ -67,8 +68,17 @@ func snoozeOne(c *call, body *backend.SnoozeBody) (drift.Event, error) {
 	return first(snoozeMany(c, &backend.SnoozeManyBody{Selection: *c.thisEvent(), SnoozeBody: *body}))
 }
 
-func acceptMany(c *call, selection *drift.Selection) (*drift.Acceptance, error) {
-	return c.catalog.Accept(c.ctx, *selection, false)
+func wakeOne(c *call) (drift.Event, error) { return first(wakeMany(c, c.thisEvent())) }
+
+func acceptMany(c *call, body *backend.AcceptManyBody) (*drift.Acceptance, error) {
+	acceptance, err := c.catalog.Accept(c.ctx, body.Selection, body.Force)
+	if refusal, ok := errors.AsType[*kinds.Refusal](err); ok {
+		return nil, &kinds.Refusal{Reason: refusal.Reason, Message: c.explainForce(refusal.Message)}
+	}
+	if err == nil && c.isFromOldCLI() {
+		declareTargetsAsProperties(acceptance)
+	}
+	return acceptance, err
 }
 
 func reapplyMany(c *call, selection *drift.Selection) ([]backend.Reapplication, error) {
@@ -83,9 +93,16 @@ func snoozeMany(c *call, body *backend.SnoozeManyBody) ([]drift.Event, error) {
 	return c.catalog.Snooze(c.ctx, body.Selection, duration)
 }
 
+func wakeMany(c *call, selection *drift.Selection) ([]drift.Event, error) {
+	return c.catalog.Wake(c.ctx, *selection)
+}
+
 func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
-	if body.States == nil {
-		return c.server.scanNow(c.ctx, c.catalog)
+	if err := c.mayWrite(!body.DryRun); err != nil {
+		return nil, err
+	}
+	if body.States == nil && body.Sources == nil {
+		return c.server.scanNow(c.ctx, c.catalog, body.DryRun)
 	}
 	// The states that a client sends decide what a later accept writes. So sending them needs the same permission
 	// as writing those values directly.
@@ -94,6 +111,12 @@ func scan(c *call, body *backend.ScanBody) (*drift.Report, error) {
 	}
 	return c.catalog.Scan(c.ctx, &body.Result, body.DryRun)
 }
+
+func forget(c *call, selection *drift.EntitySelection) ([]drift.Tracked, error) {
+	return c.catalog.Forget(c.ctx, *selection)
+}
+
+func driftSources(c *call) ([]drift.SourceStatus, error) { return c.catalog.DriftSources(c.ctx) }
 
 func driftStatus(c *call) ([]drift.Tracked, error) { return c.catalog.DriftStatus(c.ctx) }
 
@@ -104,6 +127,9 @@ func driftSetup(c *call) (*drift.Setup, error) {
 	}
 	for i := range setup.Sources {
 		setup.Sources[i].State = kinds.MapLocations(setup.Sources[i].State, c.visibleLocation)
+	}
+	if c.isFromOldCLI() {
+		setup.ReplaceSourcesForOldClient()
 	}
 	return setup, nil
 }

@@ -12,7 +12,13 @@ import (
 	"terrantula/state"
 )
 
-func getProject(c *call) (*backend.ProjectView, error) { return c.catalog.Project(c.ctx) }
+func getProject(c *call) (*backend.ProjectView, error) {
+	project, err := c.catalog.Project(c.ctx)
+	if err == nil && c.isFromOldCLI() {
+		joinLocations(project.Metadata.Drift.Sources)
+	}
+	return project, err
+}
 
 func checkProject(c *call) (backend.CheckBody, error) {
 	project, err := c.catalog.CheckProject(c.ctx)

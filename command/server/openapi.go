@@ -76,6 +76,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[backend.Reapplication](): "Reapplication",
 	reflect.TypeFor[drift.Report]():          "ScanResult",
 	reflect.TypeFor[drift.Tracked]():         "TrackedEntity",
+	reflect.TypeFor[drift.SourceStatus]():    "DriftSourceStatus",
 	reflect.TypeFor[mapping.MappedState]():   "Reading",
 	reflect.TypeFor[backend.Run]():           "Run",
 	reflect.TypeFor[state.Revision]():        "Revision",

@@ -9,14 +9,13 @@ import (
 	"terrantula/command/reconcile"
 	"terrantula/config/kinds"
 	"terrantula/drift"
-	"terrantula/drift/mapping"
 	"terrantula/state"
 )
 
 const (
-	tick               = time.Second
-	projectScanTimeout = 30 * time.Minute
-	concurrentScans    = 4
+	tick                 = time.Second
+	scheduledScanTimeout = 30 * time.Minute // for one environment
+	concurrentScans      = 4
 )
 
 // reconcile scans every project for drift, each at its own interval, until ctx ends.
@@ -74,71 +73,26 @@ func (s *Server) projectsToScan(ctx context.Context, cache intervalCache) []reco
 
 // scanProject scans each of a project's environments, and logs any failure.
 func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
-	ctx, cancel := context.WithTimeout(ctx, projectScanTimeout)
-	defer cancel()
+	logFailure := func(err error, fields ...any) {
+		if err != nil && !errors.Is(err, context.Canceled) {
+			s.Logger.With("project", project.String()).With(fields...).Error("a scheduled scan failed", "error", err)
+		}
+	}
 	envs, err := s.systemBackend(project, kinds.Default).Environments(ctx)
+	logFailure(err)
 	for _, env := range envs {
-		_, failure := s.scanEnv(ctx, s.systemBackend(project, env.Name))
-		err = errors.Join(err, failure)
-	}
-	if err != nil && !errors.Is(err, context.Canceled) {
-		s.Logger.Error("a scheduled scan failed", "project", project.String(), "error", err)
+		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env.Name)), "env", env.Name)
 	}
 }
 
-// scanNow scans one environment as soon as no other scan of its project is running.
-func (s *Server) scanNow(ctx context.Context, catalog *backend.Local) (*drift.Report, error) {
-	unlock, err := s.scanLocks.Lock(ctx, catalog.Scope.Project)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	return s.scanEnv(ctx, catalog)
-}
-
-func (s *Server) scanEnv(ctx context.Context, catalog *backend.Local) (*drift.Report, error) {
+// scanOnSchedule skips an environment in which the server has nothing to read.
+func (s *Server) scanOnSchedule(ctx context.Context, catalog *backend.Local) error {
+	ctx, cancel := context.WithTimeout(ctx, scheduledScanTimeout)
+	defer cancel()
 	setup, err := catalog.DriftSetup(ctx, false)
-	if err != nil {
-		return nil, err
+	if err != nil || len(setup.ServerSources()) == 0 && !s.hasExtraState(catalog.Scope) {
+		return err
 	}
-	states := s.observe(ctx, catalog.Scope, setup)
-	if len(states.States) == 0 {
-		return &drift.Report{}, nil
-	}
-	report, err := catalog.ScanAsServer(ctx, states, false)
-	if err != nil || report.Findings.Has(kinds.Error) {
-		s.metrics.scans.WithLabelValues("failed").Inc()
-	} else {
-		s.metrics.scans.WithLabelValues("ok").Inc()
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.metrics.events.WithLabelValues("opened").Add(float64(report.Opened))
-	s.metrics.events.WithLabelValues("closed").Add(float64(report.Closed))
-	log := s.Logger.With("project", catalog.Scope.Project.String(), "env", catalog.Scope.Env)
-	log.Info("scanned", "states", len(report.States),
-		"opened", report.Opened, "closed", report.Closed, "open", len(report.Events), "missing", len(report.Missing))
-	for _, finding := range report.Findings[:min(len(report.Findings), 20)] {
-		log.Warn(finding.Summary, "code", finding.Code, "detail", finding.Detail)
-	}
-	return report, nil
-}
-
-func (s *Server) observe(ctx context.Context, scope backend.Scope, setup *drift.Setup) *mapping.Result {
-	confined := mapping.Observer{Finder: s.Finder(scope.Project), Declared: setup.Declared, Logger: s.Logger}
-	if s.ExtraState == "" || scope != (backend.Scope{Project: state.DefaultProject, Env: kinds.Default}) {
-		return confined.Observe(ctx, setup.Sources)
-	}
-	// As with -state, if there is exactly one source, ExtraState replaces its location and uses its mappings.
-	extra := mapping.Source{}
-	others := setup.Sources
-	if len(others) == 1 {
-		extra, others = others[0], nil
-	}
-	extra.Overrides = []string{s.ExtraState}
-	unconfined := mapping.Observer{Finder: s.ExtraFinder, Declared: setup.Declared, Logger: s.Logger}
-	read := confined.Observe(ctx, others)
-	read.Append(unconfined.Observe(ctx, []mapping.Source{extra}))
-	return read
+	_, err = s.scanEnv(ctx, catalog, setup, false)
+	return err
 }

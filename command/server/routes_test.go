@@ -57,6 +57,11 @@ var samples = map[string]struct{ who, last, body string }{
 	"POST E/drift-events/{id}/accept":  {writers, "EVENT", ""},
 	"POST E/drift-events/{id}/reapply": {writers, "EVENT", ""},
 	"POST E/drift-events/{id}/snooze":  {writers, "EVENT", `{"untilSeconds": 60}`},
+	"POST E/drift-events/{id}/wake":    {writers, "SNOOZED", ""},
+	"POST E/drift-events/wake":         {writers, "", `{"all": {}}`},
+	"GET E/drift-sources":              {who: readers},
+	"POST E/drift-adopt":               {appliers, "", `{"all": true, ` + sampleReadings[1:]},
+	"POST E/drift-forget":              {writers, "", `{"all": true}`},
 	"POST E/drift-events/accept":       {writers, "", `{"all": {}}`},
 	"POST E/drift-events/reapply":      {writers, "", `{"all": {"kind": "Cluster"}}`},
 	"POST E/drift-events/snooze":       {writers, "", `{"all": {}}`},
@@ -90,6 +95,10 @@ func sampleKey(r route) string {
 
 func (f *fixture) samplePath(r route) string {
 	last := samples[sampleKey(r)].last
+	if last == "SNOOZED" {
+		f.expect(http.StatusOK, "admin", http.MethodPost, staging+"/drift-events/snooze", `{"all": {}}`)
+		last = "EVENT"
+	}
 	if list, isID := map[string]string{
 		"EVENT":        staging + "/drift-events",
 		"RELATIONSHIP": staging + "/relationships",

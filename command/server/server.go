@@ -67,6 +67,7 @@ func New(config Config) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set(backend.VersionHeader, s.Version)
 	_, pattern := s.mux.Handler(request)
 	if s.serveDashboard(w, request, pattern != "") {
 		return

@@ -65,7 +65,7 @@ func newFixture(t *testing.T) *fixture {
 	for _, env := range []string{"staging", kinds.Default} {
 		catalog := f.systemBackend(state.DefaultProject, env)
 		must(catalog.Apply(ctx, config.Load(ctx, config.Options{Paths: []string{"../../fixtures/fleet"}})))
-		must(f.scanEnv(ctx, catalog))
+		must(f.scanNow(ctx, catalog, false))
 	}
 	for name, spec := range map[string]backend.TokenSpec{
 		"viewer": {Role: "viewer"}, "member": {Role: "member"}, "admin": {Role: "admin"}, "owner": {Role: "owner"},

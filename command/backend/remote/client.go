@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,10 +28,14 @@ import (
 
 // Client implements backend.Backend by calling a server's API. backend.Local documents the methods.
 type Client struct {
-	URL   string // with no slash at the end, and no credentials
-	Token string
-	Scope backend.Scope
-	HTTP  *http.Client
+	URL     string // with no slash at the end, and no credentials
+	Token   string
+	Scope   backend.Scope
+	Version string // of this program
+	HTTP    *http.Client
+
+	// serverVersion is from the last response. It is nil before the first, and "" for Terrantula 0.1.
+	serverVersion atomic.Pointer[string]
 }
 
 var _ backend.Backend = (*Client)(nil)
@@ -80,6 +85,8 @@ func (c *Client) send(ctx context.Context, call apiCall) (*http.Response, error)
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Header.Set(backend.VersionHeader, c.Version)
+	request.Header.Set("User-Agent", backend.CLIProduct+c.Version)
 	if call.body != nil {
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Content-Encoding", "gzip")
@@ -113,9 +120,12 @@ func roundTrip[Reply any](ctx context.Context, c *Client, call apiCall) (reply R
 	if err != nil {
 		return reply, "", c.unreachable(call, err)
 	}
+	serverVersion := response.Header.Get(backend.VersionHeader)
 	// A plan that could not be applied comes with an error status, but the caller still wants the plan.
 	if result, isPlan := any(&reply).(*backend.Result); response.StatusCode/100 == 2 || isPlan {
-		if err := json.Unmarshal(content, &reply); err == nil && (!isPlan || result.FormatVersion != "") {
+		err := json.Unmarshal(content, &reply, withDefaultSubject)
+		if err == nil && (!isPlan || result.FormatVersion != "") {
+			c.serverVersion.Store(&serverVersion)
 			return reply, nextCursor(response.Header.Get("Link")), nil
 		}
 	}
@@ -123,6 +133,9 @@ func roundTrip[Reply any](ctx context.Context, c *Client, call apiCall) (reply R
 	if json.Unmarshal(content, &problem) != nil || problem.Code == "" {
 		return reply, "", fmt.Errorf("%s answered %d, but not as a Terrantula server does; "+
 			"check the address, and any proxy in between", c.URL, response.StatusCode)
+	}
+	if serverVersion == "" && isUnknownToServer(response.StatusCode, problem) {
+		return reply, "", c.serverTooOld("does not have this command or one of its options")
 	}
 	if response.StatusCode == http.StatusUnauthorized {
 		problem.Error = "the server does not accept TERRANTULA_TOKEN: " + problem.Error

@@ -47,6 +47,9 @@ func (c *Client) CreateEnvironment(ctx context.Context, name string) (*state.Env
 
 // Apply implements Backend.
 func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Plan, error) {
+	if err := c.checkServerKnowsSources(ctx, request); err != nil {
+		return nil, err
+	}
 	// The server would refuse the whole request if it deleted data. Send such a deletion as a finding
 	// instead, so that the error points to its place in the file.
 	sent := *request
@@ -145,17 +148,30 @@ func (c *Client) DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, 
 
 // Scan implements Backend.
 func (c *Client) Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error) {
-	return post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), backend.ScanBody{Result: *read, DryRun: dryRun})
+	sent, isOld, err := c.resultToSend(ctx, read)
+	if err != nil {
+		return nil, err
+	}
+	body := backend.ScanBody{Result: *sent, DryRun: dryRun}
+	report, err := post[*drift.Report](ctx, c, c.inEnv("/drift-events/scan"), body)
+	if err == nil && isOld {
+		err = c.completeReport(ctx, report, read)
+	}
+	return report, err
 }
 
 // Import implements Backend.
 func (c *Client) Import(
 	ctx context.Context, read *mapping.Result, options backend.ImportOptions, control backend.Control,
 ) (*planner.Plan, error) {
+	sent, _, err := c.resultToSend(ctx, read)
+	if err != nil {
+		return nil, err
+	}
 	return c.plan(ctx, apiCall{
 		method: http.MethodPost,
 		path:   c.inEnv("/import"),
-		body:   backend.ImportBody{Result: *read, ImportOptions: options, Control: control},
+		body:   backend.ImportBody{Result: *sent, ImportOptions: options, Control: control},
 	})
 }
 

@@ -109,6 +109,8 @@ export interface Finding {
   range: { file: string; line: number; column: number } | null
   /** A JSON pointer into the item. */
   path?: string
+  /** HCL to paste into a blueprint. */
+  suggestion?: string
 }
 
 /** What a request did, or would do. */

@@ -2,9 +2,12 @@ import type { ApplyCall, ApplyResult } from './apply.js'
 import { Connection, type Query } from './connection.js'
 import type { DriftEvents, DriftEventQuery } from './drift.js'
 import type { Entities, EntityQuery } from './entities.js'
+import type { Drift } from './scans.js'
+import type { Call } from './scope.js'
 
 /** A client of one server. Its methods throw TerrantulaError for a reply outside 2xx, and never retry. */
 export interface Client {
+  readonly drift: Drift
   readonly driftEvents: DriftEvents
   readonly entities: Entities
   /** Plans or applies a request. Items that fail (207) do not throw: look at `failed`. */
@@ -15,23 +18,31 @@ export interface Client {
 export function createClient(baseUrl: string | URL, token: string): Client {
   const server = new Connection(baseUrl, token)
   const events = 'drift-events'
+  // Every other field is sent, so that the server refuses a misspelt dryRun instead of never seeing it.
+  const postFields = <Value>({ orgId, projectId, envName, signal, ...fields }: Call, path: readonly string[]): Promise<Value> =>
+    server.post({ orgId, projectId, envName, signal }, path, fields)
   return {
+    drift: {
+      scan: (call) => postFields(call, [events, 'scan']),
+      sources: (call) => server.get(call, ['drift-sources']),
+      status: (call) => server.get(call, ['drift-status']),
+      forget: (call) => postFields(call, ['drift-forget']),
+    },
     driftEvents: {
       list: async (query) => server.get(query, [events], driftParameters(query)),
       iterate: (query) => server.iterate(query, [events], driftParameters(query)),
       count: (call) => server.get(call, [events, 'count']),
       get: (call) => server.get(call, [events, call.id]),
-      accept: (call) => server.post(call, [events, call.id, 'accept']),
+      accept: (call) => server.post(call, [events, call.id, 'accept'], { force: call.force || undefined }),
       reapply: (call) => server.post(call, [events, call.id, 'reapply']),
       snooze: (call) => server.post(call, [events, call.id, 'snooze'], { untilSeconds: call.untilSeconds }),
+      wake: (call) => server.post(call, [events, call.id, 'wake']),
     },
     entities: {
       list: (query) => server.get(query, ['entities'], entityParameters(query)),
       iterate: (query) => server.iterate(query, ['entities'], entityParameters(query)),
     },
-    // Every other field is sent, so that the server refuses a misspelt dryRun instead of never seeing
-    // it.
-    apply: ({ orgId, projectId, envName, signal, ...request }) => server.post({ orgId, projectId, envName, signal }, ['apply'], request),
+    apply: (call) => postFields(call, ['apply']),
   }
 }
 

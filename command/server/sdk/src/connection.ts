@@ -1,6 +1,9 @@
 import { type ErrorBody, TerrantulaError } from './error.js'
 import type { Call } from './scope.js'
 
+/** The version in package.json. */
+const version = '0.1.0'
+
 /** A query's parameters. An undefined one is left out, and a list repeats its name. */
 export type Query = Record<string, string | number | readonly string[] | undefined>
 
@@ -55,6 +58,7 @@ export class Connection {
       headers: {
         Accept: 'application/json',
         Authorization: `Bearer ${this.#token}`,
+        'Terrantula-Version': version,
         ...(body && { 'Content-Type': 'application/json' }),
       },
       body: body ? JSON.stringify(body, refuseNonFinite) : null,

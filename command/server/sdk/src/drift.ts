@@ -1,7 +1,7 @@
 import type { Entity } from './entities.js'
 import type { Call, Json, ListCall } from './scope.js'
 
-/** An event's status. Only an open one can be accepted, reapplied or snoozed. */
+/** An event's status. Only an open one can be accepted, reapplied or snoozed, and only a snoozed one woken. */
 export type DriftEventStatus = 'open' | 'accepted' | 'reapplied' | 'snoozed'
 
 /** One leaf that differs. */
@@ -12,7 +12,7 @@ export interface Difference {
   actualValue: Json
 }
 
-/** A property on which the catalog and a Terraform state disagree. Times are RFC 3339, in UTC. */
+/** A property, or the edges of one type, on which the catalog and a Terraform state disagree. Times are RFC 3339, in UTC. */
 export interface DriftEvent {
   id: string
   /** Null in the default project. */
@@ -21,7 +21,9 @@ export interface DriftEvent {
   entityId: string
   entityName: string
   entityTypeName: string
-  /** The top-level property. */
+  /** What differs. The values of a relationship are sorted lists of the targets' names. */
+  subject: 'property' | 'relationship'
+  /** The top-level property, or `relationship.TYPE`. */
   fieldPath: string
   catalogValue: Json
   actualValue: Json
@@ -30,6 +32,8 @@ export interface DriftEvent {
   resourceAddress: string
   status: DriftEventStatus
   snoozedUntil: string | null
+  /** The actor, while it is snoozed. */
+  snoozedBy: string | null
   /** When it was last seen. */
   detectedAt: string
   firstDetectedAt: string
@@ -63,6 +67,12 @@ export interface EventCall extends Call {
   id: string
 }
 
+/** Names one event to accept. */
+export interface AcceptCall extends EventCall {
+  /** Records the value even if that exceeds a limit. */
+  force?: boolean | undefined
+}
+
 /** Names one event, and how long to hide it. */
 export interface SnoozeCall extends EventCall {
   /** Seconds from now. The default is a day, and the maximum is 30 days. */
@@ -80,9 +90,11 @@ export interface DriftEvents {
   /** Returns one, whatever its status. */
   get(call: EventCall): Promise<DriftEvent>
   /** Writes the state's value into the catalog. */
-  accept(call: EventCall): Promise<DriftEvent>
+  accept(call: AcceptCall): Promise<DriftEvent>
   /** Records that the infrastructure should go back to the catalog's value. */
   reapply(call: EventCall): Promise<Reapplication>
   /** Hides the event for a time. */
   snooze(call: SnoozeCall): Promise<DriftEvent>
+  /** Ends the event's snooze. */
+  wake(call: EventCall): Promise<DriftEvent>
 }

@@ -1,12 +1,15 @@
 // A user of the packed SDK. command/sdk_test.go compiles it and runs it against a
 // server that has the example fleet, with drift on three properties.
-import { type ApplyResult, createClient, type DriftEvent, type Entity, type Item, TerrantulaError } from '@terrantula/sdk'
+import {
+  type ApplyResult, createClient, type DriftEvent, type DriftSourceStatus, type Entity, type Item, type ScanResult, type StateReport,
+  TerrantulaError, type TrackedEntity, type Verdict,
+} from '@terrantula/sdk'
 
 declare const process: { env: Record<'TERRANTULA_BASE_URL' | 'TERRANTULA_TOKEN' | 'PROXY_URL', string> }
 
 const { TERRANTULA_BASE_URL: url, TERRANTULA_TOKEN: token, PROXY_URL: proxy } = process.env
 const client = createClient(url + '/', token)
-const { driftEvents, entities } = client
+const { drift, driftEvents, entities } = client
 const scope = { orgId: 'default', projectId: 'default', envName: 'default' }
 
 function same<T>(got: T, want: T): void {
@@ -53,6 +56,7 @@ async function testEventLists(): Promise<void> {
   hasFields<DriftEvent>(all[0]!, {
     id: 1, projectId: 1, envId: 1, entityId: 1, entityName: 1, entityTypeName: 1, fieldPath: 1, catalogValue: 1, actualValue: 1, differences: 1,
     source: 1, resourceAddress: 1, status: 1, snoozedUntil: 1, detectedAt: 1, firstDetectedAt: 1, updatedAt: 1, resolvedBy: 1,
+    subject: 1, snoozedBy: 1,
   })
   await refused(400, () => driftEvents.list({ ...scope, limit: 501 }))
   // @ts-expect-error: there is no such status
@@ -73,6 +77,45 @@ async function testResolutions(): Promise<void> {
   const snoozed = await driftEvents.snooze({ ...third!, untilSeconds: 3600 })
   same(Date.parse(snoozed.snoozedUntil!) - Date.parse(snoozed.updatedAt), 3600_000)
   same(await driftEvents.count(scope), { count: 0 })
+
+  const woken = await driftEvents.wake(third!)
+  same([snoozed.snoozedBy, woken.status, woken.snoozedBy], ['sdk', 'open', null])
+  await refused(404, () => driftEvents.wake(third!))
+}
+
+async function testScans(): Promise<void> {
+  const report = await drift.scan({ ...scope, dryRun: true })
+  same([report.opened, report.events.length, report.verdict.noDrift], [1, 2, false])
+  same(await driftEvents.count(scope), { count: 1 })
+  hasFields<ScanResult>(report, {
+    sources: 1, vanishedStates: 1, skippedSources: 1, opened: 1, refreshed: 1, closed: 1, snoozed: 1, events: 1, missing: 1,
+    unmanaged: 1, unmanagedEntities: 1, unwatched: 1, renamed: 1, untracked: 1, verdict: 1, findings: 1,
+  })
+  hasFields<StateReport>(report.sources[0]!, { source: 1, driftSource: 1, status: 1, error: 1, observed: 1, withheld: 1 })
+  hasFields<Verdict>(report.verdict, {
+    noDrift: 1, compared: 1, failedStates: 1, unconfirmedSources: 1, unusedMaps: 1, ambiguousEntities: 1, withheldFields: 1,
+  })
+  // @ts-expect-error: it is dryRun
+  await refused(400, () => drift.scan({ ...scope, dryrun: true }))
+
+  const [source] = await drift.sources(scope)
+  same([source?.name, source?.status], ['prod', 'ok'])
+  hasFields<DriftSourceStatus>(source!, { name: 1, status: 1, error: 1, lastAttemptAt: 1, lastSuccessAt: 1, states: 1 })
+
+  // This map puts two more tenants on a cluster that can take only one more.
+  const names = '{ use1 = "acme", euw1 = "initech", apse2 = "wonka" }[self.name]'
+  const maps = [{ resourceType: 'aws_eks_cluster', entityType: 'Tenant', name: names, properties: {}, relationships: [{ relationshipType: 'runs_on', to: '"use1"' }] }]
+  await client.apply({ ...scope, items: [{ kind: 'DriftSource', name: 'prod', state: ['infra/*.tfstate'], maps }] })
+  const moves = (await drift.scan(scope)).events.filter((event) => event.subject === 'relationship')
+  same(moves.map((event) => event.actualValue), [['use1'], ['use1']])
+  await driftEvents.accept({ ...scope, id: moves[0]!.id })
+  await refused(422, () => driftEvents.accept({ ...scope, id: moves[1]!.id }))
+  same((await driftEvents.accept({ ...scope, id: moves[1]!.id, force: true })).status, 'accepted')
+
+  const [forgotten] = await drift.forget({ ...scope, addresses: ['entity.Cluster.use1'] })
+  hasFields<TrackedEntity>(forgotten!, { address: 1, source: 1, status: 1, lastSeenAt: 1 })
+  same((await drift.forget({ ...scope, all: true })).map((one) => one.status), ['unwatched', 'unwatched'])
+  same((await drift.status(scope)).map((one) => one.status), ['current', 'current', 'current'])
 }
 
 async function testApply(): Promise<void> {
@@ -124,6 +167,7 @@ async function testBehindAProxy(): Promise<void> {
 
 await testEventLists()
 await testResolutions()
+await testScans()
 await testApply()
 await testEntities()
 await testFailures()

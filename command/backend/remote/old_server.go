@@ -1,0 +1,91 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/config/words"
+	"terrantula/drift"
+	"terrantula/drift/mapping"
+	"terrantula/state"
+)
+
+// This file lets a client work with a server that runs Terrantula 0.1. Such a server sends
+// no version, and refuses every route, parameter and field that it does not know.
+
+// serverTooOld returns a NotFound refusal, as the server does for a route that it lacks.
+func (c *Client) serverTooOld(what string) error {
+	return kinds.Refuse(kinds.NotFound,
+		"the server at %s is older than this client, and %s; upgrade Terrantula on the server", c.URL, what)
+}
+
+// isUnknownToServer recognizes the errors of Terrantula 0.1 by their text, which can no longer change.
+func isUnknownToServer(status int, problem backend.Problem) bool {
+	return status == http.StatusMethodNotAllowed || strings.HasPrefix(problem.Error, "there is no such route") ||
+		strings.HasPrefix(problem.Error, "the body has no field")
+}
+
+func (c *Client) isServerOld(ctx context.Context) (bool, error) {
+	if c.serverVersion.Load() == nil {
+		if _, err := c.Environments(ctx); err != nil {
+			return false, err
+		}
+	}
+	return *c.serverVersion.Load() == "", nil
+}
+
+// checkServerKnowsSources keeps new drift sources from an old server. It would
+// store some of them without an error, and then read "**" or map "output" wrongly.
+func (c *Client) checkServerKnowsSources(ctx context.Context, request *kinds.Request) error {
+	for _, declaration := range request.Items {
+		source, isSource := declaration.Item.(*kinds.DriftSource)
+		if !isSource || !mapping.NeedsNewClient(source) {
+			continue
+		}
+		if isOld, err := c.isServerOld(ctx); !isOld {
+			return err
+		}
+		return c.serverTooOld("does not know all that drift source " + words.Quote(source.Name) + " uses")
+	}
+	return nil
+}
+
+// resultToSend returns mapped states in the form that the server takes.
+func (c *Client) resultToSend(ctx context.Context, read *mapping.Result) (_ *mapping.Result, isOld bool, _ error) {
+	if isOld, err := c.isServerOld(ctx); !isOld {
+		return read, false, err
+	}
+	old, err := drift.ResultForOldServer(read)
+	if err != nil {
+		return nil, true, c.serverTooOld(err.Error())
+	}
+	return old, true, nil
+}
+
+// completeReport asks an old server for what the verdict of a scan needs.
+func (c *Client) completeReport(ctx context.Context, report *drift.Report, read *mapping.Result) error {
+	tracked, err := c.DriftStatus(ctx)
+	if err != nil {
+		return err
+	}
+	snoozed, err := getAll[struct{}](ctx, c, c.inEnv("/drift-events"), query("status", string(state.Snoozed)), 0)
+	if err != nil {
+		return err
+	}
+	report.CompleteForOldServer(read, tracked, len(snoozed))
+	return nil
+}
+
+// withDefaultSubject is for the events of an old server. They have no subject, and are all about properties.
+var withDefaultSubject = json.WithUnmarshalers(json.UnmarshalFromFunc(
+	func(_ *jsontext.Decoder, event *drift.Event) error {
+		event.Subject = state.PropertySubject
+		return errors.ErrUnsupported // decode it in the usual way
+	}))

@@ -1,0 +1,106 @@
+import type { Finding } from './apply.js'
+import type { DriftEvent } from './drift.js'
+import type { Call } from './scope.js'
+
+/** How the scans of a declared drift source are going. */
+export interface DriftSourceStatus {
+  name: string
+  status: 'ok' | 'failed' | 'never'
+  error: string | null
+  lastAttemptAt: string | null
+  lastSuccessAt: string | null
+  /** How many states the attempt read whole. */
+  states: number
+}
+
+/** An entity that a state has held. */
+export interface TrackedEntity {
+  address: string
+  /** The state, such as `bare-tf:prod.tfstate`. */
+  source: string
+  status: 'current' | 'stale' | 'missing' | 'unwatched'
+  lastSeenAt: string
+}
+
+/** How the reading of one state went. */
+export interface StateReport {
+  /** The state, such as `bare-tf:prod.tfstate`. */
+  source: string
+  /** The name of the declared source that read it. */
+  driftSource: string | null
+  status: 'ok' | 'failed'
+  error: string | null
+  /** How many entities were compared. */
+  observed: number
+  /** The sensitive fields that were left out, as `TYPE.FIELD`. */
+  withheld: string[]
+}
+
+/** An entity that a state gives and the catalog lacks. */
+export interface UnmanagedEntity {
+  address: string
+  source: string
+  resourceAddress: string
+}
+
+/** Whether the catalog and the states agree, with the counts that are not elsewhere in the result. */
+export interface Verdict {
+  /** True only if something was compared, every state was read, and nothing is left to look at. */
+  noDrift: boolean
+  compared: number
+  failedStates: number
+  /** Sources left to clients that were never scanned, or whose last scan failed. */
+  unconfirmedSources: number
+  unusedMaps: number
+  ambiguousEntities: number
+  withheldFields: number
+}
+
+/** What a scan found. Entities are given by their addresses. */
+export interface ScanResult {
+  /** One entry for each state that was read. */
+  sources: StateReport[]
+  /** States that held entities, and no longer exist. */
+  vanishedStates: string[]
+  /** The declared sources that this scan did not read. */
+  skippedSources: DriftSourceStatus[]
+  opened: number
+  refreshed: number
+  closed: number
+  /** How many events are snoozed afterwards. */
+  snoozed: number
+  /** The events that are open afterwards. */
+  events: DriftEvent[]
+  missing: string[]
+  /** The resource addresses behind `unmanagedEntities`. */
+  unmanaged: string[]
+  unmanagedEntities: UnmanagedEntity[]
+  /** Entities whose resource no map looks at any more. */
+  unwatched: string[]
+  renamed: { from: string; to: string }[]
+  /** Entities of mapped types that no state has held, or that were forgotten. */
+  untracked: string[]
+  verdict: Verdict
+  findings: Finding[]
+}
+
+/** Asks the server to scan. */
+export interface ScanCall extends Call {
+  /** Reports the same, and writes nothing. */
+  dryRun?: boolean | undefined
+}
+
+/** Selects the entities to forget: some by address, or all that are missing or unwatched. */
+export type ForgetCall = Call & ({ addresses: readonly string[]; all?: never } | { all: true; addresses?: never })
+
+/** An environment's scans, and what they have seen. */
+export interface Drift {
+  /** Has the server read its sources now. A state that cannot be read does not throw: look at `verdict`. */
+  scan(call: ScanCall): Promise<ScanResult>
+  /** Returns the declared sources, by name. */
+  sources(call: Call): Promise<DriftSourceStatus[]>
+  /** Returns the entities that a state has held, by address. */
+  status(call: Call): Promise<TrackedEntity[]>
+  /** Stops tracking missing or unwatched entities, and returns them as they were. They stay in the catalog. */
+  forget(call: ForgetCall): Promise<TrackedEntity[]>
+}
