@@ -115,16 +115,12 @@ func acceptedEvents(events []drift.Event, edits []config.Edit, findings kinds.Fi
 		results[i].Event = event
 		indexes[itemField{event.Entity(), event.FieldPath}] = i
 		indexes[itemField{event.Entity(), ""}] = i
-		if name := event.RelationshipType(); name != "" {
-			indexes[itemField{kinds.RelationshipAddress(name, event.EntityName, ""), ""}] = i
-		}
 		// A relationship's address has only the name of its source.
 		indexes[itemField{kinds.Address{Name: event.Entity().Name}, event.FieldPath}] = i
 	}
 	resultFor := func(item kinds.Address, field string) *acceptedEvent {
-		item.To = "" // one event covers an entity's edges of a type, whatever they point to
-		if entity.Kind == kinds.KindRelationship {
-			entity, field = kinds.Address{Name: entity.Name}, mapping.RelationshipPath(entity.Type)
+		if item.Kind == kinds.KindRelationship {
+			item, field = kinds.Address{Name: item.Name}, mapping.RelationshipPath(item.Type)
 		}
 		if i, found := indexes[itemField{item, field}]; found {
 			return &results[i]
