@@ -83,7 +83,7 @@ func TestDashboardWarnsOfAFailingSource(t *testing.T) {
 	if err := os.Remove(filepath.Join(f.root, "default", "shops.tfstate")); err != nil {
 		t.Fatal(err)
 	}
-	must(f.scanEnv(t.Context(), f.systemBackend(state.DefaultProject, "placed")))
+	must(f.scanNow(t.Context(), f.systemBackend(state.DefaultProject, "placed"), false))
 	for _, name := range []string{"graph", "type?type=Shop", "entities", "entity?name=books", "cells", "drift"} {
 		v.see(placedPages+name, nil, 200, warning, "shops has not been read whole since", "shops.tfstate")
 	}

@@ -41,8 +41,8 @@ const (
 		"entityType": "App", "name": "self.name", "relationships": [{"relationshipType": "on", "to": "self.host"}]}]}`
 )
 
-// newPlacedFixture adds the environment "placed", whose states agree with it and have been scanned.
-func newPlacedFixture(t *testing.T) *fixture {
+// newAppsFixture adds the environment "placed", whose states agree with it and have been scanned.
+func newAppsFixture(t *testing.T) *fixture {
 	f := newFixture(t)
 	f.declare(placedItems, placedSource)
 	f.deploy("a", "h1")
@@ -109,7 +109,7 @@ func TestForceRecordsWhatIsOverALimit(t *testing.T) {
 		"/import":                    mappedApp("c", "h2") + ",",
 		"/drift-adopt":               mappedApp("c", "h2") + `, "addresses": ["entity.App.c"],`,
 	} {
-		f := newPlacedFixture(t)
+		f := newAppsFixture(t)
 		f.deploy("a", "h2")
 		path = placed + strings.Replace(path, "EVENT", f.scan().Get("events").Index(0).Get("id").Scalar(), 1)
 		refused := f.serve(f.request("admin", "POST", path, strings.NewReader(`{`+fields+`"force": false}`)))
@@ -124,7 +124,7 @@ func TestForceRecordsWhatIsOverALimit(t *testing.T) {
 
 func TestDryScanWritesNothing(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	f.deploy("a", "h2")
 	before := f.catalogBytes()
 	for _, fields := range []string{"", mappedApp("a", "h2") + ","} {
@@ -142,7 +142,7 @@ func TestDryScanWritesNothing(t *testing.T) {
 
 func TestWakeAndForget(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	f.deploy("a", "h2")
 	must(0, os.Remove(f.statePath("b")))
 	event := placed + "/drift-events/" + f.scan().Get("events").Index(0).Get("id").Scalar()
@@ -166,7 +166,7 @@ func TestScanWithNothingToReadListsTheOpenEvents(t *testing.T) {
 		`{"items": [], "deletions": [{"kind": "DriftSource", "name": "apps"}]}`,
 		`{"items": [{"scannedBy": "client", ` + placedSource[1:] + `]}`,
 	} {
-		f := newPlacedFixture(t)
+		f := newAppsFixture(t)
 		f.deploy("a", "h2")
 		f.scan()
 		f.expect(200, "admin", "POST", placed+"/apply", change)
@@ -186,7 +186,7 @@ func TestFailuresShowNoCredentialsAndNoServerPaths(t *testing.T) {
 		"live/a.tfstate/*":    "live/a.tfstate/*",
 		"/declared/x.tfstate": "/declared/x.tfstate",
 	} {
-		f := newPlacedFixture(t)
+		f := newAppsFixture(t)
 		var log bytes.Buffer
 		f.Logger = hclog.New(&hclog.LoggerOptions{Output: &log})
 		f.Finder = func(state.ProjectKey) *source.Finder {
@@ -223,7 +223,7 @@ func TestFailureOfTheExtraStateDoesNotShowItsPath(t *testing.T) {
 
 func TestStateThatOutlastsTheScanIsAFailure(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	must(0, os.WriteFile(filepath.Join(f.root, "default/live/.a.tfstate.lock.info"), nil, 0o600))
 	confined := f.Finder
 	f.Finder = func(key state.ProjectKey) *source.Finder {
@@ -248,7 +248,7 @@ func (d deadlineOnly) Deadline() (time.Time, bool) { return d.at, true }
 
 func TestScanThatCannotCompareIsAFailure(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	catalog := f.systemBackend(state.DefaultProject, "placed")
 	setup := must(catalog.DriftSetup(t.Context(), false))
 	setup.Sources[0].Maps = []kinds.Mapping{{

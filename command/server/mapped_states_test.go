@@ -77,7 +77,7 @@ func TestOddMappedStatesNeverBreakTheServer(t *testing.T) {
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			f := newPlacedFixture(t)
+			f := newAppsFixture(t)
 			if path != "/drift-adopt" { // which reports the failed state
 				f.expect(200, "admin", "POST", placed+path, body.String())
 			}
@@ -93,7 +93,7 @@ func TestOddMappedStatesNeverBreakTheServer(t *testing.T) {
 
 func TestMalformedMappedStatesAreRefused(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	for _, edit := range [][2]string{
 		{`"rule": 0`, `"rule": -1`}, {`"to": 1`, `"to": 2`}, {`"bare-tf:x/1"`, `"x/1"`}, {`["h3"]`, `["h3", "h1"]`},
 		{`["h3"]`, `"h3"`}, {`{"size": 2}`, `[]`}, {`"source": "apps"`, `"source": "other"`},

@@ -24,7 +24,7 @@ func (f *fixture) asOldCLI(status int, method, path, body string) value.Value {
 
 func TestOldCLICanDecodeEverySource(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	type sources struct {
 		Sources []struct {
 			State string `json:"state"`
@@ -48,7 +48,7 @@ func TestOldCLICanDecodeEverySource(t *testing.T) {
 
 func TestOldCLIMayNotScanWhatItCannotSee(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	const readings = `{"readings": [{"tag": "bare-tf:live/a.tfstate", "lineage": "a", "source": "apps",
 		"rules": [{"entityType": "App"}], "observations": []}]}`
 	const plain = `{"kind": "DriftSource", "name": "apps", "state": "live/*.tfstate",
@@ -71,7 +71,7 @@ func TestOldCLIMayNotScanWhatItCannotSee(t *testing.T) {
 
 func TestOldCLIIsToldOfAcceptedEdges(t *testing.T) {
 	t.Parallel()
-	f := newPlacedFixture(t)
+	f := newAppsFixture(t)
 	f.deploy("a", "h2")
 	f.scan()
 	wantText(t, f.asOldCLI(422, "POST", placed+"/drift-events/accept", `{"all": {}}`), "upgrade Terrantula")
