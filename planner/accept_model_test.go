@@ -127,7 +127,9 @@ func (h edgeHistory) noteApply(t *rapid.T, request oracleData, plan *Plan, after
 		delete(h.accepted, ends)
 		delete(h.removed, ends)
 	}
-	maps.DeleteFunc(h.removed, func(ends oracleEnds, _ bool) bool { return settled[ends.Tenant] && !unsettled[ends.Tenant] })
+	maps.DeleteFunc(h.removed, func(ends oracleEnds, _ bool) bool {
+		return settled[ends.Tenant] && !unsettled[ends.Tenant]
+	})
 	maps.DeleteFunc(h.accepted, func(ends oracleEnds, _ bool) bool {
 		_, stays := after.Edges[ends]
 		return !stays

@@ -147,7 +147,8 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 	for _, e := range d.sortedDefinitions() {
 		addWrite(&batch.Definitions, e.before, e.after)
 		if e.Kind == kinds.KindDriftSource && e.before != nil && e.after == nil {
-			batch.SourceHealth.Delete = append(batch.SourceHealth.Delete, &state.SourceHealth{Env: e.env, Source: e.Name})
+			batch.SourceHealth.Delete = append(batch.SourceHealth.Delete,
+				&state.SourceHealth{Env: e.env, Source: e.Name})
 			batch.Unmanaged.Delete = append(batch.Unmanaged.Delete, &state.Unmanaged{Env: e.env, Source: e.Name})
 		}
 	}

@@ -121,7 +121,8 @@ func ChangeOf(edit *state.Edit) Change {
 // show the same text before and after.
 func markNewCredentials(edit *state.Edit, after value.Value) value.Value {
 	earlier := (&kinds.DriftSource{State: edit.Before.Definition.Spec.Get("state")}).Locations()
-	return after.With("state", kinds.MapLocations(edit.After.Definition.Spec.Get("state"), func(location string) string {
+	locations := edit.After.Definition.Spec.Get("state")
+	return after.With("state", kinds.MapLocations(locations, func(location string) string {
 		shown := kinds.RedactedLocation(location)
 		if !slices.Contains(earlier, location) && len(redactedAs(shown, earlier)) > 0 {
 			return strings.Replace(shown, kinds.Redacted, "NEW-"+kinds.Redacted, 1)

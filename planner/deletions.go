@@ -72,8 +72,8 @@ func (p *planning) deletable(deletions []*item) []*item {
 				it.address, declaredAt(declaration)))
 		} else if p.Blueprint != nil && p.Blueprint.Address() == it.address {
 			it.report(kinds.Errorf(kinds.CodeInvalidDeletion, "Item is both declared and removed",
-				"%s is the blueprint that is being applied. To end its drift_interval_seconds, leave that out of its block.",
-				it.address))
+				"%s is the blueprint that is being applied. "+
+					"To end its drift_interval_seconds, leave that out of its block.", it.address))
 		} else if edit := p.definitions[key]; edit == nil || edit.newDefinition == nil {
 			it.skipped = skippedAsAbsent
 		} else if p.Confined && key.env == "" {

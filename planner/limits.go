@@ -41,8 +41,8 @@ func (d *draft) entityLimitViolations(t *kinds.EntityType, entities []*entityEdi
 		limit := constraint.Max.Rat()
 		for i, measured := range d.measure(t.Metric(constraint.Metric), entities) {
 			if measured.exceeds(limit) {
-				violations = append(violations,
-					limitViolation(entities[i].after.Address(), words.Quote(constraint.Metric), measured, constraint.Max))
+				subject, what := entities[i].after.Address(), words.Quote(constraint.Metric)
+				violations = append(violations, limitViolation(subject, what, measured, constraint.Max))
 			}
 		}
 	}

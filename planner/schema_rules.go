@@ -99,7 +99,8 @@ func (d *draft) checkMap(check *schemaFindings, mapping *kinds.Mapping, index st
 				words.Choices(t.Name, usable)
 		}
 		check.add(kinds.Errorf(kinds.CodeInvalidReference, "Relationship starts at another type",
-			"%s starts at entity type %s, which is not this map's. %s", describeDefinition(t), words.Quote(t.From), remedy),
+			"%s starts at entity type %s, which is not this map's. %s",
+			describeDefinition(t), words.Quote(t.From), remedy),
 			"maps", index, "relationships", strconv.Itoa(i), "relationshipType")
 	}
 }

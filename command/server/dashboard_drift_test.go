@@ -21,7 +21,8 @@ func newPlacedFixture(t *testing.T) *fixture {
 		{"kind": "EntityType", "name": "Shop"},
 		{"kind": "EntityType", "name": "Rack", "constraints": [{"metric": "shops", "max": 1}], "metrics": [
 			{"name": "shops",
-			 "source": {"type": "derived", "derivedFrom": "relationship-count", "filter": {"relationshipType": "rack"}}}]},
+			 "source": {"type": "derived", "derivedFrom": "relationship-count",
+			  "filter": {"relationshipType": "rack"}}}]},
 		{"kind": "RelationshipType", "name": "rack", "from": "Shop", "to": "Rack", "cardinality": "many-to-one"},
 		{"kind": "Entity", "entityType": "Rack", "name": "r1"},
 		{"kind": "Entity", "entityType": "Rack", "name": "r2"},

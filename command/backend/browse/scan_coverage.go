@@ -27,7 +27,8 @@ func (c Catalog) ScanCoverage(ctx context.Context) (ScanCoverage, error) {
 func (c Catalog) FailingSources(ctx context.Context) ([]drift.SourceStatus, error) {
 	return read(ctx, c, func(s snapshot) ([]drift.SourceStatus, error) {
 		sources, err := drift.SourceStatuses(s.Reader, s.Env, s.Now)
-		return lists.Filter(sources, func(source drift.SourceStatus) bool { return source.Status == drift.StatusFailed }), err
+		hasFailed := func(source drift.SourceStatus) bool { return source.Status == drift.StatusFailed }
+		return lists.Filter(sources, hasFailed), err
 	})
 }
 
