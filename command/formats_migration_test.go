@@ -104,14 +104,14 @@ func TestServerLogsAMigration(t *testing.T) {
 	t.Error("the server did not log the migration")
 }
 
-func TestCompactionDropsWhatRunsAndFormerSourcesRecorded(t *testing.T) {
+func TestCompactionDropsOldDeletionsAndKeepsWhatScansRecorded(t *testing.T) {
 	catalog := restoreFile(t, format1)
 	old, recent := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(2003, 1, 1, 0, 0, 0, 0, time.UTC)
 	const env = kinds.Default
 	var batch state.Batch
-	for name, at := range map[string]time.Time{"former": old, "prod": recent} { // only "prod" is a declared source
-		batch.SourceHealth.Put = append(batch.SourceHealth.Put, &state.SourceHealth{Env: env, Source: name})
-		batch.Unmanaged.Put = append(batch.Unmanaged.Put, &state.Unmanaged{Env: env, Source: name})
+	batch.SourceHealth.Put = []*state.SourceHealth{{Env: env, Source: "prod", Latest: state.Attempt{At: old}}}
+	batch.Unmanaged.Put = []*state.Unmanaged{{Env: env, Source: "prod"}}
+	for name, at := range map[string]time.Time{"former": old, "recent": recent} {
 		batch.DeletedEntities.Put = append(batch.DeletedEntities.Put,
 			&state.DeletedEntity{Env: env, Type: "Tenant", Name: name, DeletedAt: at})
 	}

@@ -45,8 +45,7 @@ type Dropped struct {
 }
 
 // Compact deletes the revisions, closed events and finished runs that are older than a time, in every project. What
-// those runs recorded about deleted entities goes with them, as does what scans recorded about sources that are no
-// longer declared. It then shrinks the store.
+// those runs recorded about deleted entities goes with them. It then shrinks the store.
 func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) {
 	var total Dropped
 	projects, err := l.Projects(ctx)
@@ -76,22 +75,15 @@ func deleteHistory(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 		batch.DropRevisionsBefore = revisions[i].Number + 1
 		dropped.Revisions++
 	}
-	envs, envsErr := environmentNames(tx)
-	definitions, definitionsErr := tx.Definitions()
-	if err := cmp.Or(envsErr, definitionsErr); err != nil {
+	envs, err := environmentNames(tx)
+	if err != nil {
 		return dropped, err
-	}
-	declared := map[sourceKey]bool{}
-	for _, definition := range definitions {
-		if definition.Address.Kind == kinds.KindDriftSource {
-			declared[sourceKey{definition.Env, definition.Address.Name}] = true
-		}
 	}
 	for _, env := range envs {
 		events, eventsErr := state.Collect(tx.Events(state.EventQuery{Env: env}))
 		runs, runsErr := state.Collect(tx.Runs(state.RunQuery{Env: env}))
 		deleted, deletedErr := state.Collect(tx.DeletedEntities(env))
-		if err := cmp.Or(eventsErr, runsErr, deletedErr, deleteFormerSources(tx, env, declared, &batch)); err != nil {
+		if err := cmp.Or(eventsErr, runsErr, deletedErr); err != nil {
 			return dropped, err
 		}
 		events = slices.DeleteFunc(events, func(e *state.Event) bool {
@@ -108,23 +100,4 @@ func deleteHistory(tx state.Tx, before time.Time) (dropped Dropped, err error) {
 	dropped.Events = len(batch.Events.Delete)
 	dropped.Runs = len(batch.Runs.Delete)
 	return dropped, tx.Write(&batch)
-}
-
-type sourceKey struct{ env, name string }
-
-// deleteFormerSources adds to the batch the deletion of what scans recorded about sources that are not declared.
-func deleteFormerSources(reader state.Reader, env string, declared map[sourceKey]bool, batch *state.Batch) error {
-	health, healthErr := reader.SourceHealth(env)
-	unmanaged, unmanagedErr := reader.Unmanaged(env)
-	for _, record := range health {
-		if !declared[sourceKey{env, record.Source}] {
-			batch.SourceHealth.Delete = append(batch.SourceHealth.Delete, record)
-		}
-	}
-	for _, record := range unmanaged {
-		if !declared[sourceKey{env, record.Source}] {
-			batch.Unmanaged.Delete = append(batch.Unmanaged.Delete, record)
-		}
-	}
-	return cmp.Or(healthErr, unmanagedErr)
 }
