@@ -27,9 +27,10 @@ const (
 	placed     = project + "/envs/placed"
 	placedScan = placed + "/drift-events/scan"
 
-	// placedItems has two tenants on two hosts, each of which takes one.
+	// placedItems has two apps on two hosts, each of which takes one.
 	placedItems = `{"kind": "EntityType", "name": "Host", "metrics": [{"name": "n", "source": ` +
-		`{"type": "derived", "derivedFrom": "relationship-count", "relationshipType": "on"}}], "constraints": [{"metric": "n", "max": 1}]},
+		`{"type": "derived", "derivedFrom": "relationship-count", "filter": {"relationshipType": "on"}}}],
+		"constraints": [{"metric": "n", "max": 1}]},
 		{"kind": "EntityType", "name": "App", "properties": [{"name": "size", "type": "integer"}]},
 		{"kind": "RelationshipType", "name": "on", "from": "App", "to": "Host", "cardinality": "many-to-one"},
 		{"kind": "Entity", "entityType": "Host", "name": "h1"}, {"kind": "Entity", "entityType": "Host", "name": "h2"},

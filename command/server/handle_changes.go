@@ -9,6 +9,7 @@ import (
 	"terrantula/command/backend"
 	"terrantula/config"
 	"terrantula/config/kinds"
+	"terrantula/drift/mapping"
 	"terrantula/planner"
 )
 
@@ -69,17 +70,34 @@ func apply(c *call, request *kinds.Request) (*backend.Result, error) {
 }
 
 func importStates(c *call, body *backend.ImportBody) (*backend.Result, error) {
-	c.inputErr = body.Validate()
-	return c.change(body.DryRun, func() (*planner.Plan, error) {
+	return c.changeFromStates(&body.Result, body.DryRun, func() (*planner.Plan, error) {
 		return c.catalog.Import(c.ctx, &body.Result, body.ImportOptions, body.Control)
 	})
 }
 
 func adopt(c *call, body *backend.AdoptBody) (*backend.Result, error) {
-	c.inputErr = body.Validate()
-	return c.change(body.DryRun, func() (*planner.Plan, error) {
+	return c.changeFromStates(&body.Result, body.DryRun, func() (*planner.Plan, error) {
 		return c.catalog.Adopt(c.ctx, &body.Result, body.EntitySelection, body.Force, body.Control)
 	})
+}
+
+// changeFromStates is change for an import or adopt. An item that exceeds a limit
+// gives a 207, which has no "error", so force is explained with the item.
+func (c *call) changeFromStates(
+	read *mapping.Result, dryRun bool, run func() (*planner.Plan, error),
+) (*backend.Result, error) {
+	c.inputErr = read.Validate()
+	result, err := c.change(dryRun, run)
+	if err != nil {
+		return nil, err
+	}
+	for i := range result.Failed {
+		result.Failed[i].Error = c.explainForce(result.Failed[i].Error)
+	}
+	for i := range result.Findings {
+		result.Findings[i].Detail = c.explainForce(result.Findings[i].Detail)
+	}
+	return result, nil
 }
 
 func rollback(c *call, body *backend.RollbackBody) (*backend.Result, error) {

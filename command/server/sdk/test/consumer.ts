@@ -102,7 +102,7 @@ async function testScans(): Promise<void> {
   same([source?.name, source?.status], ['prod', 'ok'])
   hasFields<DriftSourceStatus>(source!, { name: 1, status: 1, error: 1, lastAttemptAt: 1, lastSuccessAt: 1, states: 1 })
 
-  // This map puts two more tenants on a cluster that can take only one more.
+  // This map puts two more tenants on a cluster that has two, and can take three.
   const names = '{ use1 = "acme", euw1 = "initech", apse2 = "wonka" }[self.name]'
   const maps = [{ resourceType: 'aws_eks_cluster', entityType: 'Tenant', name: names, properties: {}, relationships: [{ relationshipType: 'runs_on', to: '"use1"' }] }]
   await client.apply({ ...scope, items: [{ kind: 'DriftSource', name: 'prod', state: ['infra/*.tfstate'], maps }] })
