@@ -88,17 +88,16 @@ func (s *scanner) recordHealth() error {
 		// A state given with -state says nothing of the declared locations, so it neither causes nor clears a
 		// failure. That does not hold for a source that is left to clients, which may always pipe its state in.
 		isBorrowed := from.Overridden && !s.byServer && from.spec.ScannedBy != kinds.ScannedByClient
-		if isBorrowed && (attempt.Error != "" || health.Latest.Error != "") {
-			continue
+		if !isBorrowed || attempt.Error == "" && health.Latest.Error == "" {
+			health.Latest = attempt
+			if attempt.Error == "" {
+				health.LastSuccessAt = attempt.At
+			}
 		}
-		health.Env, health.Source, health.Latest = s.env, from.Name, attempt
-		health.Unmanaged = len(s.storedUnmanaged[from.Name])
 		if s.byServer {
 			health.ByServer = attempt
 		}
-		if attempt.Error == "" {
-			health.LastSuccessAt = attempt.At
-		}
+		health.Env, health.Source, health.Unmanaged = s.env, from.Name, len(s.storedUnmanaged[from.Name])
 		s.batch.SourceHealth.Put = append(s.batch.SourceHealth.Put, &health)
 	}
 	return nil

@@ -110,17 +110,7 @@ func decodeDriftSource(f *fields) Item {
 	if bindings := f.freeObject("bindings"); bindings.Len() > 0 {
 		source.Bindings = bindings
 	}
-	hasAnyMap := false
-	f.each("maps", "map", func(f *fields) {
-		mapping := decodeMapping(f)
-		if mapping.ResourceType == AnyMap && hasAnyMap {
-			f.fail(Errorf(CodeDuplicate, "Duplicate map",
-				"There is already a map for %q above, and it takes every type that no other map names. "+
-					"Remove one, or name a resource type in it.", AnyMap))
-		}
-		hasAnyMap = hasAnyMap || mapping.ResourceType == AnyMap
-		source.Maps = append(source.Maps, mapping)
-	})
+	f.each("maps", "map", func(f *fields) { source.Maps = append(source.Maps, decodeMapping(f)) })
 	return source
 }
 
@@ -174,9 +164,6 @@ func (f *fields) pointers(key string) []string {
 
 func decodeMapping(f *fields) Mapping {
 	mapping := Mapping{ResourceType: f.name("resourceType")}
-	if remedy := labelRemedy(mapping.ResourceType); remedy != "" {
-		f.invalid("resourceType", "A map cannot take %s. %s", value.Brief(value.Text(mapping.ResourceType)), remedy)
-	}
 	if mapping.ResourceType == AnyMap {
 		mapping.EntityType = f.optionalName("entityType")
 	} else {
@@ -204,19 +191,4 @@ func decodeMapping(f *fields) Mapping {
 	})
 	f.rejectRest()
 	return mapping
-}
-
-// labelRemedy says how to correct a label that misuses the forms for outputs, data sources or all types. It
-// returns "" for any other label: only a scan can tell whether a resource type exists.
-func labelRemedy(label string) string {
-	dataType, isData := strings.CutPrefix(label, DataMapPrefix)
-	switch {
-	case isData && !words.IsIdentifier(dataType):
-		return `Name one type of data source, as in "data.aws_eks_cluster". To choose among its instances, use "where".`
-	case strings.HasPrefix(label, OutputMap+"."):
-		return `Write "output", and read one output as self.NAME.`
-	case label != AnyMap && strings.Contains(label, AnyMap):
-		return `Name one resource type, or write "*" alone for every type that no other map names.`
-	}
-	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/words"
@@ -43,10 +44,19 @@ func unusedMaps(from *Source, reads []*stateRead) kinds.Findings {
 }
 
 func whyUnused(spec kinds.Mapping, labels map[string]bool) string {
-	if labels[spec.ResourceType] {
+	label := spec.ResourceType
+	dataType, isData := strings.CutPrefix(label, kinds.DataMapPrefix)
+	switch {
+	case labels[label]:
 		return ` There are instances of that type, but its "where" is false for all of them.`
+	case isData && !words.IsIdentifier(dataType):
+		return ` Name one type of data source, as in "data.aws_eks_cluster". To choose among its instances, use "where".`
+	case strings.HasPrefix(label, kinds.OutputMap+"."):
+		return ` Write "output", and read one output as self.NAME.`
+	case label != kinds.AnyMap && strings.Contains(label, kinds.AnyMap):
+		return ` Name one resource type, or write "*" alone for every type that no other map names.`
 	}
-	if hint := words.DidYouMean(spec.ResourceType, slices.Sorted(maps.Keys(labels))); hint != "" {
+	if hint := words.DidYouMean(label, slices.Sorted(maps.Keys(labels))); hint != "" {
 		return hint
 	}
 	return " Correct its resource type, or remove it."
