@@ -50,10 +50,11 @@ var driftWakeCommand = definition{
 	details:  `"terrantula drift list -status snoozed" shows their ids.`,
 	example:  "terrantula drift wake -all -kind Cluster",
 	setup: func(f *flags) action {
-		return withSelection(f, state.Snoozed, func(s *session, catalog backend.Events, selection drift.Selection) error {
+		wake := func(s *session, catalog backend.Events, selection drift.Selection) error {
 			events, err := catalog.Wake(s.ctx, selection)
 			return showResolved(s, selection, events, err, (*views.Text).Woken)
-		})
+		}
+		return withSelection(f, state.Snoozed, wake)
 	},
 }
 

@@ -35,7 +35,9 @@ var importCommand = definition{
 			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
 				return catalog.Import(s.ctx, mapped, options, control)
 			})
-			found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
+			found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool {
+				return len(r.Observations) > 0
+			})
 			if err == nil && r.applied && found && s.flags.isText() {
 				s.out.AfterImport(fileForExport(s, mapped), s.commands(), states.args())
 			}

@@ -134,7 +134,8 @@ func (d differ) eventField(depth int, event *drift.Event) {
 	name := words.Visible(event.RelationshipType())
 	if name == "" {
 		catalog, actual := event.DiffValues()
-		d.members(depth, value.Object().With(event.FieldPath, catalog), value.Object().With(event.FieldPath, actual), "")
+		empty := value.Object()
+		d.members(depth, empty.With(event.FieldPath, catalog), empty.With(event.FieldPath, actual), "")
 		return
 	}
 	if catalog, actual, fit := wholeTargets(event); fit {

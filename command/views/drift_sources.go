@@ -69,7 +69,8 @@ func (t *Text) Forgotten(forgotten []drift.Tracked) {
 func (t *Text) AfterImport(newFile string, commands Commands, stateArgs []string) {
 	t.Linef("\nTo look at the catalog:\n  %s", commands.Line("entities list"))
 	if newFile == "" {
-		t.Linef("To print all of it as code, and copy the new items into your blueprint:\n  %s", commands.Line("export"))
+		t.Linef("To print all of it as code, and copy the new items into your blueprint:\n  %s",
+			commands.Line("export"))
 	} else {
 		t.Linef("To keep it as code:\n  %s > %s", commands.Line("export"), shellQuote(newFile))
 	}

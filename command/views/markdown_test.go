@@ -60,19 +60,22 @@ func FuzzMarkdownKeepsTextInFences(f *testing.F) {
 		findings := kinds.Findings{kinds.Warningf("", text, "%s",
 			text).At(kinds.Range{File: text + "x", Line: 1}).About(kinds.Named(kinds.KindCell, text))}
 		findings[0].Suggestion = text + "\n" + text
-		address := kinds.EntityAddress(text, text)
+		address, cell := kinds.EntityAddress(text, text), kinds.Named(kinds.KindCell, text)
 		lines := func(string, int) (string, bool) { return text, true }
 		plan := &planner.Plan{Diff: &planner.Diff{}, Findings: findings, Changes: []planner.Change{
 			change(planner.Create, text, text), change(planner.Update, text, text), change(planner.Delete, text, text),
 		}}
 		scan := &drift.Report{
 			States: []drift.StateReport{
-				{Tag: ":" + text, Source: &text, Withheld: []string{text}}, {Tag: ":" + text, Source: &text, Error: &text},
+				{Tag: ":" + text, Source: &text, Withheld: []string{text}},
+				{Tag: ":" + text, Source: &text, Error: &text},
 			},
-			Findings: append(findings, kinds.Finding{Code: kinds.CodeRenamed, Severity: kinds.Warning, Suggestion: text}),
-			Missing:  []kinds.Address{address}, Unwatched: []kinds.Address{address}, Untracked: []kinds.Address{address},
+			Findings: append(findings,
+				kinds.Finding{Code: kinds.CodeRenamed, Severity: kinds.Warning, Suggestion: text}),
+			Missing: []kinds.Address{address}, Unwatched: []kinds.Address{address},
+			Untracked: []kinds.Address{address},
 
-			Renamed:           []drift.Rename{{From: kinds.Named(kinds.KindCell, text), To: kinds.Named(kinds.KindCell, text)}},
+			Renamed:           []drift.Rename{{From: cell, To: cell}},
 			UnmanagedEntities: []drift.UnmanagedEntity{{Address: address, Tag: ":" + text, ResourceAddress: text}},
 			VanishedStates:    []string{":" + text},
 			SkippedSources:    []drift.SourceStatus{{Name: text, Error: &text}},

@@ -111,6 +111,8 @@ func reasonFor(change *planner.Change) string {
 		return "because what it belongs to is destroyed"
 	case change.Cause == planner.Replace && known:
 		return "because " + change.Because.String() + " replaces it"
+	case change.Cause == planner.Replace && change.Kind == kinds.KindRelationship: // an accept removes declared ones
+		return "because the state no longer has it"
 	case change.Cause == planner.Replace:
 		return "because it was imported, and the state no longer has it"
 	case change.Cause == planner.Prune:

@@ -125,7 +125,7 @@ func (s Scan) unmanagedList(renamed map[kinds.Address]bool) scanList {
 			return one.Address.String() + "  (" + one.ResourceAddress + " in " + mapping.LocationOf(one.Tag) + ")"
 		},
 		steps: []step{{
-			purpose: `Declare them in a blueprint, leave them out with a "where" in the map, or create them from the states:`,
+			purpose: `Declare them in a blueprint, leave them out with a "where" in the map, or adopt them:`,
 			command: s.Commands.Line("drift adopt", append([]string{adopt}, s.StateArgs...)...),
 		}},
 	}
@@ -152,7 +152,7 @@ func (s Scan) unwatchedList() scanList {
 	list := addressList("Unwatched (no map or source looks at their resource any more)", changed, s.Unwatched)
 	if len(s.Unwatched) > 0 {
 		list.steps = []step{{
-			purpose: `Add a map for their resource types (map "*" takes all that no other map names), or stop tracking one:`,
+			purpose: `Add a map for their resource types (map "*" takes all the others), or stop tracking one:`,
 			command: s.Commands.Line("drift forget", s.Unwatched[0].String()),
 		}}
 	}

@@ -37,7 +37,8 @@ func TestEachObjectionIsInTheVerdict(t *testing.T) {
 		"1 source failing or never scanned": {Verdict: drift.Verdict{UnconfirmedSources: 1}},
 	} {
 		text := strings.TrimSpace(scanText(t, &report))
-		heading, _, _ := strings.Cut(views.ScanMarkdown(views.Scan{Report: &report}, nil, views.Footer{}).Render(0), "\n")
+		markdown := views.ScanMarkdown(views.Scan{Report: &report}, nil, views.Footer{}).Render(0)
+		heading, _, _ := strings.Cut(markdown, "\n")
 		last := text[strings.LastIndex(text, "\n")+1:]
 		if !strings.Contains(last, want) || strings.Contains(text, "No drift") || heading != "### "+last {
 			t.Errorf("want %q in the last line and the heading, got %q and:\n%s", want, heading, text)
