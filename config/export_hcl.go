@@ -128,7 +128,7 @@ func (e *hclExporter) argument(indent string, f *field, val, wire value.Value) s
 		return strings.Replace(val.Scalar(), "boolean", "bool", 1)
 	case f.form == mappingSource:
 		return val.Scalar()
-	case f.form == mappingSources:
+	case f.form == mappingSources || f.form == normalizers:
 		return braced(indent, val, func(_ string, text value.Value) string { return text.Scalar() })
 	case f.form == keyedObjects:
 		return braced(indent, val, func(indent string, object value.Value) string {

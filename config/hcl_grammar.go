@@ -36,6 +36,7 @@ const (
 	typeName             // list(string)
 	mappingSource        // an expression that is kept as text
 	mappingSources
+	normalizers    // likewise, but over "value"
 	keyedObject    // an object with inner's keys
 	keyedObjects   // a map from the user's own keys to such objects
 	secretValue    // never evaluated
@@ -133,6 +134,7 @@ var (
 		argument("where", mappingSource),
 		argument("name", mappingSource),
 		argument("properties", mappingSources),
+		argument("normalize", normalizers),
 		block("relationship", "relationships", repeatedBlock,
 			define("relationshipType", "", argument("to", mappingSource))))
 )

@@ -28,6 +28,11 @@ func ParseMapping(text string) (hclsyntax.Expression, error) {
 	return parseMapping(text, mappingNameChecker().withEach())
 }
 
+// ParseNormalizer is ParseMapping for an expression in a map's "normalize".
+func ParseNormalizer(text string) (hclsyntax.Expression, error) {
+	return parseMapping(text, mappingNameChecker().forNormalizer())
+}
+
 func parseMapping(text string, names nameChecker) (hclsyntax.Expression, error) {
 	e, err := parseExpression(text)
 	if err != nil {
@@ -76,6 +81,22 @@ func (v nameChecker) withEach() nameChecker {
 	return v
 }
 
+// forNormalizer returns a checker that knows "value" in place of the resource, which the catalog's side does not have.
+func (v nameChecker) forNormalizer() nameChecker {
+	names := &hcl.EvalContext{Variables: map[string]cty.Value{"value": cty.DynamicVal}, Functions: expr.Functions()}
+	for _, root := range sharedRoots {
+		for scope := v.EvalContext; scope != nil; scope = scope.Parent() {
+			if shared, isDefined := scope.Variables[root]; isDefined {
+				names.Variables[root] = shared
+				break
+			}
+		}
+	}
+	v.EvalContext, v.eachHint = names, ""
+	v.hint = ` An expression in "normalize" reads the property's value as "value".`
+	return v
+}
+
 // bindings holds the variables and locals that a drift source's mappings use. They are stored with the source,
 // because a scan does not read the blueprint.
 type bindings struct {
@@ -118,6 +139,14 @@ func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
 	if forEach := t.bindings.mapForEach; forEach != nil && forEach.Expr != e {
 		names = names.withEach()
 	}
+	return t.expressionSource(e, names)
+}
+
+func (t *translator) normalizerSource(e hclsyntax.Expression) (value.Value, bool) {
+	return t.expressionSource(e, t.bindings.names.forNormalizer())
+}
+
+func (t *translator) expressionSource(e hclsyntax.Expression, names nameChecker) (value.Value, bool) {
 	problems, usable := names.check(e)
 	t.problems = append(t.problems, problems...)
 	if usable {
@@ -188,6 +217,10 @@ func checkMappings(source *kinds.DriftSource) (problems kinds.Findings) {
 			if relationship.To != "" {
 				check(relationship.To, "relationships", strconv.Itoa(j), "to")
 			}
+		}
+		names = mappingNameChecker().forNormalizer()
+		for property, text := range mapping.Normalize.Members() {
+			check(text.Scalar(), "normalize", property)
 		}
 	}
 	return problems

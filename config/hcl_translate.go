@@ -119,6 +119,8 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 		val, ok = t.mappingSource(e)
 	case mappingSources:
 		val, ok = t.objectOf(e, t.mappingSource)
+	case normalizers:
+		val, ok = t.objectOf(e, t.normalizerSource)
 	case secretValue:
 		val = value.Bool(true) // kinds.Declare rejects any value here
 	default:

@@ -69,7 +69,10 @@ func (job Accept) Apply(tx state.Tx, stamp planner.Stamp) (*Acceptance, error) {
 		if !plan.Applied {
 			return acceptRefusal(plan)
 		}
-		acceptance.Declared, acceptance.DeclaredRelationships = patch.declared, patch.declaredTargets
+		for _, declared := range patch.declared {
+			acceptance.Declared = append(acceptance.Declared, *declared)
+		}
+		acceptance.DeclaredRelationships = patch.declaredTargets
 		acceptance.Findings = overLimitWarnings(plan)
 		for _, event := range events {
 			resolveEvent(event, state.Accepted, stamp.Actor, stamp.Now)
@@ -96,14 +99,14 @@ func acceptRefusal(plan *planner.Plan) error {
 
 // acceptPatch is the request that accepts some events.
 type acceptPatch struct {
-	env        string
-	properties map[kinds.Address][]value.Member
-	edges      []*kinds.Relationship
-	removed    []kinds.Address
+	env      string
+	accepted map[patchedKey]*AcceptedProperty
+	edges    []*kinds.Relationship
+	removed  []kinds.Address
 	// eventIDs has the event behind each value: by entity and provenance key, or by an edge's address alone.
 	eventIDs map[patchedKey]string
 
-	declared        []AcceptedProperty
+	declared        []*AcceptedProperty
 	declaredTargets []AcceptedTargets
 	// outOfDate is set if the catalog has changed since one of the events was scanned. That event is left out.
 	outOfDate error
@@ -115,7 +118,7 @@ type patchedKey struct {
 }
 
 func newAcceptPatch(reader state.Reader, env string, view *planner.CatalogView, events []*state.Event) (*acceptPatch, error) {
-	p := &acceptPatch{env: env, properties: map[kinds.Address][]value.Member{}, eventIDs: map[patchedKey]string{}}
+	p := &acceptPatch{env: env, accepted: map[patchedKey]*AcceptedProperty{}, eventIDs: map[patchedKey]string{}}
 	targetNames := map[string]string{}
 	for batch := range slices.Chunk(events, batchSize) {
 		entities, err := entitiesOf(reader, batch)
@@ -159,17 +162,39 @@ func (p *acceptPatch) noteOutOfDate(event *state.Event, entity *state.Entity, no
 }
 
 func (p *acceptPatch) addProperty(event *state.Event, entity *state.Entity, t value.Type) {
-	address, held := entity.Address(), entity.Properties.Get(event.Field)
-	if !t.Same(held, event.CatalogValue) {
-		p.noteOutOfDate(event, entity, held)
+	held, rules := entity.Properties.Get(event.Field), comparerOf(event, t)
+	// The event lacks the withheld parts, and accepting another may have updated the repeated tags.
+	isUnchanged := t.Same(held, event.CatalogValue) || len(event.Excluded) > 0 && !rules.differs(held, event.CatalogValue)
+	if !isUnchanged {
+		p.noteOutOfDate(event, entity, rules.ignore.remove(t, held))
 		return
 	}
-	accepted := convertObserved(t, parseIgnore(event.Ignore).under(event.Field).restoreIgnored(t, event.ActualValue, held))
-	p.properties[address] = append(p.properties[address], value.Member{Key: event.Field, Value: accepted})
-	p.eventIDs[patchedKey{address, state.PropertyPrefix + event.Field}] = event.ID
-	if mark, _ := entity.PropertyMark(event.Field); mark.Declared {
-		p.declared = append(p.declared, AcceptedProperty{address, event.Field, accepted, event.ID})
+	p.change(event, entity, event.Field, func(current value.Value) value.Value {
+		return rules.accepted(event.ActualValue, current)
+	})
+	for property, tags := range event.AlsoSets.Members() {
+		p.change(event, entity, property, func(current value.Value) value.Value {
+			for key, tag := range tags.Members() {
+				current = current.With(key, tag)
+			}
+			return current.OrEmptyObject()
+		})
 	}
+}
+
+// change edits a property's value as earlier events have left it.
+func (p *acceptPatch) change(event *state.Event, entity *state.Entity, property string, edit func(value.Value) value.Value) {
+	key := patchedKey{entity.Address(), state.PropertyPrefix + property}
+	accepted := p.accepted[key]
+	if accepted == nil {
+		accepted = &AcceptedProperty{Entity: key.item, Property: property, Value: entity.Properties.Get(property)}
+		p.accepted[key] = accepted
+		if mark, _ := entity.PropertyMark(property); mark.Declared {
+			p.declared = append(p.declared, accepted)
+		}
+	}
+	accepted.Value, accepted.Event = edit(accepted.Value), event.ID
+	p.eventIDs[key] = event.ID
 }
 
 func (p *acceptPatch) addTargets(event *state.Event, entity *state.Entity, t *kinds.RelationshipType, current []edge) {
@@ -196,7 +221,11 @@ func (p *acceptPatch) addTargets(event *state.Event, entity *state.Entity, t *ki
 
 func (p *acceptPatch) input(exceedLimits bool) planner.Input {
 	request := &kinds.Request{Atomic: true}
-	for address, members := range p.properties {
+	properties := map[kinds.Address][]value.Member{}
+	for _, one := range p.accepted {
+		properties[one.Entity] = append(properties[one.Entity], value.Member{Key: one.Property, Value: one.Value})
+	}
+	for address, members := range properties {
 		item := &kinds.Entity{Type: address.Type, Name: address.Name, Properties: value.Object(members...)}
 		request.Items = append(request.Items, kinds.Declaration{Item: item})
 	}

@@ -5,16 +5,74 @@ import (
 	"strconv"
 
 	"terrantula/config/value"
+	"terrantula/drift/mapping"
+	"terrantula/drift/noise"
 	"terrantula/state"
 )
 
-// differences returns the leaves at which a property has drifted, if any.
-func differences(field string, t value.Type, catalog, actual value.Value, ig ignoreRules) []state.Difference {
+// comparer holds the rules by which two values of one field are compared.
+type comparer struct {
+	field
+	valueType value.Type
+	ignore    ignoreRules // below the field
+	// resourceType is set for an attribute that nobody has declared or named. The rules of package noise then apply.
+	resourceType string
+	normalizers  []mapping.Normalizer
+}
+
+// comparerOf returns the rules that an event has stored.
+func comparerOf(event *state.Event, t value.Type) comparer {
+	ignore := append(parseIgnore(event.Ignore).under(event.Field), parseExcluded(event.Field, t, event.Excluded)...)
+	return comparer{field: fieldOf(event), valueType: t, ignore: ignore}
+}
+
+// differences returns the leaves at which the field has drifted, if any. An error from a normalizer
+// comes with the differences, because values that cannot be normalized must not pass for equal.
+func (c comparer) differences(catalog, actual value.Value) ([]state.Difference, error) {
 	if catalog.Equal(actual) {
-		return nil
+		return nil, nil
 	}
-	ig = ig.under(field)
-	return appendDifferences(nil, value.Pointer(field), t, normalize(t, catalog, ig), normalize(t, actual, ig))
+	if c.isRelationship {
+		return []state.Difference{{Pointer: value.Pointer(c.path()), CatalogValue: catalog, ActualValue: actual}}, nil
+	}
+	found := c.leaves(catalog, actual)
+	if found == nil || len(c.normalizers) == 0 {
+		return found, nil
+	}
+	sides := []value.Value{catalog, c.accepted(actual, catalog)}
+	for _, normalizer := range c.normalizers {
+		for i := range sides {
+			var err error
+			if sides[i], err = normalizer(sides[i]); err != nil {
+				return found, err
+			}
+		}
+	}
+	if c.ignore = nil; c.leaves(sides[0], sides[1]) == nil {
+		return nil, nil
+	}
+	return found, nil
+}
+
+func (c comparer) differs(catalog, actual value.Value) bool {
+	found, _ := c.differences(catalog, actual) // the scan reports the error when it compares with the catalog
+	return found != nil
+}
+
+// accepted returns the value that takes the place of the catalog's. Its ignored parts stay as they are.
+func (c comparer) accepted(actual, catalog value.Value) value.Value {
+	return convertObserved(c.valueType, c.ignore.restoreIgnored(c.valueType, actual, catalog))
+}
+
+func (c comparer) leaves(catalog, actual value.Value) []state.Difference {
+	walk := differenceWalk{mayHoldDocuments: c.resourceType != ""}
+	if c.resourceType != "" {
+		catalog = noise.WithoutBookkeeping(c.resourceType, c.name, catalog)
+		actual = noise.WithoutBookkeeping(c.resourceType, c.name, actual)
+	}
+	t := c.valueType
+	walk.compare(value.Pointer(c.name), t, normalize(t, catalog, c.ignore), normalize(t, actual, c.ignore))
+	return walk.found
 }
 
 // normalize returns the form of a value that is compared. It converts the value to
@@ -79,26 +137,39 @@ func parseDocument(v value.Value) value.Value {
 	return v
 }
 
-func appendDifferences(
-	found []state.Difference, pointer string, t value.Type, catalog, actual value.Value,
-) []state.Difference {
+// differenceWalk collects the differing leaves of two normalized values.
+type differenceWalk struct {
+	mayHoldDocuments bool // any text may be JSON or YAML, and any object a policy
+	found            []state.Difference
+}
+
+func (w *differenceWalk) compare(pointer string, t value.Type, catalog, actual value.Value) {
 	both := func(shape value.Shape) bool {
 		return (catalog.Shape() == shape || catalog.IsNull()) && (actual.Shape() == shape || actual.IsNull())
 	}
 	switch {
 	case catalog.Equal(actual):
+	case (w.mayHoldDocuments || t.Base == value.JSONType) && noise.SamePolicy(catalog, actual):
+	case w.mayHoldDocuments && both(value.TextShape) && noise.SameDocument(catalog.Scalar(), actual.Scalar()):
 	case both(value.ObjectShape):
 		for _, key := range value.UnionKeys(catalog, actual) {
-			found = appendDifferences(found, pointer+value.Pointer(key), t.Child(key), catalog.Get(key), actual.Get(key))
+			w.compare(pointer+value.Pointer(key), childType(t, key), catalog.Get(key), actual.Get(key))
 		}
 	case both(value.ListShape) && t.Base != value.SetOf:
 		for i := range max(catalog.Len(), actual.Len()) {
-			found = appendDifferences(found, pointer+"/"+strconv.Itoa(i), t.Child(""), catalog.Index(i), actual.Index(i))
+			w.compare(pointer+"/"+strconv.Itoa(i), childType(t, ""), catalog.Index(i), actual.Index(i))
 		}
 	default:
-		found = append(found, state.Difference{Pointer: pointer, CatalogValue: catalog, ActualValue: actual})
+		w.found = append(w.found, state.Difference{Pointer: pointer, CatalogValue: catalog, ActualValue: actual})
 	}
-	return found
+}
+
+// childType takes every part of a JSON document for a document too.
+func childType(t value.Type, key string) value.Type {
+	if t.Base == value.JSONType {
+		return t
+	}
+	return t.Child(key)
 }
 
 // convertObserved converts an observed value to its type. If that fails it tries again

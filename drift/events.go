@@ -28,6 +28,7 @@ type Event struct {
 	Differences     []state.Difference `json:"differences"`
 	Source          string             `json:"source"`
 	ResourceAddress string             `json:"resourceAddress"`
+	Replaced        bool               `json:"replaced"` // the resource's id has changed
 	Status          state.EventStatus  `json:"status"`
 	SnoozedUntil    *time.Time         `json:"snoozedUntil"`
 	SnoozedBy       *string            `json:"snoozedBy"`
@@ -77,7 +78,7 @@ func presentEvents(reader state.Reader, env string, stored []*state.Event, now t
 				EntityID: e.EntityID, EntityName: entities[i].Name, EntityTypeName: entities[i].Type,
 				Subject: cmp.Or(e.Subject, state.PropertySubject), FieldPath: fieldOf(&e).path(),
 				CatalogValue: e.CatalogValue, ActualValue: e.ActualValue, Differences: e.Differences,
-				Source: e.Tag, ResourceAddress: e.ResourceAddress,
+				Source: e.Tag, ResourceAddress: e.ResourceAddress, Replaced: e.Replaced,
 				Status: e.Status, ResolvedBy: orNil(e.ResolvedBy),
 				SnoozedUntil: orNil(e.SnoozedUntil), SnoozedBy: orNil(e.SnoozedBy),
 				DetectedAt: e.DetectedAt, FirstDetectedAt: e.FirstDetectedAt, UpdatedAt: e.UpdatedAt,

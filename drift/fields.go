@@ -2,11 +2,13 @@ package drift
 
 import (
 	"slices"
+	"strconv"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/drift/mapping"
+	"terrantula/drift/tfstate"
 	"terrantula/state"
 )
 
@@ -27,17 +29,6 @@ func (f field) path() string {
 		return mapping.RelationshipPath(f.name)
 	}
 	return f.name
-}
-
-// differences returns the leaves at which two values of the field differ.
-func (f field) differences(t value.Type, catalog, actual value.Value, ig ignoreRules) []state.Difference {
-	if !f.isRelationship {
-		return differences(f.name, t, catalog, actual, ig)
-	}
-	if catalog.Equal(actual) {
-		return nil
-	}
-	return []state.Difference{{Pointer: value.Pointer(f.path()), CatalogValue: catalog, ActualValue: actual}}
 }
 
 // fieldsOf returns the fields that any of the matches gives, each once: properties first, then relationships.
@@ -92,11 +83,32 @@ func (m *matcher) typeOf(entityType string, f field) value.Type {
 	return value.Type{}
 }
 
+// comparer returns the rules of the match's map for a field.
+func (m *match) comparer(f field, t value.Type) comparer {
+	c := comparer{field: f, valueType: t}
+	if f.isRelationship {
+		return c
+	}
+	c.ignore = append(m.ignores[m.Rule].under(f.name), parseExcluded(f.name, t, m.WithheldParts)...)
+	if m.rule().Open {
+		c.resourceType = tfstate.LabelOf(m.Address)
+	}
+	if normalizer := m.normalizers[m.Rule][f.name]; normalizer != nil {
+		c.normalizers = append(c.normalizers, normalizer)
+	}
+	return c
+}
+
 // disagree reports whether two matches that both give a field give different values for it.
 func disagree(f field, t value.Type, a, b *match) bool {
 	first, _ := a.lookUp(f)
 	second, _ := b.lookUp(f)
-	return len(f.differences(t, first, second, slices.Concat(a.ignoreRules(), b.ignoreRules()))) > 0
+	if first.Equal(second) {
+		return false
+	}
+	c, other := a.comparer(f, t), b.comparer(f, t)
+	c.ignore, c.normalizers = append(c.ignore, other.ignore...), append(c.normalizers, other.normalizers...)
+	return c.differs(first, second)
 }
 
 // comparison is the result of comparing one field of an entity with its matches.
@@ -111,14 +123,34 @@ type comparison struct {
 	warnings    kinds.Findings
 }
 
-// compareField compares a field with the matches that give it and for which applies is true.
-func (m *matcher) compareField(entity *trackedEntity, f field, applies func(*match) bool) comparison {
+// purpose says what a comparison is for.
+type purpose uint8
+
+const (
+	// toFindDrift leaves out noise, and the attributes that the entity has never held.
+	toFindDrift purpose = iota
+	// toImport takes everything, so that the catalog has what the state has.
+	toImport
+)
+
+// isCompared reports whether a scan compares a field that a match gives. A map that
+// takes every attribute is compared only on those that the entity holds or held.
+func (e *trackedEntity) isCompared(one *match, f field) bool {
+	if f.isRelationship || !one.rule().Open {
+		return true
+	}
+	_, holdsOrHeld := e.stored.PropertyMark(f.name)
+	return holdsOrHeld
+}
+
+// compareField compares a field with the matches that give it.
+func (m *matcher) compareField(entity *trackedEntity, f field, why purpose) comparison {
 	c := comparison{valueType: m.typeOf(entity.key.Type, f), catalog: entity.catalogValue(f)}
 	var first *match
 	for i := range entity.matches {
 		one := &entity.matches[i]
 		actual, isGiven := one.lookUp(f)
-		if !isGiven || !applies(one) {
+		if !isGiven || why == toFindDrift && !entity.isCompared(one, f) {
 			continue
 		}
 		if first == nil {
@@ -127,14 +159,39 @@ func (m *matcher) compareField(entity *trackedEntity, f field, applies func(*mat
 		} else if disagree(f, c.valueType, first, one) {
 			c.warnings = append(c.warnings, disagreement(entity.key, f, first, one))
 		}
-		if c.differences == nil {
-			c.differences = f.differences(c.valueType, c.catalog, actual, one.ignoreRules())
-			if c.differences != nil {
-				c.from, c.actual = one, actual
-			}
+		if c.differences != nil || c.catalog.Equal(actual) {
+			continue
+		}
+		rules := one.comparer(f, c.valueType)
+		if why == toImport {
+			rules.resourceType = ""
+		} else {
+			rules.ignore = append(rules.ignore, parseExcluded(f.name, c.valueType, entity.repeatedTags(one, f))...)
+		}
+		var err error
+		if c.differences, err = rules.differences(c.catalog, actual); err != nil {
+			c.warnings = append(c.warnings, one.normalizeWarning(f, err)...)
+		}
+		if c.differences != nil {
+			c.from, c.actual = one, actual
 		}
 	}
 	return c
+}
+
+// normalizeWarning reports the first failure of each expression in a map's "normalize".
+func (m *match) normalizeWarning(f field, err error) kinds.Findings {
+	spec := m.source.spec
+	steps := []string{"maps", strconv.Itoa(findMap(spec, m.rule().Map, m.key().Type)), "normalize", f.name}
+	pointer := value.Pointer(steps...)
+	if m.source.failedNormalizers[pointer] {
+		return nil
+	}
+	m.source.failedNormalizers[pointer] = true
+	return kinds.Findings{kinds.Warningf(kinds.CodeNormalizeFailed, "Cannot normalize a value",
+		"The expression for %s fails on a value of %s: %s. Wherever it fails, the values are compared as they are. "+
+			"Correct it, or write try(..., value).", words.Quote(f.name), m.key().Address(), err).
+		In(steps...).At(spec.Range).About(spec.Address())}
 }
 
 func disagreement(key state.EntityKey, f field, a, b *match) kinds.Finding {

@@ -9,14 +9,47 @@ import (
 
 // ignoreRules holds a map's `ignore` pointers, split into steps. While walking down a value,
 // each pointer that still matches keeps only the steps below the current position.
-type ignoreRules [][]string
+type ignoreRules [][]ignoreStep
+
+type ignoreStep struct {
+	text      string
+	isPattern bool
+}
 
 func parseIgnore(pointers []string) ignoreRules {
 	patterns := make(ignoreRules, len(pointers))
 	for i, pointer := range pointers {
-		patterns[i] = value.PointerSteps(pointer)
+		for _, step := range value.PointerSteps(pointer) {
+			patterns[i] = append(patterns[i], ignoreStep{step, true})
+		}
 	}
 	return patterns
+}
+
+// parseExcluded returns the rules, below a property of type t, for those pointers that lead into it. The
+// pointers have no wildcards, but a set has no positions, so a step into one stands for all of its elements.
+func parseExcluded(property string, t value.Type, pointers []string) (rules ignoreRules) {
+	for _, pointer := range pointers {
+		steps := value.PointerSteps(pointer)
+		if steps[0] != property {
+			continue
+		}
+		rule, at := make([]ignoreStep, len(steps)-1), t
+		for i, step := range steps[1:] {
+			rule[i] = ignoreStep{text: step}
+			if at.Base == value.SetOf {
+				rule[i] = ignoreStep{"*", true}
+			}
+			at = at.Child(step)
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+// remove returns v without its ignored parts.
+func (ig ignoreRules) remove(t value.Type, v value.Value) value.Value {
+	return ig.restoreIgnored(t, v, value.Value{})
 }
 
 // all reports whether everything from here down is ignored.
@@ -36,7 +69,7 @@ func (ig ignoreRules) under(step string) ignoreRules {
 		if len(pattern) == 0 {
 			return ignoreRules{nil}
 		}
-		if matchStep(pattern[0], step) {
+		if first := pattern[0]; first.text == step || first.isPattern && matchStep(first.text, step) {
 			rest = append(rest, pattern[1:])
 		}
 	}

@@ -99,7 +99,7 @@ func (job Import) input(reader state.Reader) (planner.Input, error) {
 	im.addFindings()
 	return planner.Input{
 		Request: im.request, Project: job.Project, Env: job.Env, Confined: job.Confined,
-		Patch: &planner.Patch{By: state.ByImport}, AllowViolations: job.Force,
+		Patch: &planner.Patch{By: state.ByImport, Hide: m.hideStoredSecrets}, AllowViolations: job.Force,
 		Destroy: im.destroy, DestroyCause: planner.Replace,
 	}, nil
 }
@@ -188,22 +188,21 @@ func (im *importer) addEntity(entity *trackedEntity) {
 	}
 	members := obsoleteProperties(entity)
 	for _, f := range fieldsOf(entity.matches) {
-		c := im.compareField(entity, f, func(*match) bool { return true })
+		c := im.compareField(entity, f, toImport)
 		if len(im.ambiguities) == 0 { // otherwise these only repeat that error, for every field
 			im.note(c.warnings...)
 		}
+		secrets := parseExcluded(f.name, c.valueType, im.storedSecrets[key.Address()])
 		switch {
 		case f.isRelationship && c.differences != nil:
 			im.targetChanges = append(im.targetChanges, targetChange{key, f.name, entity.edges[f.name], c.actual.Texts()})
-		case !f.isRelationship && (c.differences != nil || c.catalog.IsNull()):
-			actual := c.from.ignoreRules().under(f.name).restoreIgnored(c.valueType, c.actual, c.catalog)
-			members = append(members, value.Member{Key: f.name, Value: convertObserved(c.valueType, actual)})
+		case !f.isRelationship && (c.differences != nil || c.catalog.IsNull() || len(secrets) > 0):
+			kept := secrets.remove(c.valueType, c.catalog)
+			members = append(members, value.Member{Key: f.name, Value: c.from.comparer(f, c.valueType).accepted(c.actual, kept)})
 		}
 	}
 	for _, one := range entity.matches {
-		for _, path := range one.Withheld {
-			one.withheld[key.Type+"."+path] = true
-		}
+		one.noteWithheld(func(field) bool { return true })
 	}
 	item := &kinds.Entity{Type: key.Type, Name: key.Name, Properties: value.Object(members...)}
 	if item.Properties.Size() > kinds.MaxItemBytes {
@@ -215,23 +214,22 @@ func (im *importer) addEntity(entity *trackedEntity) {
 	}
 }
 
-// obsoleteProperties returns a null for each property that an earlier import took
-// from an attribute which is now gone or sensitive, and that no other origin gives.
+// obsoleteProperties returns a null for each property that no origin gives, and that either an earlier
+// import took from an attribute which is now gone, or is now sensitive and not declared by a blueprint.
 func obsoleteProperties(entity *trackedEntity) []value.Member {
 	if entity.stored == nil {
 		return nil
 	}
 	var removals []value.Member
 	for name := range entity.stored.Properties.Members() {
-		if mark, _ := entity.stored.PropertyMark(name); mark.By != state.ByImport {
-			continue
-		}
+		mark, _ := entity.stored.PropertyMark(name)
 		isGiven, wouldBeGiven := false, false
 		for i := range entity.matches {
 			one := &entity.matches[i]
 			_, gives := one.properties.Lookup(name)
 			isGiven = isGiven || gives
-			wouldBeGiven = wouldBeGiven || one.rule().Open || slices.Contains(one.Withheld, name)
+			wouldBeGiven = wouldBeGiven || one.rule().Open && mark.By == state.ByImport ||
+				slices.Contains(one.Withheld, name) && !mark.Declared
 		}
 		isGivenElsewhere := func(origin state.EntityOrigin) bool {
 			return origin.Status != state.Left && slices.Contains(origin.Fields, name)

@@ -3,7 +3,6 @@ package drift
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -43,6 +42,9 @@ type matcher struct {
 	unmanaged [][]match
 	missing   []*trackedEntity
 	unwatched []kinds.Address
+
+	// storedSecrets has pointers to the withheld properties, and parts of them, that the catalog holds a value for.
+	storedSecrets map[kinds.Address][]string
 }
 
 // match is one observation of an entity, in its state.
@@ -53,10 +55,9 @@ type match struct {
 	properties, targets value.Value
 }
 
-func (m *match) rule() *mapping.Rule      { return &m.Rules[m.Rule] }
-func (m *match) ignoreRules() ignoreRules { return m.ignores[m.Rule] }
-func (m *match) key() state.EntityKey     { return m.KeyOf(m.Observation) }
-func (m *match) origin() state.Origin     { return m.OriginOf(m.Observation) }
+func (m *match) rule() *mapping.Rule  { return &m.Rules[m.Rule] }
+func (m *match) key() state.EntityKey { return m.KeyOf(m.Observation) }
+func (m *match) origin() state.Origin { return m.OriginOf(m.Observation) }
 
 // trackedEntity is an entity with all that the scan knows of it.
 type trackedEntity struct {
@@ -78,6 +79,7 @@ func newMatcher(reader state.Reader, env string, read *mapping.Result) (*matcher
 	m := &matcher{
 		reader: reader, env: env, view: view, declared: map[string]*mapping.Source{},
 		byTag: map[string][]*scannedState{}, lastSeen: map[string]*state.LastSeen{}, targetNames: map[string]string{},
+		storedSecrets: map[kinds.Address][]string{},
 	}
 	for _, declared := range declaredSources(view) {
 		m.declared[declared.Name] = &declared
@@ -105,7 +107,10 @@ func newMatcher(reader state.Reader, env string, read *mapping.Result) (*matcher
 func (m *matcher) addSources(read *mapping.Result) {
 	m.isComplete = true
 	for _, sourceRead := range read.Sources {
-		scanned := &scannedSource{SourceRead: sourceRead, covered: map[string]bool{}}
+		scanned := &scannedSource{
+			SourceRead: sourceRead, covered: map[string]bool{},
+			normalizers: map[int]map[string]mapping.Normalizer{}, failedNormalizers: map[string]bool{},
+		}
 		scanned.spec, scanned.isDeclared = m.declared[sourceRead.Name]
 		if !scanned.isDeclared {
 			scanned.spec = oneOffSpec(sourceRead)
@@ -258,6 +263,7 @@ func (m *matcher) visitBatch(batch []*trackedEntity, visit func(*trackedEntity))
 	for _, entity := range batch {
 		if entity.stored != nil {
 			m.track(entity)
+			m.findStoredSecrets(entity)
 		}
 	}
 	if err := m.loadObservedEdges(batch); err != nil {
@@ -283,15 +289,6 @@ func (m *matcher) isObserved(key state.EntityKey) bool {
 		return matches[0].key().Compare(key)
 	})
 	return found
-}
-
-// withheldFields returns the fields that were left out of any state as sensitive, as TYPE.FIELD.
-func (m *matcher) withheldFields() []string {
-	all := map[string]bool{}
-	for _, st := range m.states {
-		maps.Copy(all, st.withheld)
-	}
-	return slices.Sorted(maps.Keys(all))
 }
 
 func (m *matcher) serialWarning(st *scannedState) kinds.Findings {

@@ -72,8 +72,9 @@ func (r *Report) HasDrift() bool { return len(r.Events)+len(r.Missing) > 0 }
 
 // WarningCodes lists the codes of the warnings that a scan can give.
 var WarningCodes = []kinds.Code{
-	kinds.CodeAmbiguousEntity, kinds.CodeNoMatch, kinds.CodeOverLimit, kinds.CodeRenamed, kinds.CodeSerialDecreased,
-	kinds.CodeSourcesDisagree, kinds.CodeUnmanaged, kinds.CodeUnusedMap, kinds.CodeUnwatched,
+	kinds.CodeAmbiguousEntity, kinds.CodeNoMatch, kinds.CodeNormalizeFailed, kinds.CodeOverLimit, kinds.CodeRenamed,
+	kinds.CodeSerialDecreased, kinds.CodeSourcesDisagree, kinds.CodeStoredSecret, kinds.CodeUnmanaged,
+	kinds.CodeUnusedMap, kinds.CodeUnwatched,
 }
 
 // FailOn turns the warnings with these codes into errors.

@@ -3,7 +3,6 @@ package drift
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"terrantula/drift/mapping"
 	"terrantula/planner"
@@ -97,27 +96,15 @@ func (s *scanner) visit(entity *trackedEntity) {
 	if entity.stored == nil {
 		return
 	}
-	// A map that takes every attribute is compared only on those that the entity holds or held.
-	isCompared := func(one *match, f field) bool {
-		if f.isRelationship || !one.rule().Open {
-			return true
-		}
-		_, holdsOrHeld := entity.stored.PropertyMark(f.name)
-		return holdsOrHeld
-	}
 	for i := range entity.observed {
 		one := &entity.matches[i]
 		if i == 0 || entity.matches[i-1].scannedState != one.scannedState {
 			one.compared++
 		}
-		for _, path := range one.Withheld {
-			if isCompared(one, field{name: path}) || strings.HasPrefix(path, mapping.RelationshipPath("")) {
-				one.withheld[entity.key.Type+"."+path] = true
-			}
-		}
+		one.noteWithheld(func(f field) bool { return entity.isCompared(one, f) })
 	}
 	for _, f := range fieldsOf(entity.matches) {
-		c := s.compareField(entity, f, func(one *match) bool { return isCompared(one, f) })
+		c := s.compareField(entity, f, toFindDrift)
 		s.report.Findings = append(s.report.Findings, c.warnings...)
 		if c.from != nil {
 			s.updateEvent(entity, f, &c)

@@ -33,18 +33,34 @@ func (s *scanner) updateEvent(entity *trackedEntity, f field, c *comparison) {
 	default:
 		return
 	}
-	event.CatalogValue = c.catalog
+	withheld := c.from.withheldParts(f.name)
+	event.CatalogValue = parseExcluded(f.name, c.valueType, withheld).remove(c.valueType, c.catalog)
 	event.ActualValue = convertObserved(c.valueType, c.actual)
 	event.Differences = c.differences
 	event.Origin = c.from.origin()
+	event.Replaced = event.Replaced || s.isReplaced(entity, c.from)
 	event.DetectedAt = now
 	if f.isRelationship {
 		event.Subject = state.RelationshipSubject
 	} else {
 		event.Ignore = c.from.rule().Ignore
+		event.Excluded = append(withheld, entity.repeatedTags(c.from, f)...)
+		event.AlsoSets = entity.tagCopies(c.from, f)
 	}
 	s.live = append(s.live, event)
 	s.batch.Events.Put = append(s.batch.Events.Put, event)
+}
+
+// isReplaced reports whether the resource behind a match has another id than the entity holds, or than it last had.
+func (s *scanner) isReplaced(entity *trackedEntity, one *match) bool {
+	held, given := entity.stored.Properties.Get("id").Scalar(), one.properties.Get("id").Scalar()
+	if one.rule().Open && held != "" && given != "" {
+		return held != given
+	}
+	lastSeen := s.lastSeen[entity.stored.ID]
+	return one.ID != "" && lastSeen != nil && slices.ContainsFunc(lastSeen.Origins(), func(was state.EntityOrigin) bool {
+		return was.Source == one.Source && was.Map == one.rule().Map && was.ResourceID != "" && was.ResourceID != one.ID
+	})
 }
 
 // takeEvent removes the live event of a field from those not dealt with yet, and returns it or nil.
@@ -66,7 +82,7 @@ func (s *scanner) mayStillDiffer(entity *trackedEntity, event *state.Event, c *c
 		return origin.Origin == event.Origin
 	})
 	return isUnchecked && len(s.readsOf(event.TerraformKey)) == 0 &&
-		fieldOf(event).differences(c.valueType, c.catalog, event.ActualValue, parseIgnore(event.Ignore)) != nil
+		comparerOf(event, c.valueType).differs(c.catalog, event.ActualValue)
 }
 
 // closeUnobserved deals with the events of the fields that were not observed. It closes

@@ -22,6 +22,7 @@ func (s *scanner) finishReport() (*Report, error) {
 		}
 	}
 	s.reportEntities()
+	s.warn(s.storedSecretWarning()...)
 	s.report.decideVerdict()
 	return &s.report, nil
 }

@@ -19,17 +19,21 @@ type scannedSource struct {
 	isDeclared bool
 	states     []*scannedState
 	covered    map[string]bool // the results of covers so far, by tag
+
+	normalizers       map[int]map[string]mapping.Normalizer // by the map's index, once compiled
+	failedNormalizers map[string]bool                       // those that have been reported, by pointer
 }
 
 // scannedState is a mapped state, with what is learnt about it while it is compared.
 type scannedState struct {
 	mapping.MappedState
-	source   *scannedSource
-	position int           // among all states of the scan
-	ignores  []ignoreRules // by rule
-	compared int           // entities
-	withheld map[string]bool
-	holds    map[string]presence // by resource address; built when first needed
+	source      *scannedSource
+	position    int                             // among all states of the scan
+	ignores     []ignoreRules                   // by rule
+	normalizers []map[string]mapping.Normalizer // by rule, and then by property
+	compared    int                             // entities
+	withheld    map[string]bool
+	holds       map[string]presence // by resource address; built when first needed
 }
 
 // presence says whether a state has a resource.
@@ -45,11 +49,24 @@ func newScannedState(mapped mapping.MappedState, from *scannedSource, position i
 	st := &scannedState{MappedState: mapped, source: from, position: position, withheld: map[string]bool{}}
 	for _, rule := range mapped.Rules {
 		st.ignores = append(st.ignores, parseIgnore(rule.Ignore))
+		st.normalizers = append(st.normalizers, from.normalizersOf(rule))
 	}
 	for _, observation := range mapped.Nameless {
 		st.withheld[mapped.Rules[observation.Rule].EntityType+".name"] = true
 	}
 	return st
+}
+
+// normalizersOf returns those of the map behind a rule. The source is nil for a resource that has left its state.
+func (s *scannedSource) normalizersOf(rule mapping.Rule) map[string]mapping.Normalizer {
+	if s == nil {
+		return nil
+	}
+	index := findMap(s.spec, rule.Map, rule.EntityType)
+	if index >= 0 && s.normalizers[index] == nil {
+		s.normalizers[index] = s.spec.Normalizers(index)
+	}
+	return s.normalizers[index]
 }
 
 // fail discards all that the state holds, as if it could not be read.

@@ -59,7 +59,7 @@ func (d *draft) pathsOf(action *kinds.Action) pathTree {
 		"run":             pathTree{}.withScalars("id", "callbackUrl"),
 		"drift": openKeys("catalogValue", "actualValue", "differences").withScalars(
 			"id", "projectId", "envId", "entityId", "entityName", "entityTypeName", "subject", "fieldPath", "source",
-			"resourceAddress", "status", "snoozedUntil", "snoozedBy",
+			"resourceAddress", "replaced", "status", "snoozedUntil", "snoozedBy",
 			"detectedAt", "firstDetectedAt", "updatedAt", "resolvedBy"),
 	}
 	if t := d.entityType(action.AssociatedWith.EntityType); action.AssociatedWith.Scope == kinds.InstanceScope {

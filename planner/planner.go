@@ -10,6 +10,7 @@ package planner
 
 import (
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -45,6 +46,8 @@ type Patch struct {
 	By state.Setter
 	// Ref returns the Mark.Ref for one of an item's provenance keys. It may be nil.
 	Ref func(address kinds.Address, key string) string
+	// Hide returns an entity's properties as the plan may show them. It may be nil.
+	Hide func(address kinds.Address, properties value.Value) value.Value
 }
 
 func (p *Patch) mark(address kinds.Address, key string, declared bool) state.Mark {
@@ -53,6 +56,19 @@ func (p *Patch) mark(address kinds.Address, key string, declared bool) state.Mar
 		mark.Ref = p.Ref(address, key)
 	}
 	return mark
+}
+
+// shown returns a change without the values that must not be printed.
+func (p *Patch) shown(change Change) Change {
+	if p == nil || p.Hide == nil || change.Kind != kinds.KindEntity {
+		return change
+	}
+	for _, wire := range []*value.Value{&change.Before, &change.After} {
+		if properties := wire.Get("properties"); properties.Len() > 0 {
+			*wire = wire.With("properties", p.Hide(change.Address, properties))
+		}
+	}
+	return change
 }
 
 // recordsInfrastructure reports whether the values come from Terraform states, which -force can record as they are.

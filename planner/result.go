@@ -53,7 +53,7 @@ func (p *planning) changes() []Change {
 	p.draft = nil
 	changes := make([]Change, len(p.visibleEdits))
 	for i, s := range p.visibleEdits {
-		changes[i] = s.change()
+		changes[i] = p.Patch.shown(s.change())
 		p.visibleEdits[i] = nil
 	}
 	return changes

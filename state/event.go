@@ -40,6 +40,12 @@ type Event struct {
 	// Ignore holds the mapping's pointers to ignored parts of the value. Accepting the event does not change those
 	// parts.
 	Ignore []string `json:"ignore,omitempty"`
+	// Excluded is the same for pointers without wildcards: to withheld parts, and to tags that another property has too.
+	Excluded []string `json:"excluded,omitempty"`
+	// AlsoSets has, by property and key, the values that accepting a change of tags gives to the provider's copies.
+	AlsoSets value.Value `json:"alsoSets,omitzero"`
+	// Replaced says that the resource's id has changed along with the value.
+	Replaced bool `json:"replaced,omitzero"`
 	Origin
 
 	Status          EventStatus `json:"status"`

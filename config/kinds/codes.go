@@ -86,6 +86,8 @@ const (
 	CodeRenamed         Code = "renamed"
 	CodeOverLimit       Code = "over-limit"
 	CodeUnknownTarget   Code = "unknown-target"
+	CodeNormalizeFailed Code = "normalize-failed"
+	CodeStoredSecret    Code = "stored-secret"
 	CodeWithheld        Code = "withheld"
 	CodeWriteBack       Code = "write-back"
 )

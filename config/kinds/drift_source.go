@@ -47,6 +47,8 @@ type Mapping struct {
 	Properties    value.Value          `json:"properties,omitzero"` // property name to expression; null for the default
 	Relationships []MappedRelationship `json:"relationships,omitempty"`
 	Ignore        []string             `json:"ignore,omitempty"`
+	// Normalize has an expression over "value" for some properties, which both sides go through before they are compared.
+	Normalize value.Value `json:"normalize,omitzero"`
 }
 
 // MappedRelationship gives the names of the entities that a mapped entity should point to.
@@ -174,6 +176,13 @@ func decodeMapping(f *fields) Mapping {
 	mapping.Name = f.text("name")
 	mapping.Properties = f.typed("properties", textMapType)
 	mapping.Ignore = f.pointers("ignore")
+	mapping.Normalize = f.typed("normalize", textMapType)
+	for name := range mapping.Normalize.Members() {
+		if _, isNamed := mapping.Properties.Lookup(name); !isNamed && !mapping.Properties.IsNull() {
+			f.fail(Errorf(CodeInvalidField, "Invalid value", `The map's "properties" has no %s to normalize.%s`,
+				words.Quote(name), words.Choices(name, mapping.Properties.Keys())), "normalize", name)
+		}
+	}
 	seen := map[string]bool{}
 	f.each("relationships", "relationship in a map", func(f *fields) {
 		relationship := MappedRelationship{RelationshipType: f.name("relationshipType"), To: f.required().text("to")}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"terrantula/config"
 	"terrantula/config/kinds"
 	"terrantula/drift/tfstate"
 )
@@ -33,10 +32,7 @@ func (e *mappingError) Error() string { return e.message }
 func newMapper(from Source, declared map[string][]string) (*mapper, error) {
 	m := &mapper{
 		source: from.Name, declared: declared,
-		bindings: map[string]cty.Value{}, byLabel: map[string][]*compiledMap{},
-	}
-	for name, bound := range from.Bindings.Members() {
-		m.bindings[name] = config.ToCty(bound)
+		bindings: from.boundValues(), byLabel: map[string][]*compiledMap{},
 	}
 	specs := from.MapsOrDefault()
 	for i, spec := range specs {

@@ -77,7 +77,9 @@ type Observation struct {
 	Properties jsontext.Value `json:"properties,omitzero"`
 	// Relationships is a JSON object too. It has the sorted names of the targets, by relationship type.
 	Relationships jsontext.Value `json:"relationships,omitzero"`
-	Withheld      []string       `json:"withheld,omitempty"` // the paths of sensitive fields
+	Withheld      []string       `json:"withheld,omitempty"` // the paths of the fields that are sensitive as a whole
+	// WithheldParts are JSON pointers into Properties, each below a property, to the sensitive parts. Those are null.
+	WithheldParts []string `json:"withheldParts,omitempty"`
 }
 
 // Link says that one observation uses another. Both are indexes into Observations.

@@ -75,6 +75,6 @@ func NeedsNewClient(declared *kinds.DriftSource) bool {
 		return false // it fails in the same way for every client
 	}
 	return compiled.usesState || slices.ContainsFunc(declared.Maps, func(m kinds.Mapping) bool {
-		return !m.NamesManagedType() || m.ForEach != "" || len(m.Relationships) > 0
+		return !m.NamesManagedType() || m.ForEach != "" || len(m.Relationships) > 0 || m.Normalize.Len() > 0
 	})
 }

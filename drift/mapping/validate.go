@@ -75,6 +75,11 @@ func (o *Observation) validate() error {
 	if o.Name != value.Normalize(o.Name) || slices.ContainsFunc(value.UnionKeys(properties, relationships), hasNUL) {
 		return errors.New("its names must be in NFC, and hold no NUL")
 	}
+	for _, pointer := range o.WithheldParts {
+		if !strings.HasPrefix(pointer, "/") || len(value.PointerSteps(pointer)) < 2 || hasNUL(pointer) {
+			return errors.New("a withheld part must be a JSON pointer to a part of a property")
+		}
+	}
 	if relationships.OrEmptyObject().Shape() != value.ObjectShape {
 		return errors.New("its relationships must be an object")
 	}
