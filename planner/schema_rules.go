@@ -77,9 +77,12 @@ func (d *draft) checkCell(check *schemaFindings, cell *kinds.Cell) {
 
 func (d *draft) checkMap(check *schemaFindings, mapping *kinds.Mapping, index string) {
 	from := d.entityType(mapping.EntityType) // nil in a "*" map that takes it from each resource
-	for name := range mapping.Properties.Members() {
-		if from != nil {
+	if from != nil {
+		for name := range mapping.Properties.Members() {
 			check.requireProperty(from, name, "maps", index, "properties", name)
+		}
+		for name := range mapping.Normalize.Members() {
+			check.requireProperty(from, name, "maps", index, "normalize", name)
 		}
 	}
 	for i, mapped := range mapping.Relationships {
