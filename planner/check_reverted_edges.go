@@ -20,7 +20,7 @@ func (revertedEdgesCheck) check(p *planning) []problem {
 	var problems []problem
 	warned := map[*item]bool{}
 	for _, edge := range p.edges {
-		if mark, isPutBack := edge.putsBack(); isPutBack && edge.declaredBy.ok() {
+		if mark, isPutBack := edge.putsBack(); isPutBack && edge.declaredBy != nil {
 			warned[edge.declaredBy] = true
 			problems = append(problems, problemOf(edge.declaredBy, putBackWarning(edge, mark)))
 		}

@@ -22,6 +22,10 @@ func (p *Plan) Digest() string {
 	var line []byte
 	for i := range p.Changes {
 		c := &p.Changes[i]
+		// This follows from the other changes, and the first release did not plan it.
+		if c.Kind == kinds.KindBlueprint && (c.Cause == Replace || c.Cause == Prune) {
+			continue
+		}
 		line = fmt.Appendf(line[:0], "%s %s %s %s ", c.Action, c.Cause, c.Env, c.Address)
 		line = append(c.Before.AppendJSON(line), ' ')
 		line = append(c.After.AppendJSON(line), '\n')

@@ -89,10 +89,13 @@ func evaluate(reader state.Reader, input Input) (*planning, error) {
 //   - The checks follow all edits, so that the order of the items cannot matter to them.
 //   - Moves are settled at the very end, because any step or check may fail the declaration of a new name.
 func (p *planning) runSteps() {
-	// Failures carry over from the previous pass. Warnings and skips are worked out again.
+	// Failures carry over from the previous pass. Warnings and skips are worked out again, except that
+	// a failed item still says that it reverts an accept: that is often why it fails, and write-back mends it.
 	for _, it := range slices.Concat(p.items, p.deletions) {
-		it.warnings = nil
 		it.skipped = ""
+		it.warnings = slices.DeleteFunc(it.warnings, func(warning kinds.Finding) bool {
+			return it.ok() || warning.Code != kinds.CodeRevertsAcceptedDrift
+		})
 	}
 	if p.RollbackTo > 0 {
 		p.rollBack()
