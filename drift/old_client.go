@@ -35,7 +35,8 @@ func upgradeResult(old *mapping.Result, declared map[string]*mapping.Source) (*m
 		spec := declared[original.Source]
 		if spec != nil && mapping.NeedsNewClient(&spec.DriftSource) {
 			return nil, kinds.Refuse(kinds.Invalid,
-				"drift source %s uses features that this client does not know, so nothing was changed; upgrade Terrantula",
+				"drift source %s uses features that this client does not know, so nothing was changed; "+
+					"upgrade Terrantula",
 				words.Quote(spec.Name))
 		}
 		if _, listed := positions[original.Source]; !listed {

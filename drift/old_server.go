@@ -100,7 +100,8 @@ func (r *Report) countObserved(read *mapping.Result, tracked []Tracked) map[kind
 				r.Verdict.Compared++
 			default:
 				unmanaged = append(unmanaged, address)
-				r.UnmanagedEntities = append(r.UnmanagedEntities, UnmanagedEntity{address, mapped.Tag, observation.Address})
+				r.UnmanagedEntities = append(r.UnmanagedEntities,
+					UnmanagedEntity{address, mapped.Tag, observation.Address})
 			}
 			observed[address] = true
 		}
@@ -110,7 +111,8 @@ func (r *Report) countObserved(read *mapping.Result, tracked []Tracked) map[kind
 		slices.SortFunc(unmanaged, kinds.Address.Compare)
 		r.Findings = append(r.Findings, kinds.Warningf(kinds.CodeUnmanaged, "Entities are not in the catalog",
 			`The states have %s that the catalog lacks: %s. Declare them in a blueprint, or leave them out with a `+
-				`"where" in the map.`, words.Count(len(unmanaged), "entity"), listAddresses(unmanaged)).About(unmanaged...))
+				`"where" in the map.`,
+			words.Count(len(unmanaged), "entity"), listAddresses(unmanaged)).About(unmanaged...))
 	}
 	return observed
 }
@@ -132,6 +134,7 @@ func (r *Report) addUnseen(read *mapping.Result, tracked []Tracked, observed map
 	if len(r.Unwatched) > 0 {
 		r.Findings = append(r.Findings, kinds.Warningf(kinds.CodeUnwatched, "Entities are no longer watched",
 			"No state that was read gives %s any more: %s. To learn whether they are missing, upgrade Terrantula "+
-				"on the server.", words.Count(len(r.Unwatched), "entity"), listAddresses(r.Unwatched)).About(r.Unwatched...))
+				"on the server.",
+			words.Count(len(r.Unwatched), "entity"), listAddresses(r.Unwatched)).About(r.Unwatched...))
 	}
 }

@@ -94,7 +94,9 @@ func (l *Local) ScanAsServer(ctx context.Context, read *mapping.Result, dryRun b
 func (l *Local) runScan(ctx context.Context, job drift.Scan, dryRun bool) (*drift.Report, error) {
 	job.Env = l.Scope.Env
 	if dryRun {
-		return read(ctx, l, func(reader state.Reader) (*drift.Report, error) { return job.Preview(reader, l.stamp("")) })
+		return read(ctx, l, func(reader state.Reader) (*drift.Report, error) {
+			return job.Preview(reader, l.stamp(""))
+		})
 	}
 	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) { return job.Apply(tx, l.stamp("")) })
 }

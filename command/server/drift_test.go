@@ -38,8 +38,9 @@ const (
 		{"kind": "Entity", "entityType": "App", "name": "b", "properties": {"size": 1}},
 		{"kind": "Relationship", "relationshipType": "on", "from": "a", "to": "h1"},
 		{"kind": "Relationship", "relationshipType": "on", "from": "b", "to": "h2"}`
-	placedSource = `{"kind": "DriftSource", "name": "apps", "state": ["live/**/*.tfstate"], "maps": [{"resourceType": "app",
-		"entityType": "App", "name": "self.name", "relationships": [{"relationshipType": "on", "to": "self.host"}]}]}`
+	placedSource = `{"kind": "DriftSource", "name": "apps", "state": ["live/**/*.tfstate"], "maps": [
+		{"resourceType": "app", "entityType": "App", "name": "self.name",
+		"relationships": [{"relationshipType": "on", "to": "self.host"}]}]}`
 )
 
 // newAppsFixture adds the environment "placed", whose states agree with it and have been scanned.
@@ -65,8 +66,9 @@ func (f *fixture) statePath(app string) string {
 
 func (f *fixture) deploy(app, host string) {
 	must(0, os.MkdirAll(filepath.Dir(f.statePath(app)), 0o700))
-	must(0, os.WriteFile(f.statePath(app), fmt.Appendf(nil, `{"version": 4, "lineage": %q, "resources": [{"mode": "managed",
-		"type": "app", "name": "x", "instances": [{"attributes": {"id": %[1]q, "name": %[1]q, "size": 1, "host": %q}}]}]}`,
+	must(0, os.WriteFile(f.statePath(app), fmt.Appendf(nil, `{"version": 4, "lineage": %q, "resources": [
+		{"mode": "managed", "type": "app", "name": "x",
+		"instances": [{"attributes": {"id": %[1]q, "name": %[1]q, "size": 1, "host": %q}}]}]}`,
 		app, host), 0o600))
 }
 
@@ -152,7 +154,8 @@ func TestWakeAndForget(t *testing.T) {
 	wantText(t, f.expect(200, "member", "POST", event+"/wake", ""), `"status":"open"`, `"snoozedBy":null`)
 
 	for body, status := range map[string]int{
-		`{}`: 400, `{"addresses": ["cell.prod"]}`: 400, `{"addresses": [""]}`: 400, `{"addresses": ["entity.App.a"]}`: 404,
+		`{}`: 400, `{"addresses": ["cell.prod"]}`: 400, `{"addresses": [""]}`: 400,
+		`{"addresses": ["entity.App.a"]}`: 404,
 	} {
 		f.expect(status, "member", "POST", placed+"/drift-forget", body)
 	}

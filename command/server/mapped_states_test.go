@@ -13,17 +13,21 @@ import (
 const everyField = `{
 "sources": [
 	{"name": "apps", "locations": ["live/**/*.tfstate"], "warnings": [{"code": "unused-map", "severity": "warning",
-		"summary": "s", "detail": "d", "addresses": ["drift_source.apps"], "range": {"file": "f", "line": 1, "column": 1}}]},
-	{"locations": ["x/*"], "overridden": true, "maps": [{"resourceType": "app", "entityType": "App", "name": "self.name"}]}],
+		"summary": "s", "detail": "d", "addresses": ["drift_source.apps"],
+		"range": {"file": "f", "line": 1, "column": 1}}]},
+	{"locations": ["x/*"], "overridden": true,
+		"maps": [{"resourceType": "app", "entityType": "App", "name": "self.name"}]}],
 "readings": [
-	{"tag": "bare-tf:live/a.tfstate", "lineage": "a", "serial": 1, "source": "apps", "sameAs": "bare-tf:y", "matches": ["a"],
+	{"tag": "bare-tf:live/a.tfstate", "lineage": "a", "serial": 1, "source": "apps",
+	"sameAs": "bare-tf:y", "matches": ["a"],
 	"rules": [{"entityType": "App", "map": "app", "ignore": ["/tags/x"], "fields": ["size", "relationship.on"]},
 		{"entityType": "Host", "map": "*", "open": true, "implied": true}],
 	"observations": [
-		{"rule": 0, "name": "a", "address": "app.x", "id": "1", "properties": {"size": 2}, "relationships": {"on": ["h3"]},
-			"withheld": ["key"]},
+		{"rule": 0, "name": "a", "address": "app.x", "id": "1", "properties": {"size": 2},
+			"relationships": {"on": ["h3"]}, "withheld": ["key"]},
 		{"rule": 1, "name": "h3", "address": "host.x", "properties": {}}],
-	"unmapped": ["other.x"], "nameless": [{"rule": 0, "name": "", "address": "app.y"}], "links": [{"from": 0, "to": 1}]},
+	"unmapped": ["other.x"], "nameless": [{"rule": 0, "name": "", "address": "app.y"}],
+	"links": [{"from": 0, "to": 1}]},
 	{"tag": "bare-tf:x/1", "rules": [{"entityType": "App", "map": "app"}],
 	"observations": [{"rule": 0, "name": "n", "address": "app.x", "properties": {}}]},
 	{"tag": "bare-tf:live/c.tfstate", "source": "apps", "failure": {"code": "source-failed", "severity": "error",
@@ -84,7 +88,8 @@ func TestOddMappedStatesNeverBreakTheServer(t *testing.T) {
 			for odd := range mutations(body) {
 				reply := f.serve(f.request("admin", "POST", placed+path, strings.NewReader(odd.String())))
 				if reply.Code >= 500 {
-					t.Errorf("%d for %.3000s", reply.Code, strings.ReplaceAll(odd.String(), strings.Repeat("é", 19_999), ""))
+					t.Errorf("%d for %.3000s", reply.Code,
+						strings.ReplaceAll(odd.String(), strings.Repeat("é", 19_999), ""))
 				}
 			}
 		})

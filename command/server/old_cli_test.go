@@ -31,7 +31,8 @@ func TestOldCLICanDecodeEverySource(t *testing.T) {
 		} `json:"sources"`
 	}
 	for _, reply := range []value.Value{
-		f.asOldCLI(200, "GET", placed+"/drift-setup", ""), f.asOldCLI(200, "GET", project, "").Get("metadata").Get("drift"),
+		f.asOldCLI(200, "GET", placed+"/drift-setup", ""),
+		f.asOldCLI(200, "GET", project, "").Get("metadata").Get("drift"),
 	} {
 		var decoded sources
 		if err := json.Unmarshal([]byte(reply.String()), &decoded); err != nil || len(decoded.Sources) == 0 {

@@ -53,7 +53,8 @@ func oldServer(t *testing.T, tracked ...string) *Client {
 		})
 	}
 	for i, name := range tracked {
-		tracked[i] = `{"address": "entity.App.` + name + `", "source": "bare-tf:live/` + name + `", "status": "current"}`
+		tracked[i] = `{"address": "entity.App.` + name + `", "status": "current", ` +
+			`"source": "bare-tf:live/` + name + `"}`
 	}
 	reply("/", 404, `{"code": "not-found", "error": "there is no such route; /openapi.json lists them"}`)
 	reply("POST "+env+"/drift-events/wake", 405, `{"code": "method-not-allowed", "error": "this route takes GET"}`)
@@ -62,7 +63,8 @@ func oldServer(t *testing.T, tracked ...string) *Client {
 	reply("GET "+env+"/drift-events", 200, `[]`)
 	reply("GET "+env+"/drift-events/1", 200, `{"id": "1", "fieldPath": "size"}`)
 	reply("POST "+env+"/drift-events/accept", 200, `{}`)
-	reply("POST "+env+"/drift-events/scan", 200, `{"sources": [{"source": "bare-tf:live/a", "status": "ok", "observed": 1}]}`)
+	reply("POST "+env+"/drift-events/scan", 200,
+		`{"sources": [{"source": "bare-tf:live/a", "status": "ok", "observed": 1}]}`)
 	reply("POST "+env+"/import", 200, `{"formatVersion": "1", "applied": true}`)
 	reply("POST "+env+"/apply", 200, `{"formatVersion": "1", "applied": true}`)
 	server := httptest.NewServer(mux)
@@ -77,7 +79,8 @@ func mappedApps(label string, names ...string) *mapping.Result {
 		Rules: []mapping.Rule{{EntityType: "App", Map: label, Fields: []string{"size"}}},
 	}
 	for _, name := range names {
-		mapped.Observations = append(mapped.Observations, mapping.Observation{Name: name, Address: "app." + name, ID: name})
+		mapped.Observations = append(mapped.Observations,
+			mapping.Observation{Name: name, Address: "app." + name, ID: name})
 	}
 	return &mapping.Result{
 		States:  []*mapping.MappedState{mapped},
@@ -99,7 +102,8 @@ func TestScanOnAnOldServerHasATrueVerdict(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := drift.Verdict{NoDrift: test.unmanaged+test.unwatched == 0, Compared: 1}
-		if report.Verdict != want || len(report.UnmanagedEntities) != test.unmanaged || len(report.Unwatched) != test.unwatched {
+		if report.Verdict != want || len(report.UnmanagedEntities) != test.unmanaged ||
+			len(report.Unwatched) != test.unwatched {
 			t.Errorf("%v: the report is %+v", test, report)
 		}
 	}
@@ -111,7 +115,8 @@ func TestImportAndEventsOnAnOldServer(t *testing.T) {
 	if err != nil || !plan.Applied {
 		t.Errorf("the import gave %v, %v", plan, err)
 	}
-	if event, err := c.Event(t.Context(), "1"); err != nil || event.Subject != state.PropertySubject || event.ID != "1" {
+	event, err := c.Event(t.Context(), "1")
+	if err != nil || event.Subject != state.PropertySubject || event.ID != "1" {
 		t.Errorf("the event is %v, %v", event, err)
 	}
 }

@@ -80,6 +80,8 @@ export interface ScanResult {
   renamed: { from: string; to: string }[]
   /** Entities of mapped types that no state has held, or that were forgotten. */
   untracked: string[]
+  /** Properties that a map names and the catalog has, but that no resource has given for the entity. */
+  unobserved: { address: string; fieldPath: string }[]
   verdict: Verdict
   findings: Finding[]
 }

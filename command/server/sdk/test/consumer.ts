@@ -89,7 +89,7 @@ async function testScans(): Promise<void> {
   same(await driftEvents.count(scope), { count: 1 })
   hasFields<ScanResult>(report, {
     sources: 1, vanishedStates: 1, skippedSources: 1, opened: 1, refreshed: 1, closed: 1, snoozed: 1, events: 1, missing: 1,
-    unmanaged: 1, unmanagedEntities: 1, unwatched: 1, renamed: 1, untracked: 1, verdict: 1, findings: 1,
+    unmanaged: 1, unmanagedEntities: 1, unwatched: 1, renamed: 1, untracked: 1, unobserved: 1, verdict: 1, findings: 1,
   })
   hasFields<StateReport>(report.sources[0]!, { source: 1, driftSource: 1, status: 1, error: 1, observed: 1, withheld: 1 })
   hasFields<Verdict>(report.verdict, {
