@@ -9,25 +9,44 @@ import (
 // maxColumns is Excel's limit.
 const maxColumns = 16_384
 
+// maxTitleRows keeps a long sheet of one column, with a stray separator near its end, from being read as titles.
+const maxTitleRows = 20
+
 // reader splits text into rows. Unlike encoding/csv, it allows padding after a closing quote.
 type reader struct {
-	rest       string // its line breaks are all "\n"
+	text       string
+	rest       string // the end of text, not yet read
 	line       int
 	separators string
+	withSpans  bool
 }
 
 type row struct {
 	cells []string
-	line  int // on which it starts
+	spans []Span // only if the reader is asked for them
+	line  int    // on which it starts
 }
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func isLineBreak(c rune) bool { return c == '\n' || c == '\r' }
+
+func countLineBreaks(text string) int {
+	return strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
+}
+
+func (r *reader) offset() int { return len(r.text) - len(r.rest) }
 
 // isPadding includes the invisible characters that pasting from a web page leaves behind.
 func isPadding(c rune) bool { return unicode.IsSpace(c) || c == '\u200B' || c == '\uFEFF' }
 
 // readSeparatorLine reads Excel's "sep=;", if the text starts with one.
 func (r *reader) readSeparatorLine() bool {
-	line, rest, _ := strings.Cut(r.rest, "\n")
-	line = strings.TrimPrefix(line, `"`)
+	end := strings.IndexFunc(r.rest, isLineBreak)
+	if end < 0 {
+		end = len(r.rest)
+	}
+	line := strings.TrimPrefix(r.rest[:end], `"`)
 	const prefix = "sep="
 	if len(line) <= len(prefix) || !strings.EqualFold(line[:len(prefix)], prefix) {
 		return false
@@ -36,8 +55,8 @@ func (r *reader) readSeparatorLine() bool {
 	if !strings.ContainsAny(separator, separators+"|:") || strings.Trim(line[len(prefix):], separator+`" `) != "" {
 		return false
 	}
-	r.rest = rest
-	r.line++
+	r.rest = r.rest[end:]
+	r.endCell()
 	r.separators = separator
 	return true
 }
@@ -47,15 +66,15 @@ func (r *reader) headerLine() (text string, line int) {
 	text = strings.TrimLeftFunc(r.rest, func(c rune) bool {
 		return isPadding(c) || strings.ContainsRune(separators, c)
 	})
-	start := strings.LastIndexByte(r.rest[:len(r.rest)-len(text)], '\n') + 1
+	start := strings.LastIndexFunc(r.rest[:len(r.rest)-len(text)], isLineBreak) + 1
 	text = r.rest[start:]
-	line = r.line + strings.Count(r.rest[:start], "\n")
+	line = r.line + countLineBreaks(r.rest[:start])
 	quoted := false
 	for i, c := range text {
 		if c == '"' {
 			quoted = !quoted
 		}
-		if c == '\n' && !quoted {
+		if isLineBreak(c) && !quoted {
 			return text[:i], line
 		}
 	}
@@ -65,33 +84,56 @@ func (r *reader) headerLine() (text string, line int) {
 // nextRow returns the next row that is not empty. At the end of the text, the row has no cells.
 func (r *reader) nextRow() (row, error) {
 	var cells []string
+	var spans []Span
 	for r.rest != "" {
 		line := r.line
-		cells = cells[:0]
+		cells, spans = cells[:0], spans[:0]
 		for more := true; more; more = r.endCell() {
-			cell, err := r.cell()
+			cell, span, err := r.cell()
 			if err != nil {
 				return row{}, err
 			}
 			cells = append(cells, strings.TrimFunc(cell, isPadding))
+			if r.withSpans {
+				spans = append(spans, span)
+			}
 			if len(cells) > maxColumns {
 				return row{}, errorf(line, "the limit for a row is 16,384 cells")
 			}
 		}
 		if slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
-			return row{cells, line}, nil
+			return row{cells, spans, line}, nil
 		}
 	}
 	return row{}, nil
 }
 
-func (r *reader) endsCell(c rune) bool { return c == '\n' || strings.ContainsRune(r.separators, c) }
+// skipTitles passes over the rows that have one filled cell. It reports whether there were any, with a wider row
+// below them.
+func (r *reader) skipTitles() bool {
+	for skipped := range maxTitleRows + 1 {
+		ahead := *r
+		next, err := ahead.nextRow()
+		if err != nil || next.cells == nil {
+			return false
+		}
+		if len(slices.DeleteFunc(next.cells, func(cell string) bool { return cell == "" })) > 1 {
+			return skipped > 0
+		}
+		*r = ahead
+	}
+	return false
+}
+
+func (r *reader) endsCell(c rune) bool {
+	return isLineBreak(c) || strings.ContainsRune(r.separators, c)
+}
 
 func (r *reader) skipPadding() {
 	r.rest = strings.TrimLeftFunc(r.rest, func(c rune) bool { return isPadding(c) && !r.endsCell(c) })
 }
 
-func (r *reader) cell() (string, error) {
+func (r *reader) cell() (string, Span, error) {
 	r.skipPadding()
 	if strings.HasPrefix(r.rest, `"`) {
 		return r.quotedCell()
@@ -100,16 +142,17 @@ func (r *reader) cell() (string, error) {
 	if end < 0 {
 		end = len(r.rest)
 	}
-	cell := r.rest[:end]
+	cell := strings.TrimRightFunc(r.rest[:end], isPadding)
+	span := Span{r.offset(), r.offset() + len(cell)}
 	r.rest = r.rest[end:]
-	return cell, nil
+	return cell, span, nil
 }
 
-func (r *reader) quotedCell() (string, error) {
+func (r *reader) quotedCell() (string, Span, error) {
 	for end := 1; ; end += len(`""`) {
 		length := strings.IndexByte(r.rest[end:], '"')
 		if length < 0 {
-			return "", errorf(r.line,
+			return "", Span{}, errorf(r.line,
 				"a quote opens a cell here and is never closed. Close it, and double any quote inside")
 		}
 		end += length
@@ -117,15 +160,19 @@ func (r *reader) quotedCell() (string, error) {
 			continue
 		}
 		cell := r.rest[1:end]
+		span := Span{r.offset(), r.offset() + end + 1}
 		r.rest = r.rest[end+1:]
 		r.skipPadding()
 		if r.rest != "" && !r.endsCell(rune(r.rest[0])) {
-			return "", errorf(r.line,
+			return "", Span{}, errorf(r.line,
 				"a quoted cell that starts here has text after its closing quote. Quote the whole cell, "+
 					"and double any quote inside")
 		}
-		r.line += strings.Count(cell, "\n")
-		return strings.ReplaceAll(cell, `""`, `"`), nil
+		if breaks := countLineBreaks(cell); breaks > 0 {
+			r.line += breaks
+			cell = lineBreaks.Replace(cell)
+		}
+		return strings.ReplaceAll(cell, `""`, `"`), span, nil
 	}
 }
 
@@ -134,9 +181,12 @@ func (r *reader) endCell() (more bool) {
 	if r.rest == "" {
 		return false
 	}
-	more = r.rest[0] != '\n'
+	more = !isLineBreak(rune(r.rest[0]))
 	if !more {
 		r.line++
+	}
+	if strings.HasPrefix(r.rest, "\r\n") {
+		r.rest = r.rest[1:]
 	}
 	r.rest = r.rest[1:]
 	return more

@@ -3,7 +3,6 @@
 package sheet
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,14 @@ const separators = ",;\t"
 type Table struct {
 	Columns []string
 	Rows    [][]string
+	Lines   []int    // on which each row starts
+	Spans   [][]Span // of each cell in Rows; only ParseWithSpans gives them
+	// Separators holds the character that ends a cell. In a sheet of one column, it holds all that could.
+	Separators string
 }
+
+// Span is the range of bytes that a cell takes in the text, with its quotes and without the padding around it.
+type Span struct{ Start, End int }
 
 // Error is an error on one line of a sheet.
 type Error struct {
@@ -34,39 +40,88 @@ func errorf(line int, format string, args ...any) error {
 	return &Error{line, fmt.Sprintf(format, args...)}
 }
 
-// Parse reads a header line and the rows below it. Its errors are of type *Error.
-func Parse(text string) (Table, error) {
-	start := reader{rest: lineBreaks.Replace(strings.TrimPrefix(text, "\uFEFF")), line: 1}
+// Parse reads a header line and the rows below it. It skips titles above the header. Its errors are of type *Error.
+func Parse(text string) (Table, error) { return parse(reader{text: text}) }
+
+// ParseWithSpans is Parse, and also says where each cell is.
+func ParseWithSpans(text string) (Table, error) { return parse(reader{text: text, withSpans: true}) }
+
+func parse(start reader) (Table, error) {
+	start.rest, start.line = strings.TrimPrefix(start.text, "\uFEFF"), 1
+	possible := separators
+	var candidates []string
 	if start.readSeparatorLine() {
-		return readTable(start)
-	}
-	candidates := rankSeparators(start)
-	if len(candidates) == 0 {
+		possible, candidates = start.separators, []string{start.separators}
+	} else if candidates = rankSeparators(start); len(candidates) == 0 {
 		// Split on all of them, so that a title above a table is not mistaken for a header with one column.
-		start.separators = separators
-		return readTable(start)
+		candidates = []string{separators}
 	}
+	table, err := readBest(readersFor(start, candidates))
+	if err == nil {
+		return table, nil
+	}
+	// A first line that has several columns, and a row that fits them, is no title.
+	if len(table.Columns) > 1 && len(table.Rows) > 0 {
+		return Table{}, err
+	}
+	below, belowErr := readBest(belowTitles(start, possible))
+	switch {
+	case belowErr == nil && len(below.Rows) > 0:
+		return below, nil
+	case belowErr != nil && (len(table.Columns) == 1 || len(below.Rows) > 0):
+		return Table{}, belowErr
+	}
+	return Table{}, err
+}
+
+func readersFor(start reader, candidates []string) []reader {
+	readers := make([]reader, len(candidates))
+	for i, separator := range candidates {
+		readers[i] = start
+		readers[i].separators = separator
+	}
+	return readers
+}
+
+// belowTitles returns a reader for each separator under which the text starts with titles. It keeps only those that
+// find the highest header, since the others would skip rows of the table.
+func belowTitles(start reader, possible string) []reader {
+	var readers []reader
+	for _, r := range readersFor(start, strings.Split(possible, "")) {
+		if r.skipTitles() {
+			readers = append(readers, r)
+		}
+	}
+	if len(readers) < 2 {
+		return readers
+	}
+	highest := slices.MinFunc(readers, func(a, b reader) int { return a.line - b.line })
+	return readersFor(highest, rankSeparators(highest))
+}
+
+// readBest returns the table of the first reader that finds no fault. If all do, it returns the first one's error,
+// and what it had read by then.
+func readBest(readers []reader) (Table, error) {
 	var found []Table
+	var partial Table
 	var firstErr error
-	for _, separator := range candidates {
-		start.separators = separator
-		table, err := readTable(start)
-		firstErr = cmp.Or(firstErr, err)
+	for _, r := range readers {
+		table, err := readTable(r)
 		if err == nil {
 			found = append(found, table)
+		} else if firstErr == nil {
+			partial, firstErr = table, err
 		}
 	}
 	switch {
 	case len(found) == 0:
-		return Table{}, firstErr
+		return partial, firstErr
 	case len(found) > 1 && len(found[0].Columns) == len(found[1].Columns):
-		_, line := start.headerLine()
-		return Table{}, errorf(line, `more than one separator fits. Name it on a first line, as in "sep=;"`)
+		_, line := readers[0].headerLine()
+		return found[0], errorf(line, `more than one separator fits. Name it on a first line, as in "sep=;"`)
 	}
 	return found[0], nil
 }
-
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // rankSeparators returns the separators that occur in the header outside quotes, the most frequent first.
 func rankSeparators(r reader) []string {
@@ -98,7 +153,7 @@ func readTable(r reader) (Table, error) {
 		return Table{}, errorf(1, "there is no header. Start with a line of column names")
 	}
 	h := header{row: first}
-	table := Table{}
+	table := Table{Separators: r.separators}
 	if table.Columns, err = h.names(); err != nil {
 		return Table{}, err
 	}
@@ -107,14 +162,18 @@ func readTable(r reader) (Table, error) {
 		if err != nil || next.cells == nil {
 			return table, err
 		}
-		cells, err := h.pick(next)
-		if err != nil {
-			return Table{}, err
+		if err := h.check(next); err != nil {
+			return table, err
 		}
+		cells := pick(&h, next.cells)
 		if len(cells) > 1 && slices.Equal(cells, table.Columns) {
-			return Table{}, errorf(next.line, "the header is repeated here. Delete the line")
+			return table, errorf(next.line, "the header is repeated here. Delete the line")
 		}
 		table.Rows = append(table.Rows, cells)
+		table.Lines = append(table.Lines, next.line)
+		if r.withSpans {
+			table.Spans = append(table.Spans, pick(&h, next.spans))
+		}
 	}
 }
 
@@ -147,26 +206,33 @@ func (h *header) names() ([]string, error) {
 }
 
 // pick returns the cells of the named columns.
-func (h *header) pick(r row) ([]string, error) {
-	if len(r.cells) < h.width {
-		return nil, h.wrongCellCount(r)
+func pick[Cell any](h *header, cells []Cell) []Cell {
+	picked := make([]Cell, 0, h.named)
+	for i, name := range h.cells[:h.width] {
+		if name != "" {
+			picked = append(picked, cells[i])
+		}
 	}
-	picked := make([]string, 0, h.named)
+	return picked
+}
+
+func (h *header) check(r row) error {
+	if len(r.cells) < h.width {
+		return h.wrongCellCount(r)
+	}
 	for i, cell := range r.cells {
 		switch {
-		case i < h.width && h.cells[i] != "":
-			picked = append(picked, cell)
-		case cell == "":
+		case cell == "" || i < h.width && h.cells[i] != "":
 		case h.named == 1:
-			return nil, errorf(h.line, "this looks like a title, since it has one cell and line %d has more. "+
-				"Delete the lines above the column names; if it is the header, quote the cells that hold a separator",
+			return errorf(h.line, "this has one cell and line %d has more. If it is the header, quote the cells "+
+				"that hold a separator; if it is a title, delete it",
 				r.line)
 		case i < len(h.cells):
-			return nil, errorf(h.line,
+			return errorf(h.line,
 				"column %d has no name, but has a value on line %d. Name the column; if this line is a title, "+
 					"delete it", i+1, r.line)
 		default:
-			return nil, h.wrongCellCount(r)
+			return h.wrongCellCount(r)
 		}
 	}
 	if h.firstRow.cells == nil {
@@ -176,11 +242,11 @@ func (h *header) pick(r row) ([]string, error) {
 	// probably shifted its values.
 	switch own, usual := max(len(r.cells), len(h.cells)), max(len(h.firstRow.cells), len(h.cells)); {
 	case own > usual:
-		return nil, h.wrongCellCount(r)
+		return h.wrongCellCount(r)
 	case own < usual:
-		return nil, h.wrongCellCount(h.firstRow)
+		return h.wrongCellCount(h.firstRow)
 	}
-	return picked, nil
+	return nil
 }
 
 func (h *header) wrongCellCount(r row) error {

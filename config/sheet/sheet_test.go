@@ -34,6 +34,11 @@ var readable = map[string]string{
 	"a,b\n5\" disk,\"\"\n":              "a|b / 5\" disk|",
 	"size, GB;name\n1;a\n":              "size, GB|name / 1|a",
 	"name\nname\n\n\"a, b\"\n":          "name / name / a, b",
+	"Tenants\na,b\n1,2\n":               "a|b / 1|2",
+	"Tenants\nof 2026\na;b\n1,5;2\n":    "a|b / 1,5|2",
+	",Tenants,\r\n,,\r\na,b,c\r\n1,2,3": "a|b|c / 1|2|3",
+	"Tenants, March\n\na;b\n1;2\n":      "a|b / 1|2",
+	"sep=|\nTenants\na|b\n1|2\n":        "a|b / 1|2",
 	"a,b\n":                             "a|b",
 }
 
@@ -47,9 +52,10 @@ func TestWhatSpreadsheetsSave(t *testing.T) {
 
 var faulty = map[string]string{
 	" \n,\n":                        "line 1: there is no header",
-	"Tenants\na,b\n1,2\n":           "line 1: this looks like a title",
-	"Tenants\nof 2026\na;b\n1;2\n":  "line 1: this looks like a title",
-	"\nTenants,,\n,,\na,b,c\n":      "line 2: this looks like a title",
+	"\nTenants,,\n,,\na,b,c\n":      "line 2: this has one cell",
+	"name\nAcme, Inc\n":             "line 1: this has one cell",
+	"Tenants\na,b\n1,2\n3\n":        "line 4: the row has 1 cell,",
+	"a,b\n1,2\nx;y\nz;w\n":          "line 3: the row has 1 cell,",
 	"a,,c\n1,2,3\n":                 "line 1: column 2 has no name",
 	"e\u0301,b,\u00e9\n":            "line 1: columns 1 and 3 are both named",
 	"a,b\n\"1\n\",2\n3\n":           "line 4: the row has 1 cell,",
@@ -71,7 +77,7 @@ func TestErrorsNameTheirLine(t *testing.T) {
 	}
 }
 
-// FuzzParse checks that an error names a line of the text, and that a table
+// FuzzParse checks that an error names a line of the text, that each span holds its cell, and that a table
 // reads back the same from what encoding/csv writes for it.
 func FuzzParse(f *testing.F) {
 	for _, samples := range []map[string]string{readable, faulty} {
@@ -80,7 +86,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		table, err := Parse(text)
+		table, err := ParseWithSpans(text)
 		if err != nil {
 			fault, ok := errors.AsType[*Error](err)
 			if !ok || fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r") {
@@ -88,12 +94,21 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
+		for i, row := range table.Rows {
+			for j, cell := range row {
+				alone := reader{rest: text[table.Spans[i][j].Start:table.Spans[i][j].End]}
+				got, _, err := alone.cell()
+				if err != nil || alone.rest != "" || strings.TrimFunc(got, isPadding) != cell {
+					t.Fatalf("the span of %q holds %q (%v)", cell, got, err)
+				}
+			}
+		}
 		var saved strings.Builder
 		if err := csv.NewWriter(&saved).WriteAll(append([][]string{table.Columns}, table.Rows...)); err != nil {
 			t.Fatal(err)
 		}
 		again, err := Parse("sep=,\n" + saved.String())
-		if diff := cmp.Diff(table, again); err != nil || diff != "" {
+		if diff := cmp.Diff(show(table), show(again)); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
 	})
