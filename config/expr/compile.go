@@ -56,11 +56,7 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 			e.Key = c.rewrite(e.Key)
 		})
 	case *hclsyntax.ConditionalExpr:
-		return &conditional{*edited(e, func(e *hclsyntax.ConditionalExpr) {
-			e.Condition = c.rewrite(e.Condition)
-			e.TrueResult = c.rewrite(e.TrueResult)
-			e.FalseResult = c.rewrite(e.FalseResult)
-		})}
+		return c.conditional(*e)
 	case *hclsyntax.UnaryOpExpr:
 		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.rewrite(e.Val) }))
 	case *hclsyntax.BinaryOpExpr:
@@ -123,6 +119,14 @@ func (c compiler) part(e hclsyntax.Expression) hclsyntax.Expression {
 	default:
 		return c.meter(e)
 	}
+}
+
+func (c compiler) conditional(e hclsyntax.ConditionalExpr) hclsyntax.Expression {
+	constantResults := c.repeated && c.isConstant(e.TrueResult) && c.isConstant(e.FalseResult)
+	e.Condition = c.rewrite(e.Condition)
+	e.TrueResult = c.rewrite(e.TrueResult)
+	e.FalseResult = c.rewrite(e.FalseResult)
+	return &conditional{ConditionalExpr: e, hasConstantResults: constantResults}
 }
 
 func (c compiler) object(e hclsyntax.ObjectConsExpr) hclsyntax.Expression {

@@ -1,12 +1,19 @@
 package expr
 
 import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
 	"errors"
 	"fmt"
+	"net/url"
+	"path"
 	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -22,15 +29,25 @@ var functions = sync.OnceValue(func() map[string]function.Function { return new(
 func (v *Evaluator) Functions() map[string]function.Function {
 	table := map[string]function.Function{
 		"abs":             stdlib.AbsoluteFunc,
+		"alltrue":         truthFunc(false),
+		"anytrue":         truthFunc(true),
+		"base64decode":    base64DecodeFunc(),
+		"base64encode":    textFunc(base64Encode),
+		"basename":        textFunc(path.Base),
 		"ceil":            stdlib.CeilFunc,
 		"chomp":           stdlib.ChompFunc,
 		"chunklist":       stdlib.ChunklistFunc,
+		"cidrhost":        networkFunc(parameters{number("hostnum")}, nil, cidrHost),
+		"cidrnetmask":     networkFunc(nil, nil, cidrNetmask),
+		"cidrsubnet":      networkFunc(parameters{number("newbits"), number("netnum")}, nil, cidrSubnet),
+		"cidrsubnets":     networkFunc(nil, new(number("newbits")), cidrSubnets),
 		"coalesce":        coalesceFunc(),
 		"coalescelist":    stdlib.CoalesceListFunc,
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
 		"contains":        stdlib.ContainsFunc,
 		"csvdecode":       csvDecodeFunc(),
+		"dirname":         textFunc(path.Dir),
 		"distinct":        distinctFunc(),
 		"element":         stdlib.ElementFunc,
 		"endswith":        textTest("suffix", strings.HasSuffix),
@@ -47,7 +64,9 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		"keys":            stdlib.KeysFunc,
 		"log":             stdlib.LogFunc,
 		"lower":           stdlib.LowerFunc,
+		"matchkeys":       matchKeysFunc(),
 		"max":             stdlib.MaxFunc,
+		"md5":             hashFunc(md5.New),
 		"merge":           stdlib.MergeFunc,
 		"min":             stdlib.MinFunc,
 		"one":             oneFunc(),
@@ -59,8 +78,12 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		"replace":         replaceFunc(),
 		"reverse":         stdlib.ReverseListFunc,
 		"setintersection": stdlib.SetIntersectionFunc,
+		"setproduct":      stdlib.SetProductFunc,
 		"setsubtract":     stdlib.SetSubtractFunc,
 		"setunion":        stdlib.SetUnionFunc,
+		"sha1":            hashFunc(sha1.New),
+		"sha256":          hashFunc(sha256.New),
+		"sha512":          hashFunc(sha512.New),
 		"signum":          stdlib.SignumFunc,
 		"slice":           stdlib.SliceFunc,
 		"sort":            stdlib.SortFunc,
@@ -71,6 +94,7 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		"substr":          stdlib.SubstrFunc,
 		"sum":             sumFunc(),
 		"timeadd":         stdlib.TimeAddFunc,
+		"timecmp":         timeCompareFunc(),
 		"title":           stdlib.TitleFunc,
 		"tobool":          stdlib.MakeToFunc(cty.Bool),
 		"tolist":          stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
@@ -78,13 +102,18 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		"tonumber":        stdlib.MakeToFunc(cty.Number),
 		"toset":           stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 		"tostring":        stdlib.MakeToFunc(cty.String),
+		"transpose":       transposeFunc(),
 		"trim":            stdlib.TrimFunc,
 		"trimprefix":      stdlib.TrimPrefixFunc,
 		"trimspace":       stdlib.TrimSpaceFunc,
 		"trimsuffix":      stdlib.TrimSuffixFunc,
 		"upper":           stdlib.UpperFunc,
+		"urlencode":       textFunc(url.QueryEscape),
+		"uuidv5":          uuidV5Func(),
 		"values":          stdlib.ValuesFunc,
+		"versioncmp":      versionCompareFunc(),
 		"yamldecode":      yamlDecodeFunc(),
+		"yamlencode":      ctyyaml.YAMLEncodeFunc,
 		"zipmap":          stdlib.ZipmapFunc,
 	}
 	for name, f := range table {
@@ -110,8 +139,11 @@ var sizeEstimators = map[string]sizeEstimator{
 	"regex":      estimateRegex,
 	"regexall":   estimateRegexAll,
 	"replace":    estimateReplace,
+	"setproduct": estimateSetProduct,
 	"split":      estimateSplit,
 	"tonumber":   estimateNumeral,
+	"transpose":  estimateTranspose,
+	"yamlencode": estimateYAMLEncode,
 }
 
 // bounded refuses a call whose arguments or result would be too large.

@@ -1,9 +1,8 @@
 package expr
 
 import (
-	"errors"
 	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -12,21 +11,39 @@ import (
 )
 
 // To convert a tuple to a list, or an object to a map, cty compares the type of every element with that of every
-// other. This file converts large values without that quadratic step.
+// other. This file converts large values without that quadratic step. Size decides only which code
+// runs: a result is the same at any size.
 
 // manyElements is the size at which cty's conversion becomes noticeably slow.
 const manyElements = 256
 
-func isLarge(v cty.Value) bool {
-	return (v.Type().IsTupleType() || v.Type().IsObjectType()) && !v.IsMarked() && v.IsKnown() && !v.IsNull() &&
-		v.LengthInt() > manyElements
+// isStructure reports whether v is a tuple or object whose elements can be read.
+func isStructure(v cty.Value) bool {
+	return (v.Type().IsTupleType() || v.Type().IsObjectType()) && !v.IsMarked() && v.IsKnown() && !v.IsNull()
 }
 
-// Convert is cty's conversion, in linear time for a long list or a large map.
+func isLarge(v cty.Value) bool { return isStructure(v) && v.LengthInt() > manyElements }
+
+// Convert is cty's conversion, in linear time for a long list or a large map. It also accepts a null among
+// collections.
 func Convert(v cty.Value, want cty.Type) (cty.Value, error) {
-	if !isLarge(v) || !want.IsCollectionType() || want.IsMapType() != v.Type().IsObjectType() {
+	if !isStructure(v) || v.LengthInt() == 0 || !want.IsCollectionType() ||
+		want.IsMapType() != v.Type().IsObjectType() {
 		return convert.Convert(v, want)
 	}
+	if isLarge(v) {
+		return convertElements(v, want)
+	}
+	converted, err := convert.Convert(v, want)
+	if err != nil {
+		if converted, err := convertElements(v, want); err == nil {
+			return converted, nil
+		}
+	}
+	return converted, err
+}
+
+func convertElements(v cty.Value, want cty.Type) (cty.Value, error) {
 	elements := v.AsValueSlice()
 	if err := convertAll(elements, want.ElementType()); err != nil {
 		return cty.NilVal, err
@@ -56,33 +73,10 @@ func convertAll(elements []cty.Value, want cty.Type) (err error) {
 	return nil
 }
 
-var errMixedTypes = errors.New("all elements must have the same type")
-
-// unifyAll converts elements to the type that they have in common.
-func unifyAll(elements []cty.Value) error {
-	var types []cty.Type
-	for _, element := range elements {
-		if ty := element.Type(); ty != cty.DynamicPseudoType && !slices.ContainsFunc(types, ty.Equals) {
-			types = append(types, ty)
-			if len(types) > manyElements {
-				return errMixedTypes
-			}
-		}
-	}
-	if len(types) == 0 {
-		return nil
-	}
-	common, _ := convert.UnifyUnsafe(types)
-	if common == cty.NilType || convertAll(elements, common) != nil || !cty.CanListVal(elements) {
-		return errMixedTypes
-	}
-	return nil
-}
-
 // collectionWanted returns the collection type that a function converts an argument to, or cty.NilType.
 func collectionWanted(name string, position int) cty.Type {
 	switch name {
-	case "tolist", "toset":
+	case "tolist", "toset", "setproduct":
 		return cty.List(cty.DynamicPseudoType)
 	case "tomap":
 		return cty.Map(cty.DynamicPseudoType)
@@ -113,38 +107,75 @@ func (c *convertedArgument) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagno
 	if diagnostics.HasErrors() {
 		return cty.DynamicVal, diagnostics
 	}
-	if !isLarge(value) {
+	if !isStructure(value) {
 		return value, diagnostics
 	}
-	value, err := Convert(value, c.want)
-	if err != nil {
-		return cty.DynamicVal, failure(c,
-			fmt.Errorf("the argument must be a %s: %w", c.want.FriendlyNameForConstraint(), err))
+	converted, err := Convert(value, c.want)
+	switch {
+	case err == nil:
+		return converted, diagnostics
+	case !isLarge(value):
+		return value, diagnostics // HCL's error names the function and its parameter
 	}
-	return value, diagnostics
+	return cty.DynamicVal, failure(c,
+		fmt.Errorf("the argument must be a %s: %w", c.want.FriendlyNameForConstraint(), err))
 }
 
-// conditional is a conditional expression. If either result is large, it returns the chosen one unchanged, and
-// skips HCL's search for a type that fits both.
-type conditional struct{ hclsyntax.ConditionalExpr }
+// conditional is a conditional expression. It converts a tuple or object to the type that it has in common
+// with the other result, in linear time if either is large. If there is none, it returns the chosen one unchanged.
+type conditional struct {
+	hclsyntax.ConditionalExpr
+	hasConstantResults bool // so they need to be converted only once
+
+	convertOnce sync.Once
+	converted   [2]cty.Value
+}
 
 func (c *conditional) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	condition := evaluateNow(c.Condition, scope)
 	ifTrue := evaluateNow(c.TrueResult, scope)
 	ifFalse := evaluateNow(c.FalseResult, scope)
-	if isLarge(ifTrue.value) || isLarge(ifFalse.value) {
-		switch truth, err := convert.Convert(condition.value, cty.Bool); {
-		case err != nil || !condition.isPlain() || ifTrue.value.IsMarked() || ifFalse.value.IsMarked():
-		case truth.True():
-			return ifTrue.Value(scope)
-		default:
-			return ifFalse.Value(scope)
+	byHCL := &hclsyntax.ConditionalExpr{
+		Condition: condition, TrueResult: ifTrue, FalseResult: ifFalse, SrcRange: c.SrcRange,
+	}
+	truth, err := convert.Convert(condition.value, cty.Bool)
+	if err != nil || !condition.isPlain() || ifTrue.value.IsMarked() || ifFalse.value.IsMarked() ||
+		!isStructure(ifTrue.value) && !isStructure(ifFalse.value) {
+		return byHCL.Value(scope)
+	}
+	if !isLarge(ifTrue.value) && !isLarge(ifFalse.value) {
+		if result, diagnostics := byHCL.Value(scope); !diagnostics.HasErrors() {
+			return result, diagnostics
 		}
 	}
-	return (&hclsyntax.ConditionalExpr{
-		Condition:   condition,
-		TrueResult:  ifTrue,
-		FalseResult: ifFalse,
-		SrcRange:    c.SrcRange,
-	}).Value(scope)
+	results := c.toCommonType([2]cty.Value{ifTrue.value, ifFalse.value})
+	if truth.True() {
+		return results[0], ifTrue.diagnostics
+	}
+	return results[1], ifFalse.diagnostics
+}
+
+func (c *conditional) toCommonType(results [2]cty.Value) [2]cty.Value {
+	if !c.hasConstantResults || !results[0].IsKnown() || !results[1].IsKnown() {
+		return toCommonType(results)
+	}
+	c.convertOnce.Do(func() { c.converted = toCommonType(results) })
+	return c.converted
+}
+
+func toCommonType(results [2]cty.Value) [2]cty.Value {
+	a, b := results[0].Type(), results[1].Type()
+	if a == cty.DynamicPseudoType || b == cty.DynamicPseudoType {
+		return results
+	}
+	common := commonType([]cty.Type{a, b})
+	if common == cty.NilType {
+		return results
+	}
+	for i, result := range results {
+		if converted, err := Convert(result, common); err == nil {
+			results[i] = converted
+		}
+	}
+	return results
 }

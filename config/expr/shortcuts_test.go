@@ -77,17 +77,49 @@ func TestShortcutsAgreeWithTheirFunctions(t *testing.T) {
 
 func TestLargeCollectionsConvertAsCtyWould(t *testing.T) {
 	for _, element := range []string{
-		`"t${i % 7}"`, `[i, "a", null][i % 3]`, `{ a = [i, "x"][i % 2] }`, `[i, []][i % 2]`,
+		`"t${i % 7}"`, `[i, "a", null][i % 3]`, `{ a = [i, "x"][i % 2] }`, `[i, []][i % 2]`, `{ "k${i}" = i }`,
+		`{ a = { "k${i}" = [i, "x"][i % 2] } }`,
 	} {
 		list := fmt.Sprintf("[for i in range(%d) : %s]", manyElements+1, element)
 		for _, call := range []string{
 			"tolist(%s)", "length(toset(%s))", `join("", %s)`, "sort(%s)", "distinct(%s)", "chunklist(%s, 99)",
-			"tomap({ for k, v in %s : k => v })",
+			"tomap({ for k, v in %s : k => v })", `setproduct(%s, ["a"])`,
 		} {
 			agreesWithHCL(t, fmt.Sprintf(call, list))
 		}
 	}
 	agreesWithHCL(t, `[for on in [true, false] : on ? { for i in range(300) : i => "a" } : {}]`)
+}
+
+// valueSource generates the source of a small value.
+func valueSource(depth int) *rapid.Generator[string] {
+	scalar := rapid.SampledFrom([]string{`1`, `2`, `"a"`, `true`, `null`, `[]`, `{}`, `toset(["a"])`, `tolist([1])`})
+	if depth == 0 {
+		return scalar
+	}
+	return rapid.OneOf(scalar, rapid.Custom(func(t *rapid.T) string {
+		form := rapid.SampledFrom([]string{"[A]", "[A, B]", "{ a = A }", "{ b = B }", "{ a = A, b = B }"}).Draw(t, "form")
+		inner := valueSource(depth - 1)
+		return strings.NewReplacer("A", inner.Draw(t, "a"), "B", inner.Draw(t, "b")).Replace(form)
+	}))
+}
+
+func TestAResultDoesNotDependOnSize(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := valueSource(2).Draw(t, "a"), valueSource(2).Draw(t, "b")
+		use := rapid.SampledFrom([]string{
+			"slice(tolist(LIST), 0, 2)", "toset(LIST)", `tomap({ for k, v in LIST : k => v })["1"]`,
+			"slice(true ? LIST : [], 0, 2)", `(false ? ["a"] : LIST)[1]`,
+		}).Draw(t, "use")
+		at := func(size int) string {
+			list := fmt.Sprintf("[for i in range(%d) : [%s, %s][i %% 2]]", size, a, b)
+			result, _, _ := strings.Cut(outcome(t, strings.Replace(use, "LIST", list, 1)), ": ")
+			return result
+		}
+		if small, large := at(2), at(manyElements+1); small != large {
+			t.Fatalf("%s for a short list, %s for a long one", small, large)
+		}
+	})
 }
 
 func TestDataFilesRaiseTheLimit(t *testing.T) {

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -160,4 +161,41 @@ func estimateCSVDecode(args []cty.Value, argumentBytes int) (int, error) {
 	cells := max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"),
 		strings.Count(text, "|"))
 	return argumentBytes + valueBytes*cells + objectBytes*rows, nil
+}
+
+// estimateSetProduct counts in floating point, because the number of combinations may not fit an int.
+func estimateSetProduct(args []cty.Value, _ int) (int, error) {
+	combinations, bytesEach := 1.0, float64(valueBytes)
+	for _, arg := range args {
+		if !isSequence(arg.Type()) || arg.LengthInt() == 0 {
+			return 0, nil
+		}
+		size, _ := measure(math.MaxInt, arg)
+		combinations *= float64(arg.LengthInt())
+		bytesEach += float64(size) / float64(arg.LengthInt())
+	}
+	return int(min(combinations*bytesEach, math.MaxInt/2)), nil
+}
+
+func estimateTranspose(args []cty.Value, argumentBytes int) (int, error) {
+	size := argumentBytes
+	for key, list := range args[0].Elements() {
+		if !list.IsNull() {
+			size += list.LengthInt() * (valueBytes + len(key.AsString()))
+		}
+	}
+	return size, nil
+}
+
+// estimateYAMLEncode adds the indentation of each value, and of each line that a text may be broken into.
+func estimateYAMLEncode(args []cty.Value, argumentBytes int) (int, error) {
+	size := argumentBytes
+	for path, v := range cty.DeepValues(args[0]) {
+		lines := 1
+		if v.Type() == cty.String && !v.IsNull() {
+			lines += strings.Count(v.AsString(), "\n") + strings.Count(v.AsString(), " ")
+		}
+		size += 2 * len(path) * lines
+	}
+	return size, nil
 }
