@@ -16,9 +16,9 @@ var driftWritebackCommand = definition{
 	name:     "drift writeback",
 	args:     "[PATH...]",
 	synopsis: "Put accepted values into the blueprint",
-	details: "It changes only the literal values and relationship targets with which an apply would revert " +
-		"accepted drift. If such a value is an expression, or a relationship must be added or removed, " +
-		"it prints the edit to make and exits with 1.",
+	details: "It changes only the values and relationship targets with which an apply would revert accepted drift, " +
+		"in the blueprint or in the CSV, YAML or JSON file that they come from. If such a value is computed, or a " +
+		"relationship must be added or removed, it prints the edit to make and exits with 1.",
 	example: "terrantula drift writeback",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags

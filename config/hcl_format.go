@@ -16,7 +16,7 @@ type Reformat struct {
 }
 
 // Save writes the new layout, in the file's own encoding.
-func (r Reformat) Save() error { return saveText(r.Path, r.Before, r.After) }
+func (r Reformat) Save() error { return saveText(r.Path, "", r.Before, r.After) }
 
 // Format returns the HCL files among the paths that formatting would change. It writes
 // nothing. A file that does not parse is a finding; another tool's file is left alone.

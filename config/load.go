@@ -24,7 +24,8 @@ type Options struct {
 	// Getenv looks up TERRANTULA_VAR_name, which Vars overrides. It may be nil.
 	Getenv func(string) string
 
-	unsaved map[string][]byte // by path, the text to read in place of a blueprint file
+	unsaved     map[string][]byte // by path, the text to read in place of a blueprint file
+	unsavedData map[string][]byte // the same for data files, by the absolute path with links resolved
 }
 
 // VarArg sets variables: those in File if it is set, or else the one called Name.

@@ -46,7 +46,7 @@ type scope struct {
 func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, kinds.Findings) {
 	evaluator := &expr.Evaluator{Fixed: sharedRoots}
 	s := &scope{
-		evaluator: evaluator, data: &dataFiles{evaluator: evaluator},
+		evaluator: evaluator, data: &dataFiles{evaluator: evaluator, unsaved: options.unsavedData},
 		values: map[string]cty.Value{
 			terrantulaRoot: cty.ObjectVal(map[string]cty.Value{
 				"env": cty.StringVal(cmp.Or(options.Env, kinds.Default)),

@@ -19,6 +19,7 @@ import (
 // dataFiles reads the files that expressions ask for, and caches them so that each is read once.
 type dataFiles struct {
 	evaluator *expr.Evaluator
+	unsaved   map[string][]byte // the text to use in place of a file, keyed like byPath
 
 	mutex  sync.Mutex
 	byPath map[string]*dataFile // keyed by the path with links resolved
@@ -87,6 +88,9 @@ func (d *dataFiles) read(roots *confine.Roots, args []cty.Value) (cty.Value, err
 	text, err := readOpened(file)
 	if err != nil {
 		return cty.NilVal, err
+	}
+	if edited, isUnsaved := d.unsaved[identity]; isUnsaved {
+		text = edited
 	}
 	if stateStart.Match(text) && stateField.Match(text) {
 		return cty.NilVal, confine.ErrState

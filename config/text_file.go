@@ -3,13 +3,10 @@ package config
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -64,17 +61,6 @@ func decodeText(content []byte) ([]byte, error) {
 	return text, checkText(text)
 }
 
-// encodeLike encodes text with the same encoding and byte order mark as content.
-func encodeLike(content, text []byte) ([]byte, error) {
-	if encoding := utf16Of(content); encoding != nil {
-		return encoding.NewEncoder().Bytes(text)
-	}
-	if bytes.HasPrefix(content, []byte(byteOrderMark)) {
-		return append([]byte(byteOrderMark), text...), nil
-	}
-	return text, nil
-}
-
 func utf16Of(content []byte) encoding.Encoding {
 	switch {
 	case bytes.HasPrefix(content, []byte{0xFF, 0xFE}):
@@ -111,33 +97,4 @@ func checkText(text []byte) error {
 		}
 	}
 	return nil
-}
-
-// saveText replaces a file's text, atomically except on Windows. It keeps the file's encoding, its mode and any
-// link to it. It fails if the file has changed since it was read.
-func saveText(path string, was, text []byte) error {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0) // a rename would not notice a read-only file
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if now, err := decodeText(content); err != nil || !bytes.Equal(now, was) {
-		return fmt.Errorf("%s changed while it was being edited", path)
-	}
-	if text, err = encodeLike(content, text); err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, text, info.Mode().Perm())
 }

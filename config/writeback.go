@@ -1,20 +1,17 @@
 package config
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"terrantula/config/document"
+	"terrantula/config/edit"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
-
-var errEditMisread = errors.New("the edited blueprint would not read back as intended")
 
 // Edit asks that a blueprint declare another value in one place of an entity or relationship.
 type Edit struct {
@@ -27,11 +24,11 @@ type Edit struct {
 
 // NewEdit returns the edit that puts a value at a path in an item's wire form.
 func NewEdit(item kinds.Address, val value.Value, steps ...string) Edit {
-	edit := Edit{Address: item, Path: value.Pointer(steps...), Value: val}
+	e := Edit{Address: item, Path: value.Pointer(steps...), Value: val}
 	if len(steps) == 2 && steps[0] == "properties" {
-		edit.Property = steps[1]
+		e.Property = steps[1]
 	}
-	return edit
+	return e
 }
 
 func (e Edit) steps() []string { return value.PointerSteps(e.Path) }
@@ -46,80 +43,117 @@ func (e Edit) Name() string {
 type editable interface {
 	text() []byte
 	// literalsAt returns what is written for each target, or nil.
-	literalsAt(targets []target) []*literal
+	literalsAt(targets []target) []*edit.Literal
 }
 
 // target is an edit together with the value that the blueprint declares now.
 type target struct {
 	Edit
-	item     kinds.Range // where the item starts
-	declared value.Value
+	item      kinds.Range // where the item starts
+	instance  int         // which of a for_each block's items it is
+	declared  value.Value
+	valueType value.Type // to which an apply converts the value
 }
 
 // editedFile is a file's text with edits that are not saved yet.
 type editedFile struct {
 	path          string
+	isData        bool   // expressions read it
+	encoding      string // as the blueprint names it for a data file
 	before, after []byte
 	targets       []target
-	err           error // why it must not be saved
 }
 
-// WriteBack makes the edits in the files of a request that Load returned for these options. It replaces byte
-// ranges, so that nothing but those literals changes, and saves nothing unless the edited blueprint loads and
-// differs from the request only by the edits. It returns the edits that it made, and for each of the others a
-// finding that says how to make it by hand.
+// WriteBack makes the edits in the files of a request that Load returned for these options, or in the data files that
+// the values come from. It replaces byte ranges, so that nothing but those values changes, and saves nothing unless the
+// edited blueprint loads and differs from the request only by the edits. It returns the edits that it made, and for
+// each of the others a finding that says how to make it by hand.
 func WriteBack(
 	ctx context.Context, options Options, request *kinds.Request, edits []Edit,
 ) (made []Edit, findings kinds.Findings) {
 	byFile, findings := targetsByFile(request, edits)
-	var files []editedFile
+	v := &verifier{ctx: ctx, options: options, request: request}
+	var notLiteral []target
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		file, problems := editFile(path, byFile[path])
-		findings = append(findings, problems...)
-		if len(file.targets) > 0 {
-			files = append(files, file)
+		file, others, err := editLiterals(path, byFile[path])
+		notLiteral = append(notLiteral, others...)
+		if err != nil {
+			findings = append(findings, file.notSaved(err)...)
+		} else if len(file.targets) > 0 {
+			v.literals = append(v.literals, file)
 		}
 	}
-	if len(files) == 0 {
-		return nil, findings
-	}
-	misread := verifyEdits(ctx, options, request, files)
+	dataEdits, manual := findDataEdits(ctx, options, request, notLiteral)
+	files, refused := v.safeFiles(dataEdits)
+	findings = slices.Concat(findings, manual, refused)
 	for _, file := range files {
-		err := cmp.Or(file.err, misread)
-		if err == nil {
-			err = saveText(file.path, file.before, file.after)
+		if err := saveText(file.path, file.encoding, file.before, file.after); err != nil {
+			findings = append(findings, file.notSaved(err)...)
+			continue
 		}
 		for _, t := range file.targets {
-			if err != nil {
-				findings = append(findings, t.manualEdit(fmt.Sprintf("The file cannot be saved: %v", err)))
-			} else {
-				made = append(made, t.Edit)
-			}
+			made = append(made, t.Edit)
 		}
 	}
 	return made, findings
 }
 
+func (f editedFile) notSaved(why error) (findings kinds.Findings) {
+	for _, t := range f.targets {
+		findings = append(findings, t.manualEdit(fmt.Sprintf("The file cannot be saved: %v", why)))
+	}
+	return findings
+}
+
 // targetsByFile finds the declaration for each edit. It leaves out the edits that would change nothing.
 func targetsByFile(request *kinds.Request, edits []Edit) (byFile map[string][]target, findings kinds.Findings) {
-	declarations := map[kinds.Address]*kinds.Declaration{}
+	indexes, blockStarts := map[kinds.Address]int{}, map[kinds.Range]int{}
 	for i := range request.Items {
-		declarations[request.Items[i].Address()] = &request.Items[i]
+		indexes[request.Items[i].Address()] = i
+		if i == 0 || request.Items[i].Range != request.Items[i-1].Range {
+			blockStarts[request.Items[i].Range] = i
+		}
 	}
 	byFile = map[string][]target{}
-	for _, edit := range edits {
-		declaration := declarations[edit.Address]
-		if declaration == nil {
-			findings = append(findings, target{Edit: edit}.manualEdit(
-				"The blueprint that was read does not declare the "+edit.Address.Kind.Noun()))
+	for _, e := range edits {
+		index, isDeclared := indexes[e.Address]
+		if !isDeclared {
+			findings = append(findings, target{Edit: e}.manualEdit(
+				"The blueprint that was read does not declare the "+e.Address.Kind.Noun()))
 			continue
 		}
-		if declared := valueAt(declaration.Item.Wire(), edit.steps()); !declared.Equal(edit.Value) {
-			path := declaration.Range.File
-			byFile[path] = append(byFile[path], target{edit, declaration.Range, declared})
+		declaration := &request.Items[index]
+		t := target{
+			Edit: e, item: declaration.Range, instance: index - blockStarts[declaration.Range],
+			declared: valueAt(declaration.Item.Wire(), e.steps()),
+		}
+		var itemType kinds.Item
+		if i, found := indexes[typeAddress(e.Address)]; found {
+			itemType = request.Items[i].Item
+		}
+		t.valueType = valueTypeFor(e, itemType)
+		if !t.declared.Equal(e.Value) {
+			byFile[t.item.File] = append(byFile[t.item.File], t)
 		}
 	}
 	return byFile, findings
+}
+
+func typeAddress(item kinds.Address) kinds.Address {
+	if item.Kind == kinds.KindRelationship {
+		return kinds.Named(kinds.KindRelationshipType, item.Type)
+	}
+	return kinds.Named(kinds.KindEntityType, item.Type)
+}
+
+// valueTypeFor returns the type of the property that an edit sets. If another blueprint declares the item's type, the
+// accepted value shows it, since the catalog has converted that value.
+func valueTypeFor(e Edit, itemType kinds.Item) value.Type {
+	if modeled, isKnown := itemType.(kinds.Modeled); isKnown {
+		return modeled.ItemModel().TypeOf(e.Property)
+	}
+	bases := map[value.Shape]value.Base{value.NumberShape: value.NumberType, value.BoolShape: value.BoolType}
+	return value.Type{Base: bases[e.Value.Shape()]}
 }
 
 // manualEdit returns the finding for an edit that the user must make by hand.
@@ -136,65 +170,28 @@ func cannotWriteBack(detail string, args ...any) kinds.Finding {
 	return kinds.Errorf(kinds.CodeWriteBack, "Cannot write back", detail, args...)
 }
 
-// editFile makes those of a file's edits that it can, in memory.
-func editFile(path string, targets []target) (edited editedFile, findings kinds.Findings) {
+// editLiterals makes those of a file's edits that replace a literal, in memory, and returns the other targets. After an
+// error the file must not be saved.
+func editLiterals(path string, targets []target) (edited editedFile, others []target, err error) {
 	file := openEditable(path)
 	edited = editedFile{path: path, before: file.text()}
-	var splices []splice
+	var splices []edit.Splice
 	for i, written := range file.literalsAt(targets) {
 		t := targets[i]
-		own, ok := written.change(file.text(), t.declared, t.Value)
+		own, ok := written.Change(file.text(), t.declared, t.Value)
 		if !ok {
-			findings = append(findings, t.manualEdit("The value is not a plain literal that only this "+
-				t.Address.Kind.Noun()+" uses, so it must be edited by hand"))
+			others = append(others, t)
 			continue
 		}
-		t.Range = &written.at
+		t.Range = new(rangeIn(path, written.Position))
 		edited.targets = append(edited.targets, t)
 		splices = append(splices, own...)
 	}
-	edited.after = applySplices(file.text(), splices)
+	edited.after = edit.ApplySplices(file.text(), splices)
 	if documents, ok := file.(*documentFile); ok && len(splices) > 0 {
-		edited.err = documents.verify(edited.after, edited.targets)
+		err = documents.verify(edited.after, edited.targets)
 	}
-	return edited, findings
-}
-
-// verifyEdits loads the blueprint with the edited texts in place of their files. It returns an error unless that
-// declares the request's items with exactly those edits.
-func verifyEdits(ctx context.Context, options Options, request *kinds.Request, files []editedFile) error {
-	options.unsaved = map[string][]byte{}
-	edits := map[kinds.Address][]Edit{}
-	for _, file := range files {
-		if file.err != nil {
-			continue
-		}
-		options.unsaved[file.path] = file.after
-		for _, t := range file.targets {
-			edits[t.Address] = append(edits[t.Address], t.Edit)
-		}
-	}
-	edited := Load(ctx, options)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if edited.Findings.Has(kinds.Error) || len(edited.Items) != len(request.Items) {
-		return errEditMisread
-	}
-	for i, after := range edited.Items {
-		before := request.Items[i]
-		if after.Problems.Has(kinds.Error) || before.Item == nil {
-			return errEditMisread
-		}
-		want := before.Item.Wire()
-		for _, edit := range edits[before.Address()] {
-			want = withMember(want, edit.steps(), edit.Value)
-		}
-		if !after.Item.Wire().Equal(want) {
-			return errEditMisread
-		}
-	}
-	return nil
+	return edited, others, err
 }
 
 // withMember puts a value at a path. Unlike withPath, it keeps a null.
@@ -215,23 +212,4 @@ func openEditable(path string) editable {
 		return openDocuments(path)
 	}
 	return openHCL(input{path: path})
-}
-
-// splice replaces the bytes from start up to end.
-type splice struct {
-	start, end int
-	text       string
-}
-
-func applySplices(source []byte, splices []splice) []byte {
-	slices.SortStableFunc(splices, func(a, b splice) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
-	})
-	var edited []byte
-	next := 0
-	for _, s := range splices {
-		edited = append(append(edited, source[next:max(next, s.start)]...), s.text...)
-		next = max(next, s.end)
-	}
-	return append(edited, source[next:]...)
 }

@@ -5,17 +5,14 @@ import (
 	"slices"
 
 	"terrantula/config/document"
+	"terrantula/config/edit"
 	"terrantula/config/value"
 )
 
-func documentSyntax(style document.Style) *syntax {
-	return &syntax{printValue: style.Value, printMember: style.Member, needsCommas: true}
-}
-
 func (f *documentFile) text() []byte { return f.source }
 
-func (f *documentFile) literalsAt(targets []target) []*literal {
-	literals := make([]*literal, len(targets))
+func (f *documentFile) literalsAt(targets []target) []*edit.Literal {
+	literals := make([]*edit.Literal, len(targets))
 	byStart := indexTargets(targets)
 	err := f.each(func(d document.Document) {
 		if len(byStart[d.Position]) == 0 {
@@ -24,7 +21,7 @@ func (f *documentFile) literalsAt(targets []target) []*literal {
 		tree := d.Tree()
 		for _, i := range byStart[d.Position] {
 			if node, found := followField(d.Value, tree, targets[i].steps()); found {
-				literals[i] = f.literalOf(node)
+				literals[i] = edit.DocumentLiteral(f.source, node)
 			}
 		}
 	})
@@ -40,21 +37,6 @@ func indexTargets(targets []target) map[document.Position][]int {
 		byStart[positionOf(t.item)] = append(byStart[positionOf(t.item)], i)
 	}
 	return byStart
-}
-
-func (f *documentFile) literalOf(n *document.Node) *literal {
-	style := document.Style{Format: n.Format}
-	if n.Replaceable && n.Shape == value.TextShape && (f.source[n.Start] == '"' || f.source[n.Start] == '\'') {
-		style.Quote = f.source[n.Start]
-	}
-	l := &literal{
-		syntax: documentSyntax(style), at: rangeIn(f.path, n.Position), start: n.Start, end: n.End,
-		plain: n.Replaceable, shape: n.Shape, fixedKeys: !n.Replaceable, key: n.Key, keyStart: n.KeyStart,
-	}
-	for _, child := range n.Children {
-		l.children = append(l.children, f.literalOf(child))
-	}
-	return l
 }
 
 // verify checks that the edited text differs from the original only by the edits. Loading the blueprint cannot

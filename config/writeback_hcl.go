@@ -5,15 +5,16 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"terrantula/config/edit"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
 
-var hclSyntax = &syntax{printValue: printHCL, printMember: printHCLMember}
+var hclSyntax = &edit.Syntax{PrintValue: printHCL, PrintMember: printHCLMember}
 
 // stepSyntax writes a name as a step of an address.
-var stepSyntax = &syntax{printValue: func(name value.Value) string {
+var stepSyntax = &edit.Syntax{PrintValue: func(name value.Value) string {
 	if words.IsIdentifier(name.Scalar()) {
 		return "." + name.Scalar()
 	}
@@ -22,19 +23,26 @@ var stepSyntax = &syntax{printValue: func(name value.Value) string {
 
 func (f *hclFile) text() []byte { return f.source }
 
-func (f *hclFile) literalAt(item kinds.Range, steps []string) *literal {
-	index := f.statementAt(item.Line)
+// blockAt parses the block that starts at a place. It returns nil if there is none.
+func (f *hclFile) blockAt(at kinds.Range) *hclsyntax.Block {
+	index := f.statementAt(at.Line)
 	if index < 0 {
 		return nil
 	}
 	body, diagnostics := f.parse(f.Statements[index], f.Statements[index])
-	if diagnostics.HasErrors() || len(body.Blocks) == 0 || startOf(body.Blocks[0].TypeRange) != item {
+	if diagnostics.HasErrors() || len(body.Blocks) == 0 || startOf(body.Blocks[0].TypeRange) != at {
 		return nil
 	}
-	block := body.Blocks[0]
-	found := new(locator).locate(block, steps)
+	return body.Blocks[0]
+}
+
+func (f *hclFile) literalIn(block *hclsyntax.Block, steps []string) *edit.Literal {
 	// Under for_each a literal belongs to every item of the block.
-	if found.value == nil || block.Body.Attributes[forEachArgument] != nil {
+	if block == nil || block.Body.Attributes[forEachArgument] != nil {
+		return nil
+	}
+	found := new(locator).locate(block, steps)
+	if found.value == nil {
 		return nil
 	}
 	written := withoutParentheses(found.value)
@@ -52,69 +60,73 @@ func withoutParentheses(e hclsyntax.Expression) hclsyntax.Expression {
 }
 
 // lastStepOf returns the name at the end of an address such as entity.Cluster.us1 or entity.Cluster["us1"].
-func (f *hclFile) lastStepOf(address writtenAddress) *literal {
+func (f *hclFile) lastStepOf(address writtenAddress) *edit.Literal {
 	l := f.literalOf(address.steps[len(address.steps)-1])
-	written := f.source[l.start:l.end]
+	written := f.source[l.Start:l.End]
 	// The range of a literal step includes its dot or brackets.
 	switch opening, closing := bytes.IndexByte(written, '"'), bytes.LastIndexByte(written, '"'); {
-	case !l.plain:
+	case !l.Plain:
 	case bytes.HasPrefix(written, []byte(".")):
-		l.syntax = stepSyntax
+		l.Syntax = stepSyntax
 	case opening > 0 && len(bytes.Trim(written[:opening], "[ \t\r\n")) == 0 &&
 		len(bytes.Trim(written[closing+1:], "] \t\r\n")) == 0:
-		l.start, l.end = l.start+opening, l.start+closing+1
+		l.Start, l.End = l.Start+opening, l.Start+closing+1
 	default:
-		l.plain = false // a number, or a name with a comment beside it
+		l.Plain = false // a number, or a name with a comment beside it
 	}
 	return l
 }
 
-func (f *hclFile) literalOf(e hclsyntax.Expression) *literal {
+func (f *hclFile) literalOf(e hclsyntax.Expression) *edit.Literal {
 	span := e.Range()
-	l := &literal{syntax: hclSyntax, at: startOf(span), start: span.Start.Byte, end: span.End.Byte}
+	l := &edit.Literal{Syntax: hclSyntax, Position: positionOf(startOf(span)), Start: span.Start.Byte, End: span.End.Byte}
 	switch e := e.(type) {
 	case *hclsyntax.ObjectConsExpr:
-		l.shape, l.plain = value.ObjectShape, true
+		l.Shape, l.Plain = value.ObjectShape, true
 		for _, item := range e.Items {
 			key, isLiteral := literalKey(item.KeyExpr)
 			if !isLiteral {
-				return &literal{syntax: hclSyntax, at: l.at}
+				return &edit.Literal{Syntax: hclSyntax, Position: l.Position}
 			}
 			child := f.literalOf(item.ValueExpr)
-			child.key = key
-			child.keyStart = item.KeyExpr.Range().Start.Byte
-			l.children = append(l.children, child)
-			l.plain = l.plain && child.plain
+			child.Key = key
+			child.KeyStart = item.KeyExpr.Range().Start.Byte
+			l.Children = append(l.Children, child)
+			l.Plain = l.Plain && child.Plain
 		}
 	case *hclsyntax.TupleConsExpr:
-		l.shape, l.plain = value.ListShape, true
+		l.Shape, l.Plain = value.ListShape, true
 		for _, element := range e.Exprs {
 			child := f.literalOf(element)
-			l.children = append(l.children, child)
-			l.plain = l.plain && child.plain
+			l.Children = append(l.Children, child)
+			l.Plain = l.Plain && child.Plain
 		}
 	case *hclsyntax.TemplateExpr:
-		l.plain = true
+		l.Plain = true
 		for _, part := range e.Parts {
 			_, isText := part.(*hclsyntax.LiteralValueExpr)
-			l.plain = l.plain && isText
+			l.Plain = l.Plain && isText
 		}
 	case *hclsyntax.UnaryOpExpr:
-		_, l.plain = e.Val.(*hclsyntax.LiteralValueExpr)
+		_, l.Plain = e.Val.(*hclsyntax.LiteralValueExpr)
 	case *hclsyntax.LiteralValueExpr:
-		l.plain = true
+		l.Plain = true
 	}
 	// A heredoc's range includes the carriage return of its last line.
-	if l.end > l.start && f.source[l.end-1] == '\r' {
-		l.end--
+	if l.End > l.Start && f.source[l.End-1] == '\r' {
+		l.End--
 	}
 	return l
 }
 
-func (f *hclFile) literalsAt(targets []target) []*literal {
-	literals := make([]*literal, len(targets))
+func (f *hclFile) literalsAt(targets []target) []*edit.Literal {
+	literals := make([]*edit.Literal, len(targets))
+	var block *hclsyntax.Block
 	for i, t := range targets {
-		literals[i] = f.literalAt(t.item, t.steps())
+		if i == 0 || t.item != targets[i-1].item {
+			block = f.blockAt(t.item)
+		}
+		literals[i] = f.literalIn(block, t.steps())
 	}
 	return literals
 }

@@ -56,3 +56,80 @@ func TestWriteBackSavesNothingThatReadsBackDifferently(t *testing.T) {
 		}
 	}
 }
+
+func seatsOf(name string, seats int) Edit {
+	return NewEdit(kinds.EntityAddress("T", name), value.Int(seats), "properties", "seats")
+}
+
+// Each blueprint takes the seats of b from a file in which many other values are 7 too.
+func TestWriteBackFindsTheValueInADataFile(t *testing.T) {
+	const (
+		rows = `csvdecode(file("d.csv"))`
+		tree = `yamldecode(file("d.yaml"))`
+	)
+	files := map[string]string{
+		"d.csv":  "max,name,seats\n7,c,7\n7,B,«7»\n7,a,7\n",
+		"d.yaml": "max: 7\nregions:\n  - tenants: {c: {seats: 7}, a: {seats: 7}}\n  - tenants: {b: {seats: «7»}}\n",
+		"a.txt":  `{"seats": 7}`,
+		"b.txt":  `{"seats": «7»}`,
+	}
+	byName := `{ for row in ` + rows + ` : lower(row.name) => row }`
+	for _, c := range []struct{ file, forEach, properties string }{
+		{"d.csv", byName, `{ seats = each.value.seats }`},
+		{"d.csv", byName, `{ for k, v in each.value : k => v if k != "name" }`},
+		{"d.csv", byName, `merge({ seats = 1 }, each.value, { name = null })`},
+		{"d.csv", byName, `{ seats = each.value.seats == "" ? null : tonumber(each.value["seats"]) }`},
+		{"d.csv", byName, `{ seats = coalesce(trimspace(lookup(each.value, "seats", "")), 1) }`},
+		{"d.csv", `["a", "b"]`, `{ seats = one([for r in ` + rows + ` : r.seats if lower(r.name) == each.key]) }`},
+		{"d.csv", `{ for r in ` + rows + ` : lower(r.name) => r... }`, `{ seats = "${each.value[0].seats}" }`},
+		{"d.yaml", `merge([for r in ` + tree + `.regions : r.tenants]...)`, `each.value`},
+		{"d.yaml", `merge(` + tree + `.regions[*].tenants...)`, `{ seats = try(each.value.no, each.value.seats, 1) }`},
+		{"d.yaml", `{ for t in flatten([for r in ` + tree + `.regions : [for n, t in r.tenants : { n = n, t = t }]]) :
+			t.n => t.t }`, `{ seats = each.value.seats }`},
+		{"b.txt", `{ for f in fileset(".", "*.txt") : trimsuffix(f, ".txt") => jsondecode(file(f)) }`, `each.value`},
+	} {
+		given := map[string]string{"main.hcl": fmt.Sprintf(
+			"locals { all = %s }\nentity \"T\" \"all\" {\nfor_each = local.all\nproperties = %s\n}\n", c.forEach, c.properties)}
+		for name, text := range files {
+			given[name] = strings.Replace(text, "«7»", "7", 1)
+		}
+		inDirectory(t, given)
+		made, findings := WriteBack(t.Context(), Options{}, Load(t.Context(), Options{}), []Edit{seatsOf("b", 8)})
+		given[c.file] = strings.Replace(files[c.file], "«7»", "8", 1)
+		for name, want := range given {
+			if got := readFile(t, name); got != want || len(made) != 1 || len(findings) > 0 {
+				t.Fatalf("%s with %s: %s is %q: %v", c.forEach, c.properties, name, got, findings)
+			}
+		}
+	}
+}
+
+// largeSheet writes a blueprint over 10,000 rows, and returns 1,000 edits.
+func largeSheet(tb testing.TB) (edits []Edit) {
+	var sheet strings.Builder
+	sheet.WriteString("name,seats,plan\n")
+	for i := range 10_000 {
+		fmt.Fprintf(&sheet, "t%d,7,basic\n", i)
+		if i%10 == 1 {
+			edits = append(edits, seatsOf(fmt.Sprint("t", i), 8))
+		}
+	}
+	inDirectory(tb, map[string]string{"t.csv": sheet.String(), "main.hcl": `entity "T" "all" {
+		for_each   = { for row in csvdecode(file("t.csv")) : row.name => row }
+		properties = { seats = each.value.seats, plan = each.value.plan }
+	}
+	`})
+	return edits
+}
+
+func BenchmarkWriteBackIntoALargeSheet(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		edits := largeSheet(b)
+		request := Load(b.Context(), Options{})
+		b.StartTimer()
+		if made, findings := WriteBack(b.Context(), Options{}, request, edits); len(made) != len(edits) {
+			b.Fatal(findings[0])
+		}
+	}
+}

@@ -148,7 +148,8 @@ func overlay(object value.Value, members []value.Member) value.Value {
 func (m *merger) takeOver(key string, stored, declared value.Value) {
 	mark, marked := m.marks[key]
 	delete(m.marks, key)
-	if !marked || stored.Equal(declared) {
+	// A CSV cell cannot be null, so an empty one is how a blueprint follows a value that was removed.
+	if !marked || stored.Equal(declared) || stored.IsNull() && declared.Equal(value.Text("")) {
 		return
 	}
 	field, name, _ := strings.Cut(key, "/")

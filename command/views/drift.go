@@ -166,8 +166,9 @@ func (t *Text) StaleBlueprintWarning(acceptance *drift.Acceptance, commands Comm
 
 // WrittenBack lists the edits that were made to a blueprint.
 func (t *Text) WrittenBack(edits []config.Edit) {
-	for _, edit := range edits {
+	for _, edit := range edits[:min(maxListed, len(edits))] {
 		t.Linef("Wrote %s: %s %s = %s",
 			words.Visible(edit.Range.String()), edit.Address, words.Visible(edit.Name()), value.Brief(edit.Value))
 	}
+	t.andMore(len(edits), maxListed)
 }
