@@ -202,7 +202,7 @@ func (im *importer) addEntity(entity *trackedEntity) {
 		}
 	}
 	for _, one := range entity.matches {
-		one.noteWithheld(func(field) bool { return true })
+		one.noteWithheld(one.Observation)
 	}
 	item := &kinds.Entity{Type: key.Type, Name: key.Name, Properties: value.Object(members...)}
 	if item.Properties.Size() > kinds.MaxItemBytes {

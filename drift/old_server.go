@@ -6,6 +6,7 @@ import (
 
 	"terrantula/config/kinds"
 	"terrantula/config/lists"
+	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/drift/mapping"
 	"terrantula/state"
@@ -23,6 +24,11 @@ func ResultForOldServer(read *mapping.Result) (*mapping.Result, error) {
 		mapped := *original
 		mapped.SameAs, mapped.Matches = "", nil
 		mapped.Observations, mapped.Nameless = withoutIDs(mapped.Observations), withoutIDs(mapped.Nameless)
+		for i := range mapped.Observations {
+			if err := withholdWholeProperties(&mapped.Observations[i]); err != nil {
+				return nil, err
+			}
+		}
 		mapped.Rules = slices.Clone(mapped.Rules)
 		for i := range mapped.Rules {
 			mapped.Rules[i].Map, mapped.Rules[i].Fields = "", nil
@@ -55,6 +61,29 @@ func withoutIDs(observations []mapping.Observation) []mapping.Observation {
 		observations[i].ID = ""
 	}
 	return observations
+}
+
+// withholdWholeProperties leaves out each property that has a withheld part. An old server would take the part's null
+// for drift.
+func withholdWholeProperties(observation *mapping.Observation) error {
+	if len(observation.WithheldParts) == 0 {
+		return nil
+	}
+	properties, _, err := observation.Decode()
+	if err != nil {
+		return err
+	}
+	var kept []value.Member
+	for name, held := range properties.Members() {
+		if len(partsOf(name, observation.WithheldParts)) > 0 {
+			observation.Withheld = append(slices.Clip(observation.Withheld), name)
+		} else {
+			kept = append(kept, value.Member{Key: name, Value: held})
+		}
+	}
+	observation.WithheldParts = nil
+	observation.Properties, err = value.Object(kept...).MarshalJSON()
+	return err
 }
 
 // CompleteForOldServer adds what a server of Terrantula 0.1 leaves out of a report, so that its verdict is true.

@@ -41,7 +41,7 @@ type StateReport struct {
 	Status   string   `json:"status"`      // "ok" or "failed"
 	Error    *string  `json:"error"`
 	Observed int      `json:"observed"` // entities compared
-	Withheld []string `json:"withheld"` // TYPE.FIELD
+	Withheld []string `json:"withheld"` // TYPE.FIELD or TYPE.FIELD/PART
 }
 
 // UnmanagedEntity is an entity that a state gives and the catalog lacks.

@@ -93,6 +93,9 @@ func (s *scanner) write(tx state.Tx) error {
 }
 
 func (s *scanner) visit(entity *trackedEntity) {
+	for _, one := range entity.matches[:entity.observed] {
+		one.noteWithheld(one.Observation)
+	}
 	if entity.stored == nil {
 		return
 	}
@@ -101,7 +104,6 @@ func (s *scanner) visit(entity *trackedEntity) {
 		if i == 0 || entity.matches[i-1].scannedState != one.scannedState {
 			one.compared++
 		}
-		one.noteWithheld(func(f field) bool { return entity.isCompared(one, f) })
 	}
 	for _, f := range fieldsOf(entity.matches) {
 		c := s.compareField(entity, f, toFindDrift)

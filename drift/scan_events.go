@@ -33,7 +33,7 @@ func (s *scanner) updateEvent(entity *trackedEntity, f field, c *comparison) {
 	default:
 		return
 	}
-	withheld := c.from.withheldParts(f.name)
+	withheld := partsOf(f.name, c.from.WithheldParts)
 	event.CatalogValue = parseExcluded(f.name, c.valueType, withheld).remove(c.valueType, c.catalog)
 	event.ActualValue = convertObserved(c.valueType, c.actual)
 	event.Differences = c.differences

@@ -12,18 +12,14 @@ import (
 	"terrantula/drift/mapping"
 )
 
-// noteWithheld records what a match left out of the fields for which counts is true: TYPE.FIELD, or TYPE.FIELD/PART.
-func (m *match) noteWithheld(counts func(field) bool) {
-	entityType := m.key().Type
-	for _, path := range m.Withheld {
-		if strings.HasPrefix(path, mapping.RelationshipPath("")) || counts(field{name: path}) {
-			m.withheld[entityType+"."+path] = true
-		}
+// noteWithheld records what was left out of an observation: TYPE.FIELD, or TYPE.FIELD/PART.
+func (st *scannedState) noteWithheld(observation *mapping.Observation) {
+	entityType := st.Rules[observation.Rule].EntityType
+	for _, path := range observation.Withheld {
+		st.withheld[entityType+"."+path] = true
 	}
-	for _, pointer := range m.WithheldParts {
-		if counts(field{name: value.PointerSteps(pointer)[0]}) {
-			m.withheld[entityType+"."+pointer[1:]] = true
-		}
+	for _, pointer := range observation.WithheldParts {
+		st.withheld[entityType+"."+pointer[1:]] = true
 	}
 }
 
@@ -36,10 +32,10 @@ func (m *matcher) withheldFields() []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
-// withheldParts returns the match's pointers into one property.
-func (m *match) withheldParts(property string) []string {
+// partsOf returns the pointers that lead into one property.
+func partsOf(property string, pointers []string) []string {
 	prefix := value.Pointer(property) + "/"
-	return lists.Filter(m.WithheldParts, func(pointer string) bool { return strings.HasPrefix(pointer, prefix) })
+	return lists.Filter(pointers, func(pointer string) bool { return strings.HasPrefix(pointer, prefix) })
 }
 
 // findStoredSecrets notes where the catalog has a value for something that a match withholds. It may be the secret,

@@ -9,18 +9,22 @@ import (
 	"terrantula/drift/tfstate"
 )
 
-// collector builds the MappedState of one pass over a state.
+// collector builds the MappedState of one pass over a state. It maps the instances only after the last one has been
+// read, because until then any value may turn out to be a copy of a secret.
 type collector struct {
 	mapper *mapper
 	scope  *stateScope
 	mapped MappedState
 	usage  *mapUsage
 	links  *linkFinder // nil unless importing
+	tracer tfstate.Tracer
 
 	byLabel  map[string][]*compiledMap // the maps for each label met so far
 	rules    map[*compiledMap]int      // indexes into mapped.Rules
 	observed map[observedName]int      // indexes into mapped.Observations
 	idCounts map[string]int
+
+	selections map[string]*tfstate.Selection // by label
 }
 
 // observedName is an entity that one rule has given.
@@ -33,7 +37,7 @@ func newCollector(mapper *mapper, scope *stateScope, findLinks bool) *collector 
 	c := &collector{
 		mapper: mapper, scope: scope, usage: newMapUsage(),
 		byLabel: map[string][]*compiledMap{}, rules: map[*compiledMap]int{},
-		observed: map[observedName]int{}, idCounts: map[string]int{},
+		observed: map[observedName]int{}, idCounts: map[string]int{}, selections: map[string]*tfstate.Selection{},
 	}
 	if findLinks {
 		c.links = newLinkFinder()

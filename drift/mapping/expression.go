@@ -12,6 +12,7 @@ import (
 	"terrantula/config"
 	"terrantula/config/value"
 	"terrantula/config/words"
+	"terrantula/drift/tfstate"
 )
 
 // expression is one expression of a map.
@@ -27,21 +28,22 @@ type expression struct {
 
 // attributeUse says how an expression reads an instance's attributes.
 type attributeUse struct {
-	names []string
+	paths [][]string // each starts with an attribute's name, or is empty for all of them
 	all   bool
 	// path is set if the whole expression is a path such as self.tags.Region.
 	// Most are, and following one directly is much faster than evaluating it with cty.
 	path []value.Value
 }
 
-func (u *attributeUse) isUsed() bool { return u.all || len(u.names) > 0 }
+func (u *attributeUse) isUsed() bool { return len(u.paths) > 0 }
 
 func (u *attributeUse) add(path []value.Value, isWholeExpression bool) {
-	if len(path) == 0 {
-		u.all = true
-		return
+	steps := make([]string, len(path))
+	for i, step := range path {
+		steps[i] = step.Scalar()
 	}
-	u.names = append(u.names, path[0].Scalar())
+	u.paths = append(u.paths, steps)
+	u.all = u.all || len(path) == 0
 	if isWholeExpression {
 		u.path = path
 	}
@@ -49,9 +51,12 @@ func (u *attributeUse) add(path []value.Value, isWholeExpression bool) {
 
 // result is the value of an expression.
 type result struct {
-	value     value.Value
-	sensitive bool
+	value value.Value
+	marks *tfstate.Marks
 }
+
+// isSensitive reports whether any part of the value is sensitive.
+func (r result) isSensitive() bool { return r.marks != nil }
 
 func compileExpression(text string, steps []string) (*expression, error) {
 	syntax, err := config.ParseMapping(text)
@@ -68,7 +73,7 @@ func compileExpression(text string, steps []string) (*expression, error) {
 		case root == "self":
 			e.self.add(path, isWholeExpression)
 		case root == "state" && len(path) == 0:
-			e.outputs.all = true
+			e.outputs.add(nil, false)
 		case root == "state" && path[0].Scalar() == "outputs":
 			e.outputs.add(path[1:], isWholeExpression)
 		}
@@ -107,12 +112,12 @@ func (e *expression) evaluate(in *instance) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	unmarked, marks := marked.UnmarkDeep()
+	unmarked, marks := marked.UnmarkDeepWithPaths()
 	converted, err := config.FromCty(unmarked)
 	if err != nil {
 		return result{}, e.fail(in, "the result is infinite, or too large to keep")
 	}
-	return result{converted, len(marks) > 0}, nil
+	return result{converted, marksAt(marks)}, nil
 }
 
 // evaluateMarked returns the value with its sensitive parts marked.

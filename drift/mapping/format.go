@@ -11,7 +11,7 @@ import (
 
 // decoder streams one document, and calls the function for each instance in it.
 // It returns an error unless the document was complete and valid.
-type decoder func(io.Reader, tfstate.Options, func(*tfstate.Instance) error) (tfstate.Header, error)
+type decoder func(io.Reader, func(*tfstate.Instance) error) (tfstate.Header, error)
 
 // formats has the decoder for each type of drift source.
 var formats = map[string]decoder{

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"maps"
-	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -75,7 +74,7 @@ func (in *instance) follow(path []value.Value) (_ result, found bool) {
 		}
 		marks = marks.Child(step.Scalar())
 	}
-	return result{current, marks != nil}, true
+	return result{current, marks}, true
 }
 
 // variablesFor returns the variables that an expression reads.
@@ -118,9 +117,13 @@ func (in *instance) object(use attributeUse) (cty.Value, error) {
 	if !use.isUsed() {
 		return cty.EmptyObjectVal, nil
 	}
-	names := use.names
+	var names []string
 	if use.all {
 		names = in.Names()
+	} else {
+		for _, path := range use.paths {
+			names = append(names, path[0])
+		}
 	}
 	members := make(map[string]cty.Value, len(names))
 	for _, name := range names {
@@ -144,27 +147,4 @@ func (in *instance) object(use attributeUse) (cty.Value, error) {
 		}
 	}
 	return cty.ObjectVal(members), nil
-}
-
-type sensitiveMark struct{}
-
-// withMarks converts a value and marks its sensitive parts, so that cty tracks where they go.
-func withMarks(v value.Value, marks *tfstate.Marks) cty.Value {
-	switch {
-	case marks == nil:
-		return config.ToCty(v)
-	case marks.Whole || v.Len() == 0:
-		return config.ToCty(v).Mark(sensitiveMark{})
-	case v.Shape() == value.ListShape:
-		elements := make([]cty.Value, v.Len())
-		for i, element := range v.Elements() {
-			elements[i] = withMarks(element, marks.Child(strconv.Itoa(i)))
-		}
-		return cty.TupleVal(elements)
-	}
-	members := make(map[string]cty.Value, v.Len())
-	for key, member := range v.Members() {
-		members[key] = withMarks(member, marks.Child(key))
-	}
-	return cty.ObjectVal(members)
 }

@@ -85,7 +85,7 @@ func (in *instance) plainText(name string) (string, error) {
 	attribute, found, err := in.attribute(name)
 	if !found && name == "name" && strings.HasPrefix(in.Type, "kubernetes_") {
 		nested, _ := in.follow([]value.Value{value.Text("metadata"), value.Int(0), value.Text(name)})
-		if !nested.sensitive {
+		if !nested.isSensitive() {
 			return nested.value.Scalar(), nil
 		}
 	}

@@ -21,6 +21,7 @@ type compiledMap struct {
 	properties           map[string]*expression // nil: take the attributes of the same name
 	propertyNames        []string               // sorted; unused if the rule is Open
 	relationships        []compiledRelationship
+	reads                [][]string // the paths below "self" that its expressions read
 }
 
 type compiledRelationship struct {
@@ -127,7 +128,7 @@ func (m *compiledMap) nameOf(in *instance) (string, error) {
 		return name, nil
 	}
 	result, err := m.name.evaluate(in)
-	if err != nil || result.sensitive {
+	if err != nil || result.isSensitive() {
 		return "", err
 	}
 	if err := checkName(result.value); err != nil {
@@ -172,10 +173,10 @@ func (m *compiledMap) observeProperties(in *instance, observation *Observation) 
 		switch {
 		case err != nil:
 			return err
-		case result.sensitive:
+		case isWithheldWhole(result.value, result.marks):
 			observation.Withheld = append(observation.Withheld, name)
 		case found:
-			members = append(members, value.Member{Key: name, Value: result.value})
+			members = append(members, value.Member{Key: name, Value: observation.withhold(result.value, result.marks, name)})
 		}
 	}
 	observation.Properties, err = value.Object(members...).MarshalJSON()
@@ -188,7 +189,7 @@ func (m *compiledMap) property(in *instance, name string) (_ result, found bool,
 		return r, true, err
 	}
 	attribute, found, err := in.attribute(name)
-	return result{attribute.Value, attribute.Marks != nil}, found, err
+	return result{attribute.Value, attribute.Marks}, found, err
 }
 
 func (m *compiledMap) observeRelationships(in *instance, observation *Observation) (err error) {
@@ -198,7 +199,7 @@ func (m *compiledMap) observeRelationships(in *instance, observation *Observatio
 		switch {
 		case err != nil:
 			return err
-		case result.sensitive:
+		case result.isSensitive():
 			observation.Withheld = append(observation.Withheld, RelationshipPath(relationship.relationshipType))
 		case !result.value.IsNull(): // null means "not observed"
 			names, err := targetNames(result.value)

@@ -3,22 +3,20 @@ package mapping
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"terrantula/config/kinds"
-	"terrantula/drift/tfstate"
 )
 
 // mapper is a source's maps, compiled. It is read-only, so the states of the source share it.
 type mapper struct {
-	source    string
-	bindings  map[string]cty.Value
-	declared  map[string][]string       // the properties of each entity type
-	byLabel   map[string][]*compiledMap // "*" included
-	options   tfstate.Options           // what the maps need besides managed resources
-	usesState bool                      // an expression reads "state"
+	source      string
+	bindings    map[string]cty.Value
+	declared    map[string][]string       // the properties of each entity type
+	byLabel     map[string][]*compiledMap // "*" included
+	usesState   bool                      // an expression reads "state"
+	usesOutputs bool                      // and state.outputs in particular
 }
 
 // mappingError is an error in one part of a source's declaration.
@@ -47,8 +45,6 @@ func newMapper(from Source, declared map[string][]string) (*mapper, error) {
 			compiled = compiled.forEntityType(spec.EntityType, declared)
 		}
 		m.byLabel[spec.ResourceType] = append(m.byLabel[spec.ResourceType], compiled)
-		m.options.Outputs = m.options.Outputs || spec.ResourceType == kinds.OutputMap
-		m.options.DataSources = m.options.DataSources || strings.HasPrefix(spec.ResourceType, kinds.DataMapPrefix)
 	}
 	return m, nil
 }
@@ -67,7 +63,8 @@ func (m *mapper) compile(spec kinds.Mapping, index int) (*compiledMap, error) {
 			return nil
 		}
 		m.usesState = m.usesState || e.roots["state"]
-		m.options.OutputsFirst = m.options.OutputsFirst || e.outputs.isUsed()
+		m.usesOutputs = m.usesOutputs || e.outputs.isUsed()
+		compiled.reads = append(compiled.reads, e.self.paths...)
 		return e
 	}
 	compiled.forEach = parse(spec.ForEach, "forEach")

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,14 +113,15 @@ func (o *Observer) read(ctx context.Context, from *Source, mapper *mapper, read 
 	err := read.found.Read(ctx, func(content io.Reader) (err error) {
 		// A download that is cut off starts over, so each attempt gets a new collector.
 		c = newCollector(mapper, &stateScope{location: location, matches: from.wildcardMatches(location)}, o.Links)
-		header, err = formats[from.format()](content, mapper.options, func(raw *tfstate.Instance) error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return c.add(raw)
+		header, err = formats[from.format()](content, func(raw *tfstate.Instance) error {
+			c.stream(raw)
+			return ctx.Err()
 		})
 		return err
 	})
+	if err == nil {
+		err = c.tracer.Each(func(raw *tfstate.Instance) error { return cmp.Or(ctx.Err(), c.add(raw)) })
+	}
 	if err != nil {
 		read.mapped = failedState(from, location, err)
 		return

@@ -13,6 +13,9 @@ import (
 	"terrantula/config/words"
 )
 
+// ephemeralMode is that of a resource whose values Terraform does not store.
+const ephemeralMode = "ephemeral"
+
 // resource is what the instances of one resource have in common.
 type resource struct {
 	mode                   tfjson.ResourceMode
@@ -33,7 +36,7 @@ func (r *resource) deriveAddress() error {
 		return errors.New(`a resource lacks its "mode", "type" or "name"`)
 	}
 	// An unknown mode is an error, because ignoring the resource would make its entities look missing.
-	if !r.isManaged() && r.mode != tfjson.DataResourceMode && r.mode != "ephemeral" {
+	if !r.isManaged() && r.mode != tfjson.DataResourceMode && r.mode != ephemeralMode {
 		return errors.New(`a resource's "mode" is not "managed", "data" or "ephemeral"`)
 	}
 	r.local = r.typeName + "." + r.name

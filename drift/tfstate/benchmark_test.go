@@ -64,10 +64,14 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func benchmarkRead(b *testing.B, state string, names ...string) {
+	needed := &Selection{}
+	for _, name := range names {
+		needed.Add(name)
+	}
 	b.SetBytes(int64(len(state)))
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := Read(strings.NewReader(state), Options{}, func(i *Instance) error {
+		_, err := trace(strings.NewReader(state), func(*Instance) *Selection { return needed }, func(i *Instance) error {
 			for _, name := range names {
 				if _, _, err := i.Attribute(name); err != nil {
 					return err

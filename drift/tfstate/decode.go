@@ -6,11 +6,7 @@ import (
 
 // decode returns n as a Value. If wrapped is set, as for a raw state, it unwraps dynamic values: see unwrapDynamic.
 func decode(n node, wrapped bool, depthLeft int) (value.Value, error) {
-	if wrapped {
-		if inner, ok := unwrapDynamic(n); ok {
-			n, wrapped = inner, false
-		}
-	}
+	n, wrapped = unwrap(n, wrapped)
 	switch n.kind() {
 	case 'n':
 		return value.Value{}, nil

@@ -4,6 +4,16 @@ import (
 	"terrantula/config/value"
 )
 
+// unwrap returns n without its wrapper, if it may have one, and whether the values inside it may have theirs.
+func unwrap(n node, wrapped bool) (_ node, stillWrapped bool) {
+	if wrapped && n.kind() == '{' {
+		if inner, ok := unwrapDynamic(n); ok {
+			return inner, false
+		}
+	}
+	return n, wrapped
+}
+
 // unwrapDynamic returns V of {"value": V, "type": T}, which is how a raw state
 // holds a value whose type the provider's schema leaves open.
 func unwrapDynamic(n node) (val node, ok bool) {

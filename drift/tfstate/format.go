@@ -18,6 +18,7 @@ var (
 	errNotState = errors.New("this is not a Terraform state; " +
 		"use a state file, or the output of `tofu state pull` or `tofu show -json`")
 	errEncrypted      = errors.New("the state is encrypted; pipe in the output of `tofu state pull`, which decrypts it")
+	errSOPS           = errors.New("the state is encrypted by SOPS; pipe in the output of `sops decrypt FILE`")
 	errBackendPointer = errors.New("this is a backend pointer, which only says where the state is kept; " +
 		"pipe in the output of `terraform state pull` or `tofu state pull`")
 	errLegacy = errors.New("the state is older than Terraform 0.12; " +
@@ -42,8 +43,11 @@ var (
 		"planned_values", "resource_changes", "output_changes", "prior_state", "configuration", "@level",
 	}
 	showKeys  = []string{"format_version", "terraform_version", "values", "checks"}
-	otherKeys = []string{"encryption_version", "backend", "remote", "modules", "provider_schemas"}
+	otherKeys = []string{"encryption_version", "backend", "remote", "modules", "provider_schemas", "sops"}
 )
+
+// sopsPrefix starts each value that SOPS has encrypted. Its own "sops" key comes at the end of the file.
+const sopsPrefix = "ENC["
 
 // document records the top-level keys of a file, from which its format is identified.
 type document struct {
@@ -72,6 +76,8 @@ func (d *document) isVersion4() bool { return string(d.version) == "4" }
 // identify returns the header of a state. For any other kind of file, it returns an error that says what the file is.
 func (d *document) identify() (Header, error) {
 	switch {
+	case d.has("sops"):
+		return Header{}, errSOPS
 	case d.has("encryption_version"):
 		return Header{}, errEncrypted
 	case d.has("backend", "remote") && !d.hasResources && !d.hasLegacyResources && !d.has("values"):

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"golang.org/x/text/unicode/norm"
@@ -14,7 +15,7 @@ import (
 	"terrantula/config/words"
 )
 
-// Instance is one current instance of a resource, or the root outputs. It is valid only
+// Instance is one instance of a resource, or the root outputs. It is valid only
 // during the visit call and is not safe for concurrent use. The values, strings
 // and slices obtained from it stay valid.
 type Instance struct {
@@ -28,19 +29,25 @@ type Instance struct {
 	// keys, sorted. Instances may share the slice, so it must not be changed.
 	Dependencies []string
 
-	resource resource
+	// IsDeposed says that the instance has been replaced, and waits to be destroyed.
+	IsDeposed bool
+
+	resource *resource
 	content  content
 
-	// The remaining fields are computed on first use.
-	indexed, searched bool
-	fields            []field // sorted by name
-	secrets           secretSet
+	// A Tracer sets these.
+	marks  *Marks // by attribute, without copies
+	copies copySearch
+
+	// These are computed on first use.
+	indexed bool
+	fields  []field // sorted by name
 }
 
 // Attribute is the value of a top-level attribute.
 type Attribute struct {
 	Value value.Value
-	// Marks is nil when nothing in Value is sensitive.
+	// Marks is nil when nothing in Value is sensitive. All of it counts as sensitive unless a Tracer gave the instance.
 	Marks *Marks
 }
 
@@ -62,10 +69,6 @@ type content struct {
 type field struct {
 	name  []byte
 	value node
-
-	// findSecrets sets these.
-	scope     scope
-	hasSecret bool // it contains a secret of its own, not counting copies of others
 }
 
 func (i *Instance) reset(res *resource, indexKey node, dependencies []string, body content) error {
@@ -75,7 +78,7 @@ func (i *Instance) reset(res *resource, indexKey node, dependencies []string, bo
 	key, address, err := res.instanceAddress(indexKey)
 	*i = Instance{
 		Address: address, Module: res.module, Type: res.typeName, Name: res.name, Key: key, Dependencies: dependencies,
-		resource: *res, content: body, fields: i.fields[:0], secrets: i.secrets.emptied(),
+		resource: res, content: body, fields: i.fields[:0],
 	}
 	return err
 }
@@ -124,23 +127,38 @@ func (i *Instance) Names() []string {
 // Attribute decodes one top-level attribute. It returns false if the resource lacks it, and an error that wraps
 // value.ErrTooDeep or value.ErrNumberLimit if the value exceeds a limit.
 func (i *Instance) Attribute(name string) (Attribute, bool, error) {
-	i.index()
-	wanted := []byte(value.Normalize(name))
-	at, found := slices.BinarySearchFunc(i.fields, wanted, func(f field, name []byte) int {
-		return bytes.Compare(f.name, name)
-	})
-	if !found || !i.isExposed(wanted) {
-		return Attribute{}, false, nil
+	name = value.Normalize(name)
+	n := i.field(name)
+	if n.kind() == 'n' {
+		return Attribute{}, n != nil, nil
 	}
-	f := &i.fields[at]
-	if f.value.kind() == 'n' {
-		return Attribute{}, true, nil
-	}
-	val, err := decode(f.value, i.content.format == rawFormat, value.MaxDepth)
+	val, err := decode(n, i.content.format == rawFormat, value.MaxDepth)
 	if err != nil {
 		return Attribute{}, true, fmt.Errorf("attribute %s: %w", words.Quote(name), err)
 	}
-	return Attribute{Value: val, Marks: i.marksOf(f)}, true, nil
+	return Attribute{Value: val, Marks: i.marksOf(name, n)}, true, nil
+}
+
+// field returns a top-level attribute, or nil.
+func (i *Instance) field(name string) node {
+	i.index()
+	at := sort.Search(len(i.fields), func(at int) bool { return string(i.fields[at].name) >= name })
+	if at == len(i.fields) || string(i.fields[at].name) != name || !i.isExposed(i.fields[at].name) {
+		return nil
+	}
+	return i.fields[at].value
+}
+
+// marksOf returns what is sensitive in one attribute.
+func (i *Instance) marksOf(name string, n node) *Marks {
+	if i.copies.state == nil {
+		return &Marks{Whole: true}
+	}
+	return i.copies.member([]byte(name), n, i.marks.Child(name), i.topScope())
+}
+
+func (i *Instance) topScope() scope {
+	return scope{place: place{resourceType: i.Type, isTop: true}, wrapped: i.content.format == rawFormat}
 }
 
 // isExposed reports whether callers may see an attribute. The nested keys of attributes_flat are hidden, because only

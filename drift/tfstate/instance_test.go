@@ -48,7 +48,10 @@ func TestFlatAttributes(t *testing.T) {
 func TestALimitFailsOnlyItsAttribute(t *testing.T) {
 	nest := func(depth int) string { return strings.Repeat("[", depth) + "1" + strings.Repeat("]", depth) }
 	state := rawInstance("a", `"attributes":{"deep":`+nest(value.MaxDepth+1)+`,"fits":`+nest(value.MaxDepth)+`,"huge":1e9999,"null":null}`)
-	_, err := Read(strings.NewReader(state), Options{}, func(i *Instance) error {
+	_, err := trace(strings.NewReader(state), everything, func(i *Instance) error {
+		if i.IsOutputs() {
+			return nil
+		}
 		for name, want := range map[string]error{"deep": value.ErrTooDeep, "huge": value.ErrNumberLimit, "fits": nil, "null": nil, "absent": nil} {
 			if got, found, err := i.Attribute(name); !errors.Is(err, want) || found == (name == "absent") || got.Marks != nil {
 				t.Errorf("%s: got %v, %v, %v", name, got.Marks, found, err)

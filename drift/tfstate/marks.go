@@ -23,6 +23,14 @@ func (m *Marks) Child(step string) *Marks {
 	return m.Children[step]
 }
 
+// Add marks the value at a path of keys and indexes, and returns m, which it allocates if m is nil.
+func (m *Marks) Add(path ...string) *Marks {
+	if len(path) == 0 || m.isWhole() {
+		return &Marks{Whole: true}
+	}
+	return m.with(path[0], m.Child(path[0]).Add(path[1:]...))
+}
+
 func (m *Marks) isWhole() bool { return m != nil && m.Whole }
 
 // with sets a child and returns m, which it allocates if m is nil.

@@ -92,6 +92,28 @@ func (n node) get(name string) (found node) {
 	return found
 }
 
+// appendKey starts a member of an object that is not closed yet.
+func appendKey(object, key []byte) []byte {
+	if object[len(object)-1] != '{' {
+		object = append(object, ',')
+	}
+	object, _ = jsontext.AppendQuote(object, key) // the decoder has checked that it is UTF-8
+	return append(object, ':')
+}
+
+// appendCompact appends n without white space.
+func appendCompact(out []byte, n node) []byte {
+	for at := 0; at < len(n); {
+		end := at + 1
+		if n[at] == '"' {
+			end = stringEnd(n, at)
+		}
+		out = append(out, n[at:end]...)
+		at = skipSpace(n, end)
+	}
+	return out
+}
+
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }

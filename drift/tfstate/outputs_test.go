@@ -20,7 +20,7 @@ func TestOutputsAndDataSources(t *testing.T) {
 		"show, outputs last": `{"format_version":"1.0","values":{` + shown + `,` + outputs + `}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			all, _, err := readWith(strings.NewReader(state), Options{DataSources: true, OutputsFirst: true})
+			all, _, err := readWith(strings.NewReader(state), everything)
 			if err != nil || len(all) != 3 {
 				t.Fatalf("got %v, %v", all, err)
 			}
@@ -36,7 +36,7 @@ func TestOutputsAndDataSources(t *testing.T) {
 func TestMalformedOutputs(t *testing.T) {
 	for _, outputs := range []string{`[]`, `{"a":1}`, `{},"outputs":{}`} {
 		state := `{"version":4,"resources":[],"outputs":` + outputs + `}`
-		if _, _, err := readWith(strings.NewReader(state), Options{Outputs: true}); err == nil {
+		if _, _, err := readWith(strings.NewReader(state), everything); err == nil {
 			t.Errorf("%s was read", state)
 		}
 	}

@@ -63,7 +63,7 @@ func TestEveryTruncationFails(t *testing.T) {
 	for _, name := range fixtures {
 		state := strings.TrimSpace(fixture(t, name))
 		for length := range len(state) {
-			_, err := Read(strings.NewReader(state[:length]), Options{}, func(*Instance) error { return nil })
+			_, err := Read(strings.NewReader(state[:length]), func(*Instance) error { return nil })
 			if err == nil || !strings.Contains(err.Error(), "a write may be in progress") {
 				t.Fatalf("%s cut at %d: got %v", name, length, err)
 			}
@@ -88,7 +88,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(rawInstance("a", `"attributes_flat":{"a.0.token":"x"},"depends_on":["a.b[0]"]`))
 	f.Add(`{"version":3,"backend":{},"modules":[{"resources":{}}]}`)
 	f.Fuzz(func(t *testing.T, state string) {
-		_, _, err := readWith(strings.NewReader(state), Options{DataSources: true, OutputsFirst: len(state)%2 == 0})
+		_, _, err := readWith(strings.NewReader(state), everything)
 		if err == nil && state[0] == '{' && !jsontext.Value(state).IsValid(jsontext.AllowDuplicateNames(true)) {
 			t.Error("invalid JSON was taken for a state")
 		}
@@ -98,6 +98,7 @@ func FuzzRead(f *testing.F) {
 // FuzzAttribute checks that this package decodes a value as value.ParseJSON does.
 func FuzzAttribute(f *testing.F) {
 	f.Add(`{"a":["\\\"",1e2,{ }],"token":"x://u:p%41@h?token=1","b":"{\"name\":\"secret\",\"value\":\"12345678\"}"}`)
+	f.Add(`"- name: DB_PASS\n  value: 'x' # y\nkind: Secret\ndata: {a: 1, token: \"b\"}\nPwd = c;"`)
 	f.Add(`{"value":[1],"type":["tuple",["number"]]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		want, err := value.ParseJSON(text)

@@ -2,6 +2,7 @@ package tfstate
 
 import (
 	"slices"
+	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -25,6 +26,9 @@ func (r *reader) readRawResource() error {
 	emit := func(instance node) error { return r.emitRaw(&res, instance) }
 	startStreaming := func() error {
 		streaming = true
+		if strings.HasPrefix(string(res.mode), sopsPrefix) {
+			return errSOPS
+		}
 		if err := res.deriveAddress(); err != nil {
 			return r.malformed(err.Error())
 		}
@@ -77,7 +81,7 @@ func (r *reader) readRawResource() error {
 }
 
 func (r *reader) emitRaw(res *resource, instance node) error {
-	if !r.wants(res) {
+	if res.mode == ephemeralMode {
 		return nil
 	}
 	if instance.kind() != '{' {
@@ -103,9 +107,6 @@ func (r *reader) emitRaw(res *resource, instance node) error {
 			relative = value
 		}
 	}
-	if !deposed.isEmpty() {
-		return nil
-	}
 	if body.attributes.kind() == 'n' {
 		body.attributes = flat
 		body.format = flatFormat
@@ -114,5 +115,5 @@ func (r *reader) emitRaw(res *resource, instance node) error {
 	if err != nil {
 		return r.malformed(err.Error())
 	}
-	return r.emit(res, indexKey, dependencies, body)
+	return r.emit(res, indexKey, dependencies, body, !deposed.isEmpty())
 }

@@ -6,11 +6,9 @@
 package tfstate
 
 import (
-	"bytes"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
-	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // Header identifies a raw state. The output of `show -json` has neither a
@@ -21,30 +19,19 @@ type Header struct {
 	HasSerial bool
 }
 
-// Options says what Read visits besides managed instances.
-type Options struct {
-	DataSources bool
-	// Outputs adds one instance whose attributes are the root outputs. It is visited even if there are none,
-	// and unlike the others it stays valid until Read returns.
-	Outputs bool
-	// OutputsFirst implies Outputs, and visits that instance before any other. Terraform writes the outputs
-	// first. In a file that does not, the instances that come before them are held in memory.
-	OutputsFirst bool
-}
-
-// Read streams r and calls visit for each current managed instance, in file
-// order. Tainted instances count, and deposed ones do not.
+// Read streams r and calls visit for each instance of a managed resource or data source, in file order. It calls it
+// once for the root outputs, even if there are none. Pass the instances to a Tracer to learn what is sensitive.
 //
 // It returns an error unless the whole input was a complete, valid state. A problem may only become apparent at the
 // last byte, so after an error the caller must discard what it collected. An error from visit is returned as is.
-func Read(r io.Reader, options Options, visit func(*Instance) error) (Header, error) {
+func Read(r io.Reader, visit func(*Instance) error) (Header, error) {
 	text, err := openText(r)
 	if err != nil {
 		return Header{}, err
 	}
 	// Terraform accepts a repeated key, and takes the later value.
 	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true))
-	state := reader{stream: stream{decoder}, options: options, visit: visit}
+	state := reader{stream: stream{decoder}, visit: visit}
 	top, err := state.readDocument()
 	switch {
 	case state.visitErr != nil:
@@ -59,7 +46,7 @@ func Read(r io.Reader, options Options, visit func(*Instance) error) (Header, er
 	if err := state.expectEnd(text); err != nil {
 		return Header{}, err
 	}
-	if state.wantsOutputs() && !state.hasVisitedOutputs {
+	if !state.hasVisitedOutputs {
 		if err := state.emitOutputs(nil); err != nil {
 			return Header{}, err
 		}
@@ -70,13 +57,11 @@ func Read(r io.Reader, options Options, visit func(*Instance) error) (Header, er
 // reader is one pass over one state.
 type reader struct {
 	stream
-	options  Options
 	visit    func(*Instance) error
 	visitErr error
 	visited  int
 
 	hasVisitedOutputs bool
-	beforeOutputs     []*Instance // held for Options.OutputsFirst
 
 	// These are reused, so that memory does not grow with the state.
 	instance     Instance
@@ -118,7 +103,7 @@ func (r *reader) readDocument() (*document, error) {
 			before := r.visited
 			err = r.readShowValues()
 			top.hasShownInstances = r.visited > before
-		case key == "outputs" && r.wantsOutputs() && top.formatVersion == nil:
+		case key == "outputs" && top.formatVersion == nil && (top.isVersion4() || top.version == nil && kind == '{'):
 			err = r.readOutputs()
 		case key == "modules" && kind == '[' && !top.isVersion4():
 			top.hasLegacyResources, err = r.skipLegacyModules()
@@ -151,27 +136,13 @@ func (r *reader) skipLegacyModules() (found bool, err error) {
 	return found, err
 }
 
-// wants reports whether the instances of a resource are visited.
-func (r *reader) wants(res *resource) bool {
-	return res.isManaged() || r.options.DataSources && res.mode == tfjson.DataResourceMode
-}
-
 // emit calls the visitor with one instance of the resource.
-func (r *reader) emit(res *resource, indexKey node, dependencies []string, content content) error {
-	instance := &r.instance
-	mustWait := r.options.OutputsFirst && !r.hasVisitedOutputs
-	if mustWait { // the decoder reuses its buffer
-		instance = &Instance{}
-		content.attributes, content.marks = bytes.Clone(content.attributes), bytes.Clone(content.marks)
-	}
-	if err := instance.reset(res, indexKey, dependencies, content); err != nil {
+func (r *reader) emit(res *resource, indexKey node, dependencies []string, content content, isDeposed bool) error {
+	if err := r.instance.reset(res, indexKey, dependencies, content); err != nil {
 		return r.malformed(err.Error())
 	}
+	r.instance.IsDeposed = isDeposed
 	r.visited++
-	if mustWait {
-		r.beforeOutputs = append(r.beforeOutputs, instance)
-		return nil
-	}
-	r.visitErr = r.visit(instance)
+	r.visitErr = r.visit(&r.instance)
 	return r.visitErr
 }

@@ -24,10 +24,32 @@ type instanceSummary struct {
 	Marked                                     []string
 }
 
-func readAll(r io.Reader) ([]instanceSummary, Header, error) { return readWith(r, Options{}) }
+// readAll returns the current managed instances.
+func readAll(r io.Reader) ([]instanceSummary, Header, error) {
+	return readWith(r, func(i *Instance) *Selection {
+		if i.IsDeposed || !i.IsManaged() {
+			return nil
+		}
+		return everything(i)
+	})
+}
 
-func readWith(r io.Reader, options Options) (all []instanceSummary, header Header, err error) {
-	header, err = Read(r, options, func(i *Instance) error {
+func everything(*Instance) *Selection { return &Selection{all: true} }
+
+func trace(r io.Reader, needed func(*Instance) *Selection, visit func(*Instance) error) (Header, error) {
+	var tracer Tracer
+	header, err := Read(r, func(i *Instance) error {
+		tracer.Add(i, needed(i))
+		return nil
+	})
+	if err != nil {
+		return header, err
+	}
+	return header, tracer.Each(visit)
+}
+
+func readWith(r io.Reader, needed func(*Instance) *Selection) (all []instanceSummary, header Header, err error) {
+	header, err = trace(r, needed, func(i *Instance) error {
 		one := instanceSummary{
 			Address: i.Address, Module: i.Module, Resource: i.Resource(), Key: i.Key.String(),
 			Dependencies: i.Dependencies, Values: map[string]string{},
@@ -163,7 +185,12 @@ func TestRefusals(t *testing.T) {
 		{`{"version":4,"CANARY":CANARY}`, "not valid JSON at byte 22"},
 		{`{"version":4,"resources":[],"resources":[]}`, `has "resources" twice`},
 		{`{"version":4} CANARY`, "more text follows"},
-		{`{"version":4}{"version":4}`, "more text follows"},
+		{`{"version":4}{"version":4}`, "several JSON documents, of which the first ends at byte 13"},
+		{"{\"format_version\":\"1.0\"}\r\n{\"CANARY\":1}", "several JSON documents"},
+		{`{"data":"ENC[CANARY]","sops":{"mac":"ENC[CANARY]"}}`, "encrypted by SOPS; pipe in"},
+		{`{"version":"ENC[CANARY]","outputs":{},"resources":[{"mode":"ENC[CANARY]"}],"sops":{}}`, "SOPS"},
+		{`{"resources":[{"instances":[{"index_key":"ENC[CANARY]"}],"mode":"ENC[CANARY]"}],"sops":{}}`, "SOPS"},
+		{`{"version":4,"resources":[],"sops":{"encrypted_regex":"password"}}`, "SOPS"},
 		{`["CANARY"]`, "not a Terraform state"},
 		{`{}`, "not a Terraform state"},
 		{`{"format_version":"1.0","valid":true}`, "not a Terraform state"},
@@ -233,7 +260,7 @@ func TestEncodings(t *testing.T) {
 
 func TestVisitorAndReaderErrorsAreReturned(t *testing.T) {
 	state := rawInstance("a", "")
-	if _, err := Read(strings.NewReader(state), Options{}, func(*Instance) error { return io.EOF }); !errors.Is(err, io.EOF) {
+	if _, err := Read(strings.NewReader(state), func(*Instance) error { return io.EOF }); !errors.Is(err, io.EOF) {
 		t.Errorf("from visit: got %v", err)
 	}
 	for _, length := range []int{0, 20, len(state)} {
@@ -273,7 +300,10 @@ func TestLargeResource(t *testing.T) {
 		`{"mode":"managed","type":"a","name":"b",%s,"module":"module.m"}`: "",
 	} {
 		visited := 0
-		_, err := Read(strings.NewReader(rawState(fmt.Sprintf(layout, instances))), Options{}, func(i *Instance) error {
+		_, err := Read(strings.NewReader(rawState(fmt.Sprintf(layout, instances))), func(i *Instance) error {
+			if i.IsOutputs() {
+				return nil
+			}
 			id, _, err := i.Attribute("id")
 			if want != "" && (i.Address != fmt.Sprintf("%s[%d]", want, visited) || id.Value.Scalar() != fmt.Sprintf("i-%017x", visited)) {
 				t.Fatalf("%s: instance %d is %s with id %s", layout, visited, i.Address, id.Value)

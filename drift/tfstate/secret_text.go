@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/base64"
 	"net/url"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -28,24 +30,36 @@ func hasPrivateKey(text []byte) bool {
 		bytes.Contains(text, []byte("-----BEGIN")) && bytes.Contains(text, []byte("PRIVATE KEY"))
 }
 
-// urlPasswords returns the password of each URL in text, as written and unescaped.
-func urlPasswords(text []byte) [][]byte {
-	_, rest, found := bytes.Cut(text, []byte("://"))
-	if !found {
-		return nil
+// embeddedJSON returns text as a node if it is a valid JSON object, list or string.
+func embeddedJSON(text []byte) (node, bool) {
+	text = text[skipSpace(text, 0):]
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' && text[0] != '"' {
+		return nil, false
 	}
-	passwords := parameterSecrets(rest)
-	for ; found; _, rest, found = bytes.Cut(rest, []byte("://")) {
+	text = bytes.TrimSpace(text)
+	return text, jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// secretsInText returns the secrets in text that is not JSON, as written and without the escapes of a URL.
+func secretsInText(text []byte, in scope) [][]byte {
+	secrets := pairSecrets(text, '=', in)
+	if bytes.Contains(text, []byte(": ")) || bytes.IndexByte(text, '\n') >= 0 {
+		secrets = append(secrets, yamlSecrets(text, in)...)
+	}
+	if bytes.IndexByte(text, '{') >= 0 {
+		secrets = append(secrets, pairSecrets(text, ':', in)...)
+	}
+	for _, rest, found := bytes.Cut(text, []byte("://")); found; _, rest, found = bytes.Cut(rest, []byte("://")) {
 		if password := userPassword(rest); len(password) > 0 {
-			passwords = append(passwords, password)
+			secrets = append(secrets, password)
 		}
 	}
-	for _, password := range passwords {
-		if unescaped, err := url.PathUnescape(string(password)); err == nil && len(unescaped) < len(password) {
-			passwords = append(passwords, []byte(unescaped))
+	for _, secret := range secrets {
+		if unescaped, err := url.PathUnescape(string(secret)); err == nil && len(unescaped) < len(secret) {
+			secrets = append(secrets, []byte(unescaped))
 		}
 	}
-	return passwords
+	return secrets
 }
 
 // userPassword returns the password in "user:password@host…".
@@ -68,22 +82,75 @@ func userPassword(afterScheme []byte) []byte {
 	return rest[:max(bytes.LastIndexByte(rest, '@'), 0)]
 }
 
-// parameterSecrets returns the values of parameters such as JDBC's "?password=…".
-func parameterSecrets(text []byte) (secrets [][]byte) {
-	if bytes.IndexByte(text, '=') < 0 {
-		return nil
-	}
+// pairSecrets returns the values that follow a secret's name and a sign. With "=" that covers a script's variables,
+// a URL's parameters and a connection string. With ":" it covers {key: value} on one line, in YAML or a script.
+func pairSecrets(text []byte, sign byte, in scope) (secrets [][]byte) {
 	for {
-		start := bytes.IndexAny(text, "?&;")
-		if start < 0 {
+		left, right, found := bytes.Cut(text, []byte{sign})
+		if !found {
 			return secrets
 		}
-		text = text[start+1:]
-		parameter := before(text, "?&;"+endOfURL)
-		if key, value, _ := bytes.Cut(parameter, []byte("=")); len(value) > 0 && isSecretKey(key) {
-			secrets = append(secrets, value)
+		text = right
+		key, beforeKey := cutLastKey(left)
+		if sign == ':' && !bytes.HasSuffix(beforeKey, []byte("{")) && !bytes.HasSuffix(beforeKey, []byte(",")) {
+			continue
 		}
+		inPair := in.member(key, true)
+		if inPair.secrecy < textIsSecret {
+			continue
+		}
+		// In "A= B=1", A is empty. Spaces before the value count only where there are some before the sign too.
+		if sign == ':' || bytes.HasSuffix(left, []byte(" ")) {
+			right = bytes.TrimLeft(right, " \t")
+		}
+		val, isQuoted := cutQuoted(right)
+		if !isQuoted {
+			val = unquotedValue(right, sign)
+		}
+		if inPair.hides(val) {
+			secrets = append(secrets, val)
+		}
+		text = right[len(val):]
 	}
+}
+
+// unquotedValue returns the value that text starts with, if any.
+func unquotedValue(text []byte, sign byte) []byte {
+	if len(text) == 0 || text[0] == sign || text[0] == '{' || text[0] == '[' { // a comparison, or a block
+		return nil
+	}
+	ends := "&;'" + endOfURL
+	if sign == ':' {
+		ends = ",}" + endOfURL
+	}
+	if val := before(text, ends); string(val) != "null" {
+		return val
+	}
+	return nil
+}
+
+// cutLastKey returns the name that text ends in, without quotes, and the text before it.
+func cutLastKey(text []byte) (key, rest []byte) {
+	const around = ` "'`
+	text = bytes.TrimRight(text, around)
+	start := len(text)
+	for start > 0 && isKeyByte(text[start-1]) {
+		start--
+	}
+	return text[start:], bytes.TrimRight(text[:start], around)
+}
+
+func isKeyByte(c byte) bool {
+	return isLowerLetter(lower(c)) || isDigit(c) || c != ' ' && isSeparator(c)
+}
+
+// cutQuoted returns what is inside the quotes that text starts with.
+func cutQuoted(text []byte) (inside []byte, ok bool) {
+	if len(text) == 0 || text[0] != '"' && text[0] != '\'' {
+		return nil, false
+	}
+	inside, _, _ = bytes.Cut(text[1:], text[:1])
+	return inside, true
 }
 
 // before returns text up to the first of the characters.

@@ -46,6 +46,41 @@ func TestSensitiveValues(t *testing.T) {
 		"harmless URLs": {attributes: `"a":"https://h:5000/image@sha256:1","b":"ssh://git@h:22/r","c":"https://u:@h",
 			"d":"http://[::1]/a@b","e":"{\"u\":\"https://h\",\"m\":\"a@b\"}","f":"https://h?page=2"`},
 
+		"more names": {
+			attributes: `"PGPASSWORD":"x","SECRET_KEY_BASE":"x","dbPass":"x","password_wo":"x","private_key_pem_base64":"x",
+				"secret_binary":"x","token_2":"x","tunnel1_preshared_key":"x"`,
+			want: "/PGPASSWORD /SECRET_KEY_BASE /dbPass /password_wo /private_key_pem_base64 /secret_binary /token_2 /tunnel1_preshared_key",
+		},
+		"names that are close": {attributes: `"bypass":"x","COMPASS":"x","http_tokens":"x","secret_name":"x","primary_key":"x",
+			"user_database":"x","user_data_replace_on_change":true,"public_key_pem":"x","kms_master_key_id":"x","config":"x"`},
+		"a mark wins": {attributes: `"a":"arn:aws:iam::1:role/r"`, paths: `[` + attrA + `]`, want: "/a"},
+		"a mark wins under an exception": {
+			attributes: `"lock_token":"x"`, paths: `[{"type":"get_attr","value":"lock_token"}]`, want: "/lock_token",
+		},
+		"a secret's block": {
+			attributes: `"secret":[{"name":"n","kms_key_id":"k","secret_status":"active","value":"x"}]`, want: "/secret/0/value",
+		},
+		"a mounted secret": {attributes: `"spec":[{"volume":[{"secret":[{"default_mode":"0644","items":[{"path":"p"}]}]}],
+			"env":[{"name":"DB_PASSWORD","value":"","value_from":[{"secret_key_ref":[{"key":"password","name":"db"}]}]}]}]`},
+		"a bag": {
+			attributes: `"spec":[{"replicas":2,"env":[{"name":"A","value":"b"},{"name":"DB_PASS","value":"x"}]}],"tags":{"a":"b","token":"x"}`,
+			want:       "/spec/0/env /tags/token",
+		},
+		"a bag with a copy": {attributes: `"env":{"A":"12345678","B":"b"},"token":"12345678"`, want: "/env /token"},
+		"a block named like a bag": {
+			attributes: `"environment":[{"image":"i","variables":{"TOKEN":"x"}}]`, want: "/environment/0/variables",
+		},
+		"Helm": {
+			resourceType: "helm_release", want: "/set /set_sensitive",
+			attributes: `"set":[{"name":"auth.rootPassword","value":"x"}],"set_list":[{"name":"hosts","value":["h"]}],
+				"set_sensitive":[{"name":"license.number","value":"x"}],"notes":"set license.number"`,
+		},
+		"a manifest": {
+			attributes: `"a":{"data":{"k":"x"},"kind":"Secret"},"b":{"data":{"k":"x"},"kind":"ConfigMap"}`, want: "/a/data",
+		},
+		"copy from YAML text": {attributes: `"a":"12345678","b":"db:\n  password: '12345678' # old\n"`, want: "/a /b"},
+		"copy from a pair":    {attributes: `"a":"12345678","b":"Server=s;Pwd=12345678;"`, want: "/a /b"},
+
 		"named": {
 			attributes: `"a":[{"user_data":"x"}],"data":"x","kube_config":[{"host":"x"}],"result":"x","user_data_base64":"x","value":"x"`,
 			want:       "/a/0/user_data /kube_config /user_data_base64",
@@ -80,12 +115,6 @@ func TestOnlyTrueHidesInShowJSON(t *testing.T) {
 	got := mustRead(t, shownState(`"resources":[{"mode":"managed","type":"a","name":"b",
 		"values":{"a":[1,2],"b":{"c":1},"d":1,"e":1},"sensitive_values":{"a":[false,true],"b":{},"d":false,"e":[]}}]`))
 	expectEqual(t, []string{"/a/1"}, got[0].Marked)
-}
-
-func TestSecretsStayWithinTheirInstance(t *testing.T) {
-	got := mustRead(t, rawState(`{"mode":"managed","type":"a","name":"b","instances":[
-		{"index_key":0,"attributes":{"token":"123456789012"}},{"index_key":1,"attributes":{"id":"123456789012"}}]}`))
-	expectEqual(t, []string(nil), got[1].Marked)
 }
 
 func TestChild(t *testing.T) {

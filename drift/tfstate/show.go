@@ -30,7 +30,7 @@ func (r *reader) readShowValues() error {
 		switch {
 		case key == "root_module":
 			return r.readShownModule(true)
-		case key == "outputs" && r.wantsOutputs():
+		case key == "outputs":
 			return r.readOutputs()
 		}
 		return r.SkipValue()
@@ -96,7 +96,7 @@ func (r *reader) emitShown(module string, text node) error {
 	if err := res.deriveAddress(); err != nil {
 		return r.malformed(err.Error())
 	}
-	if !r.wants(&res) || shown.DeposedKey != "" {
+	if res.mode == ephemeralMode {
 		return nil
 	}
 	dependencies, err := r.dependencies.resolve(res.modulePath, node(shown.DependsOn), relative)
@@ -104,5 +104,5 @@ func (r *reader) emitShown(module string, text node) error {
 		return r.malformed(err.Error())
 	}
 	body := content{format: showFormat, attributes: node(shown.AttributeValues), marks: node(shown.SensitiveValues)}
-	return r.emit(&res, node(shown.Index), dependencies, body)
+	return r.emit(&res, node(shown.Index), dependencies, body, shown.DeposedKey != "")
 }

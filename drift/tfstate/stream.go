@@ -91,10 +91,14 @@ func (s stream) expectEnd(rest io.Reader) error {
 type whiteSpaceOnly struct{ stateEnd int64 }
 
 func (w whiteSpaceOnly) Write(text []byte) (int, error) {
-	if skipSpace(text, 0) < len(text) {
-		return 0, fmt.Errorf("more text follows the state, which ends at byte %d", w.stateEnd)
+	switch at := skipSpace(text, 0); {
+	case at == len(text):
+		return len(text), nil
+	case text[at] == '{':
+		return 0, fmt.Errorf("there are several JSON documents, of which the first ends at byte %d; "+
+			"put each state in a file of its own", w.stateEnd)
 	}
-	return len(text), nil
+	return 0, fmt.Errorf("more text follows the state, which ends at byte %d", w.stateEnd)
 }
 
 func (s stream) malformed(problem string) error {

@@ -1,0 +1,201 @@
+package tfstate
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// meaning is what the tables say of a name.
+type meaning uint8
+
+const (
+	unknownName meaning = iota
+	secretValue
+	notSecret
+	secretName
+	encoding
+	description
+	bag
+	mapBag
+)
+
+// place is where a key is.
+type place struct {
+	resourceType string
+	parent       []byte // the nearest key above it
+	isTop        bool   // it is a top-level attribute
+}
+
+func (p place) under(key []byte) place { return place{resourceType: p.resourceType, parent: key} }
+
+// meaningOf returns what a key says about the secrecy of its value.
+func (p place) meaningOf(key []byte) meaning {
+	found, start := secrecyRules.find(p, key)
+	if found != encoding {
+		return found
+	}
+	for found == encoding {
+		key = key[:start]
+		found, start = secrecyRules.find(p, key)
+	}
+	if found == secretName || found == secretValue {
+		return found
+	}
+	return unknownName
+}
+
+func (p place) isBag(key []byte, member node) bool {
+	found, _ := bagRules.find(p, key)
+	return found == bag || found == mapBag && member.kind() == '{'
+}
+
+var (
+	secrecyRules = new(ruleIndex).add(secretValue, secretValues).add(notSecret, notSecrets).
+			add(secretName, secretNames).add(encoding, encodings).add(description, descriptions)
+	bagRules = new(ruleIndex).add(bag, bags).add(mapBag, mapBags)
+)
+
+// rule is a row, compiled.
+type rule struct {
+	meaning meaning
+	types   []string
+	name    namePattern
+	parent  *namePattern
+	topOnly bool
+}
+
+// ruleIndex has the rules by the last letter of the names that they match, because every key of a state is looked up.
+type ruleIndex [256][]*rule
+
+func (index *ruleIndex) add(m meaning, rows []row) *ruleIndex {
+	for _, row := range rows {
+		parent, name := path.Split(row.name)
+		r := &rule{meaning: m, types: strings.Fields(row.types), name: parseNamePattern(name), topOnly: parent == "/"}
+		if len(parent) > 1 {
+			r.parent = new(parseNamePattern(strings.TrimSuffix(parent, "/")))
+		}
+		for last := range index {
+			if r.name.anyEnd || byte(last) == r.name.letters[len(r.name.letters)-1] {
+				index[last] = append(index[last], r)
+			}
+		}
+	}
+	return index
+}
+
+// find returns the meaning of the first rule that matches, and where in the key the match starts.
+func (index *ruleIndex) find(p place, key []byte) (_ meaning, start int) {
+	key = trimNumber(key)
+	if len(key) == 0 {
+		return unknownName, 0
+	}
+	for _, r := range index[lower(key[len(key)-1])] {
+		if start := r.name.find(key); start >= 0 && r.holdsAt(p) {
+			return r.meaning, start
+		}
+	}
+	return unknownName, 0
+}
+
+func (r *rule) holdsAt(p place) bool {
+	if r.topOnly && !p.isTop || r.parent != nil && r.parent.find(trimNumber(p.parent)) < 0 {
+		return false
+	}
+	return slices.ContainsFunc(r.types, func(pattern string) bool {
+		matches, _ := path.Match(pattern, p.resourceType) // a test checks the patterns
+		return matches || pattern == "*"
+	})
+}
+
+// namePattern is the name of a row.
+type namePattern struct {
+	letters                     string // in lower case, without separators
+	anyStart, wordStart, anyEnd bool
+}
+
+func parseNamePattern(text string) namePattern {
+	return namePattern{
+		letters:  strings.ReplaceAll(string(trimNumber([]byte(strings.Trim(text, "*")))), "_", ""),
+		anyStart: strings.HasPrefix(text, "*"), wordStart: strings.HasPrefix(text, "*_"),
+		anyEnd: strings.HasSuffix(text, "*"),
+	}
+}
+
+// find returns the offset at which the pattern's letters start in a key, or -1 if the key does not match.
+func (n *namePattern) find(key []byte) int {
+	if n.anyEnd {
+		return n.findAtStart(key)
+	}
+	start := len(key)
+	for left := len(n.letters); left > 0; {
+		start--
+		switch {
+		case start < 0:
+			return -1
+		case lower(key[start]) == n.letters[left-1]:
+			left--
+		case !isSeparator(key[start]):
+			return -1
+		}
+	}
+	if n.wordStart && !startsWord(key, start) {
+		return -1
+	}
+	if !n.anyStart && slices.ContainsFunc(key[:start], func(c byte) bool { return !isSeparator(c) }) {
+		return -1
+	}
+	return start
+}
+
+func (n *namePattern) findAtStart(key []byte) int {
+	at := 0
+	for matched := 0; matched < len(n.letters); at++ {
+		switch {
+		case at == len(key):
+			return -1
+		case lower(key[at]) == n.letters[matched]:
+			matched++
+		case !isSeparator(key[at]):
+			return -1
+		}
+	}
+	if at < len(key) && !isSeparator(key[at]) && !startsWord(key, at) {
+		return -1
+	}
+	return 0
+}
+
+// startsWord reports whether a word starts at an offset, as "pass" does in db_pass and dbPass, but not in bypass.
+func startsWord(key []byte, at int) bool {
+	return at == 0 || !isLowerLetter(lower(key[at-1])) || isLowerLetter(key[at-1]) && !isLowerLetter(key[at])
+}
+
+// trimNumber removes the end of a key such as PASSWORD_2.
+func trimNumber(key []byte) []byte {
+	for len(key) > 0 && (isDigit(key[len(key)-1]) || isSeparator(key[len(key)-1])) {
+		key = key[:len(key)-1]
+	}
+	return key
+}
+
+func isSeparator(c byte) bool { return c == '_' || c == '-' || c == '.' || c == ' ' }
+
+func isLowerLetter(c byte) bool { return 'a' <= c && c <= 'z' }
+
+func lower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
+}
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
+	patterns := make([]string, len(references))
+	for i, reference := range references {
+		patterns[i] = reference.pattern
+	}
+	return regexp.MustCompile("^(?:" + strings.Join(patterns, "|") + ")$")
+})
