@@ -36,7 +36,11 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	case kind == kinds.KindBlueprint:
 		t.blueprint(value.Object(t.body(block, grammar)...), at, out)
 	case kind == kinds.KindDriftSource:
-		out.items = append(out.items, t.item(kind, t.driftSource(block, grammar), at))
+		members := t.withBindings(block, grammar, mappingNameChecker(), sharedRoots)
+		out.items = append(out.items, t.item(kind, members, at))
+	case kind == kinds.KindEntityType:
+		members := t.withBindings(block, grammar, ruleNameChecker(), []string{varRoot, localRoot})
+		out.items = append(out.items, t.item(kind, members, at))
 	case kind.IsData() && block.Body.Attributes[forEachArgument] != nil:
 		t.declareForEach(block, out)
 	default:

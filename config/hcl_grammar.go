@@ -119,6 +119,8 @@ var (
 	metricBlock = define("name", "unit source source/property source/filter/states",
 		refersTo(kinds.KindRelationshipType, "source/filter/relationshipType"))
 
+	ruleBlock = define("name", "severity", argument("condition", mappingSource), argument("message", mappingSource))
+
 	triggerBlock = open(define("type", "url method headers payload auth repo forge apiUrl base branch title body files",
 		object("retry", keyedObject, open(define("", "maxAttempts backoff initialDelayMs")))))
 
@@ -142,9 +144,11 @@ var (
 var topLevel = map[string]*blockType{
 	"entity_type": define("name", metaFields+modelFields+"initialState syncTracked syncFreshness",
 		refersTo(kinds.KindAction, "applier"),
+		argument("bindings", readSeparately),
 		block("property", "properties", sortedBlock, propertyBlock),
 		block("metric", "metrics", repeatedBlock, metricBlock),
-		block("constraint", "constraints", repeatedBlock, define("", "metric max"))),
+		block("constraint", "constraints", repeatedBlock, define("", "metric max")),
+		block("rule", "rules", repeatedBlock, ruleBlock)),
 
 	"secret": define("name", metaFields, argument("value", secretValue)),
 

@@ -3,7 +3,6 @@ package config
 import (
 	"maps"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -13,7 +12,6 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
-	"terrantula/config/value"
 	"terrantula/config/words"
 )
 
@@ -95,84 +93,6 @@ func (v nameChecker) forNormalizer() nameChecker {
 	v.EvalContext, v.eachHint = names, ""
 	v.hint = ` An expression in "normalize" reads the property's value as "value".`
 	return v
-}
-
-// bindings holds the variables and locals that a drift source's mappings use. They are stored with the source,
-// because a scan does not read the blueprint.
-type bindings struct {
-	values value.Value // by root, then by name
-	names  nameChecker
-	// mapForEach is the for_each of the map that is being translated, or nil.
-	mapForEach *hclsyntax.Attribute
-}
-
-// driftSource translates the block, and binds the shared values that its mappings use.
-func (t *translator) driftSource(block *hclsyntax.Block, grammar *blockType) wireObject {
-	t.bindings = &bindings{names: mappingNameChecker()}
-	t.bindings.names.incomplete = t.scope.incomplete
-	if argument := block.Body.Attributes["bindings"]; argument != nil {
-		depth := t.enter("bindings")
-		if written, ok := t.value(argument.Expr); ok {
-			t.bindings.values = written
-		} else {
-			t.bindings.names.incomplete = true
-			t.placeholder(argument.NameRange)
-		}
-		t.leave(depth)
-	}
-	for _, root := range sharedRoots {
-		members := map[string]cty.Value{}
-		maps.Copy(members, t.scope.values[root].AsValueMap())
-		for name := range t.bindings.values.Get(root).Members() {
-			members[name] = cty.True // only the name matters: it is bound already
-		}
-		t.bindings.names.EvalContext = withVariable(t.bindings.names.EvalContext, root, cty.ObjectVal(members))
-	}
-	members := t.body(block, grammar)
-	members.set([]string{"bindings"}, t.bindings.values)
-	return members
-}
-
-// mappingSource returns a mapping's expression as text, the same on every platform.
-func (t *translator) mappingSource(e hclsyntax.Expression) (value.Value, bool) {
-	names := t.bindings.names
-	if forEach := t.bindings.mapForEach; forEach != nil && forEach.Expr != e {
-		names = names.withEach()
-	}
-	return t.expressionSource(e, names)
-}
-
-func (t *translator) normalizerSource(e hclsyntax.Expression) (value.Value, bool) {
-	return t.expressionSource(e, t.bindings.names.forNormalizer())
-}
-
-func (t *translator) expressionSource(e hclsyntax.Expression, names nameChecker) (value.Value, bool) {
-	problems, usable := names.check(e)
-	t.problems = append(t.problems, problems...)
-	if usable {
-		for _, traversal := range hclsyntax.Variables(e) {
-			usable = usable && t.bind(traversal, e)
-		}
-	}
-	return value.Text(strings.ReplaceAll(string(e.Range().SliceBytes(t.source)), "\r\n", "\n")), usable
-}
-
-func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool {
-	root := traversal.RootName()
-	bound := t.bindings.values
-	shared, isShared := t.scope.values[root]
-	name, _ := memberName(traversal)
-	_, already := bound.Get(root).Lookup(name)
-	if already || !isShared || !bound.IsNull() && bound.Shape() != value.ObjectShape {
-		return true
-	}
-	val, ok := t.store(shared.GetAttr(name), in)
-	members := []value.Member{{Key: name, Value: val}} // With would leave out a null
-	for key, member := range bound.Get(root).Members() {
-		members = append(members, value.Member{Key: key, Value: member})
-	}
-	t.bindings.values = bound.With(root, value.Object(members...))
-	return ok
 }
 
 // CheckMappings validates the drift source expressions of a request that was not loaded from files, and adds any

@@ -24,7 +24,7 @@ type translator struct {
 	texts  *textCache
 
 	forEach  *forEachBlock // if the block has for_each
-	bindings *bindings     // if it is a drift source
+	bindings *bindings     // if it is a drift source or an entity type
 
 	path     []string // the wire path of the field that is being translated
 	problems kinds.Findings

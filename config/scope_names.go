@@ -7,10 +7,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
+	"terrantula/config/expr"
 	"terrantula/config/kinds"
-	"terrantula/config/value"
 	"terrantula/config/words"
 )
 
@@ -52,17 +51,10 @@ func (v nameChecker) check(e hclsyntax.Expression) (problems kinds.Findings, usa
 
 // memberName returns x for var.x or var["x"].
 func memberName(traversal hcl.Traversal) (string, bool) {
-	if len(traversal) > 1 {
-		switch step := traversal[1].(type) {
-		case hcl.TraverseAttr:
-			return value.Normalize(step.Name), true
-		case hcl.TraverseIndex:
-			if step.Key.Type() == cty.String {
-				return step.Key.AsString(), true
-			}
-		}
+	if len(traversal) < 2 {
+		return "", false
 	}
-	return "", false
+	return expr.StepName(traversal[1])
 }
 
 func (v nameChecker) isBroken(traversal hcl.Traversal) bool {

@@ -73,7 +73,7 @@ func (job Accept) Apply(tx state.Tx, stamp planner.Stamp) (*Acceptance, error) {
 			acceptance.Declared = append(acceptance.Declared, *declared)
 		}
 		acceptance.DeclaredRelationships = patch.declaredTargets
-		acceptance.Findings = overLimitWarnings(plan)
+		acceptance.Findings = violationWarnings(plan)
 		for _, event := range events {
 			resolveEvent(event, state.Accepted, stamp.Actor, stamp.Now)
 		}

@@ -9,10 +9,13 @@ import (
 	"terrantula/state"
 )
 
-// reportLimits warns of the limits that the infrastructure is over, by planning to accept every live event.
+// reportLimits warns of the limits and rules that the infrastructure breaks, by planning to accept every live event.
 func (s *scanner) reportLimits() error {
 	limited := findLimitedFields(s.view)
-	events := lists.Filter(s.live, limited.mayCount)
+	events := s.live
+	if !s.view.HasRules() {
+		events = lists.Filter(events, limited.mayCount)
+	}
 	if len(events) == 0 {
 		return nil
 	}
@@ -24,12 +27,16 @@ func (s *scanner) reportLimits() error {
 	if err != nil {
 		return err
 	}
-	s.warn(overLimitWarnings(plan)...)
+	s.warn(violationWarnings(plan)...)
 	return nil
 }
 
-func overLimitWarnings(plan *planner.Plan) kinds.Findings {
-	return lists.Filter(plan.Findings, func(finding kinds.Finding) bool { return finding.Code == kinds.CodeOverLimit })
+// violationWarnings returns the limits and rules that an accept breaks. Those that were broken before are left out.
+func violationWarnings(plan *planner.Plan) kinds.Findings {
+	return lists.Filter(plan.Findings, func(finding kinds.Finding) bool {
+		return finding.Code == kinds.CodeOverLimit ||
+			finding.Code == kinds.CodeRuleFailed && finding.Summary != planner.RuleAlreadyFailed
+	})
 }
 
 // limitedFields says which events could change what a limit measures. Most cannot, and need no plan.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/query"
 	"terrantula/config/value"
 	"terrantula/state"
 )
@@ -58,6 +59,13 @@ func (v *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 	return definitions
 }
 
+// HasRules reports whether any entity type has a rule.
+func (v *CatalogView) HasRules() bool {
+	return slices.ContainsFunc(definitionsAfter[*kinds.EntityType](v.draft), func(t *kinds.EntityType) bool {
+		return len(t.Rules) > 0
+	})
+}
+
 // WhyNotRunnable returns the reasons why every run of an Action is refused. Its plan showed them as warnings.
 func (v *CatalogView) WhyNotRunnable(action *kinds.Action) kinds.Findings {
 	return v.draft.whyNotRunnable(action)
@@ -73,24 +81,11 @@ func (v *CatalogView) RangeOf(address kinds.Address) kinds.Range {
 
 // Metrics returns, for each entity, an object with those of its metrics that have a value.
 func (v *CatalogView) Metrics(entities []*state.Entity) ([]value.Value, error) {
-	ofType := map[string][]*entityEdit{}
-	positions := map[string][]int{}
+	edits := make([]*entityEdit, len(entities))
 	for i, entity := range entities {
-		ofType[entity.Type] = append(ofType[entity.Type], &entityEdit{before: entity, after: entity})
-		positions[entity.Type] = append(positions[entity.Type], i)
+		edits[i] = &entityEdit{before: entity, after: entity}
 	}
-	metrics := slices.Repeat([]value.Value{value.Object()}, len(entities))
-	for name, edits := range ofType {
-		t := v.EntityType(name)
-		for m := 0; t != nil && m < len(t.Metrics); m++ {
-			for i, measured := range v.draft.measure(&t.Metrics[m], edits) {
-				if measured.after != nil {
-					at := positions[name][i]
-					metrics[at] = metrics[at].With(t.Metrics[m].Name, value.FromRat(measured.after))
-				}
-			}
-		}
-	}
+	metrics := v.draft.metricsOf(edits, (&query.Reads{Fields: []string{query.Metrics}}).MetricsOf)
 	return metrics, v.draft.err
 }
 
@@ -125,10 +120,10 @@ func (v *CatalogView) Occupancy(cells ...*kinds.Cell) ([]Occupancy, error) {
 
 // CellsOf returns, for each entity, the cells that hold it: listed, derived and their parents.
 func (v *CatalogView) CellsOf(entities []*state.Entity) [][]string {
-	m := v.draft.membership(v.env)
+	view := v.draft.entityView(v.env)
 	all := make([][]string, len(entities))
 	for i, entity := range entities {
-		all[i] = slices.Compact(slices.Sorted(slices.Values(m.cellsOf(entity))))
+		all[i] = view.memberOf(entity)
 	}
 	return all
 }

@@ -29,7 +29,7 @@ func problemOf(culprit *item, finding kinds.Finding) problem {
 //
 // Each check sees which items the earlier ones have failed, so those that only warn about items come last.
 // Findings about the whole request are shown in this order too, which is why busyCheck has two rows.
-// A rollback restores records without validating them, so it is not checked against limits or the schema.
+// A rollback restores records without validating them, so it is not checked against limits, rules or the schema.
 var endResultChecks = []struct {
 	endResultCheck
 	onRequest, onRollback bool
@@ -40,6 +40,7 @@ var endResultChecks = []struct {
 	{deletedSecretsCheck{}, true, true},
 	{busyCheck{}, true, false},
 	{limitsCheck{}, true, false},
+	{rulesCheck{}, true, false},
 	{conformanceCheck{}, true, false},
 	{revertedEdgesCheck{}, true, false},
 }

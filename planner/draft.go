@@ -30,6 +30,7 @@ type draft struct {
 	edgesOfType    map[scoped][]*edgeEdit
 	runs           map[string][]*state.Run // the unfinished ones, by environment
 	incomingCounts map[incomingKey]map[string]int
+	loadedEdges    map[edgeSet]bool
 }
 
 // scoped is an address within an environment. The environment is "" for schema, which all environments share.
@@ -56,17 +57,8 @@ func (w editCause) isDeclaration() bool {
 }
 
 func newDraft(reader state.Reader) *draft {
-	d := &draft{
-		reader:         reader,
-		definitions:    map[scoped]*definitionEdit{},
-		entityByID:     map[string]*entityEdit{},
-		entityByKey:    map[scopedKey]*entityEdit{},
-		edgeByKey:      map[state.RelationshipKey]*edgeEdit{},
-		entitiesOfType: map[scoped][]*entityEdit{},
-		edgesOfType:    map[scoped][]*edgeEdit{},
-		runs:           map[string][]*state.Run{},
-		incomingCounts: map[incomingKey]map[string]int{},
-	}
+	d := &draft{reader: reader, definitions: map[scoped]*definitionEdit{}, runs: map[string][]*state.Run{}}
+	d.dropData()
 	var err error
 	d.project, err = reader.Project()
 	d.recordError(err)
@@ -80,6 +72,18 @@ func newDraft(reader state.Reader) *draft {
 	}
 	d.loadDefinitions()
 	return d
+}
+
+// dropData forgets the entities and edges. A draft that only reads uses it to work through a fleet in batches.
+func (d *draft) dropData() {
+	d.entities, d.edges = nil, nil
+	d.entityByID = map[string]*entityEdit{}
+	d.entityByKey = map[scopedKey]*entityEdit{}
+	d.edgeByKey = map[state.RelationshipKey]*edgeEdit{}
+	d.entitiesOfType = map[scoped][]*entityEdit{}
+	d.edgesOfType = map[scoped][]*edgeEdit{}
+	d.incomingCounts = map[incomingKey]map[string]int{}
+	d.loadedEdges = map[edgeSet]bool{}
 }
 
 func (d *draft) recordError(err error) {

@@ -124,6 +124,32 @@ func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []measurem
 	return measurements
 }
 
+// metricsOf returns, for each entity, an object with those of the wanted metrics that will have a value.
+func (d *draft) metricsOf(entities []*entityEdit, wanted func(*kinds.EntityType) []*kinds.Metric) []value.Value {
+	ofType := map[string][]*entityEdit{}
+	positions := map[string][]int{}
+	for i, entity := range entities {
+		ofType[entity.after.Type] = append(ofType[entity.after.Type], entity)
+		positions[entity.after.Type] = append(positions[entity.after.Type], i)
+	}
+	metrics := slices.Repeat([]value.Value{value.Object()}, len(entities))
+	for name, edits := range ofType {
+		t := d.entityType(name)
+		if t == nil {
+			continue
+		}
+		for _, metric := range wanted(t) {
+			for i, measured := range d.measure(metric, edits) {
+				if measured.after != nil {
+					at := positions[name][i]
+					metrics[at] = metrics[at].With(metric.Name, value.FromRat(measured.after))
+				}
+			}
+		}
+	}
+	return metrics
+}
+
 func measureProperty(entity *entityEdit, property string) measurement {
 	var m measurement
 	if entity.before != nil {

@@ -137,8 +137,7 @@ func (p *Plan) BlocksPartialApply() bool {
 	ofRequest := []kinds.Code{kinds.CodeInvalidTarget, kinds.CodeCannotPrune, kinds.CodePruneLimit, kinds.CodeForbidden}
 	return slices.ContainsFunc(p.Findings, func(f kinds.Finding) bool {
 		return f.Severity == kinds.Error &&
-			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) ||
-				slices.Contains(kinds.FailOnCodes, f.Code))
+			(len(p.Failed) == 0 || p.RequiresForce || slices.Contains(ofRequest, f.Code) || IsPromoted(f))
 	})
 }
 

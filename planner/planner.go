@@ -30,9 +30,11 @@ type Input struct {
 	// Destroy lists entities and relationships to delete. Their changes get DestroyCause as their cause.
 	Destroy      []kinds.Address
 	DestroyCause Cause
-	// AllowViolations records what is true even if that is over a limit, which is then an over-limit warning.
+	// AllowViolations records what is true even if that is over a limit or breaks a rule, which is then a warning.
 	// Cardinality still holds.
 	AllowViolations bool
+	// RulesOnlyWarn is for the writes of a run, whose outcome was judged when it started.
+	RulesOnlyWarn bool
 	// Run is the id of the run that makes the request. Only that run may rename or delete its own entity.
 	Run string
 	// RollbackTo, if set, is the revision to go back to. The request then has no items.

@@ -169,6 +169,29 @@ func Collect[Record any](records iter.Seq2[*Record, error]) ([]*Record, error) {
 	return all, nil
 }
 
+// InBatches groups a Reader's sequence into batches of at most size records.
+func InBatches[Record any](records iter.Seq2[*Record, error], size int) iter.Seq2[[]*Record, error] {
+	return func(yield func([]*Record, error) bool) {
+		var batch []*Record
+		for record, err := range records {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			batch = append(batch, record)
+			if len(batch) == size {
+				if !yield(batch, nil) {
+					return
+				}
+				batch = nil
+			}
+		}
+		if len(batch) > 0 {
+			yield(batch, nil)
+		}
+	}
+}
+
 // ExistingEntities reads entities that other records refer to. If one does not exist, the catalog is damaged, and it
 // returns an error.
 func ExistingEntities(reader Reader, ids []string) ([]*Entity, error) {

@@ -40,6 +40,7 @@ var nestedBlocks = map[string][2]string{
 	"parameters":      {"parameter", "name"},
 	"recommendations": {"recommendation", "name"},
 	"maps":            {"map", "resourceType"},
+	"rules":           {"rule", "name"},
 	"constraints":     {"constraint"},
 	"conditions":      {"condition"},
 	"operation":       {"operation", "type"},

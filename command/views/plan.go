@@ -212,7 +212,7 @@ func HasDiff(plan *planner.Plan) bool {
 	return plan.Applied || !slices.ContainsFunc(plan.Findings, func(f kinds.Finding) bool {
 		// A warning with one of these codes may have been promoted to an error. CodeVariable is excluded, because real
 		// errors have that code too.
-		promoted := slices.Contains(kinds.FailOnCodes, f.Code) && f.Code != kinds.CodeVariable
+		promoted := planner.IsPromoted(f) && f.Code != kinds.CodeVariable
 		return f.Severity == kinds.Error && !slices.Contains(refusals, f.Code) && !promoted
 	})
 }

@@ -24,12 +24,18 @@ func wrapNode(e hclsyntax.Expression) hclsyntax.ParenthesesExpr {
 }
 
 func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
-	if _, isName := e.(*hclsyntax.ScopeTraversalExpr); e == nil || isName || isLiteral(e) {
+	if e == nil || isLiteral(e) {
 		return e
 	}
-	if c.repeated && c.isConstant(e) {
+	_, isName := e.(*hclsyntax.ScopeTraversalExpr)
+	if !isName && c.repeated && c.isConstant(e) {
 		c.repeated, c.program.metered = false, true
 		return &constant{ParenthesesExpr: wrapNode(c.rewrite(e))}
+	}
+	if c.program.evaluator.NullStops {
+		if node := c.rewriteForNulls(e); node != nil {
+			return node
+		}
 	}
 	switch e := e.(type) {
 	case *hclsyntax.ForExpr:
@@ -41,7 +47,7 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.TupleConsExpr:
 		return edited(e, func(e *hclsyntax.TupleConsExpr) { e.Exprs = mapped(e.Exprs, c.part) })
 	case *hclsyntax.TemplateExpr:
-		return edited(e, func(e *hclsyntax.TemplateExpr) { e.Parts = mapped(e.Parts, c.part) })
+		return edited(e, func(e *hclsyntax.TemplateExpr) { e.Parts = mapped(mapped(e.Parts, c.part), c.refuseNull) })
 	case *hclsyntax.TemplateJoinExpr:
 		return &hclsyntax.TemplateJoinExpr{Tuple: c.rewrite(e.Tuple)}
 	case *hclsyntax.TemplateWrapExpr:
@@ -58,12 +64,12 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.ConditionalExpr:
 		return c.conditional(*e)
 	case *hclsyntax.UnaryOpExpr:
-		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.rewrite(e.Val) }))
+		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.operand(e.Val) }))
 	case *hclsyntax.BinaryOpExpr:
 		return c.meter(edited(e, func(e *hclsyntax.BinaryOpExpr) {
 			e.Op = cmp.Or(decimalOperations[e.Op], e.Op)
-			e.LHS = c.rewrite(e.LHS)
-			e.RHS = c.rewrite(e.RHS)
+			e.LHS = c.operand(e.LHS)
+			e.RHS = c.operand(e.RHS)
 		}))
 	case *hclsyntax.SplatExpr:
 		return c.meter(edited(e, func(e *hclsyntax.SplatExpr) {
@@ -141,14 +147,14 @@ func (c compiler) object(e hclsyntax.ObjectConsExpr) hclsyntax.Expression {
 }
 
 func (c compiler) loop(e hclsyntax.ForExpr) hclsyntax.Expression {
-	e.CollExpr = c.rewrite(e.CollExpr)
+	e.CollExpr = c.operand(e.CollExpr)
 	c.repeated = true
 	c.fixed = slices.DeleteFunc(slices.Clone(c.fixed), func(name string) bool {
 		return name == e.KeyVar || name == e.ValVar
 	})
-	e.KeyExpr = c.meter(c.rewrite(e.KeyExpr))
+	e.KeyExpr = c.meter(c.operand(e.KeyExpr))
 	e.ValExpr = c.meter(c.rewrite(e.ValExpr))
-	e.CondExpr = c.meter(c.rewrite(e.CondExpr))
+	e.CondExpr = c.meter(c.operand(e.CondExpr))
 	return &e
 }
 
@@ -156,10 +162,13 @@ func (c compiler) call(e hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	written := e.Args
 	e.Args = mapped(written, c.rewrite)
 	if len(e.Args) == 0 || e.ExpandFinal {
-		return c.meter(&e)
+		return c.callNode(e)
 	}
 	if fast := shortcuts[e.Name]; fast != nil {
 		c.program.metered = true
+		for i := range min(len(e.Args), 2) { // the third is lookup's default
+			e.Args[i] = c.refuseNull(e.Args[i])
+		}
 		return &shortcutCall{FunctionCallExpr: e, shortcut: fast, isConstant: c.repeated && c.isConstant(written[0])}
 	}
 	for i, argument := range e.Args {
@@ -167,5 +176,5 @@ func (c compiler) call(e hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 			e.Args[i] = &convertedArgument{wrapNode(argument), want}
 		}
 	}
-	return c.meter(&e)
+	return c.callNode(e)
 }

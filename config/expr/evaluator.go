@@ -36,6 +36,8 @@ var (
 type Evaluator struct {
 	// Fixed lists the names that have the same value in every evaluation of an expression.
 	Fixed []string
+	// NullStops makes any use of null but a comparison end the evaluation with ErrNull, and a missing key null.
+	NullStops bool
 
 	dataBytes, keptBytes atomic.Int64
 }

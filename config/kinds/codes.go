@@ -30,6 +30,7 @@ const (
 	CodeInvalidState     Code = "invalid-state"
 	CodeCardinality      Code = "cardinality"
 	CodeConstraint       Code = "constraint"
+	CodeRuleFailed       Code = "rule-failed" // a warning for an entity that already fails
 	CodeImmutable        Code = "immutable"
 	CodeInvalidDeletion  Code = "invalid-deletion"
 	CodeStillReferenced  Code = "still-referenced"
@@ -97,5 +98,5 @@ var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
-	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable,
+	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed,
 }

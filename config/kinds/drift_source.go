@@ -109,9 +109,7 @@ func decodeDriftSource(f *fields) Item {
 		Meta: f.meta(), Type: cmp.Or(f.oneOf("type", SourceType), SourceType), State: f.locations("state"),
 		Optional: f.flag("optional"), ScannedBy: f.oneOf("scannedBy", ScannedByClient), Ignore: f.pointers("ignore"),
 	}
-	if bindings := f.freeObject("bindings"); bindings.Len() > 0 {
-		source.Bindings = bindings
-	}
+	source.Bindings = f.bindings()
 	f.each("maps", "map", func(f *fields) { source.Maps = append(source.Maps, decodeMapping(f)) })
 	return source
 }

@@ -12,12 +12,15 @@ import (
 type EntityType struct {
 	Meta
 	Model
-	InitialState  string        `json:"initialState"`
-	Metrics       []Metric      `json:"metrics,omitempty"`
-	Constraints   []MetricLimit `json:"constraints,omitempty"`
-	Applier       string        `json:"applier,omitzero"`
-	SyncTracked   value.Value   `json:"syncTracked,omitzero"`
-	SyncFreshness value.Value   `json:"syncFreshness,omitzero"`
+	InitialState string        `json:"initialState"`
+	Metrics      []Metric      `json:"metrics,omitempty"`
+	Constraints  []MetricLimit `json:"constraints,omitempty"`
+	Rules        []Rule        `json:"rules,omitempty"`
+	// Bindings holds the values that the rules use, under "var" and "local".
+	Bindings      value.Value `json:"bindings,omitzero"`
+	Applier       string      `json:"applier,omitzero"`
+	SyncTracked   value.Value `json:"syncTracked,omitzero"`
+	SyncFreshness value.Value `json:"syncFreshness,omitzero"`
 }
 
 // MetricLimit limits one metric of each entity.
@@ -90,5 +93,8 @@ func decodeEntityType(f *fields) Item {
 		f.rejectRest()
 		t.Constraints = append(t.Constraints, limit)
 	})
+	seenRules := map[string]bool{}
+	f.each("rules", "rule", func(f *fields) { t.Rules = append(t.Rules, f.rule(seenRules)) })
+	t.Bindings = f.bindings()
 	return t
 }

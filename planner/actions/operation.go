@@ -116,7 +116,7 @@ func (p *preparation) checkLeftByFailure(entity *state.Entity, operation value.V
 func (r *Runner) effect(run *state.Run, status state.RunStatus) planner.Input {
 	input := planner.Input{
 		Request: &kinds.Request{Atomic: true}, Project: r.Project, Env: run.Env,
-		Run: run.ID, DestroyCause: planner.Requested,
+		Run: run.ID, DestroyCause: planner.Requested, RulesOnlyWarn: true,
 		Patch: &planner.Patch{By: state.ByAction, Ref: func(kinds.Address, string) string { return run.ID }},
 	}
 	operation := run.Operation
@@ -145,6 +145,14 @@ func (r *Runner) effect(run *state.Run, status state.RunStatus) planner.Input {
 		addEdgeEffect(&input, run, status, starting)
 	}
 	return input
+}
+
+// planSuccess plans all that a run writes if it succeeds. Only this plan is judged by the rules: if one could refuse a
+// later write, the run would never end.
+func (p *preparation) planSuccess() (*planner.Plan, error) {
+	input := p.effect(p.run, state.Succeeded)
+	input.RulesOnlyWarn = false
+	return planner.Preview(p.reader, input)
 }
 
 func addEdgeEffect(input *planner.Input, run *state.Run, status state.RunStatus, starting bool) {

@@ -9,24 +9,33 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
-// place picks the best member of a recommendation's cell that has room.
-func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
+// place chooses a member for each recommendation: the best one that has room and with which the run breaks no rule.
+// It returns why there is none, or "".
+//
+// Rules can be judged only once every member is chosen. So if no member fits a later recommendation, an earlier one
+// goes on to its next member.
+func (p *preparation) place(recommendations []value.Value) (string, error) {
+	if len(recommendations) == 0 {
+		return p.whyRulesRefuse()
+	}
+	recommendation := recommendations[0]
 	cell := p.view.Cell(recommendation.Get("cell").Scalar())
 	entityType := p.view.EntityType(cell.EntityType)
 	where, err := p.renderWhere(recommendation.Get("where"))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	edge := p.edgeToFit(entityType)
 	capacity, err := planner.NewCapacityCheck(p.reader, p.run.Env, cell.Name)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	sortBy := recommendation.Get("sortBy").Scalar()
 	if metrics := entityType.MetricNames(); sortBy == "" && len(metrics) > 0 {
@@ -34,7 +43,7 @@ func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
 	}
 	members, err := capacity.Members(sortBy)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	p.rank(members, cell.PlacementPolicy, recommendation.Get("order").Scalar() == "desc")
 	var ruledOut []string
@@ -42,25 +51,67 @@ func (p *preparation) place(recommendation value.Value) (*state.Entity, error) {
 		reason := mismatch(member.Entity, entityType, where)
 		if reason == "" {
 			reason, err = capacity.WhyFull(member.Entity, edge)
-			if reason == "" || err != nil {
-				return member.Entity, err
+		}
+		if reason == "" && err == nil {
+			p.choose(recommendation, member.Entity)
+			trials := p.trials
+			reason, err = p.place(recommendations[1:])
+			if p.trials == trials { // no rule was judged, so another member here would fare no better
+				return reason, err
 			}
 		}
-		ruledOut = append(ruledOut, member.Name+": "+reason)
+		if reason == "" || err != nil {
+			return "", err
+		}
+		ruledOut = append(ruledOut, member.Name+": "+words.Clip(reason, 1000))
 	}
-	return nil, noPlace(cell, ruledOut)
+	return whyNoPlace(cell, ruledOut), nil
 }
 
-func noPlace(cell *kinds.Cell, ruledOut []string) error {
+func (p *preparation) choose(recommendation value.Value, member *state.Entity) {
+	chosen := value.Object().
+		With("id", value.Text(member.ID)).
+		With("name", value.Text(member.Name)).
+		With("properties", member.Properties.OrEmptyObject())
+	p.values = p.values.With("recommendations",
+		p.values.Get("recommendations").With(recommendation.Get("name").Scalar(), chosen))
+}
+
+// maxTrials bounds the search, which grows with the product of the cells' sizes.
+const maxTrials = 20_000
+
+// whyRulesRefuse plans the run with the members that are chosen so far, and returns the rules that it would break.
+func (p *preparation) whyRulesRefuse() (string, error) {
+	if !p.view.HasRules() {
+		return "", nil
+	}
+	p.trials++
+	if p.trials > maxTrials {
+		return "", kinds.Refuse(kinds.Invalid, "%s cannot run: the first %d placements all break a rule. "+
+			"Narrow its recommendations with where", p.action.Address(), maxTrials)
+	}
+	trial := *p
+	trial.run = new(*p.run)
+	if trial.planOperation(Request{}) != nil {
+		return "", nil //nolint:nilerr // the same step reports it after the conditions, whose errors say more
+	}
+	plan, err := trial.planSuccess()
+	if err != nil {
+		return "", err
+	}
+	broken := lists.Filter(plan.Findings, func(f kinds.Finding) bool { return f.Summary == planner.RuleBroken })
+	return strings.TrimSuffix(kinds.Findings(broken).Error(), "."), nil
+}
+
+func whyNoPlace(cell *kinds.Cell, ruledOut []string) string {
 	const shown = 50
 	if len(ruledOut) == 0 {
-		return kinds.Refuse(kinds.Invalid,
-			"there is no place in %s, which has no members in this environment", cell.Address())
+		return fmt.Sprintf("there is no place in %s, which has no members in this environment", cell.Address())
 	}
 	if len(ruledOut) > shown {
 		ruledOut = append(ruledOut[:shown], fmt.Sprintf("and %d more", len(ruledOut)-shown))
 	}
-	return kinds.Refuse(kinds.Invalid, "there is no place in %s. %s", cell.Address(), strings.Join(ruledOut, "; "))
+	return fmt.Sprintf("there is no place in %s. %s", cell.Address(), strings.Join(ruledOut, "; "))
 }
 
 // renderWhere renders a `where`. It drops the entries that use an optional parameter which was not given.

@@ -45,6 +45,7 @@ type preparation struct {
 	view   *planner.CatalogView
 	action *kinds.Action
 	run    *state.Run
+	trials int // how many placements have been judged by the rules
 }
 
 // prepare finds everything that could stop a run before anything is written or sent.
@@ -67,7 +68,7 @@ func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Sta
 	if writer, ok := trigger.(FileWriter); ok {
 		files = writer.Files()
 	}
-	plan, err := planner.Preview(reader, r.effect(p.run, state.Succeeded))
+	plan, err := p.planSuccess()
 	if err != nil {
 		return nil, err
 	} else if plan.HasErrors() {
@@ -213,17 +214,13 @@ func (p *preparation) recommend(Request) error {
 	if err := checkConditions(&early, p.scope); err != nil {
 		return err
 	}
-	chosen := value.Object()
-	for _, recommendation := range p.action.Recommendations {
-		member, err := p.place(recommendation)
+	if len(p.action.Recommendations) > 0 {
+		reason, err := p.place(p.action.Recommendations)
 		if err != nil {
 			return err
+		} else if reason != "" {
+			return kinds.Refuse(kinds.Invalid, "%s", reason)
 		}
-		chosen = chosen.With(recommendation.Get("name").Scalar(), value.Object().
-			With("id", value.Text(member.ID)).
-			With("name", value.Text(member.Name)).
-			With("properties", member.Properties.OrEmptyObject()))
-		p.values = p.values.With("recommendations", chosen)
 	}
 	return checkConditions(p.action, p.scope)
 }

@@ -41,8 +41,10 @@ func resolveEvents(v *visit) error {
 	switch v.PostForm.Get("do") {
 	case "accept":
 		done, err = v.accept(seen)
-		if kinds.ReasonOf(err) == kinds.Invalid && strings.Contains(err.Error(), planner.ForceRemedy) {
-			return v.showLimitRefusal(err, selection.IDs)
+		for _, refusal := range forceableRefusals {
+			if kinds.ReasonOf(err) == kinds.Invalid && strings.Contains(err.Error(), refusal.remedy) {
+				return v.showForceableRefusal(err, refusal, selection.IDs)
+			}
 		}
 	case "reapply":
 		done, err = v.reapply(selection)
@@ -81,18 +83,33 @@ func (v *visit) accept(seen map[string]string) (notice, error) {
 	return done, nil
 }
 
-// showLimitRefusal explains an accept that a limit refused. The planner's remedy names a flag, which
+// forceableRefusal is a refusal of an accept that -force overrides. It is known by the planner's remedy.
+type forceableRefusal struct{ remedy, title, advice string }
+
+var forceableRefusals = []forceableRefusal{
+	{
+		planner.ForceRemedy, "That would exceed a limit",
+		"Raise the limit, or accept this together with the events that make room. " +
+			"To record what is true although it is over the limit, run:",
+	},
+	{
+		planner.RuleForceRemedy, "That would break a rule",
+		"Correct the infrastructure. To record what is true although it breaks the rule, run:",
+	},
+}
+
+// showForceableRefusal explains an accept that a limit or rule refused. The planner's remedy names a flag, which
 // a page does not have, so the page gives the whole command instead.
-func (v *visit) showLimitRefusal(refusal error, ids []string) error {
+func (v *visit) showForceableRefusal(err error, refusal forceableRefusal, ids []string) error {
 	arguments := []string{"-force"}
 	for _, id := range ids {
 		arguments = append(arguments, words.ShortID(id))
 	}
 	v.status = http.StatusUnprocessableEntity
-	return v.render("error", "That would exceed a limit", errorPage{
-		Message: words.Sentence(strings.ReplaceAll(refusal.Error(), " "+planner.ForceRemedy, "")),
-		Advice: "Raise the limit, or accept this together with the events that make room. " +
-			"To record what is true although it is over the limit, run:",
+	withoutRemedies := strings.NewReplacer(" "+planner.ForceRemedy, "", " "+planner.RuleForceRemedy, "")
+	return v.render("error", refusal.title, errorPage{
+		Message: words.Sentence(withoutRemedies.Replace(err.Error())),
+		Advice:  refusal.advice,
 		Command: v.commands().Line("drift accept", arguments...),
 		Back:    ownPage(v.PostForm.Get("return")),
 	})

@@ -1,0 +1,112 @@
+package planner
+
+import (
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/config/words"
+	"terrantula/state"
+)
+
+// Audit is the verdict on a whole environment.
+type Audit struct {
+	Rules []RuleAudit `json:"rules"`
+	// Findings has a warning for each exceeded limit, and an error for each rule that could not be evaluated.
+	Findings kinds.Findings `json:"findings"`
+}
+
+// RuleAudit is the verdict of one rule.
+type RuleAudit struct {
+	EntityType string         `json:"entityType"`
+	Rule       string         `json:"rule"`
+	Severity   kinds.Severity `json:"severity"`
+	Passed     int            `json:"passed"`
+	Failed     []FailedEntity `json:"failed"`
+}
+
+// FailedEntity is an entity that fails a rule.
+type FailedEntity struct {
+	Address kinds.Address `json:"address"`
+	Message string        `json:"message"`
+}
+
+// HasFailures reports whether an entity fails a rule, or a limit is exceeded.
+func (a *Audit) HasFailures() bool {
+	return len(a.Findings) > 0 || slices.ContainsFunc(a.Rules, func(r RuleAudit) bool { return len(r.Failed) > 0 })
+}
+
+// Audit judges every entity by its type's rules, and measures every limit.
+func (v *CatalogView) Audit() (*Audit, error) {
+	audit := &Audit{}
+	for _, t := range definitionsAfter[*kinds.EntityType](v.draft) {
+		if err := v.auditType(audit, t); err != nil {
+			return nil, err
+		}
+	}
+	cells := v.draft.membership(v.env)
+	for _, cell := range cells.cells {
+		audit.addViolations(cells.violations(cell))
+	}
+	return audit, v.draft.err
+}
+
+func (v *CatalogView) auditType(audit *Audit, t *kinds.EntityType) error {
+	rules, mistakes := v.draft.compileRules(v.env, t)
+	for _, mistake := range mistakes {
+		audit.Findings = append(audit.Findings, mistake.About(t.Address()))
+	}
+	first := len(audit.Rules)
+	for _, rule := range rules {
+		audit.Rules = append(audit.Rules, RuleAudit{EntityType: t.Name, Rule: rule.Name, Severity: rule.Severity})
+	}
+	batches, hasError := v.Batches(), make([]bool, len(rules))
+	stored := v.draft.reader.Entities(state.EntityQuery{Env: v.env, Type: t.Name})
+	for batch, err := range state.InBatches(stored, batchSize) {
+		if err != nil {
+			return err
+		}
+		batches.Next()
+		entities := batches.add(batch)
+		for i, rule := range rules {
+			result := &audit.Rules[first+i]
+			failures := batches.view.failures(rule, entities)
+			result.Passed += len(entities) - len(failures)
+			for _, failure := range failures {
+				address := failure.entity.after.Address()
+				result.Failed = append(result.Failed, FailedEntity{address, failure.message})
+				if failure.isError && !hasError[i] {
+					hasError[i] = true
+					audit.Findings = append(audit.Findings, kinds.Errorf(kinds.CodeExpression, "Rule cannot be evaluated",
+						"Rule %s cannot judge %s. %s", words.Quote(rule.Name), address, failure.message).About(address))
+				}
+			}
+		}
+		audit.addViolations(batches.view.storedViolations(t, entities))
+		if batches.view.err != nil {
+			return batches.view.err
+		}
+	}
+	return nil
+}
+
+// storedViolations returns the limits and cardinalities that entities of one type exceed.
+func (v *entityView) storedViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
+	violations := v.entityLimitViolations(t, entities)
+	for _, edgeType := range definitionsAfter[*kinds.RelationshipType](v.draft) {
+		if edgeType.From == t.Name && edgeType.HasOneTarget() {
+			v.loadEdgesOnce(v.env, edgeType, false, entities)
+			violations = append(violations, v.edgeViolations(v.env, edgeType, entities, nil)...)
+		}
+		if edgeType.To == t.Name {
+			violations = append(violations, v.edgeViolations(v.env, edgeType, nil, entities)...)
+		}
+	}
+	return violations
+}
+
+func (a *Audit) addViolations(violations []violation) {
+	for _, v := range violations {
+		a.Findings = append(a.Findings,
+			kinds.Warningf(kinds.CodeOverLimit, "Over a limit", "%s has %s.", v.subject, v.description).About(v.subject))
+	}
+}

@@ -1,0 +1,189 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+
+	"terrantula/config/kinds"
+	"terrantula/config/lists"
+)
+
+// rulesCheck judges the entities that a request declares or could affect. A rule that is new or changed, or that reads
+// an edited part of the schema, is judged for every entity of its type, in every environment.
+//
+// Only the entities that fail are judged a second time, as they are stored, to tell those that the request breaks
+// from those that failed already.
+type rulesCheck struct{}
+
+func (rulesCheck) check(p *planning) []problem {
+	if p.needsReplan && !p.allOrNothing() {
+		return nil // the draft has the edits of failed items; the next pass does not
+	}
+	j := &judging{planning: p, views: map[string]*entityView{}}
+	var problems []problem
+	for _, t := range definitionsAfter[*kinds.EntityType](p.draft) {
+		rules, mistakes := p.compileRules(p.Env, t)
+		problems = append(problems, p.ruleMistakes(t, mistakes)...)
+		// validate has no catalog, so it cannot know an entity's neighbours, or whether it failed before.
+		if !p.standalone && len(mistakes) == 0 {
+			for _, rule := range rules {
+				j.judge(rule)
+			}
+		}
+	}
+	return append(problems, j.problems()...)
+}
+
+// ruleMistakes blames a type for the names in its rules that do not fit the schema. If the request leaves the type
+// as it is, the edits of the other types are to blame.
+func (p *planning) ruleMistakes(t *kinds.EntityType, mistakes []ruleMistake) []problem {
+	var problems []problem
+	edit := p.definitions[scoped{Address: t.Address()}]
+	for _, mistake := range mistakes {
+		finding := mistake.Finding
+		if p.standalone && mistake.isUndeclared {
+			finding.Severity = kinds.Warning
+			finding.Detail += " The blueprint does not declare it, so the catalog must have it."
+		}
+		if edit.changed() && edit.by != nil && edit.by.address == t.Address() {
+			problems = append(problems, problemFor([]*item{edit.by}, finding))
+			continue
+		}
+		finding.Path = ""
+		finding.Detail += " Change the rule in the same request."
+		edits := p.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType)
+		culprits := itemsBehind(lists.Filter(edits, (*definitionEdit).changed))
+		if declaration := p.declared[t.Address()]; declaration != nil && declaration.ok() {
+			finding = mistake.At(declaration.at)
+		}
+		problems = append(problems, problemFor(culprits, finding.About(t.Address())))
+	}
+	return problems
+}
+
+func itemsBehind(edits []*definitionEdit) []*item {
+	var items []*item
+	for _, edit := range edits {
+		if edit.by != nil && !slices.Contains(items, edit.by) {
+			items = append(items, edit.by)
+		}
+	}
+	return items
+}
+
+// judging is the state of one rulesCheck.
+type judging struct {
+	*planning
+	views    map[string]*entityView // by environment
+	stored   *draft                 // the catalog without the request; nil until it is needed
+	verdicts []verdict
+}
+
+// verdict is a failure, with what the request has to do with it.
+type verdict struct {
+	ruleFailure
+	rule     *compiledRule
+	isNew    bool    // the request causes it
+	culprits []*item // if it is new
+}
+
+func (j *judging) judge(rule *compiledRule) {
+	typeEdit := j.definitions[scoped{Address: rule.entityType.Address()}]
+	schemaEdits := j.schemaEditsFor(rule.condition.Reads)
+	old, _ := typeEdit.oldDefinition.(*kinds.EntityType)
+	if old == nil || !slices.Contains(old.Rules, rule.Rule) || !old.Bindings.Equal(rule.entityType.Bindings) {
+		schemaEdits = append(schemaEdits, typeEdit)
+	}
+	j.judgeIn(j.Env, rule, schemaEdits)
+	// An edit of the schema can also change the data of other environments, as -force does.
+	changesOthers := slices.ContainsFunc(j.sortedDefinitions(), func(edit *definitionEdit) bool {
+		return edit.env == "" && edit.changed()
+	})
+	for _, env := range j.envs {
+		if env != j.Env && changesOthers {
+			rules, _ := j.compileRules(env, rule.entityType)
+			j.judgeIn(env, rules[rule.index], schemaEdits)
+		}
+	}
+}
+
+func (j *judging) judgeIn(env string, rule *compiledRule, schemaEdits []*definitionEdit) {
+	if j.views[env] == nil {
+		j.views[env] = j.entityView(env)
+	}
+	view := j.views[env]
+	affected := view.affectedBy(rule.condition.Reads)
+	if len(schemaEdits) > 0 {
+		j.storedEntities(env, rule.entityType.Name)
+	}
+	subjects := lists.Filter(j.entities, func(entity *entityEdit) bool {
+		return entity.after != nil && entity.after.Type == rule.entityType.Name && entity.after.Env == env &&
+			(len(schemaEdits) > 0 || affected[entity] != nil || entity.declaredBy != nil)
+	})
+	failures := view.failures(rule, subjects)
+	slices.SortFunc(failures, func(a, b ruleFailure) int { return a.entity.after.Key().Compare(b.entity.after.Key()) })
+	earlier := j.earlierOutcomes(env, rule, failures)
+	for _, failure := range failures {
+		v := verdict{ruleFailure: failure, rule: rule}
+		switch was := earlier[failure.entity]; {
+		case failure.entity.before == nil, was == passed:
+			v.isNew = true
+		case failure.isError:
+			v.isNew = was != errored
+		}
+		if v.isNew && affected[failure.entity] != nil {
+			v.culprits = affected[failure.entity].culprits()
+		}
+		if v.isNew && len(v.culprits) == 0 {
+			v.culprits = itemsBehind(schemaEdits)
+		}
+		j.verdicts = append(j.verdicts, v)
+	}
+}
+
+type outcome int
+
+const (
+	notJudged outcome = iota // the entity or the rule is new, or the rule has changed
+	passed
+	failed
+	errored
+)
+
+// earlierOutcomes judges the stored versions of the entities that fail, by the stored version of the rule.
+func (j *judging) earlierOutcomes(env string, rule *compiledRule, failures []ruleFailure) map[*entityEdit]outcome {
+	outcomes := map[*entityEdit]outcome{}
+	byType := map[string][]*entityEdit{} // a moved type had another name
+	for _, failure := range failures {
+		if before := failure.entity.before; before != nil {
+			byType[before.Type] = append(byType[before.Type], failure.entity)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byType)) {
+		if j.stored == nil {
+			j.stored = newDraft(j.reader)
+		}
+		rules, _ := j.stored.compileRules(env, j.stored.entityType(name))
+		i := slices.IndexFunc(rules, func(old *compiledRule) bool {
+			return old.Name == rule.Name && old.Condition == rule.Condition &&
+				old.condition.Bindings.Equal(rule.condition.Bindings)
+		})
+		if i < 0 {
+			continue
+		}
+		var stored []*entityEdit
+		for _, entity := range byType[name] {
+			outcomes[entity] = passed
+			stored = append(stored, j.stored.addStoredEntity(entity.before))
+		}
+		rules[i].message = nil
+		for _, failure := range j.stored.entityView(env).failures(rules[i], stored) {
+			outcomes[j.entityByID[failure.entity.before.ID]] = failed
+			if failure.isError {
+				outcomes[j.entityByID[failure.entity.before.ID]] = errored
+			}
+		}
+		j.recordError(j.stored.err)
+	}
+	return outcomes
+}
