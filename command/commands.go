@@ -3,7 +3,7 @@ package command
 // definitions returns every command, in the order of the overview.
 func definitions() []definition {
 	return []definition{
-		initCommand, validateCommand, planCommand, applyCommand, showCommand,
+		initCommand, validateCommand, planCommand, applyCommand, showCommand, auditCommand,
 
 		{name: "drift", synopsis: "Compare the catalog with Terraform state"},
 		driftScanCommand, driftListCommand, driftCountCommand, driftShowCommand,
@@ -14,8 +14,8 @@ func definitions() []definition {
 		{name: "import", synopsis: "Fill the catalog from another tool", hidden: true},
 		importCommand.renamed("import terraform"),
 
-		{name: "entities", synopsis: "List, show and delete entities"},
-		entitiesListCommand, entitiesGetCommand, entitiesDeleteCommand,
+		{name: "entities", synopsis: "Query, show and delete entities"},
+		entitiesListCommand, entitiesGetCommand, entitiesImpactCommand, entitiesDeleteCommand,
 
 		{name: "relationships", synopsis: "List and delete relationships"},
 		relationshipsListCommand, relationshipsDeleteCommand,
@@ -23,8 +23,8 @@ func definitions() []definition {
 		{name: "cells", synopsis: "See how full the cells are"},
 		cellsListCommand,
 
-		{name: "environments", synopsis: "List and create environments"},
-		environmentsListCommand, environmentsCreateCommand,
+		{name: "environments", synopsis: "List, create and compare environments"},
+		environmentsListCommand, environmentsCreateCommand, environmentsDiffCommand,
 
 		{name: "actions", synopsis: "List and run Actions"},
 		actionsListCommand, actionsRunCommand,

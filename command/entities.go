@@ -3,25 +3,94 @@ package command
 import (
 	"terrantula/command/backend"
 	"terrantula/command/views"
+	"terrantula/config/kinds"
 	"terrantula/planner"
 )
 
 var entitiesListCommand = definition{
 	name:     "entities list",
-	synopsis: "List the environment's entities",
-	example:  "terrantula entities list -entity-type Cluster -state active",
+	synopsis: "List, filter and count the environment's entities",
+	details: "An EXPR is an HCL expression over the entity's name, state, labels, properties, metrics and neighbours, " +
+		"such as to.runs_on.name. A property may be named by itself.",
+	example: "terrantula entities list -entity-type Cluster -state active\n" +
+		`terrantula entities list -entity-type Tenant -where 'plan == "premium"' -columns 'name, to.runs_on.name'` + "\n" +
+		"terrantula entities list -entity-type Tenant -count-by plan -format csv",
 	setup: func(f *flags) action {
-		filter := backend.EntityFilter{Labels: map[string]string{}}
-		f.text(&filter.EntityType, "entity-type", "Only entities of this `TYPE`.")
-		f.text(&filter.State, "state", "Only entities in this `STATE`.")
-		f.text(&filter.Cell, "cell", "Only the members of the cell `NAME` and of its children.")
+		query := backend.Query{EntityFilter: backend.EntityFilter{Labels: map[string]string{}}}
+		f.text(&query.EntityType, "entity-type", "Only entities of this `TYPE`.")
+		f.text(&query.State, "state", "Only entities in this `STATE`.")
+		f.text(&query.Cell, "cell", "Only the members of the cell `NAME` and of its children.")
 		f.pairs("label", "Only entities with the label `KEY=VALUE`.", func(key, value string) {
-			filter.Labels[key] = value
+			query.Labels[key] = value
 		})
-		f.jsonFlag()
+		f.once(&query.Where, "where", "Only entities for which `EXPR` is true.", "join the conditions with &&")
+		f.once(&query.Columns, "columns", "Show these `EXPRS`, separated by commas.", "separate the columns with commas")
+		f.once(&query.Sort, "sort", "Sort by `EXPR`, with nulls last.", "for several keys, give a list such as [plan, seats]")
+		f.toggle(&query.Reverse, "reverse", "Reverse the order.")
+		f.once(&query.CountBy, "count-by", "Count the entities for each value of `EXPR`, largest first.",
+			"for several keys, give a list such as [plan, state]")
+		f.formatFlag("text", "json", "csv")
 		return withBackend(func(s *session, catalog backend.Entities, _ []string) error {
-			entities, err := catalog.Entities(s.ctx, filter)
-			return present(s, entities, err, (*views.Text).Entities)
+			return listEntities(s, catalog, query)
+		})
+	},
+}
+
+func listEntities(s *session, catalog backend.Entities, query backend.Query) error {
+	result, err := catalog.Query(s.ctx, query)
+	if err != nil {
+		return err
+	}
+	if result.LeftOutForNull > 0 {
+		defer s.reportLeftOut(result.LeftOutForNull)
+	}
+	list := views.EntityList{QueryResult: result, CountBy: query.CountBy}
+	if s.flags.json {
+		return s.show(list.JSON(), nil)
+	}
+	if query.EntityType != "" && query.Columns == "" && query.CountBy == "" {
+		if list.Properties, err = declaredProperties(s, catalog, query.EntityType); err != nil {
+			return err
+		}
+	}
+	if s.flags.format == "csv" {
+		return list.WriteCSV(s.out)
+	}
+	s.out.EntityList(list)
+	return nil
+}
+
+// reportLeftOut says how many entities a condition could not judge.
+func (s *session) reportLeftOut(count int) {
+	_ = s.out.Flush() // finish reports it
+	s.diagnostics.Linef("Left out because -where used a value that is null: %d.", count)
+}
+
+func declaredProperties(s *session, catalog backend.Entities, entityType string) (names []string, _ error) {
+	types, err := catalog.Definitions(s.ctx, kinds.KindEntityType)
+	for _, wire := range types {
+		if wire.Get("name").Scalar() == entityType {
+			for _, property := range wire.Get("properties").Elements() {
+				names = append(names, property.Get("name").Scalar())
+			}
+		}
+	}
+	return names, err
+}
+
+var entitiesImpactCommand = definition{
+	name:     "entities impact",
+	args:     "TYPE NAME",
+	synopsis: "Show everything that reaches an entity through relationships",
+	details:  "NAME may also be the entity's id. Each entity is shown once, on a shortest way there.",
+	example:  "terrantula entities impact Cluster use1",
+	setup: func(f *flags) action {
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Entities, args []string) error {
+			impacted, err := catalog.Impact(s.ctx, args[0], args[1])
+			return present(s, impacted, err, func(t *views.Text, impacted []backend.Impacted) {
+				t.Impact(kinds.EntityAddress(args[0], args[1]), impacted)
+			})
 		})
 	},
 }
@@ -29,7 +98,7 @@ var entitiesListCommand = definition{
 var entitiesGetCommand = definition{
 	name:     "entities get",
 	args:     "TYPE NAME",
-	synopsis: "Show one entity with its metrics",
+	synopsis: "Show one entity with its metrics, cells and relationships",
 	details:  "NAME may also be the entity's id.",
 	example:  "terrantula entities get Tenant acme",
 	setup: func(f *flags) action {

@@ -35,3 +35,27 @@ var environmentsCreateCommand = definition{
 		})
 	},
 }
+
+var environmentsDiffCommand = definition{
+	name:     "environments diff",
+	args:     "A B",
+	synopsis: "Show the entities and relationships that differ between two environments",
+	details:  "It shows them as a plan that would make A like B, and changes nothing.",
+	example:  "terrantula environments diff staging default",
+	setup: func(f *flags) action {
+		var summary, detailedExitCode bool
+		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")
+		f.toggle(&detailedExitCode, "detailed-exitcode", "Exit with 2 if they differ.")
+		f.jsonFlag()
+		return withBackend(func(s *session, catalog backend.Projects, args []string) error {
+			diff, err := catalog.DiffEnvironments(s.ctx, args[0], args[1])
+			err = present(s, diff, err, func(t *views.Text, diff *backend.EnvironmentDiff) {
+				t.EnvironmentDiff(diff, summary)
+			})
+			if err == nil && detailedExitCode && len(diff.Changes) > 0 {
+				return exitCode(exitChanges)
+			}
+			return err
+		})
+	},
+}

@@ -73,6 +73,17 @@ func (f *flags) text(target *string, name, usage string) {
 	})
 }
 
+// once declares a text flag that may not be repeated, because keeping only the last would change the result unnoticed.
+func (f *flags) once(target *string, name, usage, remedy string) {
+	f.value(name, usage, func(value string) error {
+		if *target != "" {
+			return errors.New("it may be given only once; " + remedy)
+		}
+		*target = value
+		return nil
+	})
+}
+
 func (f *flags) list(target *[]string, name, usage string) {
 	f.value(name, usage+" Repeatable.", func(value string) error {
 		*target = append(*target, value)

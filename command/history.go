@@ -15,19 +15,21 @@ var historyCommand = definition{
 	name:     "history",
 	args:     "[N]",
 	synopsis: "List the project's revisions, or show one as a diff",
-	example:  "terrantula history -limit 10\nterrantula history 1 -summary",
+	example:  "terrantula history -limit 10\nterrantula history -entity Tenant/acme -since 7d\nterrantula history 1 -summary",
 	setup: func(f *flags) action {
-		var limit int
+		var filter backend.RevisionFilter
 		var summary bool
-		f.limitFlag(&limit)
+		f.limitFlag(&filter.Limit)
+		f.text(&filter.Entity, "entity", "List only those that changed the entity `TYPE/NAME` or one of its relationships.")
+		f.timestamp(&filter.Since, "since", "List only those since `WHEN`: a time, a date, or how long ago, such as 7d.")
 		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.History, args []string) error {
 			switch {
-			case len(args) == 0 && summary, len(args) > 0 && limit > 0:
-				return errors.New("-limit goes with the list, and -summary with one revision's number")
+			case len(args) == 0 && summary, len(args) > 0 && filter != backend.RevisionFilter{}:
+				return errors.New("-limit, -entity and -since go with the list, and -summary with one revision's number")
 			case len(args) == 0:
-				revisions, err := catalog.Revisions(s.ctx, 0, limit)
+				revisions, err := catalog.Revisions(s.ctx, filter)
 				return present(s, revisions, err, (*views.Text).Revisions)
 			}
 			number, err := parseRevision(args[0])

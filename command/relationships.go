@@ -1,8 +1,6 @@
 package command
 
 import (
-	"slices"
-
 	"terrantula/command/backend"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
@@ -15,15 +13,14 @@ var relationshipsListCommand = definition{
 	synopsis: "List the environment's relationships",
 	example:  "terrantula relationships list -type runs_on",
 	setup: func(f *flags) action {
-		var relationshipType string
-		f.text(&relationshipType, "type", "Only relationships of this `TYPE`.")
+		var filter backend.RelationshipFilter
+		f.text(&filter.RelationshipType, "type", "Only relationships of this `TYPE`.")
+		f.text(&filter.From, "from", "Only those that start at the entity `NAME`.")
+		f.text(&filter.To, "to", "Only those that end at the entity `NAME`.")
 		f.jsonFlag()
 		return withBackend(func(s *session, catalog backend.Entities, _ []string) error {
-			relationships, err := catalog.Relationships(s.ctx,
-				backend.RelationshipFilter{RelationshipType: relationshipType})
-			slices.SortFunc(relationships, func(a, b backend.Relationship) int {
-				return a.Address().Compare(b.Address())
-			})
+			relationships, err := catalog.Relationships(s.ctx, filter)
+			backend.SortRelationships(relationships)
 			return present(s, relationships, err, (*views.Text).Relationships)
 		})
 	},

@@ -72,6 +72,12 @@ type Relationship struct {
 // RelationshipKey names a relationship within an environment.
 type RelationshipKey struct{ Type, FromID, ToID string }
 
+// Compare orders keys as stores list them.
+func (k RelationshipKey) Compare(other RelationshipKey) int {
+	return cmp.Or(
+		strings.Compare(k.Type, other.Type), strings.Compare(k.FromID, other.FromID), strings.Compare(k.ToID, other.ToID))
+}
+
 // Key returns the relationship's type and ends.
 func (r *Relationship) Key() RelationshipKey { return RelationshipKey{r.Type, r.FromID, r.ToID} }
 

@@ -35,6 +35,7 @@ type Projects interface {
 	Projects(ctx context.Context) ([]*state.Project, error)
 	Environments(ctx context.Context) ([]*state.Environment, error)
 	CreateEnvironment(ctx context.Context, name string) (*state.Environment, error)
+	DiffEnvironments(ctx context.Context, from, to string) (*EnvironmentDiff, error)
 }
 
 // Blueprints plans, applies and exports blueprints.
@@ -46,15 +47,19 @@ type Blueprints interface {
 
 // History reads revisions and rolls back to them.
 type History interface {
-	Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error)
+	Revisions(ctx context.Context, filter RevisionFilter) ([]*state.Revision, error)
 	Revision(ctx context.Context, number uint64) (*RevisionDiff, error)
 	Rollback(ctx context.Context, number uint64, force bool, control Control) (*planner.Plan, error)
 }
 
-// Entities reads and deletes entities and relationships, and lists cells.
+// Entities reads, audits and deletes entities and relationships, and lists cells and types.
 type Entities interface {
 	Entities(ctx context.Context, filter EntityFilter) ([]Entity, error)
 	Entity(ctx context.Context, entityType, nameOrID string) (Entity, error)
+	Query(ctx context.Context, query Query) (*QueryResult, error)
+	Impact(ctx context.Context, entityType, nameOrID string) ([]Impacted, error)
+	Audit(ctx context.Context) (*planner.Audit, error)
+	Definitions(ctx context.Context, kind kinds.Kind) ([]value.Value, error)
 	DeleteEntity(ctx context.Context, entityType, nameOrID string, control Control) (*planner.Plan, error)
 	Relationships(ctx context.Context, filter RelationshipFilter) ([]Relationship, error)
 	DeleteRelationship(ctx context.Context, idOrAddress string, control Control) (*planner.Plan, error)

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"iter"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -24,79 +23,27 @@ type Entity struct {
 	Cells          []string    `json:"cells"`
 	PreventDestroy bool        `json:"preventDestroy,omitzero"`
 	Metrics        value.Value `json:"metrics"`
+	// The rest is set only if this one entity was asked for.
+	MemberOf      []string       `json:"memberOf,omitzero"`      // its cells, with derived ones and parents
+	Relationships []Relationship `json:"relationships,omitzero"` // in both directions, by address
 }
 
 // Address returns the entity's address.
 func (e *Entity) Address() kinds.Address { return kinds.EntityAddress(e.EntityType, e.Name) }
 
-// EntityFilter selects entities. Empty fields select all.
-type EntityFilter struct {
-	EntityType string
-	State      string
-	Cell       string // its members: listed, derived, and those of its children
-	Labels     map[string]string
-	After      state.EntityKey // start after this entity
-	Limit      int
-}
-
-// Matches reports whether an entity passes the filter. It does not test Cell or Limit.
-func (f *EntityFilter) Matches(entity *state.Entity) bool {
-	for key, val := range f.Labels {
-		if !entity.Labels.Get(value.Normalize(key)).Equal(value.Text(val)) {
-			return false
-		}
-	}
-	return entity.Key().Compare(f.After) > 0 && (f.EntityType == "" || entity.Type == f.EntityType) &&
-		(f.State == "" || entity.State == f.State)
-}
-
 // Entities lists entities by type and name.
 func (l *Local) Entities(ctx context.Context, filter EntityFilter) ([]Entity, error) {
-	return read(ctx, l, func(reader state.Reader) ([]Entity, error) {
-		view, err := planner.NewCatalogView(reader, l.Scope.Env)
+	return WithinLimits(ctx, l, filter.Where, func(ctx context.Context, s Snapshot) ([]Entity, error) {
+		candidates, err := s.Candidates(filter)
 		if err != nil {
 			return nil, err
 		}
-		candidates, err := l.candidates(reader, view, filter)
+		selected, err := s.Select(ctx, filter, candidates)
 		if err != nil {
 			return nil, err
 		}
-		var selected []*state.Entity
-		for entity, err := range candidates {
-			if err != nil {
-				return nil, err
-			}
-			if filter.Matches(entity) {
-				selected = append(selected, entity)
-				if len(selected) == filter.Limit {
-					break
-				}
-			}
-		}
-		return presentEntities(view, selected)
+		return s.WithMetrics(selected)
 	})
-}
-
-func (l *Local) candidates(
-	reader state.Reader, view *planner.CatalogView, filter EntityFilter,
-) (iter.Seq2[*state.Entity, error], error) {
-	if err := requireDefinition(view, kinds.KindEntityType, filter.EntityType); err != nil {
-		return nil, err
-	}
-	if err := requireDefinition(view, kinds.KindCell, filter.Cell); err != nil {
-		return nil, err
-	}
-	if filter.Cell == "" {
-		return reader.Entities(state.EntityQuery{Env: l.Scope.Env, Type: filter.EntityType, After: filter.After}), nil
-	}
-	cells, err := view.Occupancy(view.Cell(filter.Cell))
-	return func(yield func(*state.Entity, error) bool) {
-		for _, member := range cells[0].Members {
-			if !yield(member, nil) {
-				return
-			}
-		}
-	}, err
 }
 
 // requireDefinition refuses a filter that names an unknown schema item, because an empty list would hide the typo.
@@ -121,7 +68,8 @@ func presentEntities(view *planner.CatalogView, stored []*state.Entity) ([]Entit
 	return entities, err
 }
 
-// Entity returns one entity by name or id. The type may be "" unless two share the name.
+// Entity returns one entity by name or id, with its cells and relationships.
+// The type may be "" unless two share the name.
 func (l *Local) Entity(ctx context.Context, entityType, nameOrID string) (Entity, error) {
 	return read(ctx, l, func(reader state.Reader) (Entity, error) {
 		view, err := planner.NewCatalogView(reader, l.Scope.Env)
@@ -133,7 +81,13 @@ func (l *Local) Entity(ctx context.Context, entityType, nameOrID string) (Entity
 			return Entity{}, err
 		}
 		entities, err := presentEntities(view, []*state.Entity{stored})
-		return entities[0], err
+		if err != nil {
+			return Entity{}, err
+		}
+		entity := entities[0]
+		entity.MemberOf = append([]string{}, view.CellsOf([]*state.Entity{stored})[0]...)
+		entity.Relationships, err = relationshipsOf(reader, view, stored)
+		return entity, err
 	})
 }
 

@@ -32,6 +32,13 @@ func (l *Local) environments(reader state.Reader) ([]*state.Environment, error) 
 // which is never hidden.
 func (l *Local) hides(env string) bool { return l.OnlyEnv != "" && env != "" && env != l.OnlyEnv }
 
+func (l *Local) checkVisible(env string) error {
+	if l.hides(env) {
+		return kinds.Refuse(kinds.Forbidden, "the token is only for environment %s", words.Quote(l.OnlyEnv))
+	}
+	return nil
+}
+
 // CreateEnvironment adds an empty environment to the project.
 func (l *Local) CreateEnvironment(ctx context.Context, name string) (*state.Environment, error) {
 	if err := kinds.CheckScopeName(name); err != nil {

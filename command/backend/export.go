@@ -25,20 +25,16 @@ func (l *Local) Export(ctx context.Context) ([]value.Value, error) {
 		for kind := kinds.KindEntityType; kind.IsSchema(); kind++ {
 			addDefinitions(kind)
 		}
-		names := map[string]string{}
-		for entity, err := range reader.Entities(state.EntityQuery{Env: l.Scope.Env}) {
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, entity.Item().Wire())
-			names[entity.ID] = entity.Name
-		}
 		var edges []*kinds.Relationship
-		for edge, err := range reader.Relationships(state.RelationshipQuery{Env: l.Scope.Env}) {
-			if err != nil {
-				return nil, err
+		err = l.eachRecord(reader, l.Scope.Env, func(address kinds.Address, record state.Record) {
+			if record.Entity != nil {
+				items = append(items, record.Entity.Item().Wire())
+			} else {
+				edges = append(edges, record.Relationship.Item(address.Name, address.To))
 			}
-			edges = append(edges, edge.Item(names[edge.FromID], names[edge.ToID]))
+		})
+		if err != nil {
+			return nil, err
 		}
 		slices.SortFunc(edges, func(a, b *kinds.Relationship) int { return a.Address().Compare(b.Address()) })
 		for _, edge := range edges {

@@ -2,19 +2,46 @@ package backend
 
 import (
 	"context"
+	"time"
 
 	"terrantula/config/kinds"
 	"terrantula/planner"
 	"terrantula/state"
 )
 
-// Revisions lists the project's revisions, newest first. If before is not 0, it lists only those with a lower
-// number. A limit of 0 lists all.
-func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error) {
-	return read(ctx, l.wholeProject(), func(reader state.Reader) (revisions []*state.Revision, err error) {
-		for revision, err := range reader.Revisions(before) {
+// RevisionFilter selects revisions. Empty fields select all.
+type RevisionFilter struct {
+	Before uint64 // only those with a lower number
+	Since  time.Time
+	// Entity, as TYPE/NAME, selects those that changed that entity of the backend's environment, or one of its edges.
+	Entity string
+	Limit  int
+}
+
+// Revisions lists the project's revisions, newest first.
+func (l *Local) Revisions(ctx context.Context, filter RevisionFilter) ([]*state.Revision, error) {
+	scope := l.wholeProject()
+	if filter.Entity != "" {
+		if err := l.checkVisible(l.Scope.Env); err != nil {
+			return nil, err
+		}
+		scope = l
+	}
+	return read(ctx, scope, func(reader state.Reader) (revisions []*state.Revision, err error) {
+		all := reader.Revisions(filter.Before)
+		if filter.Entity != "" {
+			entity, err := l.entityInHistory(reader, filter.Entity)
 			if err != nil {
 				return nil, err
+			}
+			all = RevisionsOf(reader, entity, filter.Before, filter.Since)
+		}
+		for revision, err := range all {
+			if err != nil {
+				return nil, err
+			}
+			if revision.Time.Before(filter.Since) {
+				break
 			}
 			if l.hides(revision.Env) {
 				continue
@@ -23,7 +50,7 @@ func (l *Local) Revisions(ctx context.Context, before uint64, limit int) ([]*sta
 				return nil, err
 			}
 			revisions = append(revisions, revision)
-			if len(revisions) == limit {
+			if len(revisions) == filter.Limit {
 				break
 			}
 		}

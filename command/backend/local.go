@@ -24,6 +24,8 @@ type Local struct {
 	Now     func() time.Time
 	NewID   func() string
 
+	QueryLimits *QueryLimits // nil unless the backend is a server's
+
 	Key       actions.Key
 	Triggers  actions.Triggers
 	PublicURL string // the address at which a server receives callbacks, or ""

@@ -34,6 +34,7 @@ func (r *Relationship) Address() kinds.Address {
 // RelationshipFilter selects relationships. Empty fields select all.
 type RelationshipFilter struct {
 	RelationshipType string
+	From, To         string                // the names of its ends
 	After            state.RelationshipKey // start after this relationship
 	Limit            int
 }
@@ -48,6 +49,9 @@ func (l *Local) Relationships(ctx context.Context, filter RelationshipFilter) ([
 		if err != nil {
 			return nil, err
 		}
+		if filter.From != "" || filter.To != "" {
+			return l.relationshipsBetween(reader, view, filter)
+		}
 		var stored []*state.Relationship
 		query := state.RelationshipQuery{Env: l.Scope.Env, Type: filter.RelationshipType, After: filter.After}
 		for edge, err := range reader.Relationships(query) {
@@ -61,6 +65,85 @@ func (l *Local) Relationships(ctx context.Context, filter RelationshipFilter) ([
 		}
 		return presentRelationships(reader, stored)
 	})
+}
+
+// relationshipsBetween is Relationships for a filter that names an end. It reads only the edges of that end.
+func (l *Local) relationshipsBetween(
+	reader state.Reader, view *planner.CatalogView, filter RelationshipFilter,
+) ([]Relationship, error) {
+	var ends [2][]*state.Entity
+	for i, name := range []string{filter.From, filter.To} {
+		if name == "" {
+			continue
+		}
+		var err error
+		if ends[i], err = planner.FindEntities(reader, l.Scope.Env, "", name); err == nil && len(ends[i]) == 0 {
+			_, err = l.findEntity(reader, "", name) // for its message
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	near, isIncoming := ends[0], filter.From == ""
+	if isIncoming {
+		near = ends[1]
+	}
+	var stored []*state.Relationship
+	for _, entity := range near {
+		edges, err := storedEdgesOf(reader, view, entity, filter.RelationshipType, isIncoming)
+		if err != nil {
+			return nil, err
+		}
+		stored = append(stored, edges...)
+	}
+	stored = slices.DeleteFunc(stored, func(edge *state.Relationship) bool {
+		return edge.Key().Compare(filter.After) <= 0 || filter.To != "" &&
+			!slices.ContainsFunc(ends[1], func(target *state.Entity) bool { return target.ID == edge.ToID })
+	})
+	slices.SortFunc(stored, func(a, b *state.Relationship) int { return a.Key().Compare(b.Key()) })
+	if filter.Limit > 0 {
+		stored = stored[:min(len(stored), filter.Limit)]
+	}
+	return presentRelationships(reader, stored)
+}
+
+// storedEdgesOf returns an entity's edges in one direction, of one type or, if that is "", of all.
+func storedEdgesOf(
+	reader state.Reader, view *planner.CatalogView, entity *state.Entity, onlyType string, isIncoming bool,
+) (all []*state.Relationship, _ error) {
+	for _, name := range view.Names(kinds.KindRelationshipType) {
+		nearType, read := view.RelationshipType(name).From, reader.RelationshipsFrom
+		if isIncoming {
+			nearType, read = view.RelationshipType(name).To, reader.RelationshipsInto
+		}
+		if nearType != entity.Type || onlyType != "" && onlyType != name {
+			continue
+		}
+		edges, err := read(entity.Env, name, []string{entity.ID})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, edges...)
+	}
+	return all, nil
+}
+
+// relationshipsOf returns an entity's edges in both directions, by address.
+func relationshipsOf(reader state.Reader, view *planner.CatalogView, entity *state.Entity) ([]Relationship, error) {
+	outgoing, outgoingErr := storedEdgesOf(reader, view, entity, "", false)
+	incoming, incomingErr := storedEdgesOf(reader, view, entity, "", true)
+	if err := cmp.Or(outgoingErr, incomingErr); err != nil {
+		return nil, err
+	}
+	isLoop := func(edge *state.Relationship) bool { return edge.FromID == edge.ToID }
+	relationships, err := presentRelationships(reader, append(outgoing, slices.DeleteFunc(incoming, isLoop)...))
+	SortRelationships(relationships)
+	return relationships, err
+}
+
+// SortRelationships sorts by address.
+func SortRelationships(relationships []Relationship) {
+	slices.SortFunc(relationships, func(a, b Relationship) int { return a.Address().Compare(b.Address()) })
 }
 
 func presentRelationships(reader state.Reader, stored []*state.Relationship) ([]Relationship, error) {

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"iter"
 	"time"
 
 	"terrantula/config/kinds"
@@ -44,12 +43,6 @@ func (s Snapshot) RequireDefinition(kind kinds.Kind, name string) error {
 // FindEntity returns an entity by name or id. The type may be "" unless two entities share the name.
 func (s Snapshot) FindEntity(entityType, nameOrID string) (*state.Entity, error) {
 	return s.local.findEntity(s.Reader, entityType, nameOrID)
-}
-
-// Candidates yields, by type and name, the entities that the indexes select for a filter.
-// The caller must still test each one with EntityFilter.Matches.
-func (s Snapshot) Candidates(filter EntityFilter) (iter.Seq2[*state.Entity, error], error) {
-	return s.local.candidates(s.Reader, s.View, filter)
 }
 
 // WithMetrics converts stored entities to their wire form, which includes their metrics.

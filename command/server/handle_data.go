@@ -1,16 +1,19 @@
 package server
 
 import (
+	"cmp"
 	"strings"
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/planner"
 	"terrantula/state"
 )
 
-func listEntities(c *call) ([]backend.Entity, error) {
+func (c *call) entityFilter() backend.EntityFilter {
 	filter := backend.EntityFilter{
 		EntityType: c.text("entityType"), State: c.text("state"), Cell: c.text("cell"), Labels: map[string]string{},
+		Where: c.expression("where"),
 	}
 	for _, label := range c.URL.Query()["label"] {
 		key, value, ok := strings.Cut(label, "=")
@@ -19,11 +22,37 @@ func listEntities(c *call) ([]backend.Entity, error) {
 			c.inputErr = kinds.Refuse(kinds.Malformed, "the parameter label must be KEY=VALUE")
 		}
 	}
+	return filter
+}
+
+func listEntities(c *call) ([]backend.Entity, error) {
+	filter := c.entityFilter()
 	return page(c, func(after entityPosition, limit int) ([]backend.Entity, error) {
 		filter.After = state.EntityKey(after)
 		filter.Limit = limit
 		return c.catalog.Entities(c.ctx, filter)
 	}, func(e backend.Entity) entityPosition { return entityPosition{e.EntityType, e.Name} })
+}
+
+func queryEntities(c *call) (*backend.QueryResult, error) {
+	query := backend.Query{
+		EntityFilter: c.entityFilter(), Reverse: c.flag("reverse"),
+		Columns: c.expression("columns"), Sort: c.expression("sort"), CountBy: c.expression("countBy"),
+	}
+	if c.inputErr != nil {
+		return nil, c.inputErr
+	}
+	return c.catalog.Query(c.ctx, query)
+}
+
+func getImpact(c *call) ([]backend.Impacted, error) {
+	return c.catalog.Impact(c.ctx, c.text("entityType"), c.PathValue("name"))
+}
+
+func audit(c *call) (*planner.Audit, error) { return c.catalog.Audit(c.ctx) }
+
+func diffEnvironments(c *call) (*backend.EnvironmentDiff, error) {
+	return c.catalog.DiffEnvironments(c.ctx, c.catalog.Scope.Env, cmp.Or(c.text("to"), c.catalog.OnlyEnv, kinds.Default))
 }
 
 func getEntity(c *call) (backend.Entity, error) {
@@ -33,7 +62,8 @@ func getEntity(c *call) (backend.Entity, error) {
 func listRelationships(c *call) ([]backend.Relationship, error) {
 	return page(c, func(after relationshipPosition, limit int) ([]backend.Relationship, error) {
 		return c.catalog.Relationships(c.ctx, backend.RelationshipFilter{
-			RelationshipType: c.text("relationshipType"), After: state.RelationshipKey(after), Limit: limit,
+			RelationshipType: c.text("relationshipType"), From: c.text("from"), To: c.text("to"),
+			After: state.RelationshipKey(after), Limit: limit,
 		})
 	}, func(r backend.Relationship) relationshipPosition {
 		return relationshipPosition{r.RelationshipType, r.FromID, r.ToID}

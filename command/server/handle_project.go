@@ -59,8 +59,15 @@ func parseRevision(text string) (uint64, bool) {
 
 func listRevisions(c *call) ([]*state.Revision, error) {
 	before := parameter(c, "before", "a revision's number", 0, parseRevision)
+	filter := backend.RevisionFilter{Entity: c.text("entity"), Since: c.timestamp("since")}
+	if filter.Entity != "" {
+		c.catalog.Scope.Env = cmp.Or(c.text("env"), c.catalog.OnlyEnv, kinds.Default)
+	} else if c.text("env") != "" {
+		return nil, kinds.Refuse(kinds.Malformed, "the parameter env says where entity is, and goes only with that")
+	}
 	return page(c, func(after revisionPosition, limit int) ([]*state.Revision, error) {
-		return c.catalog.Revisions(c.ctx, cmp.Or(uint64(after.Number), before), limit)
+		filter.Before, filter.Limit = cmp.Or(uint64(after.Number), before), limit
+		return c.catalog.Revisions(c.ctx, filter)
 	}, func(revision *state.Revision) revisionPosition { return revisionPosition{uint32(revision.Number)} })
 }
 

@@ -50,6 +50,11 @@ func parameter[T any](c *call, name, expected string, fallback T, parse func(str
 
 func (c *call) text(name string) string { return c.URL.Query().Get(name) }
 
+// expression reads a parameter that holds expressions. An empty one is refused, since it would select everything.
+func (c *call) expression(name string) string {
+	return parameter(c, name, "an expression", "", func(text string) (string, bool) { return text, text != "" })
+}
+
 func (c *call) flag(name string) bool {
 	return parameter(c, name, "true or false", false, func(text string) (bool, bool) {
 		return text == "true", text == "true" || text == "false"

@@ -102,6 +102,7 @@ func (r route) returnsCreated() route {
 
 func routes() []route {
 	const events, runs = inEnv + "/drift-events", inEnv + "/action-runs"
+	entityFilter := []string{"entityType", "state", "cell", "label", "where"}
 	return slices.Concat([]route{
 		get("getHealth", "/healthz", public, "Say that the process is up", health),
 		get("getReadiness", "/readyz", public, "Say whether the catalog can be reached", ready),
@@ -121,14 +122,21 @@ func routes() []route {
 			"The schema and the environment as a blueprint", export),
 
 		get("listEntities", inEnv+"/entities", access.DataRead,
-			"List entities", listEntities).with("entityType", "state", "cell", "label").paged(),
+			"List entities", listEntities).with(entityFilter...).paged(),
+		get("queryEntities", inEnv+"/query", access.DataRead, "Entities, columns of them, or counts, in one reply",
+			queryEntities).with(entityFilter...).with("columns", "sort", "reverse", "countBy"),
+		get("getEntityImpact", inEnv+"/entities/{name}/impact", access.DataRead,
+			"Everything that reaches an entity through relationships", getImpact).with("entityType"),
+		get("audit", inEnv+"/audit", access.DataRead, "Judge the environment by its rules and limits", audit),
+		get("diffEnvironments", inEnv+"/diff", access.DataRead,
+			"The changes that would make this environment like another", diffEnvironments).with("to"),
 		get("getEntity", inEnv+"/entities/{name}", access.DataRead,
 			"One entity, by name or id", getEntity).with("entityType"),
 		withoutBody("deleteEntity", http.MethodDelete, inEnv+"/entities/{name}", access.DataWrite,
 			"Delete an entity with its relationships and events", deleteEntity).
 			with("entityType", "dryRun", "digest").allowsDryRun(),
 		get("listRelationships", inEnv+"/relationships", access.DataRead,
-			"List relationships", listRelationships).with("relationshipType").paged(),
+			"List relationships", listRelationships).with("relationshipType", "from", "to").paged(),
 		withoutBody("deleteRelationship", http.MethodDelete, inEnv+"/relationships/{id}", access.DataWrite,
 			"Delete a relationship, by id or address", deleteRelationship).with("dryRun", "digest").allowsDryRun(),
 		get("listCellCapacities", inEnv+"/cells", access.DataRead,
@@ -179,7 +187,7 @@ func routes() []route {
 		get("checkProject", inProject+"/check", access.CatalogWrite,
 			"Verify the project's references", checkProject).projectWide(),
 		get("listRevisions", inProject+"/revisions", access.CatalogRead,
-			"List revisions, newest first", listRevisions).with("before").paged(),
+			"List revisions, newest first", listRevisions).with("before", "since", "entity", "env").paged(),
 		get("getRevision", inProject+"/revisions/{number}", access.CatalogRead,
 			"One revision with its changes", getRevision),
 		get("listEnvironments", inProject+"/environments", access.CatalogRead, "List environments", listEnvironments),

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 	headerTimeout  = 10 * time.Second
 	readTimeout    = 5 * time.Minute
 	requestTimeout = 10 * time.Minute
+	queryTimeLimit = 10 * time.Second
 	idleTimeout    = 2 * time.Minute
 	// stopTimeout is how long requests get to finish once the server is told to stop.
 	stopTimeout = 2 * time.Minute
@@ -55,6 +57,9 @@ type Server struct {
 // New returns a server that has not started.
 func New(config Config) *Server {
 	s := &Server{Config: config, mux: http.NewServeMux(), metrics: newMetrics()}
+	if s.Catalog.QueryLimits == nil {
+		s.Catalog.QueryLimits = backend.NewQueryLimits(queryTimeLimit, max(2, runtime.NumCPU()/2))
+	}
 	s.scanLocks = &reconcile.Locks{Store: config.Catalog.Store, Logger: config.Logger}
 	s.dashboard = s.newDashboard()
 	for _, r := range routes() {

@@ -28,3 +28,14 @@ func (t *Text) Revision(diff *backend.RevisionDiff, summary bool) {
 	t.changes(diff.Changes, PlanOptions{Env: diff.Env, Summary: summary}, "was")
 	t.Linef("%s.", doneCounts(planner.Count(diff.Changes)))
 }
+
+// EnvironmentDiff writes what would make one environment like another.
+func (t *Text) EnvironmentDiff(diff *backend.EnvironmentDiff, summary bool) {
+	if len(diff.Changes) == 0 {
+		t.Linef("%s Environments %s and %s have the same entities and relationships.",
+			t.paint(green, "No differences."), diff.From, diff.To)
+		return
+	}
+	t.changes(diff.Changes, PlanOptions{Env: diff.From, Summary: summary}, "would be")
+	t.Linef("%s %s.", t.paint(bold, "From "+diff.From+" to "+diff.To+":"), planCounts(planner.Count(diff.Changes)))
+}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"terrantula/command/backend"
-	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/state"
@@ -16,16 +15,6 @@ import (
 
 // maxCell is the width at which a value in a table is clipped.
 const maxCell = 48
-
-// Entities writes a table of entities.
-func (t *Text) Entities(entities []backend.Entity) {
-	header := []string{"TYPE", "NAME", "STATE", "CELLS", "LABELS", "METRICS"}
-	writeTable(t, entities, "No entities.", header, func(e backend.Entity) []string {
-		return []string{
-			e.EntityType, e.Name, e.State, strings.Join(e.Cells, ", "), formatPairs(e.Labels), formatPairs(e.Metrics),
-		}
-	})
-}
 
 func formatPairs(object value.Value) string {
 	var parts []string
@@ -37,16 +26,6 @@ func formatPairs(object value.Value) string {
 		}
 	}
 	return words.Clip(strings.Join(parts, ", "), maxCell)
-}
-
-// Entity writes one entity in the manner of a blueprint.
-func (t *Text) Entity(e backend.Entity) {
-	item := kinds.Entity{
-		Type: e.EntityType, Name: e.Name, State: e.State, Properties: e.Properties,
-		Labels: e.Labels, Cells: e.Cells, PreventDestroy: e.PreventDestroy,
-	}
-	b := blockOf(e.Address(), item.Wire().With("id", value.Text(e.ID)).With("metrics", e.Metrics), false)
-	differ{Text: t, noMarks: true}.wholeValue(0, unchanged, b.header+" ", b.attributes, "")
 }
 
 // Relationships writes a table of relationships.

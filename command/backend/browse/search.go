@@ -45,33 +45,47 @@ func (c Catalog) Search(ctx context.Context, search Search) (*SearchResult, erro
 		if err != nil {
 			return nil, err
 		}
-		var selected []*state.Entity
 		found := &SearchResult{}
-		examined := 0
-		for entity, err := range candidates {
-			if err != nil {
-				return nil, err
-			} else if entity.Key().Compare(search.After) <= 0 {
-				continue
-			}
-			if search.Matches(entity) &&
-				!slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) }) {
-				if len(selected) == search.Limit {
-					found.Next = new(selected[len(selected)-1].Key())
-					break
-				}
-				selected = append(selected, entity)
-			}
-			examined++
-			if examined == maxExamined {
-				found.Next = new(entity.Key())
-				found.Paused = true
-				break
-			}
+		filter := search.EntityFilter
+		filter.Limit++ // to learn whether there is a next page
+		selected, err := s.Select(ctx, filter, withWords(candidates, search.After, words, found))
+		if err != nil {
+			return nil, err
+		}
+		if len(selected) > search.Limit {
+			selected = selected[:search.Limit]
+			found.Next, found.Paused = new(selected[len(selected)-1].Key()), false
 		}
 		found.Entities, err = s.summarize(selected)
 		return found, err
 	})
+}
+
+// withWords yields the candidates that have all the words. It ends the page after maxExamined of them.
+func withWords(
+	candidates iter.Seq2[*state.Entity, error], after state.EntityKey, words []string, found *SearchResult,
+) iter.Seq2[*state.Entity, error] {
+	return func(yield func(*state.Entity, error) bool) {
+		examined := 0
+		for entity, err := range candidates {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if entity.Key().Compare(after) <= 0 {
+				continue
+			}
+			hasAll := !slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) })
+			if hasAll && !yield(entity, nil) {
+				return
+			}
+			examined++
+			if examined == maxExamined {
+				found.Next, found.Paused = new(entity.Key()), true
+				return
+			}
+		}
+	}
 }
 
 // searchCandidates uses the most selective index to yield the entities that might match a search, by type and name.

@@ -71,9 +71,15 @@ func (c *Client) Export(ctx context.Context) ([]value.Value, error) {
 }
 
 // Revisions implements Backend.
-func (c *Client) Revisions(ctx context.Context, before uint64, limit int) ([]*state.Revision, error) {
-	parameters := query("before", strconv.FormatUint(before, 10))
-	return getAll[*state.Revision](ctx, c, c.inProject("/revisions"), parameters, limit)
+func (c *Client) Revisions(ctx context.Context, filter backend.RevisionFilter) ([]*state.Revision, error) {
+	parameters := query("before", strconv.FormatUint(filter.Before, 10), "entity", filter.Entity)
+	if filter.Entity != "" {
+		parameters.Set("env", c.Scope.Env)
+	}
+	if !filter.Since.IsZero() {
+		parameters.Set("since", filter.Since.Format(time.RFC3339Nano))
+	}
+	return getAll[*state.Revision](ctx, c, c.inProject("/revisions"), parameters, filter.Limit)
 }
 
 // Revision implements Backend.
@@ -90,15 +96,6 @@ func (c *Client) Rollback(
 		path:   c.inEnv("/rollback"),
 		body:   backend.RollbackBody{Revision: number, Force: force, Control: control},
 	})
-}
-
-// Entities implements Backend.
-func (c *Client) Entities(ctx context.Context, filter backend.EntityFilter) ([]backend.Entity, error) {
-	parameters := query("entityType", filter.EntityType, "state", filter.State, "cell", filter.Cell)
-	for key, val := range filter.Labels {
-		parameters.Add("label", key+"="+val)
-	}
-	return getAll[backend.Entity](ctx, c, c.inEnv("/entities"), parameters, filter.Limit)
 }
 
 // Entity implements Backend.
@@ -124,7 +121,7 @@ func (c *Client) DeleteEntity(
 // Relationships implements Backend.
 func (c *Client) Relationships(ctx context.Context, filter backend.RelationshipFilter) ([]backend.Relationship, error) {
 	return getAll[backend.Relationship](ctx, c, c.inEnv("/relationships"),
-		query("relationshipType", filter.RelationshipType), filter.Limit)
+		query("relationshipType", filter.RelationshipType, "from", filter.From, "to", filter.To), filter.Limit)
 }
 
 // DeleteRelationship implements Backend.

@@ -29,7 +29,8 @@ func (c *Client) serverTooOld(what string) error {
 // isUnknownToServer recognizes the errors of Terrantula 0.1 by their text, which can no longer change.
 func isUnknownToServer(status int, problem backend.Problem) bool {
 	return status == http.StatusMethodNotAllowed || strings.HasPrefix(problem.Error, "there is no such route") ||
-		strings.HasPrefix(problem.Error, "the body has no field")
+		strings.HasPrefix(problem.Error, "the body has no field") ||
+		strings.HasPrefix(problem.Error, "there is no parameter")
 }
 
 func (c *Client) isServerOld(ctx context.Context) (bool, error) {

@@ -34,7 +34,7 @@ func listRevisions(v *visit) error {
 	if err != nil {
 		return err
 	}
-	revisions, err := v.catalog.Revisions(v.Context(), uint64(before), tableRows+1)
+	revisions, err := v.catalog.Revisions(v.Context(), backend.RevisionFilter{Before: uint64(before), Limit: tableRows + 1})
 	if err != nil {
 		return err
 	}

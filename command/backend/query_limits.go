@@ -1,0 +1,52 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"terrantula/config/kinds"
+)
+
+// QueryLimits keeps the expressions of a server's users from tying it up. Only a few queries run at once, and each
+// has a time limit, which includes its wait.
+type QueryLimits struct {
+	time  time.Duration
+	slots chan struct{}
+}
+
+// maxExpressionBytes is the most that the expressions of one limited query may have together.
+const maxExpressionBytes = 8 << 10
+
+// NewQueryLimits returns limits to share among all the backends of a server.
+func NewQueryLimits(timeLimit time.Duration, atOnce int) *QueryLimits {
+	return &QueryLimits{timeLimit, make(chan struct{}, atOnce)}
+}
+
+// WithinLimits runs a query that evaluates the given text from a user, under the backend's limits if it has any.
+func WithinLimits[T any](
+	ctx context.Context, l *Local, expressions string, query func(context.Context, Snapshot) (T, error),
+) (result T, err error) {
+	run := func(s Snapshot) (T, error) { return query(ctx, s) }
+	limits := l.QueryLimits
+	if limits == nil || expressions == "" {
+		return ReadSnapshot(ctx, l, run)
+	}
+	if len(expressions) > maxExpressionBytes {
+		return result, kinds.Refuse(kinds.Malformed, "a server's limit for the expressions of one query is 8 KiB")
+	}
+	tooSlow := kinds.Refuse(kinds.Invalid, "the query did not end within the server's limit of %s; "+
+		"give an entity type, simplify its expressions, or try again when fewer queries run", limits.time)
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.time, tooSlow)
+	defer cancel()
+	select {
+	case limits.slots <- struct{}{}:
+		defer func() { <-limits.slots }()
+		result, err = ReadSnapshot(ctx, l, run)
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return result, err
+}
