@@ -26,9 +26,9 @@ func (c compiler) rewriteForNulls(e hclsyntax.Expression) hclsyntax.Expression {
 	switch e := e.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		root := edited(e, func(e *hclsyntax.ScopeTraversalExpr) { e.Traversal = e.Traversal[:1] })
-		return &path{wrapNode(e), root, e.Traversal[1:]}
+		return &traversal{wrapNode(e), root, e.Traversal[1:]}
 	case *hclsyntax.RelativeTraversalExpr:
-		return &path{wrapNode(e), c.rewrite(e.Source), e.Traversal}
+		return &traversal{wrapNode(e), c.rewrite(e.Source), e.Traversal}
 	case *hclsyntax.IndexExpr:
 		return &computedKey{wrapNode(e), c.operand(e.Collection), c.operand(e.Key)}
 	case *hclsyntax.ConditionalExpr:
@@ -66,14 +66,14 @@ func (n *notNull) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return value, diagnostics
 }
 
-// path follows attributes and literal keys.
-type path struct {
+// traversal follows attributes and literal keys.
+type traversal struct {
 	hclsyntax.ParenthesesExpr
 	source hclsyntax.Expression
 	steps  hcl.Traversal
 }
 
-func (p *path) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (p *traversal) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diagnostics := p.source.Value(scope)
 	for _, step := range p.steps {
 		switch {
