@@ -134,7 +134,8 @@ func (o *Observer) read(ctx context.Context, from *Source, mapper *mapper, read 
 		mapped.Serial = &header.Serial
 	}
 	read.mapped, read.usage = mapped, c.usage
-	o.Logger.Debug("read state", "source", mapped.Tag, "mapped", len(mapped.Observations), "unmapped", len(mapped.Unmapped))
+	o.Logger.Debug("read state", "source", mapped.Tag,
+		"mapped", len(mapped.Observations), "unmapped", len(mapped.Unmapped))
 }
 
 func failedState(from *Source, location string, err error) *MappedState {

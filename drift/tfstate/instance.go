@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"unicode/utf8"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"golang.org/x/text/unicode/norm"
@@ -40,8 +41,8 @@ type Instance struct {
 	copies copySearch
 
 	// These are computed on first use.
-	indexed bool
-	fields  []field // sorted by name
+	isSplit, isSorted bool
+	fields            []field
 }
 
 // Attribute is the value of a top-level attribute.
@@ -121,7 +122,7 @@ func (i *Instance) Names() []string {
 			names = append(names, string(name))
 		}
 	}
-	return slices.Compact(names)
+	return names
 }
 
 // Attribute decodes one top-level attribute. It returns false if the resource lacks it, and an error that wraps
@@ -167,21 +168,41 @@ func (i *Instance) isExposed(name []byte) bool {
 	return i.content.format != flatFormat || bytes.IndexByte(name, '.') < 0
 }
 
-// index splits the attributes into i.fields, unless that has been done.
-func (i *Instance) index() {
-	if i.indexed {
+// split fills i.fields, unless that has been done.
+func (i *Instance) split() {
+	if i.isSplit {
 		return
 	}
-	i.indexed = true
-	sorted := true
+	i.isSplit = true
 	for name, val := range i.content.attributes.members() {
-		name = norm.NFC.Bytes(name)
-		sorted = sorted && (len(i.fields) == 0 || bytes.Compare(i.fields[len(i.fields)-1].name, name) < 0)
-		i.fields = append(i.fields, field{name: name, value: val})
+		i.fields = append(i.fields, field{name: normalized(name), value: val})
 	}
-	if !sorted {
-		// If two fields have the same name, the binary search must find the later one.
-		slices.Reverse(i.fields)
-		slices.SortStableFunc(i.fields, func(a, b field) int { return bytes.Compare(a.name, b.name) })
+}
+
+// index sorts i.fields by name, unless that has been done.
+func (i *Instance) index() {
+	if i.isSorted {
+		return
 	}
+	i.split()
+	i.isSorted = true
+	for at := 1; at < len(i.fields); at++ {
+		if bytes.Compare(i.fields[at-1].name, i.fields[at].name) >= 0 {
+			// Of two fields with one name, the later one counts.
+			slices.Reverse(i.fields)
+			slices.SortStableFunc(i.fields, func(a, b field) int { return bytes.Compare(a.name, b.name) })
+			i.fields = slices.CompactFunc(i.fields, func(a, b field) bool { return bytes.Equal(a.name, b.name) })
+			return
+		}
+	}
+}
+
+// normalized returns a key in NFC. Nearly all keys are short and ASCII, for which the library's call is slow.
+func normalized(key []byte) []byte {
+	for _, c := range key {
+		if c >= utf8.RuneSelf {
+			return norm.NFC.Bytes(key)
+		}
+	}
+	return key
 }

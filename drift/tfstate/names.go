@@ -67,8 +67,22 @@ type rule struct {
 	topOnly bool
 }
 
-// ruleIndex has the rules by the last letter of the names that they match, because every key of a state is looked up.
-type ruleIndex [256][]*rule
+// ruleIndex finds rules quickly, because every key of a state is looked up.
+type ruleIndex struct {
+	byStart []*rule          // those whose name ends in "*", which come first
+	byEnd   [1 << 10][]*rule // the others, by endOf
+}
+
+// endOf returns a number for the last two letters of a name that does not end in a separator.
+func endOf(name []byte) int {
+	end := int(name[len(name)-1] % 32) // the same for both cases of a letter
+	for at := len(name) - 2; at >= 0; at-- {
+		if !isSeparator(name[at]) {
+			return end*32 + int(name[at]%32)
+		}
+	}
+	return end * 32
+}
 
 func (index *ruleIndex) add(m meaning, rows []row) *ruleIndex {
 	for _, row := range rows {
@@ -77,10 +91,16 @@ func (index *ruleIndex) add(m meaning, rows []row) *ruleIndex {
 		if len(parent) > 1 {
 			r.parent = new(parseNamePattern(strings.TrimSuffix(parent, "/")))
 		}
-		for last := range index {
-			if r.name.anyEnd || byte(last) == r.name.letters[len(r.name.letters)-1] {
-				index[last] = append(index[last], r)
-			}
+		if r.name.anyEnd {
+			index.byStart = append(index.byStart, r)
+			continue
+		}
+		first, last := endOf([]byte(r.name.letters)), endOf([]byte(r.name.letters))
+		if len(r.name.letters) == 1 { // any letter may come before it
+			last += 31
+		}
+		for end := first; end <= last; end++ {
+			index.byEnd[end] = append(index.byEnd[end], r)
 		}
 	}
 	return index
@@ -92,7 +112,12 @@ func (index *ruleIndex) find(p place, key []byte) (_ meaning, start int) {
 	if len(key) == 0 {
 		return unknownName, 0
 	}
-	for _, r := range index[lower(key[len(key)-1])] {
+	for _, r := range index.byStart {
+		if lower(key[0]) == r.name.letters[0] && r.name.starts(key) && r.holdsAt(p) {
+			return r.meaning, 0
+		}
+	}
+	for _, r := range index.byEnd[endOf(key)] {
 		if start := r.name.find(key); start >= 0 && r.holdsAt(p) {
 			return r.meaning, start
 		}
@@ -126,9 +151,6 @@ func parseNamePattern(text string) namePattern {
 
 // find returns the offset at which the pattern's letters start in a key, or -1 if the key does not match.
 func (n *namePattern) find(key []byte) int {
-	if n.anyEnd {
-		return n.findAtStart(key)
-	}
 	start := len(key)
 	for left := len(n.letters); left > 0; {
 		start--
@@ -150,22 +172,20 @@ func (n *namePattern) find(key []byte) int {
 	return start
 }
 
-func (n *namePattern) findAtStart(key []byte) int {
+// starts reports whether the pattern's letters are the first words of a key.
+func (n *namePattern) starts(key []byte) bool {
 	at := 0
 	for matched := 0; matched < len(n.letters); at++ {
 		switch {
 		case at == len(key):
-			return -1
+			return false
 		case lower(key[at]) == n.letters[matched]:
 			matched++
 		case !isSeparator(key[at]):
-			return -1
+			return false
 		}
 	}
-	if at < len(key) && !isSeparator(key[at]) && !startsWord(key, at) {
-		return -1
-	}
-	return 0
+	return at == len(key) || isSeparator(key[at]) || startsWord(key, at)
 }
 
 // startsWord reports whether a word starts at an offset, as "pass" does in db_pass and dbPass, but not in bypass.

@@ -77,7 +77,7 @@ type secretSearch struct {
 func (s secretSearch) attributes(i *Instance) (marks *Marks) {
 	top := i.topScope()
 	top.declared = i.content.declaredMarks()
-	i.index()
+	i.split()
 	for _, f := range i.fields {
 		if f.value.isEmpty() {
 			continue
@@ -147,7 +147,9 @@ func (s secretSearch) object(n node, in scope) (marks *Marks) {
 	var hasSecretKey bool
 	var siblings *siblingFacts // read only for the few keys whose meaning depends on them
 	for key, member := range n.members() {
-		hasSecretKey = s.text(key, in.inText()) || hasSecretKey
+		if !isPlainName(key) && s.text(key, in.inText()) {
+			hasSecretKey = true
+		}
 		if member.isEmpty() {
 			continue
 		}

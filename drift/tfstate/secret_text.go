@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"net/url"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -46,8 +47,10 @@ func secretsInText(text []byte, in scope) [][]byte {
 	if bytes.Contains(text, []byte(": ")) || bytes.IndexByte(text, '\n') >= 0 {
 		secrets = append(secrets, yamlSecrets(text, in)...)
 	}
-	if bytes.IndexByte(text, '{') >= 0 {
-		secrets = append(secrets, pairSecrets(text, ':', in)...)
+	for rest := text; bytes.IndexByte(rest, '{') >= 0; {
+		var line []byte
+		line, rest, _ = bytes.Cut(rest[bytes.IndexByte(rest, '{'):], []byte("\n"))
+		secrets = append(secrets, pairSecrets(line, ':', in)...)
 	}
 	for _, rest, found := bytes.Cut(text, []byte("://")); found; _, rest, found = bytes.Cut(rest, []byte("://")) {
 		if password := userPassword(rest); len(password) > 0 {
@@ -138,6 +141,11 @@ func cutLastKey(text []byte) (key, rest []byte) {
 		start--
 	}
 	return text[start:], bytes.TrimRight(text[:start], around)
+}
+
+// isPlainName reports whether a key is too simple to hold a secret.
+func isPlainName(key []byte) bool {
+	return len(key) < base64LineBytes && !slices.ContainsFunc(key, func(c byte) bool { return !isKeyByte(c) })
 }
 
 func isKeyByte(c byte) bool {

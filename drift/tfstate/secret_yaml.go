@@ -17,18 +17,19 @@ type yamlBlock struct {
 // template, or a script that writes a file. And a parser is many times slower than the rest of reading a state.
 func yamlSecrets(text []byte, in scope) (secrets [][]byte) {
 	blocks := append(make([]yamlBlock, 0, 8), yamlBlock{indent: -1, scope: in})
-	if bytes.Contains(text, []byte("Secret")) {
+	if bytes.Contains(text, []byte(" Secret")) || bytes.Contains(text, []byte(`"Secret"`)) {
 		blocks[0].siblings.isSecretKind = hasSecretKind(text) // "data" usually comes before "kind"
 	}
 	for line := range bytes.Lines(text) {
 		indent, startsElement, content := cutIndent(line)
-		key, val := cutYAMLKey(bytes.TrimLeft(content, "# "))
 		if len(content) == 0 || content[0] == '#' {
+			key, val := cutYAMLKey(bytes.TrimLeft(content, "# "))
 			if in.member(key, true).hides(val) { // a setting that is commented out
 				secrets = append(secrets, val)
 			}
 			continue
 		}
+		key, val := cutYAMLKey(content)
 		for blocks[len(blocks)-1].indent >= indent {
 			blocks = blocks[:len(blocks)-1]
 		}
@@ -66,7 +67,9 @@ func hasSecretKind(text []byte) bool {
 
 // cutIndent returns a line without its indentation, of which the dashes of a list are a part.
 func cutIndent(line []byte) (indent int, startsElement bool, content []byte) {
-	line = bytes.TrimRight(line, " \t\r\n")
+	for len(line) > 0 && isSpace(line[len(line)-1]) {
+		line = line[:len(line)-1]
+	}
 	for ; indent < len(line); indent++ {
 		if line[indent] == '-' && (indent+1 == len(line) || line[indent+1] == ' ') {
 			startsElement = true
@@ -81,7 +84,10 @@ func cutIndent(line []byte) (indent int, startsElement bool, content []byte) {
 func cutYAMLKey(content []byte) (key, val []byte) {
 	colon := bytes.IndexByte(content, ':')
 	if colon > 0 && (colon+1 == len(content) || isSpace(content[colon+1])) {
-		name := bytes.Trim(content[:colon], `"' `)
+		name, isQuoted := cutQuoted(content[:colon])
+		if !isQuoted {
+			name = bytes.TrimSpace(content[:colon])
+		}
 		if len(name) > 0 && bytes.IndexByte(name, ' ') < 0 {
 			key, content = name, content[skipSpace(content, colon+1):]
 		}
@@ -89,7 +95,9 @@ func cutYAMLKey(content []byte) (key, val []byte) {
 	if quoted, ok := cutQuoted(content); ok {
 		return key, quoted
 	}
-	content, _, _ = bytes.Cut(content, []byte(" #"))
+	if bytes.IndexByte(content, '#') > 0 {
+		content, _, _ = bytes.Cut(content, []byte(" #"))
+	}
 	switch content = bytes.TrimSpace(content); string(content) {
 	case "null", "~", "{}", "[]", "|", "|-", "|+", ">", ">-", ">+":
 		return key, nil

@@ -1,10 +1,6 @@
 package tfstate
 
-import (
-	"strconv"
-
-	"golang.org/x/text/unicode/norm"
-)
+import "strconv"
 
 // Selection says which parts of an instance's attributes are needed. The zero value selects none.
 type Selection struct {
@@ -63,7 +59,7 @@ func (s *Selection) appendValue(out []byte, n node, in scope) []byte {
 	}
 	out = append(out, '{')
 	for key, member := range n.members() {
-		if child := s.child(norm.NFC.Bytes(key)); child != nil {
+		if child := s.child(normalized(key)); child != nil {
 			out = child.appendMember(out, key, member, in)
 		}
 	}

@@ -53,9 +53,8 @@ func (t *Tracer) Add(i *Instance, needed *Selection) {
 		own: slices.Clone(slices.Compact(t.own)),
 	}
 	t.buffer = append(t.buffer[:0], '{')
-	for at, f := range i.fields {
-		isRepeated := at > 0 && bytes.Equal(f.name, i.fields[at-1].name)
-		if part := needed.child(f.name); part != nil && !isRepeated && i.isExposed(f.name) {
+	for _, f := range i.fields {
+		if part := needed.child(f.name); part != nil && i.isExposed(f.name) {
 			t.buffer = part.appendMember(t.buffer, f.name, f.value, i.topScope())
 			if child := marks.Child(string(f.name)); child != nil {
 				kept.marks = kept.marks.with(string(f.name), child)
@@ -90,14 +89,18 @@ func (t *Tracer) addIdentifiers(i *Instance, marks *Marks) {
 	if i.IsOutputs() || strings.HasPrefix(i.Type, "random_") {
 		return
 	}
-	for _, name := range []string{"id", "arn", "name"} {
-		if marks.Child(name) == nil {
-			t.addIdentifier(i.field(name).text())
-		}
-	}
-	if strings.HasPrefix(i.Type, "kubernetes_") && marks.Child("metadata").Child("0").Child("name") == nil {
-		for _, metadata := range i.field("metadata").elements() {
-			t.addIdentifier(metadata.get("name").text())
+	for _, f := range i.fields {
+		switch string(f.name) {
+		case "id", "arn", "name":
+			if marks.Child(string(f.name)) == nil {
+				t.addIdentifier(f.value.text())
+			}
+		case "metadata":
+			if strings.HasPrefix(i.Type, "kubernetes_") && marks.Child("metadata").Child("0").Child("name") == nil {
+				for _, metadata := range f.value.elements() {
+					t.addIdentifier(metadata.get("name").text())
+				}
+			}
 		}
 	}
 }
