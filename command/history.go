@@ -47,7 +47,8 @@ var rollbackCommand = definition{
 	args:     "N",
 	synopsis: "Restore the schema and this environment to a revision",
 	details: "It shows the plan and asks first, and the rollback is recorded as a new revision. " +
-		"It is refused if it would alter another environment's data. Secret values and drift events are not restored.",
+		"It is refused if it would alter another environment's data, except to take back a move of the schema. " +
+		"Secret values and drift events are not restored.",
 	example: "terrantula rollback 1 -dry-run",
 	setup: func(f *flags) action {
 		r := newReview(f)

@@ -33,6 +33,7 @@ const (
 	reference            // addresses or names: one, or a list
 	relationshipEnd      // a reference that also gives the entity's type
 	anyAddress           // a whole address, of any kind
+	moveAddress          // the same, or that of a type's property or state
 	typeName             // list(string)
 	mappingSource        // an expression that is kept as text
 	mappingSources
@@ -189,7 +190,7 @@ var topLevel = map[string]*blockType{
 
 	"removed": define("", "", argument("from", anyAddress)),
 
-	"moved": define("", "", argument("from", anyAddress), argument("to", anyAddress)),
+	"moved": define("", "", argument("from", moveAddress), argument("to", moveAddress)),
 
 	"variable": variableBlock,
 

@@ -142,13 +142,14 @@ func (t *translator) entity(e hclsyntax.Expression) (name, entityType value.Valu
 	return name, entityType, ok
 }
 
-// address evaluates an address of any kind to its text.
-func (t *translator) address(e hclsyntax.Expression) (value.Value, bool) {
+// address evaluates an address of any kind to its text. With allowPart it may go on to a type's property or state.
+func (t *translator) address(e hclsyntax.Expression, allowPart bool) (value.Value, bool) {
 	written := asAddress(e)
 	if written.kind() == 0 {
 		return t.value(e)
 	}
-	if !t.checkAddress(e, written, written.kind()) {
+	isPart := allowPart && written.kind().HasParts() && len(written.steps) > 1
+	if !isPart && !t.checkAddress(e, written, written.kind()) {
 		return value.Value{}, false
 	}
 	steps := make([]string, len(written.steps))
@@ -163,7 +164,13 @@ func (t *translator) address(e hclsyntax.Expression) (value.Value, bool) {
 		}
 		steps[i] = val.Scalar()
 	}
-	address, _ := kinds.AddressOf(written.kind(), steps)
+	address, ok := kinds.MoveAddressOf(written.kind(), steps)
+	if !ok {
+		t.fail(e.Range(), kinds.Errorf(kinds.CodeInvalidReference, "Invalid address",
+			"The parts of a type that can be moved are %[1]s.TYPE.property.NAME and %[1]s.TYPE.state.NAME.",
+			written.root))
+		return value.Value{}, false
+	}
 	return value.Text(address.String()), true
 }
 

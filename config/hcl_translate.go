@@ -111,8 +111,8 @@ func (t *translator) argument(f *field, e hclsyntax.Expression, members *wireObj
 		var entityType value.Value
 		val, entityType, ok = t.entity(e)
 		members.set([]string{f.name + "Type"}, entityType)
-	case anyAddress:
-		val, ok = t.address(e)
+	case anyAddress, moveAddress:
+		val, ok = t.address(e, f.form == moveAddress)
 	case typeName:
 		val, ok = t.typeName(e)
 	case mappingSource:

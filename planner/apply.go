@@ -42,6 +42,7 @@ func (p *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 			batch.Edits[i].After.Relationship = s.edge.historyAfter()
 		}
 	}
+	renaming := p.renaming
 	plan.Changes = p.changes()
 	if p.refuse(plan) {
 		return plan, nil
@@ -59,6 +60,11 @@ func (p *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 	}
 	plan.Applied = true
 	plan.Succeeded = p.succeeded(plan.Changes)
+	if renaming != nil {
+		if err := renaming.write(tx); err != nil {
+			return nil, err
+		}
+	}
 	if batch.IsEmpty() {
 		return plan, nil
 	}
@@ -91,7 +97,7 @@ func stalePlan() kinds.Finding {
 
 func (p *planning) anySucceeded() bool {
 	return slices.ContainsFunc(p.items, (*item).ok) || slices.ContainsFunc(p.moves, (*move).ok) ||
-		slices.ContainsFunc(p.deletions, (*item).ok)
+		slices.ContainsFunc(p.deletions, (*item).ok) || slices.ContainsFunc(p.schemaMoves, (*schemaMove).ok)
 }
 
 // ForceRequired is the finding for an apply that needs force and lacks it.

@@ -19,6 +19,7 @@ type orderedEdit struct {
 	before, after state.Record
 	depth         int       // for a cell, how many generations of parents it has
 	edge          *edgeEdit // only for an edge that is put back; see removed_edges.go
+	moves         []state.Move
 }
 
 func (s *orderedEdit) isDeletion() bool { return s.after == state.Record{} }
@@ -28,11 +29,11 @@ func (d *draft) orderedEdits() []*orderedEdit {
 	var edits []*orderedEdit
 	ancestry := d.ancestry()
 	for _, e := range d.definitions {
-		if e.changed() {
-			s := &orderedEdit{
-				scoped: e.scoped, editCause: e.editCause,
-				before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after},
-			}
+		s := &orderedEdit{
+			scoped: e.scoped, editCause: e.editCause,
+			before: state.Record{Definition: e.before}, after: state.Record{Definition: e.after},
+		}
+		if d.renaming.showMoves(e, s) || e.changed() {
 			if e.Kind == kinds.KindCell {
 				s.depth = ancestry.depth(e.Name)
 			}
@@ -88,7 +89,9 @@ func compareScoped(a, b scoped) int {
 }
 
 func (s *orderedEdit) historyEdit() *state.Edit {
-	edit := &state.Edit{Env: s.env, Address: s.Address, Cause: string(s.cause), Before: s.before, After: s.after}
+	edit := &state.Edit{
+		Env: s.env, Address: s.Address, Cause: string(s.cause), Before: s.before, After: s.after, Moves: s.moves,
+	}
 	if s.by != nil && s.cause != Declared && s.by.address != s.Address {
 		edit.Because = s.by.address
 	}
@@ -101,7 +104,7 @@ func (s *orderedEdit) change() Change { return ChangeOf(s.historyEdit()) }
 func ChangeOf(edit *state.Edit) Change {
 	change := Change{
 		Kind: edit.Address.Kind, Name: edit.Address.ItemName(), Address: edit.Address, Env: Env(edit.Env),
-		Action: Update, Cause: Cause(edit.Cause), Because: edit.Because,
+		Action: Update, Cause: Cause(edit.Cause), Because: edit.Because, Moves: edit.Moves,
 		Before: redactedWire(edit.Before, edit.Address), After: redactedWire(edit.After, edit.Address),
 	}
 	switch {
@@ -109,7 +112,8 @@ func ChangeOf(edit *state.Edit) Change {
 		change.Action = Create
 	case change.After.IsNull():
 		change.Action = Delete
-	case edit.Before.Entity != nil && edit.Before.Entity.Name != edit.After.Entity.Name:
+	case edit.Before.Entity != nil && edit.Before.Entity.Name != edit.After.Entity.Name,
+		edit.Before.Definition != nil && edit.Before.Definition.Address != edit.Address:
 		change.Action = Move
 	case edit.Address.Kind == kinds.KindDriftSource:
 		change.After = markNewCredentials(edit, change.After)

@@ -34,6 +34,7 @@ var endResultChecks = []struct {
 	endResultCheck
 	onRequest, onRollback bool
 }{
+	{movesCheck{}, true, false},
 	{protectionCheck{}, true, true},
 	{busyCheck{}, false, true},
 	{deletedEventsCheck{}, true, true},

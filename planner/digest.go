@@ -29,7 +29,10 @@ func (p *Plan) Digest() string {
 		line = fmt.Appendf(line[:0], "%s %s %s %s ", c.Action, c.Cause, c.Env, c.Address)
 		line = append(c.Before.AppendJSON(line), ' ')
 		line = append(c.After.AppendJSON(line), '\n')
-		if c.Env != "" {
+		for _, m := range c.Moves {
+			line = fmt.Appendf(line, "%s %s\n", m.From, m.To) // the counts may change without making the plan stale
+		}
+		if c.Env != "" && c.Cause != Moved { // whichever environment is applied first rewrites all drift sources
 			data.Write(line)
 			continue
 		}

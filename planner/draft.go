@@ -18,6 +18,8 @@ type draft struct {
 	err     error
 	project *state.Project // nil if it is new
 	envs    []string
+	// renaming, if set, holds the moves of the schema that reader shows as made.
+	renaming *renaming
 
 	definitions map[scoped]*definitionEdit
 	entities    []*entityEdit

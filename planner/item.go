@@ -147,7 +147,9 @@ func (p *planning) blockerOf(target kinds.Address) string {
 		return "the move of " + failed.address.String() + " to " + failed.to.String() + ", which failed"
 	}
 	declaration := p.declared[target]
-	switch {
+	switch failed := p.blockedSchema[target]; {
+	case failed != nil && (declaration == nil || declaration.failure == ""):
+		return failed.describeBlocked()
 	case declaration == nil || declaration.ok():
 		return ""
 	case declaration.failure == "":
@@ -159,14 +161,18 @@ func (p *planning) blockerOf(target kinds.Address) string {
 // anyItemFailed reports whether any declaration or move has failed.
 func (p *planning) anyItemFailed() bool {
 	return slices.ContainsFunc(p.items, func(it *item) bool { return it.failure != "" }) ||
-		slices.ContainsFunc(p.moves, func(m *move) bool { return m.failure != "" })
+		slices.ContainsFunc(p.moves, func(m *move) bool { return m.failure != "" }) ||
+		slices.ContainsFunc(p.schemaMoves, func(m *schemaMove) bool { return m.failure != "" })
 }
 
 // allItems returns everything that can fail or be skipped, in the order in which a result lists it.
 func (p *planning) allItems() []*item {
-	moves := make([]*item, len(p.moves))
-	for i, m := range p.moves {
-		moves[i] = &m.item
+	var moves []*item
+	for _, m := range p.schemaMoves {
+		moves = append(moves, &m.item)
+	}
+	for _, m := range p.moves {
+		moves = append(moves, &m.item)
 	}
 	return slices.Concat(moves, p.items, p.deletions, slices.SortedFunc(maps.Values(p.prunings), byAddress))
 }

@@ -21,25 +21,28 @@ type move struct {
 func movesOf(requested []kinds.Move) []*move {
 	moves := make([]*move, len(requested))
 	for i, m := range requested {
-		moves[i] = &move{item{address: m.From, at: m.Range}, m.To}
+		moves[i] = &move{item{address: m.From.Item, at: m.Range}, m.To.Item}
 	}
 	order := func(a, b *move) int { return cmp.Or(a.address.Compare(b.address), a.to.Compare(b.to)) }
 	slices.SortStableFunc(moves, order)
 	return slices.CompactFunc(moves, func(a, b *move) bool { return order(a, b) == 0 })
 }
 
-func (m *move) refuse(detail string, args ...any) {
+// refuse fails the item of a move.
+func (it *item) refuse(detail string, args ...any) { it.report(invalidMove(detail, args...)) }
+
+func invalidMove(detail string, args ...any) kinds.Finding {
 	finding := kinds.Errorf(kinds.CodeInvalidMove, "Invalid move", detail, args...)
 	finding.Addresses = []kinds.Address{} // empty, or the address would be shown as the enclosing block
-	m.report(finding)
+	return finding
 }
 
 // successors maps each old name to the next one. Moves form chains when a blueprint keeps its old moved
 // blocks.
-type successors map[kinds.Address]kinds.Address
+type successors[Name comparable] map[Name]Name
 
-func successorsOf(moves []*move) successors {
-	next := make(successors, len(moves))
+func successorsOf(moves []*move) successors[kinds.Address] {
+	next := make(successors[kinds.Address], len(moves))
 	for _, m := range moves {
 		next[m.address] = m.to
 	}
@@ -47,7 +50,7 @@ func successorsOf(moves []*move) successors {
 }
 
 // last returns the name at the end of a chain. If the moves form a cycle, ends is false.
-func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
+func (next successors[Name]) last(name Name) (_ Name, ends bool) {
 	for range len(next) + 1 {
 		to, hasNext := next[name]
 		if !hasNext {
@@ -56,6 +59,17 @@ func (next successors) last(name kinds.Address) (_ kinds.Address, ends bool) {
 		name = to
 	}
 	return name, false
+}
+
+// leads reports whether the chain from one name passes another.
+func (next successors[Name]) leads(from, to Name) bool {
+	for range len(next) {
+		from = next[from]
+		if from == to {
+			return true
+		}
+	}
+	return false
 }
 
 // applyMoves renames entities before anything is declared, so that the new name finds the old record.
@@ -92,7 +106,7 @@ func (p *planning) applyMoves() {
 	p.warnOfTrackedRenames()
 }
 
-func (p *planning) checkMoves(next successors) {
+func (p *planning) checkMoves(next successors[kinds.Address]) {
 	for _, m := range lists.Filter(p.moves, (*move).ok) {
 		from := m.address
 		_, ends := next.last(from)
@@ -119,7 +133,7 @@ func (p *planning) checkMoves(next successors) {
 
 // blockNames keeps the request from using the names that a failed move leads to. Declaring one of them would
 // create a second entity, or edit an unrelated one.
-func (p *planning) blockNames(failed *move, next successors) {
+func (p *planning) blockNames(failed *move, next successors[kinds.Address]) {
 	for name := failed.to; name.Kind == kinds.KindEntity && p.blockedNames[name] == nil; name = next[name] {
 		p.blockedNames[name] = failed
 	}

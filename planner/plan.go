@@ -5,6 +5,7 @@ import (
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
+	"terrantula/state"
 )
 
 // FormatVersion is the version of a Plan's JSON.
@@ -61,6 +62,8 @@ type Change struct {
 	Because kinds.Address `json:"because,omitzero"`
 	Before  value.Value   `json:"before"` // wire forms; null if there is none
 	After   value.Value   `json:"after"`
+	// Moves are those of a schema item and of its properties and states. The data that they rewrite has no Change.
+	Moves []state.Move `json:"moves,omitempty"`
 }
 
 // Env is an environment's name. It is "" for schema, which JSON spells null.
@@ -96,6 +99,7 @@ const (
 	Replace   Cause = "replace"
 	Prune     Cause = "prune"
 	Force     Cause = "force"
+	Moved     Cause = "moved" // it refers to a schema item that is moved
 )
 
 // ChangedFields returns the top-level wire fields that differ.

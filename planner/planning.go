@@ -13,14 +13,16 @@ import (
 type planning struct {
 	*draft
 	Input
-	items        []*item // the declarations, in apply order
-	moves        []*move
-	deletions    []*item
-	declared     map[kinds.Address]*item    // every declaration, including those that -target leaves out
-	prunings     map[kinds.Address]*item    // the deletions that pruning adds
-	takeovers    map[string][]kinds.Address // the items that change owner, by their previous blueprint
-	renames      []appliedMove
-	blockedNames map[kinds.Address]*move // the names that failed moves lead to
+	items         []*item // the declarations, in apply order
+	moves         []*move
+	schemaMoves   []*schemaMove
+	deletions     []*item
+	declared      map[kinds.Address]*item    // every declaration, including those that -target leaves out
+	prunings      map[kinds.Address]*item    // the deletions that pruning adds
+	takeovers     map[string][]kinds.Address // the items that change owner, by their previous blueprint
+	renames       []appliedMove
+	blockedNames  map[kinds.Address]*move       // the names that failed moves lead to
+	blockedSchema map[kinds.Address]*schemaMove // the same for schema items
 
 	requestFindings kinds.Findings // the findings that belong to no item
 	requiresForce   bool
@@ -46,20 +48,23 @@ type planning struct {
 // items, so there is at most one pass for each, plus one.
 func evaluate(reader state.Reader, input Input) (*planning, error) {
 	items, declared := itemsOf(input.Items)
-	moves := movesOf(input.Moves)
+	schemaMoves, entityMoves := schemaMovesOf(input.Moves)
+	moves := movesOf(entityMoves)
 	deletions := deletionsOf(input)
 	prunings := map[kinds.Address]*item{}
 	for {
 		p := &planning{
-			draft:        newDraft(reader),
-			Input:        input,
-			items:        items,
-			moves:        moves,
-			deletions:    deletions,
-			declared:     declared,
-			prunings:     prunings,
-			takeovers:    map[string][]kinds.Address{},
-			blockedNames: map[kinds.Address]*move{},
+			draft:         newDraft(reader),
+			Input:         input,
+			items:         items,
+			moves:         moves,
+			schemaMoves:   schemaMoves,
+			deletions:     deletions,
+			declared:      declared,
+			prunings:      prunings,
+			takeovers:     map[string][]kinds.Address{},
+			blockedNames:  map[kinds.Address]*move{},
+			blockedSchema: map[kinds.Address]*schemaMove{},
 		}
 		if p.err == nil {
 			p.runSteps()
@@ -75,8 +80,9 @@ func evaluate(reader state.Reader, input Input) (*planning, error) {
 
 // runSteps makes one pass over the request. Each step needs the ones before it:
 //
-//   - The edges of unfinished runs are reserved before anything is counted, and -target narrows the
-//     request before any item is applied.
+//   - -target narrows the request before any item is applied.
+//   - Moves of the schema come before any data is loaded, so that every later step sees the new names.
+//   - The edges of unfinished runs are reserved before anything is counted.
 //   - The schema comes before the data, because data is validated against the schema as it will be.
 //   - Removed states and properties are stripped from stored data next, so that a declaration can still
 //     give an item another state. This also decides whether the request needs -force, which makes it
@@ -102,8 +108,9 @@ func (p *planning) runSteps() {
 		return
 	}
 	p.warnOfNewScope()
-	p.reserveForRuns(p.Env)
 	p.narrowToTargets()
+	p.moveSchema()
+	p.reserveForRuns(p.Env)
 	p.declareDefinitions()
 	p.forceDestructiveEdits()
 	p.applyMoves()
@@ -114,6 +121,7 @@ func (p *planning) runSteps() {
 	p.warnOfTakeovers()
 	p.checkEndResult()
 	p.skipBlockedMoves()
+	p.skipBlockedSchemaMoves()
 }
 
 // allOrNothing reports whether one failed item means that nothing is written.

@@ -19,6 +19,7 @@ type snapshot struct {
 	edges       map[string]*state.Relationship
 	// edgeMarks has a key for each of those edges, with the mark that said it was removed, or the zero Mark.
 	edgeMarks map[state.RelationshipKey]state.Mark
+	moves     []state.Move // those that lead back to the revision, in order
 }
 
 // rollBack restores the schema and the environment to an earlier revision. Records return as they were,
@@ -28,6 +29,7 @@ func (p *planning) rollBack() {
 	if !reachable {
 		return
 	}
+	p.moveSchemaBack(past)
 	for key, record := range past.definitions {
 		p.restoreDefinition(p.editDefinition(key), record)
 	}
@@ -71,11 +73,18 @@ func (p *planning) snapshotFromHistory() (_ *snapshot, reachable bool) {
 		if reached == p.RollbackTo {
 			break
 		}
+		var definitions []*state.Edit
 		for edit := range records(p.draft, p.reader.Edits(revision.Number)) {
-			if edit.Env == "" || edit.Env == p.Env {
+			switch {
+			case edit.Env != "" && edit.Env != p.Env:
+			case edit.Address.Kind.IsData():
 				past.undo(edit)
+			default:
+				definitions = append(definitions, edit)
 			}
 		}
+		past.undoDefinitions(definitions)
+		past.undoMoves(definitions)
 		reached = revision.Number - 1
 	}
 	if reached != p.RollbackTo {
@@ -89,10 +98,8 @@ func (past *snapshot) undo(edit *state.Edit) {
 	if edge := cmp.Or(edit.Before.Relationship, edit.After.Relationship); edge != nil {
 		past.edges[edge.ID] = edit.Before.Relationship
 		past.edgeMarks[edge.Key()] = edge.Provenance[removedEdgeKey(edge)]
-	} else if id := edit.EntityID(); id != "" {
-		past.entities[id] = edit.Before.Entity
 	} else {
-		past.definitions[scoped{edit.Env, edit.Address}] = edit.Before.Definition
+		past.entities[edit.EntityID()] = edit.Before.Entity
 	}
 }
 

@@ -22,7 +22,7 @@ func (p *planning) narrowToTargets() {
 		wanted[queue[0]] = true
 	}
 	for _, target := range p.Targets {
-		if p.declared[target] == nil &&
+		if p.declared[target] == nil && len(p.targetedSchemaMoves(map[kinds.Address]bool{target: true})) == 0 &&
 			!slices.ContainsFunc(p.deletions, func(it *item) bool { return it.address == target }) &&
 			!slices.ContainsFunc(p.moves, func(m *move) bool { return m.address == target || m.to == target }) {
 			p.addFinding(p.unknownTarget(target))
@@ -32,6 +32,7 @@ func (p *planning) narrowToTargets() {
 		"Targets are in effect, so the rest of the blueprint may have changes that are not shown."))
 	p.items = lists.Filter(p.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
 	p.deletions = lists.Filter(p.deletions, func(it *item) bool { return slices.Contains(p.Targets, it.address) })
+	p.schemaMoves = p.targetedSchemaMoves(wanted)
 	next := successorsOf(p.moves)
 	p.moves = lists.Filter(p.moves, func(m *move) bool {
 		last, _ := next.last(m.to)

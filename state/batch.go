@@ -13,7 +13,7 @@ type Batch struct {
 
 	Definitions    Writes[Definition]    // identity: environment and address
 	Entities       Writes[Entity]        // identity: ID; a put may rename, and two may swap names
-	Relationships  Writes[Relationship]  // identity: ID; its key never changes
+	Relationships  Writes[Relationship]  // identity: ID; its ends never change
 	Events         Writes[Event]         // identity: ID
 	TerraformReads Writes[TerraformRead] // identity: environment and TerraformKey
 	LastSeen       Writes[LastSeen]      // identity: environment and EntityID

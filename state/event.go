@@ -64,6 +64,9 @@ type Difference struct {
 	ActualValue  value.Value `json:"actualValue"`
 }
 
+// RelationshipPath is how an entity's edges of one type are named beside its properties.
+func RelationshipPath(relationshipType string) string { return "relationship." + relationshipType }
+
 // IsAboutRelationship reports whether Field is a relationship type. A property may have the same name.
 func (e *Event) IsAboutRelationship() bool { return e.Subject == RelationshipSubject }
 

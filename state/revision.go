@@ -26,6 +26,7 @@ type Edit struct {
 	Because kinds.Address `json:"because,omitzero"` // the other item that caused the edit, if any
 	Before  Record        `json:"before,omitzero"`
 	After   Record        `json:"after,omitzero"`
+	Moves   []Move        `json:"moves,omitempty"` // of a definition, and of its properties and states
 }
 
 // Record holds one whole record of any type, or none.

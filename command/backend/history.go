@@ -115,6 +115,7 @@ func (l *Local) diffOf(reader state.Reader, revision *state.Revision) (*Revision
 			return nil, err
 		}
 		if !l.hides(edit.Env) {
+			edit.HideCounts(l.hides)
 			diff.Changes = append(diff.Changes, planner.ChangeOf(edit))
 		}
 	}

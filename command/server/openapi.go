@@ -65,6 +65,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[planner.Entry]():           "Entry",
 	reflect.TypeFor[planner.Diff]():            "Diff",
 	reflect.TypeFor[planner.Change]():          "Change",
+	reflect.TypeFor[state.Move]():              "Move",
 	reflect.TypeFor[kinds.Finding]():           "Finding",
 	reflect.TypeFor[kinds.Range]():             "Range",
 	reflect.TypeFor[backend.Entity]():          "Entity",

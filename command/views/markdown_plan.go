@@ -39,6 +39,11 @@ func PlanMarkdown(plan *planner.Plan, options PlanOptions, lines SourceLines, fo
 		title: destroyedTitle, language: "diff", noun: "deletion", count: len(deletions), priority: byKind,
 		entry: func(i int) string { return "- " + describeChange(&changes[deletions[i]], options.Env) + "\n" },
 	})
+	moves := describeMoves(changes)
+	m.add(&section{
+		title: "Moved in every environment", language: "diff", noun: "move", count: len(moves),
+		priority: indexes(len(moves)), entry: func(i int) string { return "! " + moves[i] + "\n" },
+	})
 	reverts := extractFindings(&rest, func(f kinds.Finding) bool { return f.Code == kinds.CodeRevertsAcceptedDrift })
 	m.addFindings("Reverts accepted drift", reverts, lines)
 	m.addFindings("Warnings", rest, lines)

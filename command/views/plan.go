@@ -65,6 +65,7 @@ func (t *Text) changes(changes []planner.Change, options PlanOptions, tense stri
 	if options.Summary {
 		t.Linef("")
 	}
+	t.moves(changes, tense)
 }
 
 const willBe = "will be"
@@ -104,7 +105,11 @@ func reasonFor(change *planner.Change) string {
 	known := change.Because.Kind != 0
 	switch {
 	case change.Action == planner.Move:
-		return "from " + kinds.EntityAddress(change.Address.Type, change.Before.Get("name").Scalar()).String()
+		return "from " + previousAddress(change).String()
+	case change.Cause == planner.Moved && known:
+		return "because of a move of " + change.Because.String()
+	case change.Cause == planner.Moved:
+		return "because of a move of the schema"
 	case change.Cause == planner.Cascade && known:
 		return "because " + change.Because.String() + " is destroyed"
 	case change.Cause == planner.Cascade:
@@ -131,7 +136,7 @@ func describeChange(change *planner.Change, env string) string {
 	if reason := reasonFor(change); reason != "" {
 		return line + " (" + reason + ")"
 	}
-	if change.Action == planner.Update {
+	if change.Action == planner.Update && !change.Before.Equal(change.After) {
 		fields := change.ChangedFields()
 		for i, field := range fields {
 			fields[i] = words.SnakeCase(field)

@@ -6,7 +6,6 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"terrantula/config/kinds"
 	"terrantula/config/words"
 	"terrantula/planner"
 )
@@ -31,8 +30,7 @@ func TerraformJSON(out io.Writer, plan *planner.Plan, env string) error {
 			},
 		}
 		if change.Action == planner.Move {
-			oldName := change.Before.Get("name").Scalar()
-			changes[i].PreviousAddress = kinds.EntityAddress(change.Address.Type, oldName).String()
+			changes[i].PreviousAddress = previousAddress(&change).String()
 		}
 		if change.Env != "" && string(change.Env) != env {
 			changes[i].ModuleAddress = "module.env[" + words.Quote(string(change.Env)) + "]"

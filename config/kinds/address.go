@@ -76,15 +76,18 @@ func (a Address) MarshalText() ([]byte, error) {
 	if a.Kind == 0 {
 		return nil, nil
 	}
-	out := append(make([]byte, 0, 64), a.Kind.Block()...)
-	for _, step := range a.Steps() {
+	return appendSteps(append(make([]byte, 0, 64), a.Kind.Block()...), a.Steps()...), nil
+}
+
+func appendSteps(out []byte, steps ...string) []byte {
+	for _, step := range steps {
 		if words.IsIdentifier(step) {
 			out = append(append(out, '.'), step...)
 		} else {
 			out = append(words.AppendQuote(append(out, '['), step), ']')
 		}
 	}
-	return out, nil
+	return out
 }
 
 // UnmarshalText reads what MarshalText wrote.
@@ -98,11 +101,7 @@ func (a *Address) UnmarshalText(text []byte) (err error) {
 
 // ParseAddress reads an address such as entity.Tenant.acme.
 func ParseAddress(text string) (Address, error) {
-	steps := strings.Split(value.Normalize(text), ".")
-	if slices.ContainsFunc(steps, func(step string) bool { return !words.IsIdentifier(step) }) {
-		steps = traversalSteps(text)
-	}
-	if len(steps) > 0 {
+	if steps := stepsOf(text); len(steps) > 0 {
 		if address, ok := AddressOf(KindOfBlock(steps[0]), steps[1:]); ok {
 			return address, nil
 		}
@@ -110,6 +109,15 @@ func ParseAddress(text string) (Address, error) {
 	return Address{}, fmt.Errorf(`%s is not an address; one looks like cell.prod, entity.Tenant.acme, `+
 		`entity.Tenant["a.b"] or relationship.runs_on.acme.use1`,
 		value.Brief(value.Text(text)))
+}
+
+// stepsOf splits an address, or returns nil if the text is no traversal.
+func stepsOf(text string) []string {
+	steps := strings.Split(value.Normalize(text), ".")
+	if slices.ContainsFunc(steps, func(step string) bool { return !words.IsIdentifier(step) }) {
+		return traversalSteps(text)
+	}
+	return steps
 }
 
 func traversalSteps(text string) []string {

@@ -67,6 +67,7 @@ const (
 	CodeUnknownActionState   Code = "unknown-action-state"
 	CodeOrphaned             Code = "orphaned"
 	CodeMovedTrackedEntity   Code = "moved-tracked-entity"
+	CodeMoveChangesMeaning   Code = "move-changes-meaning"
 	CodeTargeted             Code = "targeted"
 	CodeNotRestored          Code = "not-restored"
 	CodeTakesOver            Code = "takes-over"
@@ -98,5 +99,5 @@ var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
-	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed,
+	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
 }

@@ -244,12 +244,3 @@ func (f *fields) rejectRest() {
 			hint), key)
 	}
 }
-
-func (f *fields) address(key string) Address {
-	text := f.typed(key, textType)
-	address, err := ParseAddress(text.Scalar())
-	if err != nil && !text.IsNull() {
-		f.invalid(key, "%s.", err)
-	}
-	return address
-}

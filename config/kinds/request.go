@@ -34,12 +34,6 @@ type Deletion struct {
 	Range   Range
 }
 
-// Move renames an entity within its type.
-type Move struct {
-	From, To Address
-	Range    Range
-}
-
 // DeclareDeletion reads {kind, name}. It rejects an entity or relationship, with a message that says how to delete
 // one.
 func DeclareDeletion(wire value.Value, at Range) (Deletion, Findings) {
@@ -61,22 +55,4 @@ func NotDeletable(what string) Finding {
 			`Use "terrantula entities delete" or "terrantula relationships delete" (over HTTP, the DELETE routes), `+
 			`or name the blueprint and let pruning remove what it no longer declares.`,
 		what)
-}
-
-// DeclareMove reads {from, to} with two addresses, or {entityType, from, to} with two names.
-// The planner checks that they are entities of the same type.
-func DeclareMove(wire value.Value, at Range) (Move, Findings) {
-	move := Move{Range: at}
-	problems := decodePart(wire, "move", at, WireSpelling, func(f *fields) {
-		entityType := f.optionalName("entityType")
-		end := func(key string) Address {
-			if entityType != "" {
-				return EntityAddress(entityType, f.name(key))
-			}
-			return f.required().address(key)
-		}
-		move.From = end("from")
-		move.To = end("to")
-	})
-	return move, problems
 }

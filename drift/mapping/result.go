@@ -89,7 +89,9 @@ type Link struct {
 }
 
 // RelationshipPath returns the field path of an entity's edges of one type. A property's path is its name.
-func RelationshipPath(relationshipType string) string { return "relationship." + relationshipType }
+func RelationshipPath(relationshipType string) string {
+	return state.RelationshipPath(relationshipType)
+}
 
 // KeyOf returns the entity that an observation is of.
 func (s *MappedState) KeyOf(observation *Observation) state.EntityKey {

@@ -77,6 +77,7 @@ func (s snapshot) changesIn(
 		case len(changes) == limit:
 			return changes, true, nil
 		default:
+			edit.HideCounts(s.Hides)
 			changes = append(changes, PastChange{planner.ChangeOf(edit), edit.EntityID()})
 		}
 	}

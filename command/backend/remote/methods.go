@@ -50,6 +50,9 @@ func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Pl
 	if err := c.checkServerKnowsSources(ctx, request); err != nil {
 		return nil, err
 	}
+	if err := c.checkServerKnowsMoves(ctx, request); err != nil {
+		return nil, err
+	}
 	// The server would refuse the whole request if it deleted data. Send such a deletion as a finding
 	// instead, so that the error points to its place in the file.
 	sent := *request

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -56,6 +57,17 @@ func (c *Client) checkServerKnowsSources(ctx context.Context, request *kinds.Req
 		return c.serverTooOld("does not know all that drift source " + words.Quote(source.Name) + " uses")
 	}
 	return nil
+}
+
+// checkServerKnowsMoves keeps moves of the schema from an old server, whose errors would call them mistakes.
+func (c *Client) checkServerKnowsMoves(ctx context.Context, request *kinds.Request) error {
+	if !slices.ContainsFunc(request.Moves, kinds.Move.IsOfSchema) {
+		return nil
+	}
+	if isOld, err := c.isServerOld(ctx); !isOld {
+		return err
+	}
+	return c.serverTooOld("can move only entities")
 }
 
 // resultToSend returns mapped states in the form that the server takes.

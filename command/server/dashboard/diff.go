@@ -31,6 +31,7 @@ func abridge(lines []views.Line) diff {
 type shownChange struct {
 	*planner.Change
 	Reason    string
+	Moved     []string      // its moves of the schema, with their counts
 	Elsewhere bool          // it is in another environment than the page
 	Current   *state.Entity // for a past change, its entity as it is now; nil if that was deleted
 	Diff      diff
@@ -40,6 +41,7 @@ func (v *visit) describe(change *planner.Change) shownChange {
 	return shownChange{
 		Change:    change,
 		Reason:    views.ChangeReason(change),
+		Moved:     views.ChangeMoves(change),
 		Elsewhere: change.Env != "" && string(change.Env) != v.catalog.Scope.Env,
 	}
 }

@@ -46,7 +46,10 @@ export type Item = DefinitionItem | EntityItem | RelationshipItem
 export interface ApplyCall extends Call {
   items: readonly Item[]
   deletions?: readonly { kind: DefinitionKind; name: string }[] | undefined
-  /** Renames: two names with their `entityType`, or two addresses. */
+  /**
+   * Renames: two names of entities with their `entityType`, or two addresses. An address may be that of a type, a
+   * cell, a property or a state, such as `entity_type.Tenant.property.owner`.
+   */
   moves?: readonly { entityType?: string; from: string; to: string }[] | undefined
   /** The owner of the items. */
   blueprint?: { name: string; prune?: boolean; pruneLimit?: number; driftIntervalSeconds?: number } | undefined
@@ -92,11 +95,23 @@ export interface Change {
   /** Null for schema. */
   env: string | null
   action: 'create' | 'update' | 'move' | 'delete'
-  cause: 'declared' | 'requested' | 'cascade' | 'replace' | 'prune' | 'force'
+  cause: 'declared' | 'requested' | 'cascade' | 'replace' | 'prune' | 'force' | 'moved'
   /** The address of the item that caused this change, if that is a different item. */
   because?: string
   before: Record<string, Json> | null
   after: Record<string, Json> | null
+  /** The moves of a schema item, and of its properties and states. The data that they rewrite has no change. */
+  moves?: Move[]
+}
+
+/** A rename of a type, a cell, a property or a state. */
+export interface Move {
+  from: string
+  to: string
+  /** Its place, from 1, among the moves of the plan. */
+  step: number
+  /** How many records it rewrites, for each environment that has any. */
+  counts: { env: string; entities: number; relationships: number; events: number; runs: number }[]
 }
 
 /** An error, warning or note about a request. */
