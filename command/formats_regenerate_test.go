@@ -42,10 +42,12 @@ func TestRegenerateNewestFormat(t *testing.T) {
 	for _, name := range []string{"catalog.db", "credentials.txt", "next.hcl"} {
 		w.write(name, previous.read(t, name))
 	}
-	scanComposedEntities(&workspace{t: t, dir: w.dir, env: map[string]string{
+	tenants := &workspace{t: t, dir: w.dir, env: map[string]string{
 		"TERRANTULA_ORG_ID": newProject.Org, "TERRANTULA_PROJECT_ID": newProject.Name, "TERRANTULA_ENV_NAME": newEnv,
-	}})
+	}}
+	scanComposedEntities(tenants)
 	store := bolt.New("catalog.db", bolt.Options{})
+	moveRelationshipType(tenants, store)
 	if err := store.Update(t.Context(), newProject, writeOtherRecords); err != nil {
 		t.Fatal(err)
 	}
@@ -157,6 +159,23 @@ func scanComposedEntities(w *workspace) {
 	}
 	w.write("legacy/cut.tfstate", `{"version": 4, "resources": [`)
 	w.refused("cut.tfstate", "drift", "scan")
+}
+
+// moveRelationshipType leaves a move in history that has rewritten each kind of record that it counts.
+func moveRelationshipType(w *workspace, store state.Store) {
+	write := func(runs state.Writes[state.Run]) {
+		err := store.Update(w.t.Context(), newProject, func(tx state.Tx) error { return tx.Write(&state.Batch{Runs: runs}) })
+		if err != nil {
+			w.t.Fatal(err)
+		}
+	}
+	unfinished := []*state.Run{{
+		ID: uuid.NewString(), Env: newEnv, Status: state.Running, Edge: &state.RunEdge{Type: "runs_on"}, CreatedAt: time.Now(),
+	}}
+	write(state.Writes[state.Run]{Put: unfinished})
+	w.write("moves.yaml", "moves: [{from: relationship_type.runs_on, to: relationship_type.hosted_by}]")
+	w.run("apply", "-auto-approve", "moves.yaml")
+	write(state.Writes[state.Run]{Delete: unfinished})
 }
 
 // writeOtherRecords stores what no command writes, or only a server, which would also advance the unfinished runs.

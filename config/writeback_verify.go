@@ -99,9 +99,9 @@ func (v *verifier) verify(more []dataEdit) error {
 }
 
 // removals lists the addresses in a request's deletions and moves.
-func removals(request *kinds.Request) (addresses []kinds.Address) {
+func removals(request *kinds.Request) (addresses []kinds.MoveAddress) {
 	for _, deletion := range request.Deletions {
-		addresses = append(addresses, deletion.Address)
+		addresses = append(addresses, kinds.MoveAddress{Item: deletion.Address})
 	}
 	for _, move := range request.Moves {
 		addresses = append(addresses, move.From, move.To)
