@@ -47,7 +47,7 @@ func TestRegenerateNewestFormat(t *testing.T) {
 	}}
 	scanComposedEntities(tenants)
 	store := bolt.New("catalog.db", bolt.Options{})
-	moveRelationshipType(tenants, store)
+	moveRelationshipType(t, tenants, store)
 	if err := store.Update(t.Context(), newProject, writeOtherRecords); err != nil {
 		t.Fatal(err)
 	}
@@ -162,11 +162,11 @@ func scanComposedEntities(w *workspace) {
 }
 
 // moveRelationshipType leaves a move in history that has rewritten each kind of record that it counts.
-func moveRelationshipType(w *workspace, store state.Store) {
+func moveRelationshipType(t *testing.T, w *workspace, store state.Store) {
 	write := func(runs state.Writes[state.Run]) {
-		err := store.Update(w.t.Context(), newProject, func(tx state.Tx) error { return tx.Write(&state.Batch{Runs: runs}) })
+		err := store.Update(t.Context(), newProject, func(tx state.Tx) error { return tx.Write(&state.Batch{Runs: runs}) })
 		if err != nil {
-			w.t.Fatal(err)
+			t.Fatal(err)
 		}
 	}
 	unfinished := []*state.Run{{
