@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"terrantula/config/value"
 	"terrantula/state"
 	"terrantula/state/bolt"
 	"terrantula/state/postgres/pgtest"
@@ -47,7 +48,7 @@ func TestRegenerateNewestFormat(t *testing.T) {
 	}}
 	scanComposedEntities(tenants)
 	store := bolt.New("catalog.db", bolt.Options{})
-	moveRelationshipType(t, tenants, store)
+	moveSchema(t, tenants, store)
 	if err := store.Update(t.Context(), newProject, writeOtherRecords); err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +79,14 @@ func TestRegenerateNewestFormat(t *testing.T) {
 
 // composedBlueprint has a %s where one more map can go.
 const composedBlueprint = `
-entity_type "Cluster" {}
+locals { longest = 63 }
+
+entity_type "Cluster" {
+  rule "short-name" {
+    condition = length(self.name) <= local.longest
+    message   = "${self.name} is too long."
+  }
+}
 entity_type "Tenant" {}
 
 relationship_type "runs_on" {
@@ -112,6 +120,7 @@ drift_source "tenants" {
     entity_type = entity_type.Tenant
     for_each    = self.urls
     properties  = { url = each.value }
+    normalize   = { url = lower(value) }
   }
   %s
 }
@@ -161,8 +170,8 @@ func scanComposedEntities(w *workspace) {
 	w.refused("cut.tfstate", "drift", "scan")
 }
 
-// moveRelationshipType leaves a move in history that has rewritten each kind of record that it counts.
-func moveRelationshipType(t *testing.T, w *workspace, store state.Store) {
+// moveSchema leaves moves in history that have rewritten each kind of record that they count.
+func moveSchema(t *testing.T, w *workspace, store state.Store) {
 	write := func(runs state.Writes[state.Run]) {
 		err := store.Update(t.Context(), newProject, func(tx state.Tx) error { return tx.Write(&state.Batch{Runs: runs}) })
 		if err != nil {
@@ -173,7 +182,9 @@ func moveRelationshipType(t *testing.T, w *workspace, store state.Store) {
 		ID: uuid.NewString(), Env: newEnv, Status: state.Running, Edge: &state.RunEdge{Type: "runs_on"}, CreatedAt: time.Now(),
 	}}
 	write(state.Writes[state.Run]{Put: unfinished})
-	w.write("moves.yaml", "moves: [{from: relationship_type.runs_on, to: relationship_type.hosted_by}]")
+	w.write("moves.yaml", `moves:
+  - {from: relationship_type.runs_on, to: relationship_type.hosted_by}
+  - {from: entity_type.Tenant.property.url, to: entity_type.Tenant.property.address}`)
 	w.run("apply", "-auto-approve", "moves.yaml")
 	write(state.Writes[state.Run]{Delete: unfinished})
 }
@@ -195,6 +206,17 @@ func writeOtherRecords(tx state.Tx) error {
 		Batch: uuid.NewString(), EntityType: "Tenant", EntityName: "hooli", CreatedAt: now, UpdatedAt: now,
 	}
 	var batch state.Batch
+	events, err := state.Collect(tx.Events(state.EventQuery{Env: newEnv, Live: true}))
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		if !event.IsAboutRelationship() {
+			event.Replaced, event.Excluded = true, []string{value.Pointer(event.Field, "token")}
+			event.AlsoSets = value.Object(value.Member{Key: "tags_all", Value: value.Object()})
+			batch.Events.Put = append(batch.Events.Put, event)
+		}
+	}
 	batch.SourceHealth.Put = health
 	batch.Runs.Put = []*state.Run{run}
 	batch.DeletedEntities.Put = []*state.DeletedEntity{{

@@ -38,6 +38,16 @@ func (movesCheck) check(p *planning) []problem {
 	return problems
 }
 
+// movesOfTypes returns the moves that have renamed a type or a property in this pass.
+func (p *planning) movesOfTypes() (moves []*item) {
+	for i := 0; p.renaming != nil && i < len(p.renaming.steps); i++ {
+		if step := p.renaming.steps[i]; step.From.Item.Kind.HasParts() && step.From.Part != kinds.StatePart {
+			moves = append(moves, step.by)
+		}
+	}
+	return moves
+}
+
 // usersOfOldName returns the definitions that would still name what a step moves.
 func (p *planning) usersOfOldName(step *renameStep) []located {
 	var users []located
@@ -47,7 +57,8 @@ func (p *planning) usersOfOldName(step *renameStep) []located {
 		}
 		// The renaming has corrected the references of schema items only so that the request could be planned.
 		slot := p.renaming.slots[edit.scoped]
-		isLeft := edit.env == "" && edit.by == nil && slot != nil && slices.Contains(slot.rewrittenBy, step)
+		isLeft := edit.env == "" && edit.by == nil &&
+			(slot != nil && slices.Contains(slot.rewrittenBy, step) || len(p.rulesQuoting(edit.newDefinition, step)) > 0)
 		if isLeft || slices.Contains(p.namesIn(edit.newDefinition), step.From) {
 			users = append(users, p.locate(edit.env, edit.Address))
 		}
@@ -92,6 +103,13 @@ func (p *planning) changesOfMeaning(step *renameStep) kinds.Findings {
 			detail, args...).About(about))
 	}
 	from, to := words.Quote(step.From.Name()), words.Quote(step.To.Name())
+	// The text may mean something else, so a type that is declared anew with it only gets a warning.
+	for _, t := range p.sortedDefinitions(kinds.KindEntityType) {
+		if rules := p.rulesQuoting(t.newDefinition, step); len(rules) > 0 && t.by != nil {
+			warn(t.Address, "%s still has the text %s in rule %s. If that means %s, change it to %s.",
+				t.Address, from, words.List(rules, 10), step.From, to)
+		}
+	}
 	edit := p.definitions[scoped{Address: step.To.Item}]
 	switch is := edit.newDefinition.(type) {
 	case *kinds.Cell:

@@ -52,7 +52,7 @@ func (p *planning) ruleMistakes(t *kinds.EntityType, mistakes []ruleMistake) []p
 		finding.Path = ""
 		finding.Detail += " Change the rule in the same request."
 		edits := p.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType)
-		culprits := itemsBehind(lists.Filter(edits, (*definitionEdit).changed))
+		culprits := append(itemsBehind(lists.Filter(edits, (*definitionEdit).changed)), p.movesOfTypes()...)
 		if declaration := p.declared[t.Address()]; declaration != nil && declaration.ok() {
 			finding = mistake.At(declaration.at)
 		}

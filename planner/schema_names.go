@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/query"
 	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -15,6 +17,11 @@ func (d *draft) namesIn(definition kinds.Definition) []kinds.MoveAddress {
 	switch is := definition.(type) {
 	case *kinds.EntityType:
 		names = append(names, stateOf(kinds.KindEntityType, is.Name, is.InitialState))
+		d.visitRules(is, func(_ *compiledRule, read *kinds.EntityType, reads *query.Reads) {
+			for _, name := range reads.Properties {
+				names = append(names, propertyOf(kinds.KindEntityType, read.Name, name))
+			}
+		})
 		for i := range is.Metrics {
 			counted, states := is.Metrics[i].Counts()
 			names = append(names, propertyOf(kinds.KindEntityType, is.Name, is.Metrics[i].Reads()),
@@ -43,6 +50,42 @@ func (d *draft) namesIn(definition kinds.Definition) []kinds.MoveAddress {
 		}
 	}
 	return names
+}
+
+// visitRules calls visit with what each rule of a type reads of each entity type. It leaves out the rules that do not
+// fit the schema, which rulesCheck reports.
+func (d *draft) visitRules(t *kinds.EntityType, visit func(*compiledRule, *kinds.EntityType, *query.Reads)) {
+	rules, _ := d.compileRules(kinds.Default, t)
+	for _, rule := range rules {
+		queue := []*query.Reads{rule.condition.Reads}
+		if rule.message != nil {
+			queue = append(queue, rule.message.Reads)
+		}
+		for ; len(queue) > 0; queue = queue[1:] {
+			visit(rule, queue[0].Types[0], queue[0])
+			for _, edge := range queue[0].Edges {
+				queue = append(queue, &edge.Reads)
+			}
+		}
+	}
+}
+
+// rulesQuoting returns the rules of a definition that seem to compare with the old name of a state, cell or entity
+// type: they read the field that holds it, and have the name as text.
+func (d *draft) rulesQuoting(definition kinds.Definition, step *renameStep) (names []string) {
+	t, isEntityType := definition.(*kinds.EntityType)
+	if !isEntityType {
+		return nil
+	}
+	d.visitRules(t, func(rule *compiledRule, read *kinds.EntityType, reads *query.Reads) {
+		readsField := reads.Uses(query.State) && step.movesPart(kinds.StatePart, kinds.KindEntityType, read.Name) ||
+			reads.Uses(query.Type) && step.movesItem(kinds.KindEntityType) ||
+			(reads.Uses(query.Cells) || reads.Uses(query.MemberOf)) && step.movesItem(kinds.KindCell)
+		if readsField && strings.Contains(rule.Condition+rule.condition.Bindings.String(), words.Quote(step.From.Name())) {
+			names = append(names, words.Quote(rule.Name))
+		}
+	})
+	return slices.Compact(names)
 }
 
 func (d *draft) namesInAction(action *kinds.Action) []kinds.MoveAddress {
