@@ -65,7 +65,8 @@ func Main() int {
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, process Process) int {
-	args, directory, err := takeChdir(process.Args)
+	args, leading, err := takeLeadingFlags(process.Args)
+	directory := leading.directory
 	if err == nil {
 		err = checkCommand(args)
 	}
@@ -75,7 +76,7 @@ func Run(ctx context.Context, process Process) int {
 		}
 	}
 	if err != nil {
-		return newSession(ctx, process, &flags{json: wantsJSON(args)}).finish(err)
+		return newSession(ctx, process, &flags{json: wantsJSON(process.Args)}).finish(err)
 	}
 	app := &cli.CLI{
 		Name: "terrantula", Args: args, Commands: map[string]cli.CommandFactory{},
@@ -87,7 +88,7 @@ func Run(ctx context.Context, process Process) int {
 		ErrorWriter:           process.Stderr,
 	}
 	for _, d := range definitions() {
-		app.Commands[d.name] = func() (cli.Command, error) { return &runner{d, ctx, process, directory}, nil }
+		app.Commands[d.name] = func() (cli.Command, error) { return &runner{d, ctx, process, leading}, nil }
 		if d.hidden {
 			app.HiddenCommands = append(app.HiddenCommands, d.name)
 		}
@@ -102,29 +103,42 @@ func Run(ctx context.Context, process Process) int {
 	return code
 }
 
-// takeChdir removes the one flag that comes before the command, and turns -version into a command.
-func takeChdir(args []string) (rest []string, directory string, err error) {
+// leadingFlags are the flags that came before the command.
+type leadingFlags struct {
+	directory string   // of -chdir
+	shared    []string // those that every command has, for the command to parse
+}
+
+// takeLeadingFlags removes the flags that come before the command, and turns -version into a command.
+func takeLeadingFlags(args []string) (rest []string, leading leadingFlags, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		switch {
+		switch shared := sharedFlags().set.Lookup(name); {
 		case name == "version" || name == "v":
-			return append([]string{"version"}, args[1:]...), directory, nil
+			return append([]string{"version"}, args[1:]...), leading, nil
 		case slices.Contains([]string{"h", "help", "install-autocomplete", "uninstall-autocomplete"}, name):
-			return args, directory, nil
+			return args, leading, nil
+		case shared != nil && (hasValue || isToggle(shared)):
+			leading.shared, args = append(leading.shared, args[0]), args[1:]
+		case shared != nil && len(args) > 1:
+			leading.shared, args = append(leading.shared, args[:2]...), args[2:]
+		case shared != nil:
+			return args, leading, fmt.Errorf("-%s needs a value", name)
 		case name != "chdir":
-			return args, "", fmt.Errorf("only -chdir goes before the command; put -%s after it", name)
+			return args, leading, fmt.Errorf("only -%s and -chdir go before the command; put -%s after it",
+				strings.Join(sharedFlags().order, ", -"), name)
 		case hasValue && value != "":
-			directory, args = value, args[1:]
+			leading.directory, args = value, args[1:]
 		case !hasValue && len(args) > 1:
-			directory, args = args[1], args[2:]
+			leading.directory, args = args[1], args[2:]
 		default:
-			return args, "", errors.New("-chdir needs a directory, as in -chdir=fleet")
+			return args, leading, errors.New("-chdir needs a directory, as in -chdir=fleet")
 		}
 	}
 	if len(args) > 0 && args[0] == "help" {
 		args = append(slices.Clone(args[1:]), "-help")
 	}
-	return args, directory, nil
+	return args, leading, nil
 }
 
 // checkCommand reports a mistyped or missing command. The cli library would print the whole help instead.
@@ -177,9 +191,9 @@ func (d definition) wordIn(group string) (word string, isChild bool) {
 // runner adapts a definition to the cli library.
 type runner struct {
 	definition
-	ctx       context.Context
-	process   Process
-	directory string
+	ctx     context.Context
+	process Process
+	leading leadingFlags
 }
 
 func (r *runner) Synopsis() string { return r.synopsis }
@@ -194,8 +208,8 @@ func (r *runner) Run(args []string) int {
 		return cli.RunResultHelp
 	}
 	f, run := r.flags()
-	f.directory = r.directory
-	args, err := f.parse(args, r.definition)
+	f.directory = r.leading.directory
+	args, err := f.parse(slices.Concat(r.leading.shared, args), r.definition)
 	s := newSession(r.ctx, r.process, f)
 	if err == nil {
 		err = s.configure()

@@ -35,8 +35,14 @@ type flags struct {
 }
 
 func (d definition) flags() (*flags, action) {
+	f := sharedFlags()
+	return f, d.setup(f)
+}
+
+// sharedFlags returns the flags that every command has.
+func sharedFlags() *flags {
 	f := &flags{
-		set:         flag.NewFlagSet(d.name, flag.ContinueOnError),
+		set:         flag.NewFlagSet("terrantula", flag.ContinueOnError),
 		shared:      map[string]bool{},
 		choices:     map[string][]string{},
 		lockTimeout: 10 * time.Second,
@@ -53,7 +59,7 @@ func (d definition) flags() (*flags, action) {
 	for _, name := range f.order {
 		f.shared[name] = true
 	}
-	return f, d.setup(f)
+	return f
 }
 
 func (f *flags) toggle(target *bool, name, usage string) {

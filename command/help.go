@@ -19,6 +19,7 @@ func overview() string {
 		commandList("") +
 		"\nBefore the command:\n" +
 		helpRow("-chdir=DIR", "Run as if started in DIR.") +
+		helpRow("-catalog, -env, ...", "The flags that every command has may go here too.") +
 		helpRow("-install-autocomplete", "Set up completion in bash, zsh or fish.") +
 		helpRow("-uninstall-autocomplete", "Remove it again.") +
 		"\nEvery command has -help. Exit codes: 0 success, 1 error, and 2 for changes or\n" +

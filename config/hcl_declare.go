@@ -56,7 +56,12 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 		members.set([]string{"associatedWith"}, value.Object())
 	}
 	wire := value.Object(members...)
-	declaration := kinds.Declare(wire, at, kinds.HCLSpelling)
+	rows := t.sheetRows(wire)
+	declaration := kinds.Declare(rows.ApplyNotations(wire), at, kinds.HCLSpelling)
+	declaration.Rows = rows
+	if kind.IsSchema() && t.envUsedAt != nil {
+		declaration.Problems = append(declaration.Problems, schemaDependsOnEnv(declaration.Address(), *t.envUsedAt))
+	}
 	// Only computed items count toward the memory limit. A literal one is no larger than its source.
 	if t.bytesUsed > 0 || t.forEach != nil {
 		if err := t.scope.evaluator.KeepItem(wire); err != nil {
@@ -65,14 +70,14 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 					words.Sentence(err.Error())).At(at))
 		}
 	}
-	if len(t.problems)+len(t.failed) == 0 {
-		return declaration
-	}
 	for i := range t.problems {
 		t.problems[i].Addresses = []kinds.Address{declaration.Address()}
 	}
 	t.problems.Sort()
 	declaration.Problems = slices.Concat(t.problems, slices.DeleteFunc(declaration.Problems, t.causedByPlaceholder))
+	for i, problem := range declaration.Problems {
+		declaration.Problems[i] = rows.Explain(problem)
+	}
 	return declaration
 }
 

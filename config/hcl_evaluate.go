@@ -189,6 +189,9 @@ func (t *translator) evaluateOnce(e hclsyntax.Expression) (result cty.Value, dia
 	if !usable {
 		return cty.NilVal, nil, false
 	}
+	if t.envUsedAt == nil && t.scope.usesEnv(e) {
+		t.envUsedAt = e.Range().Ptr()
+	}
 	if t.cancelTimeLimit == nil {
 		t.ctx, t.cancelTimeLimit = expr.WithTimeLimit(t.ctx)
 	}

@@ -103,8 +103,12 @@ func (t *translator) checkCollection(collection cty.Value) error {
 		case element.Type() != cty.String:
 			return errors.New(wanted + ". Give each element a key, as in { for row in local.rows : row.name => row }")
 		case seen[element.AsString()]:
-			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected",
-				quoteBrief(element.AsString()))
+			where := ""
+			if row, found := t.scope.evaluator.Sheets.RowIn(element); found {
+				where = row.Sentence()
+			}
+			return fmt.Errorf("the list holds %s twice. Remove one, or use toset if repeats are expected.%s",
+				quoteBrief(element.AsString()), where)
 		}
 		seen[element.AsString()] = true
 	}

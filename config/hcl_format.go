@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"io"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
@@ -39,6 +40,19 @@ func Format(paths []string) ([]Reformat, kinds.Findings) {
 		}
 	}
 	return changed, findings
+}
+
+// FormatStream formats the HCL that r holds, which findings call name. After is nil if there is a finding.
+func FormatStream(name string, r io.Reader) (Reformat, kinds.Findings) {
+	source, err := readLimited(r, 0)
+	if err == nil {
+		source, err = decodeText(source)
+	}
+	if err != nil {
+		return Reformat{Path: name}, kinds.Findings{unreadable(name, err)}
+	}
+	after, findings := outlineHCL(input{path: name}, source, chunkBytes).formatted()
+	return Reformat{name, source, after}, findings
 }
 
 // formatted returns the file in canonical layout. It formats one chunk at a time, which is safe because alignment

@@ -26,9 +26,10 @@ type translator struct {
 	forEach  *forEachBlock // if the block has for_each
 	bindings *bindings     // if it is a drift source or an entity type
 
-	path     []string // the wire path of the field that is being translated
-	problems kinds.Findings
-	failed   map[string]bool // the paths of the placeholders
+	path      []string // the wire path of the field that is being translated
+	problems  kinds.Findings
+	failed    map[string]bool // the paths of the placeholders
+	envUsedAt *hcl.Range      // the first evaluated expression that depends on terrantula.env
 
 	bytesUsed       int                // the total size of the evaluated values
 	cancelTimeLimit context.CancelFunc // nil until something is evaluated

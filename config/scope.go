@@ -40,13 +40,16 @@ type scope struct {
 	// messages show the name instead of the string.
 	sensitive   map[string]string
 	directories map[string]*hcl.EvalContext
+	envUses     map[string]envUse // by local
 }
 
 // newScope resolves the variables and then the locals. The scope is not changed afterwards.
 func newScope(ctx context.Context, files []*hclFile, options Options) (*scope, kinds.Findings) {
 	evaluator := &expr.Evaluator{Fixed: sharedRoots}
+	data := &dataFiles{evaluator: evaluator, unsaved: options.unsavedData}
+	evaluator.Sheets = &expr.Sheets{PathOf: data.pathOf}
 	s := &scope{
-		evaluator: evaluator, data: &dataFiles{evaluator: evaluator, unsaved: options.unsavedData},
+		evaluator: evaluator, data: data, envUses: map[string]envUse{},
 		values: map[string]cty.Value{
 			terrantulaRoot: cty.ObjectVal(map[string]cty.Value{
 				"env": cty.StringVal(cmp.Or(options.Env, kinds.Default)),
@@ -101,7 +104,7 @@ func (s *scope) explain(diagnostics hcl.Diagnostics) kinds.Findings {
 // reword returns the detail for a diagnostic. It names the file that could not be decoded, and removes the values
 // of variables from the text that HCL quotes.
 func (s *scope) reword(diagnostic *hcl.Diagnostic) string {
-	detail := diagnostic.Detail + otherAttributes(diagnostic)
+	detail := diagnostic.Detail + otherAttributes(diagnostic) + s.rowInLoop(diagnostic)
 	if decodeErr, ok := errors.AsType[*expr.DecodeError](expr.Cause(diagnostic)); ok {
 		if name, given := s.sensitive[decodeErr.Text]; given {
 			return "The value of var." + name + " cannot be decoded."

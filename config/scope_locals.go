@@ -105,6 +105,7 @@ func (ls *locals) resolveFrom(ctx context.Context, start *local) {
 			path = path[:len(path)-1]
 			if !l.isResolved() {
 				l.value = ls.evaluate(ctx, l)
+				ls.scope.envUses[value.Normalize(l.Name)] = ls.scope.envUseOf(l.Expr)
 			}
 			continue
 		}

@@ -32,7 +32,11 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return readOpened(file)
+	content, err := readOpened(file)
+	if err != nil {
+		return nil, err
+	}
+	return decodeText(content)
 }
 
 func readOpened(file *os.File) ([]byte, error) {
@@ -43,14 +47,18 @@ func readOpened(file *os.File) ([]byte, error) {
 	if info.Size() > maxFileBytes {
 		return nil, errFileTooLarge
 	}
-	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := content.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
+	return readLimited(file, info.Size())
+}
+
+func readLimited(r io.Reader, expectedSize int64) ([]byte, error) {
+	content := bytes.NewBuffer(make([]byte, 0, expectedSize+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(r, maxFileBytes+1)); err != nil {
 		return nil, err
 	}
 	if content.Len() > maxFileBytes {
 		return nil, errFileTooLarge
 	}
-	return decodeText(content.Bytes())
+	return content.Bytes(), nil
 }
 
 func decodeText(content []byte) ([]byte, error) {

@@ -14,6 +14,7 @@ type item struct {
 	kinds.Item // nil unless it is a declaration
 	address    kinds.Address
 	at         kinds.Range
+	rows       kinds.SheetRows
 
 	failure  string         // the first error, which stays in every later pass
 	findings kinds.Findings // the problems from reading it, and all of its errors
@@ -38,6 +39,7 @@ func (it *item) report(findings ...kinds.Finding) {
 			it.warnings = append(it.warnings, it.withLocation(finding))
 			continue
 		}
+		finding = it.rows.Explain(finding)
 		it.findings = append(it.findings, it.withLocation(finding))
 		it.failure = cmp.Or(it.failure, finding.Detail)
 	}
@@ -55,6 +57,7 @@ func itemsOf(declarations []kinds.Declaration) ([]*item, map[kinds.Address]*item
 			Item:     declaration.Item,
 			address:  declaration.Address(),
 			at:       declaration.Range,
+			rows:     declaration.Rows,
 			findings: slices.Clip(declaration.Problems),
 		}
 		if declaration.Problems.Has(kinds.Error) {

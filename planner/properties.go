@@ -2,6 +2,7 @@ package planner
 
 import (
 	"slices"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -128,8 +129,13 @@ func missingProperty(t kinds.Modeled, name string) kinds.Finding {
 // nonconformity returns the first way in which stored properties break their type, or "".
 func nonconformity(t kinds.Modeled, properties value.Value) string {
 	for name, val := range properties.Members() {
-		if _, problem := acceptProperty(t, name, val, value.Declared); problem != nil {
-			return "property " + words.Quote(name) + " is " + value.Brief(val)
+		if property := t.ItemModel().Properties.Find(name); property != nil {
+			if _, failure := property.Convert(val, value.Declared); failure != nil {
+				return "property " + words.Quote(name) + " is " + value.Brief(val) + ": " +
+					strings.TrimSuffix(failure.Error(), ".")
+			}
+		} else if _, problem := acceptProperty(t, name, val, value.Declared); problem != nil {
+			return "property " + words.Quote(name) + " is " + value.Brief(val) + ", but the type does not declare it"
 		}
 	}
 	for _, property := range t.ItemModel().Properties {

@@ -13,6 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"terrantula/config/lists"
 )
 
 // The reasons for which a path is refused.
@@ -75,6 +77,24 @@ func (r *Roots) Open(path string) (*os.File, error) {
 		}
 	}
 	return nil, failure
+}
+
+// Exists reports whether path names a file. It returns an error for one that Open would refuse, and for a path
+// that is not allowed under any root.
+func (r *Roots) Exists(path string) (bool, error) {
+	allowed := lists.Filter(r.candidates(path), r.allows)
+	isThere := func(candidate string) bool {
+		_, err := r.resolve(candidate)
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	if len(allowed) > 0 && !slices.ContainsFunc(allowed, isThere) {
+		return false, nil
+	}
+	file, err := r.Open(path)
+	if err != nil {
+		return false, err
+	}
+	return true, file.Close()
 }
 
 var (

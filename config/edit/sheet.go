@@ -85,6 +85,9 @@ func (l *sheetLayout) spell(v value.Value, old string) string {
 	case value.NumberShape:
 		keepsPoint := pointDecimal.MatchString(old) && !likeThousands.MatchString(text)
 		if l.decimalMark == "," || l.decimalMark == "" && l.Separators == ";" && !keepsPoint {
+			if l.decimalMark == "" && likeThousands.MatchString(text) {
+				text += "0" // 1,125 would be in doubt
+			}
 			return strings.Replace(text, ".", ",", 1)
 		}
 	case value.BoolShape:

@@ -64,12 +64,12 @@ func (c compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.ConditionalExpr:
 		return c.conditional(*e)
 	case *hclsyntax.UnaryOpExpr:
-		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.operand(e.Val) }))
+		return c.meter(edited(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = c.operandOf(e.Op, e.Val) }))
 	case *hclsyntax.BinaryOpExpr:
 		return c.meter(edited(e, func(e *hclsyntax.BinaryOpExpr) {
 			e.Op = cmp.Or(decimalOperations[e.Op], e.Op)
-			e.LHS = c.operand(e.LHS)
-			e.RHS = c.operand(e.RHS)
+			e.LHS = c.operandOf(e.Op, e.LHS)
+			e.RHS = c.operandOf(e.Op, e.RHS)
 		}))
 	case *hclsyntax.SplatExpr:
 		return c.meter(edited(e, func(e *hclsyntax.SplatExpr) {
@@ -127,6 +127,13 @@ func (c compiler) part(e hclsyntax.Expression) hclsyntax.Expression {
 	}
 }
 
+func (c compiler) operandOf(of *hclsyntax.Operation, e hclsyntax.Expression) hclsyntax.Expression {
+	if of.Impl.Params()[0].Type == cty.Number {
+		return c.asNumber(c.operand(e))
+	}
+	return c.operand(e)
+}
+
 func (c compiler) conditional(e hclsyntax.ConditionalExpr) hclsyntax.Expression {
 	constantResults := c.repeated && c.isConstant(e.TrueResult) && c.isConstant(e.FalseResult)
 	e.Condition = c.rewrite(e.Condition)
@@ -161,6 +168,11 @@ func (c compiler) loop(e hclsyntax.ForExpr) hclsyntax.Expression {
 func (c compiler) call(e hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	written := e.Args
 	e.Args = mapped(written, c.rewrite)
+	for i, argument := range e.Args {
+		if takesNumbers(e.Name, i) && (!e.ExpandFinal || takesNumbers(e.Name, i+1)) {
+			e.Args[i] = c.asNumber(argument)
+		}
+	}
 	if len(e.Args) == 0 || e.ExpandFinal {
 		return c.callNode(e)
 	}

@@ -38,6 +38,8 @@ type Evaluator struct {
 	Fixed []string
 	// NullStops makes any use of null but a comparison end the evaluation with ErrNull, and a missing key null.
 	NullStops bool
+	// Sheets, if it is set, records what csvdecode reads.
+	Sheets *Sheets
 
 	dataBytes, keptBytes atomic.Int64
 }

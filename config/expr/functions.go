@@ -46,7 +46,7 @@ func (v *Evaluator) Functions() map[string]function.Function {
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
 		"contains":        stdlib.ContainsFunc,
-		"csvdecode":       csvDecodeFunc(),
+		"csvdecode":       v.csvDecodeFunc(),
 		"dirname":         textFunc(path.Dir),
 		"distinct":        distinctFunc(),
 		"element":         stdlib.ElementFunc,

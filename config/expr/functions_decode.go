@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -40,9 +41,18 @@ func (e *DecodeError) Error() string { return e.Err.Error() }
 // Unwrap returns the underlying error.
 func (e *DecodeError) Unwrap() error { return e.Err }
 
-func csvDecodeFunc() function.Function {
-	return define(parameters{text("str")}, nil, func(args []cty.Value) (cty.Value, error) {
-		table, err := sheet.Parse(args[0].AsString())
+func (v *Evaluator) csvDecodeFunc() function.Function {
+	return define(parameters{text("str")}, new(text("mark")), func(args []cty.Value) (_ cty.Value, err error) {
+		if len(args) > 2 {
+			return cty.NilVal, errors.New("it takes one or two arguments")
+		}
+		var notation value.Notation
+		if len(args) == 2 {
+			if notation, err = notationOf(args[1]); err != nil {
+				return cty.NilVal, function.NewArgError(1, err)
+			}
+		}
+		table, err := v.parseSheet(args[0].AsString(), notation)
 		if err != nil {
 			return cty.NilVal, &DecodeError{args[0].AsString(), err}
 		}

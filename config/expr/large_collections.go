@@ -81,6 +81,14 @@ func collectionWanted(name string, position int) cty.Type {
 	case "tomap":
 		return cty.Map(cty.DynamicPseudoType)
 	}
+	if ty := parameterType(name, position); ty != cty.NilType && ty.IsCollectionType() {
+		return ty
+	}
+	return cty.NilType
+}
+
+// parameterType returns the type of a function's parameter, or cty.NilType if there is none.
+func parameterType(name string, position int) cty.Type {
 	f, known := Functions()[name]
 	if !known {
 		return cty.NilType
@@ -89,7 +97,7 @@ func collectionWanted(name string, position int) cty.Type {
 	if params := f.Params(); position < len(params) {
 		parameter = &params[position]
 	}
-	if parameter == nil || !parameter.Type.IsCollectionType() {
+	if parameter == nil {
 		return cty.NilType
 	}
 	return parameter.Type

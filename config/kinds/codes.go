@@ -73,6 +73,7 @@ const (
 	CodeTakesOver            Code = "takes-over"
 	CodeIgnoredFiles         Code = "passed-over"
 	CodeLocationCredentials  Code = "location-credentials"
+	CodeSchemaDependsOnEnv   Code = "schema-depends-on-env"
 )
 
 // Findings of a drift scan, an import or a write-back.
@@ -100,4 +101,5 @@ var FailOnCodes = []Code{
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
+	CodeSchemaDependsOnEnv,
 }

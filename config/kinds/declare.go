@@ -15,6 +15,7 @@ const (
 type Declaration struct {
 	Item  Item // nil if not even the kind is known
 	Range Range
+	Rows  SheetRows // if it was built from a CSV
 	// Problems holds the findings from reading the item. If one is an error, only the item's address may be used,
 	// in order to skip the items that depend on it.
 	Problems Findings

@@ -32,13 +32,14 @@ type WireRequest struct {
 // wireSource holds what only a client that read the files knows. Its ranges have the same indexes as the request's
 // lists.
 type wireSource struct {
-	Items        []Range          `json:"items,omitempty"`
-	Deletions    []Range          `json:"deletions,omitempty"`
-	Moves        []Range          `json:"moves,omitempty"`
-	Problems     map[int]Findings `json:"problems,omitempty"` // by item
-	Findings     Findings         `json:"findings,omitempty"`
-	FilesNamed   bool             `json:"excerpt,omitzero"`
-	IgnoredFiles []string         `json:"passedOver,omitempty"`
+	Items        []Range           `json:"items,omitempty"`
+	Deletions    []Range           `json:"deletions,omitempty"`
+	Moves        []Range           `json:"moves,omitempty"`
+	Problems     map[int]Findings  `json:"problems,omitempty"` // by item
+	Rows         map[int]SheetRows `json:"rows,omitempty"`     // by item
+	Findings     Findings          `json:"findings,omitempty"`
+	FilesNamed   bool              `json:"excerpt,omitzero"`
+	IgnoredFiles []string          `json:"passedOver,omitempty"`
 }
 
 // MarshalJSONTo writes the wire form.
@@ -53,6 +54,7 @@ func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 		Digest:  r.Digest,
 		Source: wireSource{
 			Problems:     map[int]Findings{},
+			Rows:         map[int]SheetRows{},
 			Findings:     r.Findings,
 			FilesNamed:   r.FilesNamed,
 			IgnoredFiles: r.IgnoredFiles,
@@ -65,6 +67,9 @@ func (r *Request) MarshalJSONTo(encoder *jsontext.Encoder) error {
 		}
 		w.Items = append(w.Items, wire)
 		w.Source.Items = append(w.Source.Items, declaration.Range)
+		if len(declaration.Rows) > 0 {
+			w.Source.Rows[i] = declaration.Rows
+		}
 		if len(declaration.Problems) > 0 {
 			w.Source.Problems[i] = declaration.Problems
 		}
@@ -123,7 +128,8 @@ func (r *Request) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	for i, wire := range w.Items {
 		// Prefer the client's errors for an invalid item. The client saw the source, and sent only the part it
 		// could read.
-		r.Items[i] = Declare(wire, rangeAt(w.Source.Items, i), WireSpelling)
+		r.Items[i] = Declare(w.Source.Rows[i].ApplyNotations(wire), rangeAt(w.Source.Items, i), WireSpelling)
+		r.Items[i].Rows = w.Source.Rows[i]
 		if w.Source.Problems[i].Has(Error) {
 			r.Items[i].Problems = w.Source.Problems[i]
 		} else {

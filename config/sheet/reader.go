@@ -25,6 +25,7 @@ type row struct {
 	cells []string
 	spans []Span // only if the reader is asked for them
 	line  int    // on which it starts
+	start int    // its offset in the text
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -86,7 +87,7 @@ func (r *reader) nextRow() (row, error) {
 	var cells []string
 	var spans []Span
 	for r.rest != "" {
-		line := r.line
+		line, start := r.line, r.offset()
 		cells, spans = cells[:0], spans[:0]
 		for more := true; more; more = r.endCell() {
 			cell, span, err := r.cell()
@@ -102,7 +103,7 @@ func (r *reader) nextRow() (row, error) {
 			}
 		}
 		if slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
-			return row{cells, spans, line}, nil
+			return row{cells, spans, line, start}, nil
 		}
 	}
 	return row{}, nil

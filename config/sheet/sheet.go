@@ -15,10 +15,12 @@ import (
 const separators = ",;\t"
 
 // Table is a sheet's contents. Each row has one cell for each column.
+// A cell is a part of the text that was parsed, not a copy, unless it has a doubled quote or a carriage return.
 type Table struct {
 	Columns []string
 	Rows    [][]string
 	Lines   []int    // on which each row starts
+	Starts  []int    // the offset in the text at which each row starts
 	Spans   [][]Span // of each cell in Rows; only ParseWithSpans gives them
 	// Separators holds the character that ends a cell. In a sheet of one column, it holds all that could.
 	Separators string
@@ -171,6 +173,7 @@ func readTable(r reader) (Table, error) {
 		}
 		table.Rows = append(table.Rows, cells)
 		table.Lines = append(table.Lines, next.line)
+		table.Starts = append(table.Starts, next.start)
 		if r.withSpans {
 			table.Spans = append(table.Spans, pick(&h, next.spans))
 		}

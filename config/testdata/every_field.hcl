@@ -140,6 +140,7 @@ drift_source "prod" {
     name        = "eks-${resource.name}"
     properties  = { tier = nonsensitive(self.tier) }
     ignore      = ["/tags/aws:*"]
+    normalize   = { tier = lower(value) }
   }
 }
 

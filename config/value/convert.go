@@ -52,7 +52,7 @@ func (t Type) Convert(v Value, author Author) (Value, *ConversionError) {
 	case StringType:
 		return toText(v, author)
 	case NumberType, IntegerType:
-		return toNumber(v, t.Base == IntegerType)
+		return toNumber(v, t.Base == IntegerType, author)
 	case BoolType:
 		return toBool(v)
 	case JSONType:
@@ -75,16 +75,19 @@ func toText(v Value, author Author) (Value, *ConversionError) {
 	return Text(v.scalar), nil
 }
 
-func toNumber(v Value, whole bool) (Value, *ConversionError) {
+func toNumber(v Value, whole bool, author Author) (Value, *ConversionError) {
+	if author == Observed && v.Shape() == TextShape {
+		v.form = textForm // a planned value must convert as it will once it is stored
+	}
 	number := v
 	if v.Shape() == TextShape {
 		var err error
-		number, err = Number(strings.TrimSpace(v.scalar))
-		if errors.Is(err, ErrNumberLimit) {
-			return v, mismatch("%s", err)
-		} else if err != nil {
+		number, err = v.notation().number(strings.TrimSpace(v.scalar))
+		if errors.Is(err, errNotNumber) {
 			return v, mismatch(
 				"a number is required, not %s; write digits with a decimal point and no separators or units", Brief(v))
+		} else if err != nil {
+			return v, mismatch("%s", err)
 		}
 	}
 	if number.Shape() != NumberShape {
@@ -92,6 +95,10 @@ func toNumber(v Value, whole bool) (Value, *ConversionError) {
 	}
 	if whole && strings.Contains(number.scalar, ".") {
 		return v, mismatch("a whole number is required, not %s", Brief(v))
+	}
+	if whole && hasDroppedDigits(v, number) {
+		return v, mismatch("the spreadsheet has dropped digits of %s. Format the column as text, "+
+			"and enter the number again", Brief(v))
 	}
 	return number, nil
 }
