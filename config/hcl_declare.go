@@ -59,6 +59,9 @@ func (t *translator) item(kind kinds.Kind, members wireObject, at kinds.Range) k
 	rows := t.sheetRows(wire)
 	declaration := kinds.Declare(rows.ApplyNotations(wire), at, kinds.HCLSpelling)
 	declaration.Rows = rows
+	if len(rows) > 0 && t.scope.evaluator.Sheets.IsTotals(rows[0]) {
+		declaration.Problems = append(declaration.Problems, fromTotals(declaration.Address(), rows[0]).At(at))
+	}
 	if kind.IsSchema() && t.envUsedAt != nil {
 		declaration.Problems = append(declaration.Problems, schemaDependsOnEnv(declaration.Address(), *t.envUsedAt))
 	}

@@ -52,3 +52,9 @@ func (s *scope) rowInLoop(diagnostic *hcl.Diagnostic) string {
 	}
 	return ""
 }
+
+func fromTotals(address kinds.Address, row kinds.SheetRow) kinds.Finding {
+	return kinds.Warningf(kinds.CodeTotalsRow, "Item made from a row of totals",
+		`%s comes from a row that adds up those above it. Delete the row, or leave it out with an "if" in the "for".%s`,
+		address, row.Sentence()).About(address)
+}

@@ -54,7 +54,7 @@ func readFile(t testing.TB, path string) string {
 }
 
 func TestHCLTranslatesToTheWireForm(t *testing.T) {
-	request := Load(t.Context(), Options{Paths: []string{"testdata/every_field.hcl"}, Env: "staging"})
+	request := Load(t.Context(), Options{Paths: []string{"testdata/every_field.hcl"}})
 	if findings := allFindings(request); len(findings) > 0 {
 		t.Fatal(findings)
 	}

@@ -11,12 +11,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"terrantula/config/confine"
 	"terrantula/config/expr"
-	"terrantula/config/sheet"
 	"terrantula/config/words"
 )
 
@@ -137,11 +134,11 @@ func isState(text []byte) bool { return stateStart.Match(text) && stateField.Mat
 
 // decodeAs returns content as UTF-8. A byte order mark overrides the name.
 func decodeAs(name string, content []byte) ([]byte, error) {
-	named, err := sheet.Encoding(name)
+	named, err := encodingOf(content, name)
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(named.NewDecoder()), content)
+	text, err := named.NewDecoder().Bytes(content)
 	if err != nil {
 		return nil, err
 	}

@@ -131,8 +131,11 @@ func nonconformity(t kinds.Modeled, properties value.Value) string {
 	for name, val := range properties.Members() {
 		if property := t.ItemModel().Properties.Find(name); property != nil {
 			if _, failure := property.Convert(val, value.Declared); failure != nil {
-				return "property " + words.Quote(name) + " is " + value.Brief(val) + ": " +
-					strings.TrimSuffix(failure.Error(), ".")
+				reason := strings.TrimSuffix(failure.Error(), ".")
+				if !strings.Contains(reason, value.Brief(val)) {
+					return "property " + words.Quote(name) + " is " + value.Brief(val) + ": " + reason
+				}
+				return "property " + words.Quote(name) + ": " + reason
 			}
 		} else if _, problem := acceptProperty(t, name, val, value.Declared); problem != nil {
 			return "property " + words.Quote(name) + " is " + value.Brief(val) + ", but the type does not declare it"

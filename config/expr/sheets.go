@@ -31,6 +31,7 @@ type Sheets struct {
 	mutex     sync.RWMutex
 	bySource  map[sheetSource]*decodedSheet
 	byAddress []*decodedSheet
+	totals    map[kinds.SheetRow]bool
 }
 
 type sheetSource struct {
@@ -69,7 +70,10 @@ func (v *Evaluator) parseSheet(text string, notation value.Notation) (sheet.Tabl
 	}
 	decoded := &decodedSheet{text, s.PathOf(text), cmp.Or(notation, usualNotation(table)), table.Lines, table.Starts}
 	if s.bySource == nil {
-		s.bySource = map[sheetSource]*decodedSheet{}
+		s.bySource, s.totals = map[sheetSource]*decodedSheet{}, map[kinds.SheetRow]bool{}
+	}
+	if decoded.path != "" && table.EndsWithTotals(decoded.notation) {
+		s.totals[kinds.SheetRow{File: decoded.path, Line: table.Lines[len(table.Lines)-1]}] = true
 	}
 	s.bySource[sheetSource{text, notation}] = decoded
 	s.byAddress = slices.Insert(s.byAddress, s.countUpTo(addressOf(text)), decoded)
@@ -103,6 +107,13 @@ func (s *Sheets) IsEmpty() bool {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	return len(s.byAddress) == 0
+}
+
+// IsTotals reports whether a row only adds up those above it.
+func (s *Sheets) IsTotals(row kinds.SheetRow) bool {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	return s.totals[row]
 }
 
 // RowOf returns the row of which text is a cell, or a part of one.

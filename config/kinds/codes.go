@@ -74,6 +74,7 @@ const (
 	CodeIgnoredFiles         Code = "passed-over"
 	CodeLocationCredentials  Code = "location-credentials"
 	CodeSchemaDependsOnEnv   Code = "schema-depends-on-env"
+	CodeTotalsRow            Code = "totals-row"
 )
 
 // Findings of a drift scan, an import or a write-back.
@@ -102,4 +103,5 @@ var FailOnCodes = []Code{
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
 	CodeSchemaDependsOnEnv,
+	CodeTotalsRow,
 }

@@ -5,7 +5,7 @@ removed { from = "secret.old" }
 
 entity_type "Cluster" {
   display_name          = "Tenant cluster"
-  description           = "Runs tenants in ${terrantula.env}"
+  description           = "Runs tenants in ${lower("Staging")}"
   labels                = { team = "platform" }
   prevent_destroy       = true
   states                = ["provisioning", "active"]
