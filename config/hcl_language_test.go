@@ -279,7 +279,7 @@ func TestDataFiles(t *testing.T) {
 			files:  files,
 			want:   is(`"data/b.yaml" cannot be decoded: line 1`),
 		},
-		{source: entityWith(`file("latin.csv")`), files: files, want: is(`line 2: …file("latin.csv", "windows-1252")`)},
+		{source: entityWith(`file("latin.csv")`), files: files, want: is(`line 2: …"latin.csv", "windows-1252"`)},
 		{source: entityWith(`file("latin.csv", "windows-1252")`), files: files, want: is(`"x":"a\në"`)},
 		{source: entityWith(`file("latin.csv", "utf-8")`), files: files, want: is(`line 2 is not in the encoding`)},
 		{source: entityWith(`file("latin.csv", "ansi")`), files: files, want: is(`"ansi" is not a known encoding`)},

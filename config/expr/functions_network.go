@@ -89,7 +89,7 @@ func cidrSubnets(network *net.IPNet, numbers []*big.Int) (cty.Value, error) {
 			subnet, wrapped = cidr.NextSubnet(subnet, length)
 		}
 		if wrapped || !network.Contains(subnet.IP) {
-			return cty.NilVal, function.NewArgErrorf(i+1, "the network has no room left for a prefix of %d bits", length)
+			return cty.NilVal, function.NewArgErrorf(i+1, "there is no room left for a prefix of %d bits", length)
 		}
 		subnets[i] = cty.StringVal(subnet.String())
 	}

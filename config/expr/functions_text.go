@@ -89,7 +89,7 @@ func versionCompareFunc() function.Function {
 				if arg.IsMarked() {
 					shown = "the sensitive value"
 				}
-				return cty.NilVal, function.NewArgErrorf(i, `%s is not a version, such as "1.30" or "v2.1.0-rc.1"`, shown)
+				return cty.NilVal, function.NewArgErrorf(i, `%s is not a version, such as "1.30.2"`, shown)
 			}
 		}
 		return cty.NumberIntVal(int64(versions[0].Compare(versions[1]))).WithSameMarks(args...), nil

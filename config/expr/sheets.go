@@ -134,7 +134,7 @@ func (s *Sheets) RowOf(text string) (row kinds.SheetRow, found bool) {
 		return row, false
 	}
 	row = kinds.SheetRow{File: in.path, Line: in.lines[index]}
-	if value.DependsOnNotation(text) {
+	if in.notation.Affects(text) {
 		row.Notation = in.notation
 	}
 	return row, true

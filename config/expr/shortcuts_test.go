@@ -98,7 +98,8 @@ func valueSource(depth int) *rapid.Generator[string] {
 		return scalar
 	}
 	return rapid.OneOf(scalar, rapid.Custom(func(t *rapid.T) string {
-		form := rapid.SampledFrom([]string{"[A]", "[A, B]", "{ a = A }", "{ b = B }", "{ a = A, b = B }"}).Draw(t, "form")
+		forms := []string{"[A]", "[A, B]", "{ a = A }", "{ b = B }", "{ a = A, b = B }"}
+		form := rapid.SampledFrom(forms).Draw(t, "form")
 		inner := valueSource(depth - 1)
 		return strings.NewReplacer("A", inner.Draw(t, "a"), "B", inner.Draw(t, "b")).Replace(form)
 	}))

@@ -44,10 +44,13 @@ func (v Value) notation() Notation {
 	return ""
 }
 
-// DependsOnNotation reports whether text looks like a number, and has more than digits and a sign.
-func DependsOnNotation(text string) bool {
-	digits := strings.TrimLeft(text, "+-")
-	return !isDigits(digits) && strings.Trim(digits, "0123456789.,eE+-"+spacers) == ""
+// Affects reports whether text may convert to a number differently in the notation than without one.
+func (n Notation) Affects(text string) bool {
+	whole, fraction, hasPoint := strings.Cut(strings.TrimLeft(text, "+-"), ".")
+	if isDigits(whole) && isDigits(fraction) {
+		return hasPoint && (n == CommaDecimals || n == EitherMark && len(fraction) == 3)
+	}
+	return n != "" && strings.Trim(text, "0123456789.,eE+-"+spacers) == ""
 }
 
 // spacers separate thousands under either decimal mark: three kinds of space, and the Swiss apostrophes.
@@ -80,7 +83,7 @@ const nameTheMark = `Name the sheet's decimal mark, as in csvdecode(text, ",") o
 
 // number reads text in the notation. It returns errNotNumber for text that is a number in none.
 func (n Notation) number(text string) (Value, error) {
-	if n == "" || !DependsOnNotation(text) {
+	if !n.Affects(text) {
 		return Number(text)
 	}
 	byPoint, pointErr := readNumeral(pointNumeral, text)
