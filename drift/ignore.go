@@ -27,7 +27,8 @@ func parseIgnore(pointers []string) ignoreRules {
 }
 
 // parseExcluded returns the rules, below a property of type t, for those pointers that lead into it. The
-// pointers have no wildcards, but a set has no positions, so a step into one stands for all of its elements.
+// pointers have no wildcards, but a set has no positions, so a step into one stands for all of its elements,
+// and a pointer to a whole element for the set itself.
 func parseExcluded(property string, t value.Type, pointers []string) (rules ignoreRules) {
 	for _, pointer := range pointers {
 		steps := value.PointerSteps(pointer)
@@ -37,7 +38,9 @@ func parseExcluded(property string, t value.Type, pointers []string) (rules igno
 		rule, at := make([]ignoreStep, len(steps)-1), t
 		for i, step := range steps[1:] {
 			rule[i] = ignoreStep{text: step}
-			if at.Base == value.SetOf {
+			if at.Base == value.SetOf && i == len(rule)-1 {
+				rule = rule[:i]
+			} else if at.Base == value.SetOf {
 				rule[i] = ignoreStep{"*", true}
 			}
 			at = at.Child(step)

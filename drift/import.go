@@ -192,7 +192,7 @@ func (im *importer) addEntity(entity *trackedEntity) {
 		if len(im.ambiguities) == 0 { // otherwise these only repeat that error, for every field
 			im.note(c.warnings...)
 		}
-		secrets := parseExcluded(f.name, c.valueType, im.storedSecrets[key.Address()])
+		secrets := im.removableSecrets(entity, f, c.valueType)
 		switch {
 		case f.isRelationship && c.differences != nil:
 			im.targetChanges = append(im.targetChanges, targetChange{key, f.name, entity.edges[f.name], c.actual.Texts()})

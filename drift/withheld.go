@@ -57,6 +57,19 @@ func (m *matcher) findStoredSecrets(entity *trackedEntity) {
 	}
 }
 
+// removableSecrets returns the parts of a property that an import removes. What a blueprint declares stays, because
+// the next apply would only put it back.
+func (m *matcher) removableSecrets(entity *trackedEntity, f field, t value.Type) ignoreRules {
+	pointers := m.storedSecrets[entity.key.Address()]
+	if len(pointers) == 0 {
+		return nil
+	}
+	if mark, _ := entity.stored.PropertyMark(f.name); mark.Declared {
+		return nil
+	}
+	return parseExcluded(f.name, t, pointers)
+}
+
 // hideStoredSecrets returns an entity's properties with a placeholder wherever findStoredSecrets found a value.
 func (m *matcher) hideStoredSecrets(address kinds.Address, properties value.Value) value.Value {
 	for property, held := range properties.Members() {
@@ -102,6 +115,6 @@ func (m *matcher) storedSecretWarning() kinds.Findings {
 	}
 	return kinds.Findings{kinds.Warningf(kinds.CodeStoredSecret, "The catalog may hold a secret",
 		"The catalog has a value where the state has a sensitive one: %s. If a blueprint declares it, remove it there; "+
-			`otherwise "terrantula import-terraform" removes it. Then clear it from history with "terrantula catalog compact", `+
-			"and change the secret.", words.List(places, 5)).About(addresses...)}
+			`otherwise "terrantula import-terraform" removes it. Then clear it from history with `+
+			`"terrantula catalog compact -before 0s", and change the secret.`, words.List(places, 5)).About(addresses...)}
 }
