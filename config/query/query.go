@@ -136,7 +136,7 @@ func (e *Expression) Value(ctx context.Context, self cty.Value) (value.Value, er
 		if slices.Contains(allFields, name) {
 			scope.Variables[name] = attribute(self, name)
 		} else {
-			scope.Variables[name] = attribute(self.GetAttr(Properties), name)
+			scope.Variables[name] = attribute(attribute(self, Properties), value.Normalize(name))
 		}
 	}
 	result, diagnostics := e.program.Value(ctx, scope)
@@ -162,7 +162,7 @@ func (e *Expression) Value(ctx context.Context, self cty.Value) (value.Value, er
 }
 
 func attribute(object cty.Value, name string) cty.Value {
-	if object.Type().HasAttribute(name) {
+	if object.Type().IsObjectType() && object.Type().HasAttribute(name) {
 		return object.GetAttr(name)
 	}
 	return cty.NullVal(cty.DynamicPseudoType)

@@ -31,6 +31,12 @@ entity_type "Cluster" {
   }
   property "nodes" { type = integer }
 
+  rule "sized" {
+    condition = terrantula.env != "prod" || self.properties.nodes >= 3
+    message   = "${self.name} is too small."
+    severity  = "warning"
+  }
+
   metric "tenants" {
     unit              = "tenants"
     relationship_type = relationship_type.runs_on

@@ -1,7 +1,7 @@
 import type { ApplyCall, ApplyResult } from './apply.js'
 import { Connection, type Query } from './connection.js'
 import type { DriftEvents, DriftEventQuery } from './drift.js'
-import type { Entities, EntityQuery } from './entities.js'
+import type { Audit, DiffCall, Entities, EntityQuery, EnvironmentDiff, QueryCall } from './entities.js'
 import type { Drift } from './scans.js'
 import type { Call } from './scope.js'
 
@@ -12,6 +12,10 @@ export interface Client {
   readonly entities: Entities
   /** Plans or applies a request. Items that fail (207) do not throw: look at `failed`. */
   apply(call: ApplyCall): Promise<ApplyResult>
+  /** Judges the environment by its rules and limits. */
+  audit(call: Call): Promise<Audit>
+  /** Compares the environment with another. */
+  diff(call: DiffCall): Promise<EnvironmentDiff>
 }
 
 /** Returns a client of the server at `baseUrl`, which may end in a proxy's path prefix. It sends nothing yet. */
@@ -41,7 +45,11 @@ export function createClient(baseUrl: string | URL, token: string): Client {
     entities: {
       list: (query) => server.get(query, ['entities'], entityParameters(query)),
       iterate: (query) => server.iterate(query, ['entities'], entityParameters(query)),
+      query: (call) => server.get(call, ['query'], queryParameters(call)),
+      impact: (call) => server.get(call, ['entities', call.name, 'impact'], { entityType: call.entityType }),
     },
+    audit: (call) => server.get(call, ['audit']),
+    diff: (call) => server.get(call, ['diff'], { to: call.to }),
     apply: (call) => postFields(call, ['apply']),
   }
 }
@@ -50,6 +58,11 @@ function driftParameters({ status, kind, entityId, since, limit }: DriftEventQue
   return { status, kind, entityId, since: since instanceof Date ? since.toISOString() : since, limit }
 }
 
-function entityParameters({ entityType, state, cell, labels = {}, limit }: EntityQuery): Query {
-  return { entityType, state, cell, label: Object.entries(labels).map(([key, value]) => `${key}=${value}`), limit }
+function entityParameters({ entityType, state, cell, labels = {}, where, limit }: EntityQuery): Query {
+  return { entityType, state, cell, label: Object.entries(labels).map(([key, value]) => `${key}=${value}`), where, limit }
+}
+
+function queryParameters(call: QueryCall): Query {
+  const { columns, sort, reverse, countBy } = call
+  return { ...entityParameters(call), columns: columns?.join(', '), sort, reverse: reverse ? 'true' : undefined, countBy }
 }

@@ -145,6 +145,14 @@ async function testEntities(): Promise<void> {
   same(await entities.list({ ...scope, state: 'draining' }), [])
   same(await collect(entities.iterate({ ...scope, entityType: 'Cluster', limit: 2 })), clusters)
   hasFields<Entity>(clusters[0]!, { kind: 1, id: 1, entityType: 1, name: 1, state: 1, properties: 1, labels: 1, cells: 1, metrics: 1 })
+  same((await entities.list({ ...scope, entityType: 'Cluster', where: 'region == "eu-west-1"' })).map((entity) => entity.name), ['euw1'])
+  const names = await entities.query({ ...scope, entityType: 'Cluster', columns: ['name', 'upper(name)'], sort: 'name', reverse: true })
+  same([names.columns, names.rows?.[0], names.leftOutForNull], [['name', 'upper(name)'], ['use1', 'USE1'], 0])
+  same((await entities.query({ ...scope, entityType: 'Cluster', countBy: 'type' })).counts, [{ value: 'Cluster', count: 3 }])
+  await refused(400, () => entities.query({ ...scope, where: 'nmae' }))
+  same((await entities.impact({ ...scope, name: 'use1' }))[0]?.depth, 1)
+  same(await client.audit(scope), { rules: [], findings: [] })
+  same(await client.diff({ ...scope, to: 'default' }), { from: 'default', to: 'default', changes: [] })
 }
 
 async function testFailures(): Promise<void> {
