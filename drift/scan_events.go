@@ -44,7 +44,7 @@ func (s *scanner) updateEvent(entity *trackedEntity, f field, c *comparison) {
 		event.Subject = state.RelationshipSubject
 	} else {
 		event.Ignore = c.from.rule().Ignore
-		event.Excluded = append(withheld, entity.repeatedTags(c.from, f)...)
+		event.Excluded = slices.Concat(withheld, entity.repeatedTags(c.from, f))
 		event.AlsoSets = entity.tagCopies(c.from, f)
 	}
 	s.live = append(s.live, event)

@@ -119,7 +119,9 @@ func locationOf(finding kinds.Finding) string {
 	if finding.Range.Line == 0 {
 		place = "on " + words.Visible(finding.Range.File)
 	}
-	if len(finding.Addresses) > 0 {
+	// These are about the entities that suffer, but are shown at the item that causes it.
+	isAboutOthers := finding.Code == kinds.CodeRuleFailed || finding.Code == kinds.CodeOverLimit
+	if len(finding.Addresses) > 0 && !isAboutOthers {
 		place += ", in " + words.Clip(blockHeader(finding.Addresses[0]), maxSnippet)
 	}
 	return place + ":"
