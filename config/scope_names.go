@@ -108,7 +108,7 @@ func (v nameChecker) unknownRoot(name string, alone bool) kinds.Finding {
 		hint = ` Did you mean "var"?`
 	case name == "path" && !alone:
 		hint = " A relative path already starts at the blueprint file's directory."
-	case hint == "" || alone:
+	case hint == "" || alone || name == "self": // which is no misspelling of "cell"
 		hint = v.hint
 	}
 	return kinds.Errorf(kinds.CodeExpression, "Unknown name", "Nothing here is named %s.%s", quoteBrief(name), hint)

@@ -327,6 +327,12 @@ func (d differ) lines(depth int, before, after []string) {
 	})
 }
 
+// hasParts reports whether a value is an object, takes several lines, or is text that holds a JSON object.
+func hasParts(v value.Value) bool {
+	_, fits := inline(v)
+	return !fits || v.Shape() == value.ObjectShape || strings.HasPrefix(v.Scalar(), `{"`)
+}
+
 func (d differ) elements(depth int, before, after value.Value) {
 	format := func(list value.Value) []string {
 		texts := make([]string, list.Len())
@@ -336,7 +342,10 @@ func (d differ) elements(depth int, before, after value.Value) {
 		return texts
 	}
 	align(format(before), format(after), func(start, end int) {
-		if _, fits := inline(before.Index(start)); !fits {
+		_, firstFits := inline(before.Index(start))
+		_, secondFits := inline(before.Index(min(start+1, end-1)))
+		_, lastFits := inline(before.Index(end - 1))
+		if !firstFits || !secondFits || !lastFits { // only these can be shown
 			d.hidden(depth, end-start, "element")
 			return
 		}
@@ -345,12 +354,13 @@ func (d differ) elements(depth int, before, after value.Value) {
 		})
 	}, func(edit lcs.Diff) {
 		i, j := edit.Start, edit.ReplStart
-		// An object that replaces another is shown as an edit of it.
+		// Short elements are removed and added whole. A larger one that replaces its like is shown as an edit of it.
 		for ; i < edit.End && j < edit.ReplEnd; i, j = i+1, j+1 {
-			if before.Index(i).Shape() != value.ObjectShape || after.Index(j).Shape() != value.ObjectShape {
+			old, now := before.Index(i), after.Index(j)
+			if old.Shape() != now.Shape() || !hasParts(old) && !hasParts(now) {
 				break
 			}
-			d.value(depth, "", before.Index(i), after.Index(j), ",", "element")
+			d.value(depth, "", old, now, ",", "element")
 		}
 		for ; i < edit.End; i++ {
 			d.wholeValue(depth, removed, "", before.Index(i), ",")

@@ -22,7 +22,7 @@ func (t *Text) andMore(total, shown int) {
 func (t *Text) Events(page drift.Page, status state.EventStatus) {
 	switch {
 	case len(page.Events) > 0:
-		t.eventTable(page.Events, status != state.Open, (*drift.Event).ShortID)
+		t.eventTable(eachOnItsOwn(groupEvents(page.Events)), status != state.Open, (*drift.Event).ShortID)
 	case status == "":
 		t.Linef("There are no drift events.")
 	default:
@@ -40,15 +40,15 @@ func (t *Text) MoreEvents(page drift.Page) {
 		len(page.Events), drift.MaxLimit)
 }
 
-func (t *Text) eventTable(events []drift.Event, withStatus bool, idOf func(*drift.Event) string) {
+func (t *Text) eventTable(groups []eventGroup, withStatus bool, idOf func(*drift.Event) string) {
 	header := []string{"ID", "ENTITY", "FIELD", "CATALOG", "ACTUAL", "FIRST SEEN"}
 	if withStatus {
 		header = append(header, "STATUS")
 	}
-	rows := make([][]string, len(events))
-	for i := range events {
-		event := &events[i]
-		field, catalog, actual := firstDifference(event)
+	rows := make([][]string, len(groups))
+	for i, group := range groups {
+		event := group[0]
+		field, catalog, actual := group.firstDifference()
 		row := []string{
 			idOf(event), event.EntityTypeName + " " + event.EntityName, field, catalog, actual,
 			timestamp(event.FirstDetectedAt), describeStatus(event),
@@ -82,7 +82,7 @@ func (t *Text) Event(event drift.Event, commands Commands) {
 	t.Linef("Event:     %s\nStatus:    %s", event.ID, status)
 	t.Linef("Source:    %s\nResource:  %s", words.Visible(event.Source), words.Visible(event.ResourceAddress))
 	t.Linef("Seen:      first %s, last %s\n", timestamp(event.FirstDetectedAt), timestamp(event.DetectedAt))
-	differ{Text: t}.event(&event)
+	differ{Text: t}.events(eventGroup{&event})
 	switch id := event.ShortID(); event.Status {
 	case state.Snoozed:
 		t.Linef("To end the snooze:\n  %s", commands.Line("drift wake", id))

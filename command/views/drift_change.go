@@ -115,15 +115,30 @@ func formatTargets(names []string, limit int) string {
 	return words.List(formatted, limit)
 }
 
-func (d differ) event(event *drift.Event) {
-	d.write("  ", d.paint(bold, "# "+event.Entity().String()), " has drifted (catalog -> state)\n")
-	d.line(0, changed, blockHeader(event.Entity()), " {")
-	if event.RelationshipType() != "" {
-		d.eventField(1, event)
-	} else {
+// events diffs an entity from the catalog to the state.
+func (d differ) events(group eventGroup) {
+	entity, what := group[0].Entity(), " has drifted"
+	if group[0].Replaced {
+		what += ": " + words.Visible(group[0].ResourceAddress) + " was replaced"
+	}
+	d.write("  ", d.paint(bold, "# "+entity.String()), what, " (catalog -> state)\n")
+	d.line(0, changed, blockHeader(entity), " {")
+	catalog, actual := value.Object(), value.Object()
+	for _, event := range group {
+		if event.RelationshipType() == "" {
+			was, now := event.DiffValues()
+			catalog, actual = catalog.With(event.FieldPath, was), actual.With(event.FieldPath, now)
+		}
+	}
+	if catalog.Len()+actual.Len() > 0 {
 		d.line(1, changed, "properties = {")
-		d.eventField(2, event)
+		d.members(2, catalog, actual, "")
 		d.line(1, unchanged, "}")
+	}
+	for _, event := range group {
+		if event.RelationshipType() != "" {
+			d.eventField(1, event)
+		}
 	}
 	d.line(0, unchanged, "}")
 	d.write("\n")

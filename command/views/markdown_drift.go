@@ -12,12 +12,13 @@ import (
 func ScanMarkdown(scan Scan, lines SourceLines, footer Footer) *Markdown {
 	m := &Markdown{summary: scan.verdict(), footer: footer.String()}
 	rest := scan.UnlistedFindings()
-	events, steps, sources := scan.Events, scan.eventSteps(), scan.sourcesRead()
+	events, sources := groupEvents(scan.Events), scan.sourcesRead()
+	steps := append(scan.eventSteps(), scan.replacementSteps()...)
 	m.addFindings("Errors", extractFindings(&rest, ofSeverity(kinds.Error)), lines)
 	m.add(&section{
 		title: "Open events", language: "diff", noun: "event", count: len(events),
 		entry: func(i int) string {
-			line := fmt.Sprintf("%s  %s  %s", scan.idOf(&events[i]), events[i].Entity(), describeEvent(&events[i]))
+			line := fmt.Sprintf("%s  %s  %s", scan.idOf(events[i][0]), events[i][0].Entity(), events[i].describe())
 			return "! " + words.Visible(line) + "\n"
 		},
 	})
@@ -42,7 +43,7 @@ func ScanMarkdown(scan Scan, lines SourceLines, footer Footer) *Markdown {
 		title: "Show " + words.Count(len(events), "difference"), language: "diff", noun: "difference", folded: true,
 		count: len(events),
 		entry: func(i int) string {
-			return capture(func(t *Text) { differ{Text: t, marksFirst: true}.event(&events[i]) })
+			return capture(func(t *Text) { differ{Text: t, marksFirst: true}.events(events[i]) })
 		},
 	})
 	m.add(&section{

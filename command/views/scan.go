@@ -29,12 +29,12 @@ func (t *Text) Scan(scan Scan) {
 	for _, source := range scan.sourcesRead() {
 		t.sourceRead(source, "")
 	}
-	if len(scan.Events) > 0 {
+	if groups := groupEvents(scan.Events); len(groups) > 0 {
 		t.Linef("")
-		t.eventTable(scan.Events[:min(maxListed, len(scan.Events))], false, scan.idOf)
-		t.andMore(len(scan.Events), maxListed)
+		t.eventTable(groups[:min(maxListed, len(groups))], false, scan.idOf)
+		t.andMore(len(groups), maxListed)
 	}
-	t.steps(scan.eventSteps(), "")
+	t.steps(append(scan.eventSteps(), scan.replacementSteps()...), "")
 	for _, list := range scan.lists() {
 		t.Linef("\n%s:", list.title)
 		for i := range min(list.limit, list.count) {

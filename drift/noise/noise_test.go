@@ -28,19 +28,43 @@ func TestTables(t *testing.T) {
 		}
 		seen[r] = true
 	}
-	// Every row has an effect, and none has one on the user's own keys.
+}
+
+// isHidden reports whether a key of a block is left out of the comparison.
+func isHidden(resourceType, block, key string) bool {
+	holder := value.List(value.Object(value.Member{Key: key, Value: value.Int(1)}))
+	return WithoutBookkeeping(resourceType, block, holder).Index(0).Get(key).IsNull()
+}
+
+func TestEveryRuleHoldsAndItsNearMissesAreDrift(t *testing.T) {
+	example := strings.NewReplacer("*", "x").Replace
 	for _, r := range bookkeeping {
-		resourceType := strings.ReplaceAll(r.types, "*", "x")
+		resourceType := example(r.types)
 		parent, name, isNested := strings.Cut(r.name, "/")
 		if !isNested {
 			parent, name = "block", r.name
 		}
-		block := value.Object(value.Member{Key: name, Value: value.Int(1)})
-		if !WithoutBookkeeping(resourceType, parent, value.List(block)).Index(0).Get(name).IsNull() {
-			t.Errorf("the row %v has no effect", r)
+		for what, isWrong := range map[string]bool{
+			"has no effect":            !isHidden(resourceType, parent, name),
+			"hides a tag":              isHidden(resourceType, "tags", name),
+			"hides a longer name":      isHidden(resourceType, parent, "max_"+name),
+			"holds for other types":    r.types != "*" && isHidden("other_"+resourceType, parent, name),
+			"holds outside its parent": isNested && isHidden(resourceType, "block", name),
+		} {
+			if isWrong {
+				t.Errorf("the row %v %s", r, what)
+			}
 		}
-		if !WithoutBookkeeping(resourceType, "tags", block).Equal(block) {
-			t.Errorf("the row %v hides a tag", r)
+	}
+	for _, r := range content {
+		provider, _, _ := strings.Cut(example(r.types), "_")
+		if isHidden(example(r.types), "block", r.name) || !isHidden(provider+"_other", "block", r.name) {
+			t.Errorf("the row %v is no exception", r)
+		}
+	}
+	for _, r := range userKeys {
+		if isHidden(example(r.types), example(r.name), "etag") || !isHidden("other", "block", "etag") {
+			t.Errorf("the row %v has no effect", r)
 		}
 	}
 }
@@ -67,6 +91,13 @@ func TestBookkeeping(t *testing.T) {
 		{"kubernetes_manifest", "object", `{"spec": {"etag": X}}`, true},
 		{"google_storage_bucket_object", "generation", `X`, true},
 		{"google_compute_instance", "metadata", `{"etag": X}`, true},
+		{"google_sql_database_instance", "settings", `[{"version": X}]`, false},
+		{"google_sql_database_instance", "database_version", `X`, true},
+		{"google_os_login_ssh_public_key", "fingerprint", `X`, true},
+		{"google_bigquery_table", "expiration_time", `X`, true},
+		{"aws_secretsmanager_secret", "last_changed_date", `X`, true},
+		{"aws_eks_cluster", "platform_version", `X`, true},
+		{"helm_release", "set_wo_revision", `X`, true},
 		{"helm_release", "metadata", `[{"revision": X}]`, false},
 		{"helm_release", "metadata", `[{"version": X}]`, true},
 		{"aws_ecs_task_definition", "revision", `X`, true},
