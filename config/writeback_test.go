@@ -104,6 +104,31 @@ func TestWriteBackFindsTheValueInADataFile(t *testing.T) {
 	}
 }
 
+func TestWriteBackKeepsADataFilesEncoding(t *testing.T) {
+	utf16 := func(text string) string {
+		encoded, _ := utf16Of([]byte{0xFF, 0xFE}).NewEncoder().String(text)
+		return encoded
+	}
+	const latin = "name;city\r\nb;Malm\xf6\r\na;K\xf6ln\r\n"
+	for _, c := range []struct{ arguments, before, city, after string }{
+		{`, "windows-1252"`, latin, "Zürich", strings.Replace(latin, "K\xf6ln", "Z\xfcrich", 1)},
+		{`, "windows-1252"`, latin, "Łódź", latin},
+		{"", utf16("name\tcity\r\na\tKöln\r\n"), "Łódź", utf16("name\tcity\r\na\tŁódź\r\n")},
+		{"", "\uFEFFname,city\nb,Malmo\u0308\na,Köln", "Łódź", "\uFEFFname,city\nb,Malmo\u0308\na,Łódź"},
+	} {
+		inDirectory(t, map[string]string{"t.csv": c.before, "main.hcl": fmt.Sprintf(`entity "T" "all" {
+			for_each   = { for row in csvdecode(file("t.csv"%s)) : row.name => row }
+			properties = { city = each.value.city }
+		}
+		`, c.arguments)})
+		city := NewEdit(kinds.EntityAddress("T", "a"), value.Text(c.city), "properties", "city")
+		made, findings := WriteBack(t.Context(), Options{}, Load(t.Context(), Options{}), []Edit{city})
+		if got := readFile(t, "t.csv"); got != c.after || len(made)+len(findings) != 1 {
+			t.Errorf("%s into %q: got %q, %v", c.city, c.before, got, findings)
+		}
+	}
+}
+
 // largeSheet writes a blueprint over 10,000 rows, and returns 1,000 edits.
 func largeSheet(tb testing.TB) (edits []Edit) {
 	var sheet strings.Builder

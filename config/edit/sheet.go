@@ -19,8 +19,6 @@ var (
 	errFormula = errors.New("a spreadsheet would run the new value as a formula")
 	errPadded  = errors.New("a cell cannot hold a carriage return, or white space at either end")
 
-	// Spreadsheets for East Asian languages also take the full-width signs.
-	formulaStart = regexp.MustCompile(`^[=+\-@＝＋－＠]`)
 	signedNumber = regexp.MustCompile(`^[+-]\d+(?:[.,]\d+)?$`)
 	pointDecimal = regexp.MustCompile(`^-?\d+\.\d+$`)
 	// Where a comma may be the decimal mark, a point before three digits may separate thousands.
@@ -68,7 +66,7 @@ func (l *sheetLayout) set(steps []string, from, to value.Value) (Change, error) 
 		return change, nil
 	case strings.TrimSpace(cell) != cell || strings.Contains(cell, "\r"):
 		return change, errPadded
-	case formulaStart.MatchString(cell) && !signedNumber.MatchString(cell):
+	case sheet.IsFormula(cell) && !signedNumber.MatchString(cell):
 		return change, errFormula
 	}
 	if strings.HasPrefix(l.text[span.Start:span.End], `"`) || strings.ContainsAny(cell, l.Separators+"\"\n") {
