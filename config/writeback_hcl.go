@@ -79,7 +79,9 @@ func (f *hclFile) lastStepOf(address writtenAddress) *edit.Literal {
 
 func (f *hclFile) literalOf(e hclsyntax.Expression) *edit.Literal {
 	span := e.Range()
-	l := &edit.Literal{Syntax: hclSyntax, Position: positionOf(startOf(span)), Start: span.Start.Byte, End: span.End.Byte}
+	l := &edit.Literal{
+		Syntax: hclSyntax, Position: positionOf(startOf(span)), Start: span.Start.Byte, End: span.End.Byte,
+	}
 	switch e := e.(type) {
 	case *hclsyntax.ObjectConsExpr:
 		l.Shape, l.Plain = value.ObjectShape, true

@@ -89,7 +89,8 @@ func TestWriteBackFindsTheValueInADataFile(t *testing.T) {
 		{"b.txt", `{ for f in fileset(".", "*.txt") : trimsuffix(f, ".txt") => jsondecode(file(f)) }`, `each.value`},
 	} {
 		given := map[string]string{"main.hcl": fmt.Sprintf(
-			"locals { all = %s }\nentity \"T\" \"all\" {\nfor_each = local.all\nproperties = %s\n}\n", c.forEach, c.properties)}
+			"locals { all = %s }\nentity \"T\" \"all\" {\nfor_each = local.all\nproperties = %s\n}\n",
+			c.forEach, c.properties)}
 		for name, text := range files {
 			given[name] = strings.Replace(text, "«7»", "7", 1)
 		}

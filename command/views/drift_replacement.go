@@ -74,9 +74,10 @@ func (s Scan) replacementSteps() []step {
 			continue
 		}
 		filter := []string{"-kind", group[0].EntityTypeName, "-entity", group[0].EntityName}
+		accept := s.Commands.Line("drift accept", append([]string{"-all"}, filter...)...)
 		return []step{
 			{purpose: "To list the events of a replaced entity:", command: s.Commands.Line("drift list", filter...)},
-			{purpose: "To accept them all:", command: s.Commands.Line("drift accept", slices.Insert(filter, 0, "-all")...)},
+			{purpose: "To accept them all:", command: accept},
 		}
 	}
 	return nil

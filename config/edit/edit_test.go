@@ -105,7 +105,8 @@ func TestChangesOfOnePlace(t *testing.T) {
 		made, _ := file.Set(pointer, value.Int(to))
 		return made
 	}
-	if got, err := file.Apply(change("/b", 2), change("/a/0", 3), change("/b", 2)); string(got) != `{"a": [3], "b": 2}` {
+	got, err := file.Apply(change("/b", 2), change("/a/0", 3), change("/b", 2))
+	if string(got) != `{"a": [3], "b": 2}` {
 		t.Errorf("got %q, %v", got, err)
 	}
 	for _, other := range []Change{change("/a/0", 4), change("/a", 3)} {

@@ -56,7 +56,8 @@ func parseYAML(text string) (value.Value, bool) {
 	if !strings.HasPrefix(firstLine, "#") {
 		firstLine = ""
 	}
-	whole := value.List(value.Text(strings.TrimSpace(firstLine)), value.TextList(form.comments), value.List(documents...))
+	whole := value.List(
+		value.Text(strings.TrimSpace(firstLine)), value.TextList(form.comments), value.List(documents...))
 	return whole, len(documents) > 0 && !form.hasRepeatedKey
 }
 
