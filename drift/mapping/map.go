@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -162,7 +163,7 @@ func (m *compiledMap) defaultName(in *instance) string {
 	return value.Normalize(name)
 }
 
-func (m *compiledMap) observeProperties(in *instance, observation *Observation) (err error) {
+func (m *compiledMap) observeProperties(in *instance, observation *Observation) error {
 	names := m.propertyNames
 	if m.Open {
 		names = in.Names()
@@ -179,7 +180,8 @@ func (m *compiledMap) observeProperties(in *instance, observation *Observation) 
 			members = append(members, value.Member{Key: name, Value: observation.withhold(result.value, result.marks, name)})
 		}
 	}
-	observation.Properties, err = value.Object(members...).MarshalJSON()
+	text, err := value.Object(members...).MarshalJSON()
+	observation.Properties = bytes.Clone(text) // without spare capacity, because a scan holds all of these at once
 	return err
 }
 

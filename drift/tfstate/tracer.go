@@ -137,9 +137,11 @@ func accountParts(id []byte) [][]byte {
 func (t *Tracer) Each(visit func(*Instance) error) error {
 	slices.Sort(t.identifiers)
 	t.secrets.finish(t.identifiers)
+	all := t.kept
+	t.kept, t.identifiers = nil, nil
 	i := &Instance{}
-	for at, kept := range t.kept {
-		t.kept[at] = keptInstance{} // so that its memory is freed while the caller's grows
+	for at, kept := range all {
+		all[at] = keptInstance{} // so that its memory is freed while the caller's grows
 		res := kept.resource
 		*i = Instance{
 			Address: kept.address, Module: res.module, Type: res.typeName, Name: res.name, Key: kept.key,
