@@ -18,6 +18,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"terrantula/config/words"
+	"terrantula/state/network"
 )
 
 // s3Client builds the session's one client when a state or a catalog first needs it.
@@ -51,7 +52,10 @@ func (s *session) newS3Client() (*s3.Client, error) {
 		options.DefaultRegion = defaultAWSRegion
 		options.HTTPClient = awshttp.NewBuildableClient().
 			WithDialerOptions(func(dialer *net.Dialer) { dialer.Timeout = connectTimeout }).
-			WithTransportOptions(func(transport *http.Transport) { transport.ResponseHeaderTimeout = awsHeaderTimeout })
+			WithTransportOptions(func(transport *http.Transport) {
+				transport.ResponseHeaderTimeout = awsHeaderTimeout
+				transport.MaxIdleConnsPerHost = network.ConcurrentReads
+			})
 		if id, secret := getenv("AWS_ACCESS_KEY_ID"), getenv("AWS_SECRET_ACCESS_KEY"); id != "" && secret != "" {
 			options.Credentials = credentials.NewStaticCredentialsProvider(id, secret, getenv("AWS_SESSION_TOKEN"))
 		}

@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -12,13 +11,14 @@ import (
 )
 
 func (s *session) tfcAccount() (source.TFCAccount, error) {
-	written := cmp.Or(s.process.Getenv("TFE_ADDRESS"), defaultTFCHost)
+	name, written := s.firstVariable("TFE_ADDRESS", "TF_CLOUD_HOSTNAME")
+	written = cmp.Or(written, defaultTFCHost)
 	if !strings.Contains(written, "://") {
 		written = "https://" + written
 	}
 	address := parseServerURL(written)
 	if address == nil {
-		return source.TFCAccount{}, errors.New("TFE_ADDRESS is not a server's address; write it as https://HOST[:PORT]")
+		return source.TFCAccount{}, fmt.Errorf("%s is not a server's address; write it as [https://]HOST[:PORT]", name)
 	}
 	variables := tokenVariables(address)
 	for _, variable := range variables {

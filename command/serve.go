@@ -35,7 +35,8 @@ var serveCommand = definition{
 		f.text(&sv.listen, "listen", "The `ADDRESS` to listen on. Default: 127.0.0.1:8420.")
 		f.text(&sv.stateRoot, "state-root",
 			"Sources' paths resolve under `DIR`/ORG/PROJECT, and cannot leave it. Default: the working directory.")
-		f.list(&sv.allowedHosts, "allow-host", "A `HOST` or S3 bucket that the server may reach.")
+		f.list(&sv.allowedHosts, "allow-host",
+			"A `HOST`, S3 bucket, gs://BUCKET or azurerm://ACCOUNT that the server may reach.")
 		f.text(&sv.certificate, "tls-cert", "Serve HTTPS with the certificate chain in `FILE`.")
 		f.text(&sv.key, "tls-key", "The certificate's private key `FILE`.")
 		return withLocal(sv.run)
@@ -90,16 +91,11 @@ func (sv *serveOptions) config(s *session, catalog *backend.Local) (server.Confi
 		Catalog: *catalog, Version: version,
 		ExtraState: s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"), ExtraFinder: unconfined,
 		Finder: func(project state.ProjectKey) *source.Finder {
-			return &source.Finder{
-				LockTimeout: unconfined.LockTimeout,
-				Transport:   unconfined.Transport,
-				BasicAuth:   unconfined.BasicAuth,
-				S3:          unconfined.S3,
-				TFC:         unconfined.TFC,
-				Confine: &source.Confinement{
-					Directory: filepath.Join(cmp.Or(sv.stateRoot, "."), project.Org, project.Name), Allowed: allowed,
-				},
+			confined := *unconfined
+			confined.Confine = &source.Confinement{
+				Directory: filepath.Join(cmp.Or(sv.stateRoot, "."), project.Org, project.Name), Allowed: allowed,
 			}
+			return &confined
 		},
 		Logger: hclog.New(&hclog.LoggerOptions{
 			Name: "terrantula", Output: s.process.Stderr, JSONFormat: !isTerminal(s.process.Stderr),

@@ -14,8 +14,8 @@ type stateFlags struct{ choice drift.Choice }
 func (sf *stateFlags) declare(f *flags) {
 	f.argumentHint = "; to name a state, use -state"
 	f.list(&sf.choice.States, "state",
-		"Read the state at `LOCATION`: a path, s3://bucket/key (both take * and **), https://..., "+
-			"tfc://org/workspace, or - for standard input. "+
+		"Read the state at `LOCATION`: a path, s3://bucket/key, gs://bucket/key, "+
+			"azurerm://account/container/key (all take * and **), https://..., tfc://org/workspace, or - for standard input. "+
 			"Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
 	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.",
 		func(resourceType, entityType string) {

@@ -6,15 +6,19 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"terrantula/state/network"
 )
+
+const errPartialListing network.Problem = "the server lists only part of the bucket; name each state without *"
 
 // bucket is a cloud's store of objects. Its methods retry, and their errors contain no credentials.
 type bucket interface {
 	// list calls visit with every key that starts with prefix, in any order, and fails if the listing is
 	// incomplete. Unless deeper is set, it may leave out keys that have a slash after the prefix.
 	list(ctx context.Context, prefix string, deeper bool, visit func(key string)) error
-	// read is State.Read for one object.
-	read(ctx context.Context, key string, consume func(io.Reader) error) error
+	// download is a ConditionalRead of one object. It does not start over if the body is cut off.
+	download(ctx context.Context, key, known string, consume func(io.Reader) error) (version string, err error)
 }
 
 // objectLocation is a parsed SCHEME://BUCKET/KEY. The scheme is as written.
@@ -26,9 +30,15 @@ type objectLocation struct {
 func parseObjectLocation(location string) (objectLocation, error) {
 	scheme, rest, _ := strings.Cut(location, "://")
 	name, key, _ := strings.Cut(rest, "/")
-	if name == "" || key == "" || strings.ContainsAny(name, "*:@?# ") {
-		return objectLocation{}, fmt.Errorf("it does not name an object; write %sBUCKET/KEY, "+
-			"with any * in the key and the credentials in the environment", typeOf(location))
+	form := typeOf(location) + "BUCKET/KEY"
+	if typeOf(location) == "azurerm://" {
+		form = azureForm
+	}
+	// Outside S3, what follows ? or # is taken for a credential, such as a SAS token, and is never shown or stored.
+	hasQuery := typeOf(location) != "s3://" && strings.ContainsAny(key, "?#")
+	if name == "" || key == "" || strings.ContainsAny(name, "*:@?# ") || hasQuery {
+		return objectLocation{}, fmt.Errorf("it does not name an object; write %s, "+
+			"with any * in the key and the credentials in the environment", form)
 	}
 	return objectLocation{scheme, name, pattern(key)}, nil
 }
@@ -42,16 +52,18 @@ func (l objectLocation) allowListName() string {
 	return strings.ToLower(l.scheme) + "://" + l.bucket
 }
 
-func findObjects(ctx context.Context, b bucket, location objectLocation) ([]State, error) {
+func findObjects(ctx context.Context, b bucket, location objectLocation, retry network.RetryPolicy) ([]State, error) {
 	keys, err := matchKeys(ctx, b, location.key)
 	if err != nil {
 		return nil, err
 	}
 	states := make([]State, len(keys))
 	for i, key := range keys {
-		read := func(ctx context.Context, consume func(io.Reader) error) error { return b.read(ctx, key, consume) }
+		download := func(ctx context.Context, known string, consume func(io.Reader) error) (string, error) {
+			return b.download(ctx, key, known, consume)
+		}
 		object := location.scheme + "://" + location.bucket + "/" + key
-		states[i] = State{Location: object, Identity: Clean(object), Read: read}
+		states[i] = remoteState(object, Clean(object), retry, download)
 	}
 	return states, nil
 }

@@ -74,18 +74,29 @@ func (next onDisk) find(_ context.Context, f *Finder, location string) ([]State,
 type onHosts func(access hostAccess, location string) ([]State, error)
 
 type hostAccess struct {
-	transport  http.RoundTripper
-	retry      network.RetryPolicy
-	basicAuth  *url.Userinfo
-	tfcAccount func() (TFCAccount, error)
+	transport    http.RoundTripper
+	urlTransport func() (http.RoundTripper, error) // for http(s) locations
+	retry        network.RetryPolicy
+	basicAuth    *url.Userinfo
+	tfcAccount   func() (TFCAccount, error)
 }
 
 func (next onHosts) find(_ context.Context, f *Finder, location string) ([]State, error) {
-	transport := cmp.Or(f.Transport, http.DefaultTransport)
-	if f.Confine != nil {
-		transport = f.Confine.Allowed.Guard(transport)
+	guard := func(transport http.RoundTripper) http.RoundTripper {
+		if f.Confine != nil {
+			return f.Confine.Allowed.Guard(transport)
+		}
+		return cmp.Or(transport, http.DefaultTransport)
 	}
-	return next(hostAccess{transport: transport, retry: f.Retry, basicAuth: f.BasicAuth, tfcAccount: f.TFC}, location)
+	access := hostAccess{transport: guard(f.Transport), retry: f.Retry, basicAuth: f.BasicAuth, tfcAccount: f.TFC}
+	access.urlTransport = func() (http.RoundTripper, error) {
+		if f.URLTransport == nil {
+			return access.transport, nil
+		}
+		transport, err := f.URLTransport()
+		return guard(transport), err
+	}
+	return next(access, location)
 }
 
 // inBucket is for a location of the form SCHEME://BUCKET/KEY. The function only opens the bucket, since
@@ -96,8 +107,11 @@ type inBucket func(access bucketAccess, name string) (bucket, error)
 // bucketAccess has each cloud's client. The operator chooses their endpoints, so those need not be on
 // the allow-list. For that reason the clients of a confined Finder must not follow redirects.
 type bucketAccess struct {
-	retry    network.RetryPolicy
-	s3Client func() (*s3.Client, error)
+	retry        network.RetryPolicy
+	s3Client     func() (*s3.Client, error)
+	transport    http.RoundTripper // for a restAPI, which never follows one
+	gcsAccount   func() (GCSAccount, error)
+	azureAccount func() (AzureAccount, error)
 }
 
 func (open inBucket) find(ctx context.Context, f *Finder, location string) ([]State, error) {
@@ -105,7 +119,10 @@ func (open inBucket) find(ctx context.Context, f *Finder, location string) ([]St
 	if err != nil {
 		return nil, err
 	}
-	access := bucketAccess{retry: f.Retry, s3Client: f.S3}
+	access := bucketAccess{
+		retry: f.Retry, transport: cmp.Or(f.Transport, http.DefaultTransport),
+		s3Client: f.S3, gcsAccount: f.GCS, azureAccount: f.Azure,
+	}
 	if f.Confine != nil {
 		if err := f.Confine.Allowed.Check(object.allowListName()); err != nil {
 			return nil, err
@@ -122,7 +139,7 @@ func (open inBucket) find(ctx context.Context, f *Finder, location string) ([]St
 	if err != nil {
 		return nil, err
 	}
-	return findObjects(ctx, opened, object)
+	return findObjects(ctx, opened, object, f.Retry)
 }
 
 // withoutRedirects returns a client that stays on its endpoint. The SDK's default client follows a 307 or 308

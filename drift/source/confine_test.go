@@ -89,12 +89,14 @@ func TestEveryLocationTypeIsConfined(t *testing.T) {
 
 	host := server.Listener.Addr().String()
 	examples := map[string]struct{ location, refusal string }{
-		"":         {"../outside.tfstate", "leads out of"},
-		Stdin:      {Stdin, "no standard input"},
-		"http://":  {"http://" + host, "allow-list lacks"},
-		"https://": {"https://" + host, "allow-list lacks"},
-		"tfc://":   {"tfc://acme/prod", "allow-list lacks"},
-		"s3://":    {"s3://states/prod", "allow-list lacks"},
+		"":           {"../outside.tfstate", "leads out of"},
+		Stdin:        {Stdin, "no standard input"},
+		"http://":    {"http://" + host, "allow-list lacks"},
+		"https://":   {"https://" + host, "allow-list lacks"},
+		"tfc://":     {"tfc://acme/prod", "allow-list lacks"},
+		"s3://":      {"s3://states/prod", "allow-list lacks"},
+		"gs://":      {"gs://states/prod", "allow-list lacks"},
+		"azurerm://": {"azurerm://acme/states/prod", "allow-list lacks"},
 	}
 	if err := os.Mkdir("project", 0o700); err != nil {
 		t.Fatal(err)
@@ -102,6 +104,8 @@ func TestEveryLocationTypeIsConfined(t *testing.T) {
 	// Every account leads to the server above, so that a row which is not confined dials only that.
 	finder := tfcFinder(t, server)
 	finder.S3 = s3Finder(server.URL).S3
+	finder.GCS, finder.Azure = cloudFinder(server.URL).GCS, cloudFinder(server.URL).Azure
+	finder.URLTransport = func() (http.RoundTripper, error) { return server.Client().Transport, nil }
 	finder.Stdin = strings.NewReader(content)
 	confine(t, finder).Confine.Directory = "project"
 
@@ -144,4 +148,23 @@ func TestConfinedBuckets(t *testing.T) {
 		t.Error("a bucket or host that is not allowed got a request")
 	}
 	wantContent(t, confine(t, s3Finder(other.URL), "states"), "s3://states/a")
+}
+
+func TestNameAllowedInOneCloudAllowsNothingInAnother(t *testing.T) {
+	server, _ := serve(t, whole)
+	locations := map[string]string{
+		"acme": "s3://acme/a", "gs://acme": "gs://acme/a", "azurerm://acme": "azurerm://acme/states/a",
+	}
+	for allowed := range locations {
+		finder := cloudFinder(server.URL)
+		finder.S3 = s3Finder(server.URL).S3
+		confine(t, finder, allowed)
+		for name, location := range locations {
+			if name == allowed {
+				wantContent(t, finder, location)
+			} else {
+				wantFailure(t, finder, location, `allow-list lacks "`+name+`"`)
+			}
+		}
+	}
 }

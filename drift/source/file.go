@@ -2,9 +2,11 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -27,9 +29,40 @@ func findFiles(access diskAccess, location string) ([]State, error) {
 		read := func(ctx context.Context, consume func(io.Reader) error) error {
 			return readFile(ctx, access, path, consume)
 		}
-		states[i] = State{Location: path, Identity: access.identify(path), Read: read}
+		ifChanged := func(ctx context.Context, known string, consume func(io.Reader) error) (string, error) {
+			var version string
+			err := read(ctx, func(content io.Reader) (err error) {
+				version, err = fileVersion(content)
+				if err != nil {
+					return err
+				}
+				if known != "" && version == known {
+					return ErrUnchanged
+				}
+				return consume(content)
+			})
+			return version, err
+		}
+		states[i] = State{Location: path, Identity: access.identify(path), Read: read, ReadIfChanged: ifChanged}
 	}
 	return states, nil
+}
+
+// fileVersion returns a hash of a regular file, and "" for a pipe. It leaves the content unread. Size and time
+// would not do, because a copy or a restore can keep both. Hashing is far faster than parsing.
+func fileVersion(content io.Reader) (string, error) {
+	const maxBytes = 2 << 30 // a larger state is refused unread
+	file, isFile := content.(*os.File)
+	if !isFile {
+		return "", nil
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
+		return "", err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.NewSectionReader(file, 0, info.Size()))
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 func listFiles(access diskAccess, location string) ([]string, error) {

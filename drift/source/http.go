@@ -3,12 +3,15 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"terrantula/config/kinds"
 	"terrantula/state/network"
@@ -35,17 +38,45 @@ func findURL(access hostAccess, location string) ([]State, error) {
 		return nil, errors.New("it is not a valid URL; write https://HOST/PATH, " +
 			"and percent-encode any special characters in a password")
 	}
+	access.transport, err = access.urlTransport()
+	if err != nil {
+		return nil, err
+	}
 	server := origin{access: access, address: address}
 	if user := cmp.Or(address.User, access.basicAuth); user != nil {
 		password, _ := user.Password()
 		server.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 	}
 	address.User = nil
-	return []State{{Location: kinds.PublicLocation(location), Identity: location, Read: func(ctx context.Context, consume func(io.Reader) error) error {
-		return access.retry.RetryCutOff(ctx, func() error {
-			return server.download(ctx, address, httpRemedies, consume)
-		})
-	}}}, nil
+	download := func(ctx context.Context, known string, consume func(io.Reader) error) (string, error) {
+		conditional := server
+		conditional.known = known
+		response, err := conditional.get(ctx, address, nil, httpRemedies)
+		if err != nil {
+			return "", err
+		}
+		return versionOf(response), network.ReadBody(response.Body, consume)
+	}
+	return []State{remoteState(kinds.PublicLocation(location), location, access.retry, download)}, nil
+}
+
+// versionOf returns a response's ETag together with the address that gave it, since a redirect may later lead
+// to another state with the same ETag.
+func versionOf(response *http.Response) string {
+	etag := response.Header.Get("ETag")
+	// Web servers make a file's ETag from its size and its time in seconds. Until that second
+	// is over, the file can change again and keep its ETag.
+	modified, modifiedErr := http.ParseTime(response.Header.Get("Last-Modified"))
+	sent, sentErr := http.ParseTime(response.Header.Get("Date"))
+	if etag == "" || modifiedErr == nil && sentErr == nil && sent.Sub(modified) <= time.Second {
+		return ""
+	}
+	return versionPrefix(response.Request.URL) + etag
+}
+
+// versionPrefix is a hash because the address may be signed.
+func versionPrefix(address *url.URL) string {
+	return fmt.Sprintf("%x ", sha256.Sum256([]byte(address.String())))
 }
 
 // origin is a server together with the credentials that are sent to it, and to no other host.
@@ -53,33 +84,27 @@ type origin struct {
 	access        hostAccess
 	address       *url.URL
 	authorization string
+	known         string // a result of versionOf, or ""
 }
 
-func (o origin) download(
-	ctx context.Context, target *url.URL, advice network.Remedies, consume func(io.Reader) error,
-) error {
-	body, err := o.get(ctx, target, nil, advice)
-	if err != nil {
-		return err
-	}
-	return network.ReadBody(body, consume)
-}
-
-// get returns the body of a 200 response, or a network.Problem.
+// get returns a 200 response, ErrUnchanged or a network.Problem.
 func (o origin) get(
 	ctx context.Context, target *url.URL, header http.Header, advice network.Remedies,
-) (io.ReadCloser, error) {
+) (*http.Response, error) {
 	request := &http.Request{Method: http.MethodGet, URL: target, Header: header}
 	client := http.Client{Transport: network.Sender(o.send), CheckRedirect: checkRedirect}
 	response, err := client.Do(request.WithContext(ctx))
 	if err != nil {
 		return nil, network.ExplainNetwork(err)
 	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, advice.Explain(response.StatusCode)
+	if response.StatusCode == http.StatusOK {
+		return response, nil
 	}
-	return response.Body, nil
+	response.Body.Close()
+	if response.StatusCode == http.StatusNotModified && response.Request.Header.Get("If-None-Match") != "" {
+		return nil, ErrUnchanged
+	}
+	return nil, advice.Explain(response.StatusCode)
 }
 
 // send sets the headers again for each redirect. By default, net/http would pass credentials on to subdomains
@@ -94,7 +119,14 @@ func (o origin) send(request *http.Request) (*http.Response, error) {
 	if o.authorization != "" && strings.EqualFold(hostOf(request.URL), hostOf(o.address)) {
 		request.Header.Set("Authorization", o.authorization)
 	}
-	return o.access.retry.WithRetries(o.access.transport.RoundTrip)(request)
+	if etag, isKnown := strings.CutPrefix(o.known, versionPrefix(request.URL)); isKnown {
+		request.Header.Set("If-None-Match", etag)
+	}
+	response, err := o.access.retry.WithRetries(o.access.transport.RoundTrip)(request)
+	if err == nil {
+		response.Request = request // a transport need not set it
+	}
+	return response, err
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

@@ -30,6 +30,12 @@ func forEachKind(t *testing.T, handler func() http.HandlerFunc, test func(*testi
 		server, requests := serve(t, handler())
 		test(t, served{s3Finder(server.URL), "s3://states/prod", requests})
 	})
+	for _, root := range cloudRoots {
+		t.Run(typeOf(root), func(t *testing.T) {
+			server, requests := serve(t, handler())
+			test(t, served{cloudFinder(server.URL), root + "prod", requests})
+		})
+	}
 	t.Run("tfc", func(t *testing.T) {
 		archive, requests := serve(t, handler())
 		api, _ := serve(t, tfcAPI(archive.URL+"/v1/object/"+canary))

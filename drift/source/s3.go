@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -24,17 +25,22 @@ func openS3Bucket(access bucketAccess, name string) (bucket, error) {
 	return &s3Bucket{network.Bucket{Name: name, Client: client, Retry: access.retry}}, nil
 }
 
-func (b *s3Bucket) read(ctx context.Context, key string, consume func(io.Reader) error) error {
-	return b.Retry.RetryCutOff(ctx, func() error {
-		input := &s3.GetObjectInput{Bucket: &b.Name, Key: &key}
-		object, err := network.Call(ctx, &b.Bucket, "s3:GetObject", b.Client.GetObject, input)
-		if errors.Is(err, network.ErrNoSuchKey) {
-			return errNoState
-		} else if err != nil {
-			return err
-		}
-		return network.ReadBody(object.Body, consume)
-	})
+func (b *s3Bucket) download(ctx context.Context, key, known string, consume func(io.Reader) error) (string, error) {
+	input := &s3.GetObjectInput{Bucket: &b.Name, Key: &key}
+	if known != "" {
+		input.IfNoneMatch = &known
+	}
+	object, err := network.Call(ctx, &b.Bucket, "s3:GetObject", b.Client.GetObject, input)
+	failure, isFailure := errors.AsType[*network.S3Error](err)
+	switch {
+	case isFailure && failure.Status == http.StatusNotModified && known != "":
+		return known, ErrUnchanged
+	case errors.Is(err, network.ErrNoSuchKey):
+		return "", errNoState
+	case err != nil:
+		return "", err
+	}
+	return aws.ToString(object.ETag), network.ReadBody(object.Body, consume)
 }
 
 func (b *s3Bucket) list(ctx context.Context, prefix string, deeper bool, visit func(key string)) error {
@@ -60,7 +66,7 @@ func (b *s3Bucket) list(ctx context.Context, prefix string, deeper bool, visit f
 		// The SDK's paginator is not used, because it treats a listing that cannot continue as complete.
 		next := aws.ToString(page.NextContinuationToken)
 		if next == "" || next == aws.ToString(input.ContinuationToken) {
-			return errors.New("the server lists only part of the bucket; name each state without *")
+			return errPartialListing
 		}
 		input.ContinuationToken = &next
 	}

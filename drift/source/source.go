@@ -3,6 +3,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,15 +25,18 @@ type Finder struct {
 	Stdin       io.Reader
 	LockTimeout time.Duration // how long to wait for Terraform to finish with a local state
 
-	// Transport carries every request for an http(s) or tfc location, each redirect
-	// included. Nil means http.DefaultTransport.
+	// Transport carries every request but those to S3, each redirect included. Nil means http.DefaultTransport.
 	Transport http.RoundTripper
+	// URLTransport, if set, replaces Transport for http(s) locations, which may have TLS settings of their own.
+	URLTransport func() (http.RoundTripper, error)
 	// BasicAuth is for http(s) locations that hold no credentials of their own.
 	BasicAuth *url.Userinfo
-	// S3 and TFC are called only when a location of their kind is used. If one is nil, such locations cannot
+	// These are called only when a location of their kind is used. If one is nil, such locations cannot
 	// be read. Their errors are shown unchanged.
-	S3  func() (*s3.Client, error)
-	TFC func() (TFCAccount, error)
+	S3    func() (*s3.Client, error)
+	GCS   func() (GCSAccount, error)
+	Azure func() (AzureAccount, error)
+	TFC   func() (TFCAccount, error)
 
 	Retry network.RetryPolicy
 	// Confine, if set, limits what a location can reach.
@@ -49,6 +53,36 @@ type State struct {
 	// state. It may start over and call consume again. Its errors contain neither credentials nor the
 	// location.
 	Read func(ctx context.Context, consume func(io.Reader) error) error
+	// ReadIfChanged is Read for a caller that keeps what it has read.
+	ReadIfChanged ConditionalRead
+	// IsRemote says that the state comes over a network. Such a state can always be read again.
+	IsRemote bool
+}
+
+// ConditionalRead reads a state and returns its version, or "" if it has none that can be relied on. known is ""
+// or the version from an earlier read. If that is still the state's version, the error is ErrUnchanged.
+// A version holds no credentials.
+type ConditionalRead func(ctx context.Context, known string, consume func(io.Reader) error) (string, error)
+
+// ErrUnchanged says that a state was not read, because it still has the version that the caller knows.
+var ErrUnchanged = errors.New("the state has not changed")
+
+// remoteState returns a state whose download starts over if it is cut off.
+func remoteState(location, identity string, retry network.RetryPolicy, download ConditionalRead) State {
+	found := State{Location: location, Identity: identity, IsRemote: true}
+	found.ReadIfChanged = func(ctx context.Context, known string, consume func(io.Reader) error) (string, error) {
+		var version string
+		err := retry.RetryCutOff(ctx, func() (err error) {
+			version, err = download(ctx, known, consume)
+			return err
+		})
+		return version, err
+	}
+	found.Read = func(ctx context.Context, consume func(io.Reader) error) error {
+		_, err := found.ReadIfChanged(ctx, "", consume)
+		return err
+	}
+	return found
 }
 
 // locationType is one kind of location, such as s3://.
@@ -70,6 +104,14 @@ var locationTypes = map[string]locationType{
 	"s3://": {
 		finder: inBucket(openS3Bucket), takesPatterns: true,
 		configured: func(f *Finder) bool { return f.S3 != nil },
+	},
+	"gs://": {
+		finder: inBucket(openGCSBucket), takesPatterns: true,
+		configured: func(f *Finder) bool { return f.GCS != nil },
+	},
+	"azurerm://": {
+		finder: inBucket(openAzureAccount), takesPatterns: true,
+		configured: func(f *Finder) bool { return f.Azure != nil },
 	},
 }
 
@@ -97,5 +139,8 @@ func (f *Finder) Find(ctx context.Context, location string) ([]State, error) {
 
 func findStdin(stdin io.Reader) []State {
 	read := func(_ context.Context, consume func(io.Reader) error) error { return consume(stdin) }
-	return []State{{Location: Stdin, Identity: Stdin, Read: read}}
+	always := func(_ context.Context, _ string, consume func(io.Reader) error) (string, error) {
+		return "", consume(stdin)
+	}
+	return []State{{Location: Stdin, Identity: Stdin, Read: read, ReadIfChanged: always}}
 }

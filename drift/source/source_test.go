@@ -11,8 +11,10 @@ import (
 // unconnected fails where a location would first need an account.
 func unconnected() *Finder {
 	return &Finder{
-		S3:  func() (*s3.Client, error) { return nil, errors.New("no client") },
-		TFC: func() (TFCAccount, error) { return TFCAccount{}, errors.New("no account") },
+		S3:    func() (*s3.Client, error) { return nil, errors.New("no client") },
+		GCS:   func() (GCSAccount, error) { return GCSAccount{}, errors.New("no account") },
+		Azure: func() (AzureAccount, error) { return AzureAccount{}, errors.New("no account") },
+		TFC:   func() (TFCAccount, error) { return TFCAccount{}, errors.New("no account") },
 	}
 }
 
@@ -22,7 +24,7 @@ func TestStdin(t *testing.T) {
 
 func TestBadLocations(t *testing.T) {
 	for location, want := range map[string]string{
-		"gs://bucket/" + canary:                  "state pull",
+		"consul://host/" + canary:                "state pull",
 		"https://":                               "not a valid URL",
 		"https://me:" + canary + "/x@127.0.0.1/": "percent-encode",
 		"s3://bucket":                            "s3://BUCKET/KEY",
@@ -48,7 +50,7 @@ func FuzzFind(f *testing.F) {
 		if strings.Contains(rest, canary) {
 			t.Skip()
 		}
-		for _, start := range []string{"https://me:" + canary + "@", "s3://", "tfc://"} {
+		for _, start := range []string{"https://me:" + canary + "@", "s3://", "gs://", "azurerm://", "tfc://"} {
 			states, err := unconnected().Find(t.Context(), start+rest)
 			if (err == nil) == (len(states) == 0) {
 				t.Fatalf("found %v, %v; want states or an error", states, err)

@@ -22,7 +22,8 @@ type TFCAccount struct {
 // maxAPIResponseBytes is large because a state version lists all of its resources.
 const maxAPIResponseBytes = 64 << 20
 
-const errNotTFC network.Problem = "the response did not come from HCP Terraform's API; check TFE_ADDRESS"
+const errNotTFC network.Problem = "the response did not come from HCP Terraform's API; " +
+	"check TFE_ADDRESS or TF_CLOUD_HOSTNAME"
 
 // tfcRemedies returns the advice for a failed request. The caller explains 404, which the API returns both for
 // what does not exist and for what the token may not see.
@@ -40,57 +41,64 @@ func findWorkspace(access hostAccess, location string) ([]State, error) {
 	organization, workspace, _ := strings.Cut(names, "/")
 	if !isTFCName(organization) || !isTFCName(workspace) {
 		return nil, errors.New("it does not name a workspace; write tfc://ORGANIZATION/WORKSPACE, " +
-			"and put any other host in TFE_ADDRESS")
+			"and put any other host in TFE_ADDRESS or TF_CLOUD_HOSTNAME")
 	}
 	account, err := access.tfcAccount()
 	if err != nil {
 		return nil, err
 	}
-	server := origin{access, account.Address, "Bearer " + account.Token}
-	return []State{{Location: location, Identity: location, Read: func(ctx context.Context, consume func(io.Reader) error) error {
-		// Each attempt asks for the address again, because a signed one expires.
-		return access.retry.RetryCutOff(ctx, func() error {
-			target, err := currentStateURL(ctx, server, organization, workspace)
-			if err != nil {
-				return err
-			}
-			remedies := tfcRemedies("the state version is gone, or the token may not read it")
-			return server.download(ctx, target, remedies, consume)
-		})
-	}}}, nil
+	server := origin{access: access, address: account.Address, authorization: "Bearer " + account.Token}
+	// Each attempt asks for the address again, because a signed one expires.
+	download := func(ctx context.Context, known string, consume func(io.Reader) error) (string, error) {
+		version, err := currentStateVersion(ctx, server, organization, workspace)
+		if err != nil {
+			return "", err
+		}
+		if known != "" && version.ID == known {
+			return known, ErrUnchanged
+		}
+		target, err := server.address.Parse(version.Attributes.DownloadURL)
+		if err != nil {
+			return "", errNotTFC
+		}
+		remedies := tfcRemedies("the state version is gone, or the token may not read it")
+		response, err := server.get(ctx, target, nil, remedies)
+		if err != nil {
+			return "", err
+		}
+		return version.ID, network.ReadBody(response.Body, consume)
+	}
+	return []State{remoteState(location, location, access.retry, download)}, nil
 }
 
 func isTFCName(name string) bool {
 	return strings.Trim(name, ".") != "" && !strings.ContainsAny(name, "/\\?#@:*% ")
 }
 
-// currentStateURL asks the API where a workspace's current state can be downloaded. That takes two
+// currentStateVersion asks the API for a workspace's current state, and where it can be downloaded. That takes two
 // requests, because the state version can only be looked up by the workspace's id.
-func currentStateURL(ctx context.Context, server origin, organization, name string) (*url.URL, error) {
+func currentStateVersion(ctx context.Context, server origin, organization, name string) (tfcResource, error) {
 	workspace, err := getTFCResource(ctx, server, "workspaces",
 		"organizations/"+url.PathEscape(organization)+"/workspaces/"+url.PathEscape(name),
-		"there is no such workspace or the token may not see it, so check both names and TFE_ADDRESS")
+		"there is no such workspace or the token may not see it, so check both names, "+
+			"and TFE_ADDRESS or TF_CLOUD_HOSTNAME")
 	if err != nil {
-		return nil, err
+		return tfcResource{}, err
 	}
 	if !isTFCName(workspace.ID) {
-		return nil, errNotTFC
+		return tfcResource{}, errNotTFC
 	}
 	version, err := getTFCResource(ctx, server, "state-versions",
 		"workspaces/"+url.PathEscape(workspace.ID)+"/current-state-version",
 		"the workspace has no state yet, or the token may not read its state versions")
 	if err != nil {
-		return nil, err
+		return tfcResource{}, err
 	}
 	if version.Attributes.DownloadURL == "" {
-		return nil, errors.New("its current state version cannot be downloaded; wait for the run to finish, " +
+		return tfcResource{}, errors.New("its current state version cannot be downloaded; wait for the run to finish, " +
 			"and check that the token may read state versions, not only outputs")
 	}
-	target, err := server.address.Parse(version.Attributes.DownloadURL)
-	if err != nil {
-		return nil, errNotTFC
-	}
-	return target, nil
+	return version, nil
 }
 
 // tfcResource holds the fields that we use of a workspace or a state version.
@@ -108,15 +116,15 @@ func getTFCResource(ctx context.Context, server origin, resourceType, path, notF
 	if err != nil {
 		return tfcResource{}, errNotTFC
 	}
-	body, err := server.get(ctx, target, http.Header{"Accept": {"application/vnd.api+json"}}, tfcRemedies(notFound))
+	response, err := server.get(ctx, target, http.Header{"Accept": {"application/vnd.api+json"}}, tfcRemedies(notFound))
 	if err != nil {
 		return tfcResource{}, err
 	}
-	defer body.Close()
+	defer response.Body.Close()
 	var document struct {
 		Data tfcResource `json:"data"`
 	}
-	err = json.UnmarshalRead(io.LimitReader(body, maxAPIResponseBytes), &document)
+	err = json.UnmarshalRead(io.LimitReader(response.Body, maxAPIResponseBytes), &document)
 	if problem, ok := errors.AsType[network.Problem](err); ok { // the response was cut off
 		return tfcResource{}, problem
 	}

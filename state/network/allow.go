@@ -24,7 +24,8 @@ type endpoint struct {
 	port uint16
 }
 
-// NewAllowList takes entries of the forms HOST, for any of its ports, HOST:PORT and BUCKET.
+// NewAllowList takes entries of the forms HOST, for any of its ports, HOST:PORT, BUCKET for one in S3,
+// gs://BUCKET and azurerm://ACCOUNT.
 func NewAllowList(hosts []string) (*AllowList, error) {
 	list := &AllowList{entries: map[endpoint]bool{}}
 	for i, written := range hosts {
@@ -32,7 +33,7 @@ func NewAllowList(hosts []string) (*AllowList, error) {
 		if !ok {
 			if strings.ContainsAny(written, "/@?") { // a URL can hold credentials
 				return nil, fmt.Errorf("entry %d of the allow-list looks like a URL; "+
-					"write only its HOST, HOST:PORT or BUCKET", i+1)
+					"write only its HOST, HOST:PORT or S3 BUCKET, or gs://BUCKET or azurerm://ACCOUNT", i+1)
 			}
 			return nil, fmt.Errorf("%q cannot be on the allow-list; "+
 				"write one HOST, HOST:PORT or BUCKET, in ASCII and without wildcards", written)
@@ -42,7 +43,7 @@ func NewAllowList(hosts []string) (*AllowList, error) {
 	return list, nil
 }
 
-// Check returns a *NotAllowedError unless the list has this HOST, HOST:PORT or BUCKET.
+// Check returns a *NotAllowedError unless the list has this host or bucket, written as an entry is.
 func (l *AllowList) Check(hostOrBucket string) error {
 	target, ok := parseEndpoint(hostOrBucket)
 	if ok && l != nil && (l.entries[target] || l.entries[endpoint{name: target.name}]) {
@@ -90,6 +91,12 @@ func (e *NotAllowedError) Unwrap() error { return Problem(e.Error()) }
 var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
 func parseEndpoint(text string) (endpoint, bool) {
+	// The scheme stays in the name, so that a name that is allowed in one cloud allows nothing in another.
+	if scheme, bucket, hasScheme := strings.Cut(text, "://"); hasScheme {
+		scheme = strings.ToLower(scheme)
+		isCloud := scheme == "gs" || scheme == "azurerm"
+		return endpoint{name: strings.ToLower(text)}, isCloud && validName.MatchString(bucket)
+	}
 	name, port, err := net.SplitHostPort(text)
 	var number uint64
 	if err != nil {

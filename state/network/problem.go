@@ -39,7 +39,11 @@ func ExplainNetwork(err error) Problem {
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return "the server's certificate is expired, for another name or from an unknown authority; " +
-			"for a private authority, set SSL_CERT_FILE"
+			"for a private authority, set SSL_CERT_FILE, or TF_HTTP_CLIENT_CA_CERTIFICATE_PEM for an https:// state"
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok && operation.Op == "remote error" { // a TLS alert
+		return "the server refused the TLS connection; if an https:// state needs a client certificate, " +
+			"check TF_HTTP_CLIENT_CERTIFICATE_PEM and TF_HTTP_CLIENT_PRIVATE_KEY_PEM"
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
 		return "the server does not speak TLS; check the scheme and the port"

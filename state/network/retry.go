@@ -19,6 +19,7 @@ type RetryPolicy struct {
 	Attempts    int           // how many times to try a request, or a download that is cut off
 	MinWait     time.Duration // the wait before the second attempt; it doubles after that
 	MaxWait     time.Duration // the longest wait between attempts, even if Retry-After asks for more
+	Throttle    *Throttle     // shared by reads that run at once; may be nil
 }
 
 // WithDefaults fills in the fields that are zero.
@@ -28,6 +29,7 @@ func (p RetryPolicy) WithDefaults() RetryPolicy {
 		Attempts:    cmp.Or(p.Attempts, 4),
 		MinWait:     cmp.Or(p.MinWait, 250*time.Millisecond),
 		MaxWait:     cmp.Or(p.MaxWait, 15*time.Second),
+		Throttle:    p.Throttle,
 	}
 }
 
@@ -52,7 +54,7 @@ func (p RetryPolicy) WithRetries(send Sender) Sender {
 	p = p.WithDefaults()
 	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 		HTTPClient: &http.Client{
-			Transport:     withIdleTimeout(send, p.IdleTimeout),
+			Transport:     p.Throttle.wrap(withIdleTimeout(send, p.IdleTimeout), p),
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		RetryMax: p.Attempts - 1, RetryWaitMin: p.MinWait, RetryWaitMax: p.MaxWait,
