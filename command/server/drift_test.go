@@ -270,3 +270,18 @@ func TestScanThatCannotCompareIsAFailure(t *testing.T) {
 	f.scan()
 	wantText(t, f.sourceStatus(), `"status":"ok"`, `"states":2`)
 }
+
+func TestUnchangedStateIsComparedWithThePresentCatalog(t *testing.T) {
+	t.Parallel()
+	f := newAppsFixture(t)
+	var log bytes.Buffer
+	f.Logger = hclog.New(&hclog.LoggerOptions{Output: &log, Level: hclog.Debug})
+	f.declare(`{"kind": "Entity", "entityType": "App", "name": "a", "properties": {"size": 7}}`)
+	if report := f.scan(); report.Get("verdict").Get("noDrift").IsTrue() {
+		t.Errorf("the scan gave %s", report)
+	}
+	wantText(t, f.get(placed+"/drift-events?status=open"), `"fieldPath":"size"`)
+	if strings.Count(log.String(), "unchanged=true") != 2 {
+		t.Errorf("the states were read again: %s", &log)
+	}
+}

@@ -123,8 +123,12 @@ func (s *Server) observe(
 		}
 		extra[0].Overrides = []string{s.ExtraState}
 	}
-	confined := mapping.Observer{Finder: finder, Declared: setup.Declared, Logger: log}
-	unconfined := mapping.Observer{Finder: s.ExtraFinder, Declared: setup.Declared, Logger: log}
+	confined := mapping.Observer{
+		Finder: finder, Declared: setup.Declared, Logger: log,
+		Cache: s.mappedStates, CacheScope: scope.Project.String() + "/" + scope.Env,
+	}
+	unconfined := confined
+	unconfined.Finder = s.ExtraFinder
 	read := confined.Observe(ctx, sources)
 	read.Append(unconfined.Observe(ctx, extra))
 

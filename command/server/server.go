@@ -16,6 +16,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/command/reconcile"
+	"terrantula/drift/mapping"
 	"terrantula/drift/source"
 	"terrantula/state"
 )
@@ -48,11 +49,14 @@ type Config struct {
 // Server is an http.Handler. Serve also runs its background work: drift scans and unfinished runs.
 type Server struct {
 	Config
-	mux       *http.ServeMux
-	dashboard http.Handler
-	metrics   *metrics
-	scanLocks *reconcile.Locks
+	mux          *http.ServeMux
+	dashboard    http.Handler
+	metrics      *metrics
+	scanLocks    *reconcile.Locks
+	mappedStates *mapping.Cache
 }
+
+const maxCachedBytes = 128 << 20
 
 // New returns a server that has not started.
 func New(config Config) *Server {
@@ -61,6 +65,7 @@ func New(config Config) *Server {
 		s.Catalog.QueryLimits = backend.NewQueryLimits(queryTimeLimit, max(2, runtime.NumCPU()/2))
 	}
 	s.scanLocks = &reconcile.Locks{Store: config.Catalog.Store, Logger: config.Logger}
+	s.mappedStates = mapping.NewCache(maxCachedBytes)
 	s.dashboard = s.newDashboard()
 	for _, r := range routes() {
 		s.mux.Handle(r.method+" "+r.path, s.handler(r))
