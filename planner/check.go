@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	"terrantula/config/kinds"
 )
 
@@ -66,8 +68,15 @@ func (p *planning) reportProblem(found problem) {
 		p.addFinding(found.finding)
 	case found.finding.Severity != kinds.Error:
 		found.culprits[0].report(found.finding)
+	case isAboutARule(found.finding) && !slices.ContainsFunc(found.culprits, (*item).ok):
+		// One item often breaks a rule and a limit, or several rules, and each needs its own remedy.
+		found.culprits[0].report(found.finding)
 	default:
 		failTogether(found.culprits, found.finding)
 		p.needsReplan = true
 	}
+}
+
+func isAboutARule(finding kinds.Finding) bool {
+	return finding.Code == kinds.CodeRuleFailed || finding.Code == kinds.CodeExpression
 }

@@ -46,7 +46,7 @@ func (p *planning) ruleMistakes(t *kinds.EntityType, mistakes []ruleMistake) []p
 			finding.Detail += " The blueprint does not declare it, so the catalog must have it."
 		}
 		if edit.changed() && edit.by != nil && edit.by.address == t.Address() {
-			problems = append(problems, problemFor([]*item{edit.by}, finding))
+			problems = append(problems, problemOf(edit.by, finding))
 			continue
 		}
 		finding.Path = ""
@@ -56,7 +56,7 @@ func (p *planning) ruleMistakes(t *kinds.EntityType, mistakes []ruleMistake) []p
 		if declaration := p.declared[t.Address()]; declaration != nil && declaration.ok() {
 			finding = mistake.At(declaration.at)
 		}
-		problems = append(problems, problemFor(culprits, finding.About(t.Address())))
+		problems = append(problems, problem{finding.About(t.Address()), culprits})
 	}
 	return problems
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
-	"terrantula/config/lists"
 	"terrantula/config/words"
 )
 
@@ -85,7 +84,7 @@ func (j *judging) problemOf(summary string, verdicts []verdict) problem {
 	if summary == RuleBroken && !j.allowsBrokenRules() {
 		finding.Severity = kinds.Error
 		finding.Detail += j.remedyForRule(subjects, culprits)
-		return problemFor(culprits, finding)
+		return problem{finding, culprits}
 	}
 	if summary == RuleAlreadyFailed {
 		finding.Detail += ` They stay as they are; "terrantula audit" lists all that fail.`
@@ -112,16 +111,6 @@ func (p *planning) remedyForRule(subjects []kinds.Address, culprits []*item) str
 		return ""
 	}
 	return " This follows from the change of " + words.List(causes, 5) + "."
-}
-
-// problemFor returns a problem of the culprits that have not failed yet. If all have, it is shown at the first
-// of them as a problem of the whole request, so that another error does not hide it.
-func problemFor(culprits []*item, finding kinds.Finding) problem {
-	remaining := lists.Filter(culprits, func(it *item) bool { return it.failure == "" })
-	if len(remaining) == 0 && len(culprits) > 0 {
-		finding = culprits[0].withLocation(finding)
-	}
-	return problem{finding, remaining}
 }
 
 // IsPromoted reports whether an error is a warning that -fail-on has turned into one.
