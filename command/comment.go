@@ -16,6 +16,7 @@ import (
 type commenter struct {
 	topic     string // which comment it updates; plan and apply share one
 	wanted    bool
+	ifChanged bool // post no new comment when there is nothing to report
 	key       string
 	overrides forge.Overrides
 	posted    bool
@@ -24,6 +25,8 @@ type commenter struct {
 func (c *commenter) declare(f *flags, topic string) {
 	c.topic = topic
 	f.toggle(&c.wanted, "comment", "Post the result on the current pull request, and keep that one comment up to date.")
+	f.toggle(&c.ifChanged, "comment-if-changed",
+		"Like -comment, but post no new comment when there is nothing to report. An existing one is still updated.")
 	f.text(&c.key, "comment-key",
 		"Keep a separate comment under this `KEY`, as for a second blueprint of one environment.")
 	f.choice(&c.overrides.Forge, "forge",
@@ -37,6 +40,7 @@ func (c *commenter) declare(f *flags, topic string) {
 // successful run would stay up.
 func (c *commenter) postingErrors(activity string, run action) action {
 	return func(s *session, args []string) error {
+		c.wanted = c.wanted || c.ifChanged
 		if !c.wanted && (c.key != "" || c.overrides != forge.Overrides{}) {
 			return errors.New("-comment-key, -forge, -forge-url, -repo and -pr go with -comment")
 		}
@@ -86,6 +90,7 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 	var outcome forge.Outcome
 	if err == nil {
 		marker := c.marker(s)
+		run.OnlyUpdate = c.ifChanged && markdown.NothingToReport && !findings.Has(kinds.Error)
 		outcome, err = run.Comment(s.ctx, nil, marker, marker+"\n"+markdown.Render(run.BodyLimit-len(marker)-1))
 	}
 	switch {
@@ -93,6 +98,8 @@ func (c *commenter) post(s *session, findings kinds.Findings, report func(views.
 		s.warn("No comment was posted", "%s", words.Sentence(err.Error()))
 	case err != nil:
 		return fmt.Errorf("cannot post the comment: %w", err)
+	case outcome == forge.NotCreated:
+		s.diagnostics.Linef("\nThere is nothing to report, so pull request %d gets no comment.", run.Number)
 	default:
 		s.diagnostics.Linef("\nThe comment on pull request %d: %s.", run.Number, outcome)
 	}

@@ -116,3 +116,41 @@ func TestComments(t *testing.T) {
 		t.Errorf("there is no warning:\n%s", output)
 	}
 }
+
+func TestCommentIfChanged(t *testing.T) {
+	w, _ := plainWorkspace(t)
+	pr := &pullRequest{}
+	server := httptest.NewServer(pr)
+	defer server.Close()
+	w.env = map[string]string{"GITHUB_TOKEN": "token"}
+	blueprint := func(size string) string {
+		return w.write("main.hcl", `
+			entity_type "T" {
+			  rule "small" { condition = self.properties.size == "small" }
+			}
+			entity "T" "a" { properties = { size = "small", note = "`+size+`" } }`)
+	}
+	scan := func(size string) []string {
+		return []string{"drift", "scan", "-map", "t=T", "-state", w.write("s.tfstate", `{"version": 4, "resources": [
+			{"mode": "managed", "type": "t", "name": "a", "instances": [{"attributes": {"size": "`+size+`"}}]}]}`)}
+	}
+	step := func(comments int, last string, args ...string) {
+		t.Helper()
+		_, stderr, _ := w.try(append(args,
+			"-comment-if-changed", "-forge", "github", "-forge-url", server.URL, "-repo", "acme/infra", "-pr", "7")...)
+		if len(pr.bodies) != comments || comments > 0 && !strings.Contains(pr.bodies[comments-1], last) {
+			t.Fatalf("%v: got %q, want %d comments and %q\n%s", args, pr.bodies, comments, last, stderr)
+		}
+	}
+	w.run("apply", blueprint("old"), "-auto-approve")
+	step(0, "", "plan", blueprint("old"))
+	step(0, "", "apply", blueprint("old"), "-auto-approve")
+	step(0, "", "audit")
+	step(0, "", scan("small")...)
+	step(1, "1 to change", "plan", blueprint("new"))
+	step(1, "No changes", "plan", blueprint("old"))
+	step(2, `"small" -> "large"`, scan("large")...)
+	w.run("drift", "accept", "-all", "-force")
+	step(3, "Not met", "audit")
+	step(4, "Plan failed", "plan", "missing.hcl", "-comment-key", "other")
+}

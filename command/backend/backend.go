@@ -43,6 +43,7 @@ type Blueprints interface {
 	CatalogID(ctx context.Context) (string, error)
 	Apply(ctx context.Context, request *kinds.Request) (*planner.Plan, error)
 	Export(ctx context.Context) ([]value.Value, error)
+	ExportVariables(ctx context.Context, entityType, where string) (Variables, error)
 }
 
 // History reads revisions and rolls back to them.

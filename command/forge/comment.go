@@ -18,6 +18,8 @@ const (
 	Created   Outcome = "created"
 	Updated   Outcome = "updated"
 	Unchanged Outcome = "unchanged"
+	// NotCreated says that there was no comment to update, and that the run has OnlyUpdate.
+	NotCreated Outcome = "not created"
 )
 
 // Comment makes body the only comment on the pull request that starts with marker and was
@@ -46,7 +48,7 @@ func (r *Run) Comment(ctx context.Context, transport http.RoundTripper, marker, 
 		return "", fmt.Errorf("cannot use %s at %s: %w; %s", provider.name, r.root, err, checkAddress)
 	}
 
-	syncer := &commentSync{thread: thread, marker: marker, body: body, outcome: Unchanged}
+	syncer := &commentSync{thread: thread, marker: marker, body: body, onlyUpdate: r.OnlyUpdate, outcome: Unchanged}
 	failure, attempts := retry(ctx, r.sleep, syncer.reconcile)
 	switch {
 	case failure == nil:

@@ -42,6 +42,7 @@ const maxPages = 1000
 type commentSync struct {
 	thread       thread
 	marker, body string
+	onlyUpdate   bool
 
 	step    step // the step in progress
 	outcome Outcome
@@ -54,6 +55,10 @@ func (k *commentSync) reconcile(ctx context.Context) error {
 	ours, err := k.find(ctx)
 	if err != nil {
 		return err
+	}
+	if len(ours) == 0 && k.onlyUpdate {
+		k.outcome = NotCreated
+		return nil
 	}
 	if len(ours) == 0 {
 		k.step = creating

@@ -28,6 +28,9 @@ type Overrides struct {
 
 // Run is what a CI job knows about itself.
 type Run struct {
+	// OnlyUpdate keeps Comment from creating a comment where there is none.
+	OnlyUpdate bool
+
 	Forge     string // empty if none was detected or given
 	Number    int    // the pull request; 0 outside one
 	Commit    string // the pull request's head, else the job's commit; may be empty

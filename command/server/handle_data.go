@@ -6,6 +6,7 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -72,7 +73,29 @@ func listRelationships(c *call) ([]backend.Relationship, error) {
 
 func listCells(c *call) ([]backend.Cell, error) { return c.catalog.Cells(c.ctx) }
 
-func export(c *call) (backend.ExportBody, error) {
+// exportReply is a backend.ExportBody or, with format=tfvars, backend.Variables.
+type exportReply struct {
+	Items []value.Value `json:"items,omitzero"`
+	Fleet value.Value   `json:"fleet,omitzero"`
+}
+
+func export(c *call) (exportReply, error) {
+	asVariables := parameter(c, "format", "json or tfvars", false, func(text string) (bool, bool) {
+		return text == "tfvars", text == "tfvars" || text == "json"
+	})
+	entityType, where := c.text("entityType"), c.expression("where")
+	switch {
+	case c.inputErr != nil:
+		return exportReply{}, c.inputErr
+	case asVariables:
+		variables, err := c.catalog.ExportVariables(c.ctx, entityType, where)
+		return exportReply{Fleet: variables.Fleet}, err
+	case entityType != "" || where != "":
+		return exportReply{}, kinds.Refuse(kinds.Malformed, "the parameters entityType and where go with format=tfvars")
+	}
 	items, err := c.catalog.Export(c.ctx)
-	return backend.ExportBody{Items: items}, err
+	if items == nil { // an empty list is still sent
+		items = []value.Value{}
+	}
+	return exportReply{Items: items}, err
 }

@@ -119,7 +119,8 @@ func routes() []route {
 		post("rollback", inEnv+"/rollback", access.ApplyWrite,
 			"Go back to a revision", rollback).allowsDryRun().projectWide(),
 		get("exportBlueprint", inEnv+"/export", access.DataRead,
-			"The schema and the environment as a blueprint", export),
+			"The schema and the environment as a blueprint; or, with format=tfvars, the entities for Terraform", export).
+			with("format", "entityType", "where"),
 
 		get("listEntities", inEnv+"/entities", access.DataRead,
 			"List entities", listEntities).with(entityFilter...).paged(),

@@ -78,6 +78,7 @@ func AuditVerdict(audit *planner.Audit) string {
 // AuditMarkdown reports an audit.
 func AuditMarkdown(audit *planner.Audit, footer Footer) *Markdown {
 	m := &Markdown{summary: "Audit. " + AuditVerdict(audit), footer: footer.String()}
+	m.NothingToReport = !audit.HasFailures()
 	m.addFindings("Errors", lists.Filter(audit.Findings, ofSeverity(kinds.Error)), nil)
 	for _, part := range []struct {
 		severity kinds.Severity

@@ -17,6 +17,9 @@ import (
 // starts with text of our own. So it cannot close a fence, mention anyone, or be interpreted as HTML or as a quick
 // action.
 type Markdown struct {
+	// NothingToReport says that the command found no change, drift or failure.
+	NothingToReport bool
+
 	summary  string
 	sections []*section // most important first
 	footer   string

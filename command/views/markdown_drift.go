@@ -10,7 +10,7 @@ import (
 
 // ScanMarkdown reports a drift scan.
 func ScanMarkdown(scan Scan, lines SourceLines, footer Footer) *Markdown {
-	m := &Markdown{summary: scan.verdict(), footer: footer.String()}
+	m := &Markdown{summary: scan.verdict(), footer: footer.String(), NothingToReport: scan.Verdict.NoDrift}
 	rest := scan.UnlistedFindings()
 	events, sources := groupEvents(scan.Events), scan.sourcesRead()
 	steps := append(scan.eventSteps(), scan.replacementSteps()...)

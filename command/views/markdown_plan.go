@@ -12,7 +12,7 @@ import (
 
 // PlanMarkdown reports a plan or an apply. All that a reviewer must not miss is outside the folded diff.
 func PlanMarkdown(plan *planner.Plan, options PlanOptions, lines SourceLines, footer Footer) *Markdown {
-	m := &Markdown{footer: footer.String()}
+	m := &Markdown{footer: footer.String(), NothingToReport: len(plan.Changes) == 0}
 	rest := plan.Findings
 	errors := extractFindings(&rest, ofSeverity(kinds.Error))
 	m.summary = planSummary(plan, options, len(errors))

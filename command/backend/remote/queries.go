@@ -55,3 +55,9 @@ func (c *Client) Definitions(ctx context.Context, kind kinds.Kind) ([]value.Valu
 func (c *Client) DiffEnvironments(ctx context.Context, from, to string) (*backend.EnvironmentDiff, error) {
 	return get[*backend.EnvironmentDiff](ctx, c, c.inProject("/envs", from, "diff"), query("to", to))
 }
+
+// ExportVariables implements Backend.
+func (c *Client) ExportVariables(ctx context.Context, entityType, where string) (backend.Variables, error) {
+	return get[backend.Variables](ctx, c, c.inEnv("/export"),
+		query("format", "tfvars", "entityType", entityType, "where", where))
+}
