@@ -102,6 +102,5 @@ var FailOnCodes = []Code{
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
-	CodeSchemaDependsOnEnv,
-	CodeTotalsRow,
+	CodeSchemaDependsOnEnv, CodeTotalsRow,
 }
