@@ -127,6 +127,16 @@ func TestS3ConcurrentAppliesLoseNothing(t *testing.T) {
 	}
 }
 
+func TestS3MoveOfATypeAndItsRollback(t *testing.T) {
+	w := newS3Workspace(t)
+	w.apply(w.blueprint(1))
+	w.apply(w.files.write("moves.yaml", "moves: [{from: entity_type.T, to: entity_type.U}]"))
+	w.want(0, "e1", "entities", "get", "U", "e1")
+	w.want(0, "entity_type.U -> entity_type.T (1 entity in default)", "rollback", "1", "-auto-approve")
+	w.want(0, "", "plan", "-detailed-exitcode", w.blueprint(1))
+	w.wantRevisions(3)
+}
+
 func TestS3ForbiddenIsNotEmpty(t *testing.T) {
 	w := newS3Workspace(t)
 	w.apply(w.blueprint(1))

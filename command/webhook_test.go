@@ -169,6 +169,40 @@ func callBack(t *testing.T, sent value.Value, token, body string) int {
 	return response.StatusCode
 }
 
+func TestUnfinishedRunsFollowAMoveOfTheSchema(t *testing.T) {
+	w, catalog := plainWorkspace(t)
+	r := newReceiver(t)
+	w.env = map[string]string{}
+	w.declareHook(r, withCallback)
+	token := strings.TrimSpace(w.run("tokens", "create", "-name", "ci", "-role", "admin"))
+	server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey}, "-allow-host", r.host(), "-catalog", catalog)
+	defer server.stop(t)
+	w.env = map[string]string{"TERRANTULA_CATALOG": server.url, "TERRANTULA_TOKEN": token}
+	w.run(deploy("a")...)
+	w.run(deploy("b")...)
+
+	renamed := strings.NewReplacer(`"App"`, `"Service"`, `"on"`, `"in"`, `"pending"`, `"new"`).Replace(w.read("hook.hcl"))
+	plan := w.run("apply", "-auto-approve", w.write("renamed.hcl", renamed), w.write("moves.yaml", `moves:
+  - {from: entity_type.App, to: entity_type.Service}
+  - {from: entity_type.App.state.pending, to: entity_type.App.state.new}
+  - {from: relationship_type.on, to: relationship_type.in}
+  - {from: relationship_type.on.state.pending, to: relationship_type.on.state.new}`))
+	if !strings.Contains(plan, "relationship_type.in (2 relationships, 2 unfinished runs in default)") {
+		t.Errorf("the plan is:\n%s", plan)
+	}
+	got := ""
+	for i, status := range []string{"succeeded", "failed"} {
+		callBack(t, r.bodies[i], r.bodies[i].Get("token").Scalar(), `{"status": "`+status+`"}`)
+		got += w.json("entities", "get", "Service", r.bodies[i].Get("name").Scalar()).Get("state").Scalar() + " "
+	}
+	for _, edge := range w.json("relationships", "list").Elements() {
+		got += edge.Get("relationshipType").Scalar() + ":" + edge.Get("state").Scalar()
+	}
+	if want := "active failed in:active"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestCallbacksHoldTheirPlaces(t *testing.T) {
 	w, catalog := plainWorkspace(t)
 	r := newReceiver(t)

@@ -265,9 +265,12 @@ func (f namedFleet) requestFor(t rapid.TB, next namedFleet) Input {
 	return input
 }
 
-// TestMovesLoseNothing moves the schema, moves it back, and rolls back across any number of both.
 func TestMovesLoseNothing(t *testing.T) {
-	store := bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{})
+	testMovesLoseNothing(t, bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}))
+}
+
+// testMovesLoseNothing moves the schema, moves it back, and rolls back across any number of both.
+func testMovesLoseNothing(t *testing.T, store state.Store) {
 	rapid.Check(t, func(t *rapid.T) {
 		inScratchCatalog(t, store, func(tx state.Tx) {
 			fleet := namedFleet{names: map[string]string{}}.drawNames(t)
@@ -289,7 +292,8 @@ func TestMovesLoseNothing(t *testing.T) {
 			}
 			for range rapid.IntRange(1, 5).Draw(t, "rounds") {
 				was := fleet
-				if choice := rapid.SampledFrom([]string{"move", "move and back", "rollback"}).Draw(t, "do"); choice == "rollback" {
+				choice := rapid.SampledFrom([]string{"move", "move and back", "rollback"}).Draw(t, "do")
+				if choice == "rollback" {
 					input := inputOf(t, true)
 					input.RollbackTo = rapid.SampledFrom(slices.Sorted(maps.Keys(byRevision))).Draw(t, "revision")
 					apply(input, byRevision[input.RollbackTo])

@@ -183,6 +183,28 @@ func TestTokenOfOneEnvironment(t *testing.T) {
 	}
 }
 
+func TestTokenOfOneEnvironmentAndMoves(t *testing.T) {
+	f := newFixture(t)
+	f.expect(200, "admin", "POST", project+"/envs/hidden/apply", `{"items": [`+newTenant+`]}`)
+	const move = `{"items": [], "moves": [{"from": "relationship_type.runs_on", "to": "relationship_type.on"}]}`
+	f.expect(403, "staging", "POST", staging+"/apply", move)
+
+	const item = `{"kind": "Entity", "entityType": "Box", "name": "b"}`
+	for _, env := range []string{project + "/envs/hidden", staging} {
+		f.expect(200, "admin", "POST", env+"/apply", `{"items": [{"kind": "EntityType", "name": "Box"}, `+item+`]}`)
+	}
+	const allowed = `{"items": [], "moves": [{"from": "entity_type.Box", "to": "entity_type.Crate"}]}`
+	revision := f.expect(200, "admin", "POST", staging+"/apply", allowed).Get("revision").Scalar()
+	f.expect(200, "staging", "POST", staging+"/apply", allowed) // it is done, so it changes nothing
+	for token, seesAll := range map[string]bool{"admin": true, "staging": false} {
+		reply := f.expect(200, token, "GET", project+"/revisions/"+revision, "").String()
+		page := f.signedIn(token).see(stagingPages+"revision?number="+revision, nil, 200, "1 entity in staging").text()
+		if strings.Contains(reply, "hidden") != seesAll || strings.Contains(page, "in hidden") != seesAll {
+			t.Errorf("%s is shown:\n%s\n%s", token, reply, page)
+		}
+	}
+}
+
 func TestReconcilerTakesANewIntervalAndRequestsFinishOnStop(t *testing.T) {
 	f := newFixture(t)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))

@@ -132,6 +132,13 @@ async function testApply(): Promise<void> {
   hasFields<ApplyResult>(partial, { formatVersion: 1, succeeded: 1, failed: 1, skipped: 1, changes: 1, findings: 1, requiresForce: 1, applied: 1, revision: 1 })
   same((await entities.list({ ...scope, labels })).map((entity) => entity.name), ['good'])
 
+  await client.apply({ ...scope, items: [{ kind: 'EntityType', name: 'Box' }, { kind: 'Entity', entityType: 'Box', name: 'b' }] })
+  const moved = await client.apply({ ...scope, items: [], moves: [{ from: 'entity_type.Box', to: 'entity_type.Crate' }] })
+  const move = moved.changes[0]!.moves![0]!
+  hasFields(move, { from: 1, to: 1, step: 1, counts: 1 })
+  hasFields(move.counts[0]!, { env: 1, entities: 1, relationships: 1, events: 1, runs: 1 })
+  await client.apply({ ...scope, items: [], deletions: [{ kind: 'EntityType', name: 'Crate' }] })
+
   const narrower: Item = { kind: 'EntityType', name: 'Tenant', states: ['pending', 'active'], properties: [{ name: 'plan', type: 'string' }] }
   const { body } = await refused(409, () => client.apply({ ...scope, items: [narrower] }))
   same([body.code, body.requiresForce], ['conflict', true])
