@@ -173,13 +173,16 @@ func scanComposedEntities(w *workspace) {
 // moveSchema leaves moves in history that have rewritten each kind of record that they count.
 func moveSchema(t *testing.T, w *workspace, store state.Store) {
 	write := func(runs state.Writes[state.Run]) {
-		err := store.Update(t.Context(), newProject, func(tx state.Tx) error { return tx.Write(&state.Batch{Runs: runs}) })
+		err := store.Update(t.Context(), newProject, func(tx state.Tx) error {
+			return tx.Write(&state.Batch{Runs: runs})
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	unfinished := []*state.Run{{
-		ID: uuid.NewString(), Env: newEnv, Status: state.Running, Edge: &state.RunEdge{Type: "runs_on"}, CreatedAt: time.Now(),
+		ID: uuid.NewString(), Env: newEnv, Status: state.Running, Edge: &state.RunEdge{Type: "runs_on"},
+		CreatedAt: time.Now(),
 	}}
 	write(state.Writes[state.Run]{Put: unfinished})
 	w.write("moves.yaml", `moves:

@@ -175,13 +175,15 @@ func TestUnfinishedRunsFollowAMoveOfTheSchema(t *testing.T) {
 	w.env = map[string]string{}
 	w.declareHook(r, withCallback)
 	token := strings.TrimSpace(w.run("tokens", "create", "-name", "ci", "-role", "admin"))
-	server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey}, "-allow-host", r.host(), "-catalog", catalog)
+	server := startServer(t, []string{"TERRANTULA_ENCRYPTION_KEY=" + testKey},
+		"-allow-host", r.host(), "-catalog", catalog)
 	defer server.stop(t)
 	w.env = map[string]string{"TERRANTULA_CATALOG": server.url, "TERRANTULA_TOKEN": token}
 	w.run(deploy("a")...)
 	w.run(deploy("b")...)
 
-	renamed := strings.NewReplacer(`"App"`, `"Service"`, `"on"`, `"in"`, `"pending"`, `"new"`).Replace(w.read("hook.hcl"))
+	renamed := strings.NewReplacer(`"App"`, `"Service"`, `"on"`, `"in"`, `"pending"`, `"new"`).
+		Replace(w.read("hook.hcl"))
 	plan := w.run("apply", "-auto-approve", w.write("renamed.hcl", renamed), w.write("moves.yaml", `moves:
   - {from: entity_type.App, to: entity_type.Service}
   - {from: entity_type.App.state.pending, to: entity_type.App.state.new}

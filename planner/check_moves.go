@@ -57,8 +57,8 @@ func (p *planning) usersOfOldName(step *renameStep) []located {
 		}
 		// The renaming has corrected the references of schema items only so that the request could be planned.
 		slot := p.renaming.slots[edit.scoped]
-		isLeft := edit.env == "" && edit.by == nil &&
-			(slot != nil && slices.Contains(slot.rewrittenBy, step) || len(p.rulesQuoting(edit.newDefinition, step)) > 0)
+		isRewritten := slot != nil && slices.Contains(slot.rewrittenBy, step)
+		isLeft := edit.env == "" && edit.by == nil && (isRewritten || len(p.rulesQuoting(edit.newDefinition, step)) > 0)
 		if isLeft || slices.Contains(p.namesIn(edit.newDefinition), step.From) {
 			users = append(users, p.locate(edit.env, edit.Address))
 		}
@@ -156,7 +156,9 @@ func (p *planning) sourcesMappingByName(step *renameStep) []located {
 			continue
 		}
 		storedType := p.renaming.steps.storedName(kinds.KindEntityType, step.To.Item.Name)
-		hasOwnMap := slices.ContainsFunc(source.Maps, func(m kinds.Mapping) bool { return m.ResourceType == storedType })
+		hasOwnMap := slices.ContainsFunc(source.Maps, func(m kinds.Mapping) bool {
+			return m.ResourceType == storedType
+		})
 		if slices.ContainsFunc(source.MapsOrDefault(), func(m kinds.Mapping) bool {
 			takesType := m.EntityType == "" && step.wildcardSources[edit.scoped] && !hasOwnMap
 			if step.To.Part == "" {

@@ -199,7 +199,9 @@ func (s *renameStep) lastSeen(entityType string, lastSeen *state.LastSeen) bool 
 	for _, origin := range origins {
 		switch {
 		case s.movesItem(kinds.KindRelationshipType):
-			replaceEach(origin.Fields, func(path string) string { return s.swapAfter(state.RelationshipPath(""), path) })
+			replaceEach(origin.Fields, func(path string) string {
+				return s.swapAfter(state.RelationshipPath(""), path)
+			})
 		case s.movesPart(kinds.PropertyPart, kinds.KindEntityType, entityType):
 			replaceEach(origin.Fields, s.swap)
 		}

@@ -116,7 +116,8 @@ func (p *planning) checkSchemaMoves(next successors[kinds.MoveAddress]) {
 			m.refuse("%s is not a valid name: %s.", value.Brief(value.Text(to.Name())), invalid)
 		case next[from] != to:
 			m.refuse("%s is moved both to %s and to %s. Remove one of the moves.", from, to, next[from])
-			for _, rival := range lists.Filter(p.schemaMoves, func(other *schemaMove) bool { return other.from == from }) {
+			isRival := func(other *schemaMove) bool { return other.from == from }
+			for _, rival := range lists.Filter(p.schemaMoves, isRival) {
 				rival.failure = cmp.Or(rival.failure, m.failure)
 			}
 		case !ends:

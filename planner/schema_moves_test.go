@@ -102,7 +102,8 @@ func (f namedFleet) data(t rapid.TB, env string) *state.Batch {
 	}
 	content := func(itemState string, properties wire, marks state.Provenance) state.Content {
 		return state.Content{
-			State: itemState, Properties: object(properties), Provenance: marks, CreatedAt: testTime, UpdatedAt: testTime,
+			State: itemState, Properties: object(properties), Provenance: marks,
+			CreatedAt: testTime, UpdatedAt: testTime,
 		}
 	}
 	seats := f.seats
@@ -136,11 +137,13 @@ func (f namedFleet) data(t rapid.TB, env string) *state.Batch {
 				state.PropertyPrefix + n["plan"]: accepted, state.PropertyPrefix + n["seats"]: {By: state.ByAction},
 				state.RemovedEdgeKey(n["runs_on"], "gone"): accepted,
 			})},
-		{ID: edited, Env: env, Type: n["Tenant"], Name: "edited", Content: content(n["trial"], wire{n["seats"]: seats}, nil)},
+		{ID: edited, Env: env, Type: n["Tenant"], Name: "edited", Content: content(n["trial"],
+			wire{n["seats"]: seats}, nil)},
 		{
 			ID: east, Env: env, Type: n["Cluster"], Name: "east",
-			Cells:   slices.Sorted(slices.Values([]string{n["prod"], n["all"]})),
-			Content: content("active", wire{n["region"]: "us"}, state.Provenance{state.CellPrefix + n["prod"]: accepted}),
+			Cells: slices.Sorted(slices.Values([]string{n["prod"], n["all"]})),
+			Content: content("active", wire{n["region"]: "us"},
+				state.Provenance{state.CellPrefix + n["prod"]: accepted}),
 		},
 	}
 	b.Relationships.Put = []*state.Relationship{
@@ -156,14 +159,20 @@ func (f namedFleet) data(t rapid.TB, env string) *state.Batch {
 	}
 	b.TerraformReads.Put = []*state.TerraformRead{{Env: env, TerraformKey: read, ReadAt: testTime}}
 	b.LastSeen.Put = []*state.LastSeen{
-		{Env: env, EntityID: acme, EntityOrigin: origin(n["plan"], edges), Others: []state.EntityOrigin{origin(n["seats"])}},
+		{
+			Env: env, EntityID: acme, EntityOrigin: origin(n["plan"], edges),
+			Others: []state.EntityOrigin{origin(n["seats"])},
+		},
 		{Env: env, EntityID: east, EntityOrigin: origin(n["region"])},
 	}
 	b.Runs.Put = []*state.Run{{
 		ID: env, Env: env, Status: state.Running, EntityID: acme, EntityType: n["Tenant"], EntityName: "acme",
-		Edge: &state.RunEdge{Type: n["runs_on"], FromID: acme, ToID: east, OnTrigger: n["pending"], OnSuccess: n["bound"]},
+		Edge: &state.RunEdge{
+			Type: n["runs_on"], FromID: acme, ToID: east, OnTrigger: n["pending"], OnSuccess: n["bound"],
+		},
 		Operation: object(wire{
-			"onTrigger": n["trial"], "onSuccess": n["paying"], "onFailure": "failed", "properties": wire{n["plan"]: "x"},
+			"onTrigger": n["trial"], "onSuccess": n["paying"], "onFailure": "failed",
+			"properties": wire{n["plan"]: "x"},
 			"createRelationship": wire{
 				"relationshipType": n["runs_on"], "onSuccess": n["bound"], "properties": wire{n["share"]: 1},
 			},
@@ -191,7 +200,8 @@ func linesOf[R any](t rapid.TB, all []*R) []string {
 
 func dataLines(t rapid.TB, b *state.Batch) []string {
 	return slices.Concat(linesOf(t, b.Entities.Put), linesOf(t, b.Relationships.Put), linesOf(t, b.Events.Put),
-		linesOf(t, b.LastSeen.Put), linesOf(t, b.Runs.Put), linesOf(t, b.Unmanaged.Put), linesOf(t, b.DeletedEntities.Put))
+		linesOf(t, b.LastSeen.Put), linesOf(t, b.Runs.Put), linesOf(t, b.Unmanaged.Put),
+		linesOf(t, b.DeletedEntities.Put))
 }
 
 func collect[R any](t rapid.TB, stored iter.Seq2[*R, error]) []*R {
@@ -236,7 +246,9 @@ func (f namedFleet) drawNames(t *rapid.T) namedFleet {
 	for _, group := range movableRoles {
 		for _, role := range group.roles {
 			free := slices.DeleteFunc(slices.Clone(namePool), func(name string) bool {
-				return slices.ContainsFunc(group.roles, func(r string) bool { return f.names[r] == name || next.names[r] == name })
+				return slices.ContainsFunc(group.roles, func(r string) bool {
+					return f.names[r] == name || next.names[r] == name
+				})
 			})
 			if f.names[role] == "" || rapid.IntRange(0, 2).Draw(t, "moves "+role) == 2 {
 				next.names[role] = rapid.SampledFrom(free).Draw(t, role)
@@ -300,7 +312,8 @@ func testMovesLoseNothing(t *testing.T, store state.Store) {
 				} else {
 					next := was.drawNames(t)
 					apply(was.requestFor(t, next), next)
-					assertEqual(t, "the changes of the same request again", nil, apply(was.requestFor(t, next), next).Changes)
+					again := apply(was.requestFor(t, next), next)
+					assertEqual(t, "the changes of the same request again", nil, again.Changes)
 					if choice == "move and back" {
 						apply(next.requestFor(t, was), was)
 					}

@@ -81,7 +81,8 @@ func (d *draft) rulesQuoting(definition kinds.Definition, step *renameStep) (nam
 		readsField := reads.Uses(query.State) && step.movesPart(kinds.StatePart, kinds.KindEntityType, read.Name) ||
 			reads.Uses(query.Type) && step.movesItem(kinds.KindEntityType) ||
 			(reads.Uses(query.Cells) || reads.Uses(query.MemberOf)) && step.movesItem(kinds.KindCell)
-		if readsField && strings.Contains(rule.Condition+rule.condition.Bindings.String(), words.Quote(step.From.Name())) {
+		text := rule.Condition + rule.condition.Bindings.String()
+		if readsField && strings.Contains(text, words.Quote(step.From.Name())) {
 			names = append(names, words.Quote(rule.Name))
 		}
 	})

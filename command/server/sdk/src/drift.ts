@@ -39,6 +39,8 @@ export interface DriftEvent {
   firstDetectedAt: string
   /** When its status last changed. */
   updatedAt: string
+  /** The resource's id has changed along with the value. */
+  replaced: boolean
   /** The actor, `reconciler`, or null. */
   resolvedBy: string | null
 }

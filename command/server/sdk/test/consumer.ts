@@ -55,7 +55,7 @@ async function testEventLists(): Promise<void> {
   }
   hasFields<DriftEvent>(all[0]!, {
     id: 1, projectId: 1, envId: 1, entityId: 1, entityName: 1, entityTypeName: 1, fieldPath: 1, catalogValue: 1, actualValue: 1, differences: 1,
-    source: 1, resourceAddress: 1, status: 1, snoozedUntil: 1, detectedAt: 1, firstDetectedAt: 1, updatedAt: 1, resolvedBy: 1,
+    source: 1, resourceAddress: 1, status: 1, snoozedUntil: 1, detectedAt: 1, firstDetectedAt: 1, updatedAt: 1, resolvedBy: 1, replaced: 1,
     subject: 1, snoozedBy: 1,
   })
   await refused(400, () => driftEvents.list({ ...scope, limit: 501 }))
