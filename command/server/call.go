@@ -112,7 +112,7 @@ func (s *Server) problem(route string, err error) backend.Problem {
 		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 			problem = backend.Problem{Error: "the request took too long, and was not carried out", Code: unavailable}
 		}
-		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, postgres.ErrOutcomeUnknown) {
+		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, state.ErrOutcomeUnknown) {
 			problem = backend.Problem{
 				Error: "the database is busy or was lost; check what was written before you try again",
 				Code:  unavailable,

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"terrantula/state"
 )
 
 var (
@@ -31,6 +33,9 @@ func (e *LockedError) Error() string {
 		"try again when it is done, or raise the lock timeout",
 		e.Path, e.Waited.Round(10*time.Millisecond))
 }
+
+// Unwrap makes it match state.ErrUnavailable.
+func (e *LockedError) Unwrap() error { return state.ErrUnavailable }
 
 // RefusedError says that a file is damaged, is not a catalog, or has a newer format. The file was not changed.
 type RefusedError struct {
@@ -78,7 +83,10 @@ func guard(path string, touch func() error) (err error) {
 func failedTo(verb, path string, err error) error {
 	var remedy string
 	switch {
+	case isOutOfSpace(err) && verb == "shrink":
+		remedy = "; the disk or a quota is full: make room for a second copy of the file, and try again"
 	case isOutOfSpace(err):
+		err = state.Unavailable(err)
 		remedy = "; the disk or a quota is full, so nothing was saved: free some space and try again"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		remedy = "; check the owner and permissions of the file and its directory"

@@ -19,7 +19,7 @@ func (s *Store) CopyTo(ctx context.Context, path string) error {
 	}
 	target := New(path, Options{LockTimeout: s.options.LockTimeout})
 	err := s.withExistingFile(ctx, reading, func(f *file) error {
-		return target.create(ctx, func(draft *os.File) error { return s.compactInto(f, draft, path) })
+		return target.create(ctx, func(draft *os.File) error { return s.compactInto(f, draft, "write", path) })
 	})
 	if errors.Is(err, errLostRace) {
 		return errExists
@@ -48,7 +48,7 @@ func (s *Store) Shrink(ctx context.Context) error {
 		if info, err := f.handle.Stat(); err == nil {
 			_ = draft.Chmod(info.Mode().Perm()) // at worst it stays private
 		}
-		if err := s.compactInto(f, draft, s.name); err != nil {
+		if err := s.compactInto(f, draft, "shrink", s.name); err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {
@@ -92,18 +92,18 @@ func (s *Store) withExistingFile(ctx context.Context, mode access, use func(*fil
 	})
 }
 
-// compactInto copies every bucket of f into an empty file, syncs it and closes it.
-func (s *Store) compactInto(f *file, handle *os.File, name string) error {
+// compactInto copies every bucket of f into an empty file, syncs it and closes it. verb and name are for errors.
+func (s *Store) compactInto(f *file, handle *os.File, verb, name string) error {
 	const bytesPerTransaction = 64 << 20
 	draft := &file{handle: handle}
 	defer draft.close()
 	if err := draft.begin(writing); err != nil {
-		return failedTo("write", name, err)
+		return failedTo(verb, name, err)
 	}
 	_ = draft.tx.Rollback() // Compact begins its own
 	return guard(s.name, func() error {
 		if err := bbolt.Compact(draft.db, f.db, bytesPerTransaction); err != nil {
-			return failedTo("write", name, err)
+			return failedTo(verb, name, err)
 		}
 		return nil
 	})

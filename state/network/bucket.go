@@ -26,7 +26,15 @@ func Call[In, Out any](ctx context.Context, b *Bucket, permission string,
 	operation func(context.Context, In, ...func(*s3.Options)) (*Out, error), input In,
 ) (*Out, error) {
 	return call(ctx, b, permission, b.Retry.WithRetries, func(configure func(*s3.Options)) (*Out, error) {
-		return operation(ctx, input, configure)
+		for sent := 1; ; sent++ { // WithRetries sees only a response's status
+			output, err := operation(ctx, input, configure)
+			if !wasCutShort(err) || sent >= b.Retry.WithDefaults().Attempts {
+				return output, err
+			}
+			if interrupted := b.Retry.Backoff().Wait(ctx, sent, 0); interrupted != nil {
+				return nil, err
+			}
+		}
 	})
 }
 
@@ -49,7 +57,7 @@ func call[Out any](ctx context.Context, b *Bucket, permission string,
 	// them, so this costs nothing extra.
 	if credentials := b.Client.Options().Credentials; credentials != nil {
 		if _, err := credentials.Retrieve(ctx); err != nil {
-			return nil, errNoAWSCredentials
+			return nil, explainCredentials(err)
 		}
 	}
 	configure := func(options *s3.Options) {

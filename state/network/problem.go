@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 )
@@ -63,7 +64,13 @@ type Remedies map[int]string
 
 // Explain describes a status and what to do about it. It uses the status's standard name, because the server's
 // own reason phrase could contain anything.
-func (r Remedies) Explain(status int) Problem {
+func (r Remedies) Explain(status int) Problem { return r.ExplainCode(status, "") }
+
+// errorCode matches what a service's error code looks like. Anything else may be text from a proxy, with credentials.
+var errorCode = regexp.MustCompile(`^[A-Z][A-Za-z0-9.]{0,63}$`)
+
+// ExplainCode is Explain for a service that also gives its errors a code, such as "SlowDown".
+func (r Remedies) ExplainCode(status int, code string) Problem {
 	remedy, known := r[status]
 	switch {
 	case known:
@@ -75,5 +82,10 @@ func (r Remedies) Explain(status int) Problem {
 		remedy = "check the location"
 	}
 	name := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
+	// The AWS SDK makes up a code for a response that has none.
+	isMadeUp := code == "UnknownError" || code == strings.ReplaceAll(http.StatusText(status), " ", "")
+	if errorCode.MatchString(code) && !isMadeUp {
+		name += " (" + code + ")"
+	}
 	return Problem(fmt.Sprintf("the server answered %s; %s", name, remedy))
 }

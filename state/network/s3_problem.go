@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -13,8 +14,6 @@ import (
 const ErrNoSuchKey Problem = "there is no such key in the bucket"
 
 const (
-	errNoAWSCredentials Problem = `no AWS credentials could be obtained; set AWS_PROFILE, ` +
-		`or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or renew the session with "aws sso login"`
 	errBadAWSKey Problem = "S3 does not accept the credentials; " +
 		"check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or AWS_PROFILE"
 	errWrongRegion Problem = "the bucket is in another region; set AWS_REGION to that one"
@@ -39,6 +38,8 @@ var s3Problems = map[string]Problem{
 type S3Error struct {
 	Problem Problem
 	Status  int // of the response, or 0 if there was none
+	// Temporary is set if the same request could succeed later.
+	Temporary bool
 	// InDoubt is set if S3 may have performed the operation despite the error.
 	InDoubt bool
 }
@@ -55,7 +56,23 @@ func newS3Error(err error, permission string) *S3Error {
 	unsent := ok && operation.Op == "dial"
 	refused := failure.Status >= http.StatusMultipleChoices && failure.Status < http.StatusInternalServerError
 	failure.InDoubt = !unsent && !refused
+	failure.Temporary = !refused && failure.Status != http.StatusNotImplemented ||
+		failure.Status == http.StatusTooManyRequests || wasCutShort(err)
 	return failure
+}
+
+// wasCutShort reports whether S3 refused a request because it arrived too slowly or damaged. The status is then 400,
+// although the request is worth repeating.
+func wasCutShort(err error) bool {
+	return slices.Contains([]string{"RequestTimeout", "IncompleteBody", "BadDigest"}, codeOf(err))
+}
+
+// codeOf returns the error code in an AWS service's response, or "".
+func codeOf(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return ""
 }
 
 // explainS3 describes the failure of an operation that needs the given permission.
@@ -68,13 +85,14 @@ func explainS3(err error, permission string) Problem {
 		return "no request can be made for it; check the bucket's name, AWS_REGION and AWS_ENDPOINT_URL"
 	}
 	status := response.HTTPStatusCode()
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		// Only a 404 proves that something does not exist, whatever the body of another status claims.
-		code := api.ErrorCode()
-		claimsAbsence := code == "NoSuchKey" || code == "NoSuchBucket"
-		if known, ok := s3Problems[code]; ok && (status == http.StatusNotFound || !claimsAbsence) {
-			return known
-		}
+	code := codeOf(err)
+	// Only a 404 proves that something does not exist, whatever the body of another status claims.
+	claimsAbsence := code == "NoSuchKey" || code == "NoSuchBucket"
+	if known, ok := s3Problems[code]; ok && (status == http.StatusNotFound || !claimsAbsence) {
+		return known
+	}
+	if wasCutShort(err) {
+		return Remedies{status: "the request did not arrive whole, so check the connection"}.ExplainCode(status, code)
 	}
 	forbidden := "access is denied, so allow these credentials " + permission
 	switch permission {
@@ -88,7 +106,8 @@ func explainS3(err error, permission string) Problem {
 		http.StatusOK:               "the response did not come from S3, so check AWS_ENDPOINT_URL",
 		http.StatusMovedPermanently: string(errWrongRegion),
 		http.StatusForbidden:        forbidden,
-	}.Explain(status)
+		http.StatusNotImplemented:   "it lacks a feature of S3, such as conditional uploads or checksums",
+	}.ExplainCode(status, code)
 }
 
 // regionNamedBy returns the region in which a failed operation was told to find the bucket, or "".

@@ -20,14 +20,6 @@ const (
 	defaultConnectTimeout = 10 * time.Second
 )
 
-// sessionSettings leave PostgreSQL's query planner only one plan for each query (see queries.go). They also make the
-// server notice within a minute that a client's machine is gone, so that its locks are released.
-const sessionSettings = `
-	SET search_path = terrantula; SET client_encoding = 'UTF8'; SET idle_session_timeout = 0;
-	SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET enable_incremental_sort = off;
-	SET plan_cache_mode = force_custom_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
-	SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3`
-
 var passwordParameter = regexp.MustCompile(`(?i)password=[^&]*`)
 
 // parseURL parses a connection URL and applies the defaults. Its errors never quote any part of a password.
@@ -57,19 +49,23 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
 	}
-	if config.ConnConfig.RuntimeParams["application_name"] == "" {
-		config.ConnConfig.RuntimeParams["application_name"] = "terrantula"
+	if err := applyClientParameters(&config.ConnConfig.Config); err != nil {
+		return nil, fmt.Errorf("the PostgreSQL URL is invalid: %w", err)
 	}
-	config.AfterConnect = setUpSession
+	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	// A named statement belongs to a session, which a pooler may hand to another client after each transaction.
+	if config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	config.AfterConnect = checkEncoding
 	// No ping is needed, because a transaction that gets a dead connection is retried.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 	return config, nil
 }
 
-func setUpSession(ctx context.Context, conn *pgx.Conn) error {
+func checkEncoding(_ context.Context, conn *pgx.Conn) error {
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 		return fmt.Errorf("the database's encoding is %s; create one with ENCODING 'UTF8'", encoding)
 	}
-	_, err := conn.Exec(ctx, sessionSettings)
-	return err
+	return nil
 }

@@ -11,15 +11,20 @@ import (
 
 func TestBadURLsAreExplainedWithoutTheirPassword(t *testing.T) {
 	for url, want := range map[string]string{
-		"mysql://ann:canary@127.0.0.1/db":                       "needs a URL like",
-		"host=127.0.0.1 password=canary":                        "needs a URL like",
-		"postgres://ann:1/canary@127.0.0.1/db":                  "percent-encode",
-		"postgres://ann:1?canary@127.0.0.1/db":                  "percent-encode",
-		"postgres://ann:a@canary@127.0.0.1/db":                  "percent-encode",
-		"postgres://ann:canary%zz@127.0.0.1/db":                 "percent-encode",
-		"postgres://ann:canary@127.0.0.1:port/db":               "invalid",
-		"postgres://ann:canary@127.0.0.1/db?sslmode=odd":        "sslmode",
-		"postgresql://127.0.0.1/db?password=canary&sslmode=odd": "sslmode",
+		"mysql://ann:canary@127.0.0.1/db":                         "needs a URL like",
+		"host=127.0.0.1 password=canary":                          "needs a URL like",
+		"postgres://ann:1/canary@127.0.0.1/db":                    "percent-encode",
+		"postgres://ann:1?canary@127.0.0.1/db":                    "percent-encode",
+		"postgres://ann:a@canary@127.0.0.1/db":                    "percent-encode",
+		"postgres://ann:canary%zz@127.0.0.1/db":                   "percent-encode",
+		"postgres://ann:canary@127.0.0.1:port/db":                 "invalid",
+		"postgres://ann:canary@127.0.0.1/db?sslmode=odd":          "sslmode",
+		"postgresql://127.0.0.1/db?password=canary&sslmode=odd":   "sslmode",
+		"postgres://127.0.0.1/db?gssencmode=require":              "gssencmode asks for is not supported",
+		"postgres://127.0.0.1/db?sslcrl=canary":                   "sslcrl asks for is not supported",
+		"postgres://127.0.0.1/db?keepalives_idle=canary":          "keepalives_idle must be a whole number",
+		"postgres://127.0.0.1/db?hostaddr=canary":                 "hostaddr must be one IP address",
+		"postgres://127.0.0.1/db?ssl_min_protocol_version=canary": "TLSv1.3",
 	} {
 		if _, err := New(url, Options{}); err == nil || !strings.Contains(err.Error(), want) ||
 			strings.Contains(err.Error(), "canary") {

@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"terrantula/state"
 )
 
 var (
 	// ErrLocked is wrapped by the error of an Update that waited for the whole lock timeout.
 	ErrLocked = errors.New("locked by another process")
-	// ErrOutcomeUnknown is wrapped by the error of an Update whose connection broke during its commit.
-	ErrOutcomeUnknown = errors.New("the connection broke during the commit, " +
-		"so the change may or may not have been saved")
 
 	errEnded = errors.New("the transaction has ended")
 	// errFormatChanged makes a transaction retry, because the tables have changed since they were last checked.
@@ -25,6 +24,8 @@ var (
 
 // The SQLSTATE codes that get special handling.
 const (
+	protocolViolation     = "08P01" // PgBouncer gives all of its own errors this code
+	readOnly              = "25006" // as on a standby, after a failover
 	invalidPassword       = "28P01"
 	undefinedDatabase     = "3D000"
 	noUsableSchema        = "3F000"
@@ -56,11 +57,26 @@ func (s *Store) explain(err error) error {
 		remedy = "; give the password in PGPASSWORD, in ~/.pgpass or in the URL"
 	case hasCode(err, undefinedDatabase):
 		remedy = "; check its name, or create it"
+	case hasCode(err, protocolViolation) && strings.Contains(err.Error(), "statement pooling"):
+		remedy = "; set the pooler's pool_mode to transaction or session"
 	}
+	isUnavailable := isOutage(err)
 	if failed, ok := errors.AsType[*pgconn.ConnectError](err); ok && !errors.Is(err, context.Canceled) {
-		err = lastAttempt(failed)
+		err, isUnavailable = lastAttempt(failed), true
+	}
+	if isUnavailable {
+		err = state.Unavailable(err)
 	}
 	return fmt.Errorf("cannot use the catalog %s: %w%s", s.location, err, remedy)
+}
+
+// isOutage reports whether the server refused a statement because of its own condition. The classes are those of
+// connections, of resources such as the disk, and of an operator's intervention.
+func isOutage(err error) bool {
+	reply, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc([]string{"08", "53", "57", readOnly}, func(prefix string) bool {
+		return strings.HasPrefix(reply.Code, prefix)
+	})
 }
 
 // lastAttempt returns the error of the last connection attempt. The driver lists every attempt on its own line, and

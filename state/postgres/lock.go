@@ -35,6 +35,7 @@ func lockKey(purpose string, project state.ProjectKey) int64 {
 func (t *transaction) queueLocks(batch *pgx.Batch, sql string, keys ...any) {
 	milliseconds := min(max(1, t.store.options.LockTimeout.Milliseconds()), math.MaxInt32) // 0 would mean forever
 	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	batch.Queue(applySettings)
 	batch.Queue(fmt.Sprint("SET LOCAL lock_timeout = ", milliseconds))
 	batch.Queue(sql, keys...)
 	batch.Queue("SET LOCAL lock_timeout TO DEFAULT")
@@ -42,8 +43,8 @@ func (t *transaction) queueLocks(batch *pgx.Batch, sql string, keys ...any) {
 
 func (t *transaction) explainWait(err error, locked string) error {
 	if hasCode(err, lockNotAvailable) {
-		return fmt.Errorf("%s is still %w after %s; try again, or allow a longer lock timeout",
-			locked, ErrLocked, t.store.options.LockTimeout)
+		return state.Unavailable(fmt.Errorf("%s is still %w after %s; try again, or allow a longer lock timeout",
+			locked, ErrLocked, t.store.options.LockTimeout))
 	}
 	return err
 }
@@ -51,6 +52,8 @@ func (t *transaction) explainWait(err error, locked string) error {
 // TryLock takes a project's sweep lock, unless anyone else holds it. Updates ignore this lock. It is held on a
 // dedicated connection outside the pool, until release is called or that connection ends. release is never nil, and
 // may be called more than once.
+//
+// The lock belongs to a transaction that stays open, since only that keeps a pooler from reusing the session.
 func (s *Store) TryLock(ctx context.Context, project state.ProjectKey) (release func(), held bool, err error) {
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
@@ -60,17 +63,23 @@ func (s *Store) TryLock(ctx context.Context, project state.ProjectKey) (release 
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
 		// Closing frees the lock too, but only some time after it returns.
-		_, _ = conn.Exec(ctx, "SELECT pg_advisory_unlock_all()")
+		_, _ = conn.Exec(ctx, "ROLLBACK")
 		_ = conn.Close(ctx)
 	})
-	err = setUpSession(ctx, conn)
-	if err == nil {
-		err = conn.QueryRow(ctx, "SELECT pg_try_advisory_lock($1)", lockKey("sweep", project)).Scan(&held)
-	}
-	if !held {
+	batch := &pgx.Batch{}
+	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	batch.Queue(applySettings)
+	batch.Queue("SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout'") // since 17
+	batch.Queue("SELECT pg_try_advisory_xact_lock($1)", lockKey("sweep", project)).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&held) })
+	// This comes last because a final SELECT would keep its snapshot, and so hold up VACUUM.
+	batch.Queue("SET LOCAL idle_in_transaction_session_timeout = 0")
+	err = conn.SendBatch(ctx, batch).Close()
+	if err != nil || !held {
 		release()
+		return release, false, s.explain(err)
 	}
-	return release, held, s.explain(err)
+	return release, true, nil
 }
 
 // updateQueues queues this process's Updates by project, so that a waiting Update does not hold a connection.

@@ -13,7 +13,7 @@ import (
 // After a bulk load, PostgreSQL's statistics are missing or wrong, and its query planner assumes that any index that
 // starts with the project finds one row. So each query is written so that only one index can serve it.
 //
-// Three things ensure that. The session settings disable sequential scans and sorts. A lookup is a subquery with
+// Three things ensure that. The transaction's settings disable sequential scans and sorts. A lookup is a subquery with
 // OFFSET 0, which keeps it from being rewritten as a join. And a column that another index starts with is tested with
 // IS NOT DISTINCT FROM, which cannot use an index.
 //

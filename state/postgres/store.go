@@ -79,7 +79,7 @@ func (s *Store) View(ctx context.Context, project state.ProjectKey, read func(st
 }
 
 // Update implements state.Store. It calls change again if the connection breaks before
-// the commit. If it fails with ErrOutcomeUnknown, the writes may have been kept.
+// the commit. If it fails with state.ErrOutcomeUnknown, the writes may have been kept.
 func (s *Store) Update(ctx context.Context, project state.ProjectKey, change func(state.Tx) error) error {
 	done, err := s.queues.acquire(ctx, project)
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *Store) Projects(ctx context.Context) (found []*state.Project, err error
 func (s *Store) Shrink(ctx context.Context) error {
 	var existing string
 	err := s.withSnapshot(ctx, func(t *transaction) error {
-		const sql = "SELECT coalesce(string_agg(quote_ident(tablename), ', '), '') " +
+		const sql = "SELECT coalesce(string_agg('terrantula.' || quote_ident(tablename), ', '), '') " +
 			"FROM pg_tables WHERE schemaname = 'terrantula'"
 		return t.fail(t.conn.QueryRow(ctx, sql).Scan(&existing))
 	})

@@ -301,7 +301,7 @@ func TestIntegrationRestart(t *testing.T) {
 	err := store.Update(ctx, state.DefaultProject, func(tx state.Tx) error {
 		return errors.Join(advance(state.DefaultProject)(tx), server.Restart())
 	})
-	if !errors.Is(err, ErrOutcomeUnknown) {
+	if !errors.Is(err, state.ErrOutcomeUnknown) || errors.Is(err, state.ErrUnavailable) {
 		t.Errorf("a commit that got no response returned %v", err)
 	}
 	wantRevision(t, store, 2)

@@ -27,6 +27,18 @@ const (
 	endTimeout = time.Minute
 )
 
+// applySettings leaves PostgreSQL's query planner only one plan for each query (see queries.go). It also makes the
+// server notice within a minute that a client's machine is gone, so that its locks are released.
+//
+// The settings end with the transaction, because a pooler may then hand the session to another client. A batch is
+// parsed before any of it runs, so the statements that are sent along with this one must name their tables' schema.
+const applySettings = `SELECT set_config('search_path', 'terrantula', true),
+	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true),
+	set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true),
+	set_config('max_parallel_workers_per_gather', '0', true), set_config('tcp_keepalives_idle', '30', true),
+	set_config('tcp_keepalives_interval', '10', true), set_config('tcp_keepalives_count', '3', true)`
+
 // transaction is one attempt, on one connection.
 type transaction struct {
 	ctx       context.Context
@@ -46,6 +58,9 @@ func (t *transaction) usable() error { return cmp.Or(t.failure, t.ctx.Err()) }
 func (t *transaction) fail(err error) error {
 	if err == nil {
 		return nil
+	}
+	if t.conn.IsClosed() {
+		err = state.Unavailable(err)
 	}
 	t.failure = cmp.Or(t.ctx.Err(), t.store.explain(err))
 	return t.failure
@@ -86,10 +101,10 @@ func (s *Store) attempt(
 	}
 	err = t.end("COMMIT")
 	if t.connectionLost() && pgconn.SafeToRetry(err) {
-		return true, s.explain(err)
+		return true, s.explain(state.Unavailable(err))
 	}
 	if err != nil && t.conn.IsClosed() {
-		err = fmt.Errorf("%w; look at the history before trying again: %w", ErrOutcomeUnknown, err)
+		err = fmt.Errorf("the connection broke during the commit (%s): %w", err.Error(), state.ErrOutcomeUnknown)
 	}
 	if err == nil && t.migration != nil && s.options.OnMigration != nil {
 		s.options.OnMigration(*t.migration)
@@ -127,6 +142,7 @@ func (r *reader) begin(mode access) error {
 	switch {
 	case mode == reading:
 		batch.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+		batch.Queue(applySettings)
 	case expected < current:
 		// It may have to migrate. Two writers that both traded a shared lock for an exclusive one would deadlock.
 		r.queueLocks(batch, lockWholeCatalog, formatLock)
@@ -134,10 +150,10 @@ func (r *reader) begin(mode access) error {
 	default:
 		r.queueLocks(batch, lockOneProject, formatLock, lockKey("update", r.key))
 	}
-	batch.Queue("SELECT version, id FROM catalog").QueryRow(func(row pgx.Row) error {
+	batch.Queue("SELECT version, id FROM terrantula.catalog").QueryRow(func(row pgx.Row) error {
 		return row.Scan(&r.version, &r.catalogID)
 	})
-	const findProject = "SELECT project, record FROM projects WHERE org = $1 AND name = $2"
+	const findProject = "SELECT project, record FROM terrantula.projects WHERE org = $1 AND name = $2"
 	batch.Queue(findProject, escape(r.key.Org), escape(r.key.Name)).Query(func(rows pgx.Rows) error {
 		return eachRow(rows, func(rows pgx.Rows) error { return rows.Scan(&r.number, &r.record) })
 	})

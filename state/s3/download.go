@@ -19,11 +19,14 @@ import (
 	"terrantula/state/network"
 )
 
-// workingCopy is the local file that transactions work on. If the object does not exist, nor does the file.
+var errNoETag = errors.New("the response has no ETag, so it did not come from S3; check AWS_ENDPOINT_URL")
+
+// workingCopy is the local file that transactions work on. If there is no catalog yet, there is no file.
 type workingCopy struct {
 	*bolt.Store
 	path        string
 	version     version          // the version of the object that it was copied from
+	isNew       bool             // that version is absent or the placeholder
 	overwritten bool             // it was overwritten with another catalog, which Store.Writes does not count
 	migration   *state.Migration // set if a write has changed its format
 }
@@ -69,7 +72,7 @@ func (s *Store) download(object *awss3.GetObjectOutput) error {
 	defer object.Body.Close()
 	v := versionOf(object.ETag, object.Metadata)
 	if !v.exists() {
-		return errors.New("the response has no ETag, so it did not come from S3; check AWS_ENDPOINT_URL")
+		return errNoETag
 	}
 	s.options.Logger.Debug("downloading the catalog",
 		"location", s.location, "bytes", aws.ToInt64(object.ContentLength))
@@ -88,6 +91,7 @@ func (s *Store) replaceCopy(v version, fill func(io.Writer) error) error {
 	if err := os.Remove(s.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return localFailure(err)
 	}
+	isNew := !v.exists()
 	if v.exists() {
 		file, err := os.OpenFile(s.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
@@ -96,8 +100,12 @@ func (s *Store) replaceCopy(v version, fill func(io.Writer) error) error {
 		if err := cmp.Or(fill(file), localFailure(file.Close())); err != nil {
 			return err
 		}
+		if isNew, err = removePlaceholder(s.path()); err != nil {
+			return localFailure(err)
+		}
 	}
 	s.copy = s.newCopy(v)
+	s.copy.isNew = isNew
 	return nil
 }
 

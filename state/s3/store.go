@@ -55,6 +55,7 @@ type Store struct {
 	bucket    network.Bucket
 	directory string       // "" until it is needed
 	copy      *workingCopy // nil unless it is known to equal a version of the object
+	bareETags bool         // the server wants If-Match without quotes
 }
 
 var _ state.Store = (*Store)(nil)
@@ -90,7 +91,7 @@ func (s *Store) View(ctx context.Context, project state.ProjectKey, read func(st
 }
 
 // Update implements state.Store. It calls change again each time that another writer commits first. If it
-// fails with ErrOutcomeUnknown, the writes may have been saved.
+// fails with state.ErrOutcomeUnknown, the writes may have been saved.
 func (s *Store) Update(ctx context.Context, project state.ProjectKey, change func(state.Tx) error) error {
 	return s.transact(ctx, func(c *workingCopy) error { return c.Update(ctx, project, change) })
 }
@@ -122,7 +123,7 @@ func (s *Store) CopyTo(ctx context.Context, path string) error {
 // CopyFrom creates the object, which must not exist, as a copy of another Store's catalog.
 func (s *Store) CopyFrom(ctx context.Context, original state.Copyable) error {
 	return s.transact(ctx, func(c *workingCopy) error {
-		if c.version.exists() {
+		if !c.isNew {
 			return fmt.Errorf("%s already exists; a copy never overwrites, so choose another key", s.location)
 		}
 		c.overwritten = true
@@ -154,8 +155,8 @@ func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) erro
 			return err
 		}
 		if races == maxRaces {
-			return fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, "+
-				"so nothing was saved; try again when it is less busy", s.location, races)
+			return state.Unavailable(fmt.Errorf("cannot write the catalog %s: other writers got in first %d times, "+
+				"so nothing was saved; try again when it is less busy", s.location, races))
 		}
 		// The wait stops growing after four conflicts, since a longer one would only favour newer writers.
 		wait := s.options.Jitter(s.options.Retry.Backoff().Delay(min(races, 4), 0))
@@ -168,7 +169,7 @@ func (s *Store) transact(ctx context.Context, use func(*workingCopy) error) erro
 
 func (s *Store) attempt(ctx context.Context, use func(*workingCopy) error) error {
 	if err := s.refresh(ctx); err != nil {
-		return fmt.Errorf("cannot read the catalog %s: %w", s.location, err)
+		return s.failedTo("read", err)
 	}
 	c := s.copy
 	s.copy = nil // do not reuse the copy while it may hold a write that is not in S3
@@ -182,7 +183,7 @@ func (s *Store) attempt(ctx context.Context, use func(*workingCopy) error) error
 	}
 	uploaded, err := s.upload(ctx, c)
 	if err != nil {
-		return fmt.Errorf("cannot write the catalog %s: %w", s.location, err)
+		return s.failedTo("write", err)
 	}
 	if c.migration != nil && s.options.OnMigration != nil {
 		s.options.OnMigration(*c.migration)
@@ -191,4 +192,11 @@ func (s *Store) attempt(ctx context.Context, use func(*workingCopy) error) error
 		s.copy = s.newCopy(uploaded)
 	}
 	return nil
+}
+
+func (s *Store) failedTo(verb string, err error) error {
+	if !errors.Is(err, state.ErrOutcomeUnknown) && (isTemporary(err) || errors.Is(err, network.ErrCutOff)) {
+		err = state.Unavailable(err)
+	}
+	return fmt.Errorf("cannot %s the catalog %s: %w", verb, s.location, err)
 }

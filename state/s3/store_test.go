@@ -218,7 +218,12 @@ func TestUploadIsAppliedOnceOrReported(t *testing.T) {
 			return s3test.LoseResponse(func() { s.server.Inject(http.MethodHead, 1, s3test.Refuse(403, "")) })
 		}},
 		"409":                         {func(scene) s3test.Fault { return s3test.Refuse(409, "ConditionalRequestConflict") }, 5, 1, ""},
-		"412 for ever":                {func(scene) s3test.Fault { return s3test.Refuse(412, "PreconditionFailed") }, s3test.Always, 0, "nothing was saved"},
+		"412 for ever":                {func(scene) s3test.Fault { return s3test.Refuse(412, "PreconditionFailed") }, s3test.Always, 0, "although the object has not changed"},
+		"409 for ever":                {func(scene) s3test.Fault { return s3test.Refuse(409, "ConditionalRequestConflict") }, s3test.Always, 0, "other writers got in first"},
+		"too slow":                    {func(scene) s3test.Fault { return s3test.Refuse(400, "RequestTimeout") }, 2, 1, ""},
+		"always too slow":             {func(scene) s3test.Fault { return s3test.Refuse(400, "RequestTimeout") }, s3test.Always, 0, "(RequestTimeout)"},
+		"unknown code":                {func(scene) s3test.Fault { return s3test.Refuse(400, "XMinioOddity") }, 1, 0, "400 Bad Request (XMinioOddity)"},
+		"no code":                     {func(scene) s3test.Fault { return s3test.Refuse(400, "key=canary") }, 1, 0, "400 Bad Request;"},
 		"403":                         {func(scene) s3test.Fault { return s3test.Refuse(403, "AccessDenied") }, 1, 0, "s3:PutObject"},
 		"503":                         {func(scene) s3test.Fault { return s3test.Refuse(503, "SlowDown") }, 2, 1, ""},
 		"answer lost":                 {func(s scene) s3test.Fault { return s3test.LoseResponse(s.others(0)) }, 1, 1, ""},
@@ -245,7 +250,7 @@ func TestUploadIsAppliedOnceOrReported(t *testing.T) {
 				} else if err != nil {
 					t.Error(err)
 				}
-				if errors.Is(err, context.Canceled) || errors.Is(err, ErrOutcomeUnknown) != (test.failure == unknown) {
+				if errors.Is(err, context.Canceled) || errors.Is(err, state.ErrOutcomeUnknown) != (test.failure == unknown) {
 					t.Errorf("%v is the wrong kind of error", err)
 				}
 				wantCount(t, ours, before+test.added) // which also shows that it dropped a copy that S3 lacks

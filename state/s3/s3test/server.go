@@ -19,7 +19,7 @@ const Bucket = "catalogs"
 type Server struct {
 	URL     string
 	Backend *s3mem.Backend
-	Uploads atomic.Int32 // PUT requests, whatever became of them
+	Uploads atomic.Int32 // PUT requests for a catalog, whatever became of them
 
 	fault atomic.Pointer[Fault]
 }
@@ -35,7 +35,7 @@ func Start(t testing.TB) *Server {
 	}
 	s3 := gofakes3.New(s.Backend).Server()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPut {
+		if r.Method == http.MethodPut && !isPlaceholder(r) {
 			s.Uploads.Add(1)
 		}
 		if fault := s.fault.Load(); fault != nil {
@@ -52,17 +52,22 @@ func Start(t testing.TB) *Server {
 // Always is a number of times that never runs out.
 const Always = 1 << 30
 
-// Inject hands the next so many requests with a method to fault. It replaces the fault before it.
+// isPlaceholder recognises the uploads with which a store tests a server before it creates a catalog.
+func isPlaceholder(r *http.Request) bool { return r.Header.Get("Content-Type") == "text/plain" }
+
+// Intercept hands every request to fault. It replaces the fault before it.
+func (s *Server) Intercept(fault Fault) { s.fault.Store(&fault) }
+
+// Inject is Intercept for the next so many requests with a method. It lets a placeholder's uploads pass.
 func (s *Server) Inject(method string, times int32, fault Fault) {
 	var seen atomic.Int32
-	limited := Fault(func(w http.ResponseWriter, r *http.Request, s3 http.Handler) {
-		if r.Method == method && seen.Add(1) <= times {
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, s3 http.Handler) {
+		if r.Method == method && !isPlaceholder(r) && seen.Add(1) <= times {
 			fault(w, r, s3)
 		} else {
 			s3.ServeHTTP(w, r)
 		}
 	})
-	s.fault.Store(&limited)
 }
 
 // Heal removes the fault.
