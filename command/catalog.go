@@ -106,10 +106,7 @@ var catalogCompactCommand = definition{
 				return catalog.Compact(s.ctx, before)
 			})
 			return present(s, compactResult{dropped}, err, func(t *views.Text, _ compactResult) {
-				t.Linef("Dropped %s, %s and %s.",
-					words.Count(dropped.Revisions, "revision"),
-					words.Count(dropped.Events, "closed event"),
-					words.Count(dropped.Runs, "finished run"))
+				t.Linef("Dropped %s.", dropped)
 			})
 		})
 	},

@@ -148,7 +148,7 @@ func (r *review) showFormatted(s *session, plan *planner.Plan, markdown func(vie
 	}
 	s.wroteJSON = true
 	if !views.HasDiff(plan) { // a policy check could wrongly pass an incomplete plan
-		return views.JSON(s.out, map[string]string{"error": plan.Findings.Error()})
+		return views.TerraformError(s.out, plan.Findings.Error())
 	}
 	return views.TerraformJSON(s.out, plan, s.scope.Env)
 }

@@ -144,9 +144,12 @@ func (s *session) finish(err error) int {
 		if s.ctx.Err() != nil && errors.Is(err, s.ctx.Err()) {
 			err = errors.New("interrupted; what was not finished was not written")
 		}
-		if (s.flags.json || s.flags.format == "terraform-json") && !s.wroteJSON {
-			// The flush below reports it.
+		switch { // the flush below reports a failure to write
+		case s.wroteJSON:
+		case s.flags.json:
 			_ = views.JSON(s.out, map[string]string{"error": words.EndSentence(err.Error())})
+		case s.flags.format == "terraform-json":
+			_ = views.TerraformError(s.out, words.EndSentence(err.Error()))
 		}
 		_ = s.out.Flush()
 		s.diagnostics.Error(err)

@@ -41,28 +41,32 @@ func sourceStatuses(reader state.Reader, env string, view *planner.CatalogView, 
 	if err != nil {
 		return nil, err
 	}
-	// A server's failure stands until it succeeds. If it has stopped trying, it must not stand for ever.
-	serverCounts := max(StaleAfter, 2*time.Duration(intervalSeconds(view))*time.Second)
+	interval := intervalSeconds(view)
 	var statuses []SourceStatus
 	for _, declared := range declaredSources(view) {
-		health := records[declared.Name]
-		attempt := health.Latest
-		if server := health.ByServer; server.Error != "" &&
-			declared.ScannedBy != kinds.ScannedByClient && now.Sub(server.At) < serverCounts {
-			attempt = server
-		}
-		status := SourceStatus{
-			Name: declared.Name, Status: StatusOK, Error: orNil(attempt.Error), States: attempt.States,
-			LastAttemptAt: orNil(health.Latest.At), LastSuccessAt: orNil(health.LastSuccessAt),
-		}
-		if attempt.At.IsZero() {
-			status.Status = StatusNever
-		} else if attempt.Error != "" {
-			status.Status = StatusFailed
-		}
-		statuses = append(statuses, status)
+		statuses = append(statuses, statusOf(&declared.DriftSource, records[declared.Name], interval, now))
 	}
 	return statuses, nil
+}
+
+func statusOf(declared *kinds.DriftSource, health state.SourceHealth, intervalSeconds int, now time.Time) SourceStatus {
+	// A server's failure stands until it succeeds. If it has stopped trying, it must not stand for ever.
+	serverCounts := max(StaleAfter, 2*time.Duration(intervalSeconds)*time.Second)
+	attempt := health.Latest
+	if server := health.ByServer; server.Error != "" &&
+		declared.ScannedBy != kinds.ScannedByClient && now.Sub(server.At) < serverCounts {
+		attempt = server
+	}
+	status := SourceStatus{
+		Name: declared.Name, Status: StatusOK, Error: orNil(attempt.Error), States: attempt.States,
+		LastAttemptAt: orNil(health.Latest.At), LastSuccessAt: orNil(health.LastSuccessAt),
+	}
+	if attempt.At.IsZero() {
+		status.Status = StatusNever
+	} else if attempt.Error != "" {
+		status.Status = StatusFailed
+	}
+	return status
 }
 
 func healthByName(reader state.Reader, env string) (map[string]state.SourceHealth, error) {

@@ -69,6 +69,18 @@ func (s *Setup) ServerSources() []mapping.Source {
 	})
 }
 
+// ServerEnvironments returns, in order, the environments that have a source which a server reads itself.
+func ServerEnvironments(view *planner.CatalogView) []string {
+	var envs []string
+	for env, sources := range view.SourcesByEnv() {
+		if slices.ContainsFunc(sources, func(s *kinds.DriftSource) bool { return s.ScannedBy != kinds.ScannedByClient }) {
+			envs = append(envs, env)
+		}
+	}
+	slices.Sort(envs)
+	return envs
+}
+
 // Choice is what the user said about which states to read.
 type Choice struct {
 	States []string        // locations

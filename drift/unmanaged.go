@@ -81,7 +81,7 @@ func (s *scanner) reportUnmanaged() error {
 		}
 	}
 	for i := 0; s.isComplete && i < len(s.report.SkippedSources); i++ {
-		found, err := s.stillUnmanaged(s.storedUnmanaged[s.report.SkippedSources[i].Name])
+		found, err := stillUnmanaged(s.reader, s.env, s.storedUnmanaged[s.report.SkippedSources[i].Name])
 		if err != nil {
 			return err
 		}
@@ -107,14 +107,16 @@ func (s *scanner) reportUnmanaged() error {
 }
 
 // stillUnmanaged leaves out the entities that have been created since they were recorded.
-func (s *scanner) stillUnmanaged(recorded []state.UnmanagedEntity) ([]state.UnmanagedEntity, error) {
+func stillUnmanaged(
+	reader state.Reader, env string, recorded []state.UnmanagedEntity,
+) ([]state.UnmanagedEntity, error) {
 	var remaining []state.UnmanagedEntity
 	for batch := range slices.Chunk(recorded, batchSize) {
 		keys := make([]state.EntityKey, len(batch))
 		for i, entity := range batch {
 			keys[i] = keyOf(entity.Address)
 		}
-		stored, err := s.reader.EntitiesByKey(s.env, keys)
+		stored, err := reader.EntitiesByKey(env, keys)
 		if err != nil {
 			return nil, err
 		}

@@ -22,6 +22,18 @@ func NewCatalogView(reader state.Reader, env string) (*CatalogView, error) {
 	return &CatalogView{d, env}, d.err
 }
 
+// InEnv returns the view of another environment, without loading the schema again.
+func (v *CatalogView) InEnv(env string) *CatalogView { return &CatalogView{v.draft, env} }
+
+// SourcesByEnv returns the drift sources of every environment that has any, by name.
+func (v *CatalogView) SourcesByEnv() map[string][]*kinds.DriftSource {
+	sources := map[string][]*kinds.DriftSource{}
+	for _, edit := range v.draft.sortedDefinitions(kinds.KindDriftSource) {
+		sources[edit.env] = append(sources[edit.env], edit.newDefinition.(*kinds.DriftSource))
+	}
+	return sources
+}
+
 // EntityType returns the type with this name, or nil.
 func (v *CatalogView) EntityType(name string) *kinds.EntityType { return v.draft.entityType(name) }
 

@@ -61,6 +61,7 @@ func (empty) Tokens() ([]*Token, error)                        { return nil, nil
 func (empty) TokenByHash(string) (*Token, error)               { return nil, nil }
 func (empty) SecretValues() ([]*SecretValue, error)            { return nil, nil }
 func (empty) RunsByPrefix(string, string, int) ([]*Run, error) { return nil, nil }
+func (empty) UnfinishedRuns() ([]*Run, error)                  { return nil, nil }
 func (empty) Runs(RunQuery) iter.Seq2[*Run, error]             { return none }
 
 func (empty) DeletedEntities(string) iter.Seq2[*DeletedEntity, error] { return none }

@@ -116,6 +116,8 @@ type Reader interface {
 	RunsByPrefix(env, prefix string, limit int) ([]*Run, error)
 	// Runs lists newest first by CreatedAt, then by id.
 	Runs(query RunQuery) iter.Seq2[*Run, error]
+	// UnfinishedRuns lists those of every environment, by environment and then as Runs does.
+	UnfinishedRuns() ([]*Run, error)
 	DeletedEntitiesByKey(env string, keys []EntityKey) ([]*DeletedEntity, error)
 	// DeletedEntities lists the entities that Actions have deleted, by type and name.
 	DeletedEntities(env string) iter.Seq2[*DeletedEntity, error]

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -44,23 +45,43 @@ type Dropped struct {
 	Runs      int `json:"runs"`
 }
 
+func (d Dropped) String() string {
+	return fmt.Sprintf("%s, %s and %s", words.Count(d.Revisions, "revision"), words.Count(d.Events, "closed event"),
+		words.Count(d.Runs, "finished run"))
+}
+
+// thenFailed adds to the error of a step what the steps before it have dropped. It does not wrap err, which callers
+// may take to mean that nothing was written.
+func (d Dropped) thenFailed(step string, err error) error {
+	if err == nil || d == (Dropped{}) {
+		return err
+	}
+	return fmt.Errorf("%s were dropped permanently, and then %s failed: %s", d, step, err.Error())
+}
+
 // Compact deletes the revisions, closed events and finished runs that are older than a time, in every project. What
 // those runs recorded about deleted entities goes with them. It then shrinks the store.
 func (l *Local) Compact(ctx context.Context, before time.Time) (Dropped, error) {
-	var total Dropped
 	projects, err := l.Projects(ctx)
-	for i := 0; err == nil && i < len(projects); i++ {
+	if err != nil {
+		return Dropped{}, err
+	}
+	var total Dropped
+	for _, project := range projects {
 		var dropped Dropped
-		err = l.Store.Update(ctx, projects[i].Key(), func(tx state.Tx) (err error) {
+		err := l.Store.Update(ctx, project.Key(), func(tx state.Tx) (err error) {
 			dropped, err = deleteHistory(tx, before)
 			return err
 		})
+		if err != nil {
+			return total, total.thenFailed("compacting project "+project.Key().String(), err)
+		}
 		total = Dropped{total.Revisions + dropped.Revisions, total.Events + dropped.Events, total.Runs + dropped.Runs}
 	}
-	if shrinker, ok := l.Store.(interface{ Shrink(context.Context) error }); ok && err == nil {
-		err = shrinker.Shrink(ctx)
+	if shrinker, ok := l.Store.(interface{ Shrink(context.Context) error }); ok {
+		return total, total.thenFailed("shrinking the catalog", shrinker.Shrink(ctx))
 	}
-	return total, err
+	return total, nil
 }
 
 func deleteHistory(tx state.Tx, before time.Time) (dropped Dropped, err error) {

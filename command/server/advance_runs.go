@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"terrantula/command/backend"
-	"terrantula/config/kinds"
 	"terrantula/planner/actions"
 	"terrantula/state"
 	"terrantula/state/network"
@@ -55,14 +54,14 @@ func (s *Server) dueRuns(ctx context.Context) iter.Seq2[*backend.Local, *state.R
 	return func(yield func(*backend.Local, *state.Run) bool) {
 		projects, _ := s.Catalog.Store.Projects(ctx)
 		for _, project := range projects {
-			envs, _ := s.systemBackend(project.Key(), kinds.Default).Environments(ctx)
-			for _, env := range envs {
-				catalog := s.systemBackend(project.Key(), env.Name)
-				runs, _ := catalog.UnfinishedRuns(ctx)
-				for _, run := range runs {
-					if actions.IsDue(run, s.Catalog.Now()) && !yield(catalog, run) {
-						return
-					}
+			var runs []*state.Run
+			_ = s.Catalog.Store.View(ctx, project.Key(), func(reader state.Reader) (err error) {
+				runs, err = reader.UnfinishedRuns()
+				return err
+			})
+			for _, run := range runs {
+				if actions.IsDue(run, s.Catalog.Now()) && !yield(s.systemBackend(project.Key(), run.Env), run) {
+					return
 				}
 			}
 		}

@@ -18,7 +18,6 @@ import (
 	"terrantula/command/server/dashboard"
 	"terrantula/config/kinds"
 	"terrantula/state"
-	"terrantula/state/postgres"
 )
 
 // These error codes are used only by the server.
@@ -70,6 +69,7 @@ func (s *Server) handler(r route) http.Handler {
 			if problem.Code == unauthorized {
 				w.Header().Set("WWW-Authenticate", "Bearer")
 			}
+			dashboard.SetRetryAfter(w, c.status, err)
 		}
 		if handler, raw := reply.(http.Handler); raw {
 			handler.ServeHTTP(w, request)
@@ -88,11 +88,7 @@ func (s *Server) handler(r route) http.Handler {
 }
 
 func (c *call) run(r route) (reply any, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer recoverAsError(&err)
 	if err := c.checkAccess(r); err != nil {
 		return nil, err
 	}
@@ -104,6 +100,13 @@ func (c *call) run(r route) (reply any, err error) {
 	return r.handle(c)
 }
 
+// recoverAsError turns a panic into an error. It must be deferred.
+func recoverAsError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+}
+
 // problem converts an error to a response body. The details of an internal error go only to the log.
 func (s *Server) problem(route string, err error) backend.Problem {
 	problem := backend.Problem{Error: err.Error(), Code: kinds.ReasonOf(err)}
@@ -112,9 +115,14 @@ func (s *Server) problem(route string, err error) backend.Problem {
 		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 			problem = backend.Problem{Error: "the request took too long, and was not carried out", Code: unavailable}
 		}
-		if errors.Is(err, postgres.ErrLocked) || errors.Is(err, state.ErrOutcomeUnknown) {
+		if errors.Is(err, state.ErrUnavailable) {
 			problem = backend.Problem{
-				Error: "the database is busy or was lost; check what was written before you try again",
+				Error: "the catalog's store is down, busy or full; try again, or see the server's log", Code: unavailable,
+			}
+		}
+		if errors.Is(err, state.ErrOutcomeUnknown) {
+			problem = backend.Problem{
+				Error: "the catalog's store was lost during a write; check what was written before you try again",
 				Code:  unavailable,
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"terrantula/command/server/dashboard"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/state"
 )
 
 // LocalDashboard is the dashboard alone, for one person on their own machine. It has
@@ -32,6 +33,8 @@ func NewLocalDashboard(catalog backend.Local, commands views.Commands, logger hc
 		Explain: func(_ string, err error) (int, string) { // the visitor owns the catalog, so no detail is hidden
 			if status, known := statuses[kinds.ReasonOf(err)]; known {
 				return status, err.Error()
+			} else if errors.Is(err, state.ErrUnavailable) {
+				return http.StatusServiceUnavailable, err.Error()
 			}
 			return http.StatusInternalServerError, err.Error()
 		},

@@ -120,7 +120,7 @@ func (s schemaSet) operation(r route) object {
 		"default": s.content("An error. An error from planning also has an ApplyResult's fields.",
 			reflect.TypeFor[backend.Problem](), true),
 	}
-	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
+	if slices.Contains(r.successes(), http.StatusMultiStatus) {
 		responses["207"] = s.content("An item failed", r.reply, true)
 	}
 	operation := object{

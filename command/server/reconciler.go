@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"terrantula/command/backend"
@@ -71,21 +72,27 @@ func (s *Server) projectsToScan(ctx context.Context, cache intervalCache) []reco
 	return projects
 }
 
-// scanProject scans each of a project's environments, and logs any failure.
+// scanProject scans each of a project's environments in which the server has something to read, and logs any failure.
 func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
 	logFailure := func(err error, fields ...any) {
 		if err != nil && !errors.Is(err, context.Canceled) {
 			s.Logger.With("project", project.String()).With(fields...).Error("a scheduled scan failed", "error", err)
 		}
 	}
-	envs, err := s.systemBackend(project, kinds.Default).Environments(ctx)
+	catalog := s.systemBackend(project, kinds.Default)
+	envs, err := backend.ReadSnapshot(ctx, catalog, func(snapshot backend.Snapshot) ([]string, error) {
+		return drift.ServerEnvironments(snapshot.View), nil
+	})
 	logFailure(err)
+	if err == nil && s.hasExtraState(catalog.Scope) && !slices.Contains(envs, kinds.Default) {
+		envs = append(envs, kinds.Default)
+	}
 	for _, env := range envs {
-		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env.Name)), "env", env.Name)
+		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env)), "env", env)
 	}
 }
 
-// scanOnSchedule skips an environment in which the server has nothing to read.
+// scanOnSchedule skips an environment that has lost its sources since the round of scans began.
 func (s *Server) scanOnSchedule(ctx context.Context, catalog *backend.Local) error {
 	ctx, cancel := context.WithTimeout(ctx, scheduledScanTimeout)
 	defer cancel()

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 
+	"terrantula/command/backend"
 	"terrantula/command/server/access"
 	"terrantula/config/kinds"
 )
@@ -33,6 +35,15 @@ type route struct {
 
 func (r route) isInEnv() bool {
 	return strings.HasPrefix(r.path, inEnv) || strings.HasSuffix(r.path, "/apply")
+}
+
+// successes returns the statuses with which the route sends its reply, the usual one first.
+func (r route) successes() []int {
+	usual := cmp.Or(r.status, http.StatusOK)
+	if r.reply == reflect.TypeFor[*backend.Result]() && r.method == http.MethodPost {
+		return []int{usual, http.StatusMultiStatus}
+	}
+	return []int{usual}
 }
 
 func newRoute[Reply any](
@@ -185,6 +196,8 @@ func routes() []route {
 		post("reportRunOutcome", runs+"/{id}/callback", ownRun, "Report the outcome of a webhook's work", callback),
 
 		get("getProject", inProject, access.CatalogRead, "The project, with its drift settings", getProject),
+		get("getProjectMetrics", inProject+"/metrics", access.DataRead,
+			"Prometheus metrics by environment, source and cell", projectMetrics),
 		get("checkProject", inProject+"/check", access.CatalogWrite,
 			"Verify the project's references", checkProject).projectWide(),
 		get("listRevisions", inProject+"/revisions", access.CatalogRead,

@@ -79,6 +79,7 @@ var samples = map[string]struct{ who, last, body string }{
 	"POST E/action-runs/{id}/callback": {"run", "RUN", `{"status": "succeeded"}`},
 
 	"GET P": {who: projectReaders}, "GET P/check": {who: admins + " planner"},
+	"GET P/metrics":   {who: projectReaders},
 	"GET P/revisions": {who: projectReaders}, "GET P/revisions/{number}": {projectReaders, "1", ""},
 	"GET P/environments": {who: projectReaders}, "GET P/environments/{name}": {projectReaders, "staging", ""},
 	"POST P/environments":  {admins, "", `{"name": "new"}`},

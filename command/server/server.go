@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,9 +67,17 @@ func New(config Config) *Server {
 	}
 	s.scanLocks = &reconcile.Locks{Store: config.Catalog.Store, Logger: config.Logger}
 	s.mappedStates = mapping.NewCache(maxCachedBytes)
-	s.dashboard = s.newDashboard()
+	s.metrics.totals.read, s.metrics.totals.now = s.readTotals, time.Now
+	pages := s.newDashboard()
+	s.dashboard = pages
+	for _, pattern := range pages.Patterns {
+		if method, route, hasMethod := strings.Cut(pattern, " "); hasMethod {
+			s.metrics.addRoute(method, route, http.StatusOK, http.StatusSeeOther)
+		}
+	}
 	for _, r := range routes() {
 		s.mux.Handle(r.method+" "+r.path, s.handler(r))
+		s.metrics.addRoute(r.method, r.path, r.successes()...)
 	}
 	return s
 }
@@ -110,7 +119,7 @@ func serveUntil(
 	ctx context.Context, listener net.Listener, handler http.Handler, logger hclog.Logger, grace time.Duration,
 ) error {
 	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: 64 << 10,
+		Handler: withoutWaitingForBody(handler), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		WriteTimeout:      requestTimeout + time.Minute,

@@ -43,5 +43,12 @@ func TerraformJSON(out io.Writer, plan *planner.Plan, env string) error {
 	return encoder.Encode(struct {
 		*tfjson.Plan
 		ResourceChanges []*tfjson.ResourceChange `json:"resource_changes"` // present even when empty
-	}{&tfjson.Plan{FormatVersion: "1.2"}, changes})
+		Errored         bool                     `json:"errored"`
+	}{&tfjson.Plan{FormatVersion: "1.2"}, changes, plan.HasErrors()})
+}
+
+// TerraformError is what TerraformJSON's readers get when there is no whole plan. It has Terraform's mark of a failed
+// plan, since a policy that only looks for bad changes would find none.
+func TerraformError(out io.Writer, message string) error {
+	return JSON(out, map[string]any{"error": message, "errored": true})
 }

@@ -329,6 +329,10 @@ func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
 	return runs.in(r).by(order).list(within)
 }
 
+func (r *reader) UnfinishedRuns() ([]*state.Run, error) {
+	return state.Collect(runs.in(r).by(unfinishedRunsByTime).list(keyRange{}))
+}
+
 func (r *reader) DeletedEntitiesByKey(env string, keys []state.EntityKey) ([]*state.DeletedEntity, error) {
 	return getEach(deletedEntities.in(r), keys, func(k state.EntityKey) key { return keyOf(env, k.Type, k.Name) })
 }

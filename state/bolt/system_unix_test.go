@@ -55,13 +55,23 @@ func TestOddPaths(t *testing.T) {
 	wantEntities(t, New(target, Options{}), 2)
 }
 
-// writeWithLittleSpace lets a limit on the size of files stand in for a full disk.
 func writeWithLittleSpace(t *testing.T, store *Store, batch *state.Batch) error {
+	return withLittleSpace(t, func() error { return tryWrite(t, store, batch) })
+}
+
+// withLittleSpace lets a limit on the size of files stand in for a full disk.
+func withLittleSpace(t *testing.T, work func() error) error {
 	var limit syscall.Rlimit
 	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
 	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }()
-	return tryWrite(t, store, batch)
+	return work()
+}
+
+func TestShrinkOnAFullDiskAsksForRoom(t *testing.T) {
+	store := filledStore(t, 4000)
+	wantError(t, withLittleSpace(t, func() error { return store.Shrink(t.Context()) }), "cannot shrink", "second copy")
+	wantEntities(t, store, 4000)
 }
 
 func TestFullDiskLeavesWhatWasThere(t *testing.T) {

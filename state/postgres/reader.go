@@ -365,6 +365,10 @@ func (r *reader) Runs(query state.RunQuery) iter.Seq2[*state.Run, error] {
 	})
 }
 
+func (r *reader) UnfinishedRuns() ([]*state.Run, error) {
+	return queryAll[state.Run](r, "SELECT record FROM runs WHERE live AND project = $1 ORDER BY env, recency, id")
+}
+
 func (r *reader) DeletedEntitiesByKey(env string, keys []state.EntityKey) ([]*state.DeletedEntity, error) {
 	return byEntityKey(r, deletedEntities, env, keys)
 }

@@ -120,6 +120,12 @@ func (m *model) compare(f *fixture, r state.Reader) {
 		m.compareRuns(f, r, env)
 		m.compareDeletedEntities(f, r, env)
 	}
+	runs := sortedBy(m.runs, func(r *state.Run) []string { return []string{r.ID} })
+	slices.SortStableFunc(runs, func(a, b *state.Run) int {
+		return cmp.Or(strings.Compare(a.Env, b.Env), b.CreatedAt.Compare(a.CreatedAt))
+	})
+	f.equal("UnfinishedRuns", got(r.UnfinishedRuns()),
+		want(where(runs, func(r *state.Run) bool { return !r.IsFinished() })))
 	m.compareCredentials(f, r)
 }
 

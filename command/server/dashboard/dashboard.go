@@ -61,6 +61,9 @@ type Request struct {
 // Dashboard is an http.Handler for the paths under Root.
 type Dashboard struct {
 	Config
+	// Patterns has the pattern of each page, as given to the mux.
+	Patterns []string
+
 	mux       *http.ServeMux
 	templates map[string]*template.Template
 	origins   http.CrossOriginProtection

@@ -48,6 +48,7 @@ type visit struct {
 func (v *visit) browse() browse.Catalog { return browse.New(v.catalog) }
 
 func (d *Dashboard) handle(pattern string, handler func(*visit) error) {
+	d.Patterns = append(d.Patterns, pattern)
 	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 		began := time.Now()
 		v := &visit{Request: request, dashboard: d, out: w, status: http.StatusOK, query: request.URL.Query()}

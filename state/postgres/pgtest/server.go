@@ -28,9 +28,8 @@ type Server struct {
 	port          int
 	account       *syscall.SysProcAttr
 	databases     atomic.Int64
-
-	process *os.Process
-	exited  chan struct{}
+	settings      []string // more arguments for postgres
+	process       *process
 }
 
 // Start launches a server that lasts as long as the test.
@@ -140,47 +139,28 @@ func (s *Server) Restart() error {
 }
 
 // Stop shuts the server down, if it is running, and leaves its directory.
-func (s *Server) Stop() error {
-	_ = s.process.Signal(os.Interrupt) // it may have exited
-	select {
-	case <-s.exited:
-		return nil
-	case <-time.After(timeout):
-		return errors.Join(errors.New("PostgreSQL did not shut down"), s.process.Kill())
-	}
-}
+func (s *Server) Stop() error { return s.process.stop() }
 
-func (s *Server) start() error {
-	log, err := os.Create(filepath.Join(s.dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
+func (s *Server) start() (err error) {
 	server := s.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", fmt.Sprint(s.port),
 		"-c", "unix_socket_directories=")
-	server.Stdout, server.Stderr = log, log
-	if err := server.Start(); err != nil {
-		return err
+	server.Args = append(server.Args, s.settings...)
+	s.process, err = startProcess(server, filepath.Join(s.dir, "log"), s.url("postgres"))
+	return err
+}
+
+// EnableTLS restarts the server with a certificate and its key, in PEM. It returns the path of the certificate.
+func (s *Server) EnableTLS(certificate, key []byte) (string, error) {
+	certificatePath, keyPath := filepath.Join(s.dir, "server.crt"), filepath.Join(s.dir, "server.key")
+	err := errors.Join(os.WriteFile(certificatePath, certificate, 0o600), os.WriteFile(keyPath, key, 0o600))
+	if err != nil {
+		return "", err
 	}
-	exited := make(chan struct{})
-	s.process, s.exited = server.Process, exited
-	go func() {
-		_ = server.Wait() // the log says more
-		close(exited)
-	}()
-	for deadline := time.After(timeout); ; {
-		if err = Exec(s.url("postgres"), "SELECT"); err == nil {
-			return nil
-		}
-		select {
-		case <-time.After(20 * time.Millisecond):
-			continue
-		case <-exited:
-		case <-deadline:
-		}
-		logged, _ := os.ReadFile(log.Name())
-		return errors.Join(fmt.Errorf("PostgreSQL did not start: %w\n%s", err, logged), s.Stop())
+	if _, err := unprivileged(certificatePath, keyPath); err != nil {
+		return "", err
 	}
+	s.settings = []string{"--ssl=on", "--ssl_cert_file=" + certificatePath, "--ssl_key_file=" + keyPath}
+	return certificatePath, s.Restart()
 }
 
 func (s *Server) url(database string) string {
