@@ -39,7 +39,7 @@ func findByName[Entry any](
 
 func schemaRoutes(collection string, kind kinds.Kind) []route {
 	list := func(c *call) ([]value.Value, error) { return c.catalog.Definitions(c.ctx, kind) }
-	return []route{
+	pair := []route{
 		get("list"+kind.String()+"s",
 			inProject+"/"+collection, access.CatalogRead, "List every "+kind.Noun()+" in its wire form", list),
 		get("get"+kind.String(), inProject+"/"+collection+"/{name}", access.CatalogRead, "One "+kind.Noun(),
@@ -50,6 +50,8 @@ func schemaRoutes(collection string, kind kinds.Kind) []route {
 				})
 			}),
 	}
+	pair[0].itemKind, pair[1].itemKind = kind, kind
+	return pair
 }
 
 func parseRevision(text string) (uint64, bool) {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"encoding"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -52,6 +53,7 @@ var parameterTypes = map[string]object{
 	"dryRun":    {"type": "boolean"},
 	"reverse":   {"type": "boolean"},
 	"forImport": {"type": "boolean"},
+	"status":    enumOf(state.Open, state.Snoozed, state.Accepted, state.Reapplied, "all"),
 	"label":     {"type": "array", "items": object{"type": "string"}},
 }
 
@@ -108,6 +110,11 @@ func (s schemaSet) operation(r route) object {
 		parameters = append(parameters, object{"name": name, "in": "query", "schema": schema})
 	}
 	success := s.content("Success", r.reply, true)
+	if r.itemKind != 0 && r.reply.Kind() == reflect.Slice {
+		success = jsonContent("Success", arrayOf(s.itemOf(r.itemKind)))
+	} else if r.itemKind != 0 {
+		success = jsonContent("Success", s.itemOf(r.itemKind))
+	}
 	if slices.Contains(r.parameters, "cursor") {
 		success["headers"] = object{
 			"Link": object{
@@ -134,7 +141,9 @@ func (s schemaSet) operation(r route) object {
 		operation["security"] = []object{{"token": []string{}}}
 	}
 	if r.body != nil {
-		operation["requestBody"] = s.content("JSON, which may be gzipped", r.body, false)
+		body := s.content("JSON, which may be gzipped", r.body, false)
+		body["required"] = !slices.Contains(optionalBodies, r.body)
+		operation["requestBody"] = body
 	}
 	return operation
 }
@@ -148,7 +157,11 @@ func (s schemaSet) content(description string, t reflect.Type, isReply bool) obj
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return object{"description": description, "content": object{"application/json": object{"schema": s.of(t, isReply)}}}
+	return jsonContent(description, s.of(t, isReply))
+}
+
+func jsonContent(description string, schema object) object {
+	return object{"description": description, "content": object{"application/json": object{"schema": schema}}}
 }
 
 func jsonType(t reflect.Type) string {
@@ -181,12 +194,14 @@ func (s schemaSet) of(t reflect.Type, isReply bool) object {
 		return s.of(reflect.TypeFor[kinds.WireRequest](), isReply)
 	}
 	switch name := jsonType(t); {
+	case enums[t] != nil:
+		return enums[t]
 	case t.Kind() == reflect.Pointer:
 		return object{"nullable": true, "allOf": []object{s.of(t.Elem(), isReply)}}
 	case name == "array" && t.Elem().Kind() == reflect.Pointer:
-		return object{"type": name, "items": s.of(t.Elem().Elem(), isReply)}
+		return arrayOf(s.of(t.Elem().Elem(), isReply))
 	case name == "array":
-		return object{"type": name, "items": s.of(t.Elem(), isReply)}
+		return arrayOf(s.of(t.Elem(), isReply))
 	case t.Kind() == reflect.Map:
 		return object{"type": name, "additionalProperties": s.of(t.Elem(), isReply)}
 	case name == "object":
@@ -196,8 +211,8 @@ func (s schemaSet) of(t reflect.Type, isReply bool) object {
 	}
 }
 
-// ofStruct describes a struct. One that is in schemaNames is described once and then referred to. Fields are
-// required only in responses, so a struct in a request gets a separate schema whose name ends in Input.
+// ofStruct describes a struct. One that is in schemaNames is described once and then referred to. Fewer fields are
+// required in requests, so a struct in a request gets a separate schema whose name ends in Input.
 func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
 	properties := object{}
 	required := []string{}
@@ -207,20 +222,26 @@ func (s schemaSet) ofStruct(t reflect.Type, isReply bool) object {
 			continue
 		}
 		properties[name] = s.of(field.Type, isReply)
-		if isReply && options == "" {
+		if options == "" {
 			required = append(required, name)
 		}
 	}
-	schema := object{"type": "object", "properties": properties}
-	if len(required) > 0 {
-		schema["required"] = required
+	maps.Copy(properties, s.narrowerFields(t))
+	if !isReply {
+		required = requiredInputs[t]
 	}
+	schema := objectOf(properties, required...)
 	name, isPublic := schemaNames[t]
 	if !isPublic {
 		return schema
 	} else if !isReply {
 		name += "Input"
 	}
+	return s.named(name, schema)
+}
+
+// named adds a schema to the set, and returns a reference to it.
+func (s schemaSet) named(name string, schema object) object {
 	s[name] = schema
 	return object{"$ref": "#/components/schemas/" + name}
 }

@@ -30,6 +30,7 @@ type route struct {
 	dryRunAllowed bool     // open to a plan-only token; the handler then calls mayWrite
 
 	body, reply reflect.Type // body is nil if it takes none
+	itemKind    kinds.Kind   // set if the reply is the wire form of one kind of item, or a list of those
 	handle      func(*call) (any, error)
 }
 

@@ -26,6 +26,8 @@ type fields struct {
 	problems *Findings
 	known    []string
 	mustHave bool
+	// described, if set, gets a note of each field that is read. See Describe.
+	described *Field
 }
 
 func (f *fields) fail(problem Finding, steps ...string) {
@@ -64,6 +66,9 @@ func (f *fields) value(key string) value.Value {
 		f.known = make([]string, 0, 12)
 	}
 	f.known = append(f.known, key)
+	if f.described != nil {
+		f.described.field(key).Required = f.mustHave
+	}
 	val := f.object.Get(key)
 	if f.mustHave && val.IsNull() {
 		f.fail(Errorf(CodeMissingField, "Missing required field", "%s needs %s.", f.owner, f.quote(key)))
@@ -75,6 +80,9 @@ func (f *fields) value(key string) value.Value {
 func (f *fields) typed(key string, t value.Type) value.Value {
 	mustHave := f.mustHave
 	given := f.value(key)
+	if f.described != nil {
+		f.described.field(key).Type = t
+	}
 	val, failure := t.Convert(given, value.Declared)
 	if failure != nil {
 		f.fail(Errorf(CodeInvalidField, "Invalid value",
@@ -161,6 +169,9 @@ func (f *fields) sortedNames(key string) []string {
 // oneOf reads one of the choices, or "" if the field is absent or holds another.
 func (f *fields) oneOf(key string, choices ...string) string {
 	val := f.typed(key, textType)
+	if f.described != nil {
+		f.described.field(key).Choices = slices.Clone(choices)
+	}
 	if val.IsNull() || slices.Contains(choices, val.Scalar()) {
 		return val.Scalar()
 	}
@@ -171,6 +182,9 @@ func (f *fields) oneOf(key string, choices ...string) string {
 // freeObject reads an object with arbitrary keys. Null members are kept.
 func (f *fields) freeObject(key string) value.Value {
 	val := f.value(key)
+	if f.described != nil {
+		f.described.field(key).Type = objectType
+	}
 	if !val.IsNull() && val.Shape() != value.ObjectShape {
 		f.invalid(key, "The value of %s must be an object, not %s.", f.quote(key), val.Shape())
 		return value.Value{}
@@ -200,6 +214,8 @@ func (f *fields) child(object value.Value, noun string, steps ...string) *fields
 func (f *fields) nested(key, noun string, read func(*fields)) {
 	if object := f.freeObject(key); !object.IsNull() {
 		read(f.child(object, noun, key))
+	} else if f.described != nil {
+		f.describeChild(key, noun, read)
 	}
 }
 
@@ -212,6 +228,9 @@ func (f *fields) each(key, noun string, read func(*fields)) {
 			f.fail(Errorf(CodeInvalidField, "Invalid value", "%s must be an object, not %s.", article(noun),
 				element.Shape()), key, strconv.Itoa(i))
 		}
+	}
+	if f.described != nil {
+		f.describeChild(key, noun, read)
 	}
 }
 
@@ -228,6 +247,9 @@ func (f *fields) uniqueName(seen map[string]bool) string {
 
 // rejectRest records a problem for every field that has not been read.
 func (f *fields) rejectRest() {
+	if f.described != nil {
+		f.described.IsClosed = true
+	}
 	for key := range f.object.Members() {
 		if slices.Contains(f.known, key) {
 			continue

@@ -191,8 +191,8 @@ func testTryLock(t *testing.T, url string) {
 	try(second, state.DefaultProject, true)()
 
 	try(first, state.DefaultProject, true)
-	must(t, pgtest.Exec(url,
-		"SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'first'"))
+	must(t, pgtest.Exec(url, "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity "+
+		"WHERE application_name = 'first' AND state = 'idle in transaction'"))
 	try(second, state.DefaultProject, true)
 }
 
