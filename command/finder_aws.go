@@ -51,6 +51,7 @@ func (s *session) newS3Client() (*s3.Client, error) {
 		options.Region = cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION"))
 		options.DefaultRegion = defaultAWSRegion
 		options.APIOptions = append(options.APIOptions, network.NameRefusedRoles)
+		options.WebIdentityRoleCredentialOptions = network.NameUnreadableToken
 		options.HTTPClient = awshttp.NewBuildableClient().
 			WithDialerOptions(func(dialer *net.Dialer) { dialer.Timeout = connectTimeout }).
 			WithTransportOptions(func(transport *http.Transport) {

@@ -39,7 +39,7 @@ func TestFinderSaysWhyThereAreNoAWSCredentials(t *testing.T) {
 	}
 	token := write(filepath.Join(t.TempDir(), "token"), "canary")
 	wantOutcome(t, finder("", token), location, role, "(AccessDenied)", "trust policy", `"sub"`)
-	wantOutcome(t, finder("", token+".none"), location, "no such file", "AWS_WEB_IDENTITY_TOKEN_FILE")
+	wantOutcome(t, finder("", token+".none"), location, "cannot be read", "AWS_WEB_IDENTITY_TOKEN_FILE")
 	wantOutcome(t, finder("[default]\nrole_arn = "+role+"-last\nsource_profile = first\n"+
 		"[profile first]\nrole_arn = "+role+"-first\nsource_profile = keys\n"+
 		"[profile keys]\naws_access_key_id = dummy\naws_secret_access_key = canary\n", ""),

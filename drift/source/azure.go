@@ -189,8 +189,9 @@ func decodeAzurePage(body io.Reader) (listingPage, error) {
 }
 
 func explainAzure(response *http.Response) error {
-	if remedy, known := azureRemedies[response.Header.Get("X-Ms-Error-Code")]; known {
+	code := response.Header.Get("X-Ms-Error-Code")
+	if remedy, known := azureRemedies[code]; known {
 		return network.Remedies{response.StatusCode: remedy}.Explain(response.StatusCode)
 	}
-	return azureStatusRemedies.Explain(response.StatusCode)
+	return azureStatusRemedies.ExplainCode(response.StatusCode, code)
 }

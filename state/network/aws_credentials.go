@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -22,10 +22,6 @@ func explainCredentials(err error) Problem {
 	const prefix = "no AWS credentials could be obtained"
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		return prefix + ": the profile's credential_process failed or printed no credentials; run it to see why"
-	}
-	if file, ok := errors.AsType[*fs.PathError](err); ok {
-		return Problem(fmt.Sprintf(`%s: a token's file cannot be read (%s); check AWS_WEB_IDENTITY_TOKEN_FILE, `+
-			`or start a session with "aws sso login"`, prefix, file.Err))
 	}
 	return prefix + `; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, ` +
 		`or renew the session with "aws sso login"`
@@ -61,4 +57,22 @@ func explainSTS(err error, role *string, remedy string) Problem {
 		cause = remedies.ExplainCode(response.HTTPStatusCode(), codeOf(err))
 	}
 	return Problem(fmt.Sprintf("STS gave no credentials for the role %+.300q: %s", aws.ToString(role), cause))
+}
+
+// NameUnreadableToken is an option for the SDK's web identity provider, whose own error for that has no type.
+func NameUnreadableToken(options *stscreds.WebIdentityRoleOptions) {
+	options.TokenRetriever = tokenFile{options.TokenRetriever}
+}
+
+type tokenFile struct {
+	stscreds.IdentityTokenRetriever
+}
+
+func (f tokenFile) GetIdentityToken() ([]byte, error) {
+	token, err := f.IdentityTokenRetriever.GetIdentityToken()
+	if err != nil {
+		return nil, Problem("the file with the token for the AWS role cannot be read; " +
+			"check AWS_WEB_IDENTITY_TOKEN_FILE, or the profile's web_identity_token_file")
+	}
+	return token, nil
 }
