@@ -10,9 +10,9 @@ func definitions() []definition {
 		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWakeCommand, driftWritebackCommand,
 		driftAdoptCommand, driftForgetCommand, driftStatusCommand, driftSourcesCommand,
 
-		importCommand,
+		importCommand, importAtmosCommand,
 		{name: "import", synopsis: "Fill the catalog from another tool", hidden: true},
-		importCommand.renamed("import terraform"),
+		importCommand.renamed("import terraform"), importAtmosCommand.renamed("import atmos"),
 
 		{name: "entities", synopsis: "Query, show and delete entities"},
 		entitiesListCommand, entitiesGetCommand, entitiesImpactCommand, entitiesDeleteCommand,

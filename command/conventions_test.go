@@ -22,7 +22,7 @@ func Commands() (flags map[string][]string, examples map[string]string) {
 
 func TestFlagsKeepTheConventions(t *testing.T) {
 	// -state is a Terraform state everywhere else.
-	exceptions := []string{"entities list -state"}
+	exceptions := []string{"entities list -state", "history -entity"}
 	flagName, placeholderName := regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`), regexp.MustCompile(`^[A-Z]+([=/][A-Z]+)?$`)
 	placeholders := map[string]string{}
 	for _, d := range definitions() {

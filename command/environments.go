@@ -41,7 +41,7 @@ var environmentsDiffCommand = definition{
 	args:     "A B",
 	synopsis: "Show the entities and relationships that differ between two environments",
 	details:  "It shows them as a plan that would make A like B, and changes nothing.",
-	example:  "terrantula environments diff staging default",
+	example:  "terrantula environments diff default prod",
 	setup: func(f *flags) action {
 		var summary, detailedExitCode bool
 		f.toggle(&summary, "summary", "Print one line per change instead of a diff.")

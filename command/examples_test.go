@@ -29,6 +29,9 @@ const waitingAction = `action "Wait" {
 // exampleInvocation is a line's terrantula command, less any pipe or redirection.
 var exampleInvocation = regexp.MustCompile(`terrantula ([^|<>]*)`)
 
+// exampleWord is one argument, which may be in single quotes.
+var exampleWord = regexp.MustCompile(`'[^']*'|\S+`)
+
 // TestEveryExample runs each line of each help's example with -json, in a copy of the
 // example fleet that has drift, a saved plan, a token and a run under way.
 func TestEveryExample(t *testing.T) {
@@ -47,7 +50,10 @@ func TestEveryExample(t *testing.T) {
 				if err := os.CopyFS(dir, os.DirFS(fleet)); err != nil {
 					t.Fatal(err)
 				}
-				args := strings.Fields(exampleInvocation.FindStringSubmatch(line)[1])
+				args := exampleWord.FindAllString(exampleInvocation.FindStringSubmatch(line)[1], -1)
+				for i := range args {
+					args[i] = strings.Trim(args[i], "'")
+				}
 				if slices.Contains(args, "-format") {
 					args = append(args, "-format", "json")
 				}

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"terrantula/command/backend"
+	"terrantula/config/kinds"
+	"terrantula/drift"
 	"terrantula/drift/mapping"
+	"terrantula/drift/tfstate"
 	"terrantula/planner"
 )
 
@@ -20,34 +23,52 @@ var importCommand = definition{
 		"It shows the plan and asks first.",
 	example: "terrantula import-terraform -state infra/prod.tfstate -summary",
 	setup: func(f *flags) action {
-		var states stateFlags
-		var options backend.ImportOptions
+		states := &stateFlags{}
 		states.declare(f)
-		f.toggle(&options.Replace, "replace",
-			"Delete the entities that were imported from these states and are no longer in them.")
-		overLimitFlag(f, &options.Force)
-		r := newReview(f)
-		return withBackend(func(s *session, catalog backend.Scans, _ []string) error {
-			mapped, err := states.read(s, catalog, true)
-			if err != nil {
-				return err
-			}
-			err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
-				return catalog.Import(s.ctx, mapped, options, control)
-			})
-			found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool {
-				return len(r.Observations) > 0
-			})
-			if err == nil && r.applied && found && s.flags.isText() {
-				s.out.AfterImport(fileForExport(s, mapped), s.commands(), states.args())
-			}
-			return err
-		})
+		return importAction(f, states)
 	},
 }
 
+var importAtmosCommand = definition{
+	name:     "import-atmos",
+	args:     "[LOCATION...]",
+	synopsis: "Fill the catalog from Atmos stacks",
+	details: "LOCATION holds the output of `" + tfstate.AtmosCommand + "`, and is - for standard input. " +
+		`Without one, it reads the drift sources that have type = "atmos". It is otherwise like import-terraform.`,
+	example: "terrantula import-atmos infra/stacks.json -map app=App -summary",
+	setup: func(f *flags) action {
+		states := &stateFlags{drift.Choice{Type: kinds.AtmosSourceType}}
+		states.declareMaps(f)
+		return importAction(f, states)
+	},
+}
+
+// importAction declares the flags that every import has. Its arguments are more locations.
+func importAction(f *flags, states *stateFlags) action {
+	var options backend.ImportOptions
+	f.toggle(&options.Replace, "replace",
+		"Delete the entities that were imported from these states and are no longer in them.")
+	overLimitFlag(f, &options.Force)
+	r := newReview(f)
+	return withBackend(func(s *session, catalog backend.Scans, locations []string) error {
+		states.choice.States = append(states.choice.States, locations...)
+		mapped, err := states.read(s, catalog, true)
+		if err != nil {
+			return err
+		}
+		err = r.run(s, func(control backend.Control) (*planner.Plan, error) {
+			return catalog.Import(s.ctx, mapped, options, control)
+		})
+		found := slices.ContainsFunc(mapped.States, func(r *mapping.MappedState) bool { return len(r.Observations) > 0 })
+		if err == nil && r.applied && found && s.flags.isText() {
+			s.out.AfterImport(fileForExport(s, mapped), s.commands(), states.args())
+		}
+		return err
+	})
+}
+
 func overLimitFlag(f *flags, force *bool) {
-	f.toggle(force, "force", "Record what the state holds even if that exceeds a limit.")
+	f.toggle(force, "force", "Record what the state holds even if that exceeds a limit or breaks a rule.")
 }
 
 // fileForExport returns the file to suggest for an export, as the user's shell would name it. It returns "" if there

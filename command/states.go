@@ -17,7 +17,13 @@ func (sf *stateFlags) declare(f *flags) {
 		"Read the state at `LOCATION`: a path, s3://bucket/key, gs://bucket/key, "+
 			"azurerm://account/container/key (all take * and **), https://..., tfc://org/workspace, or - for standard input. "+
 			"Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
-	f.pairs("map", "Map a resource type to an entity type for this run, as `RESOURCE=TYPE`.",
+	f.choice(&sf.choice.Type, "type", "Read only sources of this `TYPE`, and take -state as one.",
+		kinds.SourceType, kinds.AtmosSourceType)
+	sf.declareMaps(f)
+}
+
+func (sf *stateFlags) declareMaps(f *flags) {
+	f.pairs("map", "Map a resource type or Atmos component to an entity type for this run, as `RESOURCE=TYPE`.",
 		func(resourceType, entityType string) {
 			sf.choice.Maps = append(sf.choice.Maps, kinds.Mapping{
 				ResourceType: resourceType, EntityType: value.Normalize(entityType),
@@ -33,7 +39,8 @@ func (sf *stateFlags) read(s *session, catalog backend.Scans, forImport bool) (*
 		return nil, err
 	}
 	choice := sf.choice
-	if path := s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH"); len(choice.States) == 0 && path != "" {
+	path := s.process.Getenv("TERRANTULA_OSS_TFSTATE_PATH")
+	if len(choice.States) == 0 && path != "" && choice.Type != kinds.AtmosSourceType {
 		choice.States = []string{path}
 	}
 	sources, err := setup.Choose(choice)
@@ -63,6 +70,9 @@ func declaredSources(mapped *mapping.Result) (names []string) {
 // args returns the same flags, without any credentials, for use in a suggested command.
 func (sf *stateFlags) args() []string {
 	var args []string
+	if sf.choice.Type != "" {
+		args = append(args, "-type", sf.choice.Type)
+	}
 	for _, location := range sf.choice.States {
 		args = append(args, "-state", kinds.PublicLocation(location))
 	}

@@ -93,6 +93,9 @@ func (t *translator) bind(traversal hcl.Traversal, in hclsyntax.Expression) bool
 	if already || !isShared || !bound.IsNull() && bound.Shape() != value.ObjectShape {
 		return true
 	}
+	if t.envUsedAt == nil && t.scope.usesEnv(&hclsyntax.ScopeTraversalExpr{Traversal: traversal[:2]}) {
+		t.envUsedAt = traversal.SourceRange().Ptr()
+	}
 	val, ok := t.store(shared.GetAttr(name), in)
 	members := []value.Member{{Key: name, Value: val}} // With would leave out a null
 	for key, member := range bound.Get(root).Members() {

@@ -17,6 +17,7 @@ type comparer struct {
 	ignore    ignoreRules // below the field
 	// resourceType is set for an attribute that nobody has declared or named. The rules of package noise then apply.
 	resourceType string
+	isUsersOwn   bool // it is a variable in a stack, which holds no provider's bookkeeping
 	normalizers  []mapping.Normalizer
 }
 
@@ -66,7 +67,7 @@ func (c comparer) accepted(actual, catalog value.Value) value.Value {
 
 func (c comparer) leaves(catalog, actual value.Value) []state.Difference {
 	walk := differenceWalk{mayHoldDocuments: c.resourceType != ""}
-	if c.resourceType != "" {
+	if c.resourceType != "" && !c.isUsersOwn {
 		catalog = noise.WithoutBookkeeping(c.resourceType, c.name, catalog)
 		actual = noise.WithoutBookkeeping(c.resourceType, c.name, actual)
 	}

@@ -91,7 +91,7 @@ func (m *match) comparer(f field, t value.Type) comparer {
 	}
 	c.ignore = append(m.ignores[m.Rule].under(f.name), parseExcluded(f.name, t, m.WithheldParts)...)
 	if m.rule().Open {
-		c.resourceType = tfstate.LabelOf(m.Address)
+		c.resourceType, c.isUsersOwn = tfstate.LabelOf(m.Address), mapping.IsAtmos(m.Tag)
 	}
 	if normalizer := m.normalizers[m.Rule][f.name]; normalizer != nil {
 		c.normalizers = append(c.normalizers, normalizer)

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -39,6 +40,9 @@ func ResultForOldServer(read *mapping.Result) (*mapping.Result, error) {
 }
 
 func checkForOldServer(mapped *mapping.MappedState) error {
+	if mapping.IsAtmos(mapped.Tag) {
+		return errors.New("does not know Atmos stacks")
+	}
 	seen := make(map[state.EntityKey]bool, len(mapped.Observations))
 	for i := range mapped.Observations {
 		key := mapped.KeyOf(&mapped.Observations[i])

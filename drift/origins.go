@@ -152,7 +152,7 @@ func (m *matcher) check(origin *state.EntityOrigin, entity *trackedEntity) (_ st
 // checkByOwnSource is for an origin whose own source read its state, and did not map its resource to the entity.
 func checkByOwnSource(st *scannedState, origin *state.EntityOrigin, key state.EntityKey) (state.OriginStatus, bool) {
 	spec := st.source.spec
-	isMapped := mapsResource(spec, origin.ResourceAddress, key.Type)
+	isMapped := mapsOrigin(spec, origin, key.Type)
 	switch {
 	case st.presenceOf(origin.ResourceAddress) == nameless:
 		return origin.Status, false
@@ -180,7 +180,7 @@ func (m *matcher) hasLostItsSource(origin *state.EntityOrigin, reads []*scannedS
 	}
 	for _, spec := range m.declared {
 		from := m.scanned(spec.Name)
-		mayTakeOver := covers(spec, origin.Tag) && mapsResource(spec, origin.ResourceAddress, entityType)
+		mayTakeOver := covers(spec, origin.Tag) && mapsOrigin(spec, origin, entityType)
 		if mayTakeOver && (from == nil || len(from.failures()) > 0) {
 			return false
 		}

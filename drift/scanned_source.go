@@ -130,6 +130,15 @@ func covers(spec *mapping.Source, tag string) bool {
 	})
 }
 
+// mapsOrigin reports whether a source has a map from an origin's resource to an entity type. The address of an Atmos
+// component does not hold its label, so there the origin's own map must still exist.
+func mapsOrigin(spec *mapping.Source, origin *state.EntityOrigin, entityType string) bool {
+	if mapping.IsAtmos(origin.Tag) {
+		return findMap(spec, origin.Map, entityType) >= 0
+	}
+	return mapsResource(spec, origin.ResourceAddress, entityType)
+}
+
 // mapsResource reports whether a source has a map from the type of the resource at an address to an entity type.
 func mapsResource(spec *mapping.Source, address, entityType string) bool {
 	label, maps := tfstate.LabelOf(address), spec.MapsOrDefault()
@@ -156,5 +165,7 @@ func findMap(spec *mapping.Source, id, entityType string) int {
 
 // oneOffSpec returns the declaration that a one-off source would have.
 func oneOffSpec(read mapping.SourceRead) *mapping.Source {
-	return &mapping.Source{DriftSource: kinds.DriftSource{State: value.TextList(read.Locations), Maps: read.Maps}}
+	return &mapping.Source{
+		DriftSource: kinds.DriftSource{Type: read.Type, State: value.TextList(read.Locations), Maps: read.Maps},
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"terrantula/config/kinds"
 	"terrantula/config/words"
 	"terrantula/drift/mapping"
+	"terrantula/drift/tfstate"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -86,13 +87,20 @@ type Choice struct {
 	States []string        // locations
 	Maps   []kinds.Mapping // for a one-off source
 	Source string          // the name of one declared source
+	Type   string          // if set, only sources of this type; also the type of a one-off
 }
 
 // Choose returns the sources to read.
 func (s *Setup) Choose(choice Choice) ([]mapping.Source, error) {
-	sources, names := s.Sources, make([]string, len(s.Sources))
-	for i := range s.Sources {
-		names[i] = s.Sources[i].Name
+	var sources []mapping.Source
+	var names []string
+	for _, declared := range s.Sources {
+		if choice.Type == "" || declared.Type == choice.Type {
+			sources, names = append(sources, declared), append(names, declared.Name)
+		} else if declared.Name == choice.Source {
+			return nil, fmt.Errorf("drift source %s has the type %s, not %s",
+				words.Quote(declared.Name), words.Quote(declared.Type), words.Quote(choice.Type))
+		}
 	}
 	if choice.Source != "" {
 		i := slices.Index(names, choice.Source)
@@ -100,20 +108,22 @@ func (s *Setup) Choose(choice Choice) ([]mapping.Source, error) {
 			return nil, fmt.Errorf("this environment has no drift source %s; declare and apply it first.%s",
 				words.Quote(choice.Source), words.Choices(choice.Source, names))
 		}
-		sources = s.Sources[i : i+1]
+		sources = sources[i : i+1]
 	}
 	var chosen mapping.Source
 	switch {
 	case len(choice.Maps) > 0 && (len(choice.States) == 0 || choice.Source != ""):
 		return nil, errors.New("-map needs -state, and does not go with -source; " +
 			"to change the maps of a declared source, edit its map blocks")
+	case len(choice.States) == 0 && len(sources) == 0 && choice.Type == kinds.AtmosSourceType:
+		return nil, tfstate.NotAtmosOutput(`no location is given, and no drift source has type = "atmos"`)
 	case len(choice.States) == 0 && len(sources) == 0:
 		return nil, errors.New("there is no state to read; name one with -state, " +
 			"or declare a drift_source in the blueprint and apply it")
 	case len(choice.States) == 0:
 		return sources, nil
 	case len(choice.Maps) > 0 || len(sources) == 0:
-		chosen.Maps = choice.Maps
+		chosen.Maps, chosen.Type = choice.Maps, choice.Type
 	case len(sources) > 1:
 		return nil, fmt.Errorf("there are %d drift sources (%s); choose one with -source NAME, or give a mapping with -map",
 			len(names), strings.Join(names, ", "))

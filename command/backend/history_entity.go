@@ -15,7 +15,18 @@ import (
 
 // entityInHistory returns the entity that has the name TYPE/NAME or, if there is none, the last one that had it.
 func (l *Local) entityInHistory(reader state.Reader, typeAndName string) (*state.Entity, error) {
-	entityType, name, hasSlash := strings.Cut(value.Normalize(typeAndName), "/")
+	typeAndName = value.Normalize(typeAndName)
+	entityType, name, hasSlash := strings.Cut(typeAndName, "/")
+	definitions, err := reader.Definitions()
+	if err != nil {
+		return nil, err
+	}
+	for _, definition := range definitions { // a type's name may have slashes too; the longest comes last
+		rest, hasPrefix := strings.CutPrefix(typeAndName, definition.Address.Name+"/")
+		if hasPrefix && definition.Address.Kind == kinds.KindEntityType {
+			entityType, name = definition.Address.Name, rest
+		}
+	}
 	if !hasSlash || entityType == "" || name == "" {
 		return nil, kinds.Refuse(kinds.Malformed,
 			"%s does not name an entity; write TYPE/NAME, as in Tenant/acme", value.Brief(value.Text(typeAndName)))

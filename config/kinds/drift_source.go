@@ -9,8 +9,11 @@ import (
 	"terrantula/config/words"
 )
 
-// SourceType is the one type of drift source, and the prefix of every source's tag.
-const SourceType = "bare-tf"
+// The types of drift source. Each is also the prefix of its states' tags.
+const (
+	SourceType      = "bare-tf" // Terraform states; the default
+	AtmosSourceType = "atmos"
+)
 
 // ScannedByClient is the ScannedBy of a source that a server leaves to others, such as CI.
 const ScannedByClient = "client"
@@ -106,7 +109,7 @@ func (s *DriftSource) References() []Reference {
 
 func decodeDriftSource(f *fields) Item {
 	source := &DriftSource{
-		Meta: f.meta(), Type: cmp.Or(f.oneOf("type", SourceType), SourceType), State: f.locations("state"),
+		Meta: f.meta(), Type: cmp.Or(f.oneOf("type", SourceType, AtmosSourceType), SourceType), State: f.locations("state"),
 		Optional: f.flag("optional"), ScannedBy: f.oneOf("scannedBy", ScannedByClient), Ignore: f.pointers("ignore"),
 	}
 	source.Bindings = f.bindings()

@@ -15,7 +15,8 @@ type decoder func(io.Reader, func(*tfstate.Instance) error) (tfstate.Header, err
 
 // formats has the decoder for each type of drift source.
 var formats = map[string]decoder{
-	kinds.SourceType: tfstate.Read,
+	kinds.SourceType:      tfstate.Read,
+	kinds.AtmosSourceType: tfstate.ReadAtmos,
 }
 
 // format returns the source's type. A one-off source has the default.
@@ -29,6 +30,9 @@ func LocationOf(tag string) string {
 	_, location, _ := strings.Cut(tag, ":")
 	return location
 }
+
+// IsAtmos reports whether a tag is that of Atmos stacks.
+func IsAtmos(tag string) bool { return strings.HasPrefix(tag, kinds.AtmosSourceType+":") }
 
 func isTag(tag string) bool {
 	format, _, found := strings.Cut(tag, ":")

@@ -216,6 +216,9 @@ func (o *Observer) mapState(
 }
 
 func failedState(from *Source, location string, err error) *MappedState {
+	if errors.Is(err, source.ErrDirectory) && from.Type == kinds.AtmosSourceType {
+		err = tfstate.NotAtmosOutput("it is a directory, and Terrantula does not run Atmos")
+	}
 	name := words.Quote(location)
 	if location == source.Stdin {
 		name = "on standard input"
@@ -240,7 +243,7 @@ func describe(from *Source, reads []*stateRead) SourceRead {
 		}
 	}
 	if from.Name == "" {
-		read.Maps = from.Maps
+		read.Maps, read.Type = from.Maps, from.Type
 	}
 	if from.readsAllStates() {
 		read.Warnings = unusedMaps(from, reads)

@@ -30,6 +30,7 @@ type SourceRead struct {
 	// Overridden says that they are not the source's declared locations.
 	Overridden bool            `json:"overridden,omitzero"`
 	Maps       []kinds.Mapping `json:"maps,omitempty"` // of a one-off; the catalog has those of a declared source
+	Type       string          `json:"type,omitzero"`  // likewise
 	Warnings   kinds.Findings  `json:"warnings,omitempty"`
 }
 

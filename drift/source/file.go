@@ -13,6 +13,9 @@ import (
 	"terrantula/state/network"
 )
 
+// ErrDirectory is the error for a location that is a directory.
+var ErrDirectory = errors.New("it is a directory; name the state file in it, or use a pattern such as DIR/*.tfstate")
+
 const lockPollInterval = 50 * time.Millisecond
 
 func findFiles(access diskAccess, location string) ([]State, error) {
@@ -142,7 +145,7 @@ func readOnce(files disk, path string, consume func(io.Reader) error) (stable bo
 		return true, err
 	}
 	if before.IsDir() {
-		return true, errors.New("it is a directory; name the state file in it, or use a pattern such as DIR/*.tfstate")
+		return true, ErrDirectory
 	}
 	err = consume(file)
 	if !before.Mode().IsRegular() { // a pipe, as from <(tofu state pull), can be read only once

@@ -16,7 +16,8 @@ var (
 		"try again when Terraform has finished")
 	errTooLarge = errors.New("the limit for a state is 2 GiB; split it into smaller states")
 	errNotState = errors.New("this is not a Terraform state; " +
-		"use a state file, or the output of `tofu state pull` or `tofu show -json`")
+		"use a state file, or the output of `tofu state pull` or `tofu show -json`; " +
+		"for Atmos stacks, use import-atmos or -type atmos")
 	errEncrypted      = errors.New("the state is encrypted; pipe in the output of `tofu state pull`, which decrypts it")
 	errSOPS           = errors.New("the state is encrypted by SOPS; pipe in the output of `sops decrypt FILE`")
 	errBackendPointer = errors.New("this is a backend pointer, which only says where the state is kept; " +

@@ -110,3 +110,24 @@ func FuzzAttribute(f *testing.F) {
 		expectEqual(t, want.String(), got[0].Values["a"])
 	})
 }
+
+func FuzzReadAtmos(f *testing.F) {
+	f.Add(`{"dev":{"components":{"terraform":{"a":{"component":"b","metadata":{"enabled":true},"vars":{"token":"x"}}}}}}`)
+	f.Add(`{"dev":{"components":{"terraform":{"a":null,"b":{"metadata":{"type":"abstract"}}},"helmfile":[]}}}`)
+	f.Fuzz(func(t *testing.T, stacks string) {
+		var tracer Tracer
+		_, err := ReadAtmos(strings.NewReader(stacks), func(i *Instance) error {
+			tracer.Add(i, &Selection{all: true})
+			return nil
+		})
+		if err == nil && stacks[0] == '{' && !jsontext.Value(stacks).IsValid() {
+			t.Error("invalid JSON was taken for stacks")
+		}
+		_ = tracer.Each(func(i *Instance) error {
+			for _, name := range i.Names() {
+				_, _, _ = i.Attribute(name) // it may exceed a limit, but must not panic
+			}
+			return nil
+		})
+	})
+}
