@@ -13,7 +13,7 @@ var entitiesListCommand = definition{
 	details: "An EXPR is an HCL expression over the entity's name, state, labels, properties, metrics and neighbours, " +
 		"such as to.runs_on.name. A property may be named by itself.",
 	example: "terrantula entities list -entity-type Cluster -state active\n" +
-		`terrantula entities list -entity-type Tenant -where 'plan == "premium"' -columns 'name, to.runs_on.name'` + "\n" +
+		`terrantula entities list -entity-type Tenant -where 'plan == "premium"' -columns 'name, seats'` + "\n" +
 		"terrantula entities list -entity-type Tenant -count-by plan -format csv",
 	setup: func(f *flags) action {
 		query := backend.Query{EntityFilter: backend.EntityFilter{Labels: map[string]string{}}}

@@ -158,7 +158,8 @@ async function testEntities(): Promise<void> {
   same((await entities.query({ ...scope, entityType: 'Cluster', countBy: 'type' })).counts, [{ value: 'Cluster', count: 3 }])
   await refused(400, () => entities.query({ ...scope, where: 'nmae' }))
   same((await entities.impact({ ...scope, name: 'use1' }))[0]?.depth, 1)
-  same(await client.audit(scope), { rules: [], findings: [] })
+  const audit = await client.audit(scope)
+  same([audit.rules, audit.findings.map((finding) => finding.code)], [[], ['over-limit']])
   same(await client.diff({ ...scope, to: 'default' }), { from: 'default', to: 'default', changes: [] })
 }
 
