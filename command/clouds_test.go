@@ -208,7 +208,8 @@ func TestIntegrationStatesInAzure(t *testing.T) {
 	server := startServer(t, user.env, "-allow-host", "azurerm://acme")
 	scanOnServer := func(want string) {
 		t.Helper()
-		request, _ := http.NewRequest(http.MethodPost, server.url+"/default/default/envs/default/drift-events/scan", nil)
+		scan := server.url + "/default/default/envs/default/drift-events/scan"
+		request, _ := http.NewRequest(http.MethodPost, scan, nil)
 		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
@@ -230,8 +231,9 @@ func TestIntegrationStatesInAzure(t *testing.T) {
 	}
 
 	scan := []string{"drift", "scan", "-detailed-exitcode"}
-	user.with("ARM_ACCESS_KEY=", "ARM_SAS_TOKEN=?"+accountSAS("acme", key, "rl")).want(2, "large", "terrantula", scan...)
-	user.with("ARM_ACCESS_KEY=", "ARM_SAS_TOKEN="+accountSAS("acme", key, "r")).want(1, "403", "terrantula", scan...)
+	keyless := user.with("ARM_ACCESS_KEY=")
+	keyless.with("ARM_SAS_TOKEN=?"+accountSAS("acme", key, "rl")).want(2, "large", "terrantula", scan...)
+	keyless.with("ARM_SAS_TOKEN="+accountSAS("acme", key, "r")).want(1, "403", "terrantula", scan...)
 	user.with("ARM_ACCESS_KEY=d3Jvbmc=").want(1, "403", "terrantula", scan...)
 	user.want(1, "KEYenv:WORKSPACE", "terrantula", "drift", "scan", "-state", "azurerm://acme/states/none")
 	user.want(1, "container", "terrantula", "drift", "scan", "-state", "azurerm://acme/none/*")

@@ -38,7 +38,8 @@ var azureClouds = map[string]azureCloud{
 func (s *session) azureAccount(signIn *http.Client) (source.AzureAccount, error) {
 	environment, known := azureClouds[strings.ToLower(cmp.Or(s.process.Getenv("ARM_ENVIRONMENT"), "public"))]
 	if !known {
-		return source.AzureAccount{}, errors.New("ARM_ENVIRONMENT names no cloud; set it to public, usgovernment or china")
+		return source.AzureAccount{}, errors.New("ARM_ENVIRONMENT names no cloud; " +
+			"set it to public, usgovernment or china")
 	}
 	account := source.AzureAccount{
 		Endpoint: func(name string) (*url.URL, error) { return s.azureEndpoint(environment, name) },
@@ -85,7 +86,8 @@ func (s *session) azureEndpoint(environment azureCloud, account string) (*url.UR
 }
 
 func (s *session) entraToken(signIn *http.Client, environment azureCloud) (func() (string, error), error) {
-	credential, advice, err := s.entraCredential(signIn, azcore.ClientOptions{Cloud: environment.signIn, Transport: signIn})
+	options := azcore.ClientOptions{Cloud: environment.signIn, Transport: signIn}
+	credential, advice, err := s.entraCredential(signIn, options)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +141,8 @@ func (s *session) entraCredential(
 		}
 		credential, err = azidentity.NewManagedIdentityCredential(managed)
 	default: // the library reads the AZURE_ variables from the process's own environment
-		advice = `set ARM_ACCESS_KEY, ARM_SAS_TOKEN or a service principal's ARM_ or AZURE_ variables, or run "az login"`
+		advice = `set ARM_ACCESS_KEY, ARM_SAS_TOKEN or a service principal's ARM_ or AZURE_ variables, ` +
+			`or run "az login"`
 		credential, err = azidentity.NewDefaultAzureCredential(
 			&azidentity.DefaultAzureCredentialOptions{ClientOptions: options, TenantID: tenant})
 	}
@@ -149,7 +152,9 @@ func (s *session) entraCredential(
 	return credential, advice, nil
 }
 
-func (s *session) entraCertificate(tenant, client string, options azcore.ClientOptions) (azcore.TokenCredential, error) {
+func (s *session) entraCertificate(
+	tenant, client string, options azcore.ClientOptions,
+) (azcore.TokenCredential, error) {
 	name, written := s.firstVariable("ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH")
 	load := os.ReadFile
 	if name == "ARM_CLIENT_CERTIFICATE" {
@@ -159,7 +164,8 @@ func (s *session) entraCertificate(tenant, client string, options azcore.ClientO
 	if err != nil {
 		return nil, err
 	}
-	chain, key, err := azidentity.ParseCertificates(content, []byte(s.process.Getenv("ARM_CLIENT_CERTIFICATE_PASSWORD")))
+	password := s.process.Getenv("ARM_CLIENT_CERTIFICATE_PASSWORD")
+	chain, key, err := azidentity.ParseCertificates(content, []byte(password))
 	if err != nil {
 		return nil, err
 	}

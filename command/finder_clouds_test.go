@@ -56,7 +56,8 @@ func signInStandIn(requests *atomic.Int32) *http.Client {
 		switch {
 		case strings.HasSuffix(r.URL.Path, "openid-configuration"), strings.HasSuffix(r.URL.Path, "/instance"):
 			fmt.Fprintf(w, `{"token_endpoint": "%s/oauth2/v2.0/token", "authorization_endpoint": "%[1]s/authorize",
-				"issuer": "%[1]s/v2.0", "tenant_discovery_endpoint": "%[1]s/v2.0/.well-known/openid-configuration"}`, tenant)
+				"issuer": "%[1]s/v2.0",
+				"tenant_discovery_endpoint": "%[1]s/v2.0/.well-known/openid-configuration"}`, tenant)
 		case strings.HasSuffix(r.URL.Path, "/reader@example.test:generateAccessToken"):
 			fmt.Fprintf(w, `{"accessToken": "reader for %s", "expireTime": "2999-01-01T00:00:00Z"}`, bearer)
 		case r.URL.Path == "/github":
@@ -67,7 +68,8 @@ func signInStandIn(requests *atomic.Int32) *http.Client {
 			fmt.Fprint(w, `{"error": "canary"}`)
 		default:
 			requests.Add(1)
-			fmt.Fprintf(w, `{"access_token": "%s at %s", "token_type": "Bearer", "expires_in": 3600}`, shown, r.URL.Host)
+			fmt.Fprintf(w, `{"access_token": "%s at %s", "token_type": "Bearer", "expires_in": 3600}`,
+				shown, r.URL.Host)
 		}
 		response := w.Result()
 		response.Request = r
@@ -99,12 +101,20 @@ func TestGoogleCredentials(t *testing.T) {
 		return `{"type": "authorized_user", "client_id": "a", "client_secret": "b", "refresh_token": "` + name + `"}`
 	}
 	for want, variables := range map[string]environment{
-		"direct":                        {"GOOGLE_OAUTH_ACCESS_TOKEN": "direct\n", "GOOGLE_BACKEND_CREDENTIALS": user("backend")},
-		"backend at":                    {"GOOGLE_BACKEND_CREDENTIALS": user("backend"), "GOOGLE_CREDENTIALS": user("general")},
-		"general at":                    {"GOOGLE_CREDENTIALS": temporaryFile(t, user("general")), "GOOGLE_APPLICATION_CREDENTIALS": "x"},
-		"default at":                    {"GOOGLE_APPLICATION_CREDENTIALS": temporaryFile(t, user("default"))},
-		"reader for me":                 {"GOOGLE_OAUTH_ACCESS_TOKEN": "me", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "reader@example.test"},
-		"cannot be impersonated":        {"GOOGLE_OAUTH_ACCESS_TOKEN": "canary", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "x"},
+		"direct": {
+			"GOOGLE_OAUTH_ACCESS_TOKEN": "direct\n", "GOOGLE_BACKEND_CREDENTIALS": user("backend"),
+		},
+		"backend at": {"GOOGLE_BACKEND_CREDENTIALS": user("backend"), "GOOGLE_CREDENTIALS": user("general")},
+		"general at": {
+			"GOOGLE_CREDENTIALS": temporaryFile(t, user("general")), "GOOGLE_APPLICATION_CREDENTIALS": "x",
+		},
+		"default at": {"GOOGLE_APPLICATION_CREDENTIALS": temporaryFile(t, user("default"))},
+		"reader for me": {
+			"GOOGLE_OAUTH_ACCESS_TOKEN": "me", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "reader@example.test",
+		},
+		"cannot be impersonated": {
+			"GOOGLE_OAUTH_ACCESS_TOKEN": "canary", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "x",
+		},
 		"no token was given":            {"GOOGLE_CREDENTIALS": user("canary")},
 		"GOOGLE_CREDENTIALS is neither": {"GOOGLE_CREDENTIALS": `{"type": "canary"}`},
 		"line break":                    {"GOOGLE_OAUTH_ACCESS_TOKEN": "canary\ncanary"},
@@ -117,9 +127,14 @@ func TestGoogleCredentials(t *testing.T) {
 	}
 }
 
-// As for Google, no row reaches the default chain.
+// The default chain is cut down to its first step, so no row gets as far as a metadata server.
 func TestEntraCredentials(t *testing.T) {
-	t.Setenv("AZURE_AUTHORITY_HOST", "")
+	for name, text := range (environment{
+		"AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential", "AZURE_AUTHORITY_HOST": "",
+		"AZURE_TENANT_ID": "tenant", "AZURE_CLIENT_ID": "client", "AZURE_CLIENT_SECRET": "chained",
+	}) {
+		t.Setenv(name, text)
+	}
 	certificate, key := selfSigned(t)
 	principal := environment{"ARM_TENANT_ID": "tenant", "ARM_CLIENT_ID": "client"}
 	for want, variables := range map[string]environment{
@@ -132,6 +147,7 @@ func TestEntraCredentials(t *testing.T) {
 			"ARM_USE_OIDC": "true", "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "job",
 			"ACTIONS_ID_TOKEN_REQUEST_URL": "http://127.0.0.1/github?version=2",
 		},
+		"chained at":       nil,
 		"may have expired": {"ARM_CLIENT_SECRET": "canary"},
 		"incomplete":       {"ARM_CLIENT_SECRET": "canary", "ARM_TENANT_ID": ""},
 		"names no cloud":   {"ARM_CLIENT_SECRET": "canary", "ARM_ENVIRONMENT": "moon"},
@@ -181,7 +197,8 @@ func TestCloudEndpoints(t *testing.T) {
 	for written, want := range map[string]string{
 		"": "https://acme.blob.core.windows.net", "https://acme.blob.example/": "https://acme.blob.example",
 	} {
-		got, err := sessionWith(t, environment{"AZURE_STORAGE_BLOB_ENDPOINT": written}).azureEndpoint(azureClouds["public"], "acme")
+		s := sessionWith(t, environment{"AZURE_STORAGE_BLOB_ENDPOINT": written})
+		got, err := s.azureEndpoint(azureClouds["public"], "acme")
 		if err != nil || got.String() != want {
 			t.Errorf("got %v, %v; want %s", got, err, want)
 		}

@@ -56,7 +56,7 @@ func (s *session) gcsEndpoint() (endpoint *url.URL, isEmulator bool, err error) 
 	if endpoint == nil {
 		return nil, false, fmt.Errorf("%s is not a server's address; write it as https://HOST[:PORT]", name)
 	}
-	// Terraform's documentation ends a custom endpoint with /storage/v1/b.
+	// The backend's setting is also written with /b at its end.
 	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), "/b")
 	if endpoint.Path == "" {
 		endpoint.Path = "/storage/v1"
@@ -71,7 +71,7 @@ func (s *session) gcsEncryptionKey() ([]byte, error) {
 	}
 	key, err := base64.StdEncoding.DecodeString(s.fileOrContent(written))
 	if err != nil || len(key) != 32 {
-		return nil, fmt.Errorf("%s is not a key; set it to 32 bytes in base64, or to the path of a file with them", name)
+		return nil, fmt.Errorf("%s is not a key; set it to 32 bytes in base64, or to the path of such a file", name)
 	}
 	return key, nil
 }
@@ -103,7 +103,8 @@ func (s *session) googleToken(signIn *http.Client, isEmulator bool) (func() (str
 	switch name {
 	case "GOOGLE_OAUTH_ACCESS_TOKEN":
 		if strings.ContainsFunc(written, unicode.IsControl) {
-			return nil, fmt.Errorf("%s holds a line break or another control character; set it to the token alone", name)
+			return nil, fmt.Errorf("%s holds a line break or another control character; "+
+				"set it to the token alone", name)
 		}
 		return func() (string, error) { return written, nil }, nil
 	case "":
@@ -127,7 +128,8 @@ func (s *session) googleToken(signIn *http.Client, isEmulator bool) (func() (str
 		credentials, err = google.CredentialsFromJSONWithType(ctx, content, file.Type, googleScope)
 	}
 	if err != nil { // err is not shown, because it can quote the credentials
-		return nil, fmt.Errorf("%s is neither Google credentials in JSON nor the path of a readable file with them", name)
+		return nil, fmt.Errorf("%s is neither Google credentials in JSON "+
+			"nor the path of a readable file with them", name)
 	}
 	return reuseToken(credentials.TokenSource.Token, fmt.Errorf("no token was given for the credentials in %s; "+
 		"check that they are still valid, this machine's clock, and that it can reach Google", name)), nil

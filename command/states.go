@@ -15,7 +15,8 @@ func (sf *stateFlags) declare(f *flags) {
 	f.argumentHint = "; to name a state, use -state"
 	f.list(&sf.choice.States, "state",
 		"Read the state at `LOCATION`: a path, s3://bucket/key, gs://bucket/key, "+
-			"azurerm://account/container/key (all take * and **), https://..., tfc://org/workspace, or - for standard input. "+
+			"azurerm://account/container/key (all take * and **), https://..., "+
+			"tfc://org/workspace, or - for standard input. "+
 			"Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
 	f.choice(&sf.choice.Type, "type", "Read only sources of this `TYPE`, and take -state as one.",
 		kinds.SourceType, kinds.AtmosSourceType)

@@ -186,7 +186,8 @@ func TestManySmallStatesButFewLargeOnesAreReadAtOnce(t *testing.T) {
 			time.Sleep(50 * time.Millisecond)
 			body := io.Reader(strings.NewReader(appState(1)))
 			if strings.HasSuffix(request.URL.Path, "7") {
-				body = io.MultiReader(strings.NewReader("{"+padding), slowTail{&large}, strings.NewReader(appState(1)[1:]))
+				rest := strings.NewReader(appState(1)[1:])
+				body = io.MultiReader(strings.NewReader("{"+padding), slowTail{&large}, rest)
 			}
 			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body)}, nil
 		})

@@ -30,7 +30,7 @@ type AzureAccount struct {
 
 const (
 	azureForm = "azurerm://ACCOUNT/CONTAINER/KEY"
-	// azureAPIVersion is the first whose listings tell a directory from a blob.
+	// azureAPIVersion is recent enough for listings to tell a directory from a blob.
 	azureAPIVersion = "2020-10-02"
 
 	errNotAzure network.Problem = "the response did not come from Azure Blob Storage; " +
@@ -58,7 +58,7 @@ var (
 		"AuthorizationFailure": "check the credentials, and that the account's firewall lets this machine in",
 	}
 	azureStatusRemedies = network.Remedies{
-		http.StatusUnauthorized: "Azure does not accept the credentials, so check that they are of the account's tenant",
+		http.StatusUnauthorized: "Azure does not accept the credentials, so check their tenant",
 		http.StatusForbidden: "access is denied, so give these credentials the role Storage Blob Data Reader, " +
 			"or give the SAS token the permissions to read and list",
 	}

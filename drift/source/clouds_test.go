@@ -169,7 +169,8 @@ func FuzzListingPage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		_, gcsErr := decodeGCSPage(strings.NewReader(body))
 		_, azureErr := decodeAzurePage(strings.NewReader(body))
-		if gcsErr == nil && !strings.Contains(body, "{") || azureErr == nil && !strings.Contains(body, "EnumerationResults") {
+		if gcsErr == nil && !strings.Contains(body, "{") ||
+			azureErr == nil && !strings.Contains(body, "EnumerationResults") {
 			t.Errorf("%q passed for a listing", body)
 		}
 	})

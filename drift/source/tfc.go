@@ -95,8 +95,8 @@ func currentStateVersion(ctx context.Context, server origin, organization, name 
 		return tfcResource{}, err
 	}
 	if version.Attributes.DownloadURL == "" {
-		return tfcResource{}, errors.New("its current state version cannot be downloaded; wait for the run to finish, " +
-			"and check that the token may read state versions, not only outputs")
+		return tfcResource{}, errors.New("its current state version cannot be downloaded; " +
+			"wait for the run to finish, and check that the token may read state versions, not only outputs")
 	}
 	return version, nil
 }

@@ -58,8 +58,9 @@ func TestUnchangedStateIsNotDownloaded(t *testing.T) {
 		}
 	})
 	for location, finder := range map[string]*Finder{
-		server.URL + "/a?key=" + canary: {}, "s3://states/a": s3Finder(server.URL), "tfc://acme/prod": tfcFinder(t, server),
-		"gs://states/a": cloudFinder(server.URL), "azurerm://acme/states/a": cloudFinder(server.URL),
+		server.URL + "/a?key=" + canary: {}, "s3://states/a": s3Finder(server.URL),
+		"tfc://acme/prod": tfcFinder(t, server),
+		"gs://states/a":   cloudFinder(server.URL), "azurerm://acme/states/a": cloudFinder(server.URL),
 	} {
 		downloads.Store(0)
 		reader := rereader{t: t, finder: finder, location: location}
@@ -102,7 +103,8 @@ func TestFileWithTheSameSizeAndTimeIsReadIfItDiffers(t *testing.T) {
 	reader := rereader{t: t, finder: &Finder{}, location: "a"}
 	for _, content := range []string{"one", "two"} {
 		restored := time.Unix(1e9, 0)
-		if err := errors.Join(os.WriteFile("a", []byte(content), 0o600), os.Chtimes("a", restored, restored)); err != nil {
+		err := errors.Join(os.WriteFile("a", []byte(content), 0o600), os.Chtimes("a", restored, restored))
+		if err != nil {
 			t.Fatal(err)
 		}
 		reader.want(content)

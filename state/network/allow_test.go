@@ -68,7 +68,10 @@ func TestRefusalIsExplainedAndNotRepeated(t *testing.T) {
 }
 
 func TestMalformedAllowList(t *testing.T) {
-	for _, entry := range []string{"", "*.example", "a.example,b.example", "a.example:", "a.example:65536", ":80", "https://me:canary@a.example", "s3://states", "gs://", "gs://states/key", "azurerm://acme/c?sig=canary"} {
+	for _, entry := range []string{
+		"", "*.example", "a.example,b.example", "a.example:", "a.example:65536", ":80", "https://me:canary@a.example",
+		"s3://states", "gs://", "gs://states/key", "azurerm://acme/c?sig=canary",
+	} {
 		if _, err := NewAllowList([]string{entry}); err == nil || strings.Contains(err.Error(), "canary") {
 			t.Errorf("%q gave the error %v", entry, err)
 		}
