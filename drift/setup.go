@@ -37,20 +37,30 @@ func LoadSetup(reader state.Reader, env string) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup := &Setup{Sources: declaredSources(view), Declared: map[string][]string{}, IntervalSeconds: intervalSeconds(view)}
+	setup := schemaSetup(view)
+	setup.Sources = declaredSources(view)
+	return setup, nil
+}
+
+// schemaSetup returns the part of a Setup that is the same in every environment.
+func schemaSetup(view *planner.CatalogView) *Setup {
+	setup := &Setup{Declared: map[string][]string{}, IntervalSeconds: intervalSeconds(view)}
 	for _, name := range view.Names(kinds.KindEntityType) {
 		setup.Declared[name] = view.EntityType(name).Properties.Names()
 	}
-	return setup, nil
+	return setup
 }
 
 func declaredSources(view *planner.CatalogView) []mapping.Source {
 	var sources []mapping.Source
 	for _, definition := range view.Definitions(kinds.KindDriftSource) {
-		declared := definition.(*kinds.DriftSource)
-		sources = append(sources, mapping.Source{DriftSource: *declared, Range: view.RangeOf(declared.Address())})
+		sources = append(sources, sourceOf(view, definition.(*kinds.DriftSource)))
 	}
 	return sources
+}
+
+func sourceOf(view *planner.CatalogView, declared *kinds.DriftSource) mapping.Source {
+	return mapping.Source{DriftSource: *declared, Range: view.RangeOf(declared.Address())}
 }
 
 func intervalSeconds(view *planner.CatalogView) int {
@@ -70,16 +80,20 @@ func (s *Setup) ServerSources() []mapping.Source {
 	})
 }
 
-// ServerEnvironments returns, in order, the environments that have a source which a server reads itself.
-func ServerEnvironments(view *planner.CatalogView) []string {
-	var envs []string
+// ServerSetups returns the setup of each environment that has a source which a server reads itself. It costs as much
+// as one LoadSetup, which has to load the sources of all environments.
+func ServerSetups(view *planner.CatalogView) map[string]*Setup {
+	shared, setups := schemaSetup(view), map[string]*Setup{}
 	for env, sources := range view.SourcesByEnv() {
-		if slices.ContainsFunc(sources, func(s *kinds.DriftSource) bool { return s.ScannedBy != kinds.ScannedByClient }) {
-			envs = append(envs, env)
+		setup := *shared
+		for _, declared := range sources {
+			setup.Sources = append(setup.Sources, sourceOf(view.InEnv(env), declared))
+		}
+		if len(setup.ServerSources()) > 0 {
+			setups[env] = &setup
 		}
 	}
-	slices.Sort(envs)
-	return envs
+	return setups
 }
 
 // Choice is what the user said about which states to read.

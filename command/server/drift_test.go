@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/hashicorp/go-hclog"
 
+	"terrantula/command/backend"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift/source"
@@ -283,5 +285,20 @@ func TestUnchangedStateIsComparedWithThePresentCatalog(t *testing.T) {
 	wantText(t, f.get(placed+"/drift-events?status=open"), `"fieldPath":"size"`)
 	if strings.Count(log.String(), "unchanged=true") != 2 {
 		t.Errorf("the states were read again: %s", &log)
+	}
+}
+
+func TestARoundOfScansSeesASourceThatChangesMeanwhile(t *testing.T) {
+	f := newFixture(t)
+	catalog := f.systemBackend(state.DefaultProject, "staging")
+	round := must(backend.ReadSnapshot(t.Context(), catalog, newScanRound))
+	before := must(catalog.DriftSetup(t.Context(), false))
+	if got := must(round.setupOf(t.Context(), catalog)); !reflect.DeepEqual(got, before) {
+		t.Errorf("got %+v, want %+v", got, before)
+	}
+	f.expect(http.StatusOK, "admin", http.MethodPost, staging+"/apply",
+		`{"items": [{"kind": "DriftSource", "name": "added", "state": "added.tfstate"}]}`)
+	if got := must(round.setupOf(t.Context(), catalog)); len(got.Sources) != len(before.Sources)+1 {
+		t.Errorf("the new source is not in %+v", got.Sources)
 	}
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -80,23 +81,52 @@ func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
 		}
 	}
 	catalog := s.systemBackend(project, kinds.Default)
-	envs, err := backend.ReadSnapshot(ctx, catalog, func(snapshot backend.Snapshot) ([]string, error) {
-		return drift.ServerEnvironments(snapshot.View), nil
-	})
-	logFailure(err)
-	if err == nil && s.hasExtraState(catalog.Scope) && !slices.Contains(envs, kinds.Default) {
+	round, err := backend.ReadSnapshot(ctx, catalog, newScanRound)
+	if err != nil {
+		logFailure(err)
+		return
+	}
+	envs := slices.Sorted(maps.Keys(round.setups))
+	if s.hasExtraState(catalog.Scope) && round.setups[kinds.Default] == nil {
 		envs = append(envs, kinds.Default)
 	}
 	for _, env := range envs {
-		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env)), "env", env)
+		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env), round), "env", env)
 	}
 }
 
-// scanOnSchedule skips an environment that has lost its sources since the round of scans began.
-func (s *Server) scanOnSchedule(ctx context.Context, catalog *backend.Local) error {
+// scanRound has what a project's environments were to scan at one revision.
+type scanRound struct {
+	revision uint64
+	setups   map[string]*drift.Setup
+}
+
+func newScanRound(snapshot backend.Snapshot) (*scanRound, error) {
+	project, err := snapshot.Reader.Project()
+	if err != nil {
+		return nil, err
+	}
+	return &scanRound{project.Revision, drift.ServerSetups(snapshot.View)}, nil
+}
+
+// setupOf loads an environment's setup again only if the project has changed since the round began.
+func (r *scanRound) setupOf(ctx context.Context, catalog *backend.Local) (*drift.Setup, error) {
+	setup := r.setups[catalog.Scope.Env]
+	err := catalog.Store.View(ctx, catalog.Scope.Project, func(reader state.Reader) error {
+		project, err := reader.Project()
+		if err == nil && (setup == nil || project == nil || project.Revision != r.revision) {
+			setup, err = drift.LoadSetup(reader, catalog.Scope.Env)
+		}
+		return err
+	})
+	return setup, err
+}
+
+// scanOnSchedule skips an environment that has lost its sources since the round began.
+func (s *Server) scanOnSchedule(ctx context.Context, catalog *backend.Local, round *scanRound) error {
 	ctx, cancel := context.WithTimeout(ctx, scheduledScanTimeout)
 	defer cancel()
-	setup, err := catalog.DriftSetup(ctx, false)
+	setup, err := round.setupOf(ctx, catalog)
 	if err != nil || len(setup.ServerSources()) == 0 && !s.hasExtraState(catalog.Scope) {
 		return err
 	}
