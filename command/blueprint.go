@@ -16,6 +16,10 @@ type blueprintFlags struct {
 
 func (b *blueprintFlags) declare(f *flags) {
 	f.list(&b.files, "file", "A blueprint file or directory at `PATH`. Default: the working directory.")
+	b.declareVariables(f)
+}
+
+func (b *blueprintFlags) declareVariables(f *flags) {
 	f.pairs("var", "Set a variable, as `NAME=VALUE`.", func(name, value string) {
 		b.vars = append(b.vars, config.VarArg{Name: name, Value: value})
 	})

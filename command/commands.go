@@ -6,7 +6,7 @@ func definitions() []definition {
 		initCommand, validateCommand, planCommand, applyCommand, showCommand, auditCommand,
 
 		{name: "drift", synopsis: "Compare the catalog with Terraform state"},
-		driftScanCommand, driftListCommand, driftCountCommand, driftShowCommand,
+		driftScanCommand, driftPreviewCommand, driftListCommand, driftCountCommand, driftShowCommand,
 		driftAcceptCommand, driftReapplyCommand, driftSnoozeCommand, driftWakeCommand, driftWritebackCommand,
 		driftAdoptCommand, driftForgetCommand, driftStatusCommand, driftSourcesCommand,
 

@@ -57,7 +57,11 @@ func TestEveryExample(t *testing.T) {
 				if slices.Contains(args, "-format") {
 					args = append(args, "-format", "json")
 				}
-				checkJSONConventions(t, "", jsonIn(t, dir, args...))
+				result := jsonIn(t, dir, args...)
+				if name == "drift preview" { // here before and after are values of properties
+					result = result.With("changes", value.List())
+				}
+				checkJSONConventions(t, "", result)
 			}
 			if refused, _ := commandIn(fleet,
 				append(strings.Fields(name),
@@ -94,7 +98,7 @@ func busyFleet(t *testing.T) (dir string, ids map[string]string) {
 	return dir, ids
 }
 
-// commandIn answers yes, or gives a state to a command that reads one from standard input.
+// commandIn answers yes, or gives a state or plan to a command that reads one from standard input.
 func commandIn(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command("terrantula", args...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader("yes\n")
@@ -103,8 +107,12 @@ func commandIn(dir string, args ...string) *exec.Cmd {
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
 	if slices.Contains(args, "-") {
-		state, _ := os.ReadFile(filepath.Join(dir, "infra/prod.tfstate")) // without it the command fails
-		cmd.Stdin = strings.NewReader(string(state))
+		input := "infra/prod.tfstate"
+		if slices.Contains(args, "preview") {
+			input = "infra/plan.json"
+		}
+		content, _ := os.ReadFile(filepath.Join(dir, input)) // without it the command fails
+		cmd.Stdin = strings.NewReader(string(content))
 	}
 	return cmd
 }

@@ -15,7 +15,7 @@ var exportCommand = definition{
 	details: "Planning the blueprint changes nothing. It holds no ids, times or secret values. " +
 		"With -format tfvars, the result is the content of a *.auto.tfvars.json file that sets the variable \"fleet\".",
 	example: "terrantula export -format yaml > ../backup.yaml\n" +
-		`terrantula export -format tfvars -entity-type Tenant -where 'state == "active"' > ../fleet.auto.tfvars.json`,
+		"terrantula export -format tfvars > ../fleet.auto.tfvars.json",
 	setup: func(f *flags) action {
 		var filter backend.EntityFilter
 		f.formatFlag("hcl", "yaml", "json", "tfvars")

@@ -29,7 +29,7 @@ func (im *importer) addEdge(relationship *kinds.Relationship) {
 // changeTargets adds and removes the edges that maps declare. It runs after all entities have
 // been visited, because a target may come from any state. It never removes a blueprint's edge.
 func (im *importer) changeTargets() error {
-	exists, err := im.existingTargets()
+	exists, err := im.existingTargets(im.targetChanges, im.created, im.destroy)
 	if err != nil {
 		return err
 	}
@@ -64,25 +64,27 @@ func (im *importer) changeTargets() error {
 	return nil
 }
 
-// existingTargets returns the targets that the catalog has, or that this import creates.
-func (im *importer) existingTargets() (map[state.EntityKey]bool, error) {
+// existingTargets returns the targets that the catalog has, or that are created, and that are not destroyed.
+func (m *matcher) existingTargets(
+	changes []targetChange, created map[state.EntityKey]bool, destroyed []kinds.Address,
+) (map[state.EntityKey]bool, error) {
 	exists := map[state.EntityKey]bool{}
-	for _, change := range im.targetChanges {
-		t := im.view.RelationshipType(change.relationshipType)
+	for _, change := range changes {
+		t := m.view.RelationshipType(change.relationshipType)
 		if t == nil {
 			return nil, errNoRelationshipType(change.relationshipType)
 		}
 		for _, name := range change.targets {
 			key := state.EntityKey{Type: t.To, Name: name}
-			exists[key] = im.created[key]
+			exists[key] = created[key]
 		}
 	}
 	deleted := map[kinds.Address]bool{}
-	for _, address := range im.destroy {
+	for _, address := range destroyed {
 		deleted[address] = true
 	}
 	for keys := range slices.Chunk(slices.SortedFunc(maps.Keys(exists), state.EntityKey.Compare), batchSize) {
-		stored, err := im.reader.EntitiesByKey(im.env, keys)
+		stored, err := m.reader.EntitiesByKey(m.env, keys)
 		if err != nil {
 			return nil, err
 		}

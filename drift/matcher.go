@@ -72,6 +72,23 @@ type trackedEntity struct {
 }
 
 func newMatcher(reader state.Reader, env string, read *mapping.Result) (*matcher, error) {
+	m, err := newUntrackedMatcher(reader, env, read)
+	if err != nil {
+		return nil, err
+	}
+	m.listings = newListings(m.sources)
+	for lastSeen, err := range reader.AllLastSeen(env) {
+		if err != nil {
+			return nil, err
+		}
+		m.lastSeen[lastSeen.EntityID] = lastSeen
+	}
+	m.lastReads, err = lastReads(reader, env)
+	return m, err
+}
+
+// newUntrackedMatcher returns a matcher that can compare fields, but does not know where entities were last seen.
+func newUntrackedMatcher(reader state.Reader, env string, read *mapping.Result) (*matcher, error) {
 	view, err := planner.NewCatalogView(reader, env)
 	if err != nil {
 		return nil, err
@@ -90,18 +107,7 @@ func newMatcher(reader state.Reader, env string, read *mapping.Result) (*matcher
 		}
 	}
 	m.addSources(read)
-	if err := m.groupMatches(); err != nil {
-		return nil, err
-	}
-	m.listings = newListings(m.sources)
-	for lastSeen, err := range reader.AllLastSeen(env) {
-		if err != nil {
-			return nil, err
-		}
-		m.lastSeen[lastSeen.EntityID] = lastSeen
-	}
-	m.lastReads, err = lastReads(reader, env)
-	return m, err
+	return m, m.groupMatches()
 }
 
 func (m *matcher) addSources(read *mapping.Result) {

@@ -120,7 +120,9 @@ func (j *judging) judgeIn(env string, rule *compiledRule, schemaEdits []*definit
 		return entity.after != nil && entity.after.Type == rule.entityType.Name && entity.after.Env == env &&
 			(len(schemaEdits) > 0 || affected[entity] != nil || entity.declaredBy != nil)
 	})
-	failures := view.failures(rule, subjects)
+	failures := slices.DeleteFunc(view.failures(rule, subjects), func(failure ruleFailure) bool {
+		return j.Patch.readsUnknown(rule.condition.Reads, failure.entity)
+	})
 	slices.SortFunc(failures, func(a, b ruleFailure) int { return a.entity.after.Key().Compare(b.entity.after.Key()) })
 	earlier := j.earlierOutcomes(env, rule, failures)
 	for _, failure := range failures {

@@ -50,6 +50,9 @@ type Patch struct {
 	Ref func(address kinds.Address, key string) string
 	// Hide returns an entity's properties as the plan may show them. It may be nil.
 	Hide func(address kinds.Address, properties value.Value) value.Value
+	// Unknown is set only for a patch that is judged and never written. It has the paths of the fields whose values
+	// are not known yet, by entity. No rule that reads one fails, and a new entity may lack required properties.
+	Unknown map[kinds.Address][]string
 }
 
 func (p *Patch) mark(address kinds.Address, key string, declared bool) state.Mark {

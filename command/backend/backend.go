@@ -71,6 +71,7 @@ type Entities interface {
 type Scans interface {
 	DriftSetup(ctx context.Context, forImport bool) (*drift.Setup, error)
 	Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error)
+	PreviewPlan(ctx context.Context, plan *mapping.MappedPlan, blueprint *kinds.Request) (*drift.Preview, error)
 	Import(ctx context.Context, read *mapping.Result, options ImportOptions, control Control) (*planner.Plan, error)
 	Adopt(
 		ctx context.Context, read *mapping.Result, selection drift.EntitySelection, force bool, control Control,

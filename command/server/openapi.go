@@ -83,6 +83,8 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[drift.Filter]():            "DriftEventFilter",
 	reflect.TypeFor[backend.Reapplication]():   "Reapplication",
 	reflect.TypeFor[drift.Report]():            "ScanResult",
+	reflect.TypeFor[drift.Preview]():           "DriftPreview",
+	reflect.TypeFor[drift.PlannedChange]():     "PlannedChange",
 	reflect.TypeFor[drift.Tracked]():           "TrackedEntity",
 	reflect.TypeFor[drift.SourceStatus]():      "DriftSourceStatus",
 	reflect.TypeFor[mapping.MappedState]():     "Reading",

@@ -173,6 +173,8 @@ func routes() []route {
 		post("wakeDriftEvents", events+"/wake", access.DataWrite, "End the snooze of several events", wakeMany),
 		post("scanDrift", events+"/scan", access.DataWrite,
 			"Scan now; or, with apply:write, compare the states that a client has read", scan).allowsDryRun(),
+		post("previewTerraformPlan", inEnv+"/drift-preview", access.ApplyWrite,
+			"Say what a Terraform plan would do to the drift; it writes nothing", previewPlan).allowsDryRun(),
 		get("listDriftStatuses", inEnv+"/drift-status", access.DataRead,
 			"Say which state holds each entity", driftStatus),
 		get("listDriftSources", inEnv+"/drift-sources", access.DataRead,

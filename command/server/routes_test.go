@@ -65,6 +65,7 @@ var samples = map[string]struct{ who, last, body string }{
 	"POST E/drift-events/wake":         {writers, "", `{"all": {}}`},
 	"GET E/drift-sources":              {who: readers},
 	"POST E/drift-adopt":               {appliers, "", `{"all": true, ` + sampleReadings[1:]},
+	"POST E/drift-preview":             {planners, "", `{"plan": {"format_version": "1.2", "resource_changes": []}}`},
 	"POST E/drift-forget":              {writers, "", `{"all": true}`},
 	"POST E/drift-events/accept":       {writers, "", `{"all": {}}`},
 	"POST E/drift-events/reapply":      {writers, "", `{"all": {"kind": "Cluster"}}`},

@@ -22,12 +22,8 @@ func ScanMarkdown(scan Scan, lines SourceLines, footer Footer) *Markdown {
 			return "! " + words.Visible(line) + "\n"
 		},
 	})
-	marks := map[mark]string{added: "+ ", removed: "- ", changed: "! "}
 	for _, list := range scan.lists() {
-		m.add(&section{
-			title: list.title, language: "diff", noun: list.noun, count: list.count,
-			entry: func(i int) string { return marks[list.mark] + words.Visible(list.entry(i)) + "\n" },
-		})
+		m.add(list.section())
 		topic, _, _ := strings.Cut(list.title, " (")
 		steps = append(steps, list.steps...)
 		if len(list.steps) > 0 {
@@ -52,4 +48,12 @@ func ScanMarkdown(scan Scan, lines SourceLines, footer Footer) *Markdown {
 		entry: func(i int) string { return capture(func(t *Text) { t.sourceRead(sources[i], "    ") }) },
 	})
 	return m
+}
+
+func (list scanList) section() *section {
+	marks := map[mark]string{added: "+ ", removed: "- ", changed: "! "}
+	return &section{
+		title: list.title, language: "diff", noun: list.noun, count: list.count,
+		entry: func(i int) string { return marks[list.mark] + words.Visible(list.entry(i)) + "\n" },
+	}
 }

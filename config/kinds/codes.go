@@ -96,6 +96,12 @@ const (
 	CodeWriteBack       Code = "write-back"
 )
 
+// Findings of the preview of a Terraform plan.
+const (
+	CodeDestroysProtected Code = "destroys-protected"
+	CodeUnknownEntity     Code = "unknown-entity"
+)
+
 // FailOnCodes lists the codes that do not stop a plan, but that a request may ask to fail on.
 var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,

@@ -24,6 +24,7 @@ type expression struct {
 	// What it reads is noted so that nothing else has to be decoded.
 	roots         map[string]bool
 	self, outputs attributeUse
+	usesLocation  bool // state.location or state.matches
 }
 
 // attributeUse says how an expression reads an instance's attributes.
@@ -74,8 +75,11 @@ func compileExpression(text string, steps []string) (*expression, error) {
 			e.self.add(path, isWholeExpression)
 		case root == "state" && len(path) == 0:
 			e.outputs.add(nil, false)
+			e.usesLocation = true
 		case root == "state" && path[0].Scalar() == "outputs":
 			e.outputs.add(path[1:], isWholeExpression)
+		case root == "state":
+			e.usesLocation = true
 		}
 	}
 	return e, nil
@@ -113,6 +117,9 @@ func (e *expression) evaluate(in *instance) (result, error) {
 		return result{}, err
 	}
 	unmarked, marks := marked.UnmarkDeepWithPaths()
+	if in.Planned().After && !unmarked.IsWhollyKnown() {
+		return result{marks: marksAt(marks)}, errUnknown
+	}
 	converted, err := config.FromCty(unmarked)
 	if err != nil {
 		return result{}, e.fail(in, "the result is infinite, or too large to keep")

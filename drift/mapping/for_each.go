@@ -23,6 +23,8 @@ func (m *compiledMap) elementsOf(in *instance) ([]element, error) {
 		return nil, err
 	case collection.IsMarked():
 		return []element{{isWithheld: true}}, nil
+	case !collection.IsKnown(), collection.Type().IsSetType() && !collection.IsWhollyKnown():
+		return nil, errUnknown
 	case collection.IsNull():
 		return nil, nil
 	case !collection.CanIterateElements():
@@ -38,6 +40,9 @@ func (m *compiledMap) elementsOf(in *instance) ([]element, error) {
 		if key.IsMarked() {
 			elements = append(elements, element{isWithheld: true})
 			continue
+		}
+		if !key.IsKnown() {
+			return nil, errUnknown
 		}
 		if key.IsNull() || key.Type() != cty.String {
 			return nil, m.forEach.fail(in,

@@ -55,7 +55,7 @@ func (in *instance) attribute(name string) (_ tfstate.Attribute, found bool, _ e
 // follow returns the value at a path. If there is none, the caller evaluates the
 // expression with HCL, which then words the error.
 func (in *instance) follow(path []value.Value) (_ result, found bool) {
-	if len(path) == 0 {
+	if len(path) == 0 || in.isUnknown(path) {
 		return result{}, false
 	}
 	attribute, found, err := in.attribute(path[0].Scalar())
@@ -119,7 +119,7 @@ func (in *instance) object(use attributeUse) (cty.Value, error) {
 	}
 	var names []string
 	if use.all {
-		names = in.Names()
+		names = in.names()
 	} else {
 		for _, path := range use.paths {
 			names = append(names, path[0])
@@ -135,10 +135,11 @@ func (in *instance) object(use attributeUse) (cty.Value, error) {
 		if err != nil {
 			return cty.NilVal, err
 		}
-		if !found {
+		unknown := in.Planned().Unknown.Child(name)
+		if !found && unknown == nil {
 			continue
 		}
-		members[name] = withMarks(attribute.Value, attribute.Marks)
+		members[name] = withUnknowns(attribute.Value, attribute.Marks, unknown)
 		if attribute.Value.Len() > 0 {
 			if in.converted == nil {
 				in.converted = map[string]cty.Value{}

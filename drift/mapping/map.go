@@ -54,7 +54,7 @@ func (m *compiledMap) observe(in *instance, record func(Observation) error) (mat
 	filtersElements := m.where != nil && m.where.roots["each"]
 	if !filtersElements {
 		if passes, err := m.passesWhere(in); !passes {
-			return false, err
+			return errors.Is(err, errUnknown), in.recordIfUnknown(err, "where", record)
 		}
 	}
 	if m.forEach == nil {
@@ -62,7 +62,7 @@ func (m *compiledMap) observe(in *instance, record func(Observation) error) (mat
 	}
 	elements, err := m.elementsOf(in)
 	if err != nil {
-		return false, err
+		return true, in.recordIfUnknown(err, "for_each", record)
 	}
 	defer func() { in.each = nil }()
 	matched = len(elements) == 0
@@ -71,6 +71,7 @@ func (m *compiledMap) observe(in *instance, record func(Observation) error) (mat
 		passes := true
 		if filtersElements && !in.each.isWithheld {
 			passes, err = m.passesWhere(in)
+			err = in.recordIfUnknown(err, "where", record)
 		}
 		if passes {
 			matched, err = true, m.observeOne(in, record)
@@ -85,7 +86,7 @@ func (m *compiledMap) observe(in *instance, record func(Observation) error) (mat
 func (m *compiledMap) observeOne(in *instance, record func(Observation) error) error {
 	name, err := m.nameOf(in)
 	if err != nil {
-		return err
+		return in.recordIfUnknown(err, "name", record)
 	}
 	observation := Observation{Name: name, Address: in.Address}
 	if name == "" {
@@ -166,12 +167,14 @@ func (m *compiledMap) defaultName(in *instance) string {
 func (m *compiledMap) observeProperties(in *instance, observation *Observation) error {
 	names := m.propertyNames
 	if m.Open {
-		names = in.Names()
+		names = in.names()
 	}
 	members := make([]value.Member, 0, len(names))
 	for _, name := range names {
 		result, found, err := m.property(in, name)
 		switch {
+		case errors.Is(err, errUnknown):
+			observation.noteUnknown(name, result)
 		case err != nil:
 			return err
 		case isWithheldWhole(result.value, result.marks):
@@ -191,6 +194,9 @@ func (m *compiledMap) property(in *instance, name string) (_ result, found bool,
 		return r, true, err
 	}
 	attribute, found, err := in.attribute(name)
+	if err == nil && in.Planned().Unknown.Child(name) != nil {
+		err = errUnknown
+	}
 	return result{attribute.Value, attribute.Marks}, found, err
 }
 
@@ -199,6 +205,8 @@ func (m *compiledMap) observeRelationships(in *instance, observation *Observatio
 	for _, relationship := range m.relationships {
 		result, err := relationship.to.evaluate(in)
 		switch {
+		case errors.Is(err, errUnknown):
+			observation.noteUnknown(RelationshipPath(relationship.relationshipType), result)
 		case err != nil:
 			return err
 		case result.isSensitive():

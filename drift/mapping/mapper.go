@@ -11,12 +11,13 @@ import (
 
 // mapper is a source's maps, compiled. It is read-only, so the states of the source share it.
 type mapper struct {
-	source      string
-	bindings    map[string]cty.Value
-	declared    map[string][]string       // the properties of each entity type
-	byLabel     map[string][]*compiledMap // "*" included
-	usesState   bool                      // an expression reads "state"
-	usesOutputs bool                      // and state.outputs in particular
+	source       string
+	bindings     map[string]cty.Value
+	declared     map[string][]string       // the properties of each entity type
+	byLabel      map[string][]*compiledMap // "*" included
+	usesState    bool                      // an expression reads "state"
+	usesOutputs  bool                      // and state.outputs in particular
+	usesLocation bool                      // or state.location or state.matches
 }
 
 // mappingError is an error in one part of a source's declaration.
@@ -64,6 +65,7 @@ func (m *mapper) compile(spec kinds.Mapping, index int) (*compiledMap, error) {
 		}
 		m.usesState = m.usesState || e.roots["state"]
 		m.usesOutputs = m.usesOutputs || e.outputs.isUsed()
+		m.usesLocation = m.usesLocation || e.usesLocation
 		compiled.reads = append(compiled.reads, e.self.paths...)
 		return e
 	}

@@ -81,6 +81,9 @@ type Observation struct {
 	Withheld      []string       `json:"withheld,omitempty"` // the paths of the fields that are sensitive as a whole
 	// WithheldParts are JSON pointers into Properties, each below a property, to the sensitive parts. Those are null.
 	WithheldParts []string `json:"withheldParts,omitempty"`
+	// Unknown has the paths of the fields that a plan leaves unknown until it is applied. In a nameless
+	// observation it has the part of the map that is unknown instead: "name", "where" or "for_each".
+	Unknown []string `json:"unknown,omitempty"`
 }
 
 // Link says that one observation uses another. Both are indexes into Observations.

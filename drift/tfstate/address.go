@@ -20,6 +20,7 @@ const ephemeralMode = "ephemeral"
 type resource struct {
 	mode                   tfjson.ResourceMode
 	module, typeName, name string
+	planned                Planned // set in a plan, where each instance has a resource of its own
 
 	// deriveAddress sets these.
 	address    string // without an instance key

@@ -102,7 +102,17 @@ func (w whiteSpaceOnly) Write(text []byte) (int, error) {
 }
 
 func (s stream) malformed(problem string) error {
-	return fmt.Errorf("the state is malformed before byte %d: %s", s.InputOffset(), problem)
+	return malformedError{s.InputOffset(), problem}
+}
+
+// malformedError is for valid JSON that has the wrong structure.
+type malformedError struct {
+	offset  int64
+	problem string
+}
+
+func (e malformedError) Error() string {
+	return fmt.Sprintf("the state is malformed before byte %d: %s", e.offset, e.problem)
 }
 
 // explainSyntax rewords the decoder's errors, because they quote keys and characters of the state.

@@ -53,8 +53,12 @@ func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Pl
 	if err := c.checkServerKnowsMoves(ctx, request); err != nil {
 		return nil, err
 	}
-	// The server would refuse the whole request if it deleted data. Send such a deletion as a finding
-	// instead, so that the error points to its place in the file.
+	return c.plan(ctx, apiCall{method: http.MethodPost, path: c.inEnv("/apply"), body: requestToSend(request)})
+}
+
+// requestToSend turns each deletion of data into a finding, so that the error points to its place in the file. The
+// server would refuse the whole request.
+func requestToSend(request *kinds.Request) *kinds.Request {
 	sent := *request
 	sent.Deletions = slices.DeleteFunc(slices.Clone(sent.Deletions), func(deletion kinds.Deletion) bool {
 		refused := deletion.Address.Kind.IsData()
@@ -64,7 +68,7 @@ func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Pl
 		}
 		return refused
 	})
-	return c.plan(ctx, apiCall{method: http.MethodPost, path: c.inEnv("/apply"), body: &sent})
+	return &sent
 }
 
 // Export implements Backend.
@@ -158,6 +162,17 @@ func (c *Client) Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*
 		err = c.completeReport(ctx, report, read)
 	}
 	return report, err
+}
+
+// PreviewPlan implements Backend.
+func (c *Client) PreviewPlan(
+	ctx context.Context, plan *mapping.MappedPlan, blueprint *kinds.Request,
+) (*drift.Preview, error) {
+	body := backend.PreviewBody{Mapped: plan}
+	if blueprint != nil {
+		body.Blueprint = requestToSend(blueprint)
+	}
+	return post[*drift.Preview](ctx, c, c.inEnv("/drift-preview"), body)
 }
 
 // Import implements Backend.

@@ -28,6 +28,7 @@ export function createClient(baseUrl: string | URL, token: string): Client {
   return {
     drift: {
       scan: (call) => postFields(call, [events, 'scan']),
+      preview: (call) => postFields(call, ['drift-preview']),
       sources: (call) => server.get(call, ['drift-sources']),
       status: (call) => server.get(call, ['drift-status']),
       forget: (call) => postFields(call, ['drift-forget']),

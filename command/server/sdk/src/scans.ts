@@ -1,6 +1,6 @@
-import type { Finding } from './apply.js'
+import type { ApplyCall, Finding } from './apply.js'
 import type { DriftEvent } from './drift.js'
-import type { Call } from './scope.js'
+import type { Call, Json } from './scope.js'
 
 /** How the scans of a declared drift source are going. */
 export interface DriftSourceStatus {
@@ -95,10 +95,47 @@ export interface ScanCall extends Call {
 /** Selects the entities to forget: some by address, or all that are missing or unwatched. */
 export type ForgetCall = Call & ({ addresses: readonly string[]; all?: never } | { all: true; addresses?: never })
 
+/** Asks what a Terraform plan would do. */
+export interface PreviewCall extends Call {
+  /** What `tofu show -json FILE` prints, parsed. It goes to the server with its secrets, which the server does not keep. */
+  plan: Json
+  /** The name of a drift source; needed if there are several. */
+  source?: string | undefined
+  /** The location of the plan's state; needed if a map uses `state.location` or `state.matches`. */
+  state?: string | undefined
+  /** Compares with the catalog as this request would leave it. */
+  blueprint?: Pick<ApplyCall, 'items' | 'deletions' | 'moves' | 'blueprint' | 'prune'> | undefined
+}
+
+/** A field of an entity that a Terraform plan changes. */
+export interface PlannedChange {
+  address: string
+  subject: 'property' | 'relationship'
+  fieldPath: string
+  catalogValue: Json
+  before: Json
+  /** Null if the effect is `unknown`. */
+  after: Json
+  effect: 'opens' | 'changes' | 'resolves' | 'unknown'
+}
+
+/** What a Terraform plan would do to the drift. Entities are given by their addresses. */
+export interface DriftPreview {
+  changes: PlannedChange[]
+  /** Entities that the plan adds and the catalog lacks. */
+  created: string[]
+  /** Entities that the plan removes and the catalog has. */
+  destroyed: string[]
+  renamed: { from: string; to: string }[]
+  findings: Finding[]
+}
+
 /** An environment's scans, and what they have seen. */
 export interface Drift {
   /** Has the server read its sources now. A state that cannot be read does not throw: look at `verdict`. */
   scan(call: ScanCall): Promise<ScanResult>
+  /** Previews a Terraform plan, and writes nothing. A broken limit or rule does not throw: look at `findings`. */
+  preview(call: PreviewCall): Promise<DriftPreview>
   /** Returns the declared sources, by name. */
   sources(call: Call): Promise<DriftSourceStatus[]>
   /** Returns the entities that a state has held, by address. */

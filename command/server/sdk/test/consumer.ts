@@ -2,7 +2,7 @@
 // server that has the example fleet, with drift on three properties.
 import {
   type ApplyResult, createClient, type DriftEvent, type DriftSourceStatus, type Entity, type Item, type ScanResult, type StateReport,
-  TerrantulaError, type TrackedEntity, type Verdict,
+  type DriftPreview, TerrantulaError, type TrackedEntity, type Verdict,
 } from '@terrantula/sdk'
 
 declare const process: { env: Record<'TERRANTULA_BASE_URL' | 'TERRANTULA_TOKEN' | 'PROXY_URL', string> }
@@ -97,6 +97,16 @@ async function testScans(): Promise<void> {
   })
   // @ts-expect-error: it is dryRun
   await refused(400, () => drift.scan({ ...scope, dryrun: true }))
+
+  const was = { arn: 'arn:aws:eks:us-east-1', version: '1.30', enabled_cluster_log_types: [], tags: {} }
+  const change = { actions: ['update'], before: was, after: { ...was, version: '1.31' } }
+  const plan = { format_version: '1.2', resource_changes: [{ mode: 'managed', type: 'aws_eks_cluster', name: 'use1', change }] }
+  const preview = await drift.preview({ ...scope, plan })
+  hasFields<DriftPreview>(preview, { changes: 1, created: 1, destroyed: 1, renamed: 1, findings: 1 })
+  same(preview.changes, [{
+    address: 'entity.Cluster.use1', subject: 'property', fieldPath: 'version', catalogValue: '1.30', before: '1.30', after: '1.31', effect: 'opens',
+  }])
+  await refused(422, () => drift.preview({ ...scope, plan: { ...plan, errored: true } }))
 
   const [source] = await drift.sources(scope)
   same([source?.name, source?.status], ['prod', 'ok'])
