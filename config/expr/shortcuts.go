@@ -156,8 +156,9 @@ func shortIndex(p *shortcutCall, list cty.Value, rest []cty.Value) (cty.Value, e
 	}
 }
 
-func shortLength(_ *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error) {
-	if len(rest) > 0 {
+func shortLength(p *shortcutCall, collection cty.Value, rest []cty.Value) (cty.Value, error) {
+	// The unknown elements of a set, which a Terraform plan can have, may turn out to be equal.
+	if len(rest) > 0 || !p.isConstant && collection.Type().IsSetType() && !collection.IsWhollyKnown() {
 		return cty.NilVal, errNoShortcut
 	}
 	return cty.NumberIntVal(int64(collection.LengthInt())), nil
