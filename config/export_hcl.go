@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"terrantula/config/expr"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
@@ -146,7 +147,7 @@ func printReference(target kinds.Kind, val value.Value) string {
 		return kinds.Named(target, val.Scalar()).String()
 	}
 	if val.Shape() != value.ListShape {
-		return printHCL(val)
+		return expr.Print(val)
 	}
 	var names []string
 	for _, name := range val.Elements() {
@@ -159,7 +160,7 @@ func printReference(target kinds.Kind, val value.Value) string {
 func layOut(indent string, val value.Value) string {
 	const maxLine = 72
 	if val.Len() == 0 || val.Size() <= maxLine {
-		return printHCL(val)
+		return expr.Print(val)
 	}
 	if val.Shape() == value.ObjectShape {
 		return braced(indent, val, layOut)
@@ -177,7 +178,7 @@ func braced(indent string, object value.Value, printValue func(indent string, va
 	}
 	members := make([]assignment, 0, object.Len())
 	for key, val := range object.Members() {
-		members = append(members, assignment{printHCLKey(key), printValue(indent+"  ", val)})
+		members = append(members, assignment{expr.PrintKey(key), printValue(indent+"  ", val)})
 	}
 	return "{\n" + aligned(indent+"  ", members) + indent + "}"
 }

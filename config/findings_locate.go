@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"terrantula/config/expr"
 	"terrantula/config/words"
 )
 
@@ -107,7 +108,7 @@ func (l *locator) items(object *hclsyntax.ObjectConsExpr) map[string]hclsyntax.O
 	if l.keys[object] == nil {
 		l.keys[object] = make(map[string]hclsyntax.ObjectConsItem, len(object.Items))
 		for _, item := range object.Items {
-			if key, ok := literalKey(item.KeyExpr); ok {
+			if key, ok := expr.LiteralKey(item.KeyExpr); ok {
 				l.keys[object][key] = item
 			}
 		}

@@ -40,7 +40,7 @@ func (t *translator) value(e hclsyntax.Expression) (value.Value, bool) {
 }
 
 func (t *translator) literal(e hclsyntax.Expression) (value.Value, bool) {
-	if text, ok := textLiteral(e); ok {
+	if text, ok := expr.LiteralText(e); ok {
 		return value.Text(t.texts.intern(text)), true
 	}
 	switch e := e.(type) {
@@ -55,29 +55,6 @@ func (t *translator) literal(e hclsyntax.Expression) (value.Value, bool) {
 	}
 	number, err := value.Number(t.texts.intern(string(e.Range().SliceBytes(t.source))))
 	return number, err == nil
-}
-
-func textLiteral(e hclsyntax.Expression) (string, bool) {
-	if template, ok := e.(*hclsyntax.TemplateExpr); ok && template.IsStringLiteral() {
-		e = template.Parts[0]
-	}
-	if literal, ok := e.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
-		return literal.Val.AsString(), true
-	}
-	return "", false
-}
-
-// literalKey returns an object's key if it is a bare word or plain quoted text.
-func literalKey(e hclsyntax.Expression) (string, bool) {
-	key, ok := e.(*hclsyntax.ObjectConsKeyExpr)
-	if !ok || key.ForceNonLiteral {
-		return "", false
-	}
-	if text, ok := textLiteral(key.Wrapped); ok {
-		return text, true
-	}
-	word := hcl.ExprAsKeyword(key.Wrapped)
-	return value.Normalize(word), word != ""
 }
 
 // checkDepth reports whether one more level of nesting is allowed, and records an error if not. The whole item
@@ -134,7 +111,7 @@ func (t *translator) objectOf(
 }
 
 func (t *translator) key(e hclsyntax.Expression) (string, bool) {
-	if key, ok := literalKey(e); ok {
+	if key, ok := expr.LiteralKey(e); ok {
 		return t.texts.intern(key), true
 	}
 	key, ok := t.evaluate(e)

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"terrantula/config/expr"
 	"terrantula/config/kinds"
 )
 
@@ -36,7 +37,7 @@ func (s *scope) envUseOf(e hclsyntax.Expression) envUse {
 	if object, ok := e.(*hclsyntax.ObjectConsExpr); ok && use.whole {
 		use.byKey = map[string]bool{}
 		for _, item := range object.Items {
-			if key, ok := literalKey(item.KeyExpr); ok && key != "" {
+			if key, ok := expr.LiteralKey(item.KeyExpr); ok && key != "" {
 				use.byKey[key] = s.usesEnv(item.ValueExpr)
 			}
 		}

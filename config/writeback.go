@@ -8,6 +8,7 @@ import (
 
 	"terrantula/config/document"
 	"terrantula/config/edit"
+	"terrantula/config/expr"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
@@ -158,7 +159,7 @@ func valueTypeFor(e Edit, itemType kinds.Item) value.Type {
 
 // manualEdit returns the finding for an edit that the user must make by hand.
 func (t target) manualEdit(why string) kinds.Finding {
-	printValue := printHCL
+	printValue := expr.Print
 	if format := formatOf(t.item.File); format != "" {
 		printValue = document.Style{Format: format}.Value
 	}

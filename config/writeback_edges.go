@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/document"
+	"terrantula/config/expr"
 	"terrantula/config/kinds"
 	"terrantula/config/lists"
 	"terrantula/config/value"
@@ -117,7 +118,7 @@ func (t Targets) manualAddition(to string, others []declaredEdge) kinds.Finding 
 	if len(others) == 0 {
 		return cannotWriteBack("The blueprint that was read declares no relationship %s from %s. "+
 			`Where it is declared, make "to" come out as %s`,
-			words.Quote(t.RelationshipType), words.Quote(t.From), printHCL(value.Text(to))).About(address)
+			words.Quote(t.RelationshipType), words.Quote(t.From), expr.Print(value.Text(to))).About(address)
 	}
 	beside := others[len(others)-1]
 	return cannotWriteBack("%s now points to %s, and relationships must be added by hand. Next to this one, add %s",
@@ -138,7 +139,7 @@ func (e declaredEdge) declarationFor(to string) string {
 	}
 	end := func(entityType, name string) string {
 		if entityType == "" {
-			return printHCL(value.Text(name))
+			return expr.Print(value.Text(name))
 		}
 		return kinds.EntityAddress(entityType, name).String()
 	}

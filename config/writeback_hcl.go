@@ -6,19 +6,18 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"terrantula/config/edit"
+	"terrantula/config/expr"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
-
-var hclSyntax = &edit.Syntax{PrintValue: printHCL, PrintMember: printHCLMember}
 
 // stepSyntax writes a name as a step of an address.
 var stepSyntax = &edit.Syntax{PrintValue: func(name value.Value) string {
 	if words.IsIdentifier(name.Scalar()) {
 		return "." + name.Scalar()
 	}
-	return "[" + printHCL(name) + "]"
+	return "[" + expr.Print(name) + "]"
 }}
 
 func (f *hclFile) text() []byte { return f.source }
@@ -49,7 +48,7 @@ func (f *hclFile) literalIn(block *hclsyntax.Block, steps []string) *edit.Litera
 	if address := asAddress(written); address.kind() == kinds.KindEntity && len(address.steps) > 0 {
 		return f.lastStepOf(address)
 	}
-	return f.literalOf(written)
+	return edit.HCLLiteral(f.source, written)
 }
 
 func withoutParentheses(e hclsyntax.Expression) hclsyntax.Expression {
@@ -61,7 +60,7 @@ func withoutParentheses(e hclsyntax.Expression) hclsyntax.Expression {
 
 // lastStepOf returns the name at the end of an address such as entity.Cluster.us1 or entity.Cluster["us1"].
 func (f *hclFile) lastStepOf(address writtenAddress) *edit.Literal {
-	l := f.literalOf(address.steps[len(address.steps)-1])
+	l := edit.HCLLiteral(f.source, address.steps[len(address.steps)-1])
 	written := f.source[l.Start:l.End]
 	// The range of a literal step includes its dot or brackets.
 	switch opening, closing := bytes.IndexByte(written, '"'), bytes.LastIndexByte(written, '"'); {
@@ -73,50 +72,6 @@ func (f *hclFile) lastStepOf(address writtenAddress) *edit.Literal {
 		l.Start, l.End = l.Start+opening, l.Start+closing+1
 	default:
 		l.Plain = false // a number, or a name with a comment beside it
-	}
-	return l
-}
-
-func (f *hclFile) literalOf(e hclsyntax.Expression) *edit.Literal {
-	span := e.Range()
-	l := &edit.Literal{
-		Syntax: hclSyntax, Position: positionOf(startOf(span)), Start: span.Start.Byte, End: span.End.Byte,
-	}
-	switch e := e.(type) {
-	case *hclsyntax.ObjectConsExpr:
-		l.Shape, l.Plain = value.ObjectShape, true
-		for _, item := range e.Items {
-			key, isLiteral := literalKey(item.KeyExpr)
-			if !isLiteral {
-				return &edit.Literal{Syntax: hclSyntax, Position: l.Position}
-			}
-			child := f.literalOf(item.ValueExpr)
-			child.Key = key
-			child.KeyStart = item.KeyExpr.Range().Start.Byte
-			l.Children = append(l.Children, child)
-			l.Plain = l.Plain && child.Plain
-		}
-	case *hclsyntax.TupleConsExpr:
-		l.Shape, l.Plain = value.ListShape, true
-		for _, element := range e.Exprs {
-			child := f.literalOf(element)
-			l.Children = append(l.Children, child)
-			l.Plain = l.Plain && child.Plain
-		}
-	case *hclsyntax.TemplateExpr:
-		l.Plain = true
-		for _, part := range e.Parts {
-			_, isText := part.(*hclsyntax.LiteralValueExpr)
-			l.Plain = l.Plain && isText
-		}
-	case *hclsyntax.UnaryOpExpr:
-		_, l.Plain = e.Val.(*hclsyntax.LiteralValueExpr)
-	case *hclsyntax.LiteralValueExpr:
-		l.Plain = true
-	}
-	// A heredoc's range includes the carriage return of its last line.
-	if l.End > l.Start && f.source[l.End-1] == '\r' {
-		l.End--
 	}
 	return l
 }

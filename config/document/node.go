@@ -22,6 +22,8 @@ type Node struct {
 	// them. In YAML they must also be on one line.
 	Replaceable bool
 	Start, End  int
+	// Shared means that a YAML value has an anchor, or is inside one that has. It then has no Start and End.
+	Shared bool
 
 	byKey map[string]*Node
 }

@@ -59,7 +59,12 @@ var (
 )
 
 func isSafeBare(text string) bool {
-	if !bareText.MatchString(text) || yaml11Scalar.MatchString(text) {
+	return bareText.MatchString(text) && ReadsAsText(text)
+}
+
+// ReadsAsText reports whether YAML 1.1 and 1.2 both take a scalar without quotes for text.
+func ReadsAsText(text string) bool {
+	if yaml11Scalar.MatchString(text) {
 		return false
 	}
 	val, _ := plainValue(text, Position{})

@@ -85,3 +85,25 @@ func isInCurlyQuotes(n *yaml.Node) bool {
 	last, _ := utf8.DecodeLastRuneInString(n.Value)
 	return strings.ContainsRune(curlyQuotes, first) && strings.ContainsRune(curlyQuotes, last)
 }
+
+// UnquotedScalars returns the keys and values of a YAML text that have no quotes, tag or block indicator. It stops
+// at the first document that does not parse.
+func UnquotedScalars(text string) []string {
+	var scalars []string
+	var collect func(*yaml.Node)
+	collect = func(n *yaml.Node) {
+		if n.Kind == yaml.ScalarNode && n.Style == 0 {
+			scalars = append(scalars, n.Value)
+		}
+		for _, child := range n.Content {
+			collect(child)
+		}
+	}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var root yaml.Node
+		if decoder.Decode(&root) != nil {
+			return scalars
+		}
+		collect(&root)
+	}
+}

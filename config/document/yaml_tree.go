@@ -36,6 +36,7 @@ func (l *yamlLocator) node(n *yaml.Node, shared bool) *Node {
 	n = unaliased(n)
 	node := &Node{Position: positionOf(n), Format: YAML}
 	shared = shared || n.Anchor != ""
+	node.Shared = shared
 	if !shared {
 		node.Start = l.offsetOf(n)
 	}

@@ -1,34 +1,29 @@
 package edit
 
 import (
-	"errors"
-
 	"terrantula/config/document"
 	"terrantula/config/value"
 )
 
-var errNotReplaceable = errors.New(
-	"YAML that is empty, spans several lines, has a tag or is shared through an anchor must be edited by hand")
-
-// documentLayout is the layout of YAML or JSON.
-type documentLayout struct {
-	text []byte
-	tree *document.Node
-}
-
 func openDocument(text []byte, format document.Format) (value.Value, layout, error) {
 	val, tree, err := document.DecodeWithTree(text, format)
-	return val, documentLayout{text, tree}, err
+	if err != nil {
+		return val, nil, err
+	}
+	return val, literalLayout{text, DocumentLiteral(text, tree)}, nil
 }
 
-func (l documentLayout) set(steps []string, from, to value.Value) (Change, error) {
-	node, taken := l.tree.Follow(steps...)
-	splices, ok := DocumentLiteral(l.text, node).Change(l.text, from, to)
-	if !ok || taken < len(steps) {
-		return Change{Position: node.Position}, errNotReplaceable
+// documentSyntaxes has the syntax for each style that a node can have.
+var documentSyntaxes = func() map[document.Style]*Syntax {
+	syntaxes := map[document.Style]*Syntax{}
+	for _, format := range []document.Format{document.JSON, document.YAML} {
+		for _, quote := range []byte{0, '"', '\''} {
+			style := document.Style{Format: format, Quote: quote}
+			syntaxes[style] = &Syntax{PrintValue: style.Value, PrintMember: style.Member, NeedsCommas: true}
+		}
 	}
-	return Change{Position: node.Position, value: to, splices: splices}, nil
-}
+	return syntaxes
+}()
 
 // DocumentLiteral returns the literal for a node of a YAML or JSON text.
 func DocumentLiteral(text []byte, n *document.Node) *Literal {
@@ -37,12 +32,21 @@ func DocumentLiteral(text []byte, n *document.Node) *Literal {
 		style.Quote = text[n.Start]
 	}
 	l := &Literal{
-		Syntax:   &Syntax{PrintValue: style.Value, PrintMember: style.Member, NeedsCommas: true},
-		Position: n.Position, Start: n.Start, End: n.End,
+		Syntax: documentSyntaxes[style], Position: n.Position, Start: n.Start, End: n.End,
 		Plain: n.Replaceable, Shape: n.Shape, FixedKeys: !n.Replaceable, Key: n.Key, KeyStart: n.KeyStart,
 	}
-	for _, child := range n.Children {
-		l.Children = append(l.Children, DocumentLiteral(text, child))
+	switch {
+	case n.Shared:
+		l.form = shared
+	case n.Shape >= value.ListShape && text[n.Start] != '[' && text[n.Start] != '{':
+		l.form = indented
+	}
+	for _, node := range n.Children {
+		child := DocumentLiteral(text, node)
+		if n.Shape == value.ListShape {
+			child.KeyStart = child.Start
+		}
+		l.Children = append(l.Children, child)
 	}
 	return l
 }

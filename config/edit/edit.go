@@ -1,5 +1,5 @@
-// Package edit changes values in the text of a CSV, YAML or JSON file, and leaves every other byte as it is. A change
-// either gives exactly the value that was asked for, or is refused.
+// Package edit changes values in the text of a CSV, YAML, JSON or .tfvars file, and leaves every other byte as it is.
+// A change either gives exactly the value that was asked for, or is refused.
 //
 // A File is parsed once and never modified. Each change is worked out against the original text, so any selection
 // of them can be applied, in one pass.
@@ -23,9 +23,10 @@ type Format string
 
 // The formats.
 const (
-	CSV  Format = "csv"
-	YAML Format = Format(document.YAML)
-	JSON Format = Format(document.JSON)
+	CSV       Format = "csv"
+	YAML      Format = Format(document.YAML)
+	JSON      Format = Format(document.JSON)
+	Variables Format = "tfvars"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -55,6 +56,9 @@ type File struct {
 type layout interface {
 	// set returns the change of the value at a path that exists.
 	set(steps []string, from, to value.Value) (Change, error)
+	// edit returns the file's value after the operations, and the splices that give it. source is the file's text,
+	// and ends with a line break.
+	edit(source []byte, from value.Value, operations []Operation) (value.Value, []Splice, error)
 }
 
 // Change is an edit of a File that has not been applied.
@@ -71,9 +75,12 @@ func Open(text []byte, options Options) (*File, error) {
 	rest := bytes.TrimLeft(text, byteOrderMark)
 	f := &File{options: options, mark: text[:len(text)-len(rest)], text: rest}
 	var err error
-	if options.Format == CSV {
+	switch options.Format {
+	case CSV:
 		f.value, f.layout, err = openSheet(string(rest), options.DecimalMark)
-	} else {
+	case Variables:
+		f.value, f.layout, err = openVariables(rest)
+	default:
 		f.value, f.layout, err = openDocument(rest, document.Format(options.Format))
 	}
 	if err != nil {
@@ -105,8 +112,13 @@ func childOf(v value.Value, step string) (child value.Value, exists bool) {
 	if v.Shape() != value.ListShape {
 		return v.Lookup(step)
 	}
+	i, exists := indexOf(step, v.Len())
+	return v.Index(i), exists
+}
+
+func indexOf(step string, length int) (index int, exists bool) {
 	i, err := strconv.Atoi(step)
-	return v.Index(i), err == nil && 0 <= i && i < v.Len() && strconv.Itoa(i) == step
+	return i, err == nil && 0 <= i && i < length && strconv.Itoa(i) == step
 }
 
 // Apply returns the text with the changes. It reads the result again, and fails unless only their values differ.
@@ -116,7 +128,12 @@ func (f *File) Apply(changes ...Change) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := slices.Concat(f.mark, ApplySplices(f.text, splices))
+	return f.readBack(ApplySplices(f.text, splices), want)
+}
+
+// readBack returns an edited text with its byte order mark, if it has the wanted value.
+func (f *File) readBack(edited []byte, want value.Value) ([]byte, error) {
+	text := slices.Concat(f.mark, edited)
 	if edited, err := Open(text, f.options); err != nil || !edited.value.Equal(want) {
 		return nil, errMisread
 	}

@@ -1,9 +1,8 @@
 package edit
 
 import (
-	"bytes"
+	"errors"
 	"slices"
-	"strings"
 
 	"terrantula/config/document"
 	"terrantula/config/value"
@@ -21,8 +20,24 @@ type Literal struct {
 	// FixedKeys means that members may be changed, but not added or removed.
 	FixedKeys bool
 	Key       string // as a child of an object
-	KeyStart  int
+	KeyStart  int    // in a list, the same as Start
+
+	form  form
+	byKey map[string]*Literal
 }
+
+// form is how a literal is set apart from the text around it.
+type form uint8
+
+const (
+	inline    form = iota // a scalar, or a collection in brackets
+	indented              // a YAML collection without brackets
+	wholeFile             // the assignments of a .tfvars file
+	shared                // YAML with an anchor, which is never edited
+)
+
+var errNotReplaceable = errors.New(
+	"YAML that is empty, spans several lines, has a tag or is shared through an anchor must be edited by hand")
 
 // Syntax describes how one file format writes values.
 type Syntax struct {
@@ -30,6 +45,8 @@ type Syntax struct {
 	PrintMember func(key string, val value.Value) string
 	// NeedsCommas is false where a line break is enough between members.
 	NeedsCommas bool
+
+	align func(lines []byte) []byte // formats a new member that has several lines, if the format has rules for that
 }
 
 // Change returns the smallest splices that turn the literal from one value into another.
@@ -60,69 +77,62 @@ func (l *Literal) changeMembers(source []byte, from, to value.Value) (splices []
 	if l.FixedKeys && !slices.Equal(from.Keys(), to.Keys()) {
 		return nil, false
 	}
-	var last *Literal // the last member that is kept
-	for _, child := range l.Children {
-		if val, stays := to.Lookup(child.Key); stays {
+	removed, written := make([]bool, len(l.Children)), map[string]bool{}
+	for i, child := range l.Children {
+		val, stays := to.Lookup(child.Key)
+		removed[i], written[child.Key] = !stays, true
+		if stays {
 			own, ok := child.Change(source, from.Get(child.Key), val)
 			if !ok {
 				return nil, false
 			}
 			splices = append(splices, own...)
-			last = child
 		}
 	}
-	if last == nil {
+	if !slices.Contains(removed, false) {
 		return nil, false
 	}
-	for i, child := range l.Children {
-		if _, stays := to.Lookup(child.Key); !stays {
-			splices = append(splices, l.remove(source, i, child.Start > last.Start))
-		}
-	}
+	var added []string
 	for key, val := range to.Members() {
-		if !slices.ContainsFunc(l.Children, func(child *Literal) bool { return child.Key == key }) {
-			splices = append(splices, last.insertAfter(source, l.Syntax.PrintMember(key, val)))
+		if !written[key] {
+			added = append(added, l.Syntax.PrintMember(key, val))
 		}
 	}
-	return splices, true
+	return append(splices, l.resize(source, removed, added)...), true
 }
 
-// remove returns the splice that deletes a member. It deletes whole lines if the member has them to itself, and
-// otherwise the member and one separator.
-func (l *Literal) remove(source []byte, index int, trailing bool) Splice {
-	child := l.Children[index]
-	if indent, _, lineEnd := child.ownLines(source); lineEnd > 0 && (!trailing || !l.Syntax.NeedsCommas) {
-		return Splice{start: child.KeyStart - len(indent), end: lineEnd}
-	}
-	if trailing {
-		return Splice{start: l.Children[index-1].End, end: child.End}
-	}
-	return Splice{start: child.KeyStart, end: l.Children[index+1].KeyStart}
+// literalLayout is the layout of YAML, JSON or .tfvars.
+type literalLayout struct {
+	text []byte
+	root *Literal
 }
 
-func (l *Literal) insertAfter(source []byte, member string) Splice {
-	indent, lineBreak, lineEnd := l.ownLines(source)
-	switch {
-	case lineEnd == 0:
-		return Splice{l.End, l.End, ", " + member}
-	case l.Syntax.NeedsCommas:
-		return Splice{l.End, l.End, "," + lineBreak + indent + member}
+func (l literalLayout) set(steps []string, from, to value.Value) (Change, error) {
+	at := l.root
+	for _, step := range steps {
+		child := at.child(step)
+		if child == nil {
+			return Change{Position: at.Position}, errNotReplaceable
+		}
+		at = child
 	}
-	return Splice{lineEnd, lineEnd, indent + member + lineBreak}
+	splices, ok := at.Change(l.text, from, to)
+	if !ok {
+		return Change{Position: at.Position}, errNotReplaceable
+	}
+	return Change{Position: at.Position, value: to, splices: splices}, nil
 }
 
-// ownLines returns the layout of a member that shares its lines with nothing but a comma and a comment. For any
-// other member, lineEnd is 0.
-func (l *Literal) ownLines(source []byte) (indent, lineBreak string, lineEnd int) {
-	indent = string(source[bytes.LastIndexByte(source[:l.KeyStart], '\n')+1 : l.KeyStart])
-	tail, _, ended := bytes.Cut(source[l.End:], []byte("\n"))
-	rest := strings.TrimLeft(string(tail), " \t\r,")
-	if !ended || strings.TrimSpace(indent) != "" || rest != "" && rest[0] != '#' && !strings.HasPrefix(rest, "//") {
-		return "", "", 0
+// child returns a member by its key or an element by its index, or nil.
+func (l *Literal) child(step string) *Literal {
+	if i, exists := indexOf(step, len(l.Children)); exists && l.Shape == value.ListShape {
+		return l.Children[i]
 	}
-	lineBreak = "\n"
-	if bytes.HasSuffix(tail, []byte("\r")) {
-		lineBreak = "\r\n"
+	if l.byKey == nil && l.Shape == value.ObjectShape {
+		l.byKey = make(map[string]*Literal, len(l.Children))
+		for _, child := range l.Children {
+			l.byKey[child.Key] = child
+		}
 	}
-	return indent, lineBreak, l.End + len(tail) + 1
+	return l.byKey[step]
 }

@@ -42,13 +42,17 @@ func openSheet(text, decimalMark string) (value.Value, layout, error) {
 	table, err := sheet.ParseWithSpans(text)
 	rows := make([]value.Value, len(table.Rows))
 	for i, row := range table.Rows {
-		cells := make([]value.Member, len(row))
-		for j, cell := range row {
-			cells[j] = value.Member{Key: table.Columns[j], Value: value.Text(cell)}
-		}
-		rows[i] = value.Object(cells...)
+		rows[i] = rowValue(table.Columns, row)
 	}
 	return value.List(rows...), &sheetLayout{table, text, decimalMark}, err
+}
+
+func rowValue(columns, row []string) value.Value {
+	cells := make([]value.Member, len(row))
+	for i, cell := range row {
+		cells[i] = value.Member{Key: columns[i], Value: value.Text(cell)}
+	}
+	return value.Object(cells...)
 }
 
 func (l *sheetLayout) set(steps []string, from, to value.Value) (Change, error) {
@@ -57,23 +61,35 @@ func (l *sheetLayout) set(steps []string, from, to value.Value) (Change, error) 
 	}
 	row, _ := strconv.Atoi(steps[0]) // the cell exists
 	span := l.Spans[row][slices.Index(l.Columns, steps[1])]
-	cell := l.spell(to, from.Scalar())
+	cell, err := l.cellFor(to, from.Scalar())
 	change := Change{Position: l.positionOf(row, span), value: value.Text(cell)}
+	if err == nil && cell != from.Scalar() {
+		change.splices = []Splice{{span.Start, span.End, l.quote(cell, span)}}
+	}
+	return change, err
+}
+
+// cellFor returns the text of a cell that takes a value in place of old.
+func (l *sheetLayout) cellFor(to value.Value, old string) (string, error) {
+	cell := l.spell(to, old)
 	switch {
 	case to.Shape() >= value.ListShape:
-		return change, fmt.Errorf("a cell cannot hold %s", to.Shape())
-	case cell == from.Scalar():
-		return change, nil
+		return cell, fmt.Errorf("a cell cannot hold %s", to.Shape())
+	case cell == old:
 	case strings.TrimSpace(cell) != cell || strings.Contains(cell, "\r"):
-		return change, errPadded
+		return cell, errPadded
 	case sheet.IsFormula(cell) && !signedNumber.MatchString(cell):
-		return change, errFormula
+		return cell, errFormula
 	}
-	if strings.HasPrefix(l.text[span.Start:span.End], `"`) || strings.ContainsAny(cell, l.Separators+"\"\n") {
-		cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+	return cell, nil
+}
+
+// quote adds quotes if a cell needs them, or if the cell at like has them.
+func (l *sheetLayout) quote(cell string, like sheet.Span) string {
+	if strings.HasPrefix(l.text[like.Start:like.End], `"`) || strings.ContainsAny(cell, l.Separators+"\"\n") {
+		return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 	}
-	change.splices = []Splice{{span.Start, span.End, cell}}
-	return change, nil
+	return cell
 }
 
 // spell returns the text for a scalar, in the manner of the cell that it replaces. Null is an empty cell.

@@ -1,4 +1,4 @@
-package config
+package expr
 
 import (
 	"strings"
@@ -7,18 +7,18 @@ import (
 	"terrantula/config/words"
 )
 
-// printHCL writes a value as a literal on one line.
-func printHCL(v value.Value) string {
+// Print writes a value as a literal on one line.
+func Print(v value.Value) string {
 	var parts []string
 	for _, element := range v.Elements() {
-		parts = append(parts, printHCL(element))
+		parts = append(parts, Print(element))
 	}
 	for key, member := range v.Members() {
-		parts = append(parts, printHCLMember(key, member))
+		parts = append(parts, PrintMember(key, member))
 	}
 	switch {
 	case v.Shape() == value.TextShape:
-		return printHCLText(v.Scalar())
+		return printText(v.Scalar())
 	case len(parts) == 0:
 		return v.String()
 	case v.Shape() == value.ListShape:
@@ -32,9 +32,9 @@ var (
 	templateSigns    = strings.NewReplacer("$", `\u0024`, "%", `\u0025`)
 )
 
-// printHCLText quotes text. If the text has very many $ and % signs it escapes them, because otherwise reading it
+// printText quotes text. If the text has very many $ and % signs it escapes them, because otherwise reading it
 // back would exceed the limit in package prescan.
-func printHCLText(text string) string {
+func printText(text string) string {
 	const manySigns = 1000
 	if strings.Count(text, "$")+strings.Count(text, "%") < manySigns {
 		return words.Quote(text)
@@ -42,12 +42,13 @@ func printHCLText(text string) string {
 	return templateSigns.Replace(templateOpenings.Replace(words.Quote(text)))
 }
 
-func printHCLMember(key string, val value.Value) string {
-	return printHCLKey(key) + " = " + printHCL(val)
+// PrintMember writes a key with its value.
+func PrintMember(key string, val value.Value) string {
+	return PrintKey(key) + " = " + Print(val)
 }
 
-// printHCLKey formats an object key. It also quotes `for`, which would start a loop after a brace.
-func printHCLKey(key string) string {
+// PrintKey formats an object key. It also quotes `for`, which would start a loop after a brace.
+func PrintKey(key string) string {
 	if words.IsIdentifier(key) && key != "for" {
 		return key
 	}
