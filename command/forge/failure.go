@@ -92,7 +92,8 @@ func statusFailure(response *http.Response) *failure {
 	cause := strings.TrimSpace(fmt.Sprintf("it answered %d %s", status, http.StatusText(status)))
 	f := &failure{status: status, cause: cause}
 	wait, asked := retryAfter(response.Header)
-	if !asked && mentionsRateLimit(response) {
+	start, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
+	if !asked && bytes.Contains(start, []byte("secondary rate limit")) {
 		wait, asked = time.Minute, true // what GitHub prescribes for a secondary limit that names no time
 	}
 	switch {
@@ -105,6 +106,10 @@ func statusFailure(response *http.Response) *failure {
 		f.transient = true
 		f.wait = wait
 		f.remedy = runAgain
+	case status == http.StatusForbidden && bytes.Contains(start, []byte("Actions is not permitted to create")):
+		f.cause += ", because GitHub Actions may not create pull requests there"
+		f.remedy = `turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > ` +
+			"General of the repository and its organization, or set auth.token to a token of a user or an app"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 	case status == http.StatusNotFound:
 		f.remedy = checkVisibility
@@ -135,9 +140,4 @@ func retryAfter(header http.Header) (wait time.Duration, asked bool) {
 		return max(time.Unix(reset, 0).Sub(now), 0), true
 	}
 	return 0, false
-}
-
-func mentionsRateLimit(response *http.Response) bool {
-	start, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
-	return bytes.Contains(start, []byte("secondary rate limit"))
 }

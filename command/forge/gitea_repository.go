@@ -39,28 +39,41 @@ func (r *giteaRepository) tip(_ context.Context, name string) (commit, error) {
 	if branch == nil || branch.Commit == nil {
 		return commit{}, errUnreadable
 	}
-	return commit{id: branch.Commit.ID, message: branch.Commit.Message}, nil
+	return commit{id: branch.Commit.ID, message: branch.Commit.Message, madeAt: branch.Commit.Timestamp}, nil
 }
 
-func (r *giteaRepository) push(_ context.Context, c change) error {
+func (r *giteaRepository) blob(_ context.Context, at commit, path string) (blob, error) {
+	found, response, err := r.client.GetContents(r.owner, r.repo, at.id, path)
+	switch {
+	case err != nil && response != nil && response.StatusCode == http.StatusOK: // the listing of a directory
+		return blob{}, nil
+	case err != nil:
+		return blob{}, err
+	case found == nil:
+		return blob{}, errUnreadable
+	}
+	return blob{id: found.SHA, isFile: found.Type == "file"}, nil
+}
+
+// content asks for the raw file, because the answer that blob gets leaves out a large one.
+func (r *giteaRepository) content(_ context.Context, at commit, path string, _ blob) ([]byte, error) {
+	content, _, err := r.client.GetFile(r.owner, r.repo, at.id, path)
+	return content, err
+}
+
+// Gitea commits on top of the base as it is then. It refuses if a file is no longer the blob that was read.
+func (r *giteaRepository) push(ctx context.Context, c change) error {
 	options := gitea.ChangeFilesOptions{Branch: c.base, NewBranch: c.branch, Message: c.message}
 	for _, file := range c.files {
-		content := base64.StdEncoding.EncodeToString([]byte(file.Content))
-		operation := &gitea.ChangeFileOperation{Operation: "create", Path: file.Path, Content: content}
-		existing, response, err := r.client.GetContents(r.owner, r.repo, c.parent.id, file.Path)
-		switch {
-		case err == nil && existing != nil:
-			operation.Operation = "update"
-			operation.SHA = existing.SHA
-		case err != nil && response != nil && response.StatusCode == http.StatusOK:
-			// The path is not a file. If it is a directory, Gitea will refuse to create the file.
-		case err != nil && !isNotFound(err):
-			return err
+		content := base64.StdEncoding.EncodeToString([]byte(file.After))
+		operation := &gitea.ChangeFileOperation{Operation: file.verb(), Path: file.Path, Content: content}
+		if file.Existed() {
+			operation.SHA = file.blob.id
 		}
 		options.Files = append(options.Files, operation)
 	}
 	if c.replaces != "" {
-		if err := r.discard(c.branch, c.replaces); err != nil {
+		if err := r.deleteBranch(ctx, c.branch, c.replaces); err != nil {
 			return err
 		}
 	}
@@ -71,10 +84,10 @@ func (r *giteaRepository) push(_ context.Context, c change) error {
 // discardedInfix stands between a discarded branch's name and its last commit.
 const discardedInfix = "-discarded-"
 
-// discard deletes a branch so that its name can be reused, since Gitea 1.25 cannot force-push through its API.
+// deleteBranch deletes a branch so that its name can be reused: Gitea 1.25 cannot force-push through its API.
 // It renames the branch first. Some time after a deletion, Gitea closes any pull request that is open from the
 // deleted name, which by then would be our new one.
-func (r *giteaRepository) discard(branch, tip string) error {
+func (r *giteaRepository) deleteBranch(_ context.Context, branch, tip string) error {
 	aside := fmt.Sprintf("%s%s%.8s", branch, discardedInfix, tip)
 	rename := gitea.RenameRepoBranchOption{Name: aside}
 	if _, _, err := r.client.RenameRepoBranch(r.owner, r.repo, branch, rename); err != nil {
@@ -137,5 +150,10 @@ func pullFromGitea(p *gitea.PullRequest) pull {
 	if p == nil {
 		return pull{}
 	}
-	return pull{PullRequest{int(p.Index), p.HTMLURL, pullState(string(p.State), p.HasMerged)}, p.Body}
+	request := PullRequest{Number: int(p.Index), URL: p.HTMLURL, State: pullState(string(p.State), p.HasMerged)}
+	found := pull{PullRequest: request, body: p.Body}
+	if !p.Mergeable && p.Base != nil && p.MergeBase != "" && p.MergeBase != p.Base.Sha {
+		found.unmergeable, found.mergeBase, found.baseTip = true, p.MergeBase, p.Base.Sha
+	}
+	return found
 }

@@ -1,7 +1,10 @@
 package forge_test
 
 import (
+	"cmp"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -24,6 +28,7 @@ type gitHub struct {
 	trees    map[string]map[string]string
 	commits  map[string]gitCommit
 	branches map[string]string
+	modes    map[string]string // by path, as last written; any other file has 100644
 	pulls    []*gitHubPull
 }
 
@@ -44,25 +49,32 @@ type gitHubInput struct {
 	Force                                bool
 }
 
-func startGitHub(t *testing.T) (*gitHub, forge.Proposal) {
-	g := &gitHub{
+func newGitHub() *gitHub {
+	return &gitHub{
 		trees:    map[string]map[string]string{"t": {"README.md": "# infra"}},
 		commits:  map[string]gitCommit{"c": {message: "Start", tree: "t"}},
 		branches: map[string]string{"main": "c"},
+		modes:    map[string]string{},
 	}
-	routes := http.NewServeMux()
+}
+
+func startGitHub(t *testing.T) (*gitHub, forge.Proposal) {
+	g, routes := newGitHub(), http.NewServeMux()
+	routes.HandleFunc("GET /repos/acme/infra/git/blobs/{id}", serveBlob)
 	for route, handle := range map[string]func(*http.Request, gitHubInput) (int, any){
-		"GET ":                          func(*http.Request, gitHubInput) (int, any) { return 200, object{"default_branch": "main"} },
-		"GET /git/ref/heads/{id...}":    g.getRef,
-		"POST /git/refs":                g.createRef,
-		"PATCH /git/refs/heads/{id...}": g.updateRef,
-		"GET /git/commits/{id}":         g.getCommit,
-		"POST /git/commits":             g.createCommit,
-		"POST /git/trees":               g.createTree,
-		"GET /pulls":                    g.listPulls,
-		"POST /pulls":                   g.createPull,
-		"GET /pulls/{id}":               g.editPull,
-		"PATCH /pulls/{id}":             g.editPull,
+		"GET ":                           func(*http.Request, gitHubInput) (int, any) { return 200, object{"default_branch": "main"} },
+		"GET /git/ref/heads/{id...}":     g.getRef,
+		"POST /git/refs":                 g.createRef,
+		"PATCH /git/refs/heads/{id...}":  g.updateRef,
+		"GET /git/commits/{id}":          g.getCommit,
+		"POST /git/commits":              g.createCommit,
+		"POST /git/trees":                g.createTree,
+		"GET /git/trees/{id}":            g.getTree,
+		"DELETE /git/refs/heads/{id...}": g.deleteRef,
+		"GET /pulls":                     g.listPulls,
+		"POST /pulls":                    g.createPull,
+		"GET /pulls/{id}":                g.editPull,
+		"PATCH /pulls/{id}":              g.editPull,
 	} {
 		routes.HandleFunc(strings.Replace(route, " ", " /repos/acme/infra", 1), func(w http.ResponseWriter, r *http.Request) {
 			g.mutex.Lock()
@@ -71,7 +83,7 @@ func startGitHub(t *testing.T) (*gitHub, forge.Proposal) {
 			switch {
 			case r.Header.Get("Authorization") != "Bearer "+token:
 				reply(w, http.StatusUnauthorized, object{"message": r.Header.Get("Authorization")})
-			case r.Method != http.MethodGet && json.UnmarshalRead(r.Body, &input, json.MatchCaseInsensitiveNames(true)) != nil:
+			case r.ContentLength != 0 && json.UnmarshalRead(r.Body, &input, json.MatchCaseInsensitiveNames(true)) != nil:
 				w.WriteHeader(http.StatusBadRequest)
 			default:
 				status, answer := handle(r, input)
@@ -110,7 +122,7 @@ func (g *gitHub) updateRef(r *http.Request, in gitHubInput) (int, any) {
 
 func (g *gitHub) getCommit(r *http.Request, _ gitHubInput) (int, any) {
 	c := g.commits[r.PathValue("id")]
-	return 200, object{"sha": r.PathValue("id"), "message": strings.TrimSpace(c.message), "tree": object{"sha": c.tree}}
+	return 200, object{"sha": r.PathValue("id"), "message": strings.TrimSpace(c.message), "tree": object{"sha": c.tree}, "committer": object{"date": time.Now()}}
 }
 
 func (g *gitHub) createCommit(_ *http.Request, in gitHubInput) (int, any) {
@@ -127,10 +139,43 @@ func (g *gitHub) createTree(_ *http.Request, in gitHubInput) (int, any) {
 	id, files := fmt.Sprint("t", len(g.trees)), map[string]string{}
 	maps.Copy(files, g.trees[in.BaseTree])
 	for _, entry := range in.Tree.([]any) {
-		files[entry.(object)["path"].(string)] = entry.(object)["content"].(string)
+		path := entry.(object)["path"].(string)
+		if content, isGiven := entry.(object)["content"].(string); isGiven {
+			files[path] = content
+		} else {
+			delete(files, path)
+		}
+		g.modes[path], _ = entry.(object)["mode"].(string)
 	}
 	g.trees[id] = files
 	return 201, object{"sha": id}
+}
+
+// A blob's id is its content, and a directory's is that of its root with its path.
+func blobID(content string) string { return fmt.Sprintf("b%x", content) }
+
+func serveBlob(w http.ResponseWriter, r *http.Request) {
+	_, _ = io.Copy(w, hex.NewDecoder(strings.NewReader(r.PathValue("id")[1:])))
+}
+
+func (g *gitHub) getTree(r *http.Request, _ gitHubInput) (int, any) {
+	root, encoded, _ := strings.Cut(r.PathValue("id"), "-")
+	directory, _ := hex.DecodeString(encoded)
+	var entries []object
+	for path, content := range g.trees[root] {
+		rest, isInside := strings.CutPrefix(path, string(directory))
+		if name, _, isDeeper := strings.Cut(rest, "/"); isInside && isDeeper {
+			entries = append(entries, object{"path": name, "type": "tree", "mode": "040000", "sha": fmt.Sprintf("%s-%x", root, string(directory)+name+"/")})
+		} else if isInside {
+			entries = append(entries, object{"path": name, "type": "blob", "mode": cmp.Or(g.modes[path], "100644"), "sha": blobID(content)})
+		}
+	}
+	return 200, object{"sha": r.PathValue("id"), "tree": entries}
+}
+
+func (g *gitHub) deleteRef(r *http.Request, _ gitHubInput) (int, any) {
+	delete(g.branches, r.PathValue("id"))
+	return 200, nil
 }
 
 func (g *gitHub) listPulls(r *http.Request, _ gitHubInput) (int, any) {
@@ -204,9 +249,19 @@ func (g *gitHub) Read(branch, path string) string {
 	return g.trees[g.commits[g.branches[branch]].tree][path]
 }
 
-func (g *gitHub) Push(from, branch, path string) {
+func (g *gitHub) Has(branch, path string) bool {
 	defer g.lock()()
-	_, tree := g.createTree(nil, gitHubInput{BaseTree: g.commits[g.branches[from]].tree, Tree: []any{object{"path": path, "content": path}}})
+	_, exists := g.trees[g.commits[g.branches[branch]].tree][path]
+	return exists
+}
+
+func (g *gitHub) Push(from, branch, path string) { g.write(from, branch, path, path) }
+
+func (g *gitHub) Write(path, content string) { g.write("main", "main", path, content) }
+
+func (g *gitHub) write(from, branch, path, content string) {
+	defer g.lock()()
+	_, tree := g.createTree(nil, gitHubInput{BaseTree: g.commits[g.branches[from]].tree, Tree: []any{object{"path": path, "content": content}}})
 	g.branches[branch] = g.commit(gitCommit{"Add " + path, tree.(object)["sha"].(string), g.branches[from]})
 }
 

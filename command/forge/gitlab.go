@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 	"golang.org/x/time/rate"
@@ -15,14 +16,18 @@ type gitLabThread struct {
 	number  int64
 }
 
-func openGitLabThread(_ context.Context, httpClient *http.Client, run *Run) (thread, error) {
-	client, err := gitlab.NewClient("",
+func newGitLabClient(httpClient *http.Client, root *url.URL) (*gitlab.Client, error) {
+	return gitlab.NewClient("",
 		gitlab.WithURLWarningLogger(slog.New(slog.DiscardHandler)),
 		gitlab.WithHTTPClient(httpClient),
-		gitlab.WithBaseURL(run.root.String()),
+		gitlab.WithBaseURL(root.String()),
 		gitlab.WithoutRetries(), // a repeated create could post the comment twice
 		gitlab.WithCustomLimiter(rate.NewLimiter(rate.Inf, 0)),
 	)
+}
+
+func openGitLabThread(_ context.Context, httpClient *http.Client, run *Run) (thread, error) {
+	client, err := newGitLabClient(httpClient, run.root)
 	return &gitLabThread{client, run.repo, int64(run.Number)}, err
 }
 

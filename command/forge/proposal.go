@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 )
-
-// File is a text file that a Proposal creates or replaces.
-type File struct{ Path, Content string }
 
 // Proposal is the pull request that one run of an Action asks for.
 type Proposal struct {
-	Forge  string // GitHub or Gitea
-	APIURL string // "" is GitHub's public root
+	Forge  string // GitHub, GitLab or Gitea
+	APIURL string // "" is the public root of GitHub or GitLab
 	Repo   string // OWNER/NAME
 	Base   string // "" is the default branch
 	Branch string
@@ -44,6 +42,9 @@ type PullRequest struct {
 	Number int
 	URL    string // its page
 	State  PullState
+	// Conflicts means that it is open, and that its base has changed so that it cannot be merged. Only Find with a
+	// number sets it.
+	Conflicts bool
 }
 
 // ErrMerged means that Close found the pull request already merged.
@@ -52,12 +53,42 @@ var ErrMerged = errors.New("it has been merged")
 // Open commits the files to the branch and opens the pull request. It is idempotent: however far an earlier
 // call for this run got, the result is one commit and one pull request, which may be merged or closed by now.
 // A branch left by another run is replaced, unless it has an open pull request or someone else's commits on
-// top.
+// top, or that run may be about to open its pull request.
 func (p *Proposal) Open(ctx context.Context) (*PullRequest, error) {
 	if err := cmp.Or(p.Check(), p.checkRunID()); err != nil {
 		return nil, err
 	}
 	return p.attempt(ctx, (*proposer).open)
+}
+
+// Preview reads the base, and returns what Open would do to it now.
+func (p *Proposal) Preview(ctx context.Context) (changes []FileChange, err error) {
+	_, err = p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) {
+		parent, err := r.baseTip(ctx)
+		if err == nil {
+			changes, err = r.changes(ctx, parent, true)
+		}
+		if err != nil && !p.NeedsBase() { // the files can be shown without it, so nobody waits for retries
+			final := *asFailure(err)
+			final.transient = false
+			return nil, &final
+		}
+		return nil, err
+	})
+	return changes, err
+}
+
+// NeedsBase reports whether any file is edited or deleted.
+func (p *Proposal) NeedsBase() bool {
+	return slices.ContainsFunc(p.Files, func(file File) bool { return !file.IsWhole() })
+}
+
+// Withdraw removes the branch, if this run has made it. It is for a run that ends without a pull request.
+func (p *Proposal) Withdraw(ctx context.Context) error {
+	_, err := p.attempt(ctx, func(r *proposer, ctx context.Context) (*PullRequest, error) {
+		return nil, r.withdraw(ctx)
+	})
+	return err
 }
 
 // Find returns the pull request with this number. For 0 it returns this run's, or nil if there is none.

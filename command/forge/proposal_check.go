@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"terrantula/config/edit"
 )
 
 // Check validates the proposal without using the network. It does not need a RunID.
@@ -24,7 +26,8 @@ func (p *Proposal) checkAccess() (provider, *url.URL, error) {
 	root, err := d.parseRoot(address)
 	switch {
 	case d.openRepository == nil:
-		err = fmt.Errorf("pull requests cannot be opened on %q; set forge to %q or %q", p.Forge, GitHub, Gitea)
+		err = fmt.Errorf("pull requests cannot be opened on %q; set forge to %q, %q or %q",
+			p.Forge, GitHub, GitLab, Gitea)
 	case address == "":
 		err = fmt.Errorf("%s has no default address; set api_url", d.name)
 	case err != nil:
@@ -64,22 +67,30 @@ func (p *Proposal) checkFiles() error {
 	if len(p.Files) == 0 {
 		return errors.New("files is empty; a pull request needs at least one file")
 	}
-	paths := map[string]bool{}
+	first := map[string]File{}
 	for _, file := range p.Files {
+		earlier, isRepeated := first[file.Path]
 		switch {
 		case !validPath(file.Path):
 			return fmt.Errorf(`files has the path %q; a path is relative to the repository's root, `+
 				`with no part that is empty, ".", ".." or ".git"`, file.Path)
-		case paths[file.Path]:
-			return fmt.Errorf("files has the path %q twice; remove one", file.Path)
+		case isRepeated && (earlier.Delete != file.Delete ||
+			file.IsWhole() && (!earlier.IsWhole() || earlier.Content != file.Content)):
+			return fmt.Errorf("files has the path %q twice, and one would undo the other; "+
+				"edit it with set, or put the entity's name into its path", file.Path)
+		case len(file.Edits) > 0 && edit.FormatOf(file.Path) == "":
+			return fmt.Errorf("%q cannot be edited; set, append and remove work on "+
+				".json, .yaml, .yml, .tfvars and .csv files", file.Path)
 		case !utf8.ValidString(file.Content):
 			return fmt.Errorf("the content of %q in files is not UTF-8; only text can be committed", file.Path)
 		}
-		paths[file.Path] = true
+		if !isRepeated {
+			first[file.Path] = file
+		}
 	}
 	for _, file := range p.Files {
 		for dir := path.Dir(file.Path); dir != "."; dir = path.Dir(dir) {
-			if paths[dir] {
+			if _, isFile := first[dir]; isFile {
 				return fmt.Errorf("files has %q as a file and as the directory of %q; change one", dir, file.Path)
 			}
 		}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"terrantula/command/forge"
+	"terrantula/config/edit"
+	"terrantula/config/value"
 	"terrantula/state/network"
 )
 
@@ -20,7 +22,9 @@ type reviewer interface {
 	Pulls(branch string) []int
 	Ahead(branch string) int
 	Read(branch, path string) string
+	Has(branch, path string) bool
 	Push(from, branch, path string)
+	Write(path, content string)
 	Merge(number int)
 	Describe(number int, body string)
 }
@@ -79,6 +83,31 @@ func expectRefusal(t *testing.T, p *forge.Proposal, parts ...string) {
 func TestProposalsOnGitHub(t *testing.T) {
 	repo, access := startGitHub(t)
 	testProposals(t, repo, access)
+}
+
+func TestProposalsOnGitLab(t *testing.T) {
+	repo, access := startGitLab(t)
+	testProposals(t, repo, access)
+}
+
+func TestModesOnGitHub(t *testing.T) {
+	repo, access := startGitHub(t)
+	repo.modes["README.md"] = "100755"
+	if open(t, repo, propose(access, "executable", "m1")); repo.modes["README.md"] != "100755" {
+		t.Errorf("the mode became %s", repo.modes["README.md"])
+	}
+	repo.modes["README.md"] = "120000"
+	expectRefusal(t, propose(access, "link", "m2"), "a link")
+}
+
+// answeringCreate answers in the forge's place when the pull request is to be created.
+func answeringCreate(status int, body string) transport {
+	return func(r *http.Request) (*http.Response, error) {
+		if r.Method == http.MethodPost && (strings.HasSuffix(r.URL.Path, "/pulls") || strings.HasSuffix(r.URL.Path, "/merge_requests")) {
+			return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader(body))}, nil
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	}
 }
 
 func testProposals(t *testing.T, repo reviewer, access forge.Proposal) {
@@ -140,7 +169,7 @@ func testProposals(t *testing.T, repo reviewer, access forge.Proposal) {
 		p, lost := propose(access, "lossy", "l1"), map[string]bool{}
 		p.Transport = transport(func(r *http.Request) (*http.Response, error) {
 			response, err := http.DefaultTransport.RoundTrip(r)
-			if err != nil || r.Method == http.MethodGet || lost[r.URL.Path] {
+			if err != nil || r.Method == http.MethodGet || r.Method == http.MethodHead || lost[r.URL.Path] {
 				return response, err
 			}
 			lost[r.URL.Path] = true
@@ -165,16 +194,63 @@ func testProposals(t *testing.T, repo reviewer, access forge.Proposal) {
 		}
 	})
 
-	t.Run("a branch that a run left without a request", func(t *testing.T) {
-		failed := propose(access, "left", "b1")
-		failed.Transport = transport(func(r *http.Request) (*http.Response, error) {
-			if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls") {
-				return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
+	t.Run("a refused request leaves no branch", func(t *testing.T) {
+		for body, want := range map[string]string{
+			"": "set auth.token to a token with",
+			`{"message": "GitHub Actions is not permitted to create or approve pull requests."}`: "Allow GitHub Actions to create",
+		} {
+			failed := propose(access, "refused", "b1")
+			failed.Transport = answeringCreate(http.StatusForbidden, body)
+			if expectRefusal(t, failed, "cannot open the pull request", want); repo.Has("refused", "README.md") {
+				t.Error("the branch is left")
 			}
-			return http.DefaultTransport.RoundTrip(r)
-		})
-		expectRefusal(t, failed, "cannot open the pull request", "auth.token")
-		open(t, repo, propose(access, "left", "b2"))
+		}
+	})
+
+	t.Run("a run between its commit and its request keeps the branch", func(t *testing.T) {
+		slow, other := propose(access, "raced", "s1"), propose(access, "raced", "s2")
+		slow.Transport = answeringCreate(http.StatusBadGateway, "")
+		if _, err := slow.Open(t.Context()); !forge.IsTransient(err) {
+			t.Fatal(err)
+		}
+		expectRefusal(t, other, "run s1 has just made it")
+		if err := other.Withdraw(t.Context()); err != nil || repo.Read("raced", "README.md") != "s1" {
+			t.Fatalf("another run changed the branch: %v", err)
+		}
+		if err := slow.Withdraw(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		open(t, repo, other)
+	})
+
+	t.Run("edits apply in turn to the base as it is", func(t *testing.T) {
+		repo.Write("fleet/t.csv", "name,cluster\r\na,1\r\nb,1\r\n")
+		repo.Write("old.tf", "old")
+		p := propose(access, "edits", "e1")
+		p.Files = []forge.File{
+			{Path: "fleet/t.csv", Edits: []edit.Operation{{Verb: edit.Set, Pointer: "/a/cluster", Value: value.Int(2)}}},
+			{Path: "old.tf", Delete: true},
+			{Path: "fleet/t.csv", Edits: []edit.Operation{{Verb: edit.Remove, Pointer: "/b"}}},
+		}
+		if changes, err := p.Preview(t.Context()); err != nil || len(changes) != 2 || changes[0].After != "name,cluster\r\na,2\r\n" {
+			t.Fatalf("got %+v, %v", changes, err)
+		}
+		repo.Write("fleet/t.csv", "name,cluster\r\na,1\r\n")
+		expectRefusal(t, p, "fleet/t.csv", `cannot remove "/b"`)
+		repo.Write("fleet/t.csv", "CANARY,CANARY\n")
+		if _, err := p.Open(t.Context()); err == nil || strings.Contains(err.Error(), "CANARY") || repo.Has("edits", "README.md") {
+			t.Fatalf("a broken file gave %v", err)
+		}
+		repo.Write("fleet/t.csv", "name,cluster\r\na,1\r\nb,1\r\nc,1\r\n")
+		if _, err := p.Open(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if got := repo.Read("edits", "fleet/t.csv"); got != "name,cluster\r\na,2\r\nc,1\r\n" || repo.Has("edits", "old.tf") {
+			t.Errorf("got %q, or the deleted file", got)
+		}
+		p = propose(access, "absent", "e2")
+		p.Files = []forge.File{{Path: "no/such.json", Delete: true}}
+		expectRefusal(t, p, "no/such.json", "no such file")
 	})
 
 	t.Run("a rewritten body", func(t *testing.T) {
@@ -236,7 +312,7 @@ func TestCheck(t *testing.T) {
 		change(p)
 		expectError(t, p.Check(), want)
 	}
-	refused("set forge", func(p *forge.Proposal) { p.Forge = forge.GitLab })
+	refused("set forge", func(p *forge.Proposal) { p.Forge = "other" })
 	refused("set api_url", func(p *forge.Proposal) { p.Forge = forge.Gitea })
 	refused("api_url must", func(p *forge.Proposal) { p.APIURL = "http://user:password@127.0.0.1" })
 	refused("set repo", func(p *forge.Proposal) { p.Repo = "acme/.." })
@@ -244,7 +320,9 @@ func TestCheck(t *testing.T) {
 	refused("line break", func(p *forge.Proposal) { p.Token += "\n" })
 	refused("are both", func(p *forge.Proposal) { p.Base = p.Branch })
 	refused("files is empty", func(p *forge.Proposal) { p.Files = nil })
-	refused("twice", func(p *forge.Proposal) { p.Files[2].Path = "README.md" })
+	refused("twice", func(p *forge.Proposal) { p.Files[1].Path = "README.md" })
+	refused("twice", func(p *forge.Proposal) { p.Files[2] = forge.File{Path: "README.md", Delete: true} })
+	refused("cannot be edited", func(p *forge.Proposal) { p.Files[0].Edits = make([]edit.Operation, 1) })
 	refused("as the directory", func(p *forge.Proposal) { p.Files[2].Path = "tenants" })
 	for _, name := range []string{"", "a b", "a..b", "a/", "/a", "a//b", "a/.b", "a.lock/b", "a.", "a@{1}", "@", "HEAD", "-a", "a:b", "a\n", `a\b`, "a[", "refs/heads/a"} {
 		refused("not a valid branch name", func(p *forge.Proposal) { p.Branch = name })

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // repository is the branches and pull requests of one repository.
@@ -15,6 +16,10 @@ type repository interface {
 	defaultBranch(ctx context.Context) (string, error)
 	// tip returns the last commit of a branch. A missing branch is a 404.
 	tip(ctx context.Context, branch string) (commit, error)
+	// blob looks up a path in a commit. A missing one is a 404.
+	blob(ctx context.Context, at commit, path string) (blob, error)
+	content(ctx context.Context, at commit, path string, found blob) ([]byte, error)
+	deleteBranch(ctx context.Context, branch, tip string) error
 	// push points the branch at one new commit that has all the files.
 	push(ctx context.Context, change change) error
 	// pulls returns a page, counted from 1, of the requests from this repository's branch, in any
@@ -28,20 +33,27 @@ type repository interface {
 type commit struct {
 	id, message string
 	tree        string // only where push needs it
+	madeAt      time.Time
 }
 
 type change struct {
 	base, branch string
 	parent       commit // the tip of base
 	message      string
-	files        []File
+	files        []FileChange
 	replaces     string // the tip of branch, if it exists
 }
 
 type pull struct {
 	PullRequest
-	body string
+	body        string
+	unmergeable bool
+	// mergeBase and baseTip are set where unmergeable need not mean a conflict.
+	mergeBase, baseTip string
 }
+
+// abandonedAfter is the age at which another run's commit that has no pull request is taken to be left over.
+const abandonedAfter = 10 * time.Minute
 
 // A run marks its commit and its pull request with its id, so that it can recognize them later. The commit
 // also names its branch, because after a merge anybody's new branch may start at that commit.
@@ -68,8 +80,9 @@ type proposer struct {
 	repository repository
 	base       string // "" until the default branch is known
 
-	step       step // the step in progress
-	conflicted bool // whether a conflict has been retried already
+	step       step   // the step in progress
+	conflicted bool   // whether a conflict has been retried already
+	closed     []pull // the other requests from the branch that search found closed or merged
 }
 
 func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
@@ -101,6 +114,11 @@ func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
 			cause:  "it exists, and its last commit is not Terrantula's",
 			remedy: "delete it, or set branch to another name",
 		}
+	case run != p.RunID && !r.hasEnded(run) && time.Since(tip.madeAt) < abandonedAfter:
+		err = &failure{
+			cause:  fmt.Sprintf("run %s has just made it, and may be about to open its pull request", run),
+			remedy: "put the entity's name or the run's id into branch, or delete the branch",
+		}
 	case run != p.RunID:
 		err = r.push(ctx, title, tip.id)
 	}
@@ -111,23 +129,72 @@ func (r *proposer) open(ctx context.Context) (*PullRequest, error) {
 	r.step = "open the pull request"
 	body := fmt.Sprintf(markerFormat, p.RunID) + "\n\n" + p.Body
 	created, err := r.repository.createPull(ctx, r.base, p.Branch, title, body)
+	if err != nil && asFailure(err).forbidden() { // the run fails, and nothing else would remove the branch
+		refusal := *asFailure(err)
+		if r.withdraw(ctx) != nil {
+			refusal.cause += fmt.Sprintf(", and the branch %q could not be removed", p.Branch)
+		}
+		r.step, err = "open the pull request", &refusal
+	}
 	return validPull(created, err)
 }
 
+// hasEnded reports whether another run's pull request from the branch is closed. One without a marker may be its.
+func (r *proposer) hasEnded(run string) bool {
+	return slices.ContainsFunc(r.closed, func(pull pull) bool {
+		return strings.Contains(pull.body, fmt.Sprintf(markerFormat, run)) || !strings.Contains(pull.body, markerStart)
+	})
+}
+
+func (r *proposer) withdraw(ctx context.Context) error {
+	p := r.proposal
+	r.step = step(fmt.Sprintf("remove the branch %q", p.Branch))
+	tip, err := r.repository.tip(ctx, p.Branch)
+	switch {
+	case isNotFound(err), err == nil && tip.runFor(p.Branch) != p.RunID:
+		return nil
+	case err != nil:
+		return err
+	}
+	return r.repository.deleteBranch(ctx, p.Branch, tip.id)
+}
+
+// push applies the files to the base as it is now. So an edit never undoes what was merged since the preview.
 func (r *proposer) push(ctx context.Context, title, replaces string) error {
 	p := r.proposal
-	r.step = step(fmt.Sprintf("read the branch %q", r.base))
-	parent, err := r.repository.tip(ctx, r.base)
-	if isNotFound(err) {
-		return &failure{cause: "there is no such branch", remedy: "set base to a branch that has a commit"}
-	} else if err != nil {
+	parent, err := r.baseTip(ctx)
+	if err != nil {
+		return err
+	}
+	files, err := r.changes(ctx, parent, false)
+	if err != nil {
 		return err
 	}
 	r.step = step(fmt.Sprintf("commit to the branch %q", p.Branch))
 	return r.repository.push(ctx, change{
-		base: r.base, branch: p.Branch, parent: parent, files: p.Files, replaces: replaces,
+		base: r.base, branch: p.Branch, parent: parent, files: files, replaces: replaces,
 		message: title + fmt.Sprintf(trailerFormat, p.RunID, p.Branch),
 	})
+}
+
+func (r *proposer) findBase(ctx context.Context) (err error) {
+	if r.base == "" {
+		r.step = "find the default branch"
+		r.base, err = r.repository.defaultBranch(ctx)
+	}
+	return err
+}
+
+func (r *proposer) baseTip(ctx context.Context) (commit, error) {
+	if err := r.findBase(ctx); err != nil {
+		return commit{}, err
+	}
+	r.step = step(fmt.Sprintf("read the branch %q", r.base))
+	tip, err := r.repository.tip(ctx, r.base)
+	if isNotFound(err) {
+		return tip, &failure{cause: "there is no such branch", remedy: "set base to a branch that has a commit"}
+	}
+	return tip, err
 }
 
 func (r *proposer) find(ctx context.Context) (*PullRequest, error) {
@@ -138,14 +205,10 @@ func (r *proposer) find(ctx context.Context) (*PullRequest, error) {
 // search returns this run's pull request or, if it has none, any other that is open from the branch.
 func (r *proposer) search(ctx context.Context) (ours, other *PullRequest, err error) {
 	p := r.proposal
-	if r.base == "" {
-		r.step = "find the default branch"
-		r.base, err = r.repository.defaultBranch(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
+	if err := r.findBase(ctx); err != nil {
+		return nil, nil, err
 	}
-	r.step = "list the pull requests"
+	r.step, r.closed = "list the pull requests", nil
 	var open []pull
 	for page := 1; page != 0; {
 		pulls, next, err := r.repository.pulls(ctx, r.base, p.Branch, page)
@@ -153,10 +216,13 @@ func (r *proposer) search(ctx context.Context) (ours, other *PullRequest, err er
 			return nil, nil, err
 		}
 		for _, pull := range pulls {
-			if strings.Contains(pull.body, fmt.Sprintf(markerFormat, p.RunID)) {
+			switch {
+			case strings.Contains(pull.body, fmt.Sprintf(markerFormat, p.RunID)):
 				return &pull.PullRequest, nil, nil
-			} else if pull.State == PullOpen {
+			case pull.State == PullOpen:
 				open = append(open, pull)
+			default:
+				r.closed = append(r.closed, pull)
 			}
 		}
 		if next != 0 && (next <= page || next > maxPages) {
@@ -184,7 +250,12 @@ func (r *proposer) search(ctx context.Context) (ours, other *PullRequest, err er
 
 func (r *proposer) get(ctx context.Context, number int) (*PullRequest, error) {
 	r.step = step(fmt.Sprintf("read the pull request #%d", number))
-	return validPull(r.repository.pull(ctx, number))
+	found, err := r.repository.pull(ctx, number)
+	request, err := validPull(found, err)
+	if err == nil && request.State == PullOpen {
+		request.Conflicts, err = r.conflicts(ctx, found)
+	}
+	return request, err
 }
 
 func (r *proposer) close(ctx context.Context, number int) (*PullRequest, error) {

@@ -20,9 +20,8 @@ type provider struct {
 	permission              string // what a token needs in order to comment
 	proposePermission       string // what a token needs in order to open a pull request
 
-	readJob    func(getenv func(string) string) (job, error)
-	openThread func(ctx context.Context, client *http.Client, run *Run) (thread, error)
-	// openRepository is nil where pull requests cannot be opened.
+	readJob        func(getenv func(string) string) (job, error)
+	openThread     func(ctx context.Context, client *http.Client, run *Run) (thread, error)
 	openRepository func(ctx context.Context, client *http.Client, root *url.URL, repo string) (repository, error)
 }
 
@@ -41,15 +40,17 @@ var providers = map[string]provider{
 		openRepository:    openGitHubRepository,
 	},
 	GitLab: {
-		name:           "GitLab",
-		publicRoot:     "https://gitlab.com",
-		apiPath:        "/api/v4",
-		bodyLimit:      1_000_000,
-		tokenVariables: []string{"GITLAB_TOKEN"},
-		authHeader:     "Private-Token",
-		permission:     `the scope "api" and the role Reporter (CI_JOB_TOKEN cannot write notes)`,
-		readJob:        readGitLabJob,
-		openThread:     openGitLabThread,
+		name:              "GitLab",
+		publicRoot:        "https://gitlab.com",
+		apiPath:           "/api/v4",
+		bodyLimit:         1_000_000,
+		tokenVariables:    []string{"GITLAB_TOKEN"},
+		authHeader:        "Private-Token",
+		permission:        `the scope "api" and the role Reporter (CI_JOB_TOKEN cannot write notes)`,
+		readJob:           readGitLabJob,
+		openThread:        openGitLabThread,
+		proposePermission: `the scope "api" and the role Developer`,
+		openRepository:    openGitLabRepository,
 	},
 	Gitea: {
 		name:              "Gitea",

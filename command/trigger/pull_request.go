@@ -86,7 +86,7 @@ func renderContent(f *actions.Fields, field, path string) string {
 func (p pullRequest) Files() []actions.File {
 	files := make([]actions.File, len(p.proposal.Files))
 	for i, file := range p.proposal.Files {
-		files[i] = actions.File(file)
+		files[i] = actions.File{Path: file.Path, Content: file.Content}
 	}
 	return files
 }

@@ -60,6 +60,26 @@ func (r *Repo) Read(branch, path string) string {
 	return string(content)
 }
 
+// Has reports whether a branch exists and has a file.
+func (r *Repo) Has(branch, path string) bool {
+	_, response, err := r.user.Client.GetContents(r.owner, r.name, branch, path)
+	if response != nil && response.StatusCode == http.StatusNotFound {
+		return false
+	}
+	r.user.server.check(err)
+	return true
+}
+
+// Write creates or replaces a file on main.
+func (r *Repo) Write(path, content string) {
+	operation := &gitea.ChangeFileOperation{
+		Operation: "upload", Path: path, Content: base64.StdEncoding.EncodeToString([]byte(content)),
+	}
+	options := gitea.ChangeFilesOptions{Branch: "main", Files: []*gitea.ChangeFileOperation{operation}}
+	_, _, err := r.user.Client.ChangeFiles(r.owner, r.name, options)
+	r.user.server.check(err)
+}
+
 // Push points a branch at a commit that adds a file to from, which may be the branch itself.
 func (r *Repo) Push(from, branch, path string) {
 	_, _, err := r.user.Client.CreateFile(r.owner, r.name, path, gitea.CreateFileOptions{
