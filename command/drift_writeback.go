@@ -15,10 +15,10 @@ import (
 var driftWritebackCommand = definition{
 	name:     "drift writeback",
 	args:     "[PATH...]",
-	synopsis: "Put accepted values into the blueprint",
-	details: "It changes only the values and relationship targets with which an apply would revert accepted drift, " +
-		"in the blueprint or in the CSV, YAML or JSON file that they come from. If such a value is computed, or a " +
-		"relationship must be added or removed, it prints the edit to make and exits with 1.",
+	synopsis: "Put accepted values, and what Actions set, into the blueprint",
+	details: "It changes only the values and relationship targets with which an apply would revert accepted drift " +
+		"or an Action, in the blueprint or in the CSV, YAML or JSON file that they come from. If such a value is " +
+		"computed, or an entity or relationship must be added or removed, it prints the edit to make and exits with 1.",
 	example: "terrantula drift writeback",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags
@@ -72,7 +72,7 @@ func (j *writeBackJob) run() error {
 	err = j.s.show(result, func(t *views.Text) {
 		t.WrittenBack(result.Written)
 		if len(result.Written)+len(result.Findings) == 0 {
-			t.Linef("Nothing to write: the blueprint reverts no accepted drift.")
+			t.Linef("Nothing to write: the blueprint reverts no accepted drift and no Action.")
 		}
 	})
 	return j.s.reportFindings(result.Findings, err)
@@ -95,8 +95,8 @@ func (j *writeBackJob) plan() (*kinds.Request, *planner.Plan, error) {
 	return request, plan, err
 }
 
-// reverted returns the edits that restore the accepted values which a plan would overwrite, the declared
-// relationships that would undo an accept, and findings for the reversals that no edit of a value can prevent.
+// reverted returns the edits that keep what a plan would overwrite of accepts and Actions, the declared
+// relationships that would undo them, and findings for the reversals that no edit of a value can prevent.
 func reverted(plan *planner.Plan, env string) (edits []config.Edit, edges []kinds.Address, manual kinds.Findings) {
 	stored := map[kinds.Address]value.Value{}
 	for _, change := range plan.Changes {
@@ -105,7 +105,7 @@ func reverted(plan *planner.Plan, env string) (edits []config.Edit, edges []kind
 		}
 	}
 	for _, finding := range plan.Findings {
-		if finding.Code != kinds.CodeRevertsAcceptedDrift {
+		if !planner.IsReversal(finding) {
 			continue
 		}
 		item, steps := finding.Addresses[0], value.PointerSteps(finding.Path)

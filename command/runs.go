@@ -59,6 +59,7 @@ var runsCancelCommand = definition{
 	args:     "ID",
 	synopsis: "Stop a run, and close its pull request",
 	details: "If the pull request has already been merged, the run succeeds instead. " +
+		"Runs that share the pull request end with it. " +
 		"It exits with 1 if the run ends with an error, for example because the pull request could not be closed.",
 	example: "terrantula runs cancel 3f9c2a1e",
 	setup: func(f *flags) action {

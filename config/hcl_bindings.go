@@ -13,11 +13,12 @@ import (
 	"terrantula/config/value"
 )
 
-// ruleNameChecker knows the names that a rule may use. The planner checks what follows "self", against the schema.
+// ruleNameChecker knows the names that a rule or an Action's "when" may use. The planner checks what follows "self",
+// against the schema.
 func ruleNameChecker() nameChecker {
 	return nameChecker{
 		EvalContext: &hcl.EvalContext{Variables: map[string]cty.Value{"self": cty.DynamicVal}, Functions: expr.Functions()},
-		hint:        ` A rule reads the entity from "self", as in self.name or self.properties.NAME.`,
+		hint:        ` The expression reads the entity from "self", as in self.name or self.properties.NAME.`,
 	}
 }
 

@@ -38,7 +38,7 @@ func (t *translator) topLevelBlock(block *hclsyntax.Block, out *contents) {
 	case kind == kinds.KindDriftSource:
 		members := t.withBindings(block, grammar, mappingNameChecker(), sharedRoots)
 		out.items = append(out.items, t.item(kind, members, at))
-	case kind == kinds.KindEntityType:
+	case kind == kinds.KindEntityType, kind == kinds.KindAction:
 		members := t.withBindings(block, grammar, ruleNameChecker(), []string{varRoot, localRoot})
 		out.items = append(out.items, t.item(kind, members, at))
 	case kind.IsData() && block.Body.Attributes[forEachArgument] != nil:

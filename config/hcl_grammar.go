@@ -126,6 +126,8 @@ var (
 		object("retry", keyedObject, open(define("", "maxAttempts backoff initialDelayMs")))))
 
 	operationBlock = open(define("type", "name properties onTrigger onSuccess onFailure",
+		refersTo(kinds.KindRelationshipType, "relationshipType"),
+		refersTo(kinds.KindEntity, "to"),
 		block("create_relationship", "createRelationship", singleBlock,
 			open(define("", "properties onTrigger onSuccess",
 				refersTo(kinds.KindRelationshipType, "relationshipType"),
@@ -165,8 +167,10 @@ var topLevel = map[string]*blockType{
 		block("property", "properties", sortedBlock, propertyBlock),
 		block("constraint", "constraints", repeatedBlock, define("", "type property leq"))),
 
-	"action": define("name", metaFields+"associatedWith/scope timeout",
+	"action": define("name", metaFields+"associatedWith/scope timeout completeWhen",
 		refersTo(kinds.KindEntityType, "associatedWith/entityType"),
+		argument("when", mappingSource),
+		argument("bindings", readSeparately),
 		refersTo(kinds.KindAction, "dependsOn"),
 		object("envOverrides", keyedObjects, triggerBlock),
 		block("parameter", "parameters", sortedBlock, propertyBlock),

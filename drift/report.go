@@ -29,6 +29,7 @@ type Report struct {
 	// Untracked lists the entities of mapped types that no state has held, or that were forgotten.
 	Untracked  []kinds.Address `json:"untracked"`
 	Unobserved []Unobserved    `json:"unobserved"`
+	Runs       []RunReport     `json:"runs"`
 
 	Verdict  Verdict        `json:"verdict"`
 	Findings kinds.Findings `json:"findings"`

@@ -55,6 +55,9 @@ type scanner struct {
 	vanishedTags map[string]bool
 	// storedUnmanaged has what each declared source found unmanaged, as it will be stored.
 	storedUnmanaged map[string][]state.UnmanagedEntity
+
+	runs        map[string]*runInScan // the unfinished ones, by entity id
+	runSubjects []string              // the ids of their entities, as far as those exist
 }
 
 func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) (*scanner, error) {
@@ -65,7 +68,7 @@ func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) 
 	s := &scanner{
 		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents, named: m.namedProperties(),
 		anyFailed: slices.ContainsFunc(m.states, func(st *scannedState) bool { return st.Failure != nil }),
-		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{},
+		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{}, runs: map[string]*runInScan{},
 	}
 	for event, err := range reader.Events(state.EventQuery{Env: job.Env, Live: true}) {
 		if err != nil {
@@ -73,9 +76,13 @@ func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) 
 		}
 		s.unvisited[event.EntityID] = append(s.unvisited[event.EntityID], event)
 	}
-	if err := s.eachEntity(slices.Collect(maps.Keys(s.unvisited)), s.visit); err != nil {
+	if err := s.loadRuns(); err != nil {
 		return nil, err
 	}
+	if err := s.eachEntity(slices.AppendSeq(s.runSubjects, maps.Keys(s.unvisited)), s.visit); err != nil {
+		return nil, err
+	}
+	s.settleRuns()
 	s.assignEventIDs()
 	s.report.Renamed = s.renames()
 	s.recordReads()
@@ -108,6 +115,10 @@ func (s *scanner) visit(entity *trackedEntity) {
 	for _, f := range fieldsOf(entity.matches) {
 		c := s.compareField(entity, f, toFindDrift)
 		s.report.Findings = append(s.report.Findings, c.warnings...)
+		if s.isRunsWork(entity, f, &c) {
+			run := s.runs[entity.stored.ID]
+			run.changing, c.differences = append(run.changing, f.path()), nil
+		}
 		if c.from != nil {
 			s.updateEvent(entity, f, &c)
 		}
@@ -117,6 +128,7 @@ func (s *scanner) visit(entity *trackedEntity) {
 			s.vanishedTags[origin.Tag] = true
 		}
 	}
+	s.observeRun(entity)
 	s.closeUnobserved(entity)
 	s.reportUnobserved(entity)
 	s.recordLastSeen(entity)

@@ -31,6 +31,7 @@ func (d *draft) warnOfAction(check *schemaFindings, action *kinds.Action) {
 	if len(action.WhyNotRunnable()) == 0 {
 		d.checkTemplates(check, action)
 	}
+	d.warnOfTextComparisons(check, action)
 	check.states(d.entityType(action.AssociatedWith.EntityType), action.Operation, "operation")
 	if edge := action.Operation.Get("createRelationship"); !edge.IsNull() {
 		t := d.relationshipType(edge.Get("relationshipType").Scalar())
@@ -42,12 +43,15 @@ func (d *draft) warnOfAction(check *schemaFindings, action *kinds.Action) {
 func (d *draft) whyNotRunnable(action *kinds.Action) kinds.Findings {
 	check := schemaFindings(action.WhyNotRunnable())
 	scope, does := kinds.InstanceScope, "works on an entity"
-	if action.Operation.Get("type").Scalar() == "create-entity" {
+	if action.OperationType() == kinds.CreateEntity {
 		scope, does = kinds.CollectionScope, "creates an entity"
 	}
 	if len(check) == 0 && action.AssociatedWith.Scope != scope {
 		finding := cannotRun("%s %s, so its scope must be %s.", action.Address(), does, words.Quote(scope))
 		check.add(finding, "associatedWith", "scope")
+	}
+	if action.OperationType() == kinds.MoveRelationship {
+		d.checkMove(&check, action)
 	}
 	check.nestedTriggerKeys(action, action.Trigger, "trigger")
 	for env, override := range action.EnvOverrides.Members() {
@@ -64,6 +68,50 @@ func (d *draft) whyNotRunnable(action *kinds.Action) kinds.Findings {
 		}
 	}
 	return kinds.Findings(check)
+}
+
+func (d *draft) checkMove(check *schemaFindings, action *kinds.Action) {
+	switch t := d.relationshipType(action.MovedType()); {
+	case t == nil || action.Operation.Get("to").Scalar() == "":
+		check.add(cannotRun(`%s moves a relationship, so its operation needs "relationship_type" and "to".`,
+			action.Address()), "operation")
+	case t.From != action.AssociatedWith.EntityType:
+		check.add(cannotRun("%s runs on entities of type %s, but %s starts at %s.", action.Address(),
+			words.Quote(action.AssociatedWith.EntityType), t.Address(), words.Quote(t.From)),
+			"operation", "relationshipType")
+	case !t.HasOneTarget():
+		check.add(cannotRun("%s is %s, so %s cannot tell which of an entity's edges to move. "+
+			"It needs a type that is many-to-one or one-to-one.", t.Address(), t.Cardinality, action.Address()),
+			"operation", "relationshipType")
+	}
+}
+
+// warnOfTextComparisons warns of conditions that order text. They read it as a number, so "1.9" is above "1.30".
+func (d *draft) warnOfTextComparisons(check *schemaFindings, action *kinds.Action) {
+	declared := map[string]kinds.Properties{
+		"parameters.":        action.Parameters,
+		"entity.properties.": d.entityType(action.AssociatedWith.EntityType).Properties,
+	}
+	for _, recommendation := range action.Recommendations {
+		prefix := "recommendations." + recommendation.Get("name").Scalar() + ".properties."
+		declared[prefix] = d.recommendedType(recommendation).Properties
+	}
+	isText := map[string]bool{}
+	for prefix, properties := range declared {
+		for _, property := range properties {
+			isText[prefix+property.Name] = property.Type.Base == value.StringType
+		}
+	}
+	for i, condition := range action.Conditions {
+		path := strings.Trim(condition.Field, "{} ")
+		if isText[path] && slices.Contains([]string{"gt", "gte", "lt", "lte"}, condition.Operator) {
+			check.add(kinds.Warningf(kinds.CodeTextComparedAsNumber, "Text is compared as a number",
+				`%s is text, and %s reads it as a number: "1.9" is above "1.30", and "1.30.2" never passes. `+
+					`For the entity's versions, use when with versioncmp, `+
+					`as in when = versioncmp(self.properties.version, "1.30") < 0.`,
+				words.Visible(path), words.Quote(condition.Operator)), "conditions", strconv.Itoa(i), "operator")
+		}
+	}
 }
 
 func cannotRun(detail string, args ...any) kinds.Finding {

@@ -181,6 +181,7 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 	}
 	batch.SecretValues.Delete = d.deletedSecretValues()
 	batch.Events.Delete = d.eventsOfDeleted()
+	batch.DeletedEntities.Delete = d.recreated()
 	for _, e := range d.deletedEntities() {
 		batch.LastSeen.Delete = append(batch.LastSeen.Delete, &state.LastSeen{Env: e.before.Env, EntityID: e.before.ID})
 	}

@@ -80,7 +80,12 @@ func (v *CatalogView) HasRules() bool {
 
 // WhyNotRunnable returns the reasons why every run of an Action is refused. Its plan showed them as warnings.
 func (v *CatalogView) WhyNotRunnable(action *kinds.Action) kinds.Findings {
-	return v.draft.whyNotRunnable(action)
+	return append(v.draft.whyNotRunnable(action), v.draft.whyNeverObserved(v.env, action, false)...)
+}
+
+// When returns an Action's "when", or nil if it has none.
+func (v *CatalogView) When(action *kinds.Action) (*query.Expression, error) {
+	return v.draft.compileWhen(v.env, action)
 }
 
 // RangeOf returns where a drift source was last declared.

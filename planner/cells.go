@@ -21,6 +21,43 @@ type membership struct {
 	changedMembers  map[string][]*entityEdit // by cell, the edited entities that will be directly in it
 	storedMembersOf map[string][]*entityEdit // caches storedMembers
 	ancestorsOf     map[string][]string      // caches each cell's name with those of its ancestors
+	membersOf       map[string][]*entityEdit // caches members
+	// measured, unless it is nil, caches the metrics of each cell's members. Whoever sets it must call remeasure.
+	measured map[measuredKey]*measuredCell
+}
+
+type measuredKey struct {
+	cell   string
+	metric *kinds.Metric
+}
+
+type measuredCell struct {
+	measurements []measurement
+	positions    map[*entityEdit]int
+}
+
+// measureMembers returns one metric of each member of a cell.
+func (m *membership) measureMembers(cell *kinds.Cell, metric *kinds.Metric, members []*entityEdit) []measurement {
+	if m.measured == nil {
+		return m.measure(metric, members)
+	}
+	key := measuredKey{cell.Name, metric}
+	if m.measured[key] == nil {
+		m.measured[key] = &measuredCell{m.measure(metric, members), map[*entityEdit]int{}}
+		for i, member := range members {
+			m.measured[key].positions[member] = i
+		}
+	}
+	return m.measured[key].measurements
+}
+
+// remeasure updates the cached metrics of an entity whose edges have changed.
+func (m *membership) remeasure(entity *entityEdit) {
+	for key, cached := range m.measured {
+		if i, isMember := cached.positions[entity]; isMember {
+			cached.measurements[i] = m.measure(key.metric, []*entityEdit{entity})[0]
+		}
+	}
 }
 
 type derivedCell struct {
@@ -33,7 +70,7 @@ func (d *draft) membership(env string) *membership {
 		draft: d, env: env, cells: definitionsAfter[*kinds.Cell](d),
 		children: map[string][]*kinds.Cell{}, derived: map[string][]derivedCell{},
 		changedMembers: map[string][]*entityEdit{}, storedMembersOf: map[string][]*entityEdit{},
-		ancestorsOf: map[string][]string{},
+		ancestorsOf: map[string][]string{}, membersOf: map[string][]*entityEdit{},
 	}
 	for _, cell := range m.cells {
 		for _, parent := range cell.ParentCells {
@@ -91,7 +128,10 @@ func (m *membership) cellsOf(entity *state.Entity) []string {
 
 // members returns the entities that are in a cell before or after, by name.
 func (m *membership) members(cell *kinds.Cell) []*entityEdit {
-	var members []*entityEdit
+	members, known := m.membersOf[cell.Name]
+	if known {
+		return members
+	}
 	family := []*kinds.Cell{cell}
 	for i := 0; i < len(family); i++ {
 		members = slices.Concat(members, m.storedMembers(family[i]), m.changedMembers[family[i].Name])
@@ -102,7 +142,8 @@ func (m *membership) members(cell *kinds.Cell) []*entityEdit {
 		}
 	}
 	slices.SortFunc(members, func(a, b *entityEdit) int { return a.latest().Key().Compare(b.latest().Key()) })
-	return slices.Compact(members)
+	m.membersOf[cell.Name] = slices.Compact(members)
+	return m.membersOf[cell.Name]
 }
 
 // storedMembers returns the stored entities that list a cell or are derived into it, without those of its
@@ -129,9 +170,9 @@ func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
 // each side leaves out the ones that are not in the cell then.
 func (m *membership) usage(cell *kinds.Cell, constraint kinds.CellLimit, members []*entityEdit) measurement {
 	var total measurement
-	var before, after []*big.Rat
+	before, after := make([]*big.Rat, 0, len(members)), make([]*big.Rat, 0, len(members))
 	limit := constraint.Max.Rat()
-	for i, measured := range m.measure(m.entityType(cell.EntityType).Metric(constraint.Metric), members) {
+	for i, measured := range m.measureMembers(cell, m.entityType(cell.EntityType).Metric(constraint.Metric), members) {
 		member := members[i]
 		edited := member.before != member.after // an unedited member is in the cell on both sides
 		if edited && !slices.Contains(m.cellsOf(member.before), cell.Name) {

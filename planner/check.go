@@ -44,7 +44,9 @@ var endResultChecks = []struct {
 	{busyCheck{}, true, false},
 	{limitsCheck{}, true, false},
 	{rulesCheck{}, true, false},
+	{actionsCheck{}, true, false},
 	{conformanceCheck{}, true, false},
+	{recreatedCheck{}, true, false},
 	{revertedEdgesCheck{}, true, false},
 }
 

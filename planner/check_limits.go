@@ -42,7 +42,7 @@ func (limitsCheck) check(p *planning) []problem {
 }
 
 func (e *entityEdit) isTouched() bool {
-	return e.changed() || slices.ContainsFunc(e.in, (*edgeEdit).changed) ||
+	return e.changed() || slices.ContainsFunc(e.withReservedEdges(), (*edgeEdit).changed) ||
 		slices.ContainsFunc(e.out, (*edgeEdit).changed)
 }
 

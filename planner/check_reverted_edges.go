@@ -8,10 +8,13 @@ import (
 )
 
 // revertedEdgesCheck warns where an apply puts back an edge that an accept or an Action removed, or removes
-// one that an accept created. merger.takeOver does the same for values.
+// one that they created. merger.takeOver does the same for values.
 type revertedEdgesCheck struct{}
 
-const keepAcceptedEdges = `To keep what was accepted, run "terrantula drift writeback" or edit the blueprint.`
+const (
+	keepAcceptedEdges = `To keep what was accepted, run "terrantula drift writeback" or edit the blueprint.`
+	keepActionEdges   = `To keep what the Action did, run "terrantula drift writeback" or edit the blueprint.`
+)
 
 func (revertedEdgesCheck) check(p *planning) []problem {
 	if p.Patch != nil || len(p.Destroy) > 0 { // it is not an apply
@@ -27,12 +30,20 @@ func (revertedEdgesCheck) check(p *planning) []problem {
 	}
 	for _, edge := range p.edges {
 		// An edge that goes with its source or its type is no more a reversal than a property that does.
-		if edge.after != nil || !edge.wasAccepted() || edge.from.after == nil ||
+		if edge.after != nil || !edge.wasPatchedIn() || edge.from.after == nil ||
 			p.relationshipType(edge.before.Type) == nil || edge.by != nil && (warned[edge.by] || !edge.by.ok()) {
 			continue
 		}
-		created := fmt.Sprintf("Accepting drift event %s created %s",
-			edge.before.Provenance[state.ExistenceKey].Ref, edge.address())
+		mark := edge.before.Provenance[state.ExistenceKey]
+		if mark.By == state.ByAction {
+			if edge.cause == Replace {
+				finding := revertsAction("Run %s created %s, and the blueprint declares %s, which replaces it. %s",
+					mark.Ref, edge.address(), edge.by.address, keepActionEdges)
+				problems = append(problems, problemOf(edge.by, finding.In("to").About(edge.by.address, edge.address())))
+			}
+			continue
+		}
+		created := fmt.Sprintf("Accepting drift event %s created %s", mark.Ref, edge.address())
 		if edge.cause == Replace {
 			finding := revertsAcceptedDrift("%s, and the blueprint declares %s, which replaces it. %s",
 				created, edge.by.address, keepAcceptedEdges)
@@ -51,13 +62,21 @@ func putBackWarning(edge *edgeEdit, mark state.Mark) kinds.Finding {
 	finding := revertsAcceptedDrift("Accepting drift event %s removed %s, and the blueprint still declares it. %s",
 		mark.Ref, edge.address(), keepAcceptedEdges)
 	if mark.By == state.ByAction {
-		finding = kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action",
-			"Run %s removed %s, and the blueprint still declares it. To keep what the Action did, edit the blueprint.",
-			mark.Ref, edge.address())
+		finding = revertsAction("Run %s removed %s, and the blueprint still declares it. %s",
+			mark.Ref, edge.address(), keepActionEdges)
 	}
 	return finding.In("to").About(edge.address())
 }
 
 func revertsAcceptedDrift(detail string, args ...any) kinds.Finding {
 	return kinds.Warningf(kinds.CodeRevertsAcceptedDrift, "Apply reverts accepted drift", detail, args...)
+}
+
+func revertsAction(detail string, args ...any) kinds.Finding {
+	return kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action", detail, args...)
+}
+
+// IsReversal reports whether a finding says that an apply would undo an accept or an Action.
+func IsReversal(finding kinds.Finding) bool {
+	return finding.Code == kinds.CodeRevertsAcceptedDrift || finding.Code == kinds.CodeRevertsAction
 }

@@ -23,7 +23,7 @@ func (rulesCheck) check(p *planning) []problem {
 	var problems []problem
 	for _, t := range definitionsAfter[*kinds.EntityType](p.draft) {
 		rules, mistakes := p.compileRules(p.Env, t)
-		problems = append(problems, p.ruleMistakes(t, mistakes)...)
+		problems = append(problems, p.expressionMistakes(t.Address(), "rule", mistakes)...)
 		// validate has no catalog, so it cannot know an entity's neighbours, or whether it failed before.
 		if !p.standalone && len(mistakes) == 0 {
 			for _, rule := range rules {
@@ -34,29 +34,29 @@ func (rulesCheck) check(p *planning) []problem {
 	return append(problems, j.problems()...)
 }
 
-// ruleMistakes blames a type for the names in its rules that do not fit the schema. If the request leaves the type
-// as it is, the edits of the other types are to blame.
-func (p *planning) ruleMistakes(t *kinds.EntityType, mistakes []ruleMistake) []problem {
+// expressionMistakes blames a definition for the names in its expressions that do not fit the schema. If the request
+// leaves the definition as it is, the edits of the types are to blame. noun is what the remedy calls the expression.
+func (p *planning) expressionMistakes(owner kinds.Address, noun string, mistakes []ruleMistake) []problem {
 	var problems []problem
-	edit := p.definitions[scoped{Address: t.Address()}]
+	edit := p.definitions[scoped{Address: owner}]
 	for _, mistake := range mistakes {
 		finding := mistake.Finding
 		if p.standalone && mistake.isUndeclared {
 			finding.Severity = kinds.Warning
 			finding.Detail += " The blueprint does not declare it, so the catalog must have it."
 		}
-		if edit.changed() && edit.by != nil && edit.by.address == t.Address() {
+		if edit.changed() && edit.by != nil && edit.by.address == owner {
 			problems = append(problems, problemOf(edit.by, finding))
 			continue
 		}
 		finding.Path = ""
-		finding.Detail += " Change the rule in the same request."
+		finding.Detail += " Change the " + noun + " in the same request."
 		edits := p.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType)
 		culprits := append(itemsBehind(lists.Filter(edits, (*definitionEdit).changed)), p.movesOfTypes()...)
-		if declaration := p.declared[t.Address()]; declaration != nil && declaration.ok() {
+		if declaration := p.declared[owner]; declaration != nil && declaration.ok() {
 			finding = mistake.At(declaration.at)
 		}
-		problems = append(problems, problem{finding.About(t.Address()), culprits})
+		problems = append(problems, problem{finding.About(owner), culprits})
 	}
 	return problems
 }

@@ -18,6 +18,7 @@ type entityEdit struct {
 	editCause
 	declaredBy *item       // the item that declares it, whether or not that changes it
 	in, out    []*edgeEdit // only the edges that are loaded into the draft
+	arriving   []arrival   // the unfinished moves to this entity
 }
 
 // edgeEdit is the same for a relationship.
@@ -27,6 +28,7 @@ type edgeEdit struct {
 	editCause
 	declaredBy   *item
 	pendingState string // the state that an unfinished run will give it
+	keepsPlace   bool   // it is replaced, but limits still count it
 }
 
 // latest returns the entity as it will be or, if it is deleted, as it was.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/state"
@@ -82,7 +83,8 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 	if t.HasOneTarget() {
 		for _, source := range sources {
 			if len(source.out) > 1 {
-				tooMany(source, sumOver(t, source.out, func(*state.Relationship) *big.Rat { return one }), "outgoing")
+				edges := lists.Filter(source.out, func(edge *edgeEdit) bool { return !edge.keepsPlace })
+				tooMany(source, sumOver(t, edges, func(*state.Relationship) *big.Rat { return one }), "outgoing")
 			}
 		}
 	}
@@ -93,7 +95,7 @@ func (d *draft) edgeViolations(env string, t *kinds.RelationshipType, sources, t
 		}
 	}
 	if len(t.Constraints) > 0 && len(targets) > 0 {
-		d.loadEdgesInto(env, t.Name, targets)
+		d.loadEdgesOnce(env, t, true, targets)
 	}
 	for _, sum := range t.Constraints {
 		violations = append(violations, d.sumViolations(t, sum, targets)...)
@@ -143,7 +145,7 @@ func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, 
 		if limit.after == nil { // the target has no value for the limit, so it is unlimited
 			continue
 		}
-		total := sumOver(t, target.in, func(edge *state.Relationship) *big.Rat {
+		total := sumOver(t, target.withReservedEdges(), func(edge *state.Relationship) *big.Rat {
 			return numberIn(edge.Properties, sum.Property)
 		})
 		if !total.exceeds(limit.after) {

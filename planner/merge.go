@@ -166,9 +166,9 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 				`To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	case state.ByAction:
-		m.it.report(kinds.Warningf(kinds.CodeRevertsAction, "Apply reverts an Action",
+		m.it.report(revertsAction(
 			"Run %s set %s of %s to %s, and the blueprint declares %s. "+
-				"To keep the Action's value, leave it out of the blueprint or declare the same.",
+				`To keep the Action's value, run "terrantula drift writeback" or leave it out of the blueprint.`,
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	}
 }

@@ -77,9 +77,15 @@ func (d *draft) countIncoming(entity *entityEdit, relationshipType string, count
 			before--
 		}
 	}
+	edges := entity.withReservedEdges()
+	for _, reserved := range edges[len(entity.in):] {
+		if counted(reserved.before) {
+			before++
+		}
+	}
 	var m measurement
 	after := before
-	for _, edge := range entity.in {
+	for _, edge := range edges {
 		was, is := counted(edge.withPendingState(edge.before)), counted(edge.withPendingState(edge.after))
 		switch {
 		case is && !was:

@@ -35,8 +35,11 @@ type Input struct {
 	AllowViolations bool
 	// RulesOnlyWarn is for the writes of a run, whose outcome was judged when it started.
 	RulesOnlyWarn bool
-	// Run is the id of the run that makes the request. Only that run may rename or delete its own entity.
-	Run string
+	// Runs has the ids of the runs that make the request. Only a run itself may rename or delete its entity.
+	Runs map[string]bool
+	// KeepsOldPlaces makes limits still count the edges that the request replaces. It is for the preview of runs, any of
+	// which may fail and stay where it is.
+	KeepsOldPlaces bool
 	// RollbackTo, if set, is the revision to go back to. The request then has no items.
 	RollbackTo uint64
 

@@ -96,11 +96,12 @@ func evaluate(reader state.Reader, input Input) (*planning, error) {
 //   - Moves are settled at the very end, because any step or check may fail the declaration of a new name.
 func (p *planning) runSteps() {
 	// Failures carry over from the previous pass. Warnings and skips are worked out again, except that
-	// a failed item still says that it reverts an accept: that is often why it fails, and write-back mends it.
+	// a failed item still says that it reverts an accept or an Action: that is often why it fails, and
+	// write-back mends it.
 	for _, it := range slices.Concat(p.items, p.deletions) {
 		it.skipped = ""
 		it.warnings = slices.DeleteFunc(it.warnings, func(warning kinds.Finding) bool {
-			return it.ok() || warning.Code != kinds.CodeRevertsAcceptedDrift
+			return it.ok() || !IsReversal(warning)
 		})
 	}
 	if p.RollbackTo > 0 {

@@ -150,13 +150,14 @@ func (p *planning) replaceEdges(t *kinds.RelationshipType, declared []*edgeEdit)
 			if isCounted(t, other.after) && other.declaredBy == nil && p.declared[other.address()] == nil {
 				other.after = nil
 				other.editCause = editCause{Replace, edge.declaredBy}
+				other.keepsPlace = p.KeepsOldPlaces
 			}
 		}
 	}
 }
 
-// replaceAcceptedSources makes room for the edges that an apply puts back, where an accept has given their
-// target to another source. The blueprint was valid before the accept, and must still be.
+// replaceAcceptedSources makes room for the edges that an apply puts back, where an accept or an Action has given
+// their target to another source. The blueprint was valid before that, and must still be.
 func (p *planning) replaceAcceptedSources(t *kinds.RelationshipType, declared []*edgeEdit) {
 	var putBack []*edgeEdit
 	var targets []*entityEdit
@@ -171,7 +172,7 @@ func (p *planning) replaceAcceptedSources(t *kinds.RelationshipType, declared []
 	}
 	for _, edge := range putBack {
 		for _, other := range edge.to.in {
-			if isCounted(t, other.after) && other.wasAccepted() && other.declaredBy == nil &&
+			if isCounted(t, other.after) && other.wasPatchedIn() && other.declaredBy == nil &&
 				p.declared[other.address()] == nil {
 				other.after = nil
 				other.editCause = editCause{Replace, edge.declaredBy}

@@ -36,9 +36,13 @@ func (e *edgeEdit) putsBack() (state.Mark, bool) {
 	return e.removalMark()
 }
 
-// wasAccepted reports whether an accept created the stored edge, and no blueprint has declared it since.
-func (e *edgeEdit) wasAccepted() bool {
-	return e.before != nil && e.before.Provenance[state.ExistenceKey].By == state.ByAccept
+// wasPatchedIn reports whether an accept or an Action created the stored edge, and no blueprint has declared it since.
+func (e *edgeEdit) wasPatchedIn() bool {
+	if e.before == nil {
+		return false
+	}
+	creator := e.before.Provenance[state.ExistenceKey].By
+	return creator == state.ByAccept || creator == state.ByAction
 }
 
 // historyAfter returns the edge as history keeps it.

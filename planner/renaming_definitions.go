@@ -60,6 +60,9 @@ func (s *renameStep) action(action *kinds.Action) {
 	case s.movesItem(kinds.KindRelationshipType):
 		created := s.swapText(action.Operation.Get("createRelationship"), "relationshipType")
 		action.Operation = action.Operation.With("createRelationship", created)
+		if action.MovedType() != "" {
+			action.Operation = s.swapText(action.Operation, "relationshipType")
+		}
 	}
 }
 

@@ -197,20 +197,23 @@ func (s *renameStep) lastSeen(entityType string, lastSeen *state.LastSeen) bool 
 	before := s.swaps
 	origins := append([]state.EntityOrigin{lastSeen.EntityOrigin}, lastSeen.Others...) // these share their Fields
 	for _, origin := range origins {
-		switch {
-		case s.movesItem(kinds.KindRelationshipType):
-			replaceEach(origin.Fields, func(path string) string {
-				return s.swapAfter(state.RelationshipPath(""), path)
-			})
-		case s.movesPart(kinds.PropertyPart, kinds.KindEntityType, entityType):
-			replaceEach(origin.Fields, s.swap)
-		}
+		s.fieldPaths(entityType, origin.Fields)
 		mayBeWildcard := origin.Map == kinds.AnyMap || origin.Map == "" // format 1 did not store the map
 		if mayBeWildcard && origin.Source != "" && s.isAbout(kinds.KindEntityType, entityType) {
 			s.wildcardSources[scoped{lastSeen.Env, kinds.Named(kinds.KindDriftSource, origin.Source)}] = true
 		}
 	}
 	return s.swaps > before
+}
+
+// fieldPaths rewrites, in place, the paths by which a scan names the fields of an entity.
+func (s *renameStep) fieldPaths(entityType string, paths []string) {
+	switch {
+	case s.movesItem(kinds.KindRelationshipType):
+		replaceEach(paths, func(path string) string { return s.swapAfter(state.RelationshipPath(""), path) })
+	case s.movesPart(kinds.PropertyPart, kinds.KindEntityType, entityType):
+		replaceEach(paths, s.swap)
+	}
 }
 
 // run rewrites what an unfinished run will write. Its trigger and scope are a template and the values for it, which
@@ -229,6 +232,13 @@ func (s *renameStep) run(run *state.Run) bool {
 			created = s.swapText(created, "relationshipType")
 		}
 		run.Operation = run.Operation.With("createRelationship", created)
+	}
+	if run.Move != nil && s.movesItem(kinds.KindRelationshipType) {
+		run.Move.Type = s.swap(run.Move.Type)
+		run.Operation = s.swapText(run.Operation, "relationshipType")
+	}
+	if run.Observation != nil {
+		s.fieldPaths(run.EntityType, run.Observation.Seen)
 	}
 	return s.swaps > before
 }

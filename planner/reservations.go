@@ -3,10 +3,11 @@ package planner
 import (
 	"slices"
 
+	"terrantula/config/kinds"
 	"terrantula/state"
 )
 
-// unfinishedRuns returns the runs under way in an environment. There are few.
+// unfinishedRuns returns the runs under way in an environment.
 func (d *draft) unfinishedRuns(env string) []*state.Run {
 	runs, loaded := d.runs[env]
 	if !loaded {
@@ -19,6 +20,7 @@ func (d *draft) unfinishedRuns(env string) []*state.Run {
 // reserveForRuns makes every limit count an unfinished run's edge as if the run had succeeded, so that
 // nothing takes its place meanwhile. It must be called before anything is counted.
 func (d *draft) reserveForRuns(env string) {
+	d.reserveForMoves(env)
 	pendingStates := map[state.RelationshipKey]string{}
 	var keys []state.RelationshipKey
 	for _, run := range d.unfinishedRuns(env) {
@@ -38,10 +40,67 @@ func (d *draft) reserveForRuns(env string) {
 // withPendingState returns the edge's before or after side, in the state that limits count it in. That is the
 // state that an unfinished run will give it, unless the request changes its state.
 func (e *edgeEdit) withPendingState(side *state.Relationship) *state.Relationship {
+	if side == nil && e.keepsPlace {
+		side = e.before
+	}
 	if e.pendingState == "" || side == nil || side.State != e.before.State {
 		return side
 	}
 	pending := *side
 	pending.State = e.pendingState
 	return &pending
+}
+
+// arrival is an unfinished move, as its new target sees it.
+type arrival struct {
+	run              *state.Run
+	source           *entityEdit
+	relationshipType *kinds.RelationshipType
+}
+
+// reserveForMoves tells the targets of unfinished moves about them. No edge is stored for a move until it succeeds.
+func (d *draft) reserveForMoves(env string) {
+	var moves []*state.Run
+	var ids []string
+	var keys []state.RelationshipKey
+	for _, run := range d.unfinishedRuns(env) {
+		if run.Move != nil {
+			moves = append(moves, run)
+			ids = append(ids, run.EntityID, run.Move.ToID)
+			keys = append(keys, state.RelationshipKey{Type: run.Move.Type, FromID: run.EntityID})
+		}
+	}
+	d.loadEntitiesByID(ids)
+	d.loadEdges(env, keys)
+	for _, run := range moves {
+		source, target, t := d.entityByID[run.EntityID], d.entityByID[run.Move.ToID], d.relationshipType(run.Move.Type)
+		if source != nil && target != nil && t != nil {
+			target.arriving = append(target.arriving, arrival{run, source, t})
+		}
+	}
+}
+
+// reservedEdges returns, for each unfinished move to the entity, the edge that it will bring. On each side of the
+// request that is the source's present edge, unless that edge points here already. So the place counts once, whether
+// the run or an apply makes the move.
+func (e *entityEdit) reservedEdges() []*edgeEdit {
+	var edges []*edgeEdit
+	for _, move := range e.arriving {
+		reserved := &edgeEdit{from: move.source, to: e}
+		for _, edge := range move.source.out {
+			if edge.to != e && isCounted(move.relationshipType, edge.before) {
+				reserved.before = edge.before
+			}
+			if edge.to != e && isCounted(move.relationshipType, edge.after) {
+				reserved.after, reserved.editCause = edge.after, edge.editCause
+			}
+		}
+		edges = append(edges, reserved)
+	}
+	return edges
+}
+
+// withReservedEdges returns the loaded edges into the entity, and those that unfinished moves will bring.
+func (e *entityEdit) withReservedEdges() []*edgeEdit {
+	return append(slices.Clip(e.in), e.reservedEdges()...)
 }

@@ -107,7 +107,7 @@ func (p *planning) remedyForRule(subjects []kinds.Address, culprits []*item) str
 	switch {
 	case p.Patch.recordsInfrastructure():
 		return " " + RuleForceRemedy
-	case len(causes) == 0 || slices.Equal(causes, slices.Compact(subjects)) || p.Run != "":
+	case len(causes) == 0 || slices.Equal(causes, slices.Compact(subjects)) || len(p.Runs) > 0:
 		return ""
 	}
 	return " This follows from the change of " + words.List(causes, 5) + "."

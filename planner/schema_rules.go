@@ -116,12 +116,26 @@ func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 		for i := range definition.Metrics {
 			d.warnOfMetric(&check, definition, i)
 		}
+		warnOfStoredOnly(&check, definition)
 	case *kinds.Action:
 		d.warnOfAction(&check, definition)
 	case *kinds.DriftSource:
 		warnOfCredentials(&check, definition)
 	}
 	return kinds.Findings(check)
+}
+
+func warnOfStoredOnly(check *schemaFindings, t *kinds.EntityType) {
+	warnIf := func(isDeclared bool, key string) {
+		if isDeclared {
+			check.add(kinds.Warningf(kinds.CodeStoredOnly, "Field has no effect",
+				"Terrantula stores the %s of %s, but does not act on it. You can remove it.",
+				words.SnakeCase(key), t.Address()), key)
+		}
+	}
+	warnIf(t.Applier != "", "applier")
+	warnIf(!t.SyncTracked.IsNull(), "syncTracked")
+	warnIf(!t.SyncFreshness.IsNull(), "syncFreshness")
 }
 
 func warnOfCredentials(check *schemaFindings, source *kinds.DriftSource) {

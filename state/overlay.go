@@ -2,24 +2,32 @@ package state
 
 import (
 	"cmp"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
+
+	"terrantula/config/kinds"
 )
 
-// Overlay is a Tx that keeps one batch in memory, over a Reader. It shows the catalog as that batch would leave it,
-// and needs no right to write.
+// Overlay is a Tx that keeps its writes in memory, over a Reader. It shows the catalog as they would leave it,
+// and needs no right to write. A lookup costs no more for the writes that it does not find.
 //
-// It shows the batch's definitions, entities and relationships, through the methods below. The other methods of a
+// It shows the written definitions, entities and relationships, through the methods below. The other methods of a
 // Reader still show what is stored.
 type Overlay struct {
 	Reader
-	batch *Batch
+	// In these three, nil stands for a record that is deleted.
+	definitions map[scopedAddress]*Definition
+	entityByID  map[string]*Entity
+	edgeByID    map[string]*Relationship
 
-	entityByID  map[string]*Entity // nil for a deleted one
-	entityByKey map[scopedEntityKey]*Entity
-	isWritten   map[string]bool // the ids of the relationships that are put or deleted
+	entityByKey map[scopedEntityKey]*Entity // may have entities that a later write has replaced
+	edgesAt     map[edgeEnd][]string        // the ids of the edges that were ever put
+}
+
+type scopedAddress struct {
+	env string
+	kinds.Address
 }
 
 type scopedEntityKey struct {
@@ -27,20 +35,29 @@ type scopedEntityKey struct {
 	EntityKey
 }
 
+// edgeEnd is where some edges of one type leave or arrive. Ids are unique across environments.
+type edgeEnd struct {
+	relationshipType, entityID string
+	incoming                   bool
+}
+
 // NewOverlay returns an Overlay that has not been written to.
 func NewOverlay(stored Reader) *Overlay {
 	return &Overlay{
-		Reader: stored, batch: &Batch{},
-		entityByID: map[string]*Entity{}, entityByKey: map[scopedEntityKey]*Entity{}, isWritten: map[string]bool{},
+		Reader: stored, definitions: map[scopedAddress]*Definition{},
+		entityByID: map[string]*Entity{}, edgeByID: map[string]*Relationship{},
+		entityByKey: map[scopedEntityKey]*Entity{}, edgesAt: map[edgeEnd][]string{},
 	}
 }
 
 // Write implements Tx.
 func (o *Overlay) Write(batch *Batch) error {
-	if !o.batch.IsEmpty() {
-		return errors.New("an overlay takes only one batch")
+	for _, definition := range batch.Definitions.Delete {
+		o.definitions[scopedAddress{definition.Env, definition.Address}] = nil
 	}
-	o.batch = batch
+	for _, definition := range batch.Definitions.Put {
+		o.definitions[scopedAddress{definition.Env, definition.Address}] = definition
+	}
 	for _, entity := range batch.Entities.Delete {
 		o.entityByID[entity.ID] = nil
 	}
@@ -48,8 +65,14 @@ func (o *Overlay) Write(batch *Batch) error {
 		o.entityByID[entity.ID] = entity
 		o.entityByKey[scopedEntityKey{entity.Env, entity.Key()}] = entity
 	}
-	for _, edge := range slices.Concat(batch.Relationships.Delete, batch.Relationships.Put) {
-		o.isWritten[edge.ID] = true
+	for _, edge := range batch.Relationships.Delete {
+		o.edgeByID[edge.ID] = nil
+	}
+	for _, edge := range batch.Relationships.Put {
+		o.edgeByID[edge.ID] = edge
+		for _, end := range []edgeEnd{{edge.Type, edge.FromID, false}, {edge.Type, edge.ToID, true}} {
+			o.edgesAt[end] = append(o.edgesAt[end], edge.ID)
+		}
 	}
 	return nil
 }
@@ -57,14 +80,11 @@ func (o *Overlay) Write(batch *Batch) error {
 // Definitions implements Reader.
 func (o *Overlay) Definitions() ([]*Definition, error) {
 	stored, err := o.Reader.Definitions()
-	order := (*Definition).Compare
-	written := slices.Concat(o.batch.Definitions.Delete, o.batch.Definitions.Put)
-	slices.SortFunc(written, order)
 	all := append(slices.DeleteFunc(stored, func(definition *Definition) bool {
-		_, isWritten := slices.BinarySearchFunc(written, definition, order)
+		_, isWritten := o.definitions[scopedAddress{definition.Env, definition.Address}]
 		return isWritten
-	}), o.batch.Definitions.Put...)
-	slices.SortFunc(all, order)
+	}), selected(o.definitions, func(*Definition) bool { return true })...)
+	slices.SortFunc(all, (*Definition).Compare)
 	return all, err
 }
 
@@ -86,7 +106,10 @@ func (o *Overlay) EntitiesByKey(env string, keys []EntityKey) ([]*Entity, error)
 	entities, err := o.Reader.EntitiesByKey(env, keys)
 	for i, stored := range entities {
 		if stored == nil || o.isReplaced(stored) {
-			entities[i] = copyOf(o.entityByKey[scopedEntityKey{env, keys[i]}])
+			entities[i] = nil
+			if written := o.entityByKey[scopedEntityKey{env, keys[i]}]; written != nil && o.entityByID[written.ID] == written {
+				entities[i] = copyOf(written)
+			}
 		}
 	}
 	return entities, err
@@ -105,7 +128,7 @@ func (o *Overlay) EntitiesByID(ids []string) ([]*Entity, error) {
 
 // Entities implements Reader.
 func (o *Overlay) Entities(query EntityQuery) iter.Seq2[*Entity, error] {
-	written := selected(o.batch.Entities.Put, func(entity *Entity) bool {
+	written := selected(o.entityByID, func(entity *Entity) bool {
 		return entity.Env == query.Env && cmp.Or(query.Type, entity.Type) == entity.Type &&
 			(query.Cell == "" || slices.Contains(entity.Cells, query.Cell)) && entity.Key().Compare(query.After) > 0
 	})
@@ -116,20 +139,23 @@ func (o *Overlay) Entities(query EntityQuery) iter.Seq2[*Entity, error] {
 
 // Relationships implements Reader.
 func (o *Overlay) Relationships(query RelationshipQuery) iter.Seq2[*Relationship, error] {
-	written := selected(o.batch.Relationships.Put, func(edge *Relationship) bool {
+	written := selected(o.edgeByID, func(edge *Relationship) bool {
 		return edge.Env == query.Env && cmp.Or(query.Type, edge.Type) == edge.Type && edge.Key().Compare(query.After) > 0
 	})
 	return merged(o.Reader.Relationships(query), o.isReplacedEdge, written, bySource)
 }
 
-func (o *Overlay) isReplacedEdge(stored *Relationship) bool { return o.isWritten[stored.ID] }
+func (o *Overlay) isReplacedEdge(stored *Relationship) bool {
+	_, isWritten := o.edgeByID[stored.ID]
+	return isWritten
+}
 
 func bySource(a, b *Relationship) int { return a.Key().Compare(b.Key()) }
 
 // RelationshipsFrom implements Reader.
 func (o *Overlay) RelationshipsFrom(env, relationshipType string, entityIDs []string) ([]*Relationship, error) {
 	stored, err := o.Reader.RelationshipsFrom(env, relationshipType, entityIDs)
-	all := o.withWrittenEdges(stored, relationshipType, entityIDs, func(edge *Relationship) string { return edge.FromID })
+	all := o.withWrittenEdges(stored, relationshipType, entityIDs, false)
 	slices.SortFunc(all, bySource)
 	return all, err
 }
@@ -137,26 +163,28 @@ func (o *Overlay) RelationshipsFrom(env, relationshipType string, entityIDs []st
 // RelationshipsInto implements Reader.
 func (o *Overlay) RelationshipsInto(env, relationshipType string, entityIDs []string) ([]*Relationship, error) {
 	stored, err := o.Reader.RelationshipsInto(env, relationshipType, entityIDs)
-	all := o.withWrittenEdges(stored, relationshipType, entityIDs, func(edge *Relationship) string { return edge.ToID })
+	all := o.withWrittenEdges(stored, relationshipType, entityIDs, true)
 	slices.SortFunc(all, func(a, b *Relationship) int { return cmp.Or(strings.Compare(a.ToID, b.ToID), bySource(a, b)) })
 	return all, err
 }
 
-// withWrittenEdges replaces the stored edges at some entities. Ids are unique across environments.
+// withWrittenEdges replaces the stored edges at some entities.
 func (o *Overlay) withWrittenEdges(
-	stored []*Relationship, relationshipType string, entityIDs []string, end func(*Relationship) string,
+	stored []*Relationship, relationshipType string, entityIDs []string, incoming bool,
 ) []*Relationship {
-	sorted := slices.Sorted(slices.Values(entityIDs))
+	written := map[string]*Relationship{}
+	for _, entityID := range entityIDs {
+		for _, id := range o.edgesAt[edgeEnd{relationshipType, entityID, incoming}] {
+			written[id] = o.edgeByID[id]
+		}
+	}
 	return append(slices.DeleteFunc(stored, o.isReplacedEdge),
-		selected(o.batch.Relationships.Put, func(edge *Relationship) bool {
-			_, isAsked := slices.BinarySearch(sorted, end(edge))
-			return isAsked && edge.Type == relationshipType
-		})...)
+		selected(written, func(*Relationship) bool { return true })...)
 }
 
 // CountRelationshipsInto implements Reader.
 func (o *Overlay) CountRelationshipsInto(env, relationshipType string, entityIDs []string) ([]map[string]int, error) {
-	if len(o.isWritten) == 0 {
+	if len(o.edgeByID) == 0 {
 		return o.Reader.CountRelationshipsInto(env, relationshipType, entityIDs)
 	}
 	edges, err := o.RelationshipsInto(env, relationshipType, slices.Compact(slices.Sorted(slices.Values(entityIDs))))
@@ -174,10 +202,10 @@ func (o *Overlay) CountRelationshipsInto(env, relationshipType string, entityIDs
 	return counts, err
 }
 
-// selected returns copies of the records that match.
-func selected[Record any](records []*Record, matches func(*Record) bool) (copies []*Record) {
+// selected returns copies of the written records that match, in no order.
+func selected[Key comparable, Record any](records map[Key]*Record, matches func(*Record) bool) (copies []*Record) {
 	for _, record := range records {
-		if matches(record) {
+		if record != nil && matches(record) {
 			copies = append(copies, copyOf(record))
 		}
 	}

@@ -96,6 +96,7 @@ type Events interface {
 type Actions interface {
 	Actions(ctx context.Context) ([]value.Value, error)
 	RunAction(ctx context.Context, request actions.Request) (Run, error)
+	RunBatch(ctx context.Context, request actions.BatchRequest) (*Batch, error)
 	Runs(ctx context.Context, limit int) ([]Run, error)
 	Run(ctx context.Context, prefix string) (Run, error)
 	SyncRuns(ctx context.Context) ([]Run, error)

@@ -98,7 +98,37 @@ func (l *Local) runScan(ctx context.Context, job drift.Scan, dryRun bool) (*drif
 			return job.Preview(reader, l.stamp(""))
 		})
 	}
-	return write(ctx, l, func(tx state.Tx) (*drift.Report, error) { return job.Apply(tx, l.stamp("")) })
+	report, err := write(ctx, l, func(tx state.Tx) (*drift.Report, error) {
+		report, err := job.Apply(tx, l.stamp(""))
+		if err != nil || len(report.Runs) == 0 {
+			return report, err
+		}
+		return report, l.runner().FinishObserved(tx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return report, l.advanceObserved(ctx, report.Runs)
+}
+
+// advanceObserved polls the runs whose result a scan has seen before the success of their trigger was known, as when
+// nothing has looked at their pull request since its merge. It gives the reports the statuses afterwards.
+func (l *Local) advanceObserved(ctx context.Context, reports []drift.RunReport) error {
+	var ids []string
+	var observed []*drift.RunReport
+	for i := range reports {
+		if reports[i].Observed && reports[i].Status == state.Running {
+			ids, observed = append(ids, reports[i].ID), append(observed, &reports[i])
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	runs, err := l.runner().Advance(ctx, ids...)
+	for i := 0; err == nil && i < len(runs); i++ {
+		observed[i].Status = runs[i].Status
+	}
+	return err
 }
 
 // Events lists drift events, newest first.

@@ -26,13 +26,20 @@ func NewQueryLimits(timeLimit time.Duration, atOnce int) *QueryLimits {
 func WithinLimits[T any](
 	ctx context.Context, l *Local, expressions string, query func(context.Context, Snapshot) (T, error),
 ) (result T, err error) {
-	run := func(s Snapshot) (T, error) { return query(ctx, s) }
-	limits := l.QueryLimits
+	err = l.QueryLimits.run(ctx, expressions, func(ctx context.Context) (err error) {
+		result, err = ReadSnapshot(ctx, l, func(s Snapshot) (T, error) { return query(ctx, s) })
+		return err
+	})
+	return result, err
+}
+
+// run calls work under the limits, which may be nil.
+func (limits *QueryLimits) run(ctx context.Context, expressions string, work func(context.Context) error) (err error) {
 	if limits == nil || expressions == "" {
-		return ReadSnapshot(ctx, l, run)
+		return work(ctx)
 	}
 	if len(expressions) > maxExpressionBytes {
-		return result, kinds.Refuse(kinds.Malformed, "a server's limit for the expressions of one query is 8 KiB")
+		return kinds.Refuse(kinds.Malformed, "a server's limit for the expressions of one query is 8 KiB")
 	}
 	tooSlow := kinds.Refuse(kinds.Invalid, "the query did not end within the server's limit of %s; "+
 		"give an entity type, simplify its expressions, or try again when fewer queries run", limits.time)
@@ -41,12 +48,12 @@ func WithinLimits[T any](
 	select {
 	case limits.slots <- struct{}{}:
 		defer func() { <-limits.slots }()
-		result, err = ReadSnapshot(ctx, l, run)
+		err = work(ctx)
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return result, err
+	return err
 }

@@ -33,9 +33,14 @@ type Run struct {
 	CreatedAt       time.Time       `json:"createdAt"`
 	UpdatedAt       time.Time       `json:"updatedAt"`
 	Deadline        time.Time       `json:"deadline"`
+	Batch           string          `json:"batch,omitzero"` // an id that the runs which were started together share
+	// WaitsForScan says that its trigger has succeeded, and that no scan has seen the result yet.
+	WaitsForScan bool `json:"waitsForScan,omitzero"`
+	// SharedWith names the entities of the other runs that have the same pull request. Only CancelRun sets it.
+	SharedWith []string `json:"sharedWith,omitempty"`
 
-	// The remaining fields say what the run will do if it succeeds. Only RunAction sets them, and Files is then
-	// never nil.
+	// The remaining fields say what the run will do if it succeeds. Only RunAction and RunBatch set them, and
+	// Files is then never nil. If runs share a pull request, the first has all of its files.
 	Plan   *planner.Plan  `json:"plan,omitzero"`
 	Files  []actions.File `json:"files,omitzero"`
 	Digest string         `json:"digest,omitzero"`
@@ -57,11 +62,20 @@ func presentRun(run *state.Run, err error) (Run, error) {
 		Trigger:         run.Trigger.Get("type").Scalar(),
 		Metadata:        run.Metadata.OrEmptyObject(),
 		CreatedAt:       run.CreatedAt, UpdatedAt: run.UpdatedAt, Deadline: run.Deadline,
+		Batch: run.Batch, WaitsForScan: run.WaitsForScan(),
 	}
 	if run.Error != "" {
 		shown.Error = &run.Error
 	}
 	return shown, nil
+}
+
+func presentRuns(stored []*state.Run, err error) ([]Run, error) {
+	runs := make([]Run, len(stored))
+	for i := 0; err == nil && i < len(stored); i++ {
+		runs[i], err = presentRun(stored[i], nil)
+	}
+	return runs, err
 }
 
 func (l *Local) runner() *actions.Runner {
@@ -84,38 +98,52 @@ func (l *Local) Actions(ctx context.Context) ([]value.Value, error) {
 // RunAction previews a run, or starts it and fires its trigger. An invalid request returns an error, and nothing
 // is written or sent. If the trigger fails, the result is a failed run rather than an error.
 func (l *Local) RunAction(ctx context.Context, request actions.Request) (Run, error) {
-	runner := l.runner()
-	var preview *actions.Preview
-	var err error
-	if request.DryRun {
-		preview, err = read(ctx, l, func(reader state.Reader) (*actions.Preview, error) {
-			if err := l.lookUpEvent(reader, &request); err != nil {
-				return nil, err
-			}
-			return runner.Preview(reader, request)
-		})
-	} else {
-		preview, err = write(ctx, l, func(tx state.Tx) (*actions.Preview, error) {
-			if err := l.lookUpEvent(tx, &request); err != nil {
-				return nil, err
-			}
-			return runner.Start(tx, request)
-		})
-	}
+	preview, err := l.start(ctx, request.DryRun, request.Digest, func(reader state.Reader) (*actions.Preview, error) {
+		if err := l.lookUpEvent(reader, &request); err != nil {
+			return nil, err
+		}
+		return l.runner().Preview(reader, request)
+	})
 	if err != nil {
 		return Run{}, err
 	}
-	stored := preview.Run
-	if request.DryRun {
-		stored.Status = Previewed
-	} else {
-		stored, err = runner.Execute(ctx, stored)
+	runs, err := l.execute(ctx, preview, request.DryRun)
+	if err != nil {
+		return Run{}, err
 	}
-	run, err := presentRun(stored, err)
-	run.Plan = preview.Plan
-	run.Files = append([]actions.File{}, preview.Files...)
-	run.Digest = preview.Digest
-	return run, err
+	runs[0].Plan, runs[0].Digest = preview.Plan, preview.Digest
+	return runs[0], nil
+}
+
+// start prepares runs and, unless it is a dry run, stores them in the same transaction.
+func (l *Local) start(
+	ctx context.Context, dryRun bool, digest string, prepare func(state.Reader) (*actions.Preview, error),
+) (*actions.Preview, error) {
+	if dryRun {
+		return read(ctx, l, prepare)
+	}
+	return write(ctx, l, func(tx state.Tx) (*actions.Preview, error) {
+		preview, err := prepare(tx)
+		if err != nil {
+			return nil, err
+		}
+		return preview, l.runner().Start(tx, preview, digest)
+	})
+}
+
+// execute fires the triggers of the runs that start has stored, and returns the runs with their files.
+func (l *Local) execute(ctx context.Context, preview *actions.Preview, dryRun bool) ([]Run, error) {
+	runs, err := presentRuns(preview.Runs, nil)
+	if !dryRun {
+		runs, err = presentRuns(l.runner().Execute(ctx, preview.Runs))
+	}
+	for i := range runs {
+		runs[i].Files = append([]actions.File{}, preview.Files[runs[i].ID]...)
+		if dryRun {
+			runs[i].Status = Previewed
+		}
+	}
+	return runs, err
 }
 
 func (l *Local) lookUpEvent(reader state.Reader, request *actions.Request) error {
@@ -166,28 +194,38 @@ func (l *Local) UnfinishedRuns(ctx context.Context) ([]*state.Run, error) {
 	})
 }
 
-// AdvanceRun takes one run as far as it can go now.
-func (l *Local) AdvanceRun(ctx context.Context, id string) (Run, error) {
-	return presentRun(l.runner().Advance(ctx, id))
+// AdvanceRuns takes runs as far as they can go now.
+func (l *Local) AdvanceRuns(ctx context.Context, runs []*state.Run) ([]Run, error) {
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	return presentRuns(l.runner().Advance(ctx, ids...))
 }
 
 // SyncRuns advances every unfinished run, and returns them.
 func (l *Local) SyncRuns(ctx context.Context) ([]Run, error) {
 	unfinished, err := l.UnfinishedRuns(ctx)
-	runs := make([]Run, len(unfinished))
-	for i := 0; err == nil && i < len(runs); i++ {
-		runs[i], err = l.AdvanceRun(ctx, unfinished[i].ID)
+	if err != nil {
+		return nil, err
 	}
-	return runs, err
+	return l.AdvanceRuns(ctx, unfinished)
 }
 
-// CancelRun stops a run, unless its trigger turns out to have finished.
+// CancelRun stops a run, and those that share its pull request, unless their trigger turns out to have finished.
 func (l *Local) CancelRun(ctx context.Context, prefix string) (Run, error) {
 	run, err := l.Run(ctx, prefix)
 	if err != nil {
 		return Run{}, err
 	}
-	return presentRun(l.runner().Cancel(ctx, run.ID))
+	runs, err := presentRuns(l.runner().Cancel(ctx, run.ID))
+	if err != nil {
+		return Run{}, err
+	}
+	for _, other := range runs[1:] {
+		runs[0].SharedWith = append(runs[0].SharedWith, other.EntityName)
+	}
+	return runs[0], nil
 }
 
 // Callback ends a run with the outcome that its webhook's receiver reports. The caller must have checked the run's

@@ -27,12 +27,17 @@ type Snapshot struct {
 // ReadSnapshot calls query with a snapshot of the backend's environment, which must exist.
 func ReadSnapshot[T any](ctx context.Context, l *Local, query func(Snapshot) (T, error)) (T, error) {
 	return read(ctx, l, func(reader state.Reader) (result T, _ error) {
-		view, err := planner.NewCatalogView(reader, l.Scope.Env)
+		s, err := l.snapshot(reader)
 		if err != nil {
 			return result, err
 		}
-		return query(Snapshot{Reader: reader, View: view, Env: l.Scope.Env, Now: l.now(), local: l})
+		return query(s)
 	})
+}
+
+func (l *Local) snapshot(reader state.Reader) (Snapshot, error) {
+	view, err := planner.NewCatalogView(reader, l.Scope.Env)
+	return Snapshot{Reader: reader, View: view, Env: l.Scope.Env, Now: l.now(), local: l}, err
 }
 
 // RequireDefinition returns a not-found error unless name is "" or the schema has such an item.

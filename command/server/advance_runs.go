@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync"
 
 	"terrantula/command/backend"
+	"terrantula/config/lists"
 	"terrantula/planner/actions"
 	"terrantula/state"
 	"terrantula/state/network"
@@ -14,23 +16,24 @@ import (
 // advanceRuns polls, resumes and times out unfinished runs until ctx ends. Each run has a lease, so two servers
 // never advance the same run at once.
 func (s *Server) advanceRuns(ctx context.Context) {
-	const concurrentRuns = 8
-	slots := make(chan struct{}, concurrentRuns)
+	const concurrentBatches = 8
+	slots := make(chan struct{}, concurrentBatches)
 	var started sync.Map
 	var working sync.WaitGroup
 	defer working.Wait()
 	for ctx.Err() == nil {
-		for catalog, run := range s.dueRuns(ctx) {
+		for catalog, runs := range s.dueRuns(ctx) {
 			if len(slots) == cap(slots) {
 				break
 			}
-			if _, busy := started.LoadOrStore(run.ID, true); busy {
+			key := batchKey(runs[0])
+			if _, busy := started.LoadOrStore(key, true); busy {
 				continue
 			}
 			slots <- struct{}{}
 			working.Go(func() {
-				s.advanceRun(ctx, catalog, run)
-				started.Delete(run.ID)
+				s.advanceBatch(ctx, catalog, runs)
+				started.Delete(key)
 				<-slots
 			})
 		}
@@ -38,20 +41,26 @@ func (s *Server) advanceRuns(ctx context.Context) {
 	}
 }
 
-func (s *Server) advanceRun(ctx context.Context, catalog *backend.Local, run *state.Run) {
-	after, err := catalog.AdvanceRun(ctx, run.ID)
+// batchKey is equal for the runs that are advanced together, because they may share a trigger.
+func batchKey(run *state.Run) string { return cmp.Or(run.Batch, run.ID) }
+
+func (s *Server) advanceBatch(ctx context.Context, catalog *backend.Local, runs []*state.Run) {
+	after, err := catalog.AdvanceRuns(ctx, runs)
 	if err != nil && ctx.Err() == nil {
-		s.Logger.Error("cannot advance a run", "run", run.ID, "error", err)
-	} else if err == nil && after.Status != run.Status {
-		s.Logger.Info("a run has advanced",
-			"project", catalog.Scope.Project.String(), "env", run.Env, "run", run.ID, "status", after.Status)
+		s.Logger.Error("cannot advance a run", "run", runs[0].ID, "error", err)
+	}
+	for i := 0; err == nil && i < len(runs); i++ {
+		if run := runs[i]; after[i].Status != run.Status {
+			s.Logger.Info("a run has advanced",
+				"project", catalog.Scope.Project.String(), "env", run.Env, "run", run.ID, "status", after[i].Status)
+		}
 	}
 }
 
-// dueRuns yields the runs that need attention now. It ignores read errors, because the reconciler already logs a
-// catalog that is down.
-func (s *Server) dueRuns(ctx context.Context) iter.Seq2[*backend.Local, *state.Run] {
-	return func(yield func(*backend.Local, *state.Run) bool) {
+// dueRuns yields the runs that need attention now, a batch at a time. It ignores read errors, because the reconciler
+// already logs a catalog that is down.
+func (s *Server) dueRuns(ctx context.Context) iter.Seq2[*backend.Local, []*state.Run] {
+	return func(yield func(*backend.Local, []*state.Run) bool) {
 		projects, _ := s.Catalog.Store.Projects(ctx)
 		for _, project := range projects {
 			var runs []*state.Run
@@ -59,8 +68,9 @@ func (s *Server) dueRuns(ctx context.Context) iter.Seq2[*backend.Local, *state.R
 				runs, err = reader.UnfinishedRuns()
 				return err
 			})
-			for _, run := range runs {
-				if actions.IsDue(run, s.Catalog.Now()) && !yield(s.systemBackend(project.Key(), run.Env), run) {
+			due := lists.Filter(runs, func(run *state.Run) bool { return actions.IsDue(run, s.Catalog.Now()) })
+			for _, batch := range lists.GroupBy(due, batchKey) {
+				if !yield(s.systemBackend(project.Key(), batch[0].Env), batch) {
 					return
 				}
 			}

@@ -20,6 +20,13 @@ func runAction(c *call, request *actions.Request) (backend.Run, error) {
 	return c.catalog.RunAction(c.ctx, *request)
 }
 
+func runBatch(c *call, request *actions.BatchRequest) (*backend.Batch, error) {
+	if err := c.mayWrite(!request.DryRun); err != nil {
+		return nil, err
+	}
+	return c.catalog.RunBatch(c.ctx, *request)
+}
+
 func listRuns(c *call) ([]backend.Run, error) {
 	return page(c, func(after runPosition, limit int) ([]backend.Run, error) {
 		return c.catalog.RunsAfter(c.ctx, state.RunCursor(after), limit)

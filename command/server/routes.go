@@ -191,6 +191,8 @@ func routes() []route {
 		post("setSecretValue", inEnv+"/secrets/{name}/value", access.SecretsSetValue,
 			"Set a secret's value", setSecret),
 		post("runAction", runs, access.DataWrite, "Preview or start a run of an Action", runAction).allowsDryRun(),
+		post("runBatch", inEnv+"/action-batches", access.DataWrite,
+			"Preview or start a run for each entity that an expression selects", runBatch).allowsDryRun(),
 		get("listRuns", runs, access.DataRead, "List runs, newest first", listRuns).paged(),
 		get("getRun", runs+"/{id}", access.DataRead, "One run", getRun),
 		withoutBody("syncRuns", http.MethodPost, runs+"/sync", access.DataWrite,

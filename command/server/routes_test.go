@@ -74,8 +74,9 @@ var samples = map[string]struct{ who, last, body string }{
 	"GET E/drift-status":               {who: readers}, "GET E/drift-setup": {who: planners},
 
 	"GET E/secrets": {who: planners}, "POST E/secrets/{name}/value": {appliers, "forge-token", `{"value": "x"}`},
-	"POST E/action-runs": {writers, "", `{"action": "SuspendTenant", "entity": "wonka"}`},
-	"GET E/action-runs":  {who: readers}, "GET E/action-runs/{id}": {readers, "RUN", ""},
+	"POST E/action-runs":    {writers, "", `{"action": "SuspendTenant", "entity": "wonka"}`},
+	"POST E/action-batches": {writers, "", `{"action": "SuspendTenant", "where": "name == \"wonka\""}`},
+	"GET E/action-runs":     {who: readers}, "GET E/action-runs/{id}": {readers, "RUN", ""},
 	"POST E/action-runs/sync": {who: writers}, "POST E/action-runs/{id}/cancel": {writers, "RUN", ""},
 	"POST E/action-runs/{id}/callback": {"run", "RUN", `{"status": "succeeded"}`},
 

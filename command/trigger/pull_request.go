@@ -22,17 +22,18 @@ import (
 type pullRequest struct{ proposal *forge.Proposal }
 
 func newPullRequest(n Network, f *actions.Fields) (actions.Trigger, error) {
+	runID := cmp.Or(f.Run.FirstRun, f.Run.ID)
 	proposal := &forge.Proposal{
 		Forge:     cmp.Or(f.Text("forge", actions.InLine), forge.GitHub),
 		APIURL:    f.Text("apiUrl", actions.InURL),
 		Repo:      f.Text("repo", actions.InPath),
 		Base:      f.Text("base", actions.InLine),
-		Branch:    cmp.Or(f.Text("branch", actions.InLine), "terrantula/"+f.Run.ID),
+		Branch:    cmp.Or(f.Text("branch", actions.InLine), "terrantula/"+runID),
 		Title:     cmp.Or(f.Text("title", actions.InLine), strings.TrimSpace(f.Run.Action+" "+f.Run.EntityName)),
 		Body:      f.Text("body", actions.InMarkdown),
 		Token:     f.Text("auth.token", actions.InLine),
 		Files:     renderFiles(f),
-		RunID:     f.Run.ID,
+		RunID:     runID,
 		Transport: n.Transport,
 	}
 	if err := proposal.Check(); err != nil {

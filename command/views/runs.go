@@ -53,6 +53,12 @@ func (t *Text) Preview(run backend.Run, env string) {
 	if len(run.Plan.Changes) > 0 {
 		t.changes(run.Plan.Changes, PlanOptions{Env: env}, willBe)
 	}
+	t.proposedFiles(run)
+	t.Linef("%s %s, once its %s trigger succeeds.",
+		t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
+}
+
+func (t *Text) proposedFiles(run backend.Run) {
 	for _, file := range run.Files {
 		t.Linef("  %s will be proposed", t.paint(bold, "# "+words.Visible(file.Path)))
 		for line := range strings.Lines(file.Content) {
@@ -60,14 +66,15 @@ func (t *Text) Preview(run backend.Run, env string) {
 		}
 		t.Linef("")
 	}
-	t.Linef("%s %s, once its %s trigger succeeds.",
-		t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
 }
 
-// runNote returns a run's error or, if it has none, its URL.
+// runNote returns a run's error or, if it has none, what it waits for or its URL.
 func runNote(run backend.Run) string {
 	if run.Error != nil {
 		return *run.Error
+	}
+	if run.WaitsForScan {
+		return "waits for a scan to see its result"
 	}
 	return run.Metadata.Get("url").Scalar()
 }
@@ -81,7 +88,19 @@ func (t *Text) RunOutcome(run backend.Run, commands Commands) {
 		line += " (" + words.Visible(note) + ")"
 	}
 	t.Linef("%s", line)
-	if run.Status == state.Pending || run.Status == state.Running {
+	if len(run.SharedWith) > 0 {
+		t.Linef("The same goes for %s with the same pull request: %s",
+			words.Count(len(run.SharedWith), "other run"), words.Visible(words.List(run.SharedWith, maxListed)))
+	}
+	t.howRunEnds(run, commands)
+}
+
+func (t *Text) howRunEnds(run backend.Run, commands Commands) {
+	switch {
+	case run.WaitsForScan:
+		t.Linef("Once Terraform has made the change, a server's next scan ends the run, and so does %s",
+			commands.Line("drift scan"))
+	case run.Status == state.Pending || run.Status == state.Running:
 		t.Linef("A server polls the run until it ends. Without a server, use %s", commands.Line("runs sync"))
 	}
 }
@@ -107,6 +126,10 @@ func (t *Text) Run(run backend.Run) {
 	field("Run", run.ID)
 	field("Action", run.Action+" on "+kinds.EntityAddress(run.EntityType, run.EntityName).String())
 	field("Status", string(run.Status)+" since "+timestamp(run.UpdatedAt))
+	if run.WaitsForScan {
+		field("Waits for", "a scan that sees its result")
+	}
+	field("Batch", run.Batch)
 	field("Started", timestamp(run.CreatedAt)+" by "+run.Actor)
 	field("Deadline", timestamp(run.Deadline))
 	for name, val := range run.Parameters.Members() {

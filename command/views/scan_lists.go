@@ -3,12 +3,14 @@ package views
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/lists"
 	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/drift/mapping"
+	"terrantula/state"
 )
 
 // maxNoted is how many entries the text shows of a list that may need no action, and that every scan repeats.
@@ -72,7 +74,7 @@ func (s Scan) lists() []scanList {
 	}
 	all := []scanList{
 		s.missingList(renamed), s.vanishedList(), s.unmanagedList(renamed), s.renamedList(), s.unwatchedList(),
-		s.skippedList(), s.untrackedList(), s.unobservedList(),
+		s.skippedList(), s.untrackedList(), s.unobservedList(), s.runList(),
 	}
 	return lists.Filter(all, func(list scanList) bool { return list.count > 0 })
 }
@@ -195,4 +197,37 @@ func (s Scan) unobservedList() scanList {
 		entry: func(i int) string { return s.Unobserved[i].Address.String() + "  " + s.Unobserved[i].FieldPath },
 		steps: []step{{purpose: `If Terraform has them, check the map's "where" and "name".`}},
 	}
+}
+
+func (s Scan) runList() scanList {
+	list := scanList{
+		title: "Runs of Actions (what they are changing is not drift)", noun: "run", mark: changed,
+		count: len(s.Runs), limit: maxListed,
+		entry: func(i int) string {
+			run := s.Runs[i]
+			return run.Address.String() + ": run " + words.ShortID(run.ID) + " of " + run.Action + " " + runNews(run)
+		},
+	}
+	if !s.DryRun && slices.ContainsFunc(s.Runs, func(run drift.RunReport) bool {
+		return run.Status == state.Failed || run.Observed && run.Status != state.Succeeded
+	}) {
+		list.steps = []step{{purpose: "To see why a run has not succeeded:", command: s.Commands.Line("runs list")}}
+	}
+	return list
+}
+
+func runNews(run drift.RunReport) string {
+	switch {
+	case run.Status == state.Succeeded || run.Status == state.Failed:
+		return "has " + string(run.Status)
+	case run.Status == state.Cancelled:
+		return "was cancelled"
+	case run.Observed:
+		return "has its result, and ends once its trigger has succeeded"
+	case len(run.Unseen) > 0:
+		return "waits for " + strings.Join(run.Unseen, ", ")
+	case len(run.Changing) > 0:
+		return "is changing " + strings.Join(run.Changing, ", ")
+	}
+	return "is under way"
 }

@@ -20,6 +20,9 @@ type Action struct {
 	} `json:"associatedWith"`
 	Timeout         int           `json:"timeout"` // minutes
 	Parameters      Properties    `json:"parameters,omitempty"`
+	When            string        `json:"when,omitzero"`     // HCL source text, over the entity
+	Bindings        value.Value   `json:"bindings,omitzero"` // the values that When uses, under "var" and "local"
+	CompleteWhen    string        `json:"completeWhen,omitzero"`
 	Conditions      []Condition   `json:"conditions,omitempty"`
 	Recommendations []value.Value `json:"recommendations,omitempty"`
 	Operation       value.Value   `json:"operation"`
@@ -34,6 +37,21 @@ const (
 	InstanceScope   = "instance"
 )
 
+// The operations of an Action.
+const (
+	CreateEntity     = "create-entity"
+	TransitionEntity = "transition-entity"
+	UpdateEntity     = "update-entity"
+	DeleteEntity     = "delete-entity"
+	MoveRelationship = "move-relationship"
+)
+
+// The values of an Action's CompleteWhen. The first is the default.
+const (
+	CompleteWhenTriggered = "triggered"
+	CompleteWhenObserved  = "observed"
+)
+
 // Condition must hold for an Action to run.
 type Condition struct {
 	Field    string      `json:"field"`
@@ -44,12 +62,13 @@ type Condition struct {
 // The keys that a run understands. Those of a trigger are in TriggerTypes.
 var (
 	operationKeys = map[string][]string{
-		"create-entity": {
+		CreateEntity: {
 			"type", "onTrigger", "onSuccess", "onFailure", "name", "properties", "createRelationship",
 		},
-		"transition-entity": {"type", "onTrigger", "onSuccess", "onFailure"},
-		"update-entity":     {"type", "onTrigger", "onSuccess", "onFailure", "properties"},
-		"delete-entity":     {"type", "onTrigger", "onFailure"},
+		TransitionEntity: {"type", "onTrigger", "onSuccess", "onFailure"},
+		UpdateEntity:     {"type", "onTrigger", "onSuccess", "onFailure", "properties"},
+		DeleteEntity:     {"type", "onTrigger", "onFailure"},
+		MoveRelationship: {"type", "onTrigger", "onSuccess", "onFailure", "relationshipType", "to"},
 	}
 	relationshipKeys   = []string{"relationshipType", "to", "properties", "onTrigger", "onSuccess"}
 	recommendationKeys = []string{"name", "cell", "sortBy", "order", "where"}
@@ -60,6 +79,17 @@ func (a *Action) Address() Address { return Named(KindAction, a.Name) }
 
 // Wire implements Item.
 func (a *Action) Wire() value.Value { return wireOf(a) }
+
+// OperationType returns the type of the Action's operation.
+func (a *Action) OperationType() string { return a.Operation.Get("type").Scalar() }
+
+// MovedType returns the name of the relationship type whose edge the Action moves, or "".
+func (a *Action) MovedType() string {
+	if a.OperationType() != MoveRelationship {
+		return ""
+	}
+	return a.Operation.Get("relationshipType").Scalar()
+}
 
 // References implements Definition.
 func (a *Action) References() []Reference {
@@ -74,7 +104,11 @@ func (a *Action) References() []Reference {
 		references = append(references,
 			referenceTo(KindRelationshipType, name, "operation", "createRelationship", "relationshipType"))
 	}
-	for path, pointer := range Placeholders(a.Wire()) {
+	if name := a.MovedType(); name != "" {
+		references = append(references, referenceTo(KindRelationshipType, name, "operation", "relationshipType"))
+	}
+	templates := a.Wire().With("when", value.Value{}).With("bindings", value.Value{})
+	for path, pointer := range Placeholders(templates) {
 		if name, ok := strings.CutPrefix(path, "secrets."); ok && !strings.HasPrefix(pointer, "/description") {
 			references = append(references, Reference{Named(KindSecret, name), pointer})
 		}
@@ -96,7 +130,7 @@ func (a *Action) WhyNotRunnable() Findings {
 			}
 		}
 	}
-	if known, ok := operationKeys[a.Operation.Get("type").Scalar()]; ok {
+	if known, ok := operationKeys[a.OperationType()]; ok {
 		checkKeys(a.Operation, known, "operation")
 	} else {
 		warn("the operation "+value.Brief(a.Operation.Get("type")), "", "operation")
@@ -126,12 +160,18 @@ func decodeAction(f *fields) Item {
 		Parameters:   f.properties("parameters", "parameter"),
 		EnvOverrides: f.typed("envOverrides", value.CollectionType(value.MapOf, value.Type{Base: value.MapOf})),
 		DependsOn:    f.value("dependsOn"),
+		When:         f.text("when"),
+		Bindings:     f.bindings(),
+		CompleteWhen: f.oneOf("completeWhen", CompleteWhenTriggered, CompleteWhenObserved),
 	}
 	f.required().nested("operation", "operation", func(f *fields) { a.Operation = f.operation() })
 	f.required().nested("trigger", "trigger", func(f *fields) { a.Trigger = f.trigger(a.EnvOverrides) })
 	scope := InstanceScope
-	if a.Operation.Get("type").Scalar() == "create-entity" {
+	if a.OperationType() == CreateEntity {
 		scope = CollectionScope
+		if a.When != "" {
+			f.invalid("when", `An Action that creates its entity has none for "when" to read. Use a condition instead.`)
+		}
 	}
 	f.required().nested("associatedWith", "action", func(f *fields) {
 		a.AssociatedWith.EntityType = f.name("entityType")
@@ -169,7 +209,7 @@ func (f *fields) condition() Condition {
 }
 
 func (f *fields) operation() value.Value {
-	if f.name("type") == "create-entity" {
+	if f.name("type") == CreateEntity {
 		f.required().text("name")
 	}
 	for _, key := range []string{"onTrigger", "onSuccess", "onFailure"} {

@@ -75,6 +75,8 @@ const (
 	CodeLocationCredentials  Code = "location-credentials"
 	CodeSchemaDependsOnEnv   Code = "schema-depends-on-env"
 	CodeTotalsRow            Code = "totals-row"
+	CodeTextComparedAsNumber Code = "text-compared-as-number"
+	CodeStoredOnly           Code = "stored-only"
 )
 
 // Findings of a drift scan, an import or a write-back.
@@ -108,5 +110,5 @@ var FailOnCodes = []Code{
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
-	CodeSchemaDependsOnEnv, CodeTotalsRow,
+	CodeSchemaDependsOnEnv, CodeTotalsRow, CodeTextComparedAsNumber, CodeStoredOnly,
 }

@@ -35,10 +35,13 @@ func (r *Runner) Callback(ctx context.Context, id string, status state.RunStatus
 			return nil
 		case run.IsFinished():
 			return kinds.Refuse(kinds.Conflict, "the run has already ended as %s", run.Status)
+		case status == state.Succeeded && isUnobserved(run):
+			r.startWaiting(run)
+			return save(tx, run)
 		}
 		// A receiver may quote the secrets that it was sent. Redact before clipping, which could leave half of
 		// one.
-		return r.finish(tx, run, status, words.Clip(redact(reason, r.secretsSent(tx, run)), maxReason))
+		return r.finish(tx, []ending{{run, status, words.Clip(redact(reason, r.secretsSent(tx, run)), maxReason)}})
 	})
 }
 

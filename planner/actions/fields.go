@@ -92,3 +92,6 @@ func uses(template value.Value, path string) bool {
 	}
 	return false
 }
+
+// MarkdownText escapes a rendered text as InMarkdown escapes a value.
+func MarkdownText(text string) string { return markdownEscaper.Replace(text) }

@@ -2,9 +2,8 @@ package actions
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -13,15 +12,9 @@ import (
 	"terrantula/state"
 )
 
-const (
-	createEntity = "create-entity"
-	updateEntity = "update-entity"
-	deleteEntity = "delete-entity"
-)
-
 // planOperation renders the operation, and writes its defaults into it.
-func (p *preparation) planOperation(Request) error {
-	operation, err := p.renderPart("operation", p.action.Operation)
+func (d *draftRun) planOperation() error {
+	operation, err := d.renderPart("operation", d.operationTemplate())
 	if err != nil {
 		return err
 	}
@@ -30,16 +23,56 @@ func (p *preparation) planOperation(Request) error {
 			operation = operation.With(key, value.Text(fallback))
 		}
 	}
-	t := p.view.EntityType(p.run.EntityType)
-	if operation.Get("type").Scalar() == createEntity {
+	t := d.view.EntityType(d.run.EntityType)
+	if operation.Get("type").Scalar() == kinds.CreateEntity {
 		setDefault("onTrigger", t.Initial())
 		setDefault("onFailure", kinds.StateFailed)
-		operation, err = p.planCreation(operation)
+		operation, err = d.planCreation(operation)
 	} else if !operation.Get("onTrigger").IsNull() {
-		setDefault("onFailure", p.values.Get("entity").Get("state").Scalar())
+		setDefault("onFailure", d.values.Get("entity").Get("state").Scalar())
 	}
-	p.run.Operation = operation
+	if d.action.MovedType() != "" {
+		err = d.planMove(operation.Get("to"))
+	}
+	d.run.Operation = operation
 	return cmp.Or(err, checkStates(t, operation))
+}
+
+// operationTemplate returns the operation without the properties that are just a parameter which was not given.
+func (d *draftRun) operationTemplate() value.Value {
+	withoutOmitted := func(part value.Value) value.Value {
+		properties := part.Get("properties")
+		for name, template := range part.Get("properties").Members() {
+			path, _ := kinds.LonePlaceholder(template.Scalar())
+			parameter, isParameter := strings.CutPrefix(path, "parameters.")
+			if isParameter && d.action.Parameters.Find(parameter) != nil && d.parameters.Get(parameter).IsNull() {
+				properties = properties.With(name, value.Value{})
+				part = part.With("properties", properties)
+			}
+		}
+		return part
+	}
+	operation := withoutOmitted(d.action.Operation)
+	return operation.With("createRelationship", withoutOmitted(operation.Get("createRelationship")))
+}
+
+func (d *draftRun) planMove(to value.Value) error {
+	t, name := d.view.RelationshipType(d.action.MovedType()), to.Scalar()
+	if d.targets[name] == nil {
+		found, err := planner.FindEntities(d.reader, d.Env, t.To, name)
+		if err != nil || len(found) == 0 {
+			return cmp.Or(err, kinds.Refuse(kinds.Invalid, "environment %s has no entity %s of type %s to move to",
+				words.Quote(d.Env), value.Brief(to), words.Quote(t.To)))
+		}
+		d.targets[name] = found[0]
+	}
+	target := d.targets[name]
+	if target.ID == d.presentEdge().ToID {
+		return kinds.Refuse(kinds.Invalid, "the relationship %s of %s points to %s already",
+			words.Quote(t.Name), d.subject.Address(), target.Address())
+	}
+	d.run.Move = &state.RunMove{Type: t.Name, ToID: target.ID}
+	return nil
 }
 
 func checkStates(t kinds.Modeled, operation value.Value) error {
@@ -52,23 +85,23 @@ func checkStates(t kinds.Modeled, operation value.Value) error {
 	return nil
 }
 
-func (p *preparation) planCreation(operation value.Value) (value.Value, error) {
-	p.run.EntityName = operation.Get("name").Scalar()
-	if err := kinds.CheckName(p.run.EntityName); err != nil {
+func (d *draftRun) planCreation(operation value.Value) (value.Value, error) {
+	d.run.EntityName = operation.Get("name").Scalar()
+	if err := kinds.CheckName(d.run.EntityName); err != nil {
 		return operation, kinds.Refuse(kinds.Invalid,
 			"%s cannot name an entity: %s", value.Brief(operation.Get("name")), err)
 	}
 	if operation.Size() > kinds.MaxItemBytes {
 		return operation, kinds.Refuse(kinds.Invalid, "the limit for one item is 1 MiB")
 	}
-	found, err := p.reader.EntitiesByKey(p.Env, []state.EntityKey{{Type: p.run.EntityType, Name: p.run.EntityName}})
+	found, err := d.reader.EntitiesByKey(d.Env, []state.EntityKey{{Type: d.run.EntityType, Name: d.run.EntityName}})
 	if err == nil && found[0] != nil {
-		err = cmp.Or(p.claim(found[0]), p.checkLeftByFailure(found[0], operation))
+		err = cmp.Or(d.claim(found[0]), d.checkLeftByFailure(found[0], operation))
 		operation = withoutLeftovers(operation, found[0])
 	}
 	if edge := operation.Get("createRelationship"); err == nil && !edge.IsNull() {
-		t := p.view.RelationshipType(edge.Get("relationshipType").Scalar())
-		p.run.Edge = &state.RunEdge{
+		t := d.view.RelationshipType(edge.Get("relationshipType").Scalar())
+		d.run.Edge = &state.RunEdge{
 			Type:      t.Name,
 			OnTrigger: cmp.Or(edge.Get("onTrigger").Scalar(), t.Initial()),
 			OnSuccess: cmp.Or(edge.Get("onSuccess").Scalar(), t.Initial()),
@@ -97,94 +130,16 @@ func withoutLeftovers(operation value.Value, entity *state.Entity) value.Value {
 // checkLeftByFailure refuses to create an entity that exists, unless a failed creation left it behind and
 // nothing else has set its state since. If that run has been compacted away, the entity's state must be the
 // operation's onFailure.
-func (p *preparation) checkLeftByFailure(entity *state.Entity, operation value.Value) error {
+func (d *draftRun) checkLeftByFailure(entity *state.Entity, operation value.Value) error {
 	mark := entity.Provenance[state.LifecycleKey]
 	if entity.Provenance[state.ExistenceKey].By == state.ByAction && mark.By == state.ByAction {
-		last, err := p.reader.RunsByPrefix(p.Env, mark.Ref, 1)
+		last, err := d.reader.RunsByPrefix(d.Env, mark.Ref, 1)
 		failed := len(last) == 1 && last[0].Status != state.Succeeded &&
-			last[0].Operation.Get("type").Scalar() == createEntity
+			last[0].OperationType() == kinds.CreateEntity
 		compacted := len(last) == 0 && entity.State == operation.Get("onFailure").Scalar()
 		if err != nil || failed || compacted {
 			return err
 		}
 	}
 	return kinds.Refuse(kinds.Conflict, "%s already exists", entity.Address())
-}
-
-// effect returns the changes that a run makes to the catalog when it reaches a status. For a run that has not
-// started, the effect of success also includes the changes made at the start, which is what a preview shows.
-func (r *Runner) effect(run *state.Run, status state.RunStatus) planner.Input {
-	input := planner.Input{
-		Request: &kinds.Request{Atomic: true}, Project: r.Project, Env: run.Env,
-		Run: run.ID, DestroyCause: planner.Requested, RulesOnlyWarn: true,
-		Patch: &planner.Patch{By: state.ByAction, Ref: func(kinds.Address, string) string { return run.ID }},
-	}
-	operation := run.Operation
-	starting := run.Status == state.Pending && run.Lease.IsZero()
-	entity := &kinds.Entity{Type: run.EntityType, Name: run.EntityName}
-	kind := operation.Get("type").Scalar()
-	succeeded := status == state.Succeeded
-	switch {
-	case succeeded && kind == deleteEntity:
-		input.Destroy = []kinds.Address{entity.Address()}
-		return input
-	case succeeded && starting:
-		entity.State = cmp.Or(operation.Get("onSuccess").Scalar(), operation.Get("onTrigger").Scalar())
-	case succeeded:
-		entity.State = operation.Get("onSuccess").Scalar()
-	case status == state.Pending:
-		entity.State = operation.Get("onTrigger").Scalar()
-	default:
-		entity.State = operation.Get("onFailure").Scalar()
-	}
-	if kind == createEntity && starting || kind == updateEntity && succeeded {
-		entity.Properties = operation.Get("properties")
-	}
-	input.Items = []kinds.Declaration{{Item: entity}}
-	if run.Edge != nil {
-		addEdgeEffect(&input, run, status, starting)
-	}
-	return input
-}
-
-// planSuccess plans all that a run writes if it succeeds. Only this plan is judged by the rules: if one could refuse a
-// later write, the run would never end.
-func (p *preparation) planSuccess() (*planner.Plan, error) {
-	input := p.effect(p.run, state.Succeeded)
-	input.RulesOnlyWarn = false
-	return planner.Preview(p.reader, input)
-}
-
-func addEdgeEffect(input *planner.Input, run *state.Run, status state.RunStatus, starting bool) {
-	template := run.Operation.Get("createRelationship")
-	edge := &kinds.Relationship{
-		Type:     run.Edge.Type,
-		From:     run.EntityName,
-		FromType: run.EntityType,
-		To:       template.Get("to").Scalar(),
-		State:    run.Edge.OnSuccess,
-	}
-	if starting {
-		edge.Properties = template.Get("properties")
-	} else {
-		edge.To = run.Edge.ToName
-	}
-	switch status {
-	case state.Pending:
-		edge.State = run.Edge.OnTrigger
-	case state.Failed, state.Cancelled:
-		input.Destroy = []kinds.Address{edge.Address()}
-		return
-	}
-	input.Items = append(input.Items, kinds.Declaration{Item: edge})
-}
-
-// digestOf hashes everything that a preview shows, and the trigger, which says where the run sends it.
-func digestOf(plan *planner.Plan, run *state.Run, files []File) string {
-	var places []string
-	for _, chosen := range run.Scope.Get("recommendations").Members() {
-		places = append(places, chosen.Get("id").Scalar())
-	}
-	content := fmt.Appendf(nil, "%s %s %q %q", plan.Digest(), run.Trigger, places, files)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(content))
 }

@@ -2,10 +2,10 @@ package actions
 
 import (
 	"cmp"
-	"net/url"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -29,110 +29,96 @@ type Request struct {
 	Event value.Value `json:"-"`
 }
 
-// Preview is a run before it has started: where it goes, and what it does if it succeeds.
+// Preview is one run, or a batch, before it has started: where the runs go, and what they do if they succeed.
 type Preview struct {
-	Run    *state.Run
-	Plan   *planner.Plan
-	Files  []File
+	Runs []*state.Run
+	Plan *planner.Plan
+	// Files has the files of each trigger that writes any, by the id of its first run.
+	Files  map[string][]File
 	Digest string
+
+	BatchID string
+	LeftOut []LeftOut
 }
 
-// preparation plans a run from one snapshot of the catalog. It writes nothing.
+// preparation plans runs of one Action from one snapshot of the catalog. It writes nothing.
 type preparation struct {
 	*Runner
-	scope
-	reader state.Reader
-	view   *planner.CatalogView
-	action *kinds.Action
-	run    *state.Run
-	trials int // how many placements have been judged by the rules
+	reader     state.Reader
+	view       *planner.CatalogView
+	stamp      planner.Stamp
+	action     *kinds.Action
+	id         string      // of the one run, or of the batch
+	parameters value.Value // validated
+	unfinished []*state.Run
+	busy       map[string]*state.Run // the unfinished runs, by the id of their entity
+	placer     *placer               // nil if the Action recommends nothing
+
+	presentEdges map[string]*state.Relationship // those that the runs move, by the id of their entity
+	targets      map[string]*state.Entity       // caches the targets of moves, by the text that names them
+	runs         []*state.Run                   // those that are planned so far
 }
 
-// prepare finds everything that could stop a run before anything is written or sent.
-func (r *Runner) prepare(reader state.Reader, request Request, stamp planner.Stamp) (*Preview, error) {
-	p := &preparation{Runner: r, reader: reader}
-	if err := p.begin(request, stamp); err != nil {
-		return nil, err
-	}
-	for _, step := range []func(Request) error{p.findSubject, p.setParameters, p.recommend, p.planOperation} {
-		if err := step(request); err != nil {
-			return nil, err
-		}
-	}
-	p.run.Scope = p.values
-	trigger, err := r.trigger(reader, p.run)
+// Preview returns what a run would do. It finds everything that could stop it before anything is written or sent.
+func (r *Runner) Preview(reader state.Reader, request Request) (*Preview, error) {
+	p, err := r.newPreparation(reader, request.Action, request.ID)
 	if err != nil {
 		return nil, err
 	}
-	var files []File
-	if writer, ok := trigger.(FileWriter); ok {
-		files = writer.Files()
+	if err := p.checkUnused(p.id); err != nil {
+		return nil, err
 	}
-	plan, err := p.planSuccess()
+	d, err := p.newDraftRun(p.id)
 	if err != nil {
 		return nil, err
-	} else if plan.HasErrors() {
-		return nil, kinds.Refuse(kinds.Invalid, "%s cannot run. %s", p.action.Address(), plan.Findings)
 	}
-	return &Preview{p.run, plan, files, digestOf(plan, p.run, files)}, nil
+	d.values = d.values.With("drift", request.Event)
+	if err := d.findSubject(request); err != nil {
+		return nil, err
+	}
+	if err := p.setParameters(request.Parameters); err != nil {
+		return nil, err
+	}
+	if err := d.plan(); err != nil {
+		return nil, err
+	}
+	return p.preview()
 }
 
-func (p *preparation) begin(request Request, stamp planner.Stamp) (err error) {
-	p.view, err = planner.NewCatalogView(p.reader, p.Env)
+func (r *Runner) newPreparation(reader state.Reader, actionName, id string) (*preparation, error) {
+	view, err := planner.NewCatalogView(reader, r.Env)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	name := value.Normalize(request.Action)
-	names := p.view.Names(kinds.KindAction)
+	name := value.Normalize(actionName)
+	names := view.Names(kinds.KindAction)
 	if !slices.Contains(names, name) {
-		return kinds.Refuse(kinds.NotFound,
+		return nil, kinds.Refuse(kinds.NotFound,
 			"the project has no action %s.%s", value.Brief(value.Text(name)), words.Choices(name, names))
 	}
-	p.action = p.view.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action)
-	if unrunnable := p.view.WhyNotRunnable(p.action); len(unrunnable) > 0 {
+	p := &preparation{
+		Runner: r, reader: reader, view: view, stamp: r.Stamp(""),
+		action: view.Definitions(kinds.KindAction)[slices.Index(names, name)].(*kinds.Action),
+		busy:   map[string]*state.Run{}, targets: map[string]*state.Entity{},
+	}
+	if unrunnable := view.WhyNotRunnable(p.action); len(unrunnable) > 0 {
 		reason := strings.Replace(unrunnable[0].Detail, "will be refused", "is refused", 1)
-		return kinds.Refuse(kinds.Invalid, "%s", reason)
+		return nil, kinds.Refuse(kinds.Invalid, "%s", reason)
 	}
-	id := cmp.Or(request.ID, stamp.NewID())
-	if !planner.IsID(id) {
-		return kinds.Refuse(kinds.Malformed, "a run's id must be a UUID in lower case")
+	p.id = cmp.Or(id, p.stamp.NewID())
+	if !planner.IsID(p.id) {
+		return nil, kinds.Refuse(kinds.Malformed, "a run's id must be a UUID in lower case")
 	}
-	if err := p.checkUnused(id); err != nil {
-		return err
+	p.unfinished, err = unfinishedRuns(reader, r.Env)
+	for _, run := range p.unfinished {
+		p.busy[run.EntityID] = run
 	}
-	trigger := p.action.Trigger
-	for key, v := range p.action.EnvOverrides.Get(p.Env).Members() {
-		trigger = trigger.With(key, v)
-	}
-	p.run = &state.Run{
-		ID:         id,
-		Env:        p.Env,
-		Action:     name,
-		Status:     state.Pending,
-		Actor:      stamp.Actor,
-		EntityType: p.action.AssociatedWith.EntityType,
-		Trigger:    trigger,
-		CreatedAt:  stamp.Now,
-		UpdatedAt:  stamp.Now,
-		Deadline:   stamp.Now.Add(time.Duration(min(p.action.Timeout, maxTimeoutMinutes)) * time.Minute),
-	}
-	run := value.Object().With("id", value.Text(id))
-	if p.PublicURL != "" {
-		callback, err := url.JoinPath(p.PublicURL,
-			p.Project.Org, p.Project.Name, "envs", p.Env, "action-runs", id, "callback")
-		if err != nil {
-			return kinds.Refuse(kinds.Invalid, "the server's public address is not a URL")
-		}
-		run = run.With("callbackUrl", value.Text(callback))
-	} else if uses(trigger, "run.callbackUrl") {
-		return kinds.Refuse(kinds.Invalid, "%s waits for a callback, which needs a server; run it through one, "+
-			"or set TERRANTULA_PUBLIC_URL to the address of one that shares this catalog", p.action.Address())
-	}
-	p.values = value.Object().With("run", run).With("drift", request.Event)
-	return nil
+	return p, err
 }
 
-const maxTimeoutMinutes = 100 * 365 * 24 * 60 // a limit that keeps time.Duration from overflowing
+func unfinishedRuns(reader state.Reader, env string) ([]*state.Run, error) {
+	return state.Collect(reader.Runs(state.RunQuery{Env: env, Unfinished: true}))
+}
 
 // checkUnused refuses an id that a run in any environment has, since ids are unique in the whole project.
 func (p *preparation) checkUnused(id string) error {
@@ -152,83 +138,45 @@ func (p *preparation) checkUnused(id string) error {
 	return nil
 }
 
-func (p *preparation) findSubject(request Request) error {
-	isInstance := p.action.AssociatedWith.Scope == kinds.InstanceScope
-	drifted := request.Event.Get("entityId").Scalar()
-	name := cmp.Or(request.Entity, drifted)
-	switch {
-	case !isInstance && request.Entity != "":
-		return kinds.Refuse(kinds.Invalid, "%s is for the collection, so it takes no entity", p.action.Address())
-	case !isInstance:
-		return nil
-	case name == "":
-		return kinds.Refuse(kinds.Invalid,
-			"%s runs on one %s; say which entity", p.action.Address(), words.Quote(p.run.EntityType))
-	}
-	found, err := planner.FindEntities(p.reader, p.Env, p.run.EntityType, name)
-	if err != nil || len(found) == 0 {
-		shown := cmp.Or(request.Entity, request.Event.Get("entityName").Scalar())
-		return cmp.Or(err, kinds.Refuse(kinds.NotFound, "environment %s has no entity %s of type %s",
-			words.Quote(p.Env), value.Brief(value.Text(shown)), words.Quote(p.run.EntityType)))
-	}
-	if drifted != "" && drifted != found[0].ID {
-		return kinds.Refuse(kinds.Invalid, "the drift event is not about %s", found[0].Address())
-	}
-	metrics, err := p.view.Metrics(found)
-	entity := found[0].Item().Wire().With("id", value.Text(found[0].ID)).With("metrics", metrics[0])
-	p.values = p.values.With("entity", entity)
-	return cmp.Or(err, p.claim(found[0]))
-}
-
-// claim makes an entity the run's subject, unless an unfinished run is working on it.
-func (p *preparation) claim(entity *state.Entity) error {
-	for other, err := range p.reader.Runs(state.RunQuery{Env: p.Env, Unfinished: true}) {
-		if err != nil {
-			return err
-		} else if other.EntityID == entity.ID {
-			return kinds.Refuse(kinds.Conflict,
-				`%s is busy with run %s of %s; wait for it, or stop it with "terrantula runs cancel"`,
-				entity.Address(), other.ID, words.Quote(other.Action))
-		}
-	}
-	p.run.EntityID, p.run.EntityName = entity.ID, entity.Name
-	return nil
-}
-
-func (p *preparation) setParameters(request Request) error {
-	if shape := request.Parameters.Shape(); shape != value.ObjectShape && shape != value.NullShape {
+func (p *preparation) setParameters(given value.Value) (err error) {
+	if shape := given.Shape(); shape != value.ObjectShape && shape != value.NullShape {
 		return kinds.Refuse(kinds.Malformed, "the parameters must be an object, not %s", shape)
 	}
-	parameters, err := validateParameters(p.action, request.Parameters)
-	p.values = p.values.With("parameters", parameters)
+	p.parameters, err = validateParameters(p.action, given)
 	return err
 }
 
-func (p *preparation) recommend(Request) error {
-	// Check the conditions that use no recommendation first. If one fails, that is a more useful error than a
-	// full cell.
-	early := *p.action
-	early.Conditions = slices.DeleteFunc(slices.Clone(early.Conditions), func(c kinds.Condition) bool {
-		return strings.Contains(c.Field+c.Value.String(), "recommendations.")
-	})
-	if err := checkConditions(&early, p.scope); err != nil {
-		return err
+// preview checks the planned runs together: their triggers, and the catalog as their success would leave it.
+func (p *preparation) preview() (*Preview, error) {
+	files, err := p.prepareTriggers()
+	if err != nil {
+		return nil, err
 	}
-	if len(p.action.Recommendations) > 0 {
-		reason, err := p.place(p.action.Recommendations)
-		if err != nil {
-			return err
-		} else if reason != "" {
-			return kinds.Refuse(kinds.Invalid, "%s", reason)
-		}
+	success := p.newEffects()
+	for _, run := range p.runs {
+		success.add(run, state.Succeeded, p.presentEdges[run.EntityID])
 	}
-	return checkConditions(p.action, p.scope)
+	// Only this plan is judged by the rules: if one could refuse a later write, the run would never end.
+	success.RulesOnlyWarn = false
+	success.KeepsOldPlaces = p.action.OperationType() == kinds.MoveRelationship
+	plan, err := planner.Preview(p.reader, success.Input)
+	if err != nil {
+		return nil, err
+	} else if plan.HasErrors() {
+		return nil, kinds.Refuse(kinds.Invalid, "%s cannot run. %s", p.action.Address(), plan.Findings)
+	}
+	return &Preview{Runs: p.runs, Plan: plan, Files: files, Digest: digestOf(plan, p.runs, files)}, nil
 }
 
-func (p *preparation) renderPart(part string, template value.Value) (value.Value, error) {
-	rendered, err := p.render(template)
-	if err != nil {
-		return rendered, kinds.Refuse(kinds.Invalid, "%s, in its %s: %s", p.action.Address(), part, err)
+// digestOf hashes everything that a preview shows, and the trigger, which says where the runs send it.
+func digestOf(plan *planner.Plan, runs []*state.Run, files map[string][]File) string {
+	content := []byte(plan.Digest())
+	for _, run := range runs {
+		var places []string
+		for _, chosen := range run.Scope.Get("recommendations").Members() {
+			places = append(places, chosen.Get("id").Scalar())
+		}
+		content = fmt.Appendf(content, " %q %s %q %q", run.EntityName, run.Trigger, places, files[run.ID])
 	}
-	return rendered.Normalized(), nil
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(content))
 }

@@ -25,35 +25,38 @@ type Runner struct {
 	PublicURL string // of a server that takes callbacks, or ""
 }
 
-// Preview returns what a run would do.
-func (r *Runner) Preview(reader state.Reader, request Request) (*Preview, error) {
-	return r.prepare(reader, request, r.Stamp(""))
-}
-
-// Start stores a run, with its first changes to the catalog. The caller then holds
-// its lease, and calls Execute once the transaction is committed.
-func (r *Runner) Start(tx state.Tx, request Request) (*Preview, error) {
-	stamp := r.Stamp("action " + value.Normalize(request.Action))
-	preview, err := r.prepare(tx, request, stamp)
-	if err != nil {
-		return nil, err
-	}
-	if request.Digest != "" && request.Digest != preview.Digest {
-		return nil, kinds.Refuse(kinds.Conflict, "the preview is stale: the catalog has changed, "+
+// Start stores the runs of a preview from the same transaction, with their first changes to the catalog. digest, unless
+// it is "", is that of the preview which the user approved. The caller then holds the runs' lease, and calls Execute
+// once the transaction is committed.
+func (r *Runner) Start(tx state.Tx, preview *Preview, digest string) error {
+	if digest != "" && digest != preview.Digest {
+		return kinds.Refuse(kinds.Conflict, "the preview is stale: the catalog has changed, "+
 			"and the run would not do what was shown; nothing was written, so run it again")
 	}
-	run := preview.Run
-	plan, err := planner.Apply(tx, r.effect(run, state.Pending), stamp)
+	if len(preview.Runs) == 0 {
+		return nil
+	}
+	start, action := r.newEffects(), preview.Runs[0].Action
+	for _, run := range preview.Runs {
+		start.add(run, state.Pending, nil)
+	}
+	plan, err := planner.Apply(tx, start.Input, r.Stamp("action "+action))
 	if err != nil {
-		return nil, err
+		return err
 	} else if !plan.Applied {
-		return nil, kinds.Refuse(kinds.Invalid, "action %s cannot start. %s", words.Quote(run.Action), plan.Findings)
+		return kinds.Refuse(kinds.Invalid, "action %s cannot start. %s", words.Quote(action), plan.Findings)
 	}
-	if err := r.recordIDs(tx, run); err != nil {
-		return nil, err
+	stamp := r.Stamp("") // taken last, so that the time spent on planning does not use up the lease
+	lease := state.Lease{Holder: stamp.NewID(), Until: stamp.Now.Add(leaseTime)}
+	for _, run := range preview.Runs {
+		if run.OperationType() == kinds.CreateEntity {
+			if err := r.recordIDs(tx, run); err != nil {
+				return err
+			}
+		}
+		run.Lease = lease
 	}
-	run.Lease = state.Lease{Holder: stamp.NewID(), Until: stamp.Now.Add(leaseTime)}
-	return preview, save(tx, run)
+	return save(tx, preview.Runs...)
 }
 
 // recordIDs records the ids of the run's entity and edge, which may have just been created.
@@ -80,8 +83,11 @@ func (r *Runner) recordIDs(reader state.Reader, run *state.Run) error {
 	return err
 }
 
-func save(tx state.Tx, run *state.Run) error {
-	return tx.Write(&state.Batch{Runs: state.Writes[state.Run]{Put: []*state.Run{run}}})
+func save(tx state.Tx, runs ...*state.Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	return tx.Write(&state.Batch{Runs: state.Writes[state.Run]{Put: runs}})
 }
 
 // Find returns the run whose id starts with prefix.
@@ -114,35 +120,4 @@ func (r *Runner) update(
 		return change(tx, run)
 	})
 	return run, err
-}
-
-// finish ends a run and makes its last changes to the catalog. If the planner refuses the changes for success,
-// the run fails instead. If it refuses the changes for failure, the run ends without them.
-func (r *Runner) finish(tx state.Tx, run *state.Run, status state.RunStatus, reason string) error {
-	stamp := r.Stamp("action " + run.Action)
-	stamp.Actor = run.Actor
-	run.Status = state.Running // so that effect does not treat the run as starting
-	if run.Edge != nil {       // its target may have been renamed
-		targets, err := state.ExistingEntities(tx, []string{run.Edge.ToID})
-		if err != nil {
-			return err
-		}
-		run.Edge.ToName = targets[0].Name
-	}
-	plan, err := planner.Apply(tx, r.effect(run, status), stamp)
-	if err != nil {
-		return err
-	}
-	if !plan.Applied && status == state.Succeeded {
-		return r.finish(tx, run, state.Failed,
-			"the trigger succeeded, but the catalog no longer accepts the result. "+plan.Findings.Error())
-	} else if !plan.Applied {
-		reason = words.EndSentence(cmp.Or(reason, "it was cancelled")) +
-			" The catalog could not be restored. " + plan.Findings.Error()
-	}
-	run.Status = status
-	run.Error = reason
-	run.UpdatedAt = stamp.Now
-	run.Lease = state.Lease{}
-	return save(tx, run)
 }

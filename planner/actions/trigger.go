@@ -34,6 +34,16 @@ type Triggers interface {
 	New(fields *Fields) (Trigger, error)
 }
 
+// Shared is a Trigger that can do the work of several runs of a batch at once.
+type Shared interface {
+	// Destination is equal for the triggers that can be joined.
+	Destination() string
+	// Join returns a trigger that also does the work of others, which have the same type and destination.
+	Join(others []Trigger) (Trigger, error)
+	// Claim names, for a message, what no other unfinished trigger may use. It holds no secret.
+	Claim() string
+}
+
 // FileWriter is a Trigger that writes files, which the preview of its run shows.
 type FileWriter interface {
 	Files() []File
@@ -55,13 +65,38 @@ func (noop) Poll(context.Context, value.Value) (Progress, error) {
 
 func (noop) Stop(context.Context, value.Value) error { return nil }
 
-// trigger creates a run's Trigger. It renders the fields again on every call, so that no secret is ever
-// stored with the run.
-func (r *Runner) trigger(reader state.Reader, run *state.Run) (Trigger, error) {
-	secrets, err := r.Key.decryptSecrets(reader, r.Project, run.Env, run.Trigger)
+// triggers creates the Trigger of each run of one batch. It renders the fields again on every call, so that no secret is
+// ever stored with a run.
+func (r *Runner) triggers(reader state.Reader, runs []*state.Run) ([]Trigger, error) {
+	secrets, err := r.Key.decryptSecrets(reader, r.Project, r.Env, runs[0].Trigger)
 	if err != nil {
 		return nil, err
 	}
+	triggers := make([]Trigger, len(runs))
+	for i, run := range runs {
+		triggers[i], err = r.trigger(run, secrets)
+		if err != nil && run.Lease.IsZero() {
+			return nil, refuseBatch(run, err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return triggers, nil
+}
+
+// joined returns the one Trigger that does the work of all.
+func joined(triggers []Trigger) (Trigger, error) {
+	if len(triggers) == 1 {
+		return triggers[0], nil
+	}
+	trigger, err := triggers[0].(Shared).Join(triggers[1:])
+	if err != nil {
+		return nil, kinds.Refuse(kinds.Invalid, "the runs cannot share their trigger: %s", err)
+	}
+	return trigger, nil
+}
+
+func (r *Runner) trigger(run *state.Run, secrets map[string]string) (Trigger, error) {
 	private := map[string]string{}
 	for name, secret := range secrets {
 		private["secrets."+name] = secret

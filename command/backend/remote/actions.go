@@ -28,6 +28,11 @@ func (c *Client) RunAction(ctx context.Context, request actions.Request) (backen
 	return post[backend.Run](ctx, c, c.inEnv("/action-runs"), request)
 }
 
+// RunBatch implements Backend.
+func (c *Client) RunBatch(ctx context.Context, request actions.BatchRequest) (*backend.Batch, error) {
+	return post[*backend.Batch](ctx, c, c.inEnv("/action-batches"), request)
+}
+
 // Runs implements Backend.
 func (c *Client) Runs(ctx context.Context, limit int) ([]backend.Run, error) {
 	return getAll[backend.Run](ctx, c, c.inEnv("/action-runs"), query(), limit)
