@@ -58,7 +58,7 @@ func (p *planning) usersOfOldName(step *renameStep) []located {
 		// The renaming has corrected the references of schema items only so that the request could be planned.
 		slot := p.renaming.slots[edit.scoped]
 		isRewritten := slot != nil && slices.Contains(slot.rewrittenBy, step)
-		isLeft := edit.env == "" && edit.by == nil && (isRewritten || len(p.rulesQuoting(edit.newDefinition, step)) > 0)
+		isLeft := edit.env == "" && edit.by == nil && (isRewritten || len(p.conditionsQuoting(edit.newDefinition, step)) > 0)
 		if isLeft || slices.Contains(p.namesIn(edit.newDefinition), step.From) {
 			users = append(users, p.locate(edit.env, edit.Address))
 		}
@@ -103,10 +103,10 @@ func (p *planning) changesOfMeaning(step *renameStep) kinds.Findings {
 			detail, args...).About(about))
 	}
 	from, to := words.Quote(step.From.Name()), words.Quote(step.To.Name())
-	// The text may mean something else, so a type that is declared anew with it only gets a warning.
-	for _, t := range p.sortedDefinitions(kinds.KindEntityType) {
-		if rules := p.rulesQuoting(t.newDefinition, step); len(rules) > 0 && t.by != nil {
-			warn(t.Address, "%s still has the text %s in rule %s. If that means %s, change it to %s.",
+	// The text may mean something else, so an item that is declared anew with it only gets a warning.
+	for _, t := range p.sortedDefinitions(kinds.KindEntityType, kinds.KindAction) {
+		if rules := p.conditionsQuoting(t.newDefinition, step); len(rules) > 0 && t.by != nil {
+			warn(t.Address, "%s still has the text %s in %s. If that means %s, change it to %s.",
 				t.Address, from, words.List(rules, 10), step.From, to)
 		}
 	}

@@ -17,11 +17,6 @@ func (d *draft) namesIn(definition kinds.Definition) []kinds.MoveAddress {
 	switch is := definition.(type) {
 	case *kinds.EntityType:
 		names = append(names, stateOf(kinds.KindEntityType, is.Name, is.InitialState))
-		d.visitRules(is, func(_ *compiledRule, read *kinds.EntityType, reads *query.Reads) {
-			for _, name := range reads.Properties {
-				names = append(names, propertyOf(kinds.KindEntityType, read.Name, name))
-			}
-		})
 		for i := range is.Metrics {
 			counted, states := is.Metrics[i].Counts()
 			names = append(names, propertyOf(kinds.KindEntityType, is.Name, is.Metrics[i].Reads()),
@@ -49,20 +44,45 @@ func (d *draft) namesIn(definition kinds.Definition) []kinds.MoveAddress {
 			}
 		}
 	}
+	d.visitExpressions(definition, func(_ storedExpression, read *kinds.EntityType, reads *query.Reads) {
+		for _, name := range reads.Properties {
+			names = append(names, propertyOf(kinds.KindEntityType, read.Name, name))
+		}
+	})
 	return names
 }
 
-// visitRules calls visit with what each rule of a type reads of each entity type. It leaves out the rules that do not
-// fit the schema, which rulesCheck reports.
-func (d *draft) visitRules(t *kinds.EntityType, visit func(*compiledRule, *kinds.EntityType, *query.Reads)) {
-	rules, _ := d.compileRules(kinds.Default, t)
-	for _, rule := range rules {
-		queue := []*query.Reads{rule.condition.Reads}
-		if rule.message != nil {
-			queue = append(queue, rule.message.Reads)
+// storedExpression is an expression of a rule, or the "when" of an Action.
+type storedExpression struct {
+	*query.Expression
+	label     string // as a message names it
+	isMessage bool
+}
+
+// visitExpressions calls visit with what each expression of a definition reads of each entity type. It leaves out those
+// that do not fit the schema, which rulesCheck and actionsCheck report.
+func (d *draft) visitExpressions(
+	definition kinds.Definition, visit func(storedExpression, *kinds.EntityType, *query.Reads),
+) {
+	var expressions []storedExpression
+	switch is := definition.(type) {
+	case *kinds.EntityType:
+		rules, _ := d.compileRules(kinds.Default, is)
+		for _, rule := range rules {
+			label := "rule " + words.Quote(rule.Name)
+			expressions = append(expressions,
+				storedExpression{rule.condition, label, false}, storedExpression{rule.message, label, true})
 		}
-		for ; len(queue) > 0; queue = queue[1:] {
-			visit(rule, queue[0].Types[0], queue[0])
+	case *kinds.Action:
+		when, _ := d.compileWhen(kinds.Default, is)
+		expressions = append(expressions, storedExpression{when, `"when"`, false})
+	}
+	for _, e := range expressions {
+		if e.Expression == nil {
+			continue
+		}
+		for queue := []*query.Reads{e.Reads}; len(queue) > 0; queue = queue[1:] {
+			visit(e, queue[0].Types[0], queue[0])
 			for _, edge := range queue[0].Edges {
 				queue = append(queue, &edge.Reads)
 			}
@@ -70,23 +90,18 @@ func (d *draft) visitRules(t *kinds.EntityType, visit func(*compiledRule, *kinds
 	}
 }
 
-// rulesQuoting returns the rules of a definition that seem to compare with the old name of a state, cell or entity
-// type: they read the field that holds it, and have the name as text.
-func (d *draft) rulesQuoting(definition kinds.Definition, step *renameStep) (names []string) {
-	t, isEntityType := definition.(*kinds.EntityType)
-	if !isEntityType {
-		return nil
-	}
-	d.visitRules(t, func(rule *compiledRule, read *kinds.EntityType, reads *query.Reads) {
+// conditionsQuoting names the conditions of a definition that seem to compare with the old name of a state, cell or
+// entity type: they read the field that holds it, and have the name as text.
+func (d *draft) conditionsQuoting(definition kinds.Definition, step *renameStep) (labels []string) {
+	d.visitExpressions(definition, func(e storedExpression, read *kinds.EntityType, reads *query.Reads) {
 		readsField := reads.Uses(query.State) && step.movesPart(kinds.StatePart, kinds.KindEntityType, read.Name) ||
 			reads.Uses(query.Type) && step.movesItem(kinds.KindEntityType) ||
 			(reads.Uses(query.Cells) || reads.Uses(query.MemberOf)) && step.movesItem(kinds.KindCell)
-		text := rule.Condition + rule.condition.Bindings.String()
-		if readsField && strings.Contains(text, words.Quote(step.From.Name())) {
-			names = append(names, words.Quote(rule.Name))
+		if readsField && !e.isMessage && strings.Contains(e.Text+e.Bindings.String(), words.Quote(step.From.Name())) {
+			labels = append(labels, e.label)
 		}
 	})
-	return slices.Compact(names)
+	return slices.Compact(labels)
 }
 
 func (d *draft) namesInAction(action *kinds.Action) []kinds.MoveAddress {

@@ -5,8 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"terrantula/config/kinds"
 )
 
 // Overlay is a Tx that keeps its writes in memory, over a Reader. It shows the catalog as they would leave it,
@@ -23,11 +21,6 @@ type Overlay struct {
 
 	entityByKey map[scopedEntityKey]*Entity // may have entities that a later write has replaced
 	edgesAt     map[edgeEnd][]string        // the ids of the edges that were ever put
-}
-
-type scopedAddress struct {
-	env string
-	kinds.Address
 }
 
 type scopedEntityKey struct {

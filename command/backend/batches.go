@@ -16,10 +16,10 @@ type Batch struct {
 	ID      string            `json:"id"`
 	Runs    []Run             `json:"runs"` // by the name of their entity; the plan of each has only its own changes
 	LeftOut []actions.LeftOut `json:"leftOut"`
-	// Nulls counts the entities that were not selected because the expression used a value that is null for them.
-	Nulls  int           `json:"nulls"`
-	Plan   *planner.Plan `json:"plan"` // if all of them succeed
-	Digest string        `json:"digest"`
+	// LeftOutForNull counts the entities that were not selected because the expression used a null.
+	LeftOutForNull int           `json:"leftOutForNull"`
+	Plan           *planner.Plan `json:"plan"` // if all of them succeed
+	Digest         string        `json:"digest"`
 }
 
 // RunBatch previews a run for each entity that an expression selects, or starts them all and fires their triggers. If
@@ -28,7 +28,8 @@ func (l *Local) RunBatch(ctx context.Context, request actions.BatchRequest) (*Ba
 	batch := &Batch{}
 	preview, err := l.start(ctx, request.DryRun, request.Digest, func(reader state.Reader) (*actions.Preview, error) {
 		return l.runner().PreviewBatch(ctx, reader, request, func(entityType string) iter.Seq2[[]*state.Entity, error] {
-			return l.matches(ctx, reader, EntityFilter{EntityType: entityType, Where: request.Where}, &batch.Nulls)
+			filter := EntityFilter{EntityType: entityType, Where: request.Where}
+			return l.matches(ctx, reader, filter, &batch.LeftOutForNull)
 		})
 	})
 	if err != nil {

@@ -45,8 +45,9 @@ func (t *Text) LeftOut(batch *backend.Batch) {
 		}
 		t.Linef("")
 	}
-	if batch.Nulls > 0 {
-		t.Linef("Not selected, because -where uses a value that is null: %s.\n", words.Count(batch.Nulls, "entity"))
+	if batch.LeftOutForNull > 0 {
+		t.Linef("Not selected, because -where uses a value that is null: %s.\n",
+			words.Count(batch.LeftOutForNull, "entity"))
 	}
 	if len(batch.Runs) == 0 {
 		t.Linef("Nothing to run: no entity that the Action can run on matches.")

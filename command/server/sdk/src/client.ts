@@ -2,6 +2,7 @@ import type { ApplyCall, ApplyResult } from './apply.js'
 import { Connection, type Query } from './connection.js'
 import type { DriftEvents, DriftEventQuery } from './drift.js'
 import type { Audit, DiffCall, Entities, EntityQuery, EnvironmentDiff, QueryCall } from './entities.js'
+import type { Runs } from './runs.js'
 import type { Drift } from './scans.js'
 import type { Call } from './scope.js'
 
@@ -10,6 +11,7 @@ export interface Client {
   readonly drift: Drift
   readonly driftEvents: DriftEvents
   readonly entities: Entities
+  readonly runs: Runs
   /** Plans or applies a request. Items that fail (207) do not throw: look at `failed`. */
   apply(call: ApplyCall): Promise<ApplyResult>
   /** Judges the environment by its rules and limits. */
@@ -22,6 +24,7 @@ export interface Client {
 export function createClient(baseUrl: string | URL, token: string): Client {
   const server = new Connection(baseUrl, token)
   const events = 'drift-events'
+  const runs = 'action-runs'
   // Every other field is sent, so that the server refuses a misspelt dryRun instead of never seeing it.
   const postFields = <Value>({ orgId, projectId, envName, signal, ...fields }: Call, path: readonly string[]): Promise<Value> =>
     server.post({ orgId, projectId, envName, signal }, path, fields)
@@ -48,6 +51,15 @@ export function createClient(baseUrl: string | URL, token: string): Client {
       iterate: (query) => server.iterate(query, ['entities'], entityParameters(query)),
       query: (call) => server.get(call, ['query'], queryParameters(call)),
       impact: (call) => server.get(call, ['entities', call.name, 'impact'], { entityType: call.entityType }),
+    },
+    runs: {
+      start: (call) => postFields(call, [runs]),
+      startBatch: (call) => postFields(call, ['action-batches']),
+      list: (query) => server.get(query, [runs], { limit: query.limit }),
+      iterate: (query) => server.iterate(query, [runs], { limit: query.limit }),
+      get: (call) => server.get(call, [runs, call.id]),
+      sync: (call) => server.post(call, [runs, 'sync']),
+      cancel: (call) => server.post(call, [runs, call.id, 'cancel']),
     },
     audit: (call) => server.get(call, ['audit']),
     diff: (call) => server.get(call, ['diff'], { to: call.to }),

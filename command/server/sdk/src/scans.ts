@@ -1,6 +1,8 @@
 import type { ApplyCall, Finding } from './apply.js'
 import type { DriftEvent } from './drift.js'
 import type { Call, Json } from './scope.js'
+import type { RunStatus } from './runs.js'
+import type { Call } from './scope.js'
 
 /** How the scans of a declared drift source are going. */
 export interface DriftSourceStatus {
@@ -56,6 +58,21 @@ export interface Verdict {
   withheldFields: number
 }
 
+/** An unfinished run that a scan has news of, or that waits for a scan. */
+export interface ScannedRun {
+  id: string
+  action: string
+  address: string
+  /** After the scan. */
+  status: RunStatus
+  /** The fields that differ, but have no event because the run is changing them. */
+  changing: string[]
+  /** It waited for a scan, and its whole result has been seen. */
+  observed: boolean
+  /** The fields that it still waits for. */
+  unseen: string[]
+}
+
 /** What a scan found. Entities are given by their addresses. */
 export interface ScanResult {
   /** One entry for each state that was read. */
@@ -82,6 +99,7 @@ export interface ScanResult {
   untracked: string[]
   /** Properties that a map names and the catalog has, but that no resource has given for the entity. */
   unobserved: { address: string; fieldPath: string }[]
+  runs: ScannedRun[]
   verdict: Verdict
   findings: Finding[]
 }

@@ -89,7 +89,7 @@ async function testScans(): Promise<void> {
   same(await driftEvents.count(scope), { count: 1 })
   hasFields<ScanResult>(report, {
     sources: 1, vanishedStates: 1, skippedSources: 1, opened: 1, refreshed: 1, closed: 1, snoozed: 1, events: 1, missing: 1,
-    unmanaged: 1, unmanagedEntities: 1, unwatched: 1, renamed: 1, untracked: 1, unobserved: 1, verdict: 1, findings: 1,
+    unmanaged: 1, unmanagedEntities: 1, unwatched: 1, renamed: 1, untracked: 1, unobserved: 1, runs: 1, verdict: 1, findings: 1,
   })
   hasFields<StateReport>(report.sources[0]!, { source: 1, driftSource: 1, status: 1, error: 1, observed: 1, withheld: 1 })
   hasFields<Verdict>(report.verdict, {
@@ -173,6 +173,32 @@ async function testEntities(): Promise<void> {
   same(await client.diff({ ...scope, to: 'default' }), { from: 'default', to: 'default', changes: [] })
 }
 
+async function testRuns(): Promise<void> {
+  const { runs } = client
+  const wait: Item = {
+    kind: 'Action', name: 'Wait', associatedWith: { entityType: 'Cluster' }, when: 'self.name != "apse2"', completeWhen: 'observed',
+    operation: { type: 'delete-entity' }, trigger: { type: 'noop' },
+  }
+  same((await client.apply({ ...scope, items: [wait] })).failed, [])
+  const call = { ...scope, action: 'Wait', where: 'true', limit: 1 }
+  const preview = await runs.startBatch({ ...call, dryRun: true })
+  hasFields(preview, { id: 1, runs: 1, leftOut: 1, leftOutForNull: 1, plan: 1, digest: 1 })
+  same(preview.leftOut.map((entity) => entity.address), ['entity.Cluster.apse2'])
+  await refused(409, () => runs.startBatch({ ...call, digest: 'stale' }))
+  const run = (await runs.startBatch({ ...call, id: preview.id, digest: preview.digest })).runs[0]!
+  hasFields(run, {
+    id: 1, action: 1, status: 1, entityType: 1, entityName: 1, actor: 1, parameters: 1, recommendations: 1, trigger: 1, error: 1,
+    metadata: 1, createdAt: 1, updatedAt: 1, deadline: 1, batch: 1, waitsForScan: 1, plan: 1, files: 1,
+  })
+  same([run.entityName, run.batch, (await runs.get({ ...scope, id: run.id })).status], ['euw1', preview.id, 'running'])
+  await refused(409, () => runs.start({ ...scope, action: 'Wait', entity: 'euw1' }))
+  const single = await runs.start({ ...scope, action: 'Wait', entity: 'use1' })
+  same((await runs.list({ ...scope, limit: 1 })).map(({ id }) => id), [single.id])
+  same(await collect(runs.iterate({ ...scope, limit: 1 })), await runs.sync(scope))
+  hasFields((await client.drift.scan({ ...scope, dryRun: true })).runs[0]!, { id: 1, action: 1, address: 1, status: 1, changing: 1, observed: 1, unseen: 1 })
+  for (const { id } of [run, single]) same((await runs.cancel({ ...scope, id })).status, 'cancelled')
+}
+
 async function testFailures(): Promise<void> {
   await refused(401, () => createClient(url, 'terr_wrong').entities.list(scope))
   await refused(404, () => driftEvents.get({ ...scope, id: '../entities?' }))
@@ -196,5 +222,6 @@ await testResolutions()
 await testScans()
 await testApply()
 await testEntities()
+await testRuns()
 await testFailures()
 await testBehindAProxy()
