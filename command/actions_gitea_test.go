@@ -259,3 +259,57 @@ func holdingProxy(
 	t.Cleanup(proxy.Close)
 	return proxy.URL, holding
 }
+
+// sharedPullRequest takes the forge's address, the repository and the branch.
+const sharedPullRequest = `trigger "pull-request" {
+    forge   = "gitea"
+    api_url = %q
+    repo    = %q
+    branch  = %q
+    title   = "Move {{ entity.name }}"
+    auth    = { token = "{{ secrets.token }}" }
+    files   = [{ path = "apps/{{ entity.name }}", content = "{{ recommendations.host.name }}" }]
+  }`
+
+func TestIntegrationBatchesOnGitea(t *testing.T) {
+	server := forgetest.StartGitea(t)
+	owner := server.CreateUser("acme")
+	setUp := func(t *testing.T, address, branch string) onboarding {
+		repo := owner.CreateRepo(filepath.Base(t.Name()))
+		w := drainWorkspace(t, "least-loaded", fmt.Sprintf(sharedPullRequest, address, repo, branch))
+		w.run("secrets", "set-value", "token", "-value", owner.Token)
+		return onboarding{w, owner.Repo(repo)}
+	}
+
+	t.Run("killed", func(t *testing.T) {
+		address, held := holdingProxy(t, server.URL, func(r *http.Request) bool {
+			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls")
+		}, true)
+		o := setUp(t, address, "move/{{ entity.name }}")
+		o.killAt(held, drain...)
+		o.expectTally("pending=9", o.json("runs", "list"), "status")
+		o.expectTally("1=9", o.json("runs", "sync"), "metadata", "number")
+		if len(o.repo.Pulls("move/a0")) != 1 || o.repo.Ahead("move/a0") != 1 || o.repo.Read("move/a0", "apps/a8") != "h3" {
+			t.Fatal("want one request, with one commit that has every run's file")
+		}
+		o.repo.Merge(1)
+		o.expectTally("succeeded=9", o.json("runs", "sync"), "status")
+		o.expectTally("h1=3 h2=3 h3=3", o.json("relationships", "list"), "to")
+	})
+
+	t.Run("cancelled-and-closed", func(t *testing.T) {
+		o := setUp(t, server.URL, "move")
+		first := o.json(append(drain, "-limit", "4")...)
+		o.refused(`the branch "move" of acme/cancelled-and-closed`, drain...)
+		cancelled := o.json("runs", "cancel", first.Index(2).Get("id").Scalar())
+		if got := cancelled.Get("sharedWith").String(); got != `["a0","a1","a3"]` || o.repo.IsOpen(1) {
+			t.Fatalf("cancelled with %s; the request is open: %t", got, o.repo.IsOpen(1))
+		}
+		o.expectTally("2=9", o.json(drain...), "metadata", "number")
+		o.repo.Close(2)
+		o.run("runs", "sync")
+		o.expectTally("cancelled=4 failed=9", o.json("runs", "list"), "status")
+		o.expectTally("active=9", o.json("entities", "list", "-entity-type", "App"), "state")
+		o.expectTally("running=9", o.json(drain...), "status")
+	})
+}

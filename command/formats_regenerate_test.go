@@ -95,6 +95,14 @@ relationship_type "runs_on" {
   cardinality = "many-to-one"
 }
 
+action "Retire" {
+  entity_type   = entity_type.Tenant
+  when          = length(self.name) <= local.longest
+  complete_when = "observed"
+  operation "delete-entity" {}
+  trigger "noop" {}
+}
+
 entity "Cluster" "east" {}
 entity "Cluster" "west" {}
 entity "Tenant" "acme" {}
@@ -207,7 +215,10 @@ func writeOtherRecords(tx state.Tx) error {
 	run := &state.Run{
 		ID: uuid.NewString(), Env: newEnv, Action: "Retire", Status: state.Succeeded, Actor: "tester",
 		Batch: uuid.NewString(), EntityType: "Tenant", EntityName: "hooli", CreatedAt: now, UpdatedAt: now,
+		Claim: `the branch "retire" of acme/infra at github`, Move: &state.RunMove{Type: "hosted_by", ToID: uuid.NewString()},
+		Observation: &state.RunObservation{TriggerSucceeded: true, Seen: []string{"address"}, Complete: true},
 	}
+	run.FirstRun = run.ID
 	var batch state.Batch
 	events, err := state.Collect(tx.Events(state.EventQuery{Env: newEnv, Live: true}))
 	if err != nil {

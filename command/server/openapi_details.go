@@ -43,6 +43,7 @@ var requiredInputs = map[reflect.Type][]string{
 	reflect.TypeFor[backend.CallbackBody](): {"status"},
 	reflect.TypeFor[backend.TokenSpec]():    {"name", "role"},
 	reflect.TypeFor[actions.Request]():      {"action"},
+	reflect.TypeFor[actions.BatchRequest](): {"action", "where"},
 }
 
 // narrowerFields describes the fields of a struct whose Go types allow more than the API does.

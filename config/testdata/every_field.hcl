@@ -122,6 +122,18 @@ action "Onboard" {
   }
 }
 
+action "Move" {
+  entity_type   = entity_type.Tenant
+  when          = self.state == "active"
+  complete_when = "observed"
+
+  operation "move-relationship" {
+    relationship_type = relationship_type.runs_on
+    to                = entity.Cluster.use1
+  }
+  trigger "noop" {}
+}
+
 entity "Cluster" "use1" {
   state           = "active"
   cells           = [cell.prod]

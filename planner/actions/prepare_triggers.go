@@ -60,17 +60,11 @@ func (p *preparation) prepareTriggers() (map[string][]File, error) {
 
 // claims returns the runs of every environment whose triggers are at work, by what they have claimed.
 func (p *preparation) claims() (map[string]*state.Run, error) {
-	envs, err := p.reader.Environments()
+	runs, err := p.reader.UnfinishedRuns()
 	claims := map[string]*state.Run{}
-	for i := 0; err == nil && i < len(envs); i++ {
-		runs := p.unfinished
-		if envs[i].Name != p.Env {
-			runs, err = unfinishedRuns(p.reader, envs[i].Name)
-		}
-		for _, run := range runs {
-			if run.Claim != "" && !run.WaitsForScan() {
-				claims[run.Claim] = run
-			}
+	for _, run := range runs {
+		if run.Claim != "" && !run.WaitsForScan() {
+			claims[run.Claim] = run
 		}
 	}
 	return claims, err

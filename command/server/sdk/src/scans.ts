@@ -1,8 +1,7 @@
 import type { ApplyCall, Finding } from './apply.js'
 import type { DriftEvent } from './drift.js'
-import type { Call, Json } from './scope.js'
 import type { RunStatus } from './runs.js'
-import type { Call } from './scope.js'
+import type { Call, Json } from './scope.js'
 
 /** How the scans of a declared drift source are going. */
 export interface DriftSourceStatus {

@@ -1,0 +1,157 @@
+package command_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"terrantula/config/value"
+	"terrantula/state"
+	"terrantula/state/bolt"
+)
+
+// drainBlueprint has nine apps on one host, and three empty hosts of four places each. It takes a placement
+// policy, and the rest of the Action.
+const drainBlueprint = `
+entity_type "Host" {
+  property "room" { type = integer }
+  metric "load" { relationship_type = "on" }
+}
+entity_type "App" { states = ["active", "moving"] }
+relationship_type "on" {
+  from        = "App"
+  to          = "Host"
+  cardinality = "many-to-one"
+  property "size" {
+    type    = integer
+    default = 1
+  }
+  constraint {
+    property = "size"
+    leq      = "{{ to.properties.room }}"
+  }
+}
+cell "hosts" {
+  entity_type      = "Host"
+  placement_policy = %q
+}
+entity "Host" "all" {
+  for_each   = { old = 9, h1 = 4, h2 = 4, h3 = 4 }
+  cells      = [cell.hosts]
+  properties = { room = each.value }
+}
+locals { apps = [for i in range(9) : "a${i}"] }
+entity "App" "all" { for_each = local.apps }
+relationship "on" {
+  for_each = local.apps
+  from     = entity.App[each.key]
+  to       = entity.Host.old
+}
+drift_source "apps" {
+  state = "none.tfstate"
+  map "app" {
+    entity_type = "App"
+    relationship "on" { to = self.host }
+  }
+}
+secret "token" {}
+action "Move" {
+  entity_type = "App"
+  recommendation "host" { cell = cell.hosts }
+  operation "move-relationship" {
+    relationship_type = "on"
+    to                = "{{ recommendations.host.name }}"
+    on_trigger        = "moving"
+    on_success        = "active"
+  }
+  %s
+}`
+
+var drain = []string{"actions", "run", "Move", "-where", `to.on.name == "old"`, "-auto-approve"}
+
+func drainWorkspace(t *testing.T, policy, trigger string) *workspace {
+	w, catalog := plainWorkspace(t)
+	w.env = map[string]string{"TERRANTULA_CATALOG": catalog, "TERRANTULA_ENCRYPTION_KEY": testKey}
+	w.run("apply", "-auto-approve", w.write("main.hcl", fmt.Sprintf(drainBlueprint, policy, trigger)))
+	return w
+}
+
+// tally counts the elements of a list by the text at a path.
+func tally(list value.Value, steps ...string) string {
+	counts := map[string]int{}
+	for _, element := range list.Elements() {
+		for _, step := range steps {
+			element = element.Get(step)
+		}
+		counts[element.Scalar()]++
+	}
+	var parts []string
+	for _, text := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprint(text, "=", counts[text]))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (w *workspace) expectTally(want string, list value.Value, steps ...string) {
+	w.t.Helper()
+	if got := tally(list, steps...); got != want {
+		w.t.Fatalf("%v: got %s, want %s", steps, got, want)
+	}
+}
+
+func TestEveryPolicyCountsTheEarlierRunsOfABatch(t *testing.T) {
+	for _, policy := range []string{"least-loaded", "round-robin"} {
+		w := drainWorkspace(t, policy, `complete_when = "observed"`+"\n"+`trigger "noop" {}`)
+		w.run(append(drain, "-limit", "4")...) // these stay unfinished, and count too
+		w.run(drain...)
+		w.expectTally("h1=3 h2=3 h3=3", w.json("runs", "list"), "recommendations", "host", "name")
+	}
+	w := drainWorkspace(t, "random", `trigger "noop" {}`)
+	w.run("entities", "delete", "Host", "h3", "-auto-approve")
+	w.refused("the one on entity.App.a8 cannot start", drain...)
+	w.expectTally("h1=4 h2=4", w.json(append(drain, "-limit", "8")...), "recommendations", "host", "name")
+}
+
+func TestEachWebhookOfABatchEndsByItself(t *testing.T) {
+	r := newReceiver(t, http.StatusOK, http.StatusBadRequest, http.StatusBadRequest)
+	w := drainWorkspace(t, "least-loaded", fmt.Sprintf(`trigger "webhook" {
+    url     = %q
+    payload = { name = "{{ entity.name }}" }
+  }`, r.URL))
+	w.refused("answered 400", drain...)
+	w.expectTally("a0=1 a1=1 a2=1 a3=1 a4=1 a5=1 a6=1 a7=1 a8=1", value.List(r.bodies...), "name")
+	w.expectTally("failed=2 succeeded=7", w.json("runs", "list"), "status")
+	w.expectTally("active=9", w.json("entities", "list", "-entity-type", "App"), "state")
+
+	// The two that failed have stayed, and their places are free for another try.
+	w.expectTally("succeeded=2", w.json(drain...), "status")
+	w.expectTally("h1=3 h2=3 h3=3", w.json("relationships", "list"), "to")
+}
+
+func TestTimeoutCoversTheWaitForAScan(t *testing.T) {
+	w := drainWorkspace(t, "least-loaded", `complete_when = "observed"`+"\n"+`trigger "noop" {}`)
+	w.run(drain...)
+	w.expectTally("true=9", w.json("runs", "sync"), "waitsForScan")
+	store := bolt.New(w.env["TERRANTULA_CATALOG"], bolt.Options{})
+	err := store.Update(t.Context(), state.DefaultProject, func(tx state.Tx) error {
+		runs, err := tx.UnfinishedRuns()
+		for _, run := range runs {
+			run.Deadline = run.CreatedAt
+		}
+		return cmp.Or(err, tx.Write(&state.Batch{Runs: state.Writes[state.Run]{Put: runs}}))
+	})
+	if err := cmp.Or(err, store.Close()); err != nil {
+		t.Fatal(err)
+	}
+	runs := w.json("runs", "sync")
+	w.expectTally("failed=9", runs, "status")
+	if reason := runs.Index(0).Get("error").Scalar(); !strings.Contains(reason, "no scan saw the result") {
+		t.Errorf("the reason is %q", reason)
+	}
+	w.expectTally("old=9", w.json("relationships", "list"), "to")
+	w.expectTally("running=9", w.json(drain...), "status")
+}
