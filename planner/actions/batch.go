@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -152,6 +153,9 @@ func (p *preparation) planRuns(ctx context.Context, subjects []*state.Entity) er
 			return err
 		}
 		d.run.Batch = p.id
+		// This keeps the runs in order in lists, and for round-robin placement.
+		d.run.CreatedAt = d.run.CreatedAt.Add(time.Duration(i) * time.Microsecond)
+		d.run.UpdatedAt = d.run.CreatedAt
 		d.setSubject(subject, metrics[i])
 		if err := d.plan(); err != nil {
 			return refuseBatch(d.run, err)

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -45,9 +44,8 @@ func (d *draftRun) countForLaterRuns() error {
 	if d.placer == nil {
 		return nil
 	}
-	at := d.stamp.Now.Add(time.Duration(len(d.runs))) // later for each run, which makes round-robin go round
 	for _, chosen := range d.placer.chosen {
-		d.placer.capacity.Reserve(chosen.member, chosen.edge, at)
+		d.placer.capacity.Reserve(chosen.member, chosen.edge, d.run.CreatedAt)
 	}
 	for _, forecast := range d.placer.forecasts {
 		if err := forecast.Add(d.success()); err != nil {
