@@ -60,7 +60,7 @@ func startMinIO(t *testing.T) *minio {
 	})
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		output, _ := m.exec("terrantula", "history", "-catalog", "s3://fleet/none.db")
-		if strings.Contains(output, "there is no catalog") || strings.Contains(output, "There is no catalog") {
+		if strings.Contains(output, "there is no catalog") {
 			return m
 		} else if time.Now().After(deadline) {
 			t.Fatalf("MinIO did not start: %s", output)
@@ -98,7 +98,8 @@ func TestIntegrationMinIO(t *testing.T) {
 		}
 		blueprint := m.write("large.yaml", strings.Join(items, "\n---\n"))
 		m.want(t, "131 added", "terrantula", "apply", "-auto-approve", "-summary", blueprint, catalog)
-		m.want(t, "1 added", "terrantula", "apply", "-auto-approve", m.write("more.hcl", `entity "T" "more" {}`), catalog)
+		blueprint = m.write("more.hcl", `entity "T" "more" {}`)
+		m.want(t, "1 added", "terrantula", "apply", "-auto-approve", blueprint, catalog)
 		m.want(t, "Copied", "terrantula", "catalog", "copy", "large.db", catalog)
 		if info, err := os.Stat(filepath.Join(m.dir, "large.db")); err != nil || info.Size() <= 16<<20 {
 			t.Fatalf("the catalog is not large enough for this test: %v, %v", info, err)

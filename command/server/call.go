@@ -117,7 +117,8 @@ func (s *Server) problem(route string, err error) backend.Problem {
 		}
 		if errors.Is(err, state.ErrUnavailable) {
 			problem = backend.Problem{
-				Error: "the catalog's store is down, busy or full; try again, or see the server's log", Code: unavailable,
+				Error: "the catalog's store is down, busy or full; try again, or see the server's log",
+				Code:  unavailable,
 			}
 		}
 		if errors.Is(err, state.ErrOutcomeUnknown) {

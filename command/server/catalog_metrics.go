@@ -39,11 +39,13 @@ func newCatalogGauges(isLabelled bool) *catalogGauges {
 		registry:  registry,
 		open:      gauge("drift_events_open", "Drift events that are open and not snoozed.", "env"),
 		missing:   gauge("entities_missing", "Entities that have left the Terraform states.", "env"),
-		unmanaged: gauge("entities_unmanaged", "Entities in a Terraform state and not in the catalog.", "env", "source"),
+		unmanaged: gauge("entities_unmanaged", "Entities in a state and not in the catalog.", "env", "source"),
 		failing:   gauge("drift_sources_failing", "Drift sources whose last scan failed.", "env", "source"),
 		lastSuccess: gauge("drift_last_success_timestamp_seconds",
-			"The last successful scan of the source that has waited longest, or 0 if it has had none.", "env", "source"),
-		capacityRatio: gauge("capacity_ratio_max", "The used share of the fullest limit, where 1 is full.", "env", "cell"),
+			"The last successful scan of the source that has waited longest, or 0 if it has had none.",
+			"env", "source"),
+		capacityRatio: gauge("capacity_ratio_max",
+			"The used share of the fullest limit, where 1 is full.", "env", "cell"),
 	}
 }
 

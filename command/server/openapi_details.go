@@ -58,7 +58,8 @@ func (s schemaSet) narrowerFields(t reflect.Type) object {
 			"deletions": arrayOf(objectOf(object{"kind": enumOf(deletable...), "name": text}, "kind", "name")),
 			"moves":     arrayOf(objectOf(object{"entityType": text, "from": text, "to": text}, "from", "to")),
 			"blueprint": objectOf(object{
-				"name": text, "prune": object{"type": "boolean"}, "pruneLimit": integer, "driftIntervalSeconds": integer,
+				"name": text, "prune": object{"type": "boolean"}, "pruneLimit": integer,
+				"driftIntervalSeconds": integer,
 			}, "name"),
 			"failOn": arrayOf(enumOf(kinds.FailOnCodes...)),
 		}

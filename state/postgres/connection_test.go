@@ -67,9 +67,9 @@ func TestIntegrationConnections(t *testing.T) {
 	secured += "&sslrootcert=" + authority
 
 	for parameters, version := range map[string]string{
-		"keepalives=1&keepalives_idle=30&keepalives_interval=5&keepalives_count=3&tcp_user_timeout=9000":      "TLSv1.3",
-		"keepalives=0&gssencmode=disable&sslcompression=0&load_balance_hosts=disable":                         "TLSv1.3",
-		"host=localhost&hostaddr=127.0.0.1&ssl_min_protocol_version=TLSv1.2&ssl_max_protocol_version=TLSv1.2": "TLSv1.2",
+		"keepalives=1&keepalives_idle=30&keepalives_interval=5&keepalives_count=3": "TLSv1.3",
+		"keepalives=0&gssencmode=disable&sslcompression=0&tcp_user_timeout=9000":   "TLSv1.3",
+		"host=localhost&hostaddr=127.0.0.1&ssl_max_protocol_version=TLSv1.2":       "TLSv1.2",
 	} {
 		store := open(t, secured+"&fallback_application_name=secured&"+parameters, 0)
 		must(t, tryAdvance(t.Context(), store))

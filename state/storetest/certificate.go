@@ -23,7 +23,8 @@ func Certificate(t testing.TB) (certificate, key []byte) {
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}
 	template.Subject.CommonName = "localhost"
-	if certificate, err = x509.CreateCertificate(rand.Reader, template, template, private.Public(), private); err != nil {
+	certificate, err = x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if key, err = x509.MarshalPKCS8PrivateKey(private); err != nil {
