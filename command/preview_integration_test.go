@@ -164,6 +164,8 @@ func (f *previewedFleet) setPlatform() {
 // change edits the configuration, and returns the arguments for its plan.
 func (f *previewedFleet) change() []string {
 	names, moves := slices.Sorted(maps.Keys(f.tenants)), ""
+	// With -target, OpenTofu 1.11 plans to destroy a removed module instance that its apply then keeps.
+	mayTarget := true
 	for _, name := range names {
 		switch tenant := f.tenants[name]; f.random.IntN(12) {
 		case 0, 1, 2:
@@ -177,6 +179,7 @@ func (f *previewedFleet) change() []string {
 		case 8:
 			delete(f.tenants, name)
 			f.addTenant()
+			mayTarget = false
 		case 9:
 			if strings.Contains(f.read("tf/terraform.tfstate"), `[\"`+name+`\"]`) && !f.isBehind {
 				to := f.newName()
@@ -189,7 +192,7 @@ func (f *previewedFleet) change() []string {
 	f.write("tf/moved.tf", moves)
 	f.epoch += f.random.IntN(2)
 	f.setPlatform()
-	f.isBehind = moves == "" && f.random.IntN(2) == 0
+	f.isBehind = mayTarget && moves == "" && f.random.IntN(2) == 0
 	if f.isBehind {
 		return []string{"-target", fmt.Sprintf("module.tenant[%q]", f.pick(names...))}
 	}
