@@ -24,7 +24,8 @@ var driftPreviewCommand = definition{
 	example: "tofu show -json tf.plan | terrantula drift preview -",
 	setup: func(f *flags) action {
 		p := &previewOptions{}
-		f.text(&p.choice.Source, "source", "Use the maps of the drift source with this `NAME`. Needed if there are several.")
+		f.text(&p.choice.Source, "source",
+			"Use the maps of the drift source with this `NAME`. Needed if there are several.")
 		f.once(&p.choice.State, "state", "The `LOCATION` of the state that the plan is for, which is not read. "+
 			"Needed if a map uses state.location or state.matches.", "a plan is for one state")
 		f.list(&p.blueprint.files, "file", "Compare with the catalog as the blueprint at `PATH` would leave it.")
@@ -59,7 +60,9 @@ func (p *previewOptions) run(s *session, catalog backend.Scans, args []string) e
 		p.choice.Blueprint = request
 	}
 	plan, err := p.mapPlan(s, catalog, args[0])
-	if err != nil {
+	if mistakes, isInMap := errors.AsType[kinds.Findings](err); isInMap {
+		return p.show(s, &drift.Preview{Findings: mistakes})
+	} else if err != nil {
 		return err
 	}
 	preview, err := withProgress(s, "Comparing", func() (*drift.Preview, error) {
@@ -92,7 +95,9 @@ func (p *previewOptions) mapPlan(s *session, catalog backend.Scans, path string)
 
 func (p *previewOptions) show(s *session, preview *drift.Preview) (err error) {
 	s.locateFindings(preview.Findings)
-	markdown := func(footer views.Footer) *views.Markdown { return views.PreviewMarkdown(preview, s.files.Line, footer) }
+	markdown := func(footer views.Footer) *views.Markdown {
+		return views.PreviewMarkdown(preview, s.files.Line, footer)
+	}
 	if s.flags.isText() {
 		s.out.DriftPreview(preview)
 		s.report(preview.Findings)

@@ -21,11 +21,13 @@ func TestPreviewOfUnknownValues(t *testing.T) {
 		"after_unknown": {"id": true, "tags": {"later": true}, "list": [false, true]}}}]}`)
 	for expression, want := range map[string]string{
 		`self.tags.known`: "opens", `self.list[0]`: "opens", `self.unset`: "opens", `self.tags["known"]`: "opens",
-		`lookup(self.tags, "known", "")`: "opens", `merge(self.tags, {}).known`: "opens", `element(self.list, 0)`: "opens",
+		`lookup(self.tags, "known", "")`: "opens", `merge(self.tags, {}).known`: "opens",
+		`element(self.list, 0)`:              "opens",
 		`self.unset == null ? "new" : "old"`: "opens", `try(self.tags.known, null)`: "opens",
 
 		`self.id`: "unknown", `self.tags`: "unknown", `self.list[1]`: "unknown", `self.id + 1`: "unknown",
-		`try(self.tags.later, "x")`: "unknown", `lookup(self.tags, "later", "x")`: "unknown", `"a-${self.id}"`: "unknown",
+		`try(self.tags.later, "x")`: "unknown", `lookup(self.tags, "later", "x")`: "unknown",
+		`"a-${self.id}"`:         "unknown",
 		`coalesce(self.id, "x")`: "unknown", `join(",", self.list)`: "unknown", `jsonencode(self)`: "unknown",
 		`[for x in self.list : x if x != "a"]`: "unknown", `{ for x in self.list : x => 1... }`: "unknown",
 		`contains(self.list, "x")`: "unknown", `toset(self.list)`: "unknown", `sort(self.list)`: "unknown",

@@ -44,6 +44,7 @@ func TestReferenceListsEveryCommandAndFlag(t *testing.T) {
 func TestExamplesThatAreNotRunStillParse(t *testing.T) {
 	fence := regexp.MustCompile("(?ms)^```(?:sh|yaml)\n(.*?)^```$")
 	example := regexp.MustCompile(`(?m)(?:^ *|[|:] )terrantula ([^|$\n]*)`)
+	argument := regexp.MustCompile(`'[^']*'|\S+`)
 	pages, _ := filepath.Glob("../docs/*.md")
 	var lines []string
 	for _, page := range pages {
@@ -69,7 +70,8 @@ func TestExamplesThatAreNotRunStillParse(t *testing.T) {
 		}
 		d := definitions()[i]
 		f, _ := d.flags()
-		if _, err := f.parse(strings.Fields(strings.TrimPrefix(line, d.name)), d); err != nil {
+		args, _, _ := strings.Cut(strings.TrimPrefix(line, d.name), " > ")
+		if _, err := f.parse(argument.FindAllString(args, -1), d); err != nil {
 			t.Errorf("terrantula %s: %v", line, err)
 		}
 	}

@@ -45,7 +45,8 @@ func newPreviewer(reader state.Reader, job PreviewPlan, preview *Preview) (p *pr
 		return nil, err
 	}
 	if !p.after.sources[0].isDeclared {
-		return nil, kinds.Refuse(kinds.NotFound, "this environment has no drift source %s", words.Quote(plan.Source.Name))
+		return nil, kinds.Refuse(kinds.NotFound,
+			"this environment has no drift source %s", words.Quote(plan.Source.Name))
 	}
 	if failures := slices.Concat(p.after.sources[0].failures(), p.before.sources[0].failures()); len(failures) > 0 {
 		p.Findings = append(p.Findings, *failures[0])
@@ -53,7 +54,8 @@ func newPreviewer(reader state.Reader, job PreviewPlan, preview *Preview) (p *pr
 	p.Findings = append(p.Findings, plan.Source.Warnings...)
 	if len(plan.Before.Observations)+len(plan.After.Observations)+len(plan.After.Nameless) == 0 {
 		p.Findings = append(p.Findings, kinds.Warningf(kinds.CodeNoMatch, "Nothing to compare",
-			"No map of drift source %s gives an entity, before or after the plan. Check that the plan is for that source.",
+			"No map of drift source %s gives an entity, before or after the plan. "+
+				"Check that the plan is for that source.",
 			words.Quote(plan.Source.Name)))
 	}
 	p.noteUndecided()
@@ -255,7 +257,9 @@ func (p *previewer) track(entity *plannedEntity) {
 	}
 	for _, one := range before.matches {
 		if !usesMap(after.matches, one.rule().Map) && !p.isUndecided(one) {
-			goneAfter = append(goneAfter, state.EntityOrigin{Origin: one.origin(), Map: one.rule().Map, Fields: one.fieldPaths()})
+			goneAfter = append(goneAfter, state.EntityOrigin{
+				Origin: one.origin(), Map: one.rule().Map, Fields: one.fieldPaths(),
+			})
 		}
 	}
 	before.unchecked, after.unchecked = elsewhere, elsewhere
@@ -303,7 +307,8 @@ func (p *previewer) findRenames(destroyed, created []*plannedEntity) error {
 	for _, entity := range created {
 		for _, one := range entity.after.matches {
 			for _, key := range []identity{
-				{entityType: entity.key.Type, id: one.ID}, {entityType: entity.key.Type, address: p.job.Plan.Moved[one.Address]},
+				{entityType: entity.key.Type, id: one.ID},
+				{entityType: entity.key.Type, address: p.job.Plan.Moved[one.Address]},
 			} {
 				if old := owners[key]; old != nil && !slices.Contains(partners[entity], old) {
 					partners[entity], partners[old] = append(partners[entity], old), append(partners[old], entity)

@@ -50,7 +50,8 @@ func (p *previewer) unknownFields(entity *trackedEntity) (fields []field) {
 		one := &entity.matches[i]
 		for _, path := range one.Unknown {
 			f := p.fieldAt(path)
-			isCompared := entity.stored == nil || entity.isCompared(one, f) && !one.comparer(f, value.Type{}).ignore.all()
+			isCompared := entity.stored == nil ||
+				entity.isCompared(one, f) && !one.comparer(f, value.Type{}).ignore.all()
 			if isCompared && !slices.Contains(fields, f) {
 				fields = append(fields, f)
 			}

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -118,7 +119,7 @@ func (p *previewer) validProperties(key state.EntityKey) value.Value {
 		if failure != nil {
 			finding := property.InvalidValue(failure).About(key.Address())
 			finding.Severity = kinds.Warning
-			finding.Detail = "The catalog could not take the new value for " + key.Address().String() + ". " + finding.Detail
+			finding.Detail = fmt.Sprintf("The catalog could not take this for %s. %s", key.Address(), finding.Detail)
 			p.Findings = append(p.Findings, finding)
 			p.patch.leaveUnknown(key, field{name: member.Key})
 		}

@@ -133,7 +133,8 @@ func (o *Overlay) Entities(query EntityQuery) iter.Seq2[*Entity, error] {
 // Relationships implements Reader.
 func (o *Overlay) Relationships(query RelationshipQuery) iter.Seq2[*Relationship, error] {
 	written := selected(o.edgeByID, func(edge *Relationship) bool {
-		return edge.Env == query.Env && cmp.Or(query.Type, edge.Type) == edge.Type && edge.Key().Compare(query.After) > 0
+		return edge.Env == query.Env && cmp.Or(query.Type, edge.Type) == edge.Type &&
+			edge.Key().Compare(query.After) > 0
 	})
 	return merged(o.Reader.Relationships(query), o.isReplacedEdge, written, bySource)
 }
@@ -157,7 +158,9 @@ func (o *Overlay) RelationshipsFrom(env, relationshipType string, entityIDs []st
 func (o *Overlay) RelationshipsInto(env, relationshipType string, entityIDs []string) ([]*Relationship, error) {
 	stored, err := o.Reader.RelationshipsInto(env, relationshipType, entityIDs)
 	all := o.withWrittenEdges(stored, relationshipType, entityIDs, true)
-	slices.SortFunc(all, func(a, b *Relationship) int { return cmp.Or(strings.Compare(a.ToID, b.ToID), bySource(a, b)) })
+	slices.SortFunc(all, func(a, b *Relationship) int {
+		return cmp.Or(strings.Compare(a.ToID, b.ToID), bySource(a, b))
+	})
 	return all, err
 }
 

@@ -25,7 +25,8 @@ func previewPlan(c *call, body *backend.PreviewBody) (*drift.Preview, error) {
 func (c *call) mappedPlan(body *backend.PreviewBody) (*mapping.MappedPlan, error) {
 	switch {
 	case (body.Mapped == nil) == (body.Plan == nil):
-		return nil, kinds.Refuse(kinds.Malformed, `give either "plan", the output of "tofu show -json FILE", or "mapped"`)
+		return nil, kinds.Refuse(kinds.Malformed,
+			`give either "plan", the output of "tofu show -json FILE", or "mapped"`)
 	case body.Mapped != nil && body.Source+body.State != "":
 		return nil, kinds.Refuse(kinds.Malformed, `"source" and "state" go with "plan"`)
 	case body.Mapped != nil:

@@ -55,6 +55,8 @@ func lengthFunc() function.Function {
 		switch value, marks := args[0].Unmark(); {
 		case value.Type() == cty.String:
 			return stdlib.Strlen(args[0])
+		case value.Type().IsSetType(): // its unknown elements may turn out to be equal
+			return value.Length().WithMarks(marks), nil
 		case value.CanIterateElements():
 			return cty.NumberIntVal(int64(value.LengthInt())).WithMarks(marks), nil
 		}

@@ -38,8 +38,19 @@ func (p *MappedPlan) Validate() error {
 }
 
 // MapPlan maps the states before and after a plan. The location says which of the source's states the plan is for,
-// and may be "". declared is as in an Observer.
+// and may be "". declared is as in an Observer. If a map fails, the error is a kinds.Findings that points to it.
 func MapPlan(
+	ctx context.Context, plan io.Reader, from Source, location string, declared map[string][]string,
+) (*MappedPlan, error) {
+	mapped, err := mapPlan(ctx, plan, from, location, declared)
+	if inMap, isInMap := errors.AsType[*mappingError](err); isInMap {
+		finding := kinds.Errorf(kinds.CodeSourceFailed, "Cannot map plan", "%s", words.Sentence(err.Error()))
+		return nil, kinds.Findings{finding.In(inMap.steps...).At(from.Range).About(from.Address())}
+	}
+	return mapped, err
+}
+
+func mapPlan(
 	ctx context.Context, plan io.Reader, from Source, location string, declared map[string][]string,
 ) (*MappedPlan, error) {
 	mapper, err := newMapper(from, declared)

@@ -100,7 +100,8 @@ func (p *planReader) readPlan() error {
 			top.version, err = p.readCopy()
 		case "format_version":
 			top.formatVersion, err = p.readCopy()
-			if plan := (tfjson.Plan{FormatVersion: string(top.formatVersion.text())}); err == nil && plan.Validate() != nil {
+			plan := tfjson.Plan{FormatVersion: string(top.formatVersion.text())}
+			if err == nil && plan.Validate() != nil {
 				return errPlanVersion
 			}
 		case "errored":

@@ -41,7 +41,7 @@ func (p *planReader) plannedOutputs() []*Instance {
 // variableValues returns the plan's variables, so that the secrets among them are traced into the resources.
 func (p *planReader) variableValues() *Instance {
 	variables := newNamedValues()
-	isSensitive := flaggedNames(p.variableDefinitions, func(definition node) node { return definition.get("sensitive") })
+	isSensitive := flaggedNames(p.variableDefinitions, func(variable node) node { return variable.get("sensitive") })
 	for name, variable := range p.variables.members() {
 		variables.add(name, variable.get("value"), isSensitive[string(name)])
 	}
