@@ -64,20 +64,29 @@ func (f *Forecast) Add(success Input) error {
 // Signature returns what the rules read of an entity. If the same change is made to two entities with one signature,
 // the rules judge both alike, whatever is done to other entities of their type. It returns false if the rules can see
 // those others, so that there is no such promise.
-func (f *Forecast) Signature(entity *state.Entity) (signature string, ok bool, _ error) {
+//
+// movedType, unless it is "", is the relationship type whose edge the change replaces. The present target then matters
+// only for whether a rule holds already.
+func (f *Forecast) Signature(entity *state.Entity, movedType string) (signature string, ok bool, _ error) {
 	d := *f.schema
 	d.dropData()
+	view, subject := d.entityView(entity.Env), []*entityEdit{d.addStoredEntity(entity)}
 	var text strings.Builder
 	for _, t := range definitionsAfter[*kinds.EntityType](&d) {
 		rules, _ := d.compileRules(entity.Env, t)
 		for _, rule := range rules {
-			reads := rule.condition.Reads
-			if seesOthers(reads, entity.Type) {
+			reads := *rule.condition.Reads
+			if seesOthers(&reads, entity.Type) {
 				return "", false, nil
+			} else if t.Name != entity.Type {
+				continue
 			}
-			if t.Name == entity.Type {
-				text.WriteString(d.entityView(entity.Env).values(reads, []*entityEdit{d.addStoredEntity(entity)})[0].GoString())
+			rule.message = nil
+			for _, failure := range view.failures(rule, subject) {
+				text.WriteString(failure.message)
 			}
+			reads.Edges = lists.Filter(reads.Edges, func(edge *query.Edge) bool { return edge.Type.Name != movedType })
+			text.WriteString(view.values(&reads, subject)[0].GoString())
 		}
 	}
 	return text.String(), true, d.err

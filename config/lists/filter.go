@@ -1,4 +1,4 @@
-// Package lists has the one operation on slices that the standard library lacks.
+// Package lists has the operations on slices that the standard library lacks.
 package lists
 
 // Filter returns the elements for which keep is true, or nil if there are none. Unlike slices.DeleteFunc, it does

@@ -130,7 +130,7 @@ func (d *draftRun) signature() (signature string, decides bool, _ error) {
 			return "", false, nil
 		}
 	}
-	return d.placer.forecasts[0].Signature(d.subject)
+	return d.placer.forecasts[0].Signature(d.subject, d.action.MovedType())
 }
 
 func (d *draftRun) choose(index int, chosen choice) {
