@@ -79,6 +79,7 @@ func (r *runOptions) run(s *session, catalog backend.Actions, args []string) err
 	err = present(s, run, err, func(t *views.Text, run backend.Run) {
 		if !asks {
 			t.Preview(run, s.scope.Env)
+			s.report(run.Plan.Findings)
 		}
 		if !r.request.DryRun {
 			t.Linef("")
@@ -108,6 +109,9 @@ func (r *runOptions) runBatch(s *session, catalog backend.Actions) error {
 		s.diagnostics.BatchPreview(batch, s.scope.Env)
 	default:
 		s.diagnostics.LeftOut(batch)
+	}
+	if asks || !s.flags.json {
+		s.report(batch.Plan.Findings)
 	}
 	if asks {
 		if err := s.ask("Start " + words.Count(len(batch.Runs), "run") + "?"); err != nil {
@@ -141,6 +145,7 @@ func (r *runOptions) confirm(s *session, catalog backend.Actions) error {
 	} else {
 		s.out.Preview(preview, s.scope.Env)
 	}
+	s.report(preview.Plan.Findings)
 	r.request.ID, r.request.Digest = preview.ID, preview.Digest
 	return s.ask("Run it?")
 }

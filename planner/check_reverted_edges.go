@@ -23,7 +23,9 @@ func (revertedEdgesCheck) check(p *planning) []problem {
 	var problems []problem
 	warned := map[*item]bool{}
 	for _, edge := range p.edges {
-		if mark, isPutBack := edge.putsBack(); isPutBack && edge.declaredBy != nil {
+		if edge.declaredBy != nil && p.isAboutToBeMoved(edge) {
+			warned[edge.declaredBy] = true // the apply is ahead of the catalog, so there is nothing to warn of
+		} else if mark, isPutBack := edge.putsBack(); isPutBack && edge.declaredBy != nil {
 			warned[edge.declaredBy] = true
 			problems = append(problems, problemOf(edge.declaredBy, putBackWarning(edge, mark)))
 		}
@@ -56,6 +58,13 @@ func (revertedEdgesCheck) check(p *planning) []problem {
 		problems = append(problems, problem{finding: finding.About(edge.address(), target)})
 	}
 	return problems
+}
+
+// isAboutToBeMoved reports whether an unfinished move would create this edge.
+func (d *draft) isAboutToBeMoved(edge *edgeEdit) bool {
+	key := edge.latest().Key()
+	run := d.runOn[key.FromID]
+	return run != nil && run.Move != nil && *run.Move == state.RunMove{Type: key.Type, ToID: key.ToID}
 }
 
 func putBackWarning(edge *edgeEdit, mark state.Mark) kinds.Finding {

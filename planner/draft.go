@@ -31,6 +31,7 @@ type draft struct {
 	entitiesOfType map[scoped][]*entityEdit
 	edgesOfType    map[scoped][]*edgeEdit
 	runs           map[string][]*state.Run // the unfinished ones, by environment
+	runOn          map[string]*state.Run   // those of the environment that is planned, by the id of their entity
 	incomingCounts map[incomingKey]map[string]int
 	loadedEdges    map[edgeSet]bool
 }

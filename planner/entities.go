@@ -50,6 +50,7 @@ func (p *planning) upsertEntity(it *item, given *kinds.Entity) {
 	}
 	p.checkCells(it, given, entity.Cells)
 	m := p.newMerger(it, p.entityType(given.Type), stored)
+	m.run = p.runOn[entity.ID]
 	entity.Content = m.content(given.State, given.Properties, given.Labels)
 	entity.Cells = m.cells(entity.Cells, given.Cells)
 	entity.SetMarks(m.marks)

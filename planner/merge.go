@@ -19,6 +19,7 @@ type merger struct {
 	isNew  bool
 	stored state.Content
 	marks  state.Provenance // who set each value, after the merge
+	run    *state.Run       // the entity's unfinished run, if any
 }
 
 func (p *planning) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
@@ -152,6 +153,9 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 	if !marked || stored.Equal(declared) || stored.IsNull() && declared.Equal(value.Text("")) {
 		return
 	}
+	if m.isAboutToBeWritten(key, declared) {
+		return
+	}
 	field, name, _ := strings.Cut(key, "/")
 	what := "the state"
 	steps := []string{field}
@@ -171,4 +175,17 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 				`To keep the Action's value, run "terrantula drift writeback" or leave it out of the blueprint.`,
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
 	}
+}
+
+// isAboutToBeWritten reports whether the entity's unfinished run would give a key this value. An apply that declares
+// it is ahead of the catalog, and so reverts nothing.
+func (m *merger) isAboutToBeWritten(key string, declared value.Value) bool {
+	if m.run == nil {
+		return false
+	}
+	if name, isProperty := strings.CutPrefix(key, state.PropertyPrefix); isProperty {
+		written, _ := acceptProperty(m.model, name, m.run.Operation.Get("properties").Get(name), value.Observed)
+		return written.Equal(declared)
+	}
+	return key == state.LifecycleKey && m.run.Operation.Get("onSuccess").Equal(declared)
 }

@@ -23,7 +23,9 @@ func (d *draft) reserveForRuns(env string) {
 	d.reserveForMoves(env)
 	pendingStates := map[state.RelationshipKey]string{}
 	var keys []state.RelationshipKey
+	d.runOn = map[string]*state.Run{}
 	for _, run := range d.unfinishedRuns(env) {
+		d.runOn[run.EntityID] = run
 		if run.Edge != nil {
 			pendingStates[run.Edge.Key()] = run.Edge.OnSuccess
 			keys = append(keys, run.Edge.Key())

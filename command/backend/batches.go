@@ -81,7 +81,8 @@ func (l *Local) matches(
 	}
 }
 
-// splitPlan gives each run a plan with the changes of its entity, and of the edges that leave it or go with it.
+// splitPlan gives each run a plan with the changes and warnings about its entity, and the changes of the edges that
+// leave it or go with it.
 func splitPlan(whole *planner.Plan, runs []Run) {
 	plans := map[string]*planner.Plan{}
 	for i := range runs {
@@ -95,6 +96,13 @@ func splitPlan(whole *planner.Plan, runs []Run) {
 		}
 		if plan := plans[name]; plan != nil {
 			plan.Changes = append(plan.Changes, change)
+		}
+	}
+	for _, finding := range whole.Findings {
+		for _, address := range finding.Addresses {
+			if plan := plans[address.Name]; plan != nil && address.Type == runs[0].EntityType {
+				plan.Findings = append(plan.Findings, finding)
+			}
 		}
 	}
 }
