@@ -138,7 +138,17 @@ drift_source "legacy" {
   optional   = true
   scanned_by = "client"
   map "*" {}
+  notify "team" {
+    url     = "{{ secrets.hook }}"
+    format  = "slack"
+    on      = ["source-failed"]
+    headers = { X-Team = "tenants" }
+    auth    = { token = "{{ secrets.hook }}" }
+    retry   = { max_attempts = 1 }
+  }
 }
+
+secret "hook" {}
 `
 
 // scanComposedEntities leaves a tenant with two origins, an accepted and a snoozed move, a
@@ -209,6 +219,8 @@ func writeOtherRecords(tx state.Tx) error {
 	for _, record := range health {
 		if record.Source == "tenants" {
 			record.ByServer = record.Latest
+		} else {
+			record.Unnotified = []kinds.Address{kinds.EntityAddress("Tenant", "initrode")}
 		}
 	}
 	now := time.Now().UTC().Truncate(time.Microsecond)
@@ -236,10 +248,10 @@ func writeOtherRecords(tx state.Tx) error {
 	batch.DeletedEntities.Put = []*state.DeletedEntity{{
 		Env: newEnv, Type: run.EntityType, Name: run.EntityName, Action: run.Action, RunID: run.ID, DeletedAt: now,
 	}}
-	batch.Notifications.Put = []*state.Notification{{
-		ID: uuid.NewString(), Env: newEnv, Source: "tenants", Notify: "team", Body: `{"text":"2 drift events opened"}`,
-		CreatedAt: now, Attempts: 1, LastError: "the receiver responded with 503 Service Unavailable",
-		Lease: state.Lease{Holder: uuid.NewString(), Until: now.Add(time.Minute)},
-	}}
+	batch.Notifications.Put, err = tx.Notifications(newEnv) // they wait because their secret has no value
+	if err != nil {
+		return err
+	}
+	batch.Notifications.Put[0].Lease = state.Lease{Holder: uuid.NewString(), Until: now.Add(time.Minute)}
 	return tx.Write(&batch)
 }

@@ -35,6 +35,7 @@ func (f *documentFile) narrow(findings []*kinds.Finding) {
 var (
 	kindField    = regexp.MustCompile(`kind[^\w\n]{1,40}(\w+)`)
 	valueField   = regexp.MustCompile(`(?i)\bvalue\W?\s*[:=]|:\\/\\/.*[@?]|\b(?:token|password|authorization)'\s*:`)
+	notifyField  = regexp.MustCompile(`\bnotify\W?\s*:\s*(?:[\[{#&]|$)`)
 	harmlessLine = regexp.MustCompile(`^[\s-]*"?(?:kind|name|apiVersion)"?: *"?[\w./-]+"?,?\s*$`)
 )
 
@@ -62,12 +63,12 @@ func (f *documentFile) lineText(number int) []byte {
 	return f.source[f.lineStarts[number-1]:f.lineStarts[number]]
 }
 
-// markSecrets marks the lines of every document that may be a Secret.
+// markSecrets marks the lines of every document that may be a Secret, or have a notify.
 func (f *documentFile) markSecrets() {
 	f.secret = make([]bool, len(f.lineStarts)+1)
 	var mentions []int
 	for number := 1; number < len(f.lineStarts); number++ {
-		if mentionsSecret(f.lineText(number)) {
+		if line := f.lineText(number); mentionsSecret(line) || notifyField.Match(line) {
 			mentions = append(mentions, number)
 		}
 	}

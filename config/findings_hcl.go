@@ -10,7 +10,7 @@ import (
 
 // These patterns match raw text, because the lines that are shown are often the ones that do not parse.
 var (
-	secretStart  = regexp.MustCompile(`(?im)(?:^|[{}/])[ \t]*"?secrets?"?[ \t]*(?:["{]|[\w-]+[ \t]*\{)`)
+	secretStart  = regexp.MustCompile(`(?im)(?:^|[{}/])[ \t]*"?(?:secrets?|notify)"?[ \t]*(?:["{]|[\w-]+[ \t]*\{)`)
 	secretHeader = regexp.MustCompile(`^\s*\w+\s+"[^"]*"\s*\{\s*\}?\s*$`)
 	credentials  = regexp.MustCompile(
 		`(?i)://.*[@?]|\b(?:token|password|authorization)"?\s*[=:]\s*(?:"[^{"]*(?:"|$)|[^"\s])`)
@@ -42,7 +42,7 @@ func (f *hclFile) line(number int) (string, bool) {
 }
 
 // secretFrom returns the offset from which the statement around a line may hold
-// a secret's value: the end of the file if it holds none.
+// a secret's value or a notify's URL: the end of the file if it holds none.
 func (f *hclFile) secretFrom(number, lineEnd int) int {
 	i := f.statementAt(number)
 	start := 0

@@ -76,6 +76,8 @@ func TestLineWithholdsSecrets(t *testing.T) {
 		"secret \"a\" {\n value = 1e9999 # hunter2\n}",
 		"secret \"a\" {\n value = \"one\nhunter2\"\n}",
 		"state = \"https://me:hunter2@host/a\"\nurl = \"https://host/?key=hunter2\nurl = \"https://host/shown\"",
+		"drift_source \"a\" {\n state = \"shown\"\n notify \"shown\" {\n url = \"https://host/hunter2\"\n}\n}",
+		"drift_source \"a\" {\n notify \"b\" { headers = { Key = \"hunter2\" } }\n}\ncell \"shown\" {}",
 		"auth = { token = \"hunter2\" }\nauth = { token = \"{{ secrets.shown }}\" }",
 	} {
 		inDirectory(t, map[string]string{"a.hcl": source})

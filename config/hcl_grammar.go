@@ -122,8 +122,10 @@ var (
 
 	ruleBlock = define("name", "severity", argument("condition", mappingSource), argument("message", mappingSource))
 
+	retryObject = object("retry", keyedObject, open(define("", "maxAttempts backoff initialDelayMs")))
+
 	triggerBlock = open(define("type", "url method headers payload auth repo forge apiUrl base branch title body files",
-		object("retry", keyedObject, open(define("", "maxAttempts backoff initialDelayMs")))))
+		retryObject))
 
 	operationBlock = open(define("type", "name properties onTrigger onSuccess onFailure",
 		refersTo(kinds.KindRelationshipType, "relationshipType"),
@@ -188,7 +190,8 @@ var topLevel = map[string]*blockType{
 
 	"drift_source": define("name", metaFields+"state type optional scannedBy ignore",
 		argument("bindings", readSeparately),
-		block("map", "maps", repeatedBlock, mapBlock)),
+		block("map", "maps", repeatedBlock, mapBlock),
+		block("notify", "notify", repeatedBlock, define("name", "url format on headers auth", retryObject))),
 
 	"blueprint": define("name", "prune pruneLimit driftIntervalSeconds"),
 

@@ -63,7 +63,7 @@ func guessFormat(text []byte) document.Format {
 }
 
 // MayHoldSecret reports whether pasted text is unsafe to show in full: it is a Terraform state, has what looks
-// like credentials, or gives more of a Secret than its name. The text need not parse.
+// like credentials or a notify, or gives more of a Secret than its name. The text need not parse.
 func MayHoldSecret(text []byte) bool {
 	if startsAsState.Match(text) || startsAsHCL.Match(text) && secretStart.Match(text) {
 		return true

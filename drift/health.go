@@ -107,8 +107,9 @@ func (s *scanner) recordHealth() error {
 	return nil
 }
 
+const maxErrorLength = 2000
+
 func (s *scannedSource) attempt(now time.Time) state.Attempt {
-	const maxErrorLength = 2000
 	failures := s.failures()
 	attempt := state.Attempt{At: now, States: len(s.states) - len(failures)}
 	if len(failures) > 0 {

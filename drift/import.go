@@ -48,6 +48,9 @@ func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := s.deferNews(); err != nil {
+		return nil, err
+	}
 	return plan, s.write(tx)
 }
 

@@ -74,7 +74,7 @@ func (r *Report) HasDrift() bool { return len(r.Events)+len(r.Missing) > 0 }
 // WarningCodes lists the codes of the warnings that a scan can give.
 var WarningCodes = []kinds.Code{
 	kinds.CodeAmbiguousEntity, kinds.CodeNoMatch, kinds.CodeNormalizeFailed, kinds.CodeOverLimit, kinds.CodeRenamed,
-	kinds.CodeRuleFailed,
+	kinds.CodeNotifyFailed, kinds.CodeRuleFailed,
 	kinds.CodeSerialDecreased, kinds.CodeSourcesDisagree, kinds.CodeStoredSecret, kinds.CodeUnmanaged,
 	kinds.CodeUnusedMap, kinds.CodeUnwatched,
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"terrantula/config/kinds"
 	"terrantula/drift/mapping"
 	"terrantula/planner"
 	"terrantula/state"
@@ -27,6 +28,7 @@ func (job Scan) Preview(reader state.Reader, stamp planner.Stamp) (*Report, erro
 }
 
 // Apply opens, refreshes and closes events, and records where each entity was seen and how each source is.
+// It stores the messages for the sources' notifies, and package notify sends them after the commit.
 func (job Scan) Apply(tx state.Tx, stamp planner.Stamp) (*Report, error) {
 	s, err := job.run(tx, stamp, true)
 	if err != nil {
@@ -34,6 +36,9 @@ func (job Scan) Apply(tx state.Tx, stamp planner.Stamp) (*Report, error) {
 	}
 	report, err := s.finishReport()
 	if err != nil {
+		return nil, err
+	}
+	if err := s.storeNews(); err != nil {
 		return nil, err
 	}
 	return report, s.write(tx)
@@ -52,6 +57,7 @@ type scanner struct {
 	live         []*state.Event            // those that are live afterwards
 	batch        state.Batch
 	report       Report
+	firstSeen    firstSeen
 	vanishedTags map[string]bool
 	// storedUnmanaged has what each declared source found unmanaged, as it will be stored.
 	storedUnmanaged map[string][]state.UnmanagedEntity
@@ -67,6 +73,7 @@ func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) 
 	}
 	s := &scanner{
 		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents, named: m.namedProperties(),
+		firstSeen: firstSeen{map[string][]*state.Event{}, map[string][]kinds.Address{}},
 		anyFailed: slices.ContainsFunc(m.states, func(st *scannedState) bool { return st.Failure != nil }),
 		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{}, runs: map[string]*runInScan{},
 	}
@@ -146,6 +153,9 @@ func (s *scanner) recordLastSeen(entity *trackedEntity) {
 	is.SetOrigins(entity.origins)
 	if is.Missing || is.Unwatched {
 		is.LastSeenAt = lastSeenAt(was, s.lastReads)
+	}
+	if is.Missing && (was == nil || !was.Missing) {
+		s.noteMissing(entity)
 	}
 	s.lastSeen[is.EntityID] = is
 	s.batch.LastSeen.Put = append(s.batch.LastSeen.Put, is)

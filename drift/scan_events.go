@@ -130,6 +130,7 @@ func (s *scanner) assignEventIDs() {
 	for _, event := range s.batch.Events.Put {
 		if event.ID == "" {
 			event.ID, ids = ids[0], ids[1:]
+			s.firstSeen.events[event.Source] = append(s.firstSeen.events[event.Source], event)
 		}
 	}
 }

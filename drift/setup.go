@@ -59,8 +59,9 @@ func declaredSources(view *planner.CatalogView) []mapping.Source {
 	return sources
 }
 
+// sourceOf hides where the source's notifies send to. A Setup goes to clients, and only the sender needs that.
 func sourceOf(view *planner.CatalogView, declared *kinds.DriftSource) mapping.Source {
-	return mapping.Source{DriftSource: *declared, Range: view.RangeOf(declared.Address())}
+	return mapping.Source{DriftSource: *declared.WithConfidential(kinds.Redact), Range: view.RangeOf(declared.Address())}
 }
 
 func intervalSeconds(view *planner.CatalogView) int {
@@ -71,6 +72,11 @@ func intervalSeconds(view *planner.CatalogView) int {
 		}
 	}
 	return cmp.Or(shortest, DefaultIntervalSeconds)
+}
+
+// HasNotify reports whether any source has a notify.
+func (s *Setup) HasNotify() bool {
+	return slices.ContainsFunc(s.Sources, func(from mapping.Source) bool { return len(from.Notify) > 0 })
 }
 
 // ServerSources returns the sources that a server reads itself.

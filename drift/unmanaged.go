@@ -27,6 +27,7 @@ func (s *scanner) recordUnmanaged() error {
 		was := s.storedUnmanaged[from.Name]
 		is := s.unmanagedIn(from, was)
 		s.storedUnmanaged[from.Name] = is
+		s.noteUnmanaged(from.Name, was, is)
 		record := &state.Unmanaged{Env: s.env, Source: from.Name, Entities: is}
 		switch {
 		case slices.Equal(was, is):

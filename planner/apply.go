@@ -180,6 +180,7 @@ func (d *draft) batch(stamp Stamp) *state.Batch {
 		}
 	}
 	batch.SecretValues.Delete = d.deletedSecretValues()
+	batch.Notifications.Delete = d.deletedNotifications()
 	batch.Events.Delete = d.eventsOfDeleted()
 	batch.DeletedEntities.Delete = d.recreated()
 	for _, e := range d.deletedEntities() {

@@ -116,7 +116,7 @@ func ChangeOf(edit *state.Edit) Change {
 		edit.Before.Definition != nil && edit.Before.Definition.Address != edit.Address:
 		change.Action = Move
 	case edit.Address.Kind == kinds.KindDriftSource:
-		change.After = markNewCredentials(edit, change.After)
+		change.After = markNewHiddenTexts(edit, markNewCredentials(edit, change.After))
 	}
 	return change
 }

@@ -41,6 +41,7 @@ var endResultChecks = []struct {
 	{busyCheck{}, false, true},
 	{deletedEventsCheck{}, true, true},
 	{deletedSecretsCheck{}, true, true},
+	{deletedNotificationsCheck{}, true, true},
 	{busyCheck{}, true, false},
 	{limitsCheck{}, true, false},
 	{rulesCheck{}, true, false},

@@ -21,7 +21,9 @@ func (p *planning) declareDefinitions() {
 			continue
 		}
 		if source, ok := definition.(*kinds.DriftSource); ok {
-			definition = p.withCredentials(source, it)
+			source = p.withHiddenTexts(p.withCredentials(source, it), it)
+			p.checkMayNotify(source, it)
+			definition = source
 		}
 		it.report(p.schemaErrors(definition)...)
 		it.report(p.forbiddenEdits(definition)...)
@@ -44,8 +46,8 @@ func (p *planning) withCredentials(source *kinds.DriftSource, it *item) *kinds.D
 		return source
 	}
 	var stored []string
-	if edit := p.definitions[scopeOf(p.Env, it.address)]; edit != nil && edit.oldDefinition != nil {
-		stored = edit.oldDefinition.(*kinds.DriftSource).Locations()
+	if was := p.storedSource(it); was != nil {
+		stored = was.Locations()
 	}
 	whole, isWhole := *source, true
 	used := map[string]int{} // locations that differ only in their query look the same, and are taken in order

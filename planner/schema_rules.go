@@ -121,6 +121,7 @@ func (d *draft) schemaWarnings(definition kinds.Definition) kinds.Findings {
 		d.warnOfAction(&check, definition)
 	case *kinds.DriftSource:
 		warnOfCredentials(&check, definition)
+		warnOfWrittenCredentials(&check, definition)
 	}
 	return kinds.Findings(check)
 }

@@ -14,7 +14,7 @@ type Notification struct {
 	// Source and Notify name the block that says where to send it. The URL is not stored, since it may be a secret.
 	Source    string    `json:"source"`
 	Notify    string    `json:"notify"`
-	Body      string    `json:"body"`
+	Body      string    `json:"body"` // in the JSON format, whichever the notify has
 	CreatedAt time.Time `json:"createdAt"`
 	Attempts  int       `json:"attempts,omitzero"`
 	LastError string    `json:"lastError,omitzero"`

@@ -15,6 +15,10 @@ type SourceHealth struct {
 	ByServer      Attempt   `json:"byServer,omitzero"`
 	LastSuccessAt time.Time `json:"lastSuccessAt,omitzero"`
 	Unmanaged     int       `json:"unmanaged,omitzero"` // the length of its Unmanaged record's list
+	// FailureNotified says that the source's notifies have had the news of its present failure.
+	FailureNotified bool `json:"failureNotified,omitzero"`
+	// Unnotified has the entities that an import found missing or unmanaged, until a scan notifies of them.
+	Unnotified []kinds.Address `json:"unnotified,omitempty"`
 }
 
 // Attempt is one attempt to read all states of a source.

@@ -13,6 +13,7 @@ import (
 	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/drift/mapping"
+	"terrantula/drift/notify"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -81,12 +82,26 @@ func (l *Local) DriftSources(ctx context.Context) ([]drift.SourceStatus, error) 
 	})
 }
 
-// Scan compares mapped states with the catalog, and opens and closes drift events. A dry run only reports.
+// Scan compares mapped states with the catalog, and opens and closes drift events. It then sends the
+// notifications that wait. A dry run only reports.
 func (l *Local) Scan(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error) {
-	return l.runScan(ctx, drift.Scan{Read: read}, dryRun)
+	report, err := l.runScan(ctx, drift.Scan{Read: read}, dryRun)
+	if err == nil && !dryRun {
+		report.Findings = append(report.Findings, l.SendNotifications(ctx, SendTimeout)...)
+	}
+	return report, err
+}
+
+// SendTimeout is how long the receivers of notifications get while someone waits for the scan's report.
+const SendTimeout = 10 * time.Second
+
+// SendNotifications sends the messages that scans have stored, and returns a warning for those that it could not.
+func (l *Local) SendNotifications(ctx context.Context, limit time.Duration) kinds.Findings {
+	return notify.Send(ctx, l.runner(), limit)
 }
 
 // ScanAsServer is Scan for states that a server has read itself. Only another such scan clears a failure of it.
+// The server calls SendNotifications itself, once it has released its scan lock.
 func (l *Local) ScanAsServer(ctx context.Context, read *mapping.Result, dryRun bool) (*drift.Report, error) {
 	return l.runScan(ctx, drift.Scan{Read: read, ByServer: true}, dryRun)
 }

@@ -57,6 +57,7 @@ func TestOldCLIMayNotScanWhatItCannotSee(t *testing.T) {
 	for _, edit := range [][2]string{
 		{`"live/*.tfstate"`, `["live/*.tfstate"]`}, {`live/*`, `**/*`}, {`"maps"`, `"optional": true, "maps"`},
 		{`"maps"`, `"scannedBy": "client", "maps"`}, {`"maps"`, `"ignore": ["/x"], "maps"`},
+		{`"maps"`, `"notify": [{"name": "n", "url": "http://127.0.0.1:1"}], "maps"`},
 		{`"app"`, `"output"`}, {`"app"`, `"data.app"`}, {`"app"`, `"*"`}, {`self.name`, `state.matches[0]`},
 		{`"name": "self.name"`, `"forEach": "self.all"`},
 		{`"self.name"`, `"self.name", "relationships": [{"relationshipType": "on", "to": "self.host"}]`},

@@ -22,6 +22,7 @@ const (
 
 // reconcile scans every project for drift, each at its own interval, until ctx ends.
 func (s *Server) reconcile(ctx context.Context) {
+	defer s.sending.Wait()
 	intervals := intervalCache{}
 	scheduler := reconcile.Scheduler{
 		Projects: func(ctx context.Context) []reconcile.Project { return s.projectsToScan(ctx, intervals) },
@@ -92,6 +93,9 @@ func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
 	}
 	for _, env := range envs {
 		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env), round), "env", env)
+		if setup := round.setups[env]; setup == nil || setup.HasNotify() {
+			s.sending.Go(func() { s.sendNotifications(ctx, s.systemBackend(project, env), scheduledSendTimeout) })
+		}
 	}
 }
 

@@ -18,8 +18,21 @@ import (
 	"terrantula/state"
 )
 
-// scanNow scans one environment as soon as no other scan of its project is running.
+// scanNow scans one environment, and then sends its notifications.
 func (s *Server) scanNow(ctx context.Context, catalog *backend.Local, dryRun bool) (*drift.Report, error) {
+	report, err := s.scanInTurn(ctx, catalog, dryRun)
+	if dryRun {
+		return report, err
+	}
+	warnings := s.sendNotifications(ctx, catalog, backend.SendTimeout) // a scan that failed has news too
+	if err == nil {
+		report.Findings = append(report.Findings, warnings...)
+	}
+	return report, err
+}
+
+// scanInTurn scans one environment as soon as no other scan of its project is running.
+func (s *Server) scanInTurn(ctx context.Context, catalog *backend.Local, dryRun bool) (*drift.Report, error) {
 	unlock, err := s.scanLocks.Lock(ctx, catalog.Scope.Project)
 	if err != nil {
 		return nil, err

@@ -55,6 +55,7 @@ type Server struct {
 	metrics      *metrics
 	scanLocks    *reconcile.Locks
 	mappedStates *mapping.Cache
+	sending      sync.WaitGroup // the notifications of scheduled scans
 }
 
 const maxCachedBytes = 128 << 20

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/planner/actions"
@@ -41,7 +42,7 @@ type webhook struct {
 func newWebhook(n Network, f *actions.Fields) (actions.Trigger, error) {
 	w := renderWebhook(f)
 	address, err := url.Parse(w.url)
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+	if err != nil || !kinds.IsHTTPURL(w.url) {
 		return nil, errors.New("its url is not an http(s) URL")
 	}
 	if !httpguts.ValidHeaderFieldName(w.method) {
@@ -62,7 +63,6 @@ func newWebhook(n Network, f *actions.Fields) (actions.Trigger, error) {
 }
 
 func renderWebhook(f *actions.Fields) *webhook {
-	const maxAttempts, maxDelayMs = 10, 60_000
 	growth := f.Text("retry.backoff", actions.AsIs)
 	if growth != "" && growth != "exponential" && growth != "fixed" {
 		f.Fail("retry.backoff", errors.New("it must be exponential or fixed"))
@@ -72,9 +72,9 @@ func renderWebhook(f *actions.Fields) *webhook {
 		url:         f.Text("url", actions.InURL),
 		header:      http.Header{},
 		body:        renderPayload(f),
-		maxAttempts: f.Int("retry.maxAttempts", 3, 1, maxAttempts),
+		maxAttempts: f.Int("retry.maxAttempts", 3, 1, kinds.MaxWebhookAttempts),
 		backoff: network.Backoff{
-			First: time.Duration(f.Int("retry.initialDelayMs", 1000, 0, maxDelayMs)) * time.Millisecond,
+			First: time.Duration(f.Int("retry.initialDelayMs", 1000, 0, kinds.MaxWebhookDelayMs)) * time.Millisecond,
 			Max:   maxWait,
 			Fixed: growth == "fixed",
 		},

@@ -40,6 +40,7 @@ var nestedBlocks = map[string][2]string{
 	"parameters":      {"parameter", "name"},
 	"recommendations": {"recommendation", "name"},
 	"maps":            {"map", "resourceType"},
+	"notify":          {"notify", "name"},
 	"rules":           {"rule", "name"},
 	"constraints":     {"constraint"},
 	"conditions":      {"condition"},

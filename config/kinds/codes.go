@@ -61,6 +61,8 @@ const (
 	CodeRevertsAction        Code = "reverts-action"
 	CodeDeletesDriftEvents   Code = "deletes-drift-events"
 	CodeDeletesSecretValues  Code = "deletes-secret-values"
+	CodeDeletesNotifications Code = "deletes-notifications"
+	CodeNotifyCredentials    Code = "notify-credentials"
 	CodeForwardReference     Code = "forward-reference"
 	CodeNotEnforced          Code = "not-enforced"
 	CodeNotRunnable          Code = "not-runnable"
@@ -94,6 +96,7 @@ const (
 	CodeUnknownTarget   Code = "unknown-target"
 	CodeNormalizeFailed Code = "normalize-failed"
 	CodeStoredSecret    Code = "stored-secret"
+	CodeNotifyFailed    Code = "notify-failed"
 	CodeWithheld        Code = "withheld"
 	CodeWriteBack       Code = "write-back"
 )
@@ -108,6 +111,7 @@ const (
 var FailOnCodes = []Code{
 	CodeStateInUse, CodePropertyHasValues, CodeNewCatalog, CodeNewEnvironment, CodeNonconforming,
 	CodeRevertsAcceptedDrift, CodeRevertsAction, CodeDeletesDriftEvents, CodeDeletesSecretValues, CodeForwardReference,
+	CodeDeletesNotifications, CodeNotifyCredentials,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
 	CodeSchemaDependsOnEnv, CodeTotalsRow, CodeTextComparedAsNumber, CodeStoredOnly,

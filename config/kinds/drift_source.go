@@ -35,6 +35,7 @@ type DriftSource struct {
 	ScannedBy string      `json:"scannedBy,omitzero"` // ScannedByClient or ""
 	Ignore    []string    `json:"ignore,omitempty"`   // for every map
 	Maps      []Mapping   `json:"maps,omitempty"`
+	Notify    []Notify    `json:"notify,omitempty"`
 	// Bindings holds the values that the expressions use, under "var", "local" and "terrantula".
 	Bindings value.Value `json:"bindings,omitzero"`
 }
@@ -104,6 +105,11 @@ func (s *DriftSource) References() []Reference {
 				"maps", index, "relationships", strconv.Itoa(j), "relationshipType"))
 		}
 	}
+	for i, notify := range s.Notify {
+		for _, secret := range notify.SecretsUsed() {
+			references = append(references, Reference{secret.Target, value.Pointer("notify", strconv.Itoa(i)) + secret.Path})
+		}
+	}
 	return references
 }
 
@@ -114,6 +120,8 @@ func decodeDriftSource(f *fields) Item {
 	}
 	source.Bindings = f.bindings()
 	f.each("maps", "map", func(f *fields) { source.Maps = append(source.Maps, decodeMapping(f)) })
+	seen := map[string]bool{}
+	f.each("notify", "notify", func(f *fields) { source.Notify = append(source.Notify, decodeNotify(f, seen)) })
 	return source
 }
 

@@ -36,12 +36,12 @@ func RedactedLocation(location string) string {
 	return location
 }
 
-// RedactedWire returns an item's wire form with any credentials removed from a drift source's location.
+// RedactedWire returns an item's wire form with any credentials removed from a drift source's locations and notifies.
 func RedactedWire(wire value.Value) value.Value {
 	if wire.Get("kind").Scalar() != KindDriftSource.String() {
 		return wire
 	}
-	return wire.With("state", MapLocations(wire.Get("state"), RedactedLocation))
+	return MapConfidential(wire, Redact).With("state", MapLocations(wire.Get("state"), RedactedLocation))
 }
 
 // MapLocations applies a function to each location in a source's "state". Text stays text, and a list a list.

@@ -57,11 +57,7 @@ var TriggerTypes = []TriggerType{
 			{Name: "method"},
 			{Name: "headers", Shape: ObjectField},
 			{Name: "payload"},
-			{Name: "auth", Shape: ObjectField, Variants: []TriggerField{
-				{Name: "bearer", Fields: anyFields("type", "token")},
-				{Name: "basic", Fields: anyFields("type", "username", "password")},
-				{Name: "header", Fields: anyFields("type", "name", "value")},
-			}},
+			{Name: "auth", Shape: ObjectField, Variants: webhookAuthTypes},
 			{Name: "retry", Shape: ObjectField, Fields: anyFields("maxAttempts", "backoff", "initialDelayMs")},
 		},
 		Confidential: []string{"auth", "headers", "url", "payload"},
@@ -87,6 +83,18 @@ var TriggerTypes = []TriggerType{
 		Opens:        "pull request",
 	},
 }
+
+var webhookAuthTypes = []TriggerField{
+	{Name: "bearer", Fields: anyFields("type", "token")},
+	{Name: "basic", Fields: anyFields("type", "username", "password")},
+	{Name: "header", Fields: anyFields("type", "name", "value")},
+}
+
+// The limits of a webhook's "retry".
+const (
+	MaxWebhookAttempts = 10
+	MaxWebhookDelayMs  = 60_000
+)
 
 // storedOnlyTriggers can be declared and are stored as given, but cannot be run.
 var storedOnlyTriggers = []string{"terraform-cloud", "atmos-workflow", "atlantis"}

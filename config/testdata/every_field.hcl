@@ -176,4 +176,12 @@ drift_source "tenants" {
   }
   map "data.aws_eks_cluster" { entity_type = entity_type.Cluster }
   map "*" {}
+  notify "team" {
+    url     = "{{ secrets.token }}"
+    format  = "slack"
+    on      = ["source-failed", "opened"]
+    headers = { X-Key = "{{ secrets.token }}" }
+    auth    = { token = "{{ secrets.token }}" }
+    retry   = { max_attempts = 2 }
+  }
 }

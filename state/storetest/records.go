@@ -58,6 +58,7 @@ func oneOfEach(f *fixture) *state.Batch {
 		}),
 		SourceHealth: put(&state.SourceHealth{
 			Env: prod, Source: "s", Latest: attempt, ByServer: attempt, LastSuccessAt: epoch, Unmanaged: 1,
+			FailureNotified: true, Unnotified: []kinds.Address{kinds.EntityAddress("T", "a")},
 		}),
 		Unmanaged: put(&state.Unmanaged{Env: prod, Source: "s", Entities: []state.UnmanagedEntity{{
 			Address: kinds.EntityAddress("T", `a."b"`), TerraformKey: origin.TerraformKey,
