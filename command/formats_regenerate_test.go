@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/state"
 	"terrantula/state/bolt"

@@ -93,7 +93,8 @@ func TestOnlyNewsIsSent(t *testing.T) {
 	w.run("drift", "scan")
 	body, header := r.bodies[0], r.requests[0].Header
 	got := fmt.Sprint(body.Keys(), body.Get("project"), body.Get("env"), body.Get("source"),
-		body.Get("opened").Index(0).Get("actualValue"), header["X-Team"], header["Content-Type"], header["Authorization"])
+		body.Get("opened").Index(0).Get("actualValue"),
+		header["X-Team"], header["Content-Type"], header["Authorization"])
 	want := `[env failed missing opened project recovered source unmanaged] "default/default" "default" "apps" ` +
 		`"{{ secrets.hook }}" [infra] [application/json] [Bearer ` + r.URL + `/CANARY]`
 	if got != want {
@@ -133,6 +134,27 @@ func TestImportLeavesItsNewsToTheNextScan(t *testing.T) {
 	w.run("drift", "scan")
 	w.run("drift", "scan")
 	r.expectNews(t, `[] ["entity.App.b"] ["entity.App.e"] 0 false`)
+}
+
+func TestEntityThatARunIsDeletingIsNewsOnlyIfTheRunFails(t *testing.T) {
+	r := newReceiver(t)
+	w := notifyingWorkspace(t, r.URL, "")
+	w.env["TERRANTULA_PUBLIC_URL"] = "https://catalog.example"
+	w.run("apply", "-auto-approve", w.write("retire.hcl", fmt.Sprintf(`action "Retire" {
+		entity_type = "App"
+		operation "delete-entity" {}
+		trigger "webhook" {
+			url     = %q
+			payload = { %s }
+		}
+	}`, newReceiver(t).URL, withCallback)))
+	run := w.json("actions", "run", "Retire", "-entity", "b", "-auto-approve")
+	w.apps("a")
+	w.run("drift", "scan")
+	r.expectNews(t)
+	w.run("runs", "cancel", run.Get("id").Scalar())
+	w.run("drift", "scan")
+	r.expectNews(t, `[] ["entity.App.b"] [] 0 false`)
 }
 
 func TestMessagesWaitInOrderAndKeepTheirKeys(t *testing.T) {

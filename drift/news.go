@@ -130,7 +130,8 @@ func (s *scanner) storeNews() error {
 				continue
 			}
 			s.batch.Notifications.Put = append(s.batch.Notifications.Put, &state.Notification{
-				ID: s.stamp.NewID(), Env: s.env, Source: source, Notify: notify.Name, Body: body, CreatedAt: s.stamp.Now,
+				ID: s.stamp.NewID(), Env: s.env, Source: source, Notify: notify.Name, Body: body,
+				CreatedAt: s.stamp.Now,
 			})
 		}
 	}
@@ -167,19 +168,23 @@ func (s *scanner) takeNews(source string) (News, error) {
 }
 
 // takeEntities adds the entities that nobody was told of, and that are still missing or unmanaged. A scan of only some
-// of the source's states cannot tell that of all, and leaves the others for the next.
+// of the source's states cannot tell that of all, and leaves the others for the next. An entity that a run is deleting
+// is left too, since it becomes missing if the run fails.
 func (s *scanner) takeEntities(news *News, health *state.SourceHealth, isPartial bool) {
 	addresses := s.unnotified(health)
 	health.Unnotified = nil
 	isMissing := setOf(s.report.Missing, func(address kinds.Address) kinds.Address { return address })
-	isUnmanaged := setOf(s.report.UnmanagedEntities, func(entity UnmanagedEntity) kinds.Address { return entity.Address })
+	isUnmanaged := setOf(s.report.UnmanagedEntities, func(e UnmanagedEntity) kinds.Address { return e.Address })
+	hasRun := setOf(slices.Collect(maps.Values(s.runs)), func(run *runInScan) kinds.Address {
+		return kinds.EntityAddress(run.EntityType, run.EntityName)
+	})
 	for _, address := range addresses {
 		switch {
 		case isMissing[address]:
 			news.Missing = append(news.Missing, address)
 		case isUnmanaged[address]:
 			news.Unmanaged = append(news.Unmanaged, address)
-		case isPartial:
+		case isPartial || hasRun[address]:
 			health.Unnotified = append(health.Unnotified, address)
 		}
 	}

@@ -17,7 +17,7 @@ type SourceHealth struct {
 	Unmanaged     int       `json:"unmanaged,omitzero"` // the length of its Unmanaged record's list
 	// FailureNotified says that the source's notifies have had the news of its present failure.
 	FailureNotified bool `json:"failureNotified,omitzero"`
-	// Unnotified has the entities that an import found missing or unmanaged, until a scan notifies of them.
+	// Unnotified has the missing or unmanaged entities that an import found or a run hides, until a scan tells of them.
 	Unnotified []kinds.Address `json:"unnotified,omitempty"`
 }
 

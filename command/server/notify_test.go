@@ -133,7 +133,8 @@ func TestTokenForOneEnvironmentCannotAddOrChangeANotify(t *testing.T) {
 	f := newFixture(t)
 	apply := func(status int, token, fields string) {
 		t.Helper()
-		f.expect(status, token, "POST", staging+"/apply", `{"items": [{"kind": "DriftSource", "name": "new", `+fields+`}]}`)
+		f.expect(status, token, "POST", staging+"/apply",
+			`{"items": [{"kind": "DriftSource", "name": "new", `+fields+`}]}`)
 	}
 	const notify = `"notify": [{"name": "team", "url": "https://hooks.invalid/a"}]`
 	apply(403, "staging", `"state": "a", `+notify)

@@ -107,7 +107,8 @@ func (s *DriftSource) References() []Reference {
 	}
 	for i, notify := range s.Notify {
 		for _, secret := range notify.SecretsUsed() {
-			references = append(references, Reference{secret.Target, value.Pointer("notify", strconv.Itoa(i)) + secret.Path})
+			secret.Path = value.Pointer("notify", strconv.Itoa(i)) + secret.Path
+			references = append(references, secret)
 		}
 	}
 	return references

@@ -66,8 +66,9 @@ func MapID(maps []kinds.Mapping, index int) string {
 // NeedsNewClient reports whether a source uses anything that Terrantula 0.1 does not know.
 // That version maps states itself, and would report whatever it cannot see as destroyed.
 func NeedsNewClient(declared *kinds.DriftSource) bool {
-	if declared.Type == kinds.AtmosSourceType || declared.HasStateList() || declared.Optional || declared.ScannedBy != "" ||
-		len(declared.Ignore) > 0 || len(declared.Notify) > 0 || strings.Contains(declared.State.Scalar(), "**") {
+	if declared.Type == kinds.AtmosSourceType || declared.HasStateList() || declared.Optional ||
+		declared.ScannedBy != "" || len(declared.Ignore) > 0 || len(declared.Notify) > 0 ||
+		strings.Contains(declared.State.Scalar(), "**") {
 		return true
 	}
 	compiled, err := newMapper(Source{DriftSource: *declared}, nil)

@@ -62,7 +62,8 @@ func slackText(news *drift.News, publicURL string) string {
 	list(len(news.Opened), news.Omitted.Opened, "drift event", "opened", func(i int) string {
 		event := &news.Opened[i]
 		return fmt.Sprintf("%s: %s is %s, and the catalog has %s", code(event.Entity().String(), name),
-			code(event.FieldPath, shown), code(event.ActualValue.String(), shown), code(event.CatalogValue.String(), shown))
+			code(event.FieldPath, shown), code(event.ActualValue.String(), shown),
+			code(event.CatalogValue.String(), shown))
 	})
 	list(len(news.Missing), news.Omitted.Missing, "entity", "missing", func(i int) string {
 		return code(news.Missing[i].String(), name) + " is missing"

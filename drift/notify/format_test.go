@@ -30,7 +30,8 @@ func FuzzSlackText(f *testing.F) {
 		}
 		news.Unmanaged = news.Missing
 		got := slackText(news, "https://catalog.example")
-		body, hasLink := strings.CutSuffix(got, "\n<https://catalog.example/ui/acme/fleet/prod/drift|Open the dashboard>")
+		const link = "\n<https://catalog.example/ui/acme/fleet/prod/drift|Open the dashboard>"
+		body, hasLink := strings.CutSuffix(got, link)
 		if !hasLink || len(got) > maxSlackBytes || strings.ContainsAny(body, "<>") ||
 			strings.Count(body, "@") != strings.Count(body, "@\u200b") {
 			t.Fatalf("got %q", got)
@@ -41,7 +42,8 @@ func FuzzSlackText(f *testing.F) {
 				t.Errorf("the code spans of %q are broken", line)
 			}
 		}
-		if want := "… and " + value.Int(4*int(count)+7-(len(lines)-2)).String() + " more"; lines[len(lines)-1] != want {
+		want := "… and " + value.Int(4*int(count)+7-(len(lines)-2)).String() + " more"
+		if lines[len(lines)-1] != want {
 			t.Errorf("it does not end with %q: %q", want, body)
 		}
 	})

@@ -42,7 +42,7 @@ func (w *Webhook) Message(id string, body value.Value) (Trigger, error) {
 		return nil, fields.err
 	}
 	if _, isRefused := errors.AsType[*network.NotAllowedError](err); isRefused {
-		return nil, errors.New("the server may not reach its host; ask whoever runs the server to add it with -allow-host")
+		return nil, errors.New("the server may not reach its host; ask whoever runs it to add that with -allow-host")
 	}
 	return trigger, err
 }
