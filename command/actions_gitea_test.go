@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"terrantula/command/forge/forgetest"
 	"terrantula/config/value"
@@ -180,6 +181,37 @@ func TestIntegrationActionsOnGitea(t *testing.T) {
 			t.Error("the pull request is still open")
 		}
 		o.start("y")
+	})
+
+	t.Run("edited", func(t *testing.T) {
+		const variables = "password = \"CANARY\"\r\napps = {\r\n  a0 = %q # first\r\n  a1 = %q\r\n}\r\n"
+		name := owner.CreateRepo("edited")
+		repo := owner.Repo(name)
+		repo.Write("apps.tfvars", fmt.Sprintf(variables, "old", "old"))
+		repo.Write("old/a0.json", "{}")
+		w := drainWorkspace(t, "least-loaded", fmt.Sprintf(filesTrigger, server.URL, name, `
+      { path = "apps.tfvars", set = { "/apps/{{ entity.name }}" = "{{ recommendations.host.name }}" } },
+      { path = "old/{{ entity.name }}.json", delete = true },`))
+		w.run("secrets", "set-value", "token", "-value", owner.Token)
+		w.refused(`"old/a1.json"`, append(drain, "-limit", "2")...)
+		repo.Write("old/a1.json", "{}")
+		w.expectTally("running=2", w.json(append(drain, "-limit", "2")...), "status")
+		if got := repo.Read("move", "apps.tfvars"); got != fmt.Sprintf(variables, "h1", "h2") ||
+			repo.Has("move", "old/a0.json") || repo.Has("move", "old/a1.json") || repo.Ahead("move") != 1 {
+			t.Errorf("the branch has %q, a deleted file, or several commits", got)
+		}
+
+		repo.Write("apps.tfvars", fmt.Sprintf(variables, "elsewhere", "old"))
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
+			if stdout, _, _ := w.try("runs", "sync"); strings.Contains(stdout, "conflicts with its base") {
+				break
+			} else if time.Now().After(deadline) {
+				t.Fatalf("the runs do not report the conflict:\n%s", stdout)
+			}
+		}
+		if strings.Contains(w.read("catalog.db"), "CANARY") {
+			t.Error("the catalog holds a line of the repository")
+		}
 	})
 
 	for name, c := range map[string]struct {

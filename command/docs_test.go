@@ -1,6 +1,8 @@
 package command_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +21,9 @@ var (
 // after <!-- file: NAME --> is saved, and a console fence is run and must print
 // what it shows. Ids and times may differ, and a line of ... stands for any lines.
 func TestDocs(t *testing.T) {
+	// A dry run tries to read its repository, and the examples' is on GitHub. As their proxy, this keeps them here.
+	offline := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(offline.Close)
 	for _, page := range append(docPages(), "../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
@@ -26,7 +31,7 @@ func TestDocs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			reader := &docReader{t: t, dir: t.TempDir(), ids: map[string]string{}}
+			reader := &docReader{t: t, dir: t.TempDir(), ids: map[string]string{}, proxy: offline.URL}
 			if err := os.CopyFS(reader.dir, os.DirFS("../fixtures/fleet")); err != nil {
 				t.Fatal(err)
 			}
@@ -39,9 +44,9 @@ func TestDocs(t *testing.T) {
 }
 
 type docReader struct {
-	t   *testing.T
-	dir string
-	ids map[string]string // the page's, to the ones that were really given
+	t          *testing.T
+	dir, proxy string
+	ids        map[string]string // the page's, to the ones that were really given
 }
 
 func (r *docReader) follow(file, language, body string) {
@@ -67,7 +72,7 @@ func (r *docReader) run(line, want string) {
 	shell.Dir = r.dir
 	shell.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TERRANTULA_ACTOR=ci", "TERRANTULA_ENCRYPTION_KEY=" + testKey,
-		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_EC2_METADATA_DISABLED=true", "HTTPS_PROXY=" + r.proxy,
 	}
 	output, err := shell.CombinedOutput()
 	if err != nil && !strings.Contains(want, "Error:") {

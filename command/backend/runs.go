@@ -115,35 +115,66 @@ func (l *Local) RunAction(ctx context.Context, request actions.Request) (Run, er
 	return runs[0], nil
 }
 
-// start prepares runs and, unless it is a dry run, stores them in the same transaction.
+// started is runs that have been previewed or stored.
+type started struct {
+	*actions.Preview
+	files [][]actions.File // of each run; nil if they have not been read
+}
+
+// start prepares runs and, unless it is a dry run, stores them in the same transaction. Runs that edit or delete files
+// are prepared twice: their files are tried first, and no transaction may wait for a forge.
 func (l *Local) start(
 	ctx context.Context, dryRun bool, digest string, prepare func(state.Reader) (*actions.Preview, error),
-) (*actions.Preview, error) {
-	if dryRun {
-		return read(ctx, l, prepare)
+) (runs started, err error) {
+	store := func(filesWereTried bool) (*actions.Preview, error) {
+		return write(ctx, l, func(tx state.Tx) (*actions.Preview, error) {
+			preview, err := prepare(tx)
+			if err != nil || preview.NeedsBase() && !filesWereTried {
+				return preview, err
+			}
+			return preview, l.runner().Start(tx, preview, digest)
+		})
 	}
-	return write(ctx, l, func(tx state.Tx) (*actions.Preview, error) {
-		preview, err := prepare(tx)
-		if err != nil {
-			return nil, err
-		}
-		return preview, l.runner().Start(tx, preview, digest)
-	})
+	if dryRun {
+		runs.Preview, err = read(ctx, l, prepare)
+	} else {
+		runs.Preview, err = store(false)
+	}
+	if err != nil || !dryRun && !runs.NeedsBase() {
+		return runs, err
+	}
+	runs.files, err = runs.ReadFiles(ctx)
+	if err != nil || dryRun {
+		return runs, err
+	}
+	tried := runs.Digest
+	runs.Preview, err = store(true)
+	if err == nil && runs.Digest != tried {
+		runs.files = nil
+	}
+	return runs, err
 }
 
 // execute fires the triggers of the runs that start has stored, and returns the runs with their files.
-func (l *Local) execute(ctx context.Context, preview *actions.Preview, dryRun bool) ([]Run, error) {
+func (l *Local) execute(ctx context.Context, preview started, dryRun bool) ([]Run, error) {
 	runs, err := presentRuns(preview.Runs, nil)
 	if !dryRun {
 		runs, err = presentRuns(l.runner().Execute(ctx, preview.Runs))
 	}
+	if err != nil {
+		return nil, err
+	}
+	if preview.files == nil {
+		// The runs have started, so this cannot refuse them. If their files are at fault, their own errors say so.
+		preview.files, _ = preview.ReadFiles(ctx)
+	}
 	for i := range runs {
-		runs[i].Files = append([]actions.File{}, preview.Files[runs[i].ID]...)
+		runs[i].Files = append([]actions.File{}, preview.files[i]...)
 		if dryRun {
 			runs[i].Status = Previewed
 		}
 	}
-	return runs, err
+	return runs, nil
 }
 
 func (l *Local) lookUpEvent(reader state.Reader, request *actions.Request) error {

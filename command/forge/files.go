@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"terrantula/config/edit"
 )
 
@@ -38,10 +40,12 @@ func (p *Proposal) ByPath() []FileChange {
 
 // FileChange is what a Proposal does to one file of its base.
 type FileChange struct {
-	Path          string
-	Before, After string // Before is not read for a file that is deleted
-	Deleted       bool
-	Whole         bool // nothing in After comes from the base
+	Path, After string
+	Deleted     bool
+	Whole       bool // nothing in After comes from the base
+
+	// Diff is a unified diff without context. Only a preview has it, and only for a file that exists and stays.
+	Diff string
 
 	edits []edit.Operation
 	blob  *blob // nil if the base has no such file
@@ -87,15 +91,23 @@ func (r *proposer) changes(ctx context.Context, parent commit, isPreview bool) (
 		default:
 			c.blob = &found
 		}
-		if c.Existed() && !c.Deleted && (isPreview || !c.Whole) {
-			content, err := r.repository.content(ctx, parent, c.Path, found)
+		var before []byte
+		needsContent := c.Existed() && !c.Deleted && (isPreview || !c.Whole)
+		if needsContent {
+			before, err = r.repository.content(ctx, parent, c.Path, found)
 			if err != nil {
 				return nil, err
 			}
-			c.Before = string(content)
 		}
-		if err := c.applyEdits(isPreview); err != nil {
+		if err := c.applyEdits(before, isPreview); err != nil {
 			return nil, err
+		}
+		if needsContent && c.Whole {
+			old := strings.ToValidUTF8(string(before), "\uFFFD")
+			c.Diff, err = udiff.ToUnified("a/"+c.Path, "b/"+c.Path, old, udiff.Lines(old, c.After), 0)
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
 	return changes, nil
@@ -103,19 +115,19 @@ func (r *proposer) changes(ctx context.Context, parent commit, isPreview bool) (
 
 // applyEdits says why a file does not parse only in a preview. The parser's error may quote the file, and any other
 // error is stored with the run.
-func (c *FileChange) applyEdits(isPreview bool) error {
+func (c *FileChange) applyEdits(text []byte, isPreview bool) error {
 	const remedy = "correct the file on that branch, or the Action's files"
 	if len(c.edits) == 0 {
 		return nil
 	}
-	text, format := c.Before, edit.FormatOf(c.Path)
+	format := edit.FormatOf(c.Path)
 	if c.Whole {
-		text = c.After
+		text = []byte(c.After)
 	}
-	if !utf8.ValidString(text) {
+	if !utf8.Valid(text) {
 		return &failure{cause: "it is not UTF-8", remedy: "save it as that"}
 	}
-	file, err := edit.Open([]byte(text), edit.Options{Format: format})
+	file, err := edit.Open(text, edit.Options{Format: format})
 	if err != nil && isPreview {
 		return &failure{cause: strings.TrimSuffix(err.Error(), "."), remedy: remedy}
 	} else if err != nil {
@@ -125,8 +137,11 @@ func (c *FileChange) applyEdits(isPreview bool) error {
 	if err != nil {
 		return &failure{cause: err.Error(), remedy: remedy}
 	}
-	c.After = string(edited)
-	return nil
+	c.After = string(edited.Text)
+	if isPreview && !c.Whole {
+		c.Diff, err = edited.Diff(c.Path)
+	}
+	return err
 }
 
 // conflicts reports whether an open pull request cannot be merged because its base has changed. Gitea says the same

@@ -5,6 +5,7 @@ package forge_test
 import (
 	"errors"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -66,6 +67,27 @@ func TestIntegrationProposalsOnGitea(t *testing.T) {
 		})
 		expectState(t, propose(paged, "onboard/a#ë", "r2"), 2, forge.PullMerged)
 		open(t, owner.Repo(name), propose(paged, "paged", "p1"))
+	})
+
+	t.Run("an executable file stays so", func(t *testing.T) {
+		dir := t.TempDir()
+		git := func(args ...string) string {
+			settings := []string{"-C", dir, "-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "http.extraHeader=Authorization: token " + access.Token}
+			output, err := exec.Command("git", append(settings, args...)...).CombinedOutput()
+			if err != nil {
+				t.Fatalf("git %s: %v\n%s", args, err, output)
+			}
+			return string(output)
+		}
+		git("clone", server.URL+"/"+name+".git", ".")
+		git("update-index", "--chmod=+x", "README.md")
+		git("commit", "-m", "Make it executable")
+		git("push")
+		open(t, owner.Repo(name), propose(access, "executable", "x1"))
+		git("fetch")
+		if entry := git("ls-tree", "origin/executable", "README.md"); !strings.HasPrefix(entry, "100755") {
+			t.Errorf("got %s", entry)
+		}
 	})
 
 	t.Run("a token that only reads", func(t *testing.T) {

@@ -20,9 +20,12 @@ func (p *Proposal) Check() error {
 	return cmp.Or(err, p.checkBranches(), p.checkFiles())
 }
 
+// Address returns APIURL, or else the forge's public address.
+func (p *Proposal) Address() string { return cmp.Or(p.APIURL, providers[p.Forge].publicRoot) }
+
 func (p *Proposal) checkAccess() (provider, *url.URL, error) {
 	d := providers[p.Forge]
-	address := cmp.Or(p.APIURL, d.publicRoot)
+	address := p.Address()
 	root, err := d.parseRoot(address)
 	switch {
 	case d.openRepository == nil:

@@ -3,14 +3,9 @@ package trigger
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
-	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"terrantula/command/forge"
 	"terrantula/config/value"
@@ -39,57 +34,11 @@ func newPullRequest(n Network, f *actions.Fields) (actions.Trigger, error) {
 	if err := proposal.Check(); err != nil {
 		return nil, err
 	}
-	address, err := url.Parse(cmp.Or(proposal.APIURL, "https://api.github.com"))
+	address, err := url.Parse(proposal.Address())
 	if err != nil {
 		return nil, err
 	}
 	return pullRequest{proposal}, n.allow(address)
-}
-
-func renderFiles(f *actions.Fields) []forge.File {
-	var files []forge.File
-	for i := range f.Template("files").Elements() {
-		field := fmt.Sprint("files.", i)
-		path := f.Text(field+".path", actions.InPath)
-		repeated := slices.ContainsFunc(files, func(other forge.File) bool { return other.Path == path })
-		if repeated || !isInsideRepository(path) {
-			f.Fail(field+".path", fmt.Errorf("%s must be a path inside the repository that no other file has",
-				value.Brief(value.Text(path))))
-		}
-		files = append(files, forge.File{Path: path, Content: renderContent(f, field+".content", path)})
-	}
-	if len(files) == 0 {
-		f.Fail("files", errors.New("a pull request needs at least one"))
-	}
-	return files
-}
-
-func isInsideRepository(path string) bool {
-	return fs.ValidPath(path) && path != "." && !strings.Contains(path, `\`) &&
-		!slices.Contains(strings.Split(strings.ToLower(path), "/"), ".git")
-}
-
-// renderContent escapes text for the file's language, and writes a list or an object as indented JSON.
-func renderContent(f *actions.Fields, field, path string) string {
-	if f.IsText(field) {
-		return f.Text(field, actions.InFile(path))
-	}
-	content := f.Value(field)
-	if content.Shape() < value.ListShape {
-		return content.Scalar()
-	}
-	document := jsontext.Value(content.AppendJSON(nil))
-	f.Fail(field, document.Indent(jsontext.WithIndent("  ")))
-	return string(document) + "\n"
-}
-
-// Files implements actions.FileWriter.
-func (p pullRequest) Files() []actions.File {
-	files := make([]actions.File, len(p.proposal.Files))
-	for i, file := range p.proposal.Files {
-		files[i] = actions.File{Path: file.Path, Content: file.Content}
-	}
-	return files
 }
 
 func (p pullRequest) Fire(ctx context.Context) (actions.Progress, error) {
@@ -110,7 +59,7 @@ func (p pullRequest) Stop(ctx context.Context, metadata value.Value) error {
 	if number, opened := metadata.Get("number").AsInt(); opened {
 		return p.proposal.Close(ctx, number)
 	}
-	return nil
+	return p.proposal.Withdraw(ctx)
 }
 
 func (p pullRequest) progress(request *forge.PullRequest) actions.Progress {
@@ -123,6 +72,11 @@ func (p pullRequest) progress(request *forge.PullRequest) actions.Progress {
 		With("url", value.Text(request.URL)).
 		With("branch", value.Text(p.proposal.Branch))
 	switch request.State {
+	case forge.PullOpen:
+		if request.Conflicts {
+			progress.Error = fmt.Sprintf("pull request %d conflicts with its base, which has changed; "+
+				"resolve that at %s, or cancel the run and start it again", request.Number, request.URL)
+		}
 	case forge.PullMerged:
 		progress.Status = state.Succeeded
 	case forge.PullClosed:

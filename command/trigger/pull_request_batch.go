@@ -36,31 +36,15 @@ func (p pullRequest) Join(others []actions.Trigger) (actions.Trigger, error) {
 		proposals = append(proposals, other.(pullRequest).proposal)
 	}
 	joined := *p.proposal
-	files, err := joinFiles(proposals)
-	joined.Files, joined.Body = files, joinBodies(proposals)
+	joined.Files, joined.Body = nil, joinBodies(proposals)
+	for _, proposal := range proposals {
+		joined.Files = append(joined.Files, proposal.Files...)
+	}
 	if slices.ContainsFunc(proposals, func(other *forge.Proposal) bool { return other.Title != joined.Title }) {
 		joined.Title += fmt.Sprintf(", and %d more", len(others))
 	}
 	p.proposal = &joined
-	return p, err
-}
-
-// joinFiles refuses runs that replace one file with different texts, since only the last would stay.
-func joinFiles(proposals []*forge.Proposal) ([]forge.File, error) {
-	var files []forge.File
-	contents := map[string]string{}
-	for _, proposal := range proposals {
-		for _, file := range proposal.Files {
-			if earlier, isRepeated := contents[file.Path]; !isRepeated {
-				contents[file.Path] = file.Content
-				files = append(files, file)
-			} else if earlier != file.Content {
-				return nil, fmt.Errorf("they replace %s with different texts; edit it with set, "+
-					"or put the entity's name into its path", words.Quote(file.Path))
-			}
-		}
-	}
-	return files, nil
+	return p, joined.Check()
 }
 
 // joinBodies lists the titles of the runs, and then their bodies, each text once.

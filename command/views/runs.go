@@ -58,16 +58,6 @@ func (t *Text) Preview(run backend.Run, env string) {
 		t.paint(bold, "Plan:"), planCounts(planner.Count(run.Plan.Changes)), run.Trigger)
 }
 
-func (t *Text) proposedFiles(run backend.Run) {
-	for _, file := range run.Files {
-		t.Linef("  %s will be proposed", t.paint(bold, "# "+words.Visible(file.Path)))
-		for line := range strings.Lines(file.Content) {
-			differ{Text: t}.line(0, added, words.Visible(strings.TrimSuffix(line, "\n")))
-		}
-		t.Linef("")
-	}
-}
-
 // runNote returns a run's error or, if it has none, what it waits for or its URL.
 func runNote(run backend.Run) string {
 	if run.Error != nil {

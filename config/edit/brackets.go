@@ -110,7 +110,7 @@ func (s *Syntax) printLines(v value.Value, unit string) string {
 		children = append(children, s.printKey(key)+s.printLines(member, unit))
 	}
 	switch {
-	case isFlat || v.Len() == 0:
+	case isFlat || v.Len() == 0 || s.oneLine:
 		return s.PrintValue(v)
 	case v.Shape() == value.ListShape:
 		return "[\n" + indentLines(joinLines(children, true, false), unit, "\n") + "]"

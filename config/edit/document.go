@@ -19,7 +19,9 @@ var documentSyntaxes = func() map[document.Style]*Syntax {
 	for _, format := range []document.Format{document.JSON, document.YAML} {
 		for _, quote := range []byte{0, '"', '\''} {
 			style := document.Style{Format: format, Quote: quote}
-			syntaxes[style] = &Syntax{PrintValue: style.Value, PrintMember: style.Member, NeedsCommas: true}
+			syntaxes[style] = &Syntax{
+				PrintValue: style.Value, PrintMember: style.Member, NeedsCommas: true, oneLine: format == document.YAML,
+			}
 		}
 	}
 	return syntaxes

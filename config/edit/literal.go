@@ -46,7 +46,8 @@ type Syntax struct {
 	// NeedsCommas is false where a line break is enough between members.
 	NeedsCommas bool
 
-	align func(lines []byte) []byte // formats a new member that has several lines, if the format has rules for that
+	oneLine bool                      // a value in brackets cannot be edited again if it has several lines, so none is written
+	align   func(lines []byte) []byte // formats a new member that has several lines, if the format has rules for that
 }
 
 // Change returns the smallest splices that turn the literal from one value into another.

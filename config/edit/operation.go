@@ -50,10 +50,10 @@ func FormatOf(name string) Format { return formatsByExtension[strings.ToLower(pa
 
 // Edit returns the text after the operations, each of which sees the result of those before it. However many they
 // are, the text is written once and read back once. No error quotes the file.
-func (f *File) Edit(operations []Operation) ([]byte, error) {
+func (f *File) Edit(operations []Operation) (Result, error) {
 	for _, o := range operations {
 		if err := o.Check(); err != nil {
-			return nil, err
+			return Result{}, err
 		}
 	}
 	// With a line break at its end, the last line is edited like any other.
@@ -64,7 +64,8 @@ func (f *File) Edit(operations []Operation) ([]byte, error) {
 	}
 	want, splices, err := f.layout.edit(source, f.value, operations)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	return f.readBack(bytes.TrimSuffix(ApplySplices(source, splices), []byte(added)), want)
+	text, err := f.readBack(bytes.TrimSuffix(ApplySplices(source, splices), []byte(added)), want)
+	return Result{text, source, splices}, err
 }

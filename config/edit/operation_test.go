@@ -12,21 +12,25 @@ import (
 
 // editText takes operations as "VERB POINTER JSON", separated by " ; ".
 func editText(format Format, text, script string) (string, error) {
+	result, err := edit(format, text, script)
+	return string(result.Text), err
+}
+
+func edit(format Format, text, script string) (Result, error) {
 	var operations []Operation
 	for line := range strings.SplitSeq(script, " ; ") {
 		parts := append(strings.SplitN(line, " ", 3), "null", "null")
 		to, err := value.ParseJSON(parts[2])
 		if err != nil {
-			return "", err
+			return Result{}, err
 		}
 		operations = append(operations, Operation{Verb(parts[0]), parts[1], to})
 	}
 	file, err := Open([]byte(text), Options{Format: format})
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
-	edited, err := file.Edit(operations)
-	return string(edited), err
+	return file.Edit(operations)
 }
 
 // What is wanted is the whole text, or "!" and part of an error.
@@ -89,6 +93,23 @@ func TestEdit(t *testing.T) {
 	}
 }
 
+func TestADiffHasOnlyTheChangedLines(t *testing.T) {
+	var text strings.Builder
+	var script []string
+	for i := range 1000 {
+		fmt.Fprintf(&text, "t%d = {\n  a = 1\n  b = 1\n  c = \"CANARY\"\n}\n", i)
+		script = append(script, fmt.Sprintf("set /t%d/a 2 ; remove /t%[1]d/b ; set /t%[1]d/d 1", i))
+	}
+	result, err := edit(Variables, text.String(), strings.Join(script, " ; "))
+	if err != nil {
+		t.Fatal(err)
+	}
+	diff, err := result.Diff("f")
+	if err != nil || strings.Contains(diff, "CANARY") || strings.Count(diff, "\n-  ") != 2000 || strings.Count(diff, "\n+  ") != 2000 {
+		t.Errorf("got %.300s, %v", diff, err)
+	}
+}
+
 // sameInTurn reports whether operations give the value that they give when the file is saved after each. It is true
 // if that fails.
 func sameInTurn(format Format, text, script string) bool {
@@ -144,8 +165,12 @@ func FuzzEdit(f *testing.F) {
 		if format == "" {
 			return
 		}
-		if _, err := editText(format, text, script); err == nil && !sameInTurn(format, text, script) {
-			t.Fatal("the values differ")
+		result, err := edit(format, text, script)
+		if err != nil {
+			return
+		}
+		if _, err := result.Diff("f"); err != nil || !sameInTurn(format, text, script) {
+			t.Fatalf("the values differ, or %v", err)
 		}
 	})
 }

@@ -27,7 +27,7 @@ func LonePlaceholder(text string) (path string, ok bool) {
 	return path, true
 }
 
-// Placeholders yields the path of every placeholder in v, with a pointer to the text that holds it.
+// Placeholders yields the path of every placeholder in v, keys included, with a pointer to the text that holds it.
 func Placeholders(v value.Value) iter.Seq2[string, string] {
 	return func(yield func(path, pointer string) bool) { yieldPlaceholders(v, "", yield) }
 }
@@ -44,7 +44,8 @@ func yieldPlaceholders(v value.Value, pointer string, yield func(path, pointer s
 		}
 	}
 	for key, member := range v.Members() {
-		if !yieldPlaceholders(member, pointer+value.Pointer(key), yield) {
+		at := pointer + value.Pointer(key)
+		if !yieldPlaceholders(value.Verbatim(key), at, yield) || !yieldPlaceholders(member, at, yield) {
 			return false
 		}
 	}

@@ -34,6 +34,8 @@ type TriggerField struct {
 	Variants []TriggerField
 	// Noun is what messages call one object of a list.
 	Noun string
+
+	check func(*fields) // of each object of a list, for what concerns several of its keys
 }
 
 // FieldShape is the shape that a trigger's field must have when the blueprint is loaded.
@@ -67,16 +69,20 @@ var TriggerTypes = []TriggerType{
 		Name: "pull-request",
 		Fields: []TriggerField{
 			{Name: "repo", Shape: TextField, Required: true},
-			{Name: "forge", Choices: []string{"github", "gitea"}},
+			{Name: "forge", Choices: []string{"github", "gitlab", "gitea"}},
 			{Name: "apiUrl"},
 			{Name: "base"},
 			{Name: "branch"},
 			{Name: "title"},
 			{Name: "body"},
 			{Name: "auth", Shape: ObjectField, Fields: anyFields("type", "token")},
-			{Name: "files", Shape: ObjectListField, Noun: "file", Fields: []TriggerField{
+			{Name: "files", Shape: ObjectListField, Noun: "file", check: (*fields).fileEntry, Fields: []TriggerField{
 				{Name: "path", Shape: TextField, Required: true},
-				{Name: "content", Required: true},
+				{Name: "content"},
+				{Name: "delete"},
+				{Name: "set", Shape: ObjectField},
+				{Name: "append", Shape: ObjectField},
+				{Name: "remove"},
 			}},
 		},
 		Confidential: []string{"auth"},
@@ -187,6 +193,9 @@ func (f *fields) triggerField(field TriggerField) {
 		f.each(field.Name, field.Noun, func(element *fields) {
 			for _, nested := range field.Fields {
 				element.triggerField(nested)
+			}
+			if field.check != nil {
+				field.check(element)
 			}
 		})
 	default:

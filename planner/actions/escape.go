@@ -2,15 +2,12 @@ package actions
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"terrantula/config/value"
-	"terrantula/config/words"
 	"terrantula/planner"
 )
 
@@ -22,6 +19,8 @@ type Insertion struct {
 	path   string // of the placeholder
 	text   string // its value
 	before string // the text rendered so far
+	after  string // the rest of the template
+	isText bool   // whether the value is text, and not a number, say
 	alone  bool   // whether the placeholder is the whole text
 }
 
@@ -56,24 +55,13 @@ func InPath(v Insertion) (string, error) {
 	return InLine(v)
 }
 
+// InPointer keeps a value within one step of a JSON pointer.
+func InPointer(v Insertion) (string, error) { return value.Pointer(v.text)[1:], nil }
+
 // InJSONString escapes a value for use between the quotes of a JSON string.
 func InJSONString(v Insertion) (string, error) {
 	quoted := value.Verbatim(v.text).String()
 	return quoted[1 : len(quoted)-1], nil
-}
-
-func inHCLString(v Insertion) (string, error) {
-	quoted := words.Quote(v.text)
-	// A "{" at the start or a "$" or "%" at the end could combine with the adjacent text to open an HCL
-	// template.
-	inner := quoted[1 : len(quoted)-1]
-	if rest, opens := strings.CutPrefix(inner, "{"); opens {
-		inner = `\u007b` + rest
-	}
-	if last := len(inner) - 1; last >= 0 && (inner[last] == '$' || inner[last] == '%') {
-		inner = fmt.Sprintf(`%s\u%04x`, inner[:last], inner[last])
-	}
-	return inner, nil
 }
 
 var markdownEscaper = strings.NewReplacer(
@@ -81,34 +69,3 @@ var markdownEscaper = strings.NewReplacer(
 
 // InMarkdown keeps a value from adding formatting, links, HTML or mentions.
 func InMarkdown(v Insertion) (string, error) { return markdownEscaper.Replace(v.text), nil }
-
-// inYAML escapes within double quotes. Elsewhere YAML has no escapes, so a value must need none.
-func inYAML(v Insertion) (string, error) {
-	line := v.before[strings.LastIndex(v.before, "\n")+1:]
-	if strings.Count(line, `"`)%2 == 1 {
-		return InJSONString(v)
-	}
-	spaced := v.text + " "
-	opensSyntax := func(opening string) bool { return strings.HasPrefix(spaced, opening) }
-	if strings.ContainsAny(v.text, "#{}[],&*!|>'\"%`") ||
-		strings.ContainsFunc(v.text, func(r rune) bool { return !unicode.IsPrint(r) }) ||
-		strings.Contains(spaced, ": ") || strings.TrimSpace(v.text) != v.text ||
-		slices.ContainsFunc([]string{"- ", "? ", "@", "---", "..."}, opensSyntax) {
-		return "", errors.New("would change the YAML around it; put the placeholder in double quotes")
-	}
-	return v.text, nil
-}
-
-// InFile returns the Escaper for a quoted string in the file's language, going by its extension. For an
-// unknown extension it returns AsIs.
-func InFile(name string) Escaper {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".json":
-		return InJSONString
-	case ".tf", ".tfvars", ".tofu", ".hcl":
-		return inHCLString
-	case ".yaml", ".yml":
-		return inYAML
-	}
-	return AsIs
-}

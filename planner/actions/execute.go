@@ -177,7 +177,7 @@ func (r *Runner) afterStep(run *state.Run, t *task) *ending {
 	case run.Status == state.Pending:
 		run.Status, run.Error, run.UpdatedAt = state.Running, "", now
 	default:
-		run.Error = ""
+		run.Error = t.progress.Error
 	}
 	run.Lease = state.Lease{}
 	run.PolledAt = now

@@ -64,6 +64,22 @@ func (f *Fields) Value(name string) value.Value {
 	return rendered
 }
 
+// FileText renders a field that is the text of a file with this name.
+func (f *Fields) FileText(name, path string) string {
+	text, err := f.scopeOf(name).fileText(f.Template(name), path)
+	f.Fail(name, err)
+	return text
+}
+
+// AtPointer renders a JSON pointer and a value, which are both parts of a field.
+func (f *Fields) AtPointer(name, pointer string, template value.Value) (string, value.Value) {
+	pointer, err := f.scopeOf(name).text(value.Verbatim(pointer), InPointer)
+	f.Fail(name, err)
+	rendered, err := f.scopeOf(name).render(template)
+	f.Fail(name, err)
+	return pointer, rendered
+}
+
 // IsText reports whether a field is text other than a lone placeholder, and so always renders as text.
 func (f *Fields) IsText(name string) bool {
 	template := f.Template(name)

@@ -31,14 +31,14 @@ type Request struct {
 
 // Preview is one run, or a batch, before it has started: where the runs go, and what they do if they succeed.
 type Preview struct {
-	Runs []*state.Run
-	Plan *planner.Plan
-	// Files has the files of each trigger that writes any, by the id of its first run.
-	Files  map[string][]File
+	Runs   []*state.Run
+	Plan   *planner.Plan
 	Digest string
 
 	BatchID string
 	LeftOut []LeftOut
+
+	writers map[string]FileWriter // the triggers that write files, by the id of their first run
 }
 
 // preparation plans runs of one Action from one snapshot of the catalog. It writes nothing.
@@ -148,7 +148,7 @@ func (p *preparation) setParameters(given value.Value) (err error) {
 
 // preview checks the planned runs together: their triggers, and the catalog as their success would leave it.
 func (p *preparation) preview() (*Preview, error) {
-	files, err := p.prepareTriggers()
+	writers, err := p.prepareTriggers()
 	if err != nil {
 		return nil, err
 	}
@@ -165,18 +165,22 @@ func (p *preparation) preview() (*Preview, error) {
 	} else if plan.HasErrors() {
 		return nil, kinds.Refuse(kinds.Invalid, "%s cannot run. %s", p.action.Address(), plan.Findings)
 	}
-	return &Preview{Runs: p.runs, Plan: plan, Files: files, Digest: digestOf(plan, p.runs, files)}, nil
+	return &Preview{Runs: p.runs, Plan: plan, Digest: digestOf(plan, p.runs, writers), writers: writers}, nil
 }
 
-// digestOf hashes everything that a preview shows, and the trigger, which says where the runs send it.
-func digestOf(plan *planner.Plan, runs []*state.Run, files map[string][]File) string {
+// digestOf hashes what the runs do, and the trigger, which says where they send it. It leaves out the base of a
+// pull request, which may move at any time before the merge.
+func digestOf(plan *planner.Plan, runs []*state.Run, writers map[string]FileWriter) string {
 	content := []byte(plan.Digest())
 	for _, run := range runs {
 		var places []string
 		for _, chosen := range run.Scope.Get("recommendations").Members() {
 			places = append(places, chosen.Get("id").Scalar())
 		}
-		content = fmt.Appendf(content, " %q %s %q %q", run.EntityName, run.Trigger, places, files[run.ID])
+		content = fmt.Appendf(content, " %q %s %q", run.EntityName, run.Trigger, places)
+		if writer := writers[run.ID]; writer != nil {
+			content = append(content, writer.DescribeFiles()...)
+		}
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(content))
 }

@@ -7,12 +7,12 @@ import (
 	"terrantula/state"
 )
 
-// prepareTriggers renders the triggers of the planned runs, and records which runs share one. It returns the files
-// that each trigger writes, by the id of its first run.
-func (p *preparation) prepareTriggers() (map[string][]File, error) {
-	files := map[string][]File{}
+// prepareTriggers renders the triggers of the planned runs, and records which runs share one. It returns those
+// that write files, by the id of their first run.
+func (p *preparation) prepareTriggers() (map[string]FileWriter, error) {
+	writers := map[string]FileWriter{}
 	if len(p.runs) == 0 {
-		return files, nil
+		return writers, nil
 	}
 	triggers, err := p.triggers(p.reader, p.runs)
 	if err != nil {
@@ -52,10 +52,10 @@ func (p *preparation) prepareTriggers() (map[string][]File, error) {
 			claims[first.Claim] = first
 		}
 		if writer, ok := trigger.(FileWriter); ok {
-			files[first.ID] = writer.Files()
+			writers[first.ID] = writer
 		}
 	}
-	return files, nil
+	return writers, nil
 }
 
 // claims returns the runs of every environment whose triggers are at work, by what they have claimed.

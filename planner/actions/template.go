@@ -68,7 +68,7 @@ func lookup(v value.Value, path string) (value.Value, lookupFailure) {
 	return value.Value{}, lookupFailure{v, path}
 }
 
-// render fills in every text of a value. A lone placeholder keeps its value's type.
+// render fills in every text and key of a value. A lone placeholder keeps its value's type.
 func (s scope) render(template value.Value) (value.Value, error) {
 	var members []value.Member
 	var elements []value.Value
@@ -77,7 +77,15 @@ func (s scope) render(template value.Value) (value.Value, error) {
 		if err != nil {
 			return rendered, err
 		}
-		members = append(members, value.Member{Key: key, Value: rendered})
+		name, err := s.text(value.Verbatim(key), AsIs)
+		if err != nil {
+			return rendered, err
+		}
+		members = append(members, value.Member{Key: name, Value: rendered})
+	}
+	object := value.Object(members...)
+	if object.Len() < len(members) {
+		return object, fmt.Errorf("two of the keys %s become the same", words.List(template.Keys(), 10))
 	}
 	for _, element := range template.Elements() {
 		rendered, err := s.render(element)
@@ -89,7 +97,7 @@ func (s scope) render(template value.Value) (value.Value, error) {
 	path, lone := kinds.LonePlaceholder(template.Scalar())
 	switch {
 	case members != nil:
-		return value.Object(members...), nil
+		return object, nil
 	case elements != nil:
 		return value.List(elements...), nil
 	case lone:
@@ -115,7 +123,7 @@ func (s scope) text(template value.Value, escape Escaper) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		escaped, err := escape(Insertion{path, textOf(v), out.String(), alone})
+		escaped, err := escape(Insertion{path, textOf(v), out.String(), after, v.Shape() == value.TextShape, alone})
 		if err != nil {
 			return "", fmt.Errorf("{{ %s }} %w", words.Visible(path), err)
 		}

@@ -29,10 +29,10 @@ func FuzzValuesStayText(f *testing.F) {
 			filled, _ := s.text(value.Text(template), escape)
 			return filled
 		}
-		if document, err := value.ParseJSON(fill(`{"a": "<{{ v }}"}`, InFile("a.json"))); err != nil || document.Get("a").Scalar() != value.Normalize("<"+text) {
+		if document, err := value.ParseJSON(fill(`{"a": "<{{ v }}"}`, inJSON)); err != nil || document.Get("a").Scalar() != value.Normalize("<"+text) {
 			t.Errorf("in JSON: %s, %v", document, err)
 		}
-		expression, diagnostics := hclsyntax.ParseExpression([]byte(fill(`"{{ v }}{{ v }}"`, InFile("a.tfvars"))), "", hcl.InitialPos)
+		expression, diagnostics := hclsyntax.ParseExpression([]byte(fill(`"{{ v }}{{ v }}"`, inVariables)), "", hcl.InitialPos)
 		if val, problems := expression.Value(nil); diagnostics.HasErrors() || problems.HasErrors() || val.AsString() != value.Normalize(text+text) {
 			t.Errorf("in HCL: %#v", val)
 		}
@@ -78,6 +78,23 @@ func TestUnquotedYAMLTakesOnlyWhatNeedsNoEscape(t *testing.T) {
 	for text, want := range map[string]string{`a\b`: `a\b`, "-5": "-5", "a@b": "a@b", "- x": "", "@x": "", " x": "", "a\nb": "", "a: b": ""} {
 		if got, err := inYAML(Insertion{text: text, before: "key: "}); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q gave %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestTextStaysTextInFiles(t *testing.T) {
+	values, _ := value.ParseJSON(`{"v": "1.30", "no": "no", "e": "", "n": 3, "w": "word", "c": "a,\"b", "f": "=1"}`)
+	for _, c := range [][3]string{
+		{"a.yaml", "a: {{ v }} # {{ v }}\n{{ no }}: [{{ w }}, {{ n }}, {{ e }}]\n", "a: \"1.30\" # 1.30\n\"no\": [word, 3, \"\"]\n"},
+		{"a.yml", "a: v{{ v }}\nb: '{{ v }}'\n---\nc: |\n  d: {{ v }}\ne: {{ v }}0", "a: v1.30\nb: '1.30'\n---\nc: |\n  d: 1.30\ne: \"1.300\""},
+		{"a.json", `{"a": {{ v }}, "b": "x: {{ v }},", "c": [{{ n }}]}`, `{"a": "1.30", "b": "x: 1.30,", "c": [3]}`},
+		{"a.tfvars", "a = {{ v }}\nb = \"= {{ v }},\"\nc = {{ n }}\nd = <<E\ne = {{ v }}\nE\n", "a = \"1.30\"\nb = \"= 1.30,\"\nc = 3\nd = <<E\ne = 1.30\nE\n"},
+		{"a.csv", "{{ c }},\"x{{ c }}\",x{{ f }}\n", "\"a,\"\"b\",\"xa,\"\"b\",x=1\n"},
+		{"a.csv", "a,\"{{ f }}\"", ""},
+		{"a.csv", "a,x{{ c }}", ""},
+	} {
+		if got, err := (scope{values: values}).fileText(value.Text(c[1]), c[0]); got != c[2] || (err == nil) != (c[2] != "") {
+			t.Errorf("%q gave %q, %v", c[1], got, err)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type Trigger interface {
 // not known yet and the call is repeated later.
 type Progress struct {
 	Status   state.RunStatus // running, succeeded or failed
-	Error    string
+	Error    string          // why it failed, or why running work cannot finish as it is
 	Metadata value.Value
 }
 
@@ -42,17 +42,6 @@ type Shared interface {
 	Join(others []Trigger) (Trigger, error)
 	// Claim names, for a message, what no other unfinished trigger may use. It holds no secret.
 	Claim() string
-}
-
-// FileWriter is a Trigger that writes files, which the preview of its run shows.
-type FileWriter interface {
-	Files() []File
-}
-
-// File is one file that a trigger writes.
-type File struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
 }
 
 type noop struct{}

@@ -35,9 +35,11 @@ export interface RunFile {
   path: string
   /** For a file that is replaced whole. */
   content?: string
-  /** The lines that change. */
+  /** The lines that change, in unified format, if the file exists and is not deleted. */
   diff?: string
   deleted?: true
+  /** Why a whole file could not be compared with the base branch. */
+  baseError?: string
 }
 
 /** A run, with what it does if it succeeds. */
