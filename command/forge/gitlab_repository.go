@@ -82,7 +82,8 @@ func (r *gitLabRepository) pulls(ctx context.Context, _, branch string, page int
 	options := &gitlab.ListProjectMergeRequestsOptions{
 		ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: 100}, State: new("all"), SourceBranch: &branch,
 	}
-	listed, response, err := r.client.MergeRequests.ListProjectMergeRequests(r.project, options, gitlab.WithContext(ctx))
+	listed, response, err := r.client.MergeRequests.ListProjectMergeRequests(
+		r.project, options, gitlab.WithContext(ctx))
 	if err != nil {
 		return nil, 0, err
 	}

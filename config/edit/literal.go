@@ -46,7 +46,7 @@ type Syntax struct {
 	// NeedsCommas is false where a line break is enough between members.
 	NeedsCommas bool
 
-	oneLine bool                      // a value in brackets cannot be edited again if it has several lines, so none is written
+	oneLine bool                      // brackets that span lines could not be edited again
 	align   func(lines []byte) []byte // formats a new member that has several lines, if the format has rules for that
 }
 

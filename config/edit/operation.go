@@ -43,7 +43,9 @@ func (o Operation) refused(reason error) error {
 		words.Quote(o.Pointer), reason)
 }
 
-var formatsByExtension = map[string]Format{".json": JSON, ".yaml": YAML, ".yml": YAML, ".tfvars": Variables, ".csv": CSV}
+var formatsByExtension = map[string]Format{
+	".json": JSON, ".yaml": YAML, ".yml": YAML, ".tfvars": Variables, ".csv": CSV,
+}
 
 // FormatOf returns the format that a file's name stands for, or "".
 func FormatOf(name string) Format { return formatsByExtension[strings.ToLower(path.Ext(name))] }
