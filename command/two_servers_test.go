@@ -96,6 +96,27 @@ func TestIntegrationTwoServersAgree(t *testing.T) {
 	}
 }
 
+func TestIntegrationTwoServersNotifyOnce(t *testing.T) {
+	r := newReceiver(t, http.StatusServiceUnavailable)
+	pair := startTwoServers(t, nil, "-allow-host", r.host())
+	pair.run("apply", "-auto-approve", pair.write("gone.hcl", fmt.Sprintf(`drift_source "gone" {
+		state = "gone.tfstate"
+		notify "team" {
+			url   = %q
+			retry = { max_attempts = 1 }
+		}
+	}`, r.URL)))
+	for range 2 {
+		inParallel(8, func(i int) {
+			if status := pair.post(i, "/drift-events/scan", ""); status != http.StatusOK {
+				t.Errorf("a scan got %d", status)
+			}
+		})
+	}
+	const failed = `[] [] [] 1 false`
+	r.expectNews(t, failed, failed) // the first got the 503
+}
+
 func TestIntegrationOtherServerCarriesOnAfterACrash(t *testing.T) {
 	pair := startTwoServers(t, nil)
 	const count = 30_000

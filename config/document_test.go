@@ -145,6 +145,7 @@ func TestDocumentLinesWithholdSecrets(t *testing.T) {
 		{"a.json", "{\"valeu\":\"hunter2\",\n\"kind\":\"Secret\",}"},
 		{"a.yaml", "kind: DriftSource\nnotify:\n- url: https://host/hunter2\n---\nkind: Cell\nstates: [shown]"},
 		{"a.json", "{\"kind\": \"DriftSource\", \"notify\": [\n{\"url\": \"https://host/hunter2\""},
+		{"a.yaml", "name: shown\nnotify: https://host/hunter2"},
 		{"a.json", `{"state":"https:\/\/me:hunter2@host"}`},
 	} {
 		inDirectory(t, map[string]string{c[0]: c[1]})

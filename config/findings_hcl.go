@@ -13,7 +13,7 @@ var (
 	secretStart  = regexp.MustCompile(`(?im)(?:^|[{}/])[ \t]*"?(?:secrets?|notify)"?[ \t]*(?:["{]|[\w-]+[ \t]*\{)`)
 	secretHeader = regexp.MustCompile(`^\s*\w+\s+"[^"]*"\s*\{\s*\}?\s*$`)
 	credentials  = regexp.MustCompile(
-		`(?i)://.*[@?]|\b(?:token|password|authorization)"?\s*[=:]\s*(?:"[^{"]*(?:"|$)|[^"\s])`)
+		`(?i)://.*[@?]|\bnotify\b.*://|\b(?:token|password|authorization)"?\s*[=:]\s*(?:"[^{"]*(?:"|$)|[^"\s])`)
 )
 
 // lineIndex finds a file's lines, and those that must not be shown.

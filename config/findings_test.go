@@ -78,6 +78,7 @@ func TestLineWithholdsSecrets(t *testing.T) {
 		"state = \"https://me:hunter2@host/a\"\nurl = \"https://host/?key=hunter2\nurl = \"https://host/shown\"",
 		"drift_source \"a\" {\n state = \"shown\"\n notify \"shown\" {\n url = \"https://host/hunter2\"\n}\n}",
 		"drift_source \"a\" {\n notify \"b\" { headers = { Key = \"hunter2\" } }\n}\ncell \"shown\" {}",
+		"drift_source \"a\" {\n notify = \"https://host/hunter2\"\n}",
 		"auth = { token = \"hunter2\" }\nauth = { token = \"{{ secrets.shown }}\" }",
 	} {
 		inDirectory(t, map[string]string{"a.hcl": source})
