@@ -11,7 +11,9 @@ func TestNarrow(t *testing.T) {
 	const file = "testdata/every_field.hcl"
 	starts := map[string]*kinds.Range{}
 	for _, item := range Load(t.Context(), Options{Paths: []string{file}}).Items {
-		starts[item.Address().Kind.Block()] = &item.Range
+		if item.Address().Name != "Move" { // the cases are about the other Action
+			starts[item.Address().Kind.Block()] = &item.Range
+		}
 	}
 	lines := strings.Split(readFile(t, file), "\n")
 	var files Files
