@@ -67,5 +67,13 @@ func InJSONString(v Insertion) (string, error) {
 var markdownEscaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "<", "&lt;", "\n", " ", "\r", " ", "@", "@<!-- -->")
 
-// InMarkdown keeps a value from adding formatting, links, HTML or mentions.
-func InMarkdown(v Insertion) (string, error) { return markdownEscaper.Replace(v.text), nil }
+// InMarkdown keeps a value from adding formatting, links, HTML or mentions, and from starting a line with a slash,
+// which GitLab would run as a quick action such as /merge.
+func InMarkdown(v Insertion) (string, error) {
+	text := markdownEscaper.Replace(v.text)
+	if line := v.before[strings.LastIndex(v.before, "\n")+1:]; strings.TrimSpace(line) == "" &&
+		strings.HasPrefix(strings.TrimSpace(text), "/") {
+		return strings.Replace(text, "/", `\/`, 1), nil
+	}
+	return text, nil
+}

@@ -99,6 +99,16 @@ func TestTextStaysTextInFiles(t *testing.T) {
 	}
 }
 
+func TestValuesStayTextInBodiesAndPointers(t *testing.T) {
+	s := scope{values: value.Object().With("v", value.Text("/merge~"))}
+	if got, _ := s.text(value.Text("See {{ v }}\n{{ v }}"), InMarkdown); got != "See /merge~\n\\/merge~" {
+		t.Errorf("in a body: %q", got)
+	}
+	if got, _ := s.text(value.Text("/a/{{ v }}/b"), InPointer); got != "/a/~1merge~0/b" {
+		t.Errorf("in a pointer: %q", got)
+	}
+}
+
 func TestRedactKnowsEachSpelling(t *testing.T) {
 	got := redact(`a"b& c, a\"b& c, a\"b\u0026 c, a%22b%26%20c, a%22b%26+c, YSJiJiBj`, []string{"", "a", `a"b& c`})
 	if want := "(secret), (secret), (secret), (secret), (secret), (secret)"; got != want {
