@@ -37,17 +37,20 @@ func startEmulator(t *testing.T, env []string, program string, args ...string) s
 	var log bytes.Buffer
 	process := exec.CommandContext(t.Context(), program, args...)
 	process.Dir, process.Stdout, process.Stderr = t.TempDir(), &log, &log
-	process.Env = append(env, "PATH="+os.Getenv("PATH"))
+	process.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 	if err := process.Start(); err != nil {
 		t.Fatalf("%v; see CONTRIBUTING.md", err)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- process.Wait(); close(ended) }()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = process.Wait() // ProcessState has the outcome
+	}()
 	t.Cleanup(func() { <-ended })
 	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); {
 		select {
-		case err := <-ended:
-			t.Fatalf("%s ended: %v\n%s", program, err, &log)
+		case <-ended:
+			t.Fatalf("%s ended: %v\n%s", program, process.ProcessState, &log)
 		case <-time.After(100 * time.Millisecond):
 		}
 		if connection, err := net.Dial("tcp", host); err == nil {

@@ -152,7 +152,7 @@ func (p *previewer) compare() error {
 			p.destroy(entity.before)
 		}
 	}
-	slices.SortStableFunc(p.Preview.Changes, func(a, b PlannedChange) int { return a.Address.Compare(b.Address) })
+	slices.SortStableFunc(p.Changes, func(a, b PlannedChange) int { return a.Address.Compare(b.Address) })
 	return nil
 }
 

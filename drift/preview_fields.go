@@ -106,7 +106,7 @@ func (p *previewer) addChange(entity *plannedEntity, f field, before *comparison
 			withheld = append(withheld, parseExcluded(f.name, t, one.WithheldParts)...)
 		}
 	}
-	p.Preview.Changes = append(p.Preview.Changes, PlannedChange{
+	p.Changes = append(p.Changes, PlannedChange{
 		Address: entity.key.Address(), Subject: subject, FieldPath: f.path(), Effect: effect,
 		CatalogValue: withheld.remove(t, entity.after.catalogValue(f)),
 		Before:       withheld.remove(t, convertObserved(t, before.actual)),

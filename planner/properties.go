@@ -79,7 +79,7 @@ func (m *merger) fillAndValidate(merged, given value.Value, refused []string) va
 		if whole && m.takesDefault(property, mentioned) {
 			m.mark(state.PropertyPrefix+property.Name, state.Mark{By: state.ByDefault})
 			amended = append(amended, value.Member{Key: property.Name, Value: property.Default})
-		} else if property.Required && !(m.isNew && m.patch.hasUnknowns()) {
+		} else if property.Required && (!m.isNew || !m.patch.hasUnknowns()) {
 			m.it.report(missingProperty(m.model, property.Name))
 		}
 	}

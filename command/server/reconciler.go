@@ -94,7 +94,9 @@ func (s *Server) scanProject(ctx context.Context, project state.ProjectKey) {
 	for _, env := range envs {
 		logFailure(s.scanOnSchedule(ctx, s.systemBackend(project, env), round), "env", env)
 		if setup := round.setups[env]; setup == nil || setup.HasNotify() {
-			s.sending.Go(func() { s.sendNotifications(ctx, s.systemBackend(project, env), scheduledSendTimeout) })
+			s.sending.Go(func() {
+				_ = s.sendNotifications(ctx, s.systemBackend(project, env), scheduledSendTimeout) // it logs them
+			})
 		}
 	}
 }

@@ -140,6 +140,7 @@ func (b *azureBucket) download(ctx context.Context, key, known string, consume f
 	if known != "" {
 		header.Set("If-None-Match", known)
 	}
+	//nolint:bodyclose // ReadBody closes it
 	response, err := b.api.get(ctx, below(b.endpoint, nil, steps...), header, known != "", explainAzure)
 	if err != nil {
 		return "", err

@@ -91,6 +91,7 @@ func (b *gcsBucket) download(ctx context.Context, key, known string, consume fun
 		header.Set("X-Goog-Encryption-Key-Sha256", base64.StdEncoding.EncodeToString(sum[:]))
 	}
 	target := below(b.account.Endpoint, query, "b", b.name, "o", key)
+	//nolint:bodyclose // ReadBody closes it
 	response, err := b.api.get(ctx, target, header, known != "", explainByStatus(gcsReadRemedies))
 	if err != nil {
 		return "", err
@@ -114,6 +115,7 @@ func (b *gcsBucket) list(ctx context.Context, prefix string, deeper bool, visit 
 		}
 		return below(b.account.Endpoint, query, "b", b.name, "o")
 	}
+	//nolint:bodyclose // listPages closes it
 	return b.api.listPages(ctx, address, explainByStatus(gcsListRemedies), decodeGCSPage, visit)
 }
 

@@ -51,6 +51,7 @@ func findURL(access hostAccess, location string) ([]State, error) {
 	download := func(ctx context.Context, known string, consume func(io.Reader) error) (string, error) {
 		conditional := server
 		conditional.known = known
+		//nolint:bodyclose // ReadBody closes it
 		response, err := conditional.get(ctx, address, nil, httpRemedies)
 		if err != nil {
 			return "", err

@@ -68,6 +68,7 @@ func (a restAPI) listPages(
 		seen[token] = true
 		var page listingPage
 		err := a.access.retry.RetryCutOff(ctx, func() error {
+			//nolint:bodyclose // ReadBody closes it
 			response, err := a.get(ctx, address(token), http.Header{}, false, explain)
 			if err != nil {
 				return err

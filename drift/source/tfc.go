@@ -62,6 +62,7 @@ func findWorkspace(access hostAccess, location string) ([]State, error) {
 			return "", errNotTFC
 		}
 		remedies := tfcRemedies("the state version is gone, or the token may not read it")
+		//nolint:bodyclose // ReadBody closes it
 		response, err := server.get(ctx, target, nil, remedies)
 		if err != nil {
 			return "", err

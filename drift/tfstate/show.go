@@ -27,10 +27,10 @@ var shownOptions = json.JoinOptions(jsonv1.ReportErrorsWithLegacySemantics(true)
 // readShowValues reads the "values" of `show -json`.
 func (r *reader) readShowValues() error {
 	return r.eachMember(`"values"`, func(key string) error {
-		switch {
-		case key == "root_module":
+		switch key {
+		case "root_module":
 			return r.readShownModule(true)
-		case key == "outputs":
+		case "outputs":
 			return r.readOutputs()
 		}
 		return r.SkipValue()
