@@ -103,11 +103,9 @@ func scopeIDs(reader state.Reader, env string) (projectID *string, envID string,
 	if project.Key() != state.DefaultProject {
 		projectID = &project.ID
 	}
-	envs, err := reader.Environments()
-	for _, stored := range envs {
-		if stored.Name == env {
-			envID = stored.ID
-		}
+	stored, err := reader.Environment(env)
+	if stored != nil {
+		envID = stored.ID
 	}
 	return projectID, envID, err
 }

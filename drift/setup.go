@@ -86,10 +86,9 @@ func (s *Setup) ServerSources() []mapping.Source {
 	})
 }
 
-// ServerSetups returns the setup of each environment that has a source which a server reads itself. It costs as much
-// as one LoadSetup, which has to load the sources of all environments.
-func ServerSetups(view *planner.CatalogView) map[string]*Setup {
-	shared, setups := schemaSetup(view), map[string]*Setup{}
+// ServerSetups returns the setup of each environment that has a source which a server reads itself.
+func ServerSetups(view planner.ProjectView) map[string]*Setup {
+	shared, setups := schemaSetup(view.CatalogView), map[string]*Setup{}
 	for env, sources := range view.SourcesByEnv() {
 		setup := *shared
 		for _, declared := range sources {

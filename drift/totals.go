@@ -23,9 +23,13 @@ type SourceTotals struct {
 	Unmanaged int
 }
 
-// TotalsOf returns the totals of each of the environments. view may be that of any environment.
-func TotalsOf(reader state.Reader, view *planner.CatalogView, envs []string, now time.Time) ([]Totals, error) {
-	sources, interval := view.SourcesByEnv(), intervalSeconds(view)
+// TotalsOf returns the totals of each of the environments.
+func TotalsOf(reader state.Reader, envs []string, now time.Time) ([]Totals, error) {
+	view, err := planner.NewProjectView(reader)
+	if err != nil {
+		return nil, err
+	}
+	sources, interval := view.SourcesByEnv(), intervalSeconds(view.CatalogView)
 	all := make([]Totals, len(envs))
 	for i, env := range envs {
 		open, err := reader.CountOpenEvents(env, now)

@@ -16,17 +16,39 @@ type CatalogView struct {
 	env   string
 }
 
-// NewCatalogView loads the schema. The view is valid for as long as the reader is.
+// NewCatalogView loads the schema and the environment's drift sources. The view is valid for as long as the reader is.
 func NewCatalogView(reader state.Reader, env string) (*CatalogView, error) {
-	d := newDraft(reader)
+	d := newDraft(oneEnvironment{reader, env})
 	return &CatalogView{d, env}, d.err
 }
 
-// InEnv returns the view of another environment, without loading the schema again.
+// oneEnvironment hides the other environments from a draft, so that a view costs the same however many there are.
+type oneEnvironment struct {
+	state.Reader
+	env string
+}
+
+func (r oneEnvironment) Environments() ([]*state.Environment, error) {
+	return []*state.Environment{{Name: r.env}}, nil
+}
+
+func (r oneEnvironment) Definitions() ([]*state.Definition, error) { return r.DefinitionsFor(r.env) }
+
+// InEnv returns a view of another environment, without loading the schema again. It has that environment's drift
+// sources only if this view is a ProjectView.
 func (v *CatalogView) InEnv(env string) *CatalogView { return &CatalogView{v.draft, env} }
 
+// ProjectView is a view of the default environment that has also loaded the drift sources of all the others.
+type ProjectView struct{ *CatalogView }
+
+// NewProjectView loads every definition of the project.
+func NewProjectView(reader state.Reader) (ProjectView, error) {
+	d := newDraft(reader)
+	return ProjectView{&CatalogView{d, kinds.Default}}, d.err
+}
+
 // SourcesByEnv returns the drift sources of every environment that has any, by name.
-func (v *CatalogView) SourcesByEnv() map[string][]*kinds.DriftSource {
+func (v ProjectView) SourcesByEnv() map[string][]*kinds.DriftSource {
 	sources := map[string][]*kinds.DriftSource{}
 	for _, edit := range v.draft.sortedDefinitions(kinds.KindDriftSource) {
 		sources[edit.env] = append(sources[edit.env], edit.newDefinition.(*kinds.DriftSource))

@@ -23,7 +23,7 @@ func FindEntities(reader state.Reader, env, entityType, nameOrID string) ([]*sta
 	if kinds.CheckName(nameOrID) != nil {
 		return nil, nil //nolint:nilerr // nothing can have such a name
 	}
-	definitions, err := reader.Definitions()
+	definitions, err := reader.DefinitionsFor(env)
 	if err != nil {
 		return nil, err
 	}

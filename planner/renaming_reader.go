@@ -31,6 +31,11 @@ func (r renamedReader) Definitions() ([]*state.Definition, error) {
 	return definitions, nil
 }
 
+func (r renamedReader) DefinitionsFor(env string) ([]*state.Definition, error) {
+	all, err := r.Definitions()
+	return state.OnlyFor(env, all), err
+}
+
 func (r renamedReader) storedKeys(keys ...state.EntityKey) []state.EntityKey {
 	stored := make([]state.EntityKey, len(keys))
 	for i, key := range keys {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"terrantula/config/kinds"
@@ -21,4 +22,9 @@ type Definition struct {
 // Compare orders definitions as stores list them.
 func (d *Definition) Compare(other *Definition) int {
 	return cmp.Or(strings.Compare(d.Env, other.Env), d.Address.Compare(other.Address))
+}
+
+// OnlyFor removes the definitions of the other environments from a list.
+func OnlyFor(env string, definitions []*Definition) []*Definition {
+	return slices.DeleteFunc(definitions, func(d *Definition) bool { return d.Env != "" && d.Env != env })
 }

@@ -12,10 +12,12 @@ type empty struct{}
 
 func none[Record any](func(*Record, error) bool) {}
 
-func (empty) CatalogID() string                     { return "" }
-func (empty) Project() (*Project, error)            { return nil, nil }
-func (empty) Environments() ([]*Environment, error) { return nil, nil }
-func (empty) Definitions() ([]*Definition, error)   { return nil, nil }
+func (empty) CatalogID() string                            { return "" }
+func (empty) Project() (*Project, error)                   { return nil, nil }
+func (empty) Environments() ([]*Environment, error)        { return nil, nil }
+func (empty) Environment(string) (*Environment, error)     { return nil, nil }
+func (empty) DefinitionsFor(string) ([]*Definition, error) { return nil, nil }
+func (empty) Definitions() ([]*Definition, error)          { return nil, nil }
 
 func (empty) EntitiesByKey(_ string, keys []EntityKey) ([]*Entity, error) {
 	return make([]*Entity, len(keys)), nil

@@ -81,6 +81,12 @@ func (o *Overlay) Definitions() ([]*Definition, error) {
 	return all, err
 }
 
+// DefinitionsFor implements Reader.
+func (o *Overlay) DefinitionsFor(env string) ([]*Definition, error) {
+	all, err := o.Definitions()
+	return OnlyFor(env, all), err
+}
+
 func (o *Overlay) isReplaced(stored *Entity) bool {
 	_, isWritten := o.entityByID[stored.ID]
 	return isWritten

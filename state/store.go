@@ -49,8 +49,11 @@ type Reader interface {
 	Project() (*Project, error)
 	// Environments lists the stored environments by name.
 	Environments() ([]*Environment, error)
+	Environment(name string) (*Environment, error)
 	// Definitions lists the schema and every environment's settings, by environment, kind and name.
 	Definitions() ([]*Definition, error)
+	// DefinitionsFor is Definitions without those of the other environments.
+	DefinitionsFor(env string) ([]*Definition, error)
 
 	EntitiesByKey(env string, keys []EntityKey) ([]*Entity, error)
 	EntitiesByID(ids []string) ([]*Entity, error)

@@ -17,7 +17,7 @@ import (
 func (l *Local) entityInHistory(reader state.Reader, typeAndName string) (*state.Entity, error) {
 	typeAndName = value.Normalize(typeAndName)
 	entityType, name, hasSlash := strings.Cut(typeAndName, "/")
-	definitions, err := reader.Definitions()
+	definitions, err := reader.DefinitionsFor(l.Scope.Env)
 	if err != nil {
 		return nil, err
 	}

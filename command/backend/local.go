@@ -3,7 +3,6 @@ package backend
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"terrantula/config/kinds"
@@ -68,13 +67,15 @@ func (l *Local) checkScope(reader state.Reader) error {
 	if reader.CatalogID() == "" {
 		return l.noCatalog()
 	}
+	if env, err := reader.Environment(l.Scope.Env); err != nil || env != nil {
+		return err
+	}
 	names, err := environmentNames(reader)
 	switch {
 	case err != nil:
 		return err
 	case len(names) == 0:
 		return errNoProject
-	case slices.Contains(names, l.Scope.Env):
 	case l.OnlyEnv != "":
 		return kinds.Refuse(kinds.NotFound,
 			"project %s has no environment %s yet; an apply creates it", l.Scope.Project, words.Quote(l.Scope.Env))
@@ -82,7 +83,6 @@ func (l *Local) checkScope(reader state.Reader) error {
 		return kinds.Refuse(kinds.NotFound, "project %s has no environment %s; it has %s",
 			l.Scope.Project, words.Quote(l.Scope.Env), words.List(names, 20))
 	}
-	return nil
 }
 
 func (l *Local) noCatalog() error {

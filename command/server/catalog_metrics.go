@@ -131,7 +131,7 @@ func (s *Server) readEnvironments(ctx context.Context, catalog *backend.Local) (
 				names = append(names, env.Name)
 			}
 		}
-		totals, err := drift.TotalsOf(snapshot.Reader, snapshot.View, names, snapshot.Now)
+		totals, err := drift.TotalsOf(snapshot.Reader, names, snapshot.Now)
 		readings := make([]envReading, len(totals))
 		for i := 0; err == nil && i < len(totals); i++ {
 			readings[i].Totals = totals[i]

@@ -11,6 +11,7 @@ import (
 	"terrantula/command/reconcile"
 	"terrantula/config/kinds"
 	"terrantula/drift"
+	"terrantula/planner"
 	"terrantula/state"
 )
 
@@ -112,7 +113,11 @@ func newScanRound(snapshot backend.Snapshot) (*scanRound, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &scanRound{project.Revision, drift.ServerSetups(snapshot.View)}, nil
+	view, err := planner.NewProjectView(snapshot.Reader)
+	if err != nil {
+		return nil, err
+	}
+	return &scanRound{project.Revision, drift.ServerSetups(view)}, nil
 }
 
 // setupOf loads an environment's setup again only if the project has changed since the round began.

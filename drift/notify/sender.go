@@ -183,8 +183,8 @@ func (s *sender) claim(ctx context.Context) (claimed []*queue, err error) {
 			return err
 		}
 		sources := map[string]*kinds.DriftSource{}
-		for _, source := range view.SourcesByEnv()[s.Env] {
-			sources[source.Name] = source
+		for _, source := range view.Definitions(kinds.KindDriftSource) {
+			sources[source.Common().Name] = source.(*kinds.DriftSource)
 		}
 		var batch state.Batch
 		for _, q := range queues {

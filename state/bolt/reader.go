@@ -71,8 +71,23 @@ func (r *reader) Environments() ([]*state.Environment, error) {
 	return state.Collect(environments.in(r).list(keyRange{}))
 }
 
-func (r *reader) Definitions() ([]*state.Definition, error) {
-	all, err := state.Collect(definitions.in(r).list(keyRange{}))
+func (r *reader) Environment(name string) (*state.Environment, error) {
+	return environments.in(r).get(keyOf(name))
+}
+
+func (r *reader) Definitions() ([]*state.Definition, error) { return r.definitionsIn(keyRange{}) }
+
+func (r *reader) DefinitionsFor(env string) ([]*state.Definition, error) {
+	schema, err := r.definitionsIn(keyRange{prefix: keyOf("")})
+	if err != nil || env == "" {
+		return schema, err
+	}
+	own, err := r.definitionsIn(keyRange{prefix: keyOf(env)})
+	return append(schema, own...), err
+}
+
+func (r *reader) definitionsIn(within keyRange) ([]*state.Definition, error) {
+	all, err := state.Collect(definitions.in(r).list(within))
 	// Keys hold a kind's name, so that adding a kind does not change the format. They do not sort by kind order, so
 	// sort here.
 	slices.SortFunc(all, (*state.Definition).Compare)

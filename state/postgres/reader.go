@@ -35,6 +35,17 @@ func (r *reader) Environments() ([]*state.Environment, error) {
 	return queryAll[state.Environment](r, "SELECT record FROM environments WHERE project = $1 ORDER BY name")
 }
 
+func (r *reader) Environment(name string) (*state.Environment, error) {
+	return queryOne[state.Environment](r, "SELECT record FROM environments WHERE project = $1 AND name = $2", name)
+}
+
+func (r *reader) DefinitionsFor(env string) ([]*state.Definition, error) {
+	found, err := queryAll[state.Definition](r,
+		"SELECT record FROM definitions WHERE project = $1 AND env IN ('', $2)", env)
+	slices.SortFunc(found, (*state.Definition).Compare)
+	return found, err
+}
+
 func (r *reader) Definitions() ([]*state.Definition, error) {
 	found, err := queryAll[state.Definition](r, "SELECT record FROM definitions WHERE project = $1")
 	slices.SortFunc(found, (*state.Definition).Compare)

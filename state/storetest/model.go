@@ -100,6 +100,8 @@ func (m *model) compare(f *fixture, r state.Reader) {
 		want(slices.SortedFunc(maps.Values(m.definitions), func(a, b *state.Definition) int {
 			return cmp.Or(strings.Compare(a.Env, b.Env), a.Address.Compare(b.Address))
 		})))
+	definitions, _ := r.Definitions() // they are compared above
+	f.equal("DefinitionsFor", got(r.DefinitionsFor(prod)), want(state.OnlyFor(prod, definitions)))
 	var entities []*state.Entity
 	for _, lookupID := range lookupIDs {
 		entities = append(entities, m.entities[lookupID])

@@ -101,6 +101,8 @@ func (f *fixture) wantOneOfEach(r state.Reader) {
 	first, batch := f.firstBatch(), oneOfEach(f)
 	f.equal("Project", got(r.Project()), want(first.Project))
 	f.equal("Environments", got(r.Environments()), wantList(first.Environments[1], first.Environments[0]))
+	f.equal("Environment", got(r.Environment(first.Environments[0].Name)), want(first.Environments[0]))
+	f.equal("an absent Environment", got(r.Environment("absent")), want[*state.Environment](nil))
 	f.equal("Revisions", all(r.Revisions(0)), wantList(batch.Revision))
 	f.equal("Edits", all(r.Edits(1)), want(batch.Edits))
 	m := newModel()
