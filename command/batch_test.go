@@ -6,8 +6,11 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"terrantula/config/value"
 	"terrantula/state"
@@ -55,6 +58,7 @@ drift_source "apps" {
   state = "none.tfstate"
   map "app" {
     entity_type = "App"
+    name        = self.name
     relationship "on" { to = self.host }
   }
 }
@@ -70,6 +74,9 @@ action "Move" {
   }
   %s
 }`
+
+const observedNoop = `complete_when = "observed"
+  trigger "noop" {}`
 
 var drain = []string{"actions", "run", "Move", "-where", `to.on.name == "old"`, "-auto-approve"}
 
@@ -105,7 +112,7 @@ func (w *workspace) expectTally(want string, list value.Value, steps ...string) 
 
 func TestEveryPolicyCountsTheEarlierRunsOfABatch(t *testing.T) {
 	for _, policy := range []string{"least-loaded", "round-robin"} {
-		w := drainWorkspace(t, policy, `complete_when = "observed"`+"\n"+`trigger "noop" {}`)
+		w := drainWorkspace(t, policy, observedNoop)
 		w.run(append(drain, "-limit", "4")...) // these stay unfinished, and count too
 		w.run(drain...)
 		w.expectTally("h1=3 h2=3 h3=3", w.json("runs", "list"), "recommendations", "host", "name")
@@ -133,7 +140,7 @@ func TestEachWebhookOfABatchEndsByItself(t *testing.T) {
 }
 
 func TestTimeoutCoversTheWaitForAScan(t *testing.T) {
-	w := drainWorkspace(t, "least-loaded", `complete_when = "observed"`+"\n"+`trigger "noop" {}`)
+	w := drainWorkspace(t, "least-loaded", observedNoop)
 	w.run(drain...)
 	w.expectTally("true=9", w.json("runs", "sync"), "waitsForScan")
 	store := bolt.New(w.env["TERRANTULA_CATALOG"], bolt.Options{})
@@ -154,4 +161,71 @@ func TestTimeoutCoversTheWaitForAScan(t *testing.T) {
 	}
 	w.expectTally("old=9", w.json("relationships", "list"), "to")
 	w.expectTally("running=9", w.json(drain...), "status")
+}
+
+// In any order of batches, cancellations and scans, no host is promised more than its room, and so every run whose
+// result is seen succeeds.
+func TestMovesNeverOverbook(outer *testing.T) {
+	room := map[string]int{"old": 9, "h1": 4, "h2": 4, "h3": 4}
+	hosts := rapid.SampledFrom(slices.Sorted(maps.Keys(room)))
+	rapid.Check(outer, func(t *rapid.T) {
+		w := newWorkspace(outer, t)
+		policy := rapid.SampledFrom([]string{"least-loaded", "round-robin", "random"}).Draw(t, "policy")
+		w.run("apply", "-auto-approve", w.write("main.hcl", fmt.Sprintf(drainBlueprint, policy, observedNoop)))
+		var unfinished []value.Value
+		for range rapid.IntRange(2, 6).Draw(t, "steps") {
+			switch step := rapid.IntRange(0, 3).Draw(t, "step"); {
+			case step < 2 || len(unfinished) == 0:
+				stdout, stderr, code := w.try("actions", "run", "Move", "-auto-approve", "-json",
+					"-where", "to.on.name != "+strconv.Quote(hosts.Draw(t, "host")),
+					"-limit", strconv.Itoa(rapid.IntRange(1, 9).Draw(t, "limit")))
+				if code != 0 && !strings.Contains(stderr, "there is no place") {
+					t.Fatalf("exit code %d: %s", code, stderr)
+				}
+				started, _ := value.ParseJSON(stdout) // a refusal has no runs
+				for _, run := range started.Elements() {
+					unfinished = append(unfinished, run)
+				}
+			case step == 2:
+				w.run("runs", "cancel", unfinished[0].Get("id").Scalar())
+				unfinished = unfinished[1:]
+			default:
+				w.expectScanToEnd(unfinished[len(unfinished)/2:])
+				unfinished = unfinished[:len(unfinished)/2]
+			}
+			held := map[string]int{}
+			for _, edge := range w.json("relationships", "list").Elements() {
+				held[edge.Get("to").Scalar()]++
+			}
+			for _, run := range unfinished {
+				held[hostOf(run)]++
+			}
+			for host, count := range held {
+				if count > room[host] {
+					t.Fatalf("%s holds %d", host, count)
+				}
+			}
+		}
+	})
+}
+
+func hostOf(run value.Value) string {
+	return run.Get("recommendations").Get("host").Get("name").Scalar()
+}
+
+// expectScanToEnd scans a state with the results of some moves.
+func (w *workspace) expectScanToEnd(runs []value.Value) {
+	var instances []string
+	for i, run := range runs {
+		instances = append(instances, fmt.Sprintf(`{"index_key": %d, "attributes": {"name": %s, "host": %q}}`,
+			i, run.Get("entityName"), hostOf(run)))
+	}
+	path := w.write("apps.tfstate", `{"version": 4, "lineage": "apps", "serial": 1, "resources": [
+		{"mode": "managed", "type": "app", "name": "all", "instances": [`+strings.Join(instances, ",")+`]}]}`)
+	w.run("drift", "scan", "-state", path)
+	for _, run := range runs {
+		if after := w.json("runs", "show", run.Get("id").Scalar()); after.Get("status").Scalar() != "succeeded" {
+			w.t.Fatalf("got %s", after)
+		}
+	}
 }

@@ -228,7 +228,8 @@ func writeOtherRecords(tx state.Tx) error {
 	run := &state.Run{
 		ID: uuid.NewString(), Env: newEnv, Action: "Retire", Status: state.Succeeded, Actor: "tester",
 		Batch: uuid.NewString(), EntityType: "Tenant", EntityName: "hooli", CreatedAt: now, UpdatedAt: now,
-		Claim: `the branch "retire" of acme/infra at github`, Move: &state.RunMove{Type: "hosted_by", ToID: uuid.NewString()},
+		Claim:       `the branch "retire" of acme/infra at github`,
+		Move:        &state.RunMove{Type: "hosted_by", ToID: uuid.NewString()},
 		Observation: &state.RunObservation{TriggerSucceeded: true, Seen: []string{"address"}, Complete: true},
 	}
 	run.FirstRun = run.ID

@@ -58,7 +58,8 @@ func (p *planning) usersOfOldName(step *renameStep) []located {
 		// The renaming has corrected the references of schema items only so that the request could be planned.
 		slot := p.renaming.slots[edit.scoped]
 		isRewritten := slot != nil && slices.Contains(slot.rewrittenBy, step)
-		isLeft := edit.env == "" && edit.by == nil && (isRewritten || len(p.conditionsQuoting(edit.newDefinition, step)) > 0)
+		isLeft := edit.env == "" && edit.by == nil &&
+			(isRewritten || len(p.conditionsQuoting(edit.newDefinition, step)) > 0)
 		if isLeft || slices.Contains(p.namesIn(edit.newDefinition), step.From) {
 			users = append(users, p.locate(edit.env, edit.Address))
 		}

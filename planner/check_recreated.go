@@ -38,8 +38,8 @@ func (d *draft) recreated() []*state.DeletedEntity {
 		if len(newKeys[env]) > 0 && !isEmpty(d, d.reader.DeletedEntities(env)) {
 			stored, err := d.reader.DeletedEntitiesByKey(env, newKeys[env])
 			d.recordError(err)
-			found = append(found, lists.Filter(stored, func(record *state.DeletedEntity) bool { return record != nil })...)
+			found = append(found, stored...)
 		}
 	}
-	return found
+	return lists.Filter(found, func(record *state.DeletedEntity) bool { return record != nil })
 }

@@ -106,7 +106,8 @@ func (o *Overlay) EntitiesByKey(env string, keys []EntityKey) ([]*Entity, error)
 	for i, stored := range entities {
 		if stored == nil || o.isReplaced(stored) {
 			entities[i] = nil
-			if written := o.entityByKey[scopedEntityKey{env, keys[i]}]; written != nil && o.entityByID[written.ID] == written {
+			written := o.entityByKey[scopedEntityKey{env, keys[i]}]
+			if written != nil && o.entityByID[written.ID] == written {
 				entities[i] = copyOf(written)
 			}
 		}

@@ -81,7 +81,7 @@ func (p *preparation) runID(index int) string {
 	return uuid.NewSHA1(uuid.MustParse(p.id), []byte(strconv.Itoa(index))).String()
 }
 
-// chooseSubjects takes the first matches that the Action can run on. Those that are left out do not count for the limit.
+// chooseSubjects takes the first matches that the Action can run on. The others do not count for the limit.
 func (p *preparation) chooseSubjects(
 	ctx context.Context, matches iter.Seq2[[]*state.Entity, error], limit int,
 ) (subjects []*state.Entity, leftOut []LeftOut, _ error) {

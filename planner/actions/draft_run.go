@@ -91,7 +91,8 @@ func (d *draftRun) findSubject(request Request) error {
 	if err != nil {
 		return err
 	} else if reasons[0] != "" {
-		return kinds.Refuse(kinds.Invalid, "%s cannot run on %s: %s", d.action.Address(), found[0].Address(), reasons[0])
+		return kinds.Refuse(kinds.Invalid,
+			"%s cannot run on %s: %s", d.action.Address(), found[0].Address(), reasons[0])
 	}
 	metrics, err := d.loadSubjects(found)
 	if err == nil {

@@ -219,9 +219,9 @@ async function testBehindAProxy(): Promise<void> {
 
 await testEventLists()
 await testResolutions()
+await testRuns()
 await testScans()
 await testApply()
 await testEntities()
-await testRuns()
 await testFailures()
 await testBehindAProxy()
