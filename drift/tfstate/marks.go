@@ -1,6 +1,7 @@
 package tfstate
 
 import (
+	"maps"
 	"strconv"
 
 	"terrantula/config/value"
@@ -51,6 +52,31 @@ func (c content) declaredMarks() *Marks {
 		return marksFromValues(c.marks, value.MaxDepth+1)
 	}
 	return marksFromPaths(c.marks)
+}
+
+// withEchoes gives each of the echoes the marks of the attribute that it repeats.
+func (m *Marks) withEchoes(resourceType string) *Marks {
+	for _, echo := range echoes {
+		if from := m.Child(echo.from); from != nil && !m.Whole && (echo.types == "*" || echo.types == resourceType) {
+			m = m.with(echo.to, m.Child(echo.to).union(from))
+		}
+	}
+	return m
+}
+
+// union returns marks for all that either covers. It changes neither, and may share parts with them.
+func (m *Marks) union(other *Marks) *Marks {
+	switch {
+	case other == nil, m.isWhole():
+		return m
+	case m == nil, other.Whole:
+		return other
+	}
+	both := &Marks{Children: maps.Clone(m.Children)}
+	for step, child := range other.Children {
+		both.with(step, m.Child(step).union(child))
+	}
+	return both
 }
 
 // marksFromValues reads sensitive_values, which has the shape of the values,

@@ -138,7 +138,8 @@ func TestBothFormatsAgreeWithOpenTofu(t *testing.T) {
 	for _, address := range listed {
 		expectEqual(t, address, raw[address].Address)
 	}
-	expectEqual(t, []string{"/input/list/1", "/input/pin", "/output/list/1"}, raw["terraform_data.marked"].Marked)
+	marked := []string{"/input/list/1", "/input/pin", "/output/list/1", "/output/pin"}
+	expectEqual(t, marked, raw["terraform_data.marked"].Marked)
 	expectEqual(t, `{"big":9007199254740993,"like":{"type":"string","value":"v"}}`, raw["terraform_data.exact"].Values["input"])
 
 	nested := raw[`module.site["a\"].$${b}"].terraform_data.leaf[0]`]

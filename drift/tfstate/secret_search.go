@@ -76,7 +76,7 @@ type secretSearch struct {
 // attributes returns what is sensitive in an instance, by attribute.
 func (s secretSearch) attributes(i *Instance) (marks *Marks) {
 	top := i.topScope()
-	top.declared = i.content.declaredMarks()
+	top.declared = i.content.declaredMarks().withEchoes(i.Type)
 	i.split()
 	for _, f := range i.fields {
 		if f.value.isEmpty() {
@@ -135,10 +135,16 @@ func (s secretSearch) value(n node, in scope) *Marks {
 }
 
 func (s secretSearch) list(n node, in scope) (marks *Marks) {
+	var previous node
 	for index, element := range n.elements() {
-		if child := s.value(element, in.element(index)); child != nil {
+		inElement := in.element(index)
+		if bytes.HasPrefix(previous, []byte(`"-`)) && takesSecret(previous.text(), element.text(), in.inText()) {
+			inElement.secrecy = max(inElement.secrecy, textIsSecret)
+		}
+		if child := s.value(element, inElement); child != nil {
 			marks = marks.with(strconv.Itoa(index), child)
 		}
+		previous = element
 	}
 	return marks
 }
@@ -180,6 +186,9 @@ func (s secretSearch) text(text []byte, in scope) bool {
 		for _, part := range secretsInText(text, in.inText()) {
 			holdsSecret = s.note(part, true)
 		}
+	}
+	for _, part := range append(flagSecrets(text, in), formSecrets(text)...) {
+		holdsSecret = s.note(part, true)
 	}
 	return s.note(text, holdsSecret || in.hides(text) || hasPrivateKey(text))
 }

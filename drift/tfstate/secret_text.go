@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/base64"
 	"net/url"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -64,6 +66,55 @@ func secretsInText(text []byte, in scope) [][]byte {
 	}
 	return secrets
 }
+
+// takesSecret reports whether two arguments of a command are a secret's name and its value, as in --password VALUE.
+func takesSecret(flag, next []byte, in scope) bool {
+	name := bytes.TrimLeft(flag, "-")
+	return isPlainName(name) && !bytes.HasPrefix(next, []byte("-")) && in.member(name, true).hides(next)
+}
+
+// flagSecrets returns the values that follow a secret's name and a space in a command line.
+func flagSecrets(text []byte, in scope) (secrets [][]byte) {
+	for _, rest, found := bytes.Cut(text, []byte("--")); found; _, rest, found = bytes.Cut(rest, []byte("--")) {
+		rest = bytes.TrimLeft(rest, "-")
+		end := slices.IndexFunc(rest, func(c byte) bool { return !isKeyByte(c) })
+		if end < 0 {
+			break
+		}
+		flag := rest[:end]
+		if rest = rest[end:]; end == 0 || rest[0] != ' ' {
+			continue
+		}
+		val, isQuoted := cutQuoted(rest[1:])
+		if !isQuoted {
+			val = before(rest[1:], "&;|\\'"+endOfURL)
+		}
+		if takesSecret(flag, val, in.inText()) {
+			secrets = append(secrets, val)
+		}
+	}
+	return secrets
+}
+
+// formSecrets returns the parts of text that have one of the secretForms.
+func formSecrets(text []byte) (secrets [][]byte) {
+	const shortest = 12
+	for i := 0; len(text) >= shortest && i < len(secretForms); i++ {
+		if bytes.Contains(text, []byte(secretForms[i].marker)) {
+			for _, match := range formPatterns()[i].FindAllSubmatch(text, -1) {
+				secrets = append(secrets, match[1])
+			}
+		}
+	}
+	return secrets
+}
+
+var formPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+	for _, form := range secretForms {
+		patterns = append(patterns, regexp.MustCompile(form.pattern))
+	}
+	return patterns
+})
 
 // userPassword returns the password in "user:password@host…".
 func userPassword(afterScheme []byte) []byte {

@@ -168,6 +168,26 @@ var mapBags = []row{
 	{"*", "environment", "environment variables"},
 }
 
+// secretForms has regular expressions for text that holds a secret, whatever its name. The secret is the first group.
+// Only text with the marker is searched, because that is much faster.
+var secretForms = []struct{ marker, pattern, reason string }{
+	{"uthorization: ", `uthorization: (?:Bearer|Basic|[Tt]oken) ([\w.~+/=-]{8,})`, "an HTTP request's credentials"},
+	{"hooks.slack.com/", `hooks\.slack\.com/services/\w+/\w+/(\w+)`, "lets anyone post to a Slack channel"},
+	{"@tcp(", `\w:([^\s:$][^\s:]*)@tcp\(`, "the password in a MySQL data source name"},
+	{"ghp_", `(ghp_\w{36})`, "a GitHub token"},
+	{"github_pat_", `(github_pat_\w{36,})`, "a fine-grained GitHub token"},
+}
+
+// echoes lists the top-level attributes that a provider fills from another one. Terraform does not carry marks over
+// to them, and a short secret is not traced as a copy.
+var echoes = []struct{ types, from, to string }{
+	{"terraform_data", "input", "output"},
+	{"*", "tags", "tags_all"},
+	{"*", "labels", "effective_labels"},
+	{"*", "labels", "terraform_labels"},
+	{"*", "annotations", "effective_annotations"},
+}
+
 // references has regular expressions for text that is no secret, whatever its name.
 var references = []struct{ pattern, reason string }{
 	{`(?i:true|false)`, "a bool, where only text is allowed"},

@@ -128,6 +128,13 @@ func TestEachReferenceAndItsNearMiss(t *testing.T) {
 
 func TestSecretsInText(t *testing.T) {
 	for text, isSecret := range map[string]bool{
+		"run --db-password x --port 1":                  true,
+		"run -- --token 'a b'":                          true,
+		"curl -H 'Authorization: Bearer abcdefgh'":      true,
+		"https://hooks.slack.com/services/T0/B0/x":      true,
+		"user:x@tcp(db:3306)/app":                       true,
+		"ghp_" + strings.Repeat("a", 36):                true,
+		"github_pat_" + strings.Repeat("a", 82):         true,
 		"db:\n  password: x\n":                          true,
 		"db:\r\n  \"password\": 1234\r\n":               true,
 		"password: x":                                   true,
@@ -148,6 +155,11 @@ func TestSecretsInText(t *testing.T) {
 		"AccountName=a;AccountKey=eA==":                 true,
 		"https://a.blob.core.windows.net/c?sv=1&sig=eA": true,
 
+		"run --password --port 1 --password-file f --token $API_TOKEN": false,
+		"curl -H 'Authorization: Bearer ${TOKEN}'":                     false,
+		"https://hooks.slack.com/services/":                            false,
+		"user@tcp(db:3306)/app user:${PW}@tcp(db)/app":                 false,
+		"ghp_short github_pat_short":                                   false,
 		"password:\nport: 1\n":                                         false,
 		"password: \"\"\ntoken: null\nsecret: {} # none\n":             false,
 		"createSecret: true\nexistingSecret: db\n":                     false,
@@ -165,5 +177,20 @@ func TestSecretsInText(t *testing.T) {
 		if got := (example{"x", "", "text"}).marked(t, value.Text(text).String()); (got != nil) != isSecret {
 			t.Errorf("%q: got %v", text, got)
 		}
+	}
+}
+
+func TestSecretAfterItsFlag(t *testing.T) {
+	args := `["--password","x","--port","1","--token","--verbose","password","y","--secret"]`
+	expectEqual(t, []string{"/args/1"}, example{"x", "", "args"}.marked(t, args))
+}
+
+func TestEachEchoHasTheMarksOfItsOriginal(t *testing.T) {
+	for _, echo := range echoes {
+		instance := fmt.Sprintf(`"attributes":{%[1]q:{"a":"1","b":"2","c":"3"},%[2]q:{"a":"1","b":"2","c":"3"}},
+			"sensitive_attributes":[[{"value":%[1]q},{"value":"a"}],[{"value":%[2]q},{"value":"b"}]]`, echo.from, echo.to)
+		want := []string{"/" + echo.from + "/a", "/" + echo.to + "/a", "/" + echo.to + "/b"}
+		got := mustRead(t, rawInstance(strings.ReplaceAll(echo.types, "*", "x"), instance))[0].Marked
+		expectEqual(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got)))
 	}
 }
