@@ -53,10 +53,13 @@ func (p *planning) expressionMistakes(owner kinds.Address, noun string, mistakes
 		finding.Detail += " Change the " + noun + " in the same request."
 		edits := p.sortedDefinitions(kinds.KindEntityType, kinds.KindRelationshipType)
 		culprits := append(itemsBehind(lists.Filter(edits, (*definitionEdit).changed)), p.movesOfTypes()...)
-		if declaration := p.declared[owner]; declaration != nil && declaration.ok() {
-			finding = mistake.At(declaration.at)
+		if len(culprits) == 0 { // otherwise it is shown at the first of them
+			finding = finding.About(owner)
+			if declaration := p.declared[owner]; declaration != nil && declaration.ok() {
+				finding = mistake.At(declaration.at).About(owner)
+			}
 		}
-		problems = append(problems, problem{finding.About(owner), culprits})
+		problems = append(problems, problem{finding, culprits})
 	}
 	return problems
 }
@@ -131,7 +134,7 @@ func (j *judging) judgeIn(env string, rule *compiledRule, schemaEdits []*definit
 		case failure.entity.before == nil, was == passed:
 			v.isNew = true
 		case failure.isError:
-			v.isNew = was != errored
+			v.isNew = was != errored || !j.hadCondition(rule)
 		}
 		if v.isNew && affected[failure.entity] != nil {
 			v.culprits = affected[failure.entity].culprits()
@@ -143,16 +146,35 @@ func (j *judging) judgeIn(env string, rule *compiledRule, schemaEdits []*definit
 	}
 }
 
+// hadCondition reports whether the stored type has the rule with the same condition.
+func (j *judging) hadCondition(rule *compiledRule) bool {
+	old, _ := j.definitions[scoped{Address: rule.entityType.Address()}].oldDefinition.(*kinds.EntityType)
+	if old == nil {
+		return false
+	}
+	for root, used := range rule.condition.Bindings.Members() {
+		for name, bound := range used.Members() {
+			if !old.Bindings.Get(root).Get(name).Equal(bound) {
+				return false
+			}
+		}
+	}
+	return slices.ContainsFunc(old.Rules, func(r kinds.Rule) bool {
+		return r.Name == rule.Name && r.Condition == rule.Condition
+	})
+}
+
 type outcome int
 
 const (
-	notJudged outcome = iota // the entity or the rule is new, or the rule has changed
+	notJudged outcome = iota // the entity is new, or the rule reads something that the stored schema lacks
 	passed
 	failed
 	errored
 )
 
-// earlierOutcomes judges the stored versions of the entities that fail, by the stored version of the rule.
+// earlierOutcomes judges the stored versions of the entities that fail. It uses the rule as it will be, or an edit of
+// the rule, even of its layout, would let the same request break it.
 func (j *judging) earlierOutcomes(env string, rule *compiledRule, failures []ruleFailure) map[*entityEdit]outcome {
 	outcomes := map[*entityEdit]outcome{}
 	byType := map[string][]*entityEdit{} // a moved type had another name
@@ -165,12 +187,10 @@ func (j *judging) earlierOutcomes(env string, rule *compiledRule, failures []rul
 		if j.stored == nil {
 			j.stored = newDraft(j.reader)
 		}
-		rules, _ := j.stored.compileRules(env, j.stored.entityType(name))
-		i := slices.IndexFunc(rules, func(old *compiledRule) bool {
-			return old.Name == rule.Name && old.Condition == rule.Condition &&
-				old.condition.Bindings.Equal(rule.condition.Bindings)
-		})
-		if i < 0 {
+		t := *j.stored.entityType(name)
+		t.Rules, t.Bindings = []kinds.Rule{{Name: rule.Name, Condition: rule.Condition}}, rule.entityType.Bindings
+		rules, _ := j.stored.compileRules(env, &t)
+		if len(rules) == 0 {
 			continue
 		}
 		var stored []*entityEdit
@@ -178,8 +198,7 @@ func (j *judging) earlierOutcomes(env string, rule *compiledRule, failures []rul
 			outcomes[entity] = passed
 			stored = append(stored, j.stored.addStoredEntity(entity.before))
 		}
-		rules[i].message = nil
-		for _, failure := range j.stored.entityView(env).failures(rules[i], stored) {
+		for _, failure := range j.stored.entityView(env).failures(rules[0], stored) {
 			outcomes[j.entityByID[failure.entity.before.ID]] = failed
 			if failure.isError {
 				outcomes[j.entityByID[failure.entity.before.ID]] = errored

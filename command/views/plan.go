@@ -21,6 +21,10 @@ const maxRepeated = 100
 
 // Plan writes the changes, what they destroy, and the summary line.
 func (t *Text) Plan(plan *planner.Plan, options PlanOptions) {
+	if len(plan.Changes) == 0 && len(plan.Failed) > 0 {
+		t.Linef("No changes, apart from those that fail.")
+		return
+	}
 	if len(plan.Changes) == 0 {
 		t.Linef("%s The catalog is as requested.", t.paint(green, "No changes."))
 		return

@@ -23,6 +23,7 @@ type shape struct {
 	field    string // "" for the entities themselves, or Properties, Metrics, To or From
 	lists    int    // how many levels of lists are around them
 	isVague  bool
+	kind     string // of a value that holds no entity, if it is known; see checkComparison
 }
 
 type analyzer struct {
@@ -85,6 +86,7 @@ func (a *analyzer) either(shapes ...shape) shape {
 }
 
 func listOf(element shape) shape {
+	element.kind = ""
 	element.lists++
 	return element
 }
@@ -116,6 +118,7 @@ func (a *analyzer) visit(e hclsyntax.Expression) shape {
 		return a.elementOf(a.visit(e.Collection))
 	case *hclsyntax.SplatExpr:
 		element := a.visit(e.Source)
+		element.kind = ""
 		element.lists = max(0, element.lists-1) // a splat takes a single value as a list of one
 		a.elements[e.Item] = element
 		return listOf(a.visit(e.Each))
@@ -130,6 +133,7 @@ func (a *analyzer) visit(e hclsyntax.Expression) shape {
 		return a.either(a.visitAll(e.TrueResult, e.FalseResult)...)
 	case *hclsyntax.BinaryOpExpr:
 		if operands := a.visitAll(e.LHS, e.RHS); !isNull(e.LHS) && !isNull(e.RHS) {
+			a.checkComparison(e, operands)
 			a.use(operands...)
 		}
 	case *hclsyntax.UnaryOpExpr:
@@ -148,6 +152,9 @@ func (a *analyzer) visit(e hclsyntax.Expression) shape {
 		}
 	case *hclsyntax.TemplateExpr:
 		a.use(a.visitAll(e.Parts...)...)
+		return shape{kind: aText}
+	case *hclsyntax.LiteralValueExpr:
+		return shape{kind: kindOfLiteral(e.Val)}
 	case *hclsyntax.TemplateJoinExpr:
 		a.use(a.visit(e.Tuple))
 	case *hclsyntax.TemplateWrapExpr:

@@ -111,7 +111,7 @@ func (a *analyzer) attribute(s shape, name string) shape {
 	for _, entity := range s.entities {
 		addName(&entity.Fields, name)
 	}
-	return shape{}
+	return shape{kind: kindsOfFields[name]}
 }
 
 // vagueAttribute follows the edges that the step could mean. The entities' own fields are all read already.
@@ -137,7 +137,7 @@ func (a *analyzer) property(s shape, name string) shape {
 	for _, entity := range s.entities {
 		addName(&entity.Properties, name)
 	}
-	return shape{}
+	return shape{kind: kindOfProperty(s.entities, name)}
 }
 
 func mayHaveProperty(entity *Reads, name string) bool {
@@ -168,7 +168,7 @@ func (a *analyzer) metric(s shape, name string) shape {
 	if !slices.Contains(known, name) {
 		return a.fail("There is no metric %s in %s.%s", words.Quote(name), typesOf(s), words.Choices(name, known))
 	}
-	return shape{}
+	return shape{kind: aNumber}
 }
 
 // neighbours analyzes to.NAME or from.NAME.

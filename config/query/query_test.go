@@ -92,6 +92,32 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestComparisonsThatAreNeverEqual(t *testing.T) {
+	scope := testScope()
+	tenant := scope.EntityTypes[1]
+	tenant.Properties.Find("plan").Type.Base = value.StringType
+	tenant.Properties.Find("seats").Type.Base = value.IntegerType
+	for text, want := range map[string]string{
+		`plan != 2.4`:                     "text with a number",
+		`"4" == (seats)`:                  "text with a number",
+		`name == true`:                    "text with a bool",
+		`plan == to.runs_on.metrics.load`: "text with a number",
+		`to.runs_on != "use1"`:            "an entity with text",
+		`cells == "prod"`:                 "a list with text",
+		`[for t in to.runs_on.from.runs_on : t.properties.seats == "1"]`: "a number with text",
+
+		`plan == "x" && seats != 4 && owner == 1 && owner == "x" && plan != null && seats > "4"`: "",
+		`cells[0] == "a" && cells == ["a"] && plan[*] == cells && cells[*] == cells`:             "",
+		`[for c in cells : c == "a"] == [true] && to.runs_on == to.runs_on`:                      "",
+		`try(seats, "x") == "x" && (true ? seats : "x") == "x" && tostring(seats) == "4"`:        "",
+	} {
+		_, err := scope.Compile(text)
+		if want == "" && err != nil || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 const acme = `{"name": "acme", "labels": {}, "to": {"runs_on": null},
 	"properties": {"name": "Acme", "owner": null, "plan": "basic", "seats": 5}}`
 
