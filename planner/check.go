@@ -37,6 +37,7 @@ var endResultChecks = []struct {
 	onRequest, onRollback bool
 }{
 	{movesCheck{}, true, false},
+	{unusedMovesCheck{}, true, false},
 	{protectionCheck{}, true, true},
 	{busyCheck{}, false, true},
 	{deletedEventsCheck{}, true, true},

@@ -176,7 +176,7 @@ func (p *planning) forbiddenEdits(definition kinds.Definition) kinds.Findings {
 		if used := slices.DeleteFunc(slices.Clone(p.envs), unused); len(used) > 0 {
 			findings = append(findings, kinds.Errorf(kinds.CodeImmutable, "Entity type cannot change",
 				"%s has %s in environment %s, so the entity type that it refers to cannot change, even with -force. "+
-					"Remove them first, or declare a new %s.",
+					"Remove them first, or declare a new %s. If the entity type is only renamed, add a moved block.",
 				definition.Address(), users, words.Quote(used[0]), definition.Address().Kind.Noun()).In(field))
 		}
 	}

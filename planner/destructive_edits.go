@@ -133,15 +133,17 @@ func (l *dataLoss) findings() kinds.Findings {
 		affected := l.inState[name]
 		add(kinds.CodeStateInUse, "Removed state is in use", fmt.Sprintf(
 			"%s loses state %s, which holds %s: %s. "+
-				"With -force, each moves to %s unless the request gives it another state.",
+				"With -force, each moves to %s unless the request gives it another state. "+renameAdvice,
 			describeDefinition(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5),
 			words.Quote(l.is.Initial())), affected, "states")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.withValue)) {
 		affected := l.withValue[name]
 		add(kinds.CodePropertyHasValues, "Removed property has values", fmt.Sprintf(
-			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped.",
+			"%s loses property %s, which is set on %s: %s. With -force, those values are dropped. "+renameAdvice,
 			describeDefinition(l.is), words.Quote(name), words.Count(len(affected), noun), words.List(affected, 5)), affected)
 	}
 	return findings
 }
+
+const renameAdvice = "To rename it instead, add a moved block."

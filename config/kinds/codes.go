@@ -70,6 +70,7 @@ const (
 	CodeOrphaned             Code = "orphaned"
 	CodeMovedTrackedEntity   Code = "moved-tracked-entity"
 	CodeMoveChangesMeaning   Code = "move-changes-meaning"
+	CodeUnusedMove           Code = "unused-move"
 	CodeTargeted             Code = "targeted"
 	CodeNotRestored          Code = "not-restored"
 	CodeTakesOver            Code = "takes-over"
@@ -114,5 +115,5 @@ var FailOnCodes = []Code{
 	CodeDeletesNotifications, CodeNotifyCredentials,
 	CodeNotEnforced, CodeNotRunnable, CodeUnknownActionState, CodeOrphaned, CodeMovedTrackedEntity, CodeTargeted,
 	CodeTakesOver, CodeIgnoredFiles, CodeLocationCredentials, CodeVariable, CodeRuleFailed, CodeMoveChangesMeaning,
-	CodeSchemaDependsOnEnv, CodeTotalsRow, CodeTextComparedAsNumber, CodeStoredOnly,
+	CodeSchemaDependsOnEnv, CodeTotalsRow, CodeTextComparedAsNumber, CodeStoredOnly, CodeUnusedMove,
 }
