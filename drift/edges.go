@@ -65,10 +65,15 @@ func loadEdges(
 	return edges, nil
 }
 
-// loadObservedEdges gives each stored entity of a batch its edges of the types that were observed for it.
+// loadObservedEdges gives each stored entity of a batch its edges of the types that are observed or mapped for it.
 func (m *matcher) loadObservedEdges(batch []*trackedEntity) error {
 	byType := map[string][]*trackedEntity{}
 	for _, entity := range batch {
+		for _, f := range m.named[entity.key.Type] { // to tell whether an unobserved relationship has edges
+			if f.isRelationship && entity.stored != nil && !entity.isGiven(f) && m.view.RelationshipType(f.name) != nil {
+				byType[f.name] = append(byType[f.name], entity)
+			}
+		}
 		for i := 0; entity.stored != nil && i < len(entity.matches); i++ {
 			for relationshipType := range entity.matches[i].targets.Members() {
 				byType[relationshipType] = append(byType[relationshipType], entity)

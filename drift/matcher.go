@@ -23,6 +23,8 @@ type matcher struct {
 	view     *planner.CatalogView
 	declared map[string]*mapping.Source // all sources of the environment, by name
 
+	named map[string][]field // from namedFields
+
 	sources []*scannedSource
 	states  []*scannedState
 	byTag   map[string][]*scannedState
@@ -101,6 +103,7 @@ func newUntrackedMatcher(reader state.Reader, env string, read *mapping.Result) 
 	for _, declared := range declaredSources(view) {
 		m.declared[declared.Name] = &declared
 	}
+	m.named = m.namedFields()
 	if read.Sources == nil {
 		if read, err = upgradeResult(read, m.declared); err != nil {
 			return nil, err

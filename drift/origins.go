@@ -58,6 +58,7 @@ func (m *matcher) track(entity *trackedEntity) {
 	var gone []state.EntityOrigin
 	if lastSeen := m.lastSeen[entity.stored.ID]; lastSeen != nil {
 		for _, origin := range lastSeen.Origins() {
+			m.passToSuccessor(&origin, entity)
 			if m.isSuperseded(&origin, entity) {
 				continue
 			}
@@ -83,6 +84,21 @@ func (m *matcher) track(entity *trackedEntity) {
 		m.addNullMatches(entity, gone)
 	}
 	entity.addObservedOrigins()
+}
+
+// passToSuccessor gives an origin of a deleted source to a source that now finds the entity, covers the origin's state
+// and has its map. Otherwise renaming a source would forget which resources have left.
+func (m *matcher) passToSuccessor(origin *state.EntityOrigin, entity *trackedEntity) {
+	if origin.Source == "" || m.declared[origin.Source] != nil {
+		return
+	}
+	for _, one := range entity.matches[:entity.observed] {
+		from := one.source
+		if from.isDeclared && from.covers(origin.Tag) && findMap(from.spec, origin.Map, entity.key.Type) >= 0 {
+			origin.Source = one.Source
+			return
+		}
+	}
 }
 
 // isSuperseded reports whether the entity's matches take the place of an origin.

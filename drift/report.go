@@ -61,7 +61,8 @@ type Verdict struct {
 
 	Compared     int `json:"compared"` // entities
 	FailedStates int `json:"failedStates"`
-	// UnconfirmedSources counts the sources left to clients whose last scan failed, or that were never scanned.
+	// UnconfirmedSources counts the unread sources whose last scan failed, and those left to clients that were
+	// never scanned.
 	UnconfirmedSources int `json:"unconfirmedSources"`
 	UnusedMaps         int `json:"unusedMaps"`
 	AmbiguousEntities  int `json:"ambiguousEntities"`

@@ -49,9 +49,8 @@ type scanner struct {
 	*matcher
 	stamp       planner.Stamp
 	byServer    bool
-	opensEvents bool                // an import only refreshes and closes them
-	anyFailed   bool                // a state could not be read
-	named       map[string][]string // from namedProperties
+	opensEvents bool // an import only refreshes and closes them
+	anyFailed   bool // a state could not be read
 
 	unvisited    map[string][]*state.Event // the live events not dealt with yet, by entity id
 	live         []*state.Event            // those that are live afterwards
@@ -59,6 +58,7 @@ type scanner struct {
 	report       Report
 	firstSeen    firstSeen
 	vanishedTags map[string]bool
+	givesFields  map[sourceMap]bool // for each map that gave an entity; see noteUseOfMap
 	// storedUnmanaged has what each declared source found unmanaged, as it will be stored.
 	storedUnmanaged map[string][]state.UnmanagedEntity
 
@@ -72,7 +72,7 @@ func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) 
 		return nil, err
 	}
 	s := &scanner{
-		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents, named: m.namedProperties(),
+		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents, givesFields: map[sourceMap]bool{},
 		firstSeen: firstSeen{map[string][]*state.Event{}, map[string][]kinds.Address{}},
 		anyFailed: slices.ContainsFunc(m.states, func(st *scannedState) bool { return st.Failure != nil }),
 		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{}, runs: map[string]*runInScan{},
@@ -109,6 +109,7 @@ func (s *scanner) write(tx state.Tx) error {
 func (s *scanner) visit(entity *trackedEntity) {
 	for _, one := range entity.matches[:entity.observed] {
 		one.noteWithheld(one.Observation)
+		s.noteUseOfMap(&one)
 	}
 	if entity.stored == nil {
 		return

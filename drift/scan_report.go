@@ -50,8 +50,10 @@ func (s *scanner) reportStates() {
 	}
 	for _, from := range s.sources {
 		s.warn(from.Warnings...)
+		idle := s.idleMapWarnings(from)
+		s.warn(idle...)
 		isUnusedMap := func(finding kinds.Finding) bool { return finding.Code == kinds.CodeUnusedMap }
-		verdict.UnusedMaps += len(lists.Filter(from.Warnings, isUnusedMap))
+		verdict.UnusedMaps += len(lists.Filter(from.Warnings, isUnusedMap)) + len(idle)
 	}
 	s.report.VanishedStates = slices.Sorted(maps.Keys(s.vanishedTags))
 	verdict.Compared = len(s.groups) - len(s.unmanaged)
@@ -92,7 +94,7 @@ func (s *scanner) reportSkippedSources() error {
 			continue
 		}
 		s.report.SkippedSources = append(s.report.SkippedSources, status)
-		if s.isComplete && status.Status != StatusOK {
+		if status.Status == StatusFailed || s.isComplete && status.Status != StatusOK {
 			s.report.Verdict.UnconfirmedSources++
 		}
 	}

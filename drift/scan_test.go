@@ -98,7 +98,7 @@ func TestWhatAScanSays(t *testing.T) {
 		{"an edge has moved", "", []files{on(`"y"`)}, `acme relationship.runs_on=["y"]`},
 		{"targets are sorted and unique", "", []files{on(`["y", "x", "y"]`)}, `acme relationship.runs_on=["x","y"]`},
 		{"an empty list means no edge", "", []files{on(`[]`)}, `acme relationship.runs_on=[]`},
-		{"null means not observed", "", []files{on(`null`)}, ""},
+		{"null means not observed", "", []files{on(`null`)}, "unobserved acme relationship.runs_on"},
 		{"a target that is no name", "", []files{on(`{"a": 1}`)}, "source-failed"},
 		{"an edge has moved back", "", []files{on(`"y"`), whole}, ""},
 		{"a part has left", "", []files{whole, {"a": stateOf("a", ns)}}, "acme db=null"},

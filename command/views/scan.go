@@ -151,6 +151,8 @@ func (s Scan) verdict() string {
 	v := s.Verdict
 	unresolved := []string{countIfAny(s.Snoozed, "snoozed"), countIfAny(len(s.UnmanagedEntities), "unmanaged")}
 	switch {
+	case v.NoDrift && len(s.SkippedSources) > 0:
+		add("", "No drift in what was read")
 	case v.NoDrift:
 		add("", "No drift")
 	case s.HasDrift():
@@ -168,6 +170,8 @@ func (s Scan) verdict() string {
 		add("", "Nothing was compared")
 	}
 	add("", nounIfAny(len(s.SkippedSources), "source", "not read"))
+	add("Not compared: ", nounIfAny(len(s.Untracked), "entity", "untracked"),
+		nounIfAny(len(s.Unobserved), "field", "unobserved"))
 	add("", nounIfAny(s.Closed, "event", drift.ClosedByScan))
 	add("", words.Count(v.WithheldFields, "mapped field")+" withheld")
 	if s.DryRun {

@@ -192,7 +192,7 @@ func (s Scan) untrackedList() scanList {
 
 func (s Scan) unobservedList() scanList {
 	return scanList{
-		title: "Unobserved (mapped properties that no resource gives for this entity)", noun: "property", mark: changed,
+		title: "Unobserved (mapped fields that no resource gives for this entity)", noun: "field", mark: changed,
 		count: len(s.Unobserved), limit: maxNoted,
 		entry: func(i int) string { return s.Unobserved[i].Address.String() + "  " + s.Unobserved[i].FieldPath },
 		steps: []step{{purpose: `If Terraform has them, check the map's "where" and "name".`}},
