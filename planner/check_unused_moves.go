@@ -39,9 +39,9 @@ func (unusedMovesCheck) check(p *planning) []problem {
 		}
 	}
 	for _, m := range p.schemaMoves {
-		// A name that an open type does not declare can be moved too, so the definitions do not say which moves are made.
-		isMade := p.renaming != nil && slices.ContainsFunc(p.renaming.steps, func(s *renameStep) bool { return s.To == m.to })
-		if !isMade {
+		// An open type need not declare the old name, so the definitions do not say which moves are made.
+		makesIt := func(step *renameStep) bool { return step.To == m.to }
+		if p.renaming == nil || !slices.ContainsFunc(p.renaming.steps, makesIt) {
 			warn(&m.item, m.from, m.to, p.removedInPlaceOf(m.to))
 		}
 	}

@@ -188,7 +188,8 @@ func TestSecretAfterItsFlag(t *testing.T) {
 func TestEachEchoHasTheMarksOfItsOriginal(t *testing.T) {
 	for _, echo := range echoes {
 		instance := fmt.Sprintf(`"attributes":{%[1]q:{"a":"1","b":"2","c":"3"},%[2]q:{"a":"1","b":"2","c":"3"}},
-			"sensitive_attributes":[[{"value":%[1]q},{"value":"a"}],[{"value":%[2]q},{"value":"b"}]]`, echo.from, echo.to)
+			"sensitive_attributes":[[{"value":%[1]q},{"value":"a"}],[{"value":%[2]q},{"value":"b"}]]`,
+			echo.from, echo.to)
 		want := []string{"/" + echo.from + "/a", "/" + echo.to + "/a", "/" + echo.to + "/b"}
 		got := mustRead(t, rawInstance(strings.ReplaceAll(echo.types, "*", "x"), instance))[0].Marked
 		expectEqual(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got)))
