@@ -169,7 +169,7 @@ func (s *scanner) isExpected(entity *trackedEntity, f field) bool {
 		}
 	}
 	if !f.isRelationship {
-		return slices.Contains(s.named[entity.key.Type], f.name) || entity.isGiven(f.name)
+		return slices.Contains(s.named[entity.key.Type], f) || entity.isGiven(f)
 	}
 	for _, declared := range s.declared {
 		for _, spec := range declared.Maps {
