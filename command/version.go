@@ -7,7 +7,7 @@ import (
 )
 
 // version is set by the linker when a release is built.
-var version = "0.1.0-dev"
+var version = "0.2.0-dev"
 
 var versionCommand = definition{
 	name:     "version",

@@ -2,7 +2,7 @@ import { type ErrorBody, TerrantulaError } from './error.js'
 import type { Call } from './scope.js'
 
 /** The version in package.json. */
-const version = '0.1.0'
+const version = '0.2.0'
 
 /** A query's parameters. An undefined one is left out, and a list repeats its name. */
 export type Query = Record<string, string | number | readonly string[] | undefined>
