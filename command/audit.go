@@ -11,7 +11,7 @@ import (
 
 var auditCommand = definition{
 	name:     "audit",
-	synopsis: "Judge every entity by its type's rules, and measure every limit",
+	synopsis: "Check every entity against its rules and limits",
 	details:  "It reads the catalog, not the blueprint, and changes nothing.",
 	example:  "terrantula audit -detailed-exitcode",
 	setup: func(f *flags) action {
@@ -30,7 +30,7 @@ type auditOptions struct {
 }
 
 func (o *auditOptions) run(s *session, catalog backend.Entities, _ []string) error {
-	audit, err := withProgress(s, "Judging", func() (*planner.Audit, error) { return catalog.Audit(s.ctx) })
+	audit, err := withProgress(s, "Checking", func() (*planner.Audit, error) { return catalog.Audit(s.ctx) })
 	if err != nil {
 		return err
 	}

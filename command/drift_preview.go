@@ -30,6 +30,7 @@ var driftPreviewCommand = definition{
 			"Needed if a map uses state.location or state.matches.", "a plan is for one state")
 		f.list(&p.blueprint.files, "file", "Compare with the catalog as the blueprint at `PATH` would leave it.")
 		p.blueprint.declareVariables(f)
+		f.failOnFlag(&p.failOn, "Treat the warning with this `CODE` as an error.", drift.PreviewWarningCodes)
 		f.toggle(&p.detailedExitCode, "detailed-exitcode",
 			"Exit with 2 if the plan opens or changes drift, or creates, destroys or renames an entity.")
 		f.formatFlag("text", "json", "markdown")
@@ -42,6 +43,7 @@ type previewOptions struct {
 	choice           drift.PlanChoice
 	blueprint        blueprintFlags
 	comment          commenter
+	failOn           []kinds.Code
 	detailedExitCode bool
 }
 
@@ -71,6 +73,7 @@ func (p *previewOptions) run(s *session, catalog backend.Scans, args []string) e
 	if err != nil {
 		return err
 	}
+	preview.Findings.FailOn(p.failOn)
 	return p.show(s, preview)
 }
 

@@ -27,7 +27,7 @@ var driftScanCommand = definition{
 	setup: func(f *flags) action {
 		scan := &scanOptions{}
 		scan.states.declare(f)
-		f.toggle(&scan.dryRun, "dry-run", "Report the same, and write nothing.")
+		f.toggle(&scan.dryRun, "dry-run", "Show what a scan finds, and write nothing.")
 		f.failOnFlag(&scan.failOn, "Record the scan, and then exit with 1 if it gave the warning with this `CODE`, "+
 			"such as unmanaged.", drift.WarningCodes)
 		f.toggle(&scan.detailedExitCode, "detailed-exitcode",
@@ -115,7 +115,7 @@ func (sc *scanOptions) once(s *session, catalog backend.Scans) error {
 	if err != nil {
 		return err
 	}
-	report.FailOn(sc.failOn)
+	report.Findings.FailOn(sc.failOn)
 	s.files.Narrow(report.Findings)
 	scan := views.Scan{
 		Report: report, Sources: declaredSources(mapped), DryRun: sc.dryRun,

@@ -15,10 +15,10 @@ import (
 var driftWritebackCommand = definition{
 	name:     "drift writeback",
 	args:     "[PATH...]",
-	synopsis: "Put accepted values, and what Actions set, into the blueprint",
-	details: "It changes only the values and relationship targets with which an apply would revert accepted drift " +
-		"or an Action, in the blueprint or in the CSV, YAML or JSON file that they come from. If such a value is " +
-		"computed, or an entity or relationship must be added or removed, it prints the edit to make and exits with 1.",
+	synopsis: "Edit the blueprint to match accepted drift and what Actions set",
+	details: "It edits each value that the next apply would otherwise revert, in the blueprint or in the CSV, YAML " +
+		"or JSON file that the value comes from. If the value is computed, or an entity or relationship must be " +
+		"added or removed, it prints the edit to make and exits with 1.",
 	example: "terrantula drift writeback",
 	setup: func(f *flags) action {
 		var blueprint blueprintFlags

@@ -11,7 +11,7 @@ var entitiesListCommand = definition{
 	name:     "entities list",
 	synopsis: "List, filter and count the environment's entities",
 	details: "An EXPR is an HCL expression over the entity's name, state, labels, properties, metrics and neighbours, " +
-		"such as to.runs_on.name. A property may be named by itself.",
+		"such as to.runs_on.name. You can write plan for properties.plan.",
 	example: "terrantula entities list -entity-type Cluster -state active\n" +
 		`terrantula entities list -entity-type Tenant -where 'plan == "premium"' -columns 'name, seats'` + "\n" +
 		"terrantula entities list -entity-type Tenant -count-by plan -format csv",
@@ -82,7 +82,7 @@ var entitiesImpactCommand = definition{
 	name:     "entities impact",
 	args:     "TYPE NAME",
 	synopsis: "Show everything that reaches an entity through relationships",
-	details:  "NAME may also be the entity's id. Each entity is shown once, on a shortest way there.",
+	details:  "NAME may also be the entity's id. Each entity is shown once, by its shortest path.",
 	example:  "terrantula entities impact Cluster use1",
 	setup: func(f *flags) action {
 		f.jsonFlag()

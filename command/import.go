@@ -17,7 +17,7 @@ import (
 var importCommand = definition{
 	name:     "import-terraform",
 	synopsis: "Fill the catalog from Terraform state",
-	details: "With no mapping, each resource type becomes an entity type and each instance an entity, " +
+	details: "With no maps, each resource type becomes an entity type and each instance an entity, " +
 		"linked to those that it uses. " +
 		"Sensitive values stay out, and a property that a blueprint declares is never overwritten. " +
 		"It shows the plan and asks first.",

@@ -34,7 +34,7 @@ var serveCommand = definition{
 		sv := &serveOptions{listen: "127.0.0.1:8420"}
 		f.text(&sv.listen, "listen", "The `ADDRESS` to listen on. Default: 127.0.0.1:8420.")
 		f.text(&sv.stateRoot, "state-root",
-			"Sources' paths resolve under `DIR`/ORG/PROJECT, and cannot leave it. Default: the working directory.")
+			"Read drift sources' files only from `DIR`/ORG/PROJECT. Default: the working directory.")
 		f.list(&sv.allowedHosts, "allow-host",
 			"A `HOST`, S3 bucket, gs://BUCKET or azurerm://ACCOUNT that the server may reach.")
 		f.text(&sv.certificate, "tls-cert", "Serve HTTPS with the certificate chain in `FILE`.")

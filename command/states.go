@@ -17,8 +17,8 @@ func (sf *stateFlags) declare(f *flags) {
 		"Read the state at `LOCATION`: a path, s3://bucket/key, gs://bucket/key, "+
 			"azurerm://account/container/key (all take * and **), https://..., "+
 			"tfc://org/workspace, or - for standard input. "+
-			"Default: $TERRANTULA_OSS_TFSTATE_PATH, or the configured sources.")
-	f.choice(&sf.choice.Type, "type", "Read only sources of this `TYPE`, and take -state as one.",
+			"Default: $TERRANTULA_OSS_TFSTATE_PATH, or the declared drift sources.")
+	f.choice(&sf.choice.Type, "type", "The `TYPE` of -state or, without it, of the drift sources to read.",
 		kinds.SourceType, kinds.AtmosSourceType)
 	sf.declareMaps(f)
 }
@@ -30,7 +30,7 @@ func (sf *stateFlags) declareMaps(f *flags) {
 				ResourceType: resourceType, EntityType: value.Normalize(entityType),
 			})
 		})
-	f.text(&sf.choice.Source, "source", "Use only the configured drift source with this `NAME`.")
+	f.text(&sf.choice.Source, "source", "Use only the drift source with this `NAME`.")
 }
 
 // read reads and maps the chosen states. No lock on the catalog is held while it does.

@@ -57,7 +57,7 @@ func (im *importer) changeTargets() error {
 		}
 	}
 	if len(skipped) > 0 {
-		im.note(kinds.Warningf(kinds.CodeUnknownTarget, "Relationships are left out",
+		im.note(kinds.Warningf(kinds.CodeUnknownReference, "Relationships are left out",
 			"The target of %s is not in the catalog: %s. Declare or import the targets, and then import again.",
 			words.Count(len(skipped), "relationship"), listAddresses(skipped)).About(skipped...))
 	}

@@ -25,6 +25,12 @@ type Preview struct {
 	Findings  kinds.Findings  `json:"findings"`
 }
 
+// PreviewWarningCodes lists the codes of the warnings on which a preview can be asked to fail.
+var PreviewWarningCodes = []kinds.Code{
+	kinds.CodeInvalidProperty, kinds.CodeNewCatalog, kinds.CodeNewEnvironment, kinds.CodeNoMatch, kinds.CodeRuleFailed,
+	kinds.CodeUnknownEntity, kinds.CodeUnknownReference, kinds.CodeUnusedMap, kinds.CodeWithheld,
+}
+
 // PlannedChange is a field of an entity that a plan changes.
 type PlannedChange struct {
 	Address      kinds.Address `json:"address"`

@@ -159,8 +159,8 @@ func (p *previewer) addEdges(input *planner.Input) error {
 		}
 	}
 	if len(skipped) > 0 {
-		p.Findings = append(p.Findings, kinds.Warningf(kinds.CodeUnknownTarget, "Target is not in the catalog",
-			"The target of %s would not be in the catalog, so its limits and rules are not judged: %s.",
+		p.Findings = append(p.Findings, kinds.Warningf(kinds.CodeUnknownReference, "Target is not in the catalog",
+			"The target of %s would not be in the catalog, so its limits and rules are not checked: %s.",
 			words.Count(len(skipped), "relationship"), listAddresses(skipped)).About(skipped...))
 	}
 	return nil

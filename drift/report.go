@@ -1,8 +1,6 @@
 package drift
 
 import (
-	"slices"
-
 	"terrantula/config/kinds"
 )
 
@@ -78,15 +76,6 @@ var WarningCodes = []kinds.Code{
 	kinds.CodeNotifyFailed, kinds.CodeRuleFailed,
 	kinds.CodeSerialDecreased, kinds.CodeSourcesDisagree, kinds.CodeStoredSecret, kinds.CodeUnmanaged,
 	kinds.CodeUnusedMap, kinds.CodeUnwatched,
-}
-
-// FailOn turns the warnings with these codes into errors.
-func (r *Report) FailOn(codes []kinds.Code) {
-	for i := range r.Findings {
-		if slices.Contains(codes, r.Findings[i].Code) {
-			r.Findings[i].Severity = kinds.Error
-		}
-	}
 }
 
 func (r *Report) decideVerdict() {

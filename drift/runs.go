@@ -23,8 +23,8 @@ type RunReport struct {
 	Changing []string `json:"changing"`
 	// Observed says that the run waited for a scan, and that its whole result has been seen.
 	Observed bool `json:"observed"`
-	// Unseen has the fields that it still waits for.
-	Unseen []string `json:"unseen"`
+	// Awaited has the fields that it still waits for.
+	Awaited []string `json:"awaited"`
 }
 
 // runInScan is an unfinished run, with what the scan finds out about it.
@@ -32,7 +32,7 @@ type runInScan struct {
 	*state.Run
 	target   string // the name of the entity that its edge will point to
 	changing []string
-	unseen   []string
+	awaited  []string
 	visited  bool
 }
 
@@ -154,11 +154,11 @@ func (s *scanner) observeRun(entity *trackedEntity) {
 		case c.from != nil && c.differences == nil, c.from == nil && slices.Contains(run.Observation.Seen, f.path()):
 			seen = append(seen, f.path())
 		case c.from != nil || s.isExpected(entity, f):
-			run.unseen = append(run.unseen, f.path())
+			run.awaited = append(run.awaited, f.path())
 		}
 	}
 	hasResult := len(seen) > 0 || run.OperationType() == kinds.CreateEntity
-	s.recordObservation(run, seen, hasResult && len(run.unseen) == 0 && entity.has(state.Holds))
+	s.recordObservation(run, seen, hasResult && len(run.awaited) == 0 && entity.has(state.Holds))
 }
 
 // isExpected reports whether a scan of another state, or a later one, may give a field that this scan does not.
@@ -222,7 +222,7 @@ func (s *scanner) settleRuns() {
 		if run.Observation != nil || len(run.changing) > 0 || isListed[run] {
 			s.report.Runs = append(s.report.Runs, RunReport{
 				ID: run.ID, Action: run.Action, Address: kinds.EntityAddress(run.EntityType, run.EntityName),
-				Status: run.Status, Changing: run.changing, Unseen: run.unseen,
+				Status: run.Status, Changing: run.changing, Awaited: run.awaited,
 				Observed: run.Observation != nil && run.Observation.Complete,
 			})
 		}

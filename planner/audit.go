@@ -77,7 +77,7 @@ func (v *CatalogView) auditType(audit *Audit, t *kinds.EntityType) error {
 				if failure.isError && !hasError[i] {
 					hasError[i] = true
 					audit.Findings = append(audit.Findings, kinds.Errorf(kinds.CodeExpression, "Rule cannot be evaluated",
-						"Rule %s cannot judge %s. %s", words.Quote(rule.Name), address, failure.message).About(address))
+						"Rule %s cannot be checked for %s. %s", words.Quote(rule.Name), address, failure.message).About(address))
 				}
 			}
 		}

@@ -201,7 +201,7 @@ func (p *planning) makeSchemaMove(m *schemaMove, r *renaming, usage *nameUsage) 
 	case p.Confined:
 		p.forbid(&m.item, m.address)
 	case usage.exists(m.last) || usage.isMappedTogether(m.from, m.last):
-		m.refuse("%s cannot become %s, because both exist. Remove one of them first, or remove the move.",
+		m.refuse("%s cannot become %s, because both exist. Delete one of them first, or remove the move.",
 			m.from, m.last)
 	case p.blockedSchema[m.address] != nil:
 		m.skipped = "Its move depends on " + p.blockedSchema[m.address].describeBlocked() + "."

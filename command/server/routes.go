@@ -140,7 +140,7 @@ func routes() []route {
 			queryEntities).with(entityFilter...).with("columns", "sort", "reverse", "countBy"),
 		get("getEntityImpact", inEnv+"/entities/{name}/impact", access.DataRead,
 			"Everything that reaches an entity through relationships", getImpact).with("entityType"),
-		get("audit", inEnv+"/audit", access.DataRead, "Judge the environment by its rules and limits", audit),
+		get("audit", inEnv+"/audit", access.DataRead, "Check every entity against its rules and limits", audit),
 		get("diffEnvironments", inEnv+"/diff", access.DataRead,
 			"The changes that would make this environment like another", diffEnvironments).with("to"),
 		get("getEntity", inEnv+"/entities/{name}", access.DataRead,

@@ -46,7 +46,7 @@ func (t *Text) LeftOut(batch *backend.Batch) {
 		t.Linef("")
 	}
 	if batch.LeftOutForNull > 0 {
-		t.Linef("Not selected, because -where uses a value that is null: %s.\n",
+		t.Linef("Left out because -where used a value that is null: %s.\n",
 			words.Count(batch.LeftOutForNull, "entity"))
 	}
 	if len(batch.Runs) == 0 {

@@ -224,8 +224,8 @@ func runNews(run drift.RunReport) string {
 		return "was cancelled"
 	case run.Observed:
 		return "has its result, and ends once its trigger has succeeded"
-	case len(run.Unseen) > 0:
-		return "waits for " + strings.Join(run.Unseen, ", ")
+	case len(run.Awaited) > 0:
+		return "waits for " + strings.Join(run.Awaited, ", ")
 	case len(run.Changing) > 0:
 		return "is changing " + strings.Join(run.Changing, ", ")
 	}

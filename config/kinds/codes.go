@@ -94,7 +94,6 @@ const (
 	CodeAmbiguousEntity Code = "ambiguous-entity"
 	CodeRenamed         Code = "renamed"
 	CodeOverLimit       Code = "over-limit"
-	CodeUnknownTarget   Code = "unknown-target"
 	CodeNormalizeFailed Code = "normalize-failed"
 	CodeStoredSecret    Code = "stored-secret"
 	CodeNotifyFailed    Code = "notify-failed"

@@ -109,3 +109,12 @@ func (fs Findings) Error() string {
 	}
 	return strings.Join(details, " ")
 }
+
+// FailOn turns the findings with these codes into errors.
+func (fs Findings) FailOn(codes []Code) {
+	for i := range fs {
+		if slices.Contains(codes, fs[i].Code) {
+			fs[i].Severity = Error
+		}
+	}
+}

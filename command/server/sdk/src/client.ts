@@ -14,7 +14,7 @@ export interface Client {
   readonly runs: Runs
   /** Plans or applies a request. Items that fail (207) do not throw: look at `failed`. */
   apply(call: ApplyCall): Promise<ApplyResult>
-  /** Judges the environment by its rules and limits. */
+  /** Checks every entity against its rules and limits. */
   audit(call: Call): Promise<Audit>
   /** Compares the environment with another. */
   diff(call: DiffCall): Promise<EnvironmentDiff>

@@ -69,7 +69,7 @@ export interface ScannedRun {
   /** It waited for a scan, and its whole result has been seen. */
   observed: boolean
   /** The fields that it still waits for. */
-  unseen: string[]
+  awaited: string[]
 }
 
 /** What a scan found. Entities are given by their addresses. */

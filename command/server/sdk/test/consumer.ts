@@ -195,7 +195,7 @@ async function testRuns(): Promise<void> {
   const single = await runs.start({ ...scope, action: 'Wait', entity: 'use1' })
   same((await runs.list({ ...scope, limit: 1 })).map(({ id }) => id), [single.id])
   same(await collect(runs.iterate({ ...scope, limit: 1 })), await runs.sync(scope))
-  hasFields((await client.drift.scan({ ...scope, dryRun: true })).runs[0]!, { id: 1, action: 1, address: 1, status: 1, changing: 1, observed: 1, unseen: 1 })
+  hasFields((await client.drift.scan({ ...scope, dryRun: true })).runs[0]!, { id: 1, action: 1, address: 1, status: 1, changing: 1, observed: 1, awaited: 1 })
   for (const { id } of [run, single]) same((await runs.cancel({ ...scope, id })).status, 'cancelled')
 }
 
