@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"terrantula/fixtures/doctest"
 )
 
 var (
@@ -18,11 +20,7 @@ var (
 // prose gives a page without its fences.
 func prose(t *testing.T, page string) string {
 	t.Helper()
-	content, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return docFence.ReplaceAllString(string(content), "")
+	return doctest.Fence.ReplaceAllString(readPage(t, page), "")
 }
 
 func docPages() []string {

@@ -19,6 +19,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"terrantula/fixtures/doctest"
 )
 
 // TestSDKIntegration uses the SDK as its users do: packed, installed in a new project,
@@ -54,7 +56,7 @@ func sdkProject(t *testing.T) (path, exampleOutput string) {
 	tarball := strings.TrimSpace(sdk.run("npm", "pack", "--silent"))
 
 	page, fences := sdk.read("../docs/sdk.md"), map[string]string{}
-	for _, fence := range docFence.FindAllStringSubmatch(page, -1) {
+	for _, fence := range doctest.Fence.FindAllStringSubmatch(page, -1) {
 		fences[fence[2]] += fence[3]
 	}
 	if !strings.Contains(page, tarball) {
