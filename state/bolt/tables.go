@@ -6,8 +6,13 @@ import (
 	"terrantula/state"
 )
 
+// The top-level bucket "meta" holds the format's name, its version and the catalog's id. The bucket "projects" holds
+// one bucket for each organisation and project, with a bucket for each table, index and counter. One that is absent is
+// empty. A table's value is a record in JSON with its checksum, an index's is the record's key, and a counter's is a
+// decimal number. Writes and `catalog check` follow from the declarations in this file.
+
 // tables are all the tables of a project. Their names and keys are the file's
-// format: see docs/catalog.md before changing any.
+// format: see fixtures/formats/README.md before changing any.
 var tables = []checkable{
 	projects, environments, definitions, entities, relationships, events, terraformReads, lastSeen, revisions, edits,
 	tokens, secretValues, runs, sourceHealth, unmanaged, notifications, deletedEntities,
