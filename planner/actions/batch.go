@@ -54,7 +54,7 @@ func (r *Runner) PreviewBatch(
 		return nil, err
 	}
 	if p.action.AssociatedWith.Scope != kinds.InstanceScope {
-		return nil, kinds.Refuse(kinds.Invalid, "%s does not run on existing entities, so it takes no -where",
+		return nil, kinds.Refuse(kinds.Invalid, "%s is for the collection, so it takes no -where",
 			p.action.Address())
 	}
 	if err := p.checkUnused(p.runID(0)); err != nil {
