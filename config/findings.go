@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/config/value"
 )
 
@@ -71,7 +72,7 @@ func (f *hclFile) narrow(findings []*kinds.Finding) {
 			byStatement[i] = append(byStatement[i], finding)
 		}
 	}
-	inParallel(context.Background(), len(statements), func(i int) {
+	lists.InParallel(context.Background(), len(statements), func(i int) {
 		statement := f.Statements[statements[i]]
 		body, diagnostics := f.parse(statement, statement)
 		if diagnostics.HasErrors() || len(body.Blocks) == 0 {

@@ -13,6 +13,7 @@ import (
 
 	"terrantula/config/expr"
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/config/value"
 	"terrantula/config/words"
 )
@@ -157,7 +158,7 @@ func (r *forEachBlock) expand(ctx context.Context) ([]kinds.Declaration, kinds.F
 	instances := r.instances()
 	items := make([]kinds.Declaration, len(instances))
 	err := expr.Await(ctx, func() {
-		inParallel(ctx, (len(items)+instancesPerBatch-1)/instancesPerBatch, func(batch int) {
+		lists.InParallel(ctx, (len(items)+instancesPerBatch-1)/instancesPerBatch, func(batch int) {
 			texts := textCaches.Get().(*textCache)
 			defer textCaches.Put(texts)
 			end := min(len(items), (batch+1)*instancesPerBatch)

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 )
 
 // Options says what to load.
@@ -39,7 +40,7 @@ type VarArg struct {
 func Load(ctx context.Context, options Options) *kinds.Request {
 	inputs, findings := findInputs(options.Paths)
 	files := make([]blueprintFile, len(inputs))
-	inParallel(ctx, len(inputs), func(i int) {
+	lists.InParallel(ctx, len(inputs), func(i int) {
 		in, format := inputs[i], formatOf(inputs[i].path)
 		switch text, isUnsaved := options.unsaved[in.path]; {
 		case isUnsaved && format == "":
@@ -91,7 +92,7 @@ func (c *contents) translate(ctx context.Context, files []blueprintFile, options
 	}
 	shared, findings := newScope(ctx, hclFiles, options)
 	c.report(findings...)
-	inParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, shared) })
+	lists.InParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, shared) })
 	c.items = make([]kinds.Declaration, 0, blocks)
 	for _, file := range files {
 		file.addTo(c)

@@ -82,19 +82,18 @@ func (v *entityView) failures(rule *compiledRule, entities []*entityEdit) []rule
 func (v *entityView) failuresInBatch(ctx context.Context, rule *compiledRule, entities []*entityEdit) []ruleFailure {
 	var failures []ruleFailure
 	var failed []*entityEdit
-	for i, self := range v.values(rule.condition.Reads, entities) {
-		holds, err := rule.condition.Holds(ctx, self)
-		if holds {
+	for i, outcome := range rule.condition.Test(ctx, v.values(rule.condition.Reads, entities)) {
+		if outcome.Holds {
 			continue
 		}
 		failure := ruleFailure{entity: entities[i], message: "Its condition is false."}
 		switch {
 		case ctx.Err() != nil:
 			return []ruleFailure{{entities[i], "Its condition takes too long: the limit is 30 s for 4,096 entities.", true}}
-		case errors.Is(err, query.ErrNull):
+		case errors.Is(outcome.Err, query.ErrNull):
 			failure.message = "Its condition uses a value that is null."
-		case err != nil:
-			failure.message, failure.isError = "Its condition cannot be evaluated. "+err.Error(), true
+		case outcome.Err != nil:
+			failure.message, failure.isError = "Its condition cannot be evaluated. "+outcome.Err.Error(), true
 		}
 		failures, failed = append(failures, failure), append(failed, entities[i])
 	}

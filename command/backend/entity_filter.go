@@ -158,14 +158,14 @@ func (s *selection) matches(ctx context.Context, entities []*state.Entity) ([]*s
 			return nil, err
 		}
 		var passed []*state.Entity
-		for i, entity := range entities {
-			switch holds, err := condition.Holds(ctx, selves[i]); {
-			case errors.Is(err, query.ErrNull):
+		for i, outcome := range condition.Test(ctx, selves) {
+			switch {
+			case errors.Is(outcome.Err, query.ErrNull):
 				s.nulls++
-			case err != nil:
-				return nil, evaluationError(condition, entity, err)
-			case holds:
-				passed = append(passed, entity)
+			case outcome.Err != nil:
+				return nil, evaluationError(condition, entities[i], outcome.Err)
+			case outcome.Holds:
+				passed = append(passed, entities[i])
 			}
 		}
 		entities = passed

@@ -168,8 +168,26 @@ func attribute(object cty.Value, name string) cty.Value {
 	return cty.NullVal(cty.DynamicPseudoType)
 }
 
-// Holds evaluates the expression as a condition. Its errors are those of Value.
-func (e *Expression) Holds(ctx context.Context, self cty.Value) (bool, error) {
+// Outcome is the result of a condition for one entity. Its errors are those of Value.
+type Outcome struct {
+	Holds bool
+	Err   error
+}
+
+// Test evaluates the expression as a condition for each entity, on all cores.
+func (e *Expression) Test(ctx context.Context, selves []cty.Value) []Outcome {
+	const chunk = 64
+	outcomes := make([]Outcome, len(selves))
+	// Every entity gets an outcome: once ctx has ended, that is its cause.
+	lists.InParallel(context.WithoutCancel(ctx), (len(selves)+chunk-1)/chunk, func(n int) {
+		for i := n * chunk; i < min((n+1)*chunk, len(selves)); i++ {
+			outcomes[i].Holds, outcomes[i].Err = e.holds(ctx, selves[i])
+		}
+	})
+	return outcomes
+}
+
+func (e *Expression) holds(ctx context.Context, self cty.Value) (bool, error) {
 	result, err := e.Value(ctx, self)
 	switch {
 	case err != nil:

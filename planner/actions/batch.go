@@ -127,16 +127,16 @@ func (p *preparation) failWhen(ctx context.Context, entities []*state.Entity) ([
 	limited, cancel := expr.WithTimeLimit(ctx)
 	defer cancel()
 	shown := "`" + words.Visible(words.Clip(strings.Join(strings.Fields(when.Text), " "), 200)) + "`"
-	for i, self := range selves {
-		switch holds, err := when.Holds(limited, self); {
+	for i, outcome := range when.Test(limited, selves) {
+		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		case errors.Is(err, query.ErrNull):
+		case errors.Is(outcome.Err, query.ErrNull):
 			reasons[i] = "it needs " + shown + ", which uses a value that is null"
-		case err != nil:
+		case outcome.Err != nil:
 			return nil, kinds.Refuse(kinds.Invalid,
-				`the "when" of %s fails for %s. %s`, p.action.Address(), entities[i].Address(), err)
-		case !holds:
+				`the "when" of %s fails for %s. %s`, p.action.Address(), entities[i].Address(), outcome.Err)
+		case !outcome.Holds:
 			reasons[i] = "it needs " + shown + ", which is false"
 		}
 	}

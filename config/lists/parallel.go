@@ -1,4 +1,4 @@
-package config
+package lists
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// inParallel calls work for 0 to n-1 on all cores, and stops early if ctx ends.
-func inParallel(ctx context.Context, n int, work func(i int)) {
+// InParallel calls work for 0 to n-1 on all cores, and stops early if ctx ends.
+func InParallel(ctx context.Context, n int, work func(i int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(n, runtime.GOMAXPROCS(0)) {
