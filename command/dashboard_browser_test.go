@@ -11,19 +11,29 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"terrantula/state/postgres/pgtest"
 )
 
 const scriptName = `<script>document.title="pwned"</script><img src=x onerror="document.title='pwned'">`
 
-func TestIntegrationDashboardInABrowser(t *testing.T) {
-	w := driftedFleet(t)
-	admin := strings.TrimSpace(w.run("tokens", "create", "-name", "lead", "-role", "admin"))
-	viewer := strings.TrimSpace(w.run("tokens", "create", "-name", "auditor", "-role", "viewer"))
-	server := startServer(t, nil, "-catalog", filepath.Join(w.dir, "catalog.db"), "-state-root", w.dir)
-	w.env = map[string]string{"TERRANTULA_CATALOG": server.url, "TERRANTULA_TOKEN": admin}
-	pages := server.url + "/ui/default/default/default/"
-	b := newTab(t)
-	step := func(name string, steps func(t *testing.T)) {
+// onEachStore runs a test with a workspace's catalog in its file, and in PostgreSQL.
+func onEachStore(t *testing.T, prepare func(*testing.T) *workspace, test func(*testing.T, *workspace, string)) {
+	t.Run("file", func(t *testing.T) {
+		w := prepare(t)
+		test(t, w, filepath.Join(w.dir, "catalog.db"))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		w, url := prepare(t), pgtest.Start(t).Database(t)
+		w.run("catalog", "copy", url)
+		w.env = map[string]string{"TERRANTULA_CATALOG": url}
+		test(t, w, url)
+	})
+}
+
+// stepper returns a function that runs a subtest in the tab, and ends the test if that fails.
+func stepper(t *testing.T, b *tab, w *workspace) func(name string, steps func(t *testing.T)) {
+	return func(name string, steps func(t *testing.T)) {
 		if !t.Run(name, func(inner *testing.T) {
 			b.t, w.t = inner, inner
 			defer func() { b.t, w.t = t, t }()
@@ -32,6 +42,18 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 			t.FailNow()
 		}
 	}
+}
+
+func TestIntegrationDashboardInABrowser(t *testing.T) { onEachStore(t, driftedFleet, useDashboard) }
+
+func useDashboard(t *testing.T, w *workspace, catalog string) {
+	admin := strings.TrimSpace(w.run("tokens", "create", "-name", "lead", "-role", "admin"))
+	viewer := strings.TrimSpace(w.run("tokens", "create", "-name", "auditor", "-role", "viewer"))
+	server := startServer(t, []string{"TERRANTULA_CATALOG=" + catalog}, "-state-root", w.dir)
+	w.env = map[string]string{"TERRANTULA_CATALOG": server.url, "TERRANTULA_TOKEN": admin}
+	pages := server.url + "/ui/default/default/default/"
+	b := newTab(t)
+	step := stepper(t, b, w)
 	expectOpen := func(t *testing.T, want string) {
 		t.Helper()
 		if got := strings.Join(strings.Fields(w.run("drift", "count", "-json")), ""); got != `{"count":`+want+`}` {
@@ -97,15 +119,17 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 		if entity := w.run("entities", "get", "Cluster", "use1"); !strings.Contains(entity, `"1.31"`) {
 			t.Errorf("the catalog has\n%s", entity)
 		}
-		b.load(click("nav a", "history"), 200, "drift accept ~1 changed default lead")
+		b.load(click("nav a", "history"), 200, "drift accept ~1 changed ~ entity.Cluster.use1 default lead")
 	})
 
 	step("drift is snoozed", func(t *testing.T) {
 		b.load(click("nav a", "drift"), 200, "euw1")
 		b.do(click("summary", "Snooze"))
-		b.load(click("button", "7 days"), 200, "Snoozed tags of euw1 for 7 days.", "No open drift")
+		b.load(click("button", "7 days"), 200, "Snoozed tags of euw1 for 7 days.", "No open events")
 		b.load(click(".tabs a", "snoozed"), 200, "opens again in 7 days")
 		expectOpen(t, "0")
+		b.load(click("button", "Wake"), 200, "Woke tags of euw1.")
+		expectOpen(t, "1")
 	})
 
 	step("an import is previewed and applied, and a name stays text", func(t *testing.T) {
@@ -131,6 +155,19 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 			b.load(click(link[0], link[1]), 200, scriptName[:70])
 		}
 		inert()
+	})
+
+	step("an import that was edited after its preview is not applied", func(t *testing.T) {
+		const text = "kind: Entity\nentityType: Cluster\nproperties: {region: us-east-1, version: '1.31'}\nname: "
+		b.load(click("nav a", "import"), 200)
+		b.do(chromedp.SetValue(chromedp.CSS("#text"), text+"first"))
+		b.load(click("button", "Preview"), 200, "entity.Cluster.first")
+		b.do(click("summary", "Change the input"), chromedp.SetValue(chromedp.CSS("#text"), text+"second"))
+		b.load(click("button", "Apply"), 409, "the input was changed", "entity.Cluster.second")
+		b.load(click("button", "Apply"), 200, "Applied: 1 added")
+		if list := w.run("entities", "list"); strings.Contains(list, "first") || !strings.Contains(list, "second") {
+			t.Errorf("the catalog has\n%s", list)
+		}
 	})
 
 	step("force is a choice of its own", func(t *testing.T) {
@@ -169,7 +206,7 @@ func TestIntegrationDashboardInABrowser(t *testing.T) {
 		b.do(chromedp.EmulateViewport(360, 740))
 		for _, page := range []string{
 			"graph", "type?type=Tenant", "neighbours?name=apse2", "entities", "entity?name=apse2", "cells",
-			"drift?status=all", "import", "history", "revision?number=3", "runs",
+			"drift?status=all", "import", "history", "revision?number=3", "runs", "rules", "impact?name=apse2",
 		} {
 			if b.load(chromedp.Navigate(pages+page), 200); evaluate[int](b,
 				"document.documentElement.scrollWidth") > 360 {

@@ -50,6 +50,7 @@ func TestRegenerateNewestFormat(t *testing.T) {
 	scanComposedEntities(tenants)
 	store := bolt.New("catalog.db", bolt.Options{})
 	moveSchema(t, tenants, store)
+	rollBack(tenants)
 	if err := store.Update(t.Context(), newProject, writeOtherRecords); err != nil {
 		t.Fatal(err)
 	}
@@ -76,6 +77,13 @@ func TestRegenerateNewestFormat(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// rollBack makes a revision and takes it back.
+func rollBack(w *workspace) {
+	newest := w.json("history").Index(0).Get("revision").String()
+	w.run("apply", "-auto-approve", w.write("mistake.hcl", `secret "mistake" {}`))
+	w.run("rollback", newest, "-auto-approve")
 }
 
 // composedBlueprint has a %s where one more map can go.

@@ -27,7 +27,29 @@ type Filter struct {
 	Entity     string            `json:"entityId,omitzero"` // a name or an id
 	Since      time.Time         `json:"since,omitzero"`
 	Limit      int               `json:"-"`
-	After      state.EventCursor `json:"-"`
+	Order      Order             `json:"-"`
+	After      state.EventCursor `json:"-"` // a position in that order
+	// ClosedByScan, if set, selects only the events that a scan closed, or only the others.
+	ClosedByScan *bool `json:"-"`
+}
+
+func (f *Filter) hasStatusOf(event *state.Event, now time.Time) bool {
+	return (f.Status == "" || event.StatusAt(now) == f.Status) &&
+		(f.ClosedByScan == nil || *f.ClosedByScan == (event.ResolvedBy == Reconciler))
+}
+
+// candidates yields, in the filter's order, the events that the indexes select for it.
+func (f Filter) candidates(reader state.Reader, env string) iter.Seq2[*state.Event, error] {
+	if f.Order == ByFirstDetection {
+		after := f.After
+		f.Order, f.After = ByDetection, state.EventCursor{}
+		return byFirstDetection(f.candidates(reader, env), after)
+	}
+	if f.Entity != "" {
+		return eventsOfEntity(reader, env, f)
+	}
+	onlyLive := f.Status == state.Open || f.Status == state.Snoozed
+	return reader.Events(state.EventQuery{Env: env, Live: onlyLive, Since: f.Since, After: f.After})
 }
 
 // Page is one page of a list of events.
@@ -49,11 +71,6 @@ func List(reader state.Reader, env string, f Filter, now time.Time) (Page, error
 func selectEvents(
 	reader state.Reader, env string, f Filter, now time.Time,
 ) (selected []*state.Event, more bool, err error) {
-	onlyLive := f.Status == state.Open || f.Status == state.Snoozed
-	candidates := reader.Events(state.EventQuery{Env: env, Live: onlyLive, Since: f.Since, After: f.After})
-	if f.Entity != "" {
-		candidates = eventsOfEntity(reader, env, f)
-	}
 	// The type is on the entity, so events are gathered in batches and their entities read together.
 	var pending []*state.Event
 	flush := func() error {
@@ -62,11 +79,11 @@ func selectEvents(
 		pending = nil
 		return err
 	}
-	for event, err := range candidates {
+	for event, err := range f.candidates(reader, env) {
 		if err != nil {
 			return nil, false, err
 		}
-		if f.Status == "" || event.StatusAt(now) == f.Status {
+		if f.hasStatusOf(event, now) {
 			pending = append(pending, event)
 		}
 		if len(pending) > cmp.Or(f.Limit, batchSize) {
@@ -126,10 +143,6 @@ func eventsOfEntity(reader state.Reader, env string, f Filter) iter.Seq2[*state.
 			}
 		}
 	}
-}
-
-func newestFirst(a, b state.EventCursor) int {
-	return cmp.Or(b.DetectedAt.Compare(a.DetectedAt), strings.Compare(a.ID, b.ID))
 }
 
 // Get returns the event whose id starts with prefix.

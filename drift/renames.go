@@ -15,6 +15,11 @@ type Rename struct {
 	To   kinds.Address `json:"to"`
 }
 
+// MovedBlock returns the HCL that makes the catalog follow the rename.
+func (r Rename) MovedBlock() string {
+	return fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}\n", r.From, r.To)
+}
+
 // resourceIdentity tells one real resource from all others, whatever its address.
 type resourceIdentity struct{ lineage, entityType, id string }
 
@@ -67,7 +72,7 @@ func renameWarning(renames []Rename, consequence string) kinds.Finding {
 	blocks := make([]string, len(renames))
 	var addresses []kinds.Address
 	for i, rename := range renames {
-		blocks[i] = fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}\n", rename.From, rename.To)
+		blocks[i] = rename.MovedBlock()
 		addresses = append(addresses, rename.From, rename.To)
 	}
 	others := ""

@@ -1,9 +1,13 @@
 package drift
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
 
 	"terrantula/config/kinds"
+	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/planner"
 	"terrantula/state"
@@ -19,6 +23,38 @@ const (
 type Selection struct {
 	IDs []string `json:"ids,omitzero"` // or unique prefixes
 	All *Filter  `json:"all,omitzero"` // instead of IDs; its status and limit are not used
+	// Shown, if set, has the Fingerprint of each of the IDs as a page showed it. A page can be hours old, so the
+	// selection is refused if a scan has since put other values into an event.
+	Shown map[string]string `json:"-"`
+}
+
+// Fingerprint identifies the values of an event.
+func Fingerprint(catalog, actual value.Value) string {
+	sum := sha256.Sum256(value.List(catalog, actual).AppendJSON(nil))
+	return hex.EncodeToString(sum[:12])
+}
+
+// checkShown refuses an event that is no longer as a page showed it, and says what has happened to it.
+func (s Selection) checkShown(reader state.Reader, event *state.Event, wanted state.EventStatus, now time.Time) error {
+	var since string
+	switch status := event.StatusAt(now); {
+	case status == wanted && s.Shown[event.ID] == Fingerprint(event.CatalogValue, event.ActualValue):
+		return nil
+	case status == wanted:
+		since = "a scan has found other values for"
+	case status == state.Open:
+		since = "the snooze has ended for"
+	case event.ResolvedBy == Reconciler:
+		since = "a scan has found no difference any more in"
+	default:
+		since = words.Visible(cmp.Or(event.ResolvedBy, event.SnoozedBy, "someone")) + " has " + string(status)
+	}
+	entities, err := entitiesOf(reader, []*state.Event{event})
+	if err != nil {
+		return err
+	}
+	return kinds.Refuse(kinds.Conflict, "nothing was done: since the page was loaded, %s %s of %s",
+		since, words.Quote(fieldOf(event).path()), entities[0].Address())
 }
 
 // find returns the selected events, which must have a status.
@@ -40,6 +76,11 @@ func (s Selection) find(reader state.Reader, env string, wanted state.EventStatu
 			return nil, kinds.Refuse(kinds.NotFound, "no %s event: %s", wanted, err)
 		} else if err != nil {
 			return nil, err
+		}
+		if s.Shown != nil {
+			if err := s.checkShown(reader, event, wanted, now); err != nil {
+				return nil, err
+			}
 		}
 		if event.StatusAt(now) != wanted {
 			return nil, kinds.Refuse(kinds.NotFound, "no %s event %s: it is %s",

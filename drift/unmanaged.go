@@ -107,6 +107,21 @@ func (s *scanner) reportUnmanaged() error {
 	return nil
 }
 
+// Unmanaged lists, by address, the entities that the sources last found and that the catalog still lacks.
+func Unmanaged(reader state.Reader, env string) ([]state.UnmanagedEntity, error) {
+	records, err := reader.Unmanaged(env)
+	if err != nil {
+		return nil, err
+	}
+	var all []state.UnmanagedEntity
+	for _, record := range records {
+		all = append(all, record.Entities...)
+	}
+	slices.SortStableFunc(all, func(a, b state.UnmanagedEntity) int { return a.Address.Compare(b.Address) })
+	all = slices.CompactFunc(all, func(a, b state.UnmanagedEntity) bool { return a.Address == b.Address })
+	return stillUnmanaged(reader, env, all)
+}
+
 // stillUnmanaged leaves out the entities that have been created since they were recorded.
 func stillUnmanaged(
 	reader state.Reader, env string, recorded []state.UnmanagedEntity,

@@ -52,7 +52,7 @@ func (p *planning) apply(tx state.Tx, stamp Stamp) (*Plan, error) {
 		plan.Revision++
 		batch.Revision = &state.Revision{
 			Number: plan.Revision, Time: stamp.Now, Actor: stamp.Actor, Cause: stamp.Cause, Env: p.Env,
-			Added: counts.Add, Changed: counts.Change, Destroyed: counts.Destroy,
+			Added: counts.Add, Changed: counts.Change, Destroyed: counts.Destroy, RolledBackTo: p.RollbackTo,
 		}
 	}
 	if err := EnsureScope(tx, batch, p.Project, p.Env, stamp); err != nil {

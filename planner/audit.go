@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -87,6 +88,32 @@ func (v *CatalogView) auditType(audit *Audit, t *kinds.EntityType) error {
 		}
 	}
 	return nil
+}
+
+// RuleVerdict is what one rule says of one entity.
+type RuleVerdict struct {
+	Rule     string
+	Severity kinds.Severity
+	Failure  string // "" if the entity meets the rule
+}
+
+// Judge returns the verdict of each rule of an entity's type, and an error for each rule that cannot be compiled.
+func (v *CatalogView) Judge(entity *state.Entity) ([]RuleVerdict, kinds.Findings, error) {
+	rules, mistakes := v.draft.compileRules(v.env, v.EntityType(entity.Type))
+	batches := v.Batches()
+	entities := batches.add([]*state.Entity{entity})
+	verdicts := make([]RuleVerdict, len(rules))
+	for i, rule := range rules {
+		verdicts[i] = RuleVerdict{Rule: rule.Name, Severity: rule.Severity}
+		for _, failure := range batches.view.failures(rule, entities) {
+			verdicts[i].Failure = cmp.Or(failure.message, "Its condition is false.")
+		}
+	}
+	var findings kinds.Findings
+	for _, mistake := range mistakes {
+		findings = append(findings, mistake.About(entity.Address()))
+	}
+	return verdicts, findings, batches.view.err
 }
 
 // storedViolations returns the limits and cardinalities that entities of one type exceed.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"time"
 
 	"terrantula/config/kinds"
@@ -16,6 +17,8 @@ type Revision struct {
 	Added     int       `json:"added"`
 	Changed   int       `json:"changed"`
 	Destroyed int       `json:"destroyed"`
+	// RolledBackTo is the revision that a rollback went back to. Format 1 did not store it.
+	RolledBackTo uint64 `json:"rolledBackTo,omitzero"`
 }
 
 // Edit is one record as it was before and after a revision.
@@ -44,4 +47,10 @@ func (e *Edit) EntityID() string {
 		}
 	}
 	return ""
+}
+
+// IsEdgeOf reports whether what was edited is a relationship from or to an entity.
+func (e *Edit) IsEdgeOf(entityID string) bool {
+	edge := cmp.Or(e.Before.Relationship, e.After.Relationship)
+	return edge != nil && (edge.FromID == entityID || edge.ToID == entityID)
 }

@@ -2,15 +2,9 @@ package backend
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"maps"
-	"slices"
 	"time"
 
 	"terrantula/config/kinds"
-	"terrantula/config/value"
-	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/drift/mapping"
 	"terrantula/drift/notify"
@@ -167,12 +161,8 @@ func (l *Local) CountEvents(ctx context.Context) (int, error) {
 
 // Accept writes the events' actual values into the catalog. With force, it does so even if that exceeds a limit.
 func (l *Local) Accept(ctx context.Context, selection drift.Selection, force bool) (*drift.Acceptance, error) {
-	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) { return l.accept(tx, selection, force) })
-}
-
-func (l *Local) accept(tx state.Tx, selection drift.Selection, force bool) (*drift.Acceptance, error) {
 	job := drift.Accept{Project: l.Scope.Project, Env: l.Scope.Env, Selection: selection, Force: force}
-	return job.Apply(tx, l.stamp("drift accept"))
+	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) { return job.Apply(tx, l.stamp("drift accept")) })
 }
 
 // Snooze hides events for a time.
@@ -212,12 +202,7 @@ func (l *Local) toReapplications(reader state.Reader, events []drift.Event) ([]R
 	if err != nil {
 		return nil, err
 	}
-	actions := map[string][]string{}
-	for _, definition := range view.Definitions(kinds.KindAction) {
-		if action := definition.(*kinds.Action); action.AssociatedWith.Scope == kinds.InstanceScope {
-			actions[action.AssociatedWith.EntityType] = append(actions[action.AssociatedWith.EntityType], action.Name)
-		}
-	}
+	actions := InstanceActions(view)
 	ids := make([]string, len(events))
 	for i := range events {
 		ids[i] = events[i].EntityID
@@ -234,28 +219,13 @@ func (l *Local) toReapplications(reader state.Reader, events []drift.Event) ([]R
 	return results, err
 }
 
-// Fingerprint identifies the values of an event as a page shows them.
-func Fingerprint(event drift.Event) string {
-	sum := sha256.Sum256(value.List(event.CatalogValue, event.ActualValue).AppendJSON(nil))
-	return hex.EncodeToString(sum[:12])
-}
-
-// AcceptIfUnchanged is Accept for a map from event id to Fingerprint. It accepts nothing if any fingerprint has
-// changed: a page can be hours old, and a later scan may have put a different value into an event.
-func (l *Local) AcceptIfUnchanged(ctx context.Context, seen map[string]string) (*drift.Acceptance, error) {
-	return write(ctx, l, func(tx state.Tx) (*drift.Acceptance, error) {
-		ids := slices.Sorted(maps.Keys(seen))
-		for _, id := range ids {
-			event, err := drift.Get(tx, l.Scope.Env, id, l.now())
-			if err != nil {
-				return nil, err
-			}
-			if event.Status == state.Open && Fingerprint(event) != seen[id] {
-				return nil, kinds.Refuse(kinds.Conflict, "nothing was accepted: a scan has found other values for %s "+
-					"of %s since the page was loaded; look at it again",
-					words.Quote(event.FieldPath), event.Entity())
-			}
+// InstanceActions returns, by entity type, the names of the Actions that run on one entity.
+func InstanceActions(view *planner.CatalogView) map[string][]string {
+	actions := map[string][]string{}
+	for _, definition := range view.Definitions(kinds.KindAction) {
+		if action := definition.(*kinds.Action); action.AssociatedWith.Scope == kinds.InstanceScope {
+			actions[action.AssociatedWith.EntityType] = append(actions[action.AssociatedWith.EntityType], action.Name)
 		}
-		return l.accept(tx, drift.Selection{IDs: ids}, false)
-	})
+	}
+	return actions
 }

@@ -68,16 +68,26 @@ func (s Snapshot) Candidates(filter EntityFilter) (iter.Seq2[*state.Entity, erro
 func (s Snapshot) Select(
 	ctx context.Context, filter EntityFilter, candidates iter.Seq2[*state.Entity, error],
 ) ([]*state.Entity, error) {
-	selection, err := s.newSelection(filter)
-	if err != nil {
-		return nil, err
-	}
 	var selected []*state.Entity
-	err = selection.run(ctx, candidates, func(matches []*state.Entity) error {
+	_, err := s.Each(ctx, filter, candidates, func(matches []*state.Entity) error {
 		selected = append(selected, matches...)
 		return nil
 	})
 	return selected, err
+}
+
+// Each calls visit with each batch of the candidates that pass a filter, as Select finds them. It returns how many were
+// left out because a condition used a null.
+func (s Snapshot) Each(
+	ctx context.Context, filter EntityFilter, candidates iter.Seq2[*state.Entity, error],
+	visit func([]*state.Entity) error,
+) (leftOutForNull int, _ error) {
+	selection, err := s.newSelection(filter)
+	if err != nil {
+		return 0, err
+	}
+	err = selection.run(ctx, candidates, visit)
+	return selection.nulls, err
 }
 
 // selection evaluates a filter, and any other expressions, over entities in batches.

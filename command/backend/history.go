@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"terrantula/config/kinds"
@@ -43,7 +44,9 @@ func (l *Local) Revisions(ctx context.Context, filter RevisionFilter) ([]*state.
 			if revision.Time.Before(filter.Since) {
 				break
 			}
-			if l.hides(revision.Env) {
+			if revision, err = l.unlessHidden(reader, revision); err != nil {
+				return nil, err
+			} else if revision == nil {
 				continue
 			}
 			if revision, err = l.withVisibleCounts(reader, revision); err != nil {
@@ -56,6 +59,35 @@ func (l *Local) Revisions(ctx context.Context, filter RevisionFilter) ([]*state.
 		}
 		return revisions, nil
 	})
+}
+
+// unlessHidden returns nil for a revision that the caller may not see. One that was run in a hidden environment is
+// visible if it changed the caller's data, and then has "" for its environment.
+func (l *Local) unlessHidden(reader state.Reader, revision *state.Revision) (*state.Revision, error) {
+	if !l.hides(revision.Env) {
+		return revision, nil
+	} else if revision.Changed == 0 {
+		return nil, nil
+	}
+	// Only an update of the schema reaches other environments, and a revision has those before its edits of data.
+	updatesSchema := false
+	movesOwn := func(move state.Move) bool {
+		return slices.ContainsFunc(move.Counts, func(count state.MoveCount) bool { return count.Env == l.OnlyEnv })
+	}
+	for edit, err := range reader.Edits(revision.Number) {
+		if err != nil {
+			return nil, err
+		}
+		if edit.Env == l.OnlyEnv || slices.ContainsFunc(edit.Moves, movesOwn) {
+			revision.Env = ""
+			return revision, nil
+		}
+		updatesSchema = updatesSchema || edit.Env == "" && edit.Before.Definition != nil
+		if edit.Address.Kind.IsData() && !updatesSchema {
+			break
+		}
+	}
+	return nil, nil
 }
 
 // withVisibleCounts recounts a revision's changes for a caller who is restricted to one environment, and must not learn
@@ -91,8 +123,10 @@ func (l *Local) Revision(ctx context.Context, number uint64) (*RevisionDiff, err
 // findRevision returns nil if the revision does not exist or is hidden from the caller.
 func (l *Local) findRevision(reader state.Reader, number uint64) (*state.Revision, error) {
 	for revision, err := range reader.Revisions(number + 1) {
-		if err != nil || revision.Number == number && !l.hides(revision.Env) {
-			return revision, err
+		if err != nil {
+			return nil, err
+		} else if revision.Number == number {
+			return l.unlessHidden(reader, revision)
 		}
 		break
 	}

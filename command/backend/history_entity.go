@@ -92,8 +92,7 @@ func changesEdgeOf(reader state.Reader, revision *state.Revision, entityID strin
 		if err != nil {
 			return false, err
 		}
-		edge := cmp.Or(edit.Before.Relationship, edit.After.Relationship)
-		if edge != nil && (edge.FromID == entityID || edge.ToID == entityID) {
+		if edit.IsEdgeOf(entityID) {
 			return true, nil
 		}
 	}

@@ -63,6 +63,11 @@ func (s Snapshot) FindRevision(number uint64) (*state.Revision, error) {
 	return s.local.findRevision(s.Reader, number)
 }
 
+// UnlessHidden returns a stored revision as the caller may see it, or nil.
+func (s Snapshot) UnlessHidden(revision *state.Revision) (*state.Revision, error) {
+	return s.local.unlessHidden(s.Reader, revision)
+}
+
 // VisibleRevision returns a revision that must exist. Its counts cover only what the caller may see.
 func (s Snapshot) VisibleRevision(number uint64) (*state.Revision, error) {
 	revision, err := s.local.existingRevision(s.Reader, number)

@@ -7,7 +7,9 @@ import (
 	"net/netip"
 	"strings"
 
+	"terrantula/command/backend"
 	"terrantula/command/server/dashboard"
+	"terrantula/drift"
 )
 
 func (s *Server) newDashboard() *dashboard.Dashboard {
@@ -27,6 +29,10 @@ func (s *Server) newDashboard() *dashboard.Dashboard {
 			problem := s.problem(route, err)
 			return statuses[problem.Code], problem.Error
 		},
+		Scan: func(ctx context.Context, catalog *backend.Local) (*drift.Report, error) {
+			return s.scanNow(ctx, catalog, false)
+		},
+		HasExtraState: s.hasExtraState,
 		Served: func(r dashboard.Request) {
 			s.record(finishedRequest{
 				method:  r.Method,

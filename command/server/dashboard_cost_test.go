@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"terrantula/command/backend/browse"
 	"terrantula/state"
 )
 
@@ -83,7 +84,6 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 		"type?type=Tenant":      "t0000",
 		"neighbours?name=use1":  "All 2,100",
 		"entities":              "t0000",
-		"entities?q=T2099":      "t2099",
 		"entities?show=drifted": "euw1",
 		"entities?show=missing": "No entity matches",
 		"entity?name=t2099":     "What it did to this entity",
@@ -113,17 +113,25 @@ func TestNoPageReadsTheFleet(t *testing.T) {
 	}
 }
 
-func TestASearchThatPausesSaysSo(t *testing.T) {
+func TestALargeFleetIsSearchedByNameUnlessAsked(t *testing.T) {
 	t.Parallel()
 	items := []string{
 		`{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "a", "labels": {"k": "v"}}`,
 	}
-	for i := range 20_000 {
+	for i := range browse.MaxReadUnasked {
 		items = append(items, fmt.Sprintf(`{"kind": "Entity", "entityType": "T", "name": "n%d"}`, i))
 	}
 	f := newFixture(t)
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+strings.Join(items, ",")+`]}`)
-	for _, page := range []string{"entities", "type"} {
-		f.signedIn("viewer").see(stagingPages+page+"?type=T&q=k%3Dv", nil, 200, "Next may find more")
+	store := &metered{Store: f.Catalog.Store}
+	f.Catalog.Store = store
+	f.Server = New(f.Config)
+	v := f.signedIn("viewer")
+	v.see(stagingPages+"entities?type=T&q=N999", nil, 200, "11 entities found", "only names were searched")
+	if store.records > 50 {
+		t.Errorf("a search of names reads %d records", store.records)
 	}
+	v.see(stagingPages+"type?type=T&q=v", nil, 200, "No entity matches", "only names were searched")
+	v.see(stagingPages+"type?type=T&q=v&in=values", nil, 200, "1 entity found")
+	v.see(stagingPages+"type?type=T&q=k%3Dv", nil, 200, "1 entity found")
 }

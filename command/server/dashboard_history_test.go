@@ -92,3 +92,86 @@ func TestEveryDriftedPropertyIsMarked(t *testing.T) {
 		t.Errorf("not all %d are marked: %s", fields, page)
 	}
 }
+
+func TestAnEntitysHistoryHasItsRelationships(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	v := f.signedIn("viewer")
+	move := `{"kind": "Relationship", "relationshipType": "runs_on", "from": "acme", "to": "apse2"}`
+	f.expect(200, "owner", "POST", staging+"/apply", `{"items": [`+move+`]}`)
+	for _, name := range []string{"acme", "use1"} {
+		v.see(stagingPages+"entity?name="+name, nil, 200, "Revision 3apply by owner", "destroyacme runs_on → use1")
+	}
+	f.expect(200, "admin", "POST", staging+"/rollback", `{"revision": 2}`)
+	v.see(stagingPages+"history", nil, 200, "rollback to revision 2", "− relationship.runs_on.acme.apse2")
+
+	// A large revision is known by the edge that it left, and otherwise searched only if asked.
+	for i := range 1000 {
+		move += fmt.Sprintf(`, {"kind": "Entity", "entityType": "Tenant", "name": "t%d"}`, i)
+	}
+	f.expect(200, "owner", "POST", staging+"/apply", `{"items": [`+move+`]}`)
+	v.see(stagingPages+"entity?name=acme", nil, 200, "Revision 5apply by owner", "What it did to this entity")
+	page := v.see(stagingPages+"entity?name=use1", nil, 200, "Search them all")
+	if strings.Contains(page.text(), "Revision 5") {
+		t.Error("the large revision was read unasked")
+	}
+	v.see(stagingPages+"entity?name=use1&history=all", nil, 200, "Revision 5apply by owner")
+}
+
+func TestAConfinedTokenSeesWhatChangedItsDataFromElsewhere(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	const hidden = project + "/envs/hidden-env/apply"
+	f.expect(200, "admin", "POST", hidden,
+		`{"items": [{"kind": "Entity", "entityType": "Tenant", "name": "hidden-tenant", "properties": {"seats": 1}}]}`)
+	f.expect(200, "owner", "POST", hidden, `{"force": true, "items": [{"kind": "EntityType", "name": "Tenant",
+		"states": ["active"], "properties": [{"name": "plan", "type": "string"}]}]}`)
+	v := f.signedIn("staging")
+	v.see(stagingPages+"history", nil, 200, "Revision 4 apply ~6 changed", "another environment owner")
+	v.see(stagingPages+"entity?name=acme", nil, 200, "Revision 4apply by owner")
+	v.see(stagingPages+"revision?number=3", nil, 404)
+	v.crawl(stagingPages+"history", func(page shown) {
+		if page.Code != 200 || strings.Contains(page.Body.String(), "hidden-") {
+			t.Errorf("%s: %d %s", page.url, page.Code, page.text())
+		}
+	})
+	for _, path := range []string{"/revisions", "/revisions/4"} {
+		if got := f.expect(200, "staging", "GET", project+path, "").String(); !strings.Contains(got, `"owner"`) ||
+			strings.Contains(got, "hidden-") {
+			t.Errorf("%s: %s", path, got)
+		}
+	}
+}
+
+func TestALinkByAnOldNameLeadsOn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	v := f.signedIn("viewer")
+	for _, names := range [][2]string{{"acme", "interim"}, {"interim", "emca"}} {
+		f.expect(200, "admin", "POST", staging+"/apply",
+			fmt.Sprintf(`{"items": [], "moves": [{"entityType": "Tenant", "from": %q, "to": %q}]}`, names[0], names[1]))
+	}
+	f.expect(200, "owner", "DELETE", staging+"/entities/wonka", "")
+	for _, link := range []string{"entity?type=Tenant&name=acme", "neighbours?name=acme"} {
+		page := v.see(stagingPages+link, nil, 404, "renamed by admin", "It is now emca")
+		if !strings.Contains(page.Body.String(), "?name=emca") {
+			t.Errorf("%s has no link to the new name", link)
+		}
+	}
+	v.see(stagingPages+"entity?name=wonka", nil, 404, "deleted by owner", "revision 5")
+	v.see(defaultPages+"entity?name=interim", nil, 404, "has no entity")
+}
+
+func TestRunsAreListedByBatch(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [{"kind": "Action", "name": "Touch",
+		"associatedWith": {"entityType": "Tenant"}, "operation": {"type": "transition-entity"},
+		"trigger": {"type": "noop"}}]}`)
+	f.expect(200, "admin", "POST", staging+"/action-runs", `{"action": "Touch", "entity": "acme"}`)
+	batch := f.expect(200, "admin", "POST", staging+"/action-batches",
+		`{"action": "Touch", "where": "plan == \"basic\""}`)
+	v := f.signedIn("viewer")
+	v.see(stagingPages+"runs", nil, 200, "Touch a batch of 3 entities succeeded 3", "Touch acme succeeded")
+	v.see(stagingPages+"batch?run="+batch.Get("runs").Index(1).Get("id").Scalar(), nil, 200, "Touch on 3 entities")
+}

@@ -36,6 +36,8 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 	quoted := value.Text(hostile).String()
 	items := strings.ReplaceAll(`
 		{"kind": "EntityType", "name": $, "description": $, "states": [$], "properties": [{"name": $, "type": "string"}],
+		 "rules": [{"name": $, "severity": "warning", "condition": "self.name == \"<hostile>\"",
+		            "message": "self.name"}],
 		 "metrics": [{"name": $, "unit": $, "source": {"type": "derived", "derivedFrom": "relationship-count", "filter": {"relationshipType": $}}}], "constraints": [{"metric": $, "max": 99}]},
 		{"kind": "EntityType", "name": ".."},
 		{"kind": "Cell", "name": $, "entityType": $, "constraints": [{"metric": $, "aggregate": "sum", "max": 99}]},
@@ -49,11 +51,15 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+items+`]}`)
 	f.editState(`"data"`, quoted)
 	f.expect(200, "admin", "POST", staging+"/drift-events/accept", `{"all": {"entityId": "use1"}}`)
-	f.editState(`"apse2"`, `"gone"`)
+	f.editState(`"apse2"`, quoted)
+	f.expect(200, "admin", "POST", staging+"/action-batches", `{"action": "Wait", "where": "plan == \"basic\""}`)
 
 	showsIt := map[string]bool{}
 	f.signedIn("admin").crawl(stagingPages+"graph", func(page shown) {
 		name := path.Base(page.url.Path)
+		if page.Code == 200 && strings.HasPrefix(page.Header().Get("Content-Disposition"), "attachment") {
+			return
+		}
 		if showsIt[name] = showsIt[name] || strings.Contains(page.text(), "<hostile"); page.Code != 200 {
 			t.Errorf("%s: %d %s", page.url, page.Code, page.text())
 		}
@@ -83,13 +89,17 @@ func TestEveryLinkLeadsToAPageAndTextStaysText(t *testing.T) {
 		"event":         true,
 		"revision":      true,
 		"import":        false,
-		"history":       false,
+		"history":       true,
+		"rules":         true,
+		"impact":        true,
+		"unmatched":     true,
+		"batch":         false,
 		"runs":          false,
 		"run":           false,
 	}
-	// Every template but those for signing in, errors and an unknown environment is a page.
+	// Every template but those for signing in, errors, a scan and an unknown environment is a page.
 	if templates := must(fs.Glob(os.DirFS("dashboard/templates/pages"), "*")); !maps.Equal(showsIt, want) ||
-		len(templates) != len(want)+3 {
+		len(templates) != len(want)+4 {
 		t.Errorf("the pages that were reached, and whether they show the text: %v; the templates: %v",
 			showsIt, templates)
 	}
@@ -110,6 +120,10 @@ func TestDashboardSaysWhatIsWrongWithALink(t *testing.T) {
 		"../nope/graph":                "404 The project has default, staging.",
 		"nope":                         "404 no such page",
 		"cells?offset=-1":              "400 damaged",
+		"unmatched?show=x":             "400 damaged",
+		"unmatched?show=renamed":       "200 There are none here",
+		"rules?type=Tenant&rule=x":     "404 no such rule",
+		"entities?q=saets>1":           `400 Did you mean "seats"?`,
 		"drift?after=x":                "400 damaged",
 		"drift?status=x":               "400 damaged",
 		"entities?after=%00":           "400 damaged",
@@ -139,8 +153,9 @@ func TestACrowdedGraphIsAListUnlessAsked(t *testing.T) {
 	f := newFixture(t)
 	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [`+strings.Join(items, ",")+`]}`)
 	v := f.signedIn("viewer")
-	v.see(stagingPages+"graph", nil, 200, "Draw it anyway. Cluster 3 entities 2 drifted A0 0 entities")
-	v.see(stagingPages+"graph?draw=all", nil, 200, "A59 r59 Cluster")
+	v.see(stagingPages+"graph", nil, 200, "Tenant runs_on Cluster", "60 types with no entities in this environment A0")
+	v.see(stagingPages+"graph?empty=show", nil, 200, "Draw it anyway. Cluster 3 entities 2 drifted A0 0 entities")
+	v.see(stagingPages+"graph?empty=show&draw=all", nil, 200, "A59 r59 Cluster")
 }
 
 func TestAnEmptyInboxIsNotTakenForNoDrift(t *testing.T) {
@@ -158,8 +173,8 @@ func TestAnEmptyInboxIsNotTakenForNoDrift(t *testing.T) {
 		"POST", staging+"/apply", `{"items": [{"kind": "DriftSource", "name": "lost", "state": "lost.tfstate"}]}`)
 	v.see(stagingPages+"drift", nil, 200, "No scan has tried 1 drift source yet: lost.")
 	f.editState(`"apse2"`, `"gone"`)
-	v.see(stagingPages+"drift", nil, 200, "1 entity missing from its state")
-	v.see(stagingPages+"graph", nil, 200, "Missing1", "1 missing")
+	v.see(stagingPages+"drift", nil, 200, "1 missing apse2", "1 unmanaged gone")
+	v.see(stagingPages+"graph", nil, 200, "missing1", "1 missing")
 	v.see(stagingPages+"entities?show=missing", nil, 200, "apse2 missing")
 	f.signedIn("foreign").see("/ui/", nil, 200, "The catalog is empty", "-project other")
 }
@@ -186,16 +201,21 @@ func TestAcceptTakesOnlyTheValueThatWasShown(t *testing.T) {
 	inbox := stagingPages + "drift?entity=euw1"
 	seen := v.see(inbox, nil, 200, `"platform" → "data"`).form("actions", "do", "accept")
 	f.editState(`"data"`, `"security"`)
-	v.see(stagingPages+"drift", seen, 409, "Nothing was accepted", "Go back")
+	v.see(stagingPages+"drift", seen, 409, "a scan has found other values", "Go back")
+	for _, other := range []url.Values{{"do": {"reapply"}}, {"snooze": {"1 day"}}} {
+		other["event"] = seen["event"]
+		v.see(stagingPages+"drift", other, 409, "a scan has found other values")
+	}
 	v.see(stagingPages+"drift", v.see(inbox, nil, 200, `"platform" → "security"`).form("actions", "do", "accept"), 200,
 		"Accepted tags of euw1.", "Ask an admin", "drift writeback -catalog http://127.0.0.1:8420 -env staging")
 	if page := v.see(inbox, nil, 200); strings.Contains(page.text(), "Accepted tags") {
 		t.Error("the notice is shown twice")
 	}
-	v.see(stagingPages+"drift", seen, 404, "it is accepted")
+	v.see(stagingPages+"drift", seen, 409, `member has accepted "tags" of entity.Cluster.euw1`)
 	v.see(stagingPages+"entity?name=euw1", nil, 200, `"security" } accepted drift`, "drift accept by member")
 	v.see(stagingPages+"drift", v.see(stagingPages+"drift", nil, 200).form("actions", "do", "reapply"), 200,
 		"actions run RestoreCluster -entity use1 -drift")
+	v.see(stagingPages+"drift?status=reapplied", nil, 200, "actions run RestoreCluster -entity use1 -drift")
 }
 
 func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
@@ -213,7 +233,13 @@ func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
 	v.see(page, apply, 409, "No changes")
 
 	narrower := paste("{kind: EntityType, name: Tenant, states: [active], properties: [{name: plan, type: string}]}")
-	preview := v.see(page, narrower, 200, "Destructive edit", "in environment default")
+	preview := v.see(page, narrower, 200, "Destructive edit", "in environment default", "With Force ticked")
+	if strings.Contains(preview.text(), "-force") {
+		t.Errorf("the page names a flag: %s", preview.text())
+	}
+	v.see(page, preview.form("apply", "force", "yes", "text", tenantYAML), 409, "the input was changed", "1 to add")
+	v.see(page, preview.form("apply", "force", "yes", "text", narrower.Get("text"), "do", "preview"), 200,
+		"Plan: 0 to add")
 	v.see(page, preview.form("apply"), 409, "they were not allowed")
 	v.see(page, preview.form("apply", "force", "yes"), 200, "Applied: 0 added, 11 changed")
 
@@ -223,7 +249,7 @@ func TestImportAppliesOnlyThePlanThatWasShown(t *testing.T) {
 		tenantYAML + "\n---\n{kind: Entity, entityType: Tenant, name: b,\n properties: {paln: x}}": `line 4, in entity "Tenant" "b" 4: properties: {paln: x}}`,
 		`entity "Tenant" "a" {}`:                       "looks like HCL",
 		`{"items": [], "force": true}`:                 "force",
-		"blueprint: {name: b, prune: true}\nitems: []": "whole directories",
+		"blueprint: {name: b, prune: true}\nitems: []": "An import never prunes",
 		"kind: Secret\nname: s\nvalue: hunter2":        "secrets set-value",
 	} {
 		if refused := v.see(page, paste(text), 422, want); refused.form("apply") != nil ||

@@ -16,12 +16,25 @@ func listEvents(c *call) ([]drift.Event, error) {
 	filter := drift.Filter{EntityType: c.text("kind"), Entity: c.text("entityId"), Since: c.timestamp("since")}
 	filter.Status = parameter(c, "status", "open, snoozed, accepted, reapplied or all", "",
 		parseEventStatus)
-	return page(c, func(after eventPosition, limit int) ([]drift.Event, error) {
-		filter.After = state.EventCursor(after)
-		filter.Limit = limit
+	filter.Order = parameter(c, "order", "detectedAt or firstDetectedAt", drift.ByDetection, parseEventOrder)
+	list := func(after state.EventCursor, limit int) ([]drift.Event, error) {
+		filter.After, filter.Limit = after, limit
 		found, err := c.catalog.Events(c.ctx, filter)
 		return found.Events, err
+	}
+	if filter.Order == drift.ByFirstDetection {
+		return page(c, func(after firstEventPosition, limit int) ([]drift.Event, error) {
+			return list(state.EventCursor(after), limit)
+		}, func(e drift.Event) firstEventPosition { return firstEventPosition{e.FirstDetectedAt, e.ID} })
+	}
+	return page(c, func(after eventPosition, limit int) ([]drift.Event, error) {
+		return list(state.EventCursor(after), limit)
 	}, func(e drift.Event) eventPosition { return eventPosition{e.DetectedAt, e.ID} })
+}
+
+func parseEventOrder(text string) (drift.Order, bool) {
+	order := drift.Order(text)
+	return order, order == drift.ByDetection || order == drift.ByFirstDetection
 }
 
 // parseEventStatus returns "" for "all", which filters nothing out.

@@ -24,6 +24,10 @@ type (
 		DetectedAt time.Time `json:"detectedAt"`
 		ID         string    `json:"id"`
 	}
+	firstEventPosition struct {
+		DetectedAt time.Time `json:"firstDetectedAt"`
+		ID         string    `json:"id"`
+	}
 	runPosition struct {
 		CreatedAt time.Time `json:"createdAt"`
 		ID        string    `json:"id"`

@@ -156,7 +156,8 @@ func routes() []route {
 			"List cells with their members and the capacity used", listCells),
 
 		get("listDriftEvents", events, access.DataRead,
-			"List drift events, newest first", listEvents).with("status", "kind", "entityId", "since").paged(),
+			"List drift events, newest first", listEvents).
+			with("status", "kind", "entityId", "since", "order").paged(),
 		get("countDriftEvents", events+"/count", access.DataRead, "Count the open events", countEvents),
 		get("getDriftEvent", events+"/{id}", access.DataRead, "One event", getEvent),
 		post("acceptDriftEvent", events+"/{id}/accept", access.DataWrite,

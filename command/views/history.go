@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"strconv"
 
 	"terrantula/command/backend"
@@ -14,17 +15,20 @@ func (t *Text) Revisions(revisions []*state.Revision) {
 	header := []string{"REVISION", "TIME", "ACTOR", "CAUSE", "ENV", "ADDED", "CHANGED", "DESTROYED"}
 	writeTable(t, revisions, "No revisions.", header, func(r *state.Revision) []string {
 		return []string{
-			strconv.FormatUint(r.Number, 10), timestamp(r.Time), r.Actor, r.Cause, r.Env,
+			strconv.FormatUint(r.Number, 10), timestamp(r.Time), r.Actor, r.Cause, envOf(r),
 			strconv.Itoa(r.Added), strconv.Itoa(r.Changed), strconv.Itoa(r.Destroyed),
 		}
 	})
 }
 
+// envOf names where a revision was run, which a token for another environment is not told.
+func envOf(revision *state.Revision) string { return cmp.Or(revision.Env, "(hidden)") }
+
 // Revision writes one revision as a diff.
 func (t *Text) Revision(diff *backend.RevisionDiff, summary bool) {
 	t.Linef("%s %s in environment %s, by %s at %s\n",
 		t.paint(bold, "Revision "+strconv.FormatUint(diff.Number, 10)+":"),
-		words.Visible(diff.Cause), diff.Env, words.Visible(diff.Actor), timestamp(diff.Time))
+		words.Visible(diff.Cause), envOf(&diff.Revision), words.Visible(diff.Actor), timestamp(diff.Time))
 	t.changes(diff.Changes, PlanOptions{Env: diff.Env, Summary: summary}, "was")
 	t.Linef("%s.", doneCounts(planner.Count(diff.Changes)))
 }

@@ -4,6 +4,7 @@ package browse
 
 import (
 	"context"
+	"slices"
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
@@ -32,7 +33,8 @@ type Schema struct {
 // Schema returns the entity types and the names of the cells.
 func (c Catalog) Schema(ctx context.Context) (Schema, error) {
 	return read(ctx, c, func(s snapshot) (Schema, error) {
-		return Schema{definitionsOf[*kinds.EntityType](s.View, kinds.KindEntityType), s.View.Names(kinds.KindCell)}, nil
+		cells := slices.SortedFunc(slices.Values(s.View.Names(kinds.KindCell)), CompareNames)
+		return Schema{definitionsOf[*kinds.EntityType](s.View, kinds.KindEntityType), cells}, nil
 	})
 }
 
@@ -40,6 +42,7 @@ func definitionsOf[T kinds.Definition](view *planner.CatalogView, kind kinds.Kin
 	for _, definition := range view.Definitions(kind) {
 		all = append(all, definition.(T))
 	}
+	slices.SortFunc(all, func(a, b T) int { return CompareNames(a.Common().Name, b.Common().Name) })
 	return all
 }
 

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/drift"
 	"terrantula/planner"
 	"terrantula/state"
 )
-
-// maxSearchedEdits is the size of the largest revision that is searched for the change to one entity.
-const maxSearchedEdits = 1000
 
 // EntityDetails is everything that is known about one entity, with the first page of each long list.
 type EntityDetails struct {
@@ -24,9 +22,10 @@ type EntityDetails struct {
 	Fields     []Field
 	// DriftedEdges has the id of the open event for each relationship type whose outgoing edges have drifted.
 	DriftedEdges map[string]string
-	History      []EntityRevision
-	HasOlder     bool // older revisions follow this page
-	Compacted    bool // older revisions have been compacted
+	Rules        []planner.RuleVerdict
+	BrokenRules  kinds.Findings // why some rules could not be evaluated
+	Impact       []TypeImpact   // nil if nothing reaches it, or if the environment is too large to find out unasked
+	History      EntityHistory
 }
 
 // Field is a property, with where its value came from.
@@ -37,16 +36,9 @@ type Field struct {
 	OpenEvent string     // an id, or ""
 }
 
-// EntityRevision is a revision that edited an entity.
-type EntityRevision struct {
-	*state.Revision
-	Change *planner.Change // nil in a large revision; RevisionPage finds it
-}
-
-// EntityDetails returns an entity, with up to limit entries in each list. If before is not 0, the history has only
-// revisions with a lower number.
+// EntityDetails returns an entity, with up to limit entries in each list.
 func (c Catalog) EntityDetails(
-	ctx context.Context, entityType, nameOrID string, before uint64, limit int,
+	ctx context.Context, entityType, nameOrID string, history HistoryQuery, limit int,
 ) (*EntityDetails, error) {
 	return read(ctx, c, func(s snapshot) (*EntityDetails, error) {
 		entity, err := s.FindEntity(entityType, nameOrID)
@@ -58,7 +50,8 @@ func (c Catalog) EntityDetails(
 			return nil, err
 		}
 		p := &EntityDetails{Neighbourhood: *neighbourhood, Record: entity}
-		p.Events, err = drift.List(s.Reader, s.Env, drift.Filter{Entity: entity.ID, Limit: limit}, s.Now)
+		events := drift.Filter{Entity: entity.ID, Order: drift.ByFirstDetection, Limit: limit}
+		p.Events, err = drift.List(s.Reader, s.Env, events, s.Now)
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +61,14 @@ func (c Catalog) EntityDetails(
 		if err := s.addFields(p); err != nil {
 			return nil, err
 		}
-		return p, s.addHistory(p, before, limit)
+		if p.Rules, p.BrokenRules, err = s.View.Judge(entity); err != nil {
+			return nil, err
+		}
+		if p.Impact, err = s.impactIfCheap(entity); err != nil {
+			return nil, err
+		}
+		p.History, err = s.historyOf(entity, p.Groups, history, limit)
+		return p, err
 	})
 }
 
@@ -113,7 +113,7 @@ func (s snapshot) addLastSeen(p *EntityDetails) error {
 		return err
 	}
 	p.LastSeen, p.LastSeenAt = lastSeenRecords[0], lastSeenRecords[0].LastSeenAt
-	if p.Missing {
+	if p.Missing || p.LastSeen.Unwatched {
 		return nil
 	}
 	reads, err := s.Reader.TerraformReads(s.Env)
@@ -124,42 +124,4 @@ func (s snapshot) addLastSeen(p *EntityDetails) error {
 		p.LastSeenAt = reads[i].ReadAt
 	}
 	return err
-}
-
-func (s snapshot) addHistory(p *EntityDetails, before uint64, limit int) error {
-	numbers, err := s.Reader.RevisionsOf(p.ID)
-	if err != nil {
-		return err
-	}
-	for _, number := range numbers {
-		if before != 0 && number >= before {
-			continue
-		}
-		revision, err := s.FindRevision(number)
-		if err != nil {
-			return err
-		} else if revision == nil {
-			continue
-		}
-		p.HasOlder = len(p.History) == limit
-		if p.HasOlder {
-			break
-		}
-		entry := EntityRevision{Revision: revision}
-		if revision.Added+revision.Changed+revision.Destroyed <= maxSearchedEdits {
-			changes, _, err := s.changesIn(number, p.ID, 0, 1)
-			if err != nil {
-				return err
-			} else if len(changes) > 0 {
-				entry.Change = &changes[0].Change
-			}
-		}
-		p.History = append(p.History, entry)
-	}
-	if len(numbers) == 0 {
-		p.Compacted = true
-	} else if last := len(p.History) - 1; !p.HasOlder && last >= 0 {
-		p.Compacted = p.History[last].Time.After(p.Record.CreatedAt)
-	}
-	return nil
 }

@@ -27,6 +27,11 @@ func (g Gauge) Share() float64 {
 	return share
 }
 
+// IsFull reports whether the limit is reached or exceeded.
+func (g Gauge) IsFull() bool {
+	return !g.Used.IsNull() && !g.Max.IsNull() && value.Compare(g.Used, g.Max) >= 0
+}
+
 func gaugesOf(t *kinds.EntityType, metrics value.Value) []Gauge {
 	gauges := make([]Gauge, len(t.Metrics))
 	for i, metric := range t.Metrics {

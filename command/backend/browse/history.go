@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"terrantula/command/backend"
 	"terrantula/planner"
 	"terrantula/state"
 )
@@ -31,6 +30,29 @@ type PastChange struct {
 	EntityID string // "" unless the change is to an entity
 }
 
+// RevisionSummary is a revision with its first few changes.
+type RevisionSummary struct {
+	*state.Revision
+	First  []PastChange
+	Others int
+}
+
+// Summarize adds its first few changes to each revision.
+func (c Catalog) Summarize(ctx context.Context, revisions []*state.Revision) ([]RevisionSummary, error) {
+	const changesShown = 3
+	return read(ctx, c, func(s snapshot) ([]RevisionSummary, error) {
+		summaries := make([]RevisionSummary, len(revisions))
+		for i, revision := range revisions {
+			first, _, err := s.changesIn(revision.Number, "", 0, changesShown)
+			if err != nil {
+				return nil, err
+			}
+			summaries[i] = RevisionSummary{revision, first, max(0, sizeOf(revision)-len(first))}
+		}
+		return summaries, nil
+	})
+}
+
 // RevisionPage is a revision with one page of its changes.
 type RevisionPage struct {
 	*state.Revision
@@ -40,7 +62,7 @@ type RevisionPage struct {
 }
 
 // RevisionPage returns up to limit of a revision's changes, starting at offset. If entityID is set, it returns
-// only the change to that entity.
+// only the changes to that entity and its edges.
 func (c Catalog) RevisionPage(
 	ctx context.Context, number uint64, entityID string, offset, limit int,
 ) (*RevisionPage, error) {
@@ -69,9 +91,7 @@ func (s snapshot) changesIn(
 		switch {
 		case err != nil:
 			return nil, false, err
-		case s.Hides(edit.Env) || entityID != "" && edit.EntityID() != entityID:
-		case entityID != "": // a revision edits an entity once
-			return []PastChange{{planner.ChangeOf(edit), entityID}}, false, nil
+		case s.Hides(edit.Env) || entityID != "" && edit.EntityID() != entityID && !edit.IsEdgeOf(entityID):
 		case offset > 0:
 			offset--
 		case len(changes) == limit:
@@ -82,27 +102,4 @@ func (s snapshot) changesIn(
 		}
 	}
 	return changes, false, nil
-}
-
-// RunPage is a run, with the current records of its entity and of the entities that it was placed on.
-type RunPage struct {
-	backend.Run
-	EntityID        string
-	CurrentEntities CurrentEntities
-}
-
-// RunPage returns the run whose id starts with prefix.
-func (c Catalog) RunPage(ctx context.Context, prefix string) (*RunPage, error) {
-	return read(ctx, c, func(s snapshot) (*RunPage, error) {
-		run, entityID, err := s.FindRun(prefix)
-		if err != nil {
-			return nil, err
-		}
-		ids := []string{entityID}
-		for _, chosen := range run.Recommendations.Members() {
-			ids = append(ids, chosen.Get("id").Scalar())
-		}
-		current, err := s.currentEntities(ids)
-		return &RunPage{run, entityID, current}, err
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -28,6 +29,8 @@ type LinkGroup struct {
 	Offset, Total int
 	Unsorted      bool // the group is too large to sort, so only this page is sorted
 	Links         []Link
+
+	changedAt []time.Time // when each of all its relationships was created, and last changed
 }
 
 // Link is a relationship, with the entity at its other end.
@@ -35,6 +38,7 @@ type Link struct {
 	Neighbour  Summary
 	State      string
 	Properties value.Value
+	Inactive   bool // its state does not count for limits, as while it is pending
 	Accepted   bool // accepting drift created it, and no blueprint has declared it since
 }
 
@@ -96,6 +100,9 @@ func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limi
 	if err != nil {
 		return err
 	}
+	for _, edge := range edges {
+		group.changedAt = append(group.changedAt, edge.CreatedAt, edge.UpdatedAt)
+	}
 	group.Offset = offset
 	group.Total = len(edges)
 	group.Unsorted = len(edges) > maxSortedLinks
@@ -123,13 +130,14 @@ func (s snapshot) loadLinks(group *LinkGroup, entity *state.Entity, offset, limi
 		return 1
 	}
 	slices.SortFunc(neighbours, func(x, y *state.Entity) int {
-		return cmp.Or(rank(x)-rank(y), x.Key().Compare(y.Key()))
+		return cmp.Or(rank(x)-rank(y), compareKeys(x.Key(), y.Key()))
 	})
 	summaries, err := s.summarize(window(neighbours, offset, limit))
 	for _, summary := range summaries {
 		edge := edgeTo[summary.ID]
 		accepted := edge.Provenance[state.ExistenceKey].By == state.ByAccept
-		group.Links = append(group.Links, Link{summary, edge.State, edge.Properties, accepted})
+		inactive := !s.View.RelationshipType(edge.Type).Counts(edge.State)
+		group.Links = append(group.Links, Link{summary, edge.State, edge.Properties, inactive, accepted})
 	}
 	return err
 }

@@ -17,8 +17,9 @@ type Overview struct {
 	Entities          int
 	// Partial is set if MaxCounted was reached, so that a type may have more drifted or missing entities than it
 	// shows.
-	Partial  bool
-	Coverage ScanCoverage
+	Partial   bool
+	Coverage  ScanCoverage
+	Unmatched []UnmatchedGroup // with only their totals
 }
 
 // TypeCounts counts the entities of a type.
@@ -57,6 +58,9 @@ func (c Catalog) Overview(ctx context.Context) (*Overview, error) {
 		for _, t := range definitionsOf[*kinds.EntityType](s.View, kinds.KindEntityType) {
 			overview.Types = append(overview.Types, TypeCounts{t, counts[t.Name], drifted[t.Name], missing[t.Name]})
 			overview.Entities += counts[t.Name]
+		}
+		if overview.Unmatched, err = s.unmatched("", 0, 0); err != nil {
+			return nil, err
 		}
 		overview.Coverage, err = s.scanCoverage()
 		return overview, err

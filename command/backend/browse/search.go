@@ -3,107 +3,170 @@ package browse
 import (
 	"context"
 	"iter"
-	"regexp"
 	"slices"
-	"strings"
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
-	"terrantula/config/value"
 	"terrantula/state"
 )
 
-// maxExamined is the most records that one page of a search reads. The page then ends early, and links to the
-// next.
-const maxExamined = 20_000
+// MaxReadUnasked is the most entities whose values are searched for a plain word without Search.InValues.
+const MaxReadUnasked = 10_000
 
-// searchWord matches one word of a query. A space ends a word, except inside the quotes of KEY="VALUE". Any other
-// quote is an ordinary character, because many names contain quotes.
-var searchWord = regexp.MustCompile(`[^\s\pZ="]+="[^"]*"|[^\s\pZ]+`)
-
-// Search selects entities as EntityFilter does, and also by words and by being drifted or missing.
+// Search selects entities as EntityFilter does, and also by text and by being drifted or missing. Its results, and so
+// its After, are in the order of compareKeys.
 type Search struct {
 	backend.EntityFilter
-	// Words must all be in the name, in any letter case. KEY=VALUE also matches a
-	// property or label, and dots in KEY lead into an object. VALUE may be in double quotes.
-	Words            string
+	// Text is an expression like EntityFilter.Where, or words that must all match in any letter case. A word is part
+	// of the name or of a value. KEY=VALUE is a whole property, label or field, and dots in KEY lead into an object.
+	Text             string
+	InValues         bool // look for words in values however many entities there are
 	Drifted, Missing bool
+}
+
+// Matches says how a search went.
+type Matches struct {
+	Total          int
+	LeftOutForNull int  // entities for which the expression used a null
+	OnlyNames      bool // there were too many entities to look for the words in their values
+
+	keys []state.EntityKey
 }
 
 // SearchResult is one page of a search.
 type SearchResult struct {
+	Matches
 	Entities []Summary
-	Next     *state.EntityKey // where the next page starts, if there may be one
-	Paused   bool             // the page ended early, at maxExamined records
+	Next     *state.EntityKey // where the next page starts, if there is one
 }
 
-// Search finds entities, by type and name.
+// Search returns a page of entities, and counts them all.
 func (c Catalog) Search(ctx context.Context, search Search) (*SearchResult, error) {
-	words := searchWord.FindAllString(strings.ToLower(value.Normalize(search.Words)), -1)
-	return read(ctx, c, func(s snapshot) (*SearchResult, error) {
-		candidates, err := s.searchCandidates(search, words)
+	limit := search.Limit
+	search.Limit++ // to learn whether there is a next page
+	return searchAnd(ctx, c, search, func(s snapshot, matches Matches) (*SearchResult, error) {
+		found := &SearchResult{Matches: matches}
+		if len(matches.keys) > limit {
+			found.Next = &matches.keys[limit-1]
+		}
+		entities, err := s.Reader.EntitiesByKey(s.Env, window(matches.keys, 0, limit))
 		if err != nil {
 			return nil, err
 		}
-		found := &SearchResult{}
-		filter := search.EntityFilter
-		filter.Limit++ // to learn whether there is a next page
-		selected, err := s.Select(ctx, filter, withWords(candidates, search.After, words, found))
-		if err != nil {
-			return nil, err
-		}
-		if len(selected) > search.Limit {
-			selected = selected[:search.Limit]
-			found.Next, found.Paused = new(selected[len(selected)-1].Key()), false
-		}
-		found.Entities, err = s.summarize(selected)
+		found.Entities, err = s.summarize(entities)
 		return found, err
 	})
 }
 
-// withWords yields the candidates that have all the words. It ends the page after maxExamined of them.
-func withWords(
-	candidates iter.Seq2[*state.Entity, error], after state.EntityKey, words []string, found *SearchResult,
-) iter.Seq2[*state.Entity, error] {
-	return func(yield func(*state.Entity, error) bool) {
-		examined := 0
-		for entity, err := range candidates {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if entity.Key().Compare(after) <= 0 {
-				continue
-			}
-			hasAll := !slices.ContainsFunc(words, func(word string) bool { return !hasWord(entity, word) })
-			if hasAll && !yield(entity, nil) {
-				return
-			}
-			examined++
-			if examined == maxExamined {
-				found.Next, found.Paused = new(entity.Key()), true
-				return
+// SearchAll returns every entity of a search, whatever its After and Limit.
+func (c Catalog) SearchAll(ctx context.Context, search Search) ([]backend.Entity, error) {
+	search.Limit = 0
+	return searchAnd(ctx, c, search, func(s snapshot, matches Matches) ([]backend.Entity, error) {
+		entities, err := s.Reader.EntitiesByKey(s.Env, matches.keys)
+		if err != nil {
+			return nil, err
+		}
+		return s.WithMetrics(entities)
+	})
+}
+
+func searchAnd[T any](
+	ctx context.Context, c Catalog, search Search, present func(snapshot, Matches) (T, error),
+) (T, error) {
+	search.Where = asExpression(search.Text)
+	return backend.WithinLimits(ctx, c.local, search.Where, func(ctx context.Context, b backend.Snapshot) (T, error) {
+		s := snapshot{b}
+		matches, err := s.match(ctx, search)
+		if search.Where != "" && kinds.ReasonOf(err) == kinds.Malformed {
+			// A name can look like an expression. If none does, the mistake in the expression is the answer.
+			search.Where = ""
+			if byWords, wordsErr := s.match(ctx, search); wordsErr != nil || byWords.Total > 0 {
+				matches, err = byWords, wordsErr
 			}
 		}
-	}
+		if err != nil {
+			return *new(T), err
+		}
+		return present(s, matches)
+	})
 }
 
-// searchCandidates uses the most selective index to yield the entities that might match a search, by type and name.
-func (s snapshot) searchCandidates(search Search, words []string) (iter.Seq2[*state.Entity, error], error) {
+// match reads the records only if the search needs more than names.
+func (s snapshot) match(ctx context.Context, search Search) (matches Matches, err error) {
 	if err := s.RequireDefinition(kinds.KindEntityType, search.EntityType); err != nil {
-		return nil, err
+		return matches, err
 	}
-	if search.Drifted || search.Missing {
-		return s.driftedOrMissing(search)
+	var terms []term
+	if search.Where == "" {
+		terms = parseTerms(search.Text)
 	}
-	inName := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(word, "=") })
-	if len(inName) > 0 && search.Cell == "" {
-		return s.withNameWords(search.EntityFilter, inName), nil
+	page := &firstKeys{after: search.After, limit: search.Limit}
+	search.After, search.Limit = state.EntityKey{}, 0
+	size, err := s.countEntities(search.EntityType)
+	if err != nil {
+		return matches, err
 	}
-	return s.Candidates(search.EntityFilter)
+	needsRecords := search.Where+search.State+search.Cell != "" || search.Drifted || search.Missing ||
+		slices.ContainsFunc(terms, term.isPair) || len(terms) > 0 && (search.InValues || size <= MaxReadUnasked)
+	if needsRecords {
+		matches.LeftOutForNull, err = s.matchRecords(ctx, search, terms, page)
+	} else {
+		matches.OnlyNames = len(terms) > 0
+		err = s.matchNames(search.EntityType, terms, page)
+	}
+	matches.Total, matches.keys = page.total, page.sorted()
+	return matches, err
 }
 
-func (s snapshot) driftedOrMissing(search Search) (iter.Seq2[*state.Entity, error], error) {
+// countEntities counts those of one type, or of all if that is "".
+func (s snapshot) countEntities(entityType string) (total int, _ error) {
+	counts, err := s.Reader.CountEntities(s.Env)
+	for name, count := range counts {
+		if entityType == "" || entityType == name {
+			total += count
+		}
+	}
+	return total, err
+}
+
+func (s snapshot) matchNames(entityType string, terms []term, page *firstKeys) error {
+	const keysAtOnce = 8192
+	for after := (state.EntityKey{}); ; {
+		keys, err := s.Reader.EntityKeys(s.Env, entityType, after, keysAtOnce)
+		for _, key := range keys {
+			if !slices.ContainsFunc(terms, func(t term) bool { return !t.isIn(key.Name) }) {
+				page.add(key)
+			}
+		}
+		if err != nil || len(keys) < keysAtOnce {
+			return err
+		}
+		after = keys[keysAtOnce-1]
+	}
+}
+
+func (s snapshot) matchRecords(
+	ctx context.Context, search Search, terms []term, page *firstKeys,
+) (leftOutForNull int, _ error) {
+	candidates, err := s.searchCandidates(search)
+	if err != nil {
+		return 0, err
+	}
+	return s.Each(ctx, search.EntityFilter, candidates, func(entities []*state.Entity) error {
+		for _, entity := range entities {
+			if !slices.ContainsFunc(terms, func(t term) bool { return !s.hasTerm(entity, t) }) {
+				page.add(entity.Key())
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// searchCandidates uses the most selective index to yield the entities that might match a search.
+func (s snapshot) searchCandidates(search Search) (iter.Seq2[*state.Entity, error], error) {
+	if !search.Drifted && !search.Missing {
+		return s.Candidates(search.EntityFilter)
+	}
 	var ids []string
 	err := s.RequireDefinition(kinds.KindCell, search.Cell)
 	if err == nil && search.Missing {
@@ -118,7 +181,6 @@ func (s snapshot) driftedOrMissing(search Search) (iter.Seq2[*state.Entity, erro
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(entities, func(a, b *state.Entity) int { return a.Key().Compare(b.Key()) })
 	cells := s.View.CellsOf(entities)
 	return func(yield func(*state.Entity, error) bool) {
 		for i, entity := range entities {
@@ -127,72 +189,4 @@ func (s snapshot) driftedOrMissing(search Search) (iter.Seq2[*state.Entity, erro
 			}
 		}
 	}, nil
-}
-
-// withNameWords filters on the keys alone, and reads the records of only those entities whose name has all the words.
-func (s snapshot) withNameWords(filter backend.EntityFilter, words []string) iter.Seq2[*state.Entity, error] {
-	const keysAtOnce, recordsAtOnce = 8192, 64
-	return func(yield func(*state.Entity, error) bool) {
-		for after, more := filter.After, true; more; {
-			keys, err := s.Reader.EntityKeys(s.Env, filter.EntityType, after, keysAtOnce)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			more = len(keys) == keysAtOnce
-			if more {
-				after = keys[keysAtOnce-1]
-			}
-			keys = slices.DeleteFunc(keys, func(key state.EntityKey) bool {
-				return slices.ContainsFunc(words, func(word string) bool { return !nameHas(key.Name, word) })
-			})
-			for batch := range slices.Chunk(keys, recordsAtOnce) {
-				entities, err := s.Reader.EntitiesByKey(s.Env, batch)
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				for _, entity := range entities {
-					if !yield(entity, nil) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-func nameHas(name, word string) bool { return strings.Contains(strings.ToLower(name), word) }
-
-func hasWord(entity *state.Entity, word string) bool {
-	key, val, isPair := strings.Cut(word, "=")
-	if len(val) >= 2 && strings.HasPrefix(val, `"`) && strings.HasSuffix(val, `"`) {
-		val = val[1 : len(val)-1]
-	}
-	return nameHas(entity.Name, word) ||
-		isPair && (hasValueAt(entity.Properties, key, val) || hasValueAt(entity.Labels, key, val))
-}
-
-// hasValueAt reports whether the dotted path leads from v to the wanted value, or to a list that contains it.
-func hasValueAt(v value.Value, path, val string) bool {
-	switch v.Shape() {
-	case value.ListShape:
-		for _, element := range v.Elements() {
-			if hasValueAt(element, path, val) {
-				return true
-			}
-		}
-		return false
-	case value.ObjectShape:
-		for key, member := range v.Members() {
-			rest, isPrefix := strings.CutPrefix(path+".", strings.ToLower(key)+".")
-			if isPrefix && hasValueAt(member, strings.TrimSuffix(rest, "."), val) {
-				return true
-			}
-		}
-		return false
-	case value.TextShape:
-		return path == "" && strings.ToLower(v.Scalar()) == val
-	}
-	return path == "" && v.String() == val
 }

@@ -1,13 +1,17 @@
 package browse_test
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
+	"pgregory.net/rapid"
 
 	"terrantula/command/backend"
 	"terrantula/command/backend/browse"
@@ -17,7 +21,15 @@ import (
 	"terrantula/state/bolt"
 )
 
-func catalogOf(t *testing.T, blueprint string) browse.Catalog {
+// TestMain fixes rapid's seed; -rapid.seed on the command line still wins.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func catalogOf(t testing.TB, blueprint string) browse.Catalog {
 	catalog := &backend.Local{
 		Store: bolt.New(filepath.Join(t.TempDir(), "catalog.db"), bolt.Options{}), Now: time.Now, NewID: uuid.NewString,
 		Scope: backend.Scope{Project: state.DefaultProject, Env: kinds.Default},
@@ -61,18 +73,31 @@ func TestSearch(t *testing.T) {
 		"tags=ops":              "",
 		"zones=b":               "cafe-two",
 		"x=y":                   "x=y",
+		"ops":                   "Café-One",
+		"data":                  "Café-One cafe-two",
+		"“data team”":           "cafe-two",
+		"owner=“Data Team”":     "cafe-two",
+		"owner='Data Team'":     "cafe-two",
+		"region = us":           "cafe-two",
+		"state=active two":      "cafe-two",
+		"state=failed":          "",
+		"cell=eu":               "Café-One x=y",
+		"labels.team=data":      "Café-One",
+		"seats > 9":             "Café-One",
+		"region == “us”":        "cafe-two",
+		`startswith(name, "x")`: "x=y",
 		"=eu":                   "",
 		"region.x=eu":           "",
 		`owner="data team" two`: "cafe-two", `region="us"`: "cafe-two", `owner="data`: "", "two\u00a0caf": "cafe-two",
 	} {
 		if found, err := catalog.Search(t.Context(), browse.Search{
-			Words: words, EntityFilter: backend.EntityFilter{Limit: 9},
+			Text: words, EntityFilter: backend.EntityFilter{Limit: 9},
 		}); err != nil || namesIn(found) != want {
 			t.Errorf("%q: %v %q, want %q", words, err, namesIn(found), want)
 		}
 	}
 	found, err := catalog.Search(t.Context(), browse.Search{
-		Words: "caf", EntityFilter: backend.EntityFilter{Cell: "eu", Limit: 1},
+		Text: "caf", EntityFilter: backend.EntityFilter{Cell: "eu", Limit: 1},
 	})
 	if err != nil || namesIn(found) != "Café-One" || found.Next != nil ||
 		fmt.Sprint(found.Entities[0].Cells) != "[eu]" {
@@ -80,28 +105,55 @@ func TestSearch(t *testing.T) {
 	}
 }
 
-func TestALongSearchPausesAndGoesOn(t *testing.T) {
-	var blueprint strings.Builder
-	blueprint.WriteString(`[{"kind": "EntityType", "name": "T"}, {"kind": "Entity", "entityType": "T", "name": "z", ` +
-		`"labels": {"k": "v"}}`)
-	for i := range 20_000 {
-		fmt.Fprintf(&blueprint, `, {"kind": "Entity", "entityType": "T", "name": "n%d"}`, i)
+func TestPagesOfASearchHaveNumbersInOrder(t *testing.T) {
+	blueprint, want := `[{"kind": "EntityType", "name": "T"}`, ""
+	for i := range 120 {
+		blueprint += fmt.Sprintf(`, {"kind": "Entity", "entityType": "T", "name": "n[%d].x"}`, i)
+		want += fmt.Sprintf("n[%d].x ", i)
 	}
-	catalog := catalogOf(t, blueprint.String()+"]")
-	var pages []string
-	for _, words := range []string{"k=v", "z"} {
-		for search, more := (browse.Search{Words: words, EntityFilter: backend.EntityFilter{Limit: 9}}), true; more; {
+	catalog := catalogOf(t, blueprint+"]")
+	for _, text := range []string{"", "n", "state=active", `name != ""`} {
+		got := ""
+		for search, more := (browse.Search{Text: text, EntityFilter: backend.EntityFilter{Limit: 40}}), true; more; {
 			found, err := catalog.Search(t.Context(), search)
-			if err != nil {
-				t.Fatal(err)
+			if err != nil || found.Total != 120 {
+				t.Fatal(err, found)
 			}
-			if pages, more = append(pages,
-				fmt.Sprint(words, ":", namesIn(found), ":", found.Paused)), found.Next != nil; more {
+			got, more = got+namesIn(found)+" ", found.Next != nil
+			if more {
 				search.After = *found.Next
 			}
 		}
+		if got != want {
+			t.Errorf("%q: %s", text, got)
+		}
 	}
-	if got, want := strings.Join(pages, " "), "k=v::true k=v:z:false z:z:false"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+}
+
+// Paging by a cursor loses entities unless the order is total.
+func TestNamesHaveATotalOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfDistinct(rapid.StringMatching(`[-0-2a]{0,4}`), rapid.ID).Draw(t, "names")
+		slices.SortFunc(names, browse.CompareNames)
+		for i, later := range names {
+			for _, earlier := range names[:i] {
+				if browse.CompareNames(earlier, later) >= 0 || browse.CompareNames(later, earlier) <= 0 {
+					t.Fatalf("%q is not before %q", earlier, later)
+				}
+			}
+		}
+	})
+}
+
+func FuzzSearch(f *testing.F) {
+	for _, text := range []string{`a = "b c" 'd'`, `“x”=`, `"`, `seats > (`, `cell=x state='`} {
+		f.Add(text)
 	}
+	catalog := catalogOf(f, `[{kind: EntityType, name: T}, {kind: Entity, entityType: T, name: a}]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		_, err := catalog.Search(t.Context(), browse.Search{Text: text, EntityFilter: backend.EntityFilter{Limit: 1}})
+		if reason := kinds.ReasonOf(err); err != nil && reason != kinds.Malformed && reason != kinds.Invalid {
+			t.Error(err)
+		}
+	})
 }

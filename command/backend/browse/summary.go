@@ -28,9 +28,6 @@ type Summary struct {
 // there are no gauges.
 func (s Summary) FullestGauge() *Gauge { return fullestGauge(s.Gauges) }
 
-// HasLimit reports whether any of its metrics is limited.
-func (s Summary) HasLimit() bool { return s.FullestGauge() != nil && !s.FullestGauge().Max.IsNull() }
-
 func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
 	driftStates, err := s.driftStates(stored)
 	if err != nil {
@@ -50,10 +47,7 @@ func (s snapshot) summarize(stored []*state.Entity) ([]Summary, error) {
 
 // driftStates maps the ids of the entities that have drifted or are missing to their state.
 func (s snapshot) driftStates(entities []*state.Entity) (map[string]DriftState, error) {
-	ids := make([]string, len(entities))
-	for i, entity := range entities {
-		ids[i] = entity.ID
-	}
+	ids := idsOf(entities)
 	lastSeenRecords, err := s.Reader.LastSeenOf(s.Env, ids)
 	if err != nil {
 		return nil, err
@@ -93,4 +87,12 @@ func (s snapshot) driftedIDs(limit int) (ids []string, complete bool, err error)
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids), complete, nil
+}
+
+func idsOf(entities []*state.Entity) []string {
+	ids := make([]string, len(entities))
+	for i, entity := range entities {
+		ids[i] = entity.ID
+	}
+	return ids
 }

@@ -3,6 +3,7 @@
 package dashboard
 
 import (
+	"context"
 	"embed"
 	"html/template"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"terrantula/command/server/access"
 	"terrantula/command/views"
 	"terrantula/config/kinds"
+	"terrantula/drift"
 )
 
 // Root is the path under which the dashboard lives.
@@ -45,6 +47,10 @@ type Config struct {
 	IsOwnHost func(name string) bool
 	// Explain returns the HTTP status and the message to show for an error.
 	Explain func(route string, err error) (status int, message string)
+	// Scan reads an environment's states and compares them. It is nil if this process does not scan.
+	Scan func(context.Context, *backend.Local) (*drift.Report, error)
+	// HasExtraState reports whether Scan has a state to read in an environment even if that declares no source.
+	HasExtraState func(backend.Scope) bool
 	// Served is called after each request, except those for assets.
 	Served func(Request)
 }
@@ -85,18 +91,24 @@ func routes() []route {
 		{get, "type", "graph", access.DataRead, showType},
 		{get, "neighbours", "graph", access.DataRead, showNeighbours},
 		{get, "entities", "entities", access.DataRead, listEntities},
+		{get, "entities.csv", "entities", access.DataRead, downloadEntities},
 		{get, "entity", "entities", access.DataRead, showEntity},
 		{get, "relationships", "entities", access.DataRead, listRelationships},
+		{get, "impact", "entities", access.DataRead, showImpact},
 		{get, "cells", "cells", access.DataRead, listCells},
+		{get, "rules", "rules", access.DataRead, showRules},
 		{get, "drift", "drift", access.DataRead, listEvents},
 		{get, "event", "drift", access.DataRead, showEvent},
+		{get, "unmatched", "drift", access.DataRead, listUnmatched},
 		{post, "drift", "drift", access.DataWrite, resolveEvents},
+		{post, "scan", "drift", access.DataWrite, scanNow},
 		{get, "import", "import", access.DataRead, showImport},
 		{post, "import", "import", access.ApplyWrite, submitImport},
 		{get, "history", "history", access.CatalogRead, listRevisions},
 		{get, "revision", "history", access.CatalogRead, showRevision},
 		{get, "runs", "history", access.DataRead, listRuns},
 		{get, "run", "history", access.DataRead, showRun},
+		{get, "batch", "history", access.DataRead, showBatch},
 		{get, statusRoute, "", access.DataRead, showStatus},
 	}
 }

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -19,15 +18,18 @@ import (
 // choiceSeparator separates an event's id from the fingerprint of the values that the page showed.
 const choiceSeparator = "_"
 
+// maxEventsForm has room for a page of replacements, each with hundreds of events.
+const maxEventsForm = 1 << 20
+
 func resolveEvents(v *visit) error {
 	if err := access.MayWrite(v.token); err != nil {
 		return err
 	}
-	if err := v.readForm(smallForm); err != nil {
+	if err := v.readForm(maxEventsForm); err != nil {
 		return err
 	}
 	seen := map[string]string{}
-	for _, choice := range v.PostForm["event"] {
+	for _, choice := range strings.Fields(strings.Join(v.PostForm["event"], " ")) {
 		id, fingerprint, _ := strings.Cut(choice, choiceSeparator)
 		seen[id] = fingerprint
 	}
@@ -37,10 +39,10 @@ func resolveEvents(v *visit) error {
 	}
 	var done notice
 	var err error
-	selection := drift.Selection{IDs: slices.Sorted(maps.Keys(seen))}
+	selection := drift.Selection{IDs: slices.Sorted(maps.Keys(seen)), Shown: seen}
 	switch v.PostForm.Get("do") {
 	case "accept":
-		done, err = v.accept(seen)
+		done, err = v.accept(selection)
 		for _, refusal := range forceableRefusals {
 			if kinds.ReasonOf(err) == kinds.Invalid && strings.Contains(err.Error(), refusal.remedy) {
 				return v.showForceableRefusal(err, refusal, selection.IDs)
@@ -48,6 +50,8 @@ func resolveEvents(v *visit) error {
 		}
 	case "reapply":
 		done, err = v.reapply(selection)
+	case "wake":
+		done, err = v.wake(selection)
 	default:
 		done, err = v.snooze(selection, v.PostForm.Get("snooze"))
 	}
@@ -62,12 +66,11 @@ func describeEvents(first *drift.Event, events int) string {
 	if events > 1 {
 		return count(events, "event")
 	}
-	return fmt.Sprintf("%s of %s",
-		words.Clip(words.Visible(first.FieldPath), 60), words.Clip(words.Visible(first.EntityName), 80))
+	return shorten(60, first.FieldPath) + " of " + shorten(100, first.EntityName)
 }
 
-func (v *visit) accept(seen map[string]string) (notice, error) {
-	acceptance, err := v.catalog.AcceptIfUnchanged(v.Context(), seen)
+func (v *visit) accept(selection drift.Selection) (notice, error) {
+	acceptance, err := v.catalog.Accept(v.Context(), selection, false)
 	if err != nil {
 		return notice{}, err
 	}
@@ -126,14 +129,24 @@ func (v *visit) reapply(selection drift.Selection) (notice, error) {
 		Advice: "Nothing was run. Bring the infrastructure back to what the catalog says, " +
 			"or the next scan opens a new event.",
 	}
-	if len(results) == 1 && len(first.Actions) > 0 {
-		done.Advice += " These Actions can be run for it:"
-		for _, action := range first.Actions {
-			done.Commands = append(done.Commands,
-				v.commands().Line("actions run", action, "-entity", first.Entity.Name, "-drift", first.Event.ShortID()))
-		}
+	for _, result := range results {
+		done.Commands = append(done.Commands, v.actionCommands(&result.Event, result.Actions)...)
+	}
+	if len(done.Commands) > 0 {
+		done.Advice += " The Reapplied tab keeps the Actions that can be run for each event."
+	}
+	if len(results) > 1 {
+		done.Commands = nil // only some would fit
 	}
 	return done, nil
+}
+
+func (v *visit) wake(selection drift.Selection) (notice, error) {
+	events, err := v.catalog.Wake(v.Context(), selection)
+	if err != nil {
+		return notice{}, err
+	}
+	return notice{Headline: "Woke " + describeEvents(&events[0], len(events)) + "."}, nil
 }
 
 type snoozeChoice struct {

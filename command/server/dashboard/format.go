@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"terrantula/command/backend/browse"
 	"terrantula/command/views"
+	"terrantula/config/kinds"
 	"terrantula/config/value"
 	"terrantula/config/words"
 	"terrantula/drift"
@@ -23,13 +25,16 @@ func functions() template.FuncMap {
 		"asset":        func(name string) string { return Root + "assets/" + assetVersion() + "/" + name },
 		"text":         words.Visible,
 		"clip":         func(limit int, text string) string { return words.Clip(words.Visible(text), limit) },
+		"shorten":      shorten,
+		"nameParts":    splitName,
 		"number":       number,
 		"count":        count,
 		"plain":        plain,
 		"isShort":      isShort,
 		"pairs":        pairs,
-		"metric":       formatMetric,
-		"percent":      func(g browse.Gauge) int { return int(math.Ceil(100 * max(0, min(g.Share(), 1)))) },
+		"reading":      readingOf,
+		"percent":      percent,
+		"finding":      func(f kinds.Finding) shownFinding { return shownFinding{Finding: f} },
 		"level":        level,
 		"value":        func(v value.Value) diff { return diff{Lines: views.ValueLines(v)} },
 		"indent":       func(depth int) int { return min(depth, 8) },
@@ -38,6 +43,7 @@ func functions() template.FuncMap {
 		"add":          func(a, b int) int { return a + b },
 		"shortValues":  shortValues,
 		"closedByScan": func() string { return drift.ClosedByScan },
+		"lines":        func(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") },
 		"join":         strings.Join,
 		"snoozes":      func() []snoozeChoice { return snoozeChoices },
 		"list":         func(items ...string) []string { return items },
@@ -60,13 +66,70 @@ func count(n int, noun string) string {
 	return number(n) + " " + counted
 }
 
-// formatMetric formats a metric with at most two decimal places.
-func formatMetric(v value.Value) string {
+// shorten cuts the middle out of a long text. Names and ids that are alike tend to differ at one end or the other.
+func shorten(limit int, text string) string {
+	runes := []rune(words.Visible(text))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	head := (limit - 1) / 3
+	return string(runes[:head]) + "…" + string(runes[len(runes)-(limit-1-head):])
+}
+
+// nameParts is an entity's whole name. If that is a Terraform address, Modules are the calls that it starts with.
+type nameParts struct {
+	Modules []moduleCall
+	Rest    string
+}
+
+// moduleCall is "module.NAME", and the key in brackets that tells its instances apart, if it has one.
+type moduleCall struct{ Name, Key string }
+
+var firstModuleCall = regexp.MustCompile(`^(module\.[^.[]+)(\[(?:"[^"]*"|\d+)\])?\.`)
+
+func splitName(name string) nameParts {
+	parts := nameParts{Rest: words.Visible(name)}
+	for {
+		match := firstModuleCall.FindStringSubmatch(parts.Rest)
+		if match == nil {
+			return parts
+		}
+		parts.Modules, parts.Rest = append(parts.Modules, moduleCall{match[1], match[2]}), parts.Rest[len(match[0]):]
+	}
+}
+
+// reading is a gauge's value and its limit, as text.
+type reading struct{ Used, Max string }
+
+// readingOf rounds to two decimal places, or to as many more as it takes to tell the value from its limit, and both
+// from zero.
+func readingOf(g browse.Gauge) reading {
+	for places := 2; ; places++ {
+		r := reading{formatMetric(g.Used, places), formatMetric(g.Max, places)}
+		looksZero := func(v value.Value, text string) bool {
+			return strings.Trim(text, "-0") == "" && v.Rat().Sign() != 0
+		}
+		looksFull := r.Used == r.Max && value.Compare(g.Used, g.Max) != 0
+		if !looksFull && !looksZero(g.Used, r.Used) && !looksZero(g.Max, r.Max) {
+			return r
+		}
+	}
+}
+
+func formatMetric(v value.Value, places int) string {
 	if v.IsNull() {
 		return "?"
 	}
-	whole, fraction, _ := strings.Cut(v.Rat().FloatString(2), ".")
+	whole, fraction, _ := strings.Cut(v.Rat().FloatString(places), ".")
 	return strings.TrimSuffix(grouped(whole)+"."+strings.TrimRight(fraction, "0"), ".")
+}
+
+// percent is the length of a gauge's bar. It leaves a visible gap unless the gauge is full.
+func percent(g browse.Gauge) int {
+	if g.IsFull() {
+		return 100
+	}
+	return int(math.Ceil(max(0, min(100*g.Share(), 98))))
 }
 
 // plain formats a value on one line, with no quotes around text.

@@ -15,6 +15,10 @@ func TestGauges(t *testing.T) {
 		"[2, 3]":                               "2 of 3 ",
 		"[85, 100]":                            "85 of 100 high",
 		"[3, 3]":                               "3 of 3 full",
+		"[0.999, 1]":                           "0.999 of 1 high",
+		"[1.0001, 1]":                          "1.0001 of 1 over",
+		"[0.0004, 1]":                          "0.0004 of 1 ",
+		"[0, 0.001]":                           "0 of 0.001 ",
 		"[0, 0]":                               "0 of 0 full",
 		"[1200.5, 1000]":                       "1,200.5 of 1,000 over",
 		"[-123456.789, null]":                  "-123,456.79 of ? ",
@@ -23,7 +27,7 @@ func TestGauges(t *testing.T) {
 	} {
 		values, _ := value.ParseJSON(pair)
 		g := browse.Gauge{Used: values.Index(0), Max: values.Index(1)}
-		if got := formatMetric(g.Used) + " of " + formatMetric(g.Max) + " " + level(g); got != want {
+		if got := readingOf(g).Used + " of " + readingOf(g).Max + " " + level(g); got != want {
 			t.Errorf("%s: %q, want %q", pair, got, want)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"terrantula/command/backend"
+	"terrantula/command/backend/browse"
 	"terrantula/command/server/access"
-	"terrantula/drift"
 	"terrantula/state"
 )
 
@@ -17,13 +17,13 @@ type frame struct {
 	Token   *state.Token
 	Section string
 	Local   bool
-	// FailingSources is set only on the pages that show the fleet, which would otherwise look healthy.
-	FailingSources []drift.SourceStatus
+	// DriftHealth is set only on the pages that show the fleet, which would otherwise look healthy.
+	browse.DriftHealth
 }
 
-// showsFleet reports whether a route is a page about the fleet as it is now.
+// showsFleet reports whether a route is about the fleet as it is now.
 func (r route) showsFleet() bool {
-	return r.method == http.MethodGet && slices.Contains([]string{"graph", "entities", "cells", "drift"}, r.section)
+	return r.method == http.MethodGet && r.section != "import" && r.section != "history"
 }
 
 // MayImport reports whether the visitor may at least plan an import.

@@ -10,12 +10,12 @@ type cellsPage struct {
 }
 
 func listCells(v *visit) error {
-	const pageSize, membersNamed = 12, 5
+	const pageSize, membersAtEachEnd = 12, 3
 	offset, err := v.readNumber("offset")
 	if err != nil {
 		return err
 	}
-	cells, err := v.browse().Cells(v.Context(), offset, pageSize, membersNamed)
+	cells, err := v.browse().Cells(v.Context(), offset, pageSize, membersAtEachEnd)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"terrantula/command/backend/browse"
 	"terrantula/config/kinds"
 	"terrantula/config/value"
+	"terrantula/config/words"
 	"terrantula/state"
 )
 
@@ -20,9 +22,12 @@ type searchPage struct {
 	browse.Schema
 	Query    url.Values
 	Filtered bool
-	Type     *kinds.EntityType // if one is chosen
-	States   []string
-	Columns  []string // the properties that have a column each
+	Mistake  string // in the expression
+	// The links to this search as a file, and to one that also looks in values.
+	Download, InValues string
+	Type               *kinds.EntityType // if one is chosen
+	States             []string
+	Columns            []string // the properties that have a column each
 	// Which of the other columns have anything in them.
 	HasCells, HasGauges bool
 	Pager               pager
@@ -31,18 +36,29 @@ type searchPage struct {
 // keySeparator joins a cursor's type and name. No name has a control character.
 const keySeparator = "\t"
 
-func (v *visit) search(limit int) (*searchPage, error) {
+func (v *visit) readSearch() browse.Search {
 	q := v.query
-	search := browse.Search{
-		EntityFilter: backend.EntityFilter{
-			EntityType: q.Get("type"), State: q.Get("state"), Cell: q.Get("cell"), Limit: limit,
-		},
-		Words: q.Get("q"), Drifted: q.Get("show") == "drifted", Missing: q.Get("show") == "missing",
+	return browse.Search{
+		EntityFilter: backend.EntityFilter{EntityType: q.Get("type"), State: q.Get("state"), Cell: q.Get("cell")},
+		Text:         q.Get("q"), InValues: q.Get("in") == "values",
+		Drifted: q.Get("show") == "drifted", Missing: q.Get("show") == "missing",
 	}
+}
+
+func (v *visit) search(limit int) (*searchPage, error) {
+	q, search := v.query, v.readSearch()
+	search.Limit = limit
 	search.After.Type, search.After.Name, _ = strings.Cut(q.Get("after"), keySeparator)
 	page := &searchPage{Query: q, Filtered: q.Get("q")+q.Get("state")+q.Get("cell")+q.Get("show") != ""}
+	_, filters, _ := strings.Cut(v.with("after", ""), "?")
+	page.Download, page.InValues = "entities.csv?"+filters, v.with("in", "values", "after", "")
 	var err error
-	if page.SearchResult, err = v.browse().Search(v.Context(), search); err != nil {
+	page.SearchResult, err = v.browse().Search(v.Context(), search)
+	if reason := kinds.ReasonOf(err); reason == kinds.Malformed || reason == kinds.Invalid {
+		// The search box stays, so that the expression can be corrected.
+		v.status = http.StatusBadRequest
+		page.Mistake, page.SearchResult = words.Sentence(err.Error()), &browse.SearchResult{}
+	} else if err != nil {
 		return nil, err
 	}
 	if page.Schema, err = v.browse().Schema(v.Context()); err != nil {

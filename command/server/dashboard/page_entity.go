@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 
 	"terrantula/command/backend/browse"
@@ -16,12 +17,14 @@ type entityPage struct {
 	Events     []shownEvent
 	MoreEvents bool
 	Revisions  []entityRevision
+	SearchAll  string // the link to this page with its whole history searched
 	Pager      pager
 }
 
 type entityRevision struct {
 	browse.EntityRevision
-	Diff diff
+	Shown     []shownChange
+	Shortened bool
 }
 
 func showEntity(v *visit) error {
@@ -30,8 +33,8 @@ func showEntity(v *visit) error {
 	if err != nil {
 		return err
 	}
-	details, err := v.browse().EntityDetails(v.Context(), v.query.Get("type"), v.query.Get("name"), uint64(before),
-		perList)
+	history := browse.HistoryQuery{Before: uint64(before), Complete: v.query.Get("history") == "all"}
+	details, err := v.browse().EntityDetails(v.Context(), v.query.Get("type"), v.query.Get("name"), history, perList)
 	if err != nil {
 		return err
 	}
@@ -40,6 +43,7 @@ func showEntity(v *visit) error {
 		Groups:        linkGroupsOf(&details.Neighbourhood),
 		Events:        abridgeEvents(details.Events.Events),
 		MoreEvents:    details.Events.More,
+		SearchAll:     v.with("history", "all"),
 	}
 	page.Unlinked = maps.Clone(details.DriftedEdges)
 	for _, group := range details.Groups {
@@ -48,16 +52,24 @@ func showEntity(v *visit) error {
 		}
 	}
 	var next string
-	for _, revision := range details.History {
-		shown := entityRevision{EntityRevision: revision}
-		if revision.Change != nil {
-			shown.Diff = abridge(views.ChangeLines(revision.Change))
+	for _, revision := range details.History.Revisions {
+		shown := entityRevision{EntityRevision: revision, Shortened: revision.More || len(revision.Changes) == 0}
+		for i := range revision.Changes {
+			change := v.describe(&revision.Changes[i])
+			change.Diff = abridge(views.ChangeLines(change.Change))
+			shown.Shown = append(shown.Shown, change)
+			shown.Shortened = shown.Shortened || change.Diff.Shortened
 		}
 		page.Revisions = append(page.Revisions, shown)
-		if details.HasOlder {
+		if details.History.HasOlder {
 			next = strconv.FormatUint(revision.Number, 10)
 		}
 	}
 	page.Pager = v.cursorPager("before", next)
 	return v.render("entity", details.Name, page)
+}
+
+// IsReached reports whether any relationship leads to the entity.
+func (p entityPage) IsReached() bool {
+	return slices.ContainsFunc(p.Groups, func(g linkGroup) bool { return g.Incoming })
 }

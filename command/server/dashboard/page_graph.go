@@ -5,15 +5,40 @@ import (
 	"slices"
 
 	"terrantula/command/backend/browse"
+	"terrantula/config/kinds"
+	"terrantula/config/lists"
 )
 
 type overviewPage struct {
 	*browse.Overview
-	Pictures      []picture           // none if there are no relationship types, or too many
-	Undrawn       []browse.TypeCounts // the types in no picture; those with drifted or missing entities come first
+	Sources  sourcesPanel
+	Pictures []picture    // none if no types are related, or if a list was chosen
+	Related  []listedType // the types in the pictures, for a narrow screen that they do not fit
+	Undrawn  []listedType // the types in no picture
+	Empty    []listedType // the types that are left out because they have no entities
+	// Arrows counts the relationship types between the types that are shown.
+	Arrows        int
 	TooManyArrows bool
+	Draw          string // "all" or "none" if the visitor has chosen
 	MaxCounted    int
+	With          func(pairs ...string) string
 }
+
+// Tiles returns the mismatches to count. Missing entities are counted even if there are none.
+func (p overviewPage) Tiles() []browse.UnmatchedGroup {
+	if len(p.Unmatched) > 0 && p.Unmatched[0].Mismatch == browse.Missing {
+		return p.Unmatched
+	}
+	return append([]browse.UnmatchedGroup{{Mismatch: browse.Missing}}, p.Unmatched...)
+}
+
+// listedType is a type in a list, with the arrows that would leave it.
+type listedType struct {
+	browse.TypeCounts
+	Arrows []listedArrow
+}
+
+type listedArrow struct{ Label, To string }
 
 // maxArrows is the most arrows that are drawn by default. A picture with more fills several screens, and the first
 // screen is mostly blank.
@@ -24,25 +49,40 @@ func showOverview(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := overviewPage{Overview: overview, MaxCounted: browse.MaxCounted}
-	page.TooManyArrows = len(overview.RelationshipTypes) > maxArrows && v.query.Get("draw") != "all"
-	related := map[string]bool{}
-	for _, t := range overview.RelationshipTypes {
-		related[t.From], related[t.To] = true, true
+	page := overviewPage{
+		Overview: overview, Sources: v.sourcesPanel(overview.Coverage), MaxCounted: browse.MaxCounted,
+		Draw: v.query.Get("draw"), With: v.with,
+	}
+	isShown := map[string]bool{}
+	for _, counts := range overview.Types {
+		isShown[counts.Name] = counts.Entities > 0 || v.query.Get("empty") == "show"
+	}
+	relationships := lists.Filter(overview.RelationshipTypes, func(t *kinds.RelationshipType) bool {
+		return isShown[t.From] && isShown[t.To]
+	})
+	page.Arrows = len(relationships)
+	page.TooManyArrows = page.Arrows > maxArrows && page.Draw == ""
+	isDrawn, arrows := map[string]bool{}, map[string][]listedArrow{}
+	for _, t := range relationships {
+		isDrawn[t.From], isDrawn[t.To] = true, true
+		arrows[t.From] = append(arrows[t.From], listedArrow{arrowLabel(t.Name, t.From, t.To), t.To})
 	}
 	var drawn []browse.TypeCounts
 	for _, counts := range overview.Types {
-		if related[counts.Name] && !page.TooManyArrows {
-			drawn = append(drawn, counts)
-		} else {
-			page.Undrawn = append(page.Undrawn, counts)
+		switch listed := (listedType{counts, arrows[counts.Name]}); {
+		case !isShown[counts.Name]:
+			page.Empty = append(page.Empty, listed)
+		case isDrawn[counts.Name] && !page.TooManyArrows && page.Draw != "none":
+			drawn, page.Related = append(drawn, counts), append(page.Related, listed)
+		default:
+			page.Undrawn = append(page.Undrawn, listed)
 		}
 	}
-	slices.SortStableFunc(page.Undrawn, func(a, b browse.TypeCounts) int {
-		return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing)
-	})
+	troubledFirst := func(a, b listedType) int { return cmp.Compare(b.Drifted+b.Missing, a.Drifted+a.Missing) }
+	slices.SortStableFunc(page.Undrawn, troubledFirst)
+	slices.SortStableFunc(page.Related, troubledFirst)
 	if len(drawn) > 0 {
-		page.Pictures = picturesOf(drawn, overview.RelationshipTypes)
+		page.Pictures = picturesOf(drawn, relationships)
 	}
 	return v.render("overview", "Graph", page)
 }
@@ -76,6 +116,12 @@ func (g linkGroup) Label() string {
 		return arrowLabel(g.RelationshipType, g.OtherType, g.Of.EntityType)
 	}
 	return arrowLabel(g.RelationshipType, g.Of.EntityType, g.OtherType)
+}
+
+// AllInactive reports whether none of the group's relationships is active.
+func (g linkGroup) AllInactive() bool {
+	isActive := func(link browse.Link) bool { return !link.Inactive }
+	return len(g.Links) == g.Total && !slices.ContainsFunc(g.Links, isActive)
 }
 
 func linkGroupsOf(neighbourhood *browse.Neighbourhood) (groups []linkGroup) {
@@ -134,4 +180,23 @@ func listRelationships(v *visit) error {
 	}
 	page.Pager = v.offsetPager(offset, tableRows, offset+tableRows < page.Total)
 	return v.render("relationships", neighbourhood.Name, page)
+}
+
+type impactPage struct {
+	*browse.ImpactPage
+	Pager pager
+}
+
+func showImpact(v *visit) error {
+	const pageSize = 200
+	offset, err := v.readNumber("offset")
+	if err != nil {
+		return err
+	}
+	impact, err := v.browse().Impact(v.Context(), v.query.Get("type"), v.query.Get("name"), offset, pageSize)
+	if err != nil {
+		return err
+	}
+	page := impactPage{impact, v.offsetPager(offset, pageSize, offset+pageSize < impact.Total)}
+	return v.render("impact", "Impact of "+impact.Of.Name, page)
 }

@@ -18,8 +18,8 @@ import (
 
 const (
 	maxUpload = 16 << 20
-	// maxImportForm leaves room for an upload that comes back sealed, in base64.
-	maxImportForm = 2 * maxUpload
+	// maxImportForm leaves room for an upload that comes back twice: as text, and sealed in base64.
+	maxImportForm = 3 * maxUpload
 	pastedName    = "the pasted text"
 	// previewedField is the form field that carries the upload from the preview to the apply. It is encrypted,
 	// because the upload may contain credentials that the plan hides.
@@ -49,22 +49,35 @@ func showImport(v *visit) error { return v.render("import", "Import", v.importPa
 type upload struct {
 	name    string
 	content []byte
+	// isEdited means that Apply was pressed, but that the form's text or file is no longer the one that was previewed.
+	isEdited bool
 }
 
-func (v *visit) readUpload() (u upload, err error) {
-	if err := v.readForm(maxImportForm); errors.Is(err, errFormTooLarge) {
-		return u, errUploadTooLarge
-	} else if err != nil {
-		return u, err
+// editable returns the text that goes back into the form.
+func (u upload) editable() string {
+	if u.name != pastedName || config.MayHoldSecret(u.content) {
+		return ""
 	}
-	u = upload{pastedName, []byte(v.PostForm.Get("text"))}
-	if v.PostForm.Has(previewedField) {
-		u.name = cmp.Or(v.PostForm.Get("name"), pastedName)
-		u.content, err = v.dashboard.unseal(previewedField, v.PostForm.Get(previewedField))
-	} else if file, header, fileErr := v.FormFile("file"); fileErr == nil {
-		defer file.Close()
-		u.name = header.Filename
-		u.content, err = io.ReadAll(file)
+	return string(u.content)
+}
+
+func (v *visit) readUpload() (upload, error) {
+	if err := v.readForm(maxImportForm); errors.Is(err, errFormTooLarge) {
+		return upload{}, errUploadTooLarge
+	} else if err != nil {
+		return upload{}, err
+	}
+	u, err := v.readInput()
+	if err == nil && v.PostForm.Has(previewedField) && v.PostForm.Get("do") != "preview" {
+		previewed := upload{name: cmp.Or(v.PostForm.Get("name"), pastedName)}
+		previewed.content, err = v.dashboard.unseal(previewedField, v.PostForm.Get(previewedField))
+		// A browser sends every line break as CRLF.
+		lines := func(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+		u.isEdited = u.name != pastedName ||
+			v.PostForm.Has("text") && lines(string(u.content)) != lines(previewed.editable())
+		if !u.isEdited {
+			u = previewed
+		}
 	}
 	u.name = words.Clip(words.Visible(u.name), 200)
 	if err != nil {
@@ -73,6 +86,16 @@ func (v *visit) readUpload() (u upload, err error) {
 		return u, errUploadTooLarge
 	}
 	return u, nil
+}
+
+// readInput returns the form's file, or its text if no file was chosen.
+func (v *visit) readInput() (upload, error) {
+	if file, header, err := v.FormFile("file"); err == nil {
+		defer file.Close()
+		content, err := io.ReadAll(file)
+		return upload{name: header.Filename, content: content}, err
+	}
+	return upload{name: pastedName, content: []byte(v.PostForm.Get("text"))}, nil
 }
 
 func submitImport(v *visit) error {
@@ -88,7 +111,11 @@ func submitImport(v *visit) error {
 	}
 	request, files := config.ParseUpload(v.Context(), u.name, u.content)
 	request.Atomic = true
-	if digest := v.PostForm.Get("digest"); digest != "" && !request.Findings.Has(kinds.Error) {
+	digest := v.PostForm.Get("digest")
+	if u.isEdited {
+		v.status = http.StatusConflict
+		page.Problem = "Nothing was written: the input was changed after the preview. This is its new plan."
+	} else if digest != "" && v.PostForm.Get("do") != "preview" && !request.Findings.Has(kinds.Error) {
 		if err := access.MayWrite(v.token); err != nil {
 			return err
 		}
@@ -121,12 +148,8 @@ func submitImport(v *visit) error {
 			return err
 		}
 	}
-	if u.name == pastedName {
-		page.MayHoldSecret = config.MayHoldSecret(u.content)
-		if !page.MayHoldSecret {
-			page.Pasted = string(u.content)
-		}
-	}
+	page.Pasted = u.editable()
+	page.MayHoldSecret = u.name == pastedName && page.Pasted == ""
 	return v.render("import", "Import", page)
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"terrantula/command/backend/browse"
 	"terrantula/config/kinds"
-	"terrantula/config/words"
 )
 
 // picture is the entity types and the relationship types between them, in SVG's coordinates.
@@ -42,7 +41,7 @@ type typeArrow struct {
 // Labels are in a fixed-width font, so that their size is known here.
 const (
 	characterWidth = 8
-	maxLabel       = 32
+	maxLabel       = 48
 )
 
 func textWidth(text string) (pixels float64) {
@@ -63,7 +62,7 @@ func arrowLabel(name, from, to string) string {
 	if middle, ends := strings.CutSuffix(middle, "_"+to); starts && ends && middle != "" {
 		name = middle
 	}
-	return words.Clip(words.Visible(name), maxLabel)
+	return shorten(maxLabel, name)
 }
 
 // picturesOf draws one picture for wide screens and one for narrow screens, each in the direction that fits best.
@@ -88,7 +87,7 @@ func draw(types []browse.TypeCounts, relationships []*kinds.RelationshipType, ve
 	boxes := make([]*slot, len(types))
 	byName := map[string]*slot{}
 	for i, t := range types {
-		box := typeBox{TypeCounts: t, Label: words.Clip(words.Visible(t.Name), maxLabel)}
+		box := typeBox{TypeCounts: t, Label: shorten(maxLabel, t.Name)}
 		width, height := 152.0, 62.0
 		if t.Drifted+t.Missing > 0 {
 			height += 20

@@ -27,6 +27,24 @@ type shownFinding struct {
 	Place, Snippet string
 }
 
+// SuggestedCode returns the HCL that the finding suggests, or "".
+func (f shownFinding) SuggestedCode() string {
+	return strings.Join(views.SuggestionLines(f.Suggestion), "\n")
+}
+
+// flagsAsControls rewords the planner's remedies that name a flag, which a page does not have.
+var flagsAsControls = strings.NewReplacer(
+	"With -force,", "With Force ticked,", "even with -force", "even with Force ticked", " (or -delete)", "",
+)
+
+func wordForPage(finding kinds.Finding) kinds.Finding {
+	finding.Detail = flagsAsControls.Replace(finding.Detail)
+	if finding.Code == kinds.CodeCannotPrune {
+		finding.Detail = `An import never prunes. Leave "prune" out, or run "terrantula apply" on the whole blueprint.`
+	}
+	return finding
+}
+
 func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 	shown := &shownPlan{Counts: planner.Count(plan.Changes), RequiresForce: plan.RequiresForce}
 	files.Narrow(plan.Findings)
@@ -40,7 +58,8 @@ func (v *visit) showPlan(plan *planner.Plan, files *config.Files) *shownPlan {
 	}
 	for _, finding := range mostSevere {
 		place, snippet := views.Place(finding, files.Line)
-		shown.Findings = append(shown.Findings, shownFinding{finding, strings.TrimSuffix(place, ":"), snippet})
+		shown.Findings = append(shown.Findings,
+			shownFinding{wordForPage(finding), strings.TrimSuffix(place, ":"), snippet})
 	}
 	if !views.HasDiff(plan) {
 		return shown

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"html/template"
 	"io/fs"
+	"net/http"
 	"path"
 	"strings"
 	"time"
@@ -37,6 +38,9 @@ func parseTemplates() map[string]*template.Template {
 
 func (v *visit) render(name, title string, page any) error {
 	doc := document{Title: title, Frame: v.frame, Here: v.URL.RequestURI(), Now: v.dashboard.Catalog.Now(), Page: page}
+	if v.Method != http.MethodGet && v.frame != nil { // a form's address need not be a page
+		doc.Here = v.frame.Section
+	}
 	if v.frame != nil {
 		doc.Notice = v.takeNotice()
 		doc.Commands = v.commands()

@@ -8,7 +8,7 @@ const statusRoute = "pulse"
 
 func showStatus(v *visit) error {
 	v.out.Header().Set("Content-Type", "application/json")
-	status := map[string]uint64{"revision": v.frame.Revision, "open": uint64(v.frame.OpenEvents)}
+	status := map[string]any{"revision": v.frame.Revision, "open": v.frame.OpenEvents, "drift": v.frame.DriftVersion}
 	_ = json.MarshalWrite(v.out, status) // fails only if the browser has disconnected
 	return nil
 }

@@ -153,12 +153,16 @@ func (v *visit) enter(r route) error {
 		v.status = http.StatusNotFound
 		return v.render("no_environment", "No such environment", nil)
 	}
-	if r.showsFleet() {
-		if v.frame.FailingSources, err = v.browse().FailingSources(v.Context()); err != nil {
+	if r.showsFleet() && v.frame.EnvExists() {
+		if v.frame.DriftHealth, err = v.browse().DriftHealth(v.Context()); err != nil {
 			return err
 		}
 	}
-	return r.handle(v)
+	err = r.handle(v)
+	if v.Method == http.MethodGet && kinds.ReasonOf(err) == kinds.NotFound {
+		return v.explainOldName(err)
+	}
+	return err
 }
 
 // mayWrite returns an error unless the visitor has the permission and is not plan-only.

@@ -67,8 +67,8 @@ export function createClient(baseUrl: string | URL, token: string): Client {
   }
 }
 
-function driftParameters({ status, kind, entityId, since, limit }: DriftEventQuery): Query {
-  return { status, kind, entityId, since: since instanceof Date ? since.toISOString() : since, limit }
+function driftParameters({ status, kind, entityId, since, order, limit }: DriftEventQuery): Query {
+  return { status, kind, entityId, since: since instanceof Date ? since.toISOString() : since, order, limit }
 }
 
 function entityParameters({ entityType, state, cell, labels = {}, where, limit }: EntityQuery): Query {

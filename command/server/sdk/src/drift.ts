@@ -62,6 +62,8 @@ export interface DriftEventQuery extends ListCall {
   entityId?: string | undefined
   /** The earliest `detectedAt`. */
   since?: Date | string | undefined
+  /** The time to sort by. A scan moves `detectedAt`, the default, so use `firstDetectedAt` to go through many pages. */
+  order?: 'detectedAt' | 'firstDetectedAt' | undefined
 }
 
 /** Names one event. */
