@@ -47,7 +47,7 @@ func (c *Client) CreateEnvironment(ctx context.Context, name string) (*state.Env
 
 // Apply implements Backend.
 func (c *Client) Apply(ctx context.Context, request *kinds.Request) (*planner.Plan, error) {
-	if err := c.checkServerKnowsSources(ctx, request); err != nil {
+	if err := c.checkServerKnowsItems(ctx, request); err != nil {
 		return nil, err
 	}
 	if err := c.checkServerKnowsMoves(ctx, request); err != nil {

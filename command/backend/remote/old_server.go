@@ -12,7 +12,6 @@ import (
 
 	"terrantula/command/backend"
 	"terrantula/config/kinds"
-	"terrantula/config/words"
 	"terrantula/drift"
 	"terrantula/drift/mapping"
 	"terrantula/state"
@@ -43,20 +42,31 @@ func (c *Client) isServerOld(ctx context.Context) (bool, error) {
 	return *c.serverVersion.Load() == "", nil
 }
 
-// checkServerKnowsSources keeps new drift sources from an old server. It would
-// store some of them without an error, and then read "**" or map "output" wrongly.
-func (c *Client) checkServerKnowsSources(ctx context.Context, request *kinds.Request) error {
+// checkServerKnowsItems keeps new features from an old server. It would call a rule a mistake. It would store
+// some new drift sources without an error, and then read "**" or map "output" wrongly.
+func (c *Client) checkServerKnowsItems(ctx context.Context, request *kinds.Request) error {
 	for _, declaration := range request.Items {
-		source, isSource := declaration.Item.(*kinds.DriftSource)
-		if !isSource || !mapping.NeedsNewClient(source) {
+		if !needsNewServer(declaration.Item) {
 			continue
 		}
 		if isOld, err := c.isServerOld(ctx); !isOld {
 			return err
 		}
-		return c.serverTooOld("does not know all that drift source " + words.Quote(source.Name) + " uses")
+		return c.serverTooOld("does not know all that " + declaration.Item.Address().String() + " uses")
 	}
 	return nil
+}
+
+func needsNewServer(item kinds.Item) bool {
+	switch item := item.(type) {
+	case *kinds.DriftSource:
+		return mapping.NeedsNewClient(item)
+	case *kinds.EntityType:
+		return len(item.Rules) > 0
+	case *kinds.Action:
+		return item.When != "" || item.CompleteWhen != ""
+	}
+	return false
 }
 
 // checkServerKnowsMoves keeps moves of the schema from an old server, whose errors would call them mistakes.

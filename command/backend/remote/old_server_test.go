@@ -126,8 +126,14 @@ func errorOf[T any](_ T, err error) error { return err }
 func TestWhatAnOldServerCannotDo(t *testing.T) {
 	c, ctx, read, all := oldServer(t), t.Context(), mappedApps("app", "a"), drift.EntitySelection{All: true}
 	deep := &kinds.DriftSource{Meta: kinds.Meta{Name: "apps"}, State: value.Text("live/**/x")}
+	apply := func(item kinds.Item) error {
+		return errorOf(c.Apply(ctx, &kinds.Request{Items: []kinds.Declaration{{Item: item}}}))
+	}
 	for name, err := range map[string]error{
-		"apply":     errorOf(c.Apply(ctx, &kinds.Request{Items: []kinds.Declaration{{Item: deep}}})),
+		"source":    apply(deep),
+		"rule":      apply(&kinds.EntityType{Rules: []kinds.Rule{{Name: "r"}}}),
+		"when":      apply(&kinds.Action{When: "true"}),
+		"observed":  apply(&kinds.Action{CompleteWhen: kinds.CompleteWhenObserved}),
 		"dry run":   errorOf(c.Scan(ctx, read, true)),
 		"outputs":   errorOf(c.Scan(ctx, mappedApps("output", "a"), false)),
 		"composite": errorOf(c.Scan(ctx, mappedApps("app", "a", "a"), false)),
