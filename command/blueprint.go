@@ -32,7 +32,9 @@ func (b *blueprintFlags) declareVariables(f *flags) {
 // load reads the blueprint. Mistakes in it are reported in the request's findings, not as an error.
 func (b *blueprintFlags) load(s *session, paths []string) (*kinds.Request, error) {
 	defer s.progress("Reading the blueprint")()
-	request := config.Load(s.ctx, b.options(s, paths))
+	options := b.options(s, paths)
+	options.OnCount = func(items int) { blueprintItems.Store(int64(items)) }
+	request := config.Load(s.ctx, options)
 	s.logger.Debug("read blueprint", "items", len(request.Items))
 	return request, s.ctx.Err()
 }

@@ -24,9 +24,18 @@ type Options struct {
 	Vars  []VarArg // in the order given; a later value wins
 	// Getenv looks up TERRANTULA_VAR_name, which Vars overrides. It may be nil.
 	Getenv func(string) string
+	// OnCount is told about how many items there will be, before most of them are evaluated, and again when more is
+	// known. It may be nil.
+	OnCount func(items int)
 
 	unsaved     map[string][]byte // by path, the text to read in place of a blueprint file
 	unsavedData map[string][]byte // the same for data files, by the absolute path with links resolved
+}
+
+func (o Options) announce(items int) {
+	if o.OnCount != nil {
+		o.OnCount(min(items, kinds.MaxItems))
+	}
 }
 
 // VarArg sets variables: those in File if it is set, or else the one called Name.
@@ -69,6 +78,7 @@ func load(ctx context.Context, files []blueprintFile, options Options, findings 
 		all.translate(ctx, files, options)
 	}
 	if all.count() <= kinds.MaxItems {
+		options.announce(all.count())
 		all.expand(ctx)
 	}
 	if ctx.Err() != nil {
@@ -90,6 +100,7 @@ func (c *contents) translate(ctx context.Context, files []blueprintFile, options
 			blocks += len(file.Statements)
 		}
 	}
+	options.announce(blocks)
 	shared, findings := newScope(ctx, hclFiles, options)
 	c.report(findings...)
 	lists.InParallel(ctx, len(chunks), func(i int) { chunks[i].translate(ctx, shared) })

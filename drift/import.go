@@ -189,8 +189,9 @@ func (im *importer) addEntity(entity *trackedEntity) {
 	if entity.stored == nil {
 		im.created[key] = true
 	}
-	members := obsoleteProperties(entity)
-	for _, f := range fieldsOf(entity.matches) {
+	fields := fieldsOf(entity.matches)
+	members := slices.Grow(obsoleteProperties(entity), len(fields)) // a first import keeps all, so leave none spare
+	for _, f := range fields {
 		c := im.compareField(entity, f, toImport)
 		if len(im.ambiguities) == 0 { // otherwise these only repeat that error, for every field
 			im.note(c.warnings...)

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -54,6 +55,12 @@ func (p *planning) upsertEntity(it *item, given *kinds.Entity) {
 	entity.Content = m.content(given.State, given.Properties, given.Labels)
 	entity.Cells = m.cells(entity.Cells, given.Cells)
 	entity.SetMarks(m.marks)
+	// An import gives most entities the same marks, and even a small map takes half a kilobyte. No edit of the
+	// draft modifies a map in place.
+	if maps.Equal(entity.Provenance, p.lastMarks) {
+		entity.Provenance = p.lastMarks
+	}
+	p.lastMarks = entity.Provenance
 	if p.Patch == nil {
 		entity.PreventDestroy = given.PreventDestroy
 		entity.Owner = p.claimOwnership(it, entity.Owner)

@@ -122,6 +122,9 @@ func (m *merger) patchKeys(prefix string, stored, given value.Value) value.Value
 		m.markPatched(prefix+name, declared)
 		set = append(set, value.Member{Key: name, Value: val})
 	}
+	if stored.Len() == 0 && len(set) == given.Len() {
+		return given // a large import then holds each entity's values once
+	}
 	return overlay(stored, set)
 }
 

@@ -24,6 +24,8 @@ type planning struct {
 	blockedNames  map[kinds.Address]*move       // the names that failed moves lead to
 	blockedSchema map[kinds.Address]*schemaMove // the same for schema items
 
+	lastMarks state.Provenance // those of the entity that was declared last
+
 	requestFindings kinds.Findings // the findings that belong to no item
 	requiresForce   bool
 	failOnMatched   bool           // -fail-on has turned a warning into an error

@@ -82,6 +82,7 @@ func (p *planning) diff(changes []Change) *Diff {
 			diff.Cascaded = append(diff.Cascaded, entry)
 		}
 	}
+	diff.Unchanged = slices.Grow(diff.Unchanged, max(0, len(p.items)-len(changed)))
 	for _, it := range p.items {
 		if it.ok() && !changed[it.address] {
 			diff.Unchanged = append(diff.Unchanged, entryOf(it.address))

@@ -1,10 +1,13 @@
 package value
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
 	"strings"
+	"sync"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,7 +22,7 @@ const envelopeDepth = 10
 // ParseJSON reads exactly one JSON document.
 func ParseJSON(text string) (Value, error) {
 	decoder := jsontext.NewDecoder(strings.NewReader(text))
-	value, err := readJSON(decoder, MaxDepth)
+	value, err := jsonReader{decoder: decoder}.read(MaxDepth)
 	if errors.Is(err, io.EOF) {
 		return Value{}, io.ErrUnexpectedEOF
 	} else if err != nil {
@@ -39,8 +42,52 @@ func ParseStoredJSON(text []byte) (Value, error) {
 	return value, err
 }
 
-func readJSON(decoder *jsontext.Decoder, depthLeft int) (Value, error) {
-	token, err := decoder.ReadToken()
+// ParseStoredJSONInPlace is like ParseStoredJSON, but the result's keys and texts are parts of text, not copies. That
+// saves a third of its memory, and is meant for a text that stays in memory anyway. Nothing may modify text afterwards.
+func ParseStoredJSONInPlace(text []byte) (Value, error) {
+	// A decoder reads a bytes.Buffer without copying it.
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
+	defer decoder.Reset(strings.NewReader("")) // the pool must not keep text in memory
+	return jsonReader{decoder, unsafe.String(unsafe.SliceData(text), len(text))}.read(MaxDepth + envelopeDepth)
+}
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+// jsonReader builds values from a decoder's tokens.
+type jsonReader struct {
+	decoder *jsontext.Decoder
+	source  string // if set, the decoder's whole input, with which strings then share their memory
+}
+
+// readString reads a key or a text.
+func (r jsonReader) readString() (string, error) {
+	if r.source == "" {
+		token, err := r.decoder.ReadToken()
+		if err != nil {
+			return "", err
+		}
+		return token.String(), nil
+	}
+	quoted, err := r.decoder.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	if slices.Contains(quoted, '\\') {
+		unquoted, err := jsontext.AppendUnquote(nil, quoted)
+		return string(unquoted), err
+	}
+	end := int(r.decoder.InputOffset())
+	return r.source[end-len(quoted)+1 : end-1], nil
+}
+
+func (r jsonReader) read(depthLeft int) (Value, error) {
+	if r.source != "" && r.decoder.PeekKind() == '"' {
+		text, err := r.readString()
+		return Text(text), err
+	}
+	token, err := r.decoder.ReadToken()
 	if err != nil {
 		return Value{}, err
 	}
@@ -52,45 +99,43 @@ func readJSON(decoder *jsontext.Decoder, depthLeft int) (Value, error) {
 	case '0':
 		return Number(token.String())
 	case '[':
-		members, err := readMembers(decoder, ']', depthLeft)
+		members, err := r.readMembers(']', depthLeft)
 		return collection(ListShape, members), err
 	case '{':
-		members, err := readMembers(decoder, '}', depthLeft)
+		members, err := r.readMembers('}', depthLeft)
 		return Object(members...), err
 	default:
 		return Value{}, nil
 	}
 }
 
-func readMembers(decoder *jsontext.Decoder, end jsontext.Kind, depthLeft int) ([]Member, error) {
+func (r jsonReader) readMembers(end jsontext.Kind, depthLeft int) ([]Member, error) {
 	if depthLeft == 0 {
 		return nil, ErrTooDeep
 	}
 	// Gathering on the stack and copying once leaves no spare capacity on the heap.
 	var gathered [16]Member
 	members := gathered[:0]
-	for decoder.PeekKind() != end {
+	for r.decoder.PeekKind() != end {
 		var member Member
+		var err error
 		if end == '}' {
-			key, err := decoder.ReadToken()
-			if err != nil {
+			if member.Key, err = r.readString(); err != nil {
 				return nil, err
 			}
-			member.Key = key.String()
 		}
-		var err error
-		if member.Value, err = readJSON(decoder, depthLeft-1); err != nil {
+		if member.Value, err = r.read(depthLeft - 1); err != nil {
 			return nil, err
 		}
 		members = append(members, member)
 	}
-	_, err := decoder.ReadToken()
+	_, err := r.decoder.ReadToken()
 	return slices.Clone(members), err
 }
 
 // UnmarshalJSONFrom reads a Value inside a record.
 func (v *Value) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
-	*v, err = readJSON(decoder, MaxDepth+envelopeDepth)
+	*v, err = jsonReader{decoder: decoder}.read(MaxDepth + envelopeDepth)
 	return err
 }
 

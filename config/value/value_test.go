@@ -50,3 +50,17 @@ func FuzzParseType(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseStoredJSONInPlace(f *testing.F) {
+	for _, seed := range []string{`{"a":"","b\"":["x","e\u0301\n",1.5,null],"c":{"é":true}}`, ` { "a" : "b" }`, `"x"`, `{"a`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		input := []byte(text)
+		got, err := value.ParseStoredJSONInPlace(input)
+		want, refusal := value.ParseJSON(text)
+		if refusal == nil && (err != nil || !got.Equal(want)) || string(input) != text {
+			t.Fatalf("%q gives %s, %v, and leaves %q", text, got, err, input)
+		}
+	})
+}

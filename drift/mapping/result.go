@@ -115,7 +115,7 @@ func (s *MappedState) IsAnonymous() bool { return s.IsPiped() && s.Lineage == ""
 
 // Decode returns the observed properties and relationships.
 func (o *Observation) Decode() (properties, relationships value.Value, err error) {
-	properties, err = value.ParseStoredJSON(o.Properties)
+	properties, err = value.ParseStoredJSONInPlace(o.Properties)
 	if err == nil && len(o.Relationships) > 0 {
 		relationships, err = value.ParseStoredJSON(o.Relationships)
 	}

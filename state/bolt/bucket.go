@@ -65,10 +65,10 @@ func (b *bucket) scan(s keyRange) iter.Seq2[key, []byte] {
 	}
 }
 
-// flush passes the pending writes to the named bucket of parent.
-func (b *bucket) flush(parent *bbolt.Bucket, name string) error {
+// flush passes the pending writes to the named bucket of parent, in order, until they have used up room, in bytes.
+func (b *bucket) flush(parent *bbolt.Bucket, name string, room *int) error {
 	const bulk = 256
-	if b.pending.Len() == 0 {
+	if b.pending.Len() == 0 || *room <= 0 {
 		return nil
 	}
 	stored, err := parent.CreateBucketIfNotExists([]byte(name))
@@ -78,14 +78,14 @@ func (b *bucket) flush(parent *bbolt.Bucket, name string) error {
 	if b.pending.Len() >= bulk {
 		stored.FillPercent = 0.9 // the default leaves every new page half empty
 	}
-	b.pending.Scan(func(k key, value []byte) bool {
+	for b.pending.Len() > 0 && *room > 0 && err == nil {
+		k, value, _ := b.pending.PopMin() // bbolt takes the write over, and the commit needs the memory
+		*room -= len(k) + len(value)
 		if value == nil {
 			err = stored.Delete([]byte(k))
 		} else {
 			err = stored.Put([]byte(k), value)
 		}
-		return err == nil
-	})
-	b.pending.Clear() // bbolt has the writes now, and the commit needs the memory
+	}
 	return err
 }

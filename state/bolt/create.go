@@ -59,6 +59,10 @@ func (s *Store) create(ctx context.Context, fill func(draft *os.File) error) (er
 	return nil
 }
 
+// bytesPerDraftCommit is how much is written to a draft at a time. A commit holds a second copy of its records in
+// memory. Nobody sees a draft until it is complete, so it need not be written in one.
+const bytesPerDraftCommit = 16 << 20
+
 // fill writes a whole catalog to an empty file, syncs it and closes it.
 func (s *Store) fill(handle *os.File, w *writer) error {
 	draft := &file{handle: handle}
@@ -70,7 +74,16 @@ func (s *Store) fill(handle *os.File, w *writer) error {
 	if err != nil {
 		return failedTo("create", s.name, err)
 	}
-	return w.commit(draft.tx)
+	for {
+		if err := w.commit(draft.tx, bytesPerDraftCommit); err != nil || !w.hasWrites() {
+			return err
+		}
+		next, err := draft.db.Begin(true)
+		if err != nil {
+			return failedTo("create", s.name, err)
+		}
+		draft.tx = next
+	}
 }
 
 // publish gives the draft the catalog's name, unless that is taken.

@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -102,4 +104,15 @@ func TestStaleDraftsAreRemoved(t *testing.T) {
 		must(t, tryWrite(t, New(filepath.Join(directory, "catalog.db"), Options{}), fleet(revision, 1, 0, 1)))
 		wantFiles(t, directory, "catalog.db", "catalog.db.backup")
 	}
+}
+
+func TestNewCatalogOfSeveralCommitsIsWhole(t *testing.T) {
+	const count = 40
+	batch := fleet(1, count, 0, 1)
+	for _, entity := range batch.Entities.Put {
+		entity.Labels = value.Object().With("filler", value.Text(strings.Repeat("x", bytesPerDraftCommit/15)))
+	}
+	store := newStore(t)
+	must(t, tryWrite(t, store, batch))
+	wantEntities(t, store, count)
 }

@@ -147,7 +147,7 @@ func TestCheckDerivesIndexesAndCounters(t *testing.T) {
 			tamper(t, store.path, nil, func(tx *bbolt.Tx) error {
 				var b bucket
 				b.put(c.key, c.value)
-				return b.flush(defaultProject(tx), c.bucket)
+				return b.flush(defaultProject(tx), c.bucket, new(1<<20))
 			})
 			wantError(t, store.Check(t.Context()), store.path, want)
 		})

@@ -126,7 +126,7 @@ func (s *Store) save(ctx context.Context, f *file, w *writer) error {
 	if err != nil {
 		return err
 	}
-	if err := w.commit(f.tx); err != nil {
+	if err := w.commit(f.tx, math.MaxInt); err != nil {
 		return err
 	}
 	if oldFormat != state.FormatVersion && s.options.OnMigration != nil {

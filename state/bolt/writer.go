@@ -97,15 +97,15 @@ func (w *writer) hasWrites() bool {
 	return false
 }
 
-// commit makes the writes durable in tx's file.
-func (w *writer) commit(tx *bbolt.Tx) error {
+// commit makes the writes durable in tx's file. It stops after about room bytes, and leaves the rest pending.
+func (w *writer) commit(tx *bbolt.Tx, room int) error {
 	return w.guard(func() error {
 		root, err := tx.Bucket(projectsBucket).CreateBucketIfNotExists(projectBucket(w.project))
 		if err != nil {
 			return failedTo("write", w.path, err)
 		}
 		for _, name := range slices.Sorted(maps.Keys(w.buckets)) {
-			if err := w.buckets[name].flush(root, name); err != nil {
+			if err := w.buckets[name].flush(root, name, &room); err != nil {
 				return failedTo("write", w.path, err)
 			}
 		}
