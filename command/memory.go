@@ -46,12 +46,16 @@ func tuneGC() {
 		leastHeadroom = 16 << 20
 		leastHeap     = 4 << 20 // what the runtime's percentage starts from
 	)
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}}
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}, {Name: "/gc/scan/heap:bytes"},
+	}
 	metrics.Read(samples)
 	live := max(samples[0].Value.Uint64(), leastHeap)
 	debug.SetGCPercent(int(100 * (leastHeadroom + 2*live) / live))
 	budget := budgetInBytes()
-	headroom := max(live/4, live-min(live, budget))
+	// Text and encoded records cost a collection next to nothing, so only the part with pointers needs room.
+	withPointers := min(live, samples[2].Value.Uint64())
+	headroom := max(withPointers/4, 3*leastHeadroom, withPointers-min(withPointers, budget))
 	// The memory limit also counts unused gaps in the heap. Allow for them, or a fragmented heap would have no
 	// room to grow.
 	gaps := samples[1].Value.Uint64()

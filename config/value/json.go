@@ -144,6 +144,11 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	return v.AppendJSON(make([]byte, 0, v.Size()+v.Size()/4)), nil
 }
 
+// MarshalJSONTo is MarshalJSON without a buffer for each value, which for a large write is most of its garbage.
+func (v Value) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	return encoder.WriteValue(v.AppendJSON(encoder.AvailableBuffer()))
+}
+
 // String returns v as compact JSON.
 func (v Value) String() string { return string(v.AppendJSON(nil)) }
 

@@ -52,7 +52,8 @@ func FuzzParseType(f *testing.F) {
 }
 
 func FuzzParseStoredJSONInPlace(f *testing.F) {
-	for _, seed := range []string{`{"a":"","b\"":["x","e\u0301\n",1.5,null],"c":{"é":true}}`, ` { "a" : "b" }`, `"x"`, `{"a`} {
+	f.Add(`{"a":"","b\"":["x","e\u0301\n",1.5,null],"c":{"é":true}}`)
+	for _, seed := range []string{` { "a" : "b" }`, `"x"`, `{"a`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
