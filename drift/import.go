@@ -66,8 +66,9 @@ type importer struct {
 	stubs   map[kinds.Address]bool
 	taken   []kinds.Address // entities that another state held before
 
-	targetChanges []targetChange
-	edges         map[kinds.Address]bool // the edges in the request
+	targetChanges       []targetChange
+	edges               map[kinds.Address]bool // the edges in the request
+	mappedRelationships map[string]bool        // caches isMappedRelationship
 	// relinked has the names of the stored entities whose links are made anew, by type and id.
 	relinked map[string]map[string]string
 	// outsideMaps has the ids of the entities whose resource is in a state, but in none of this import's maps.

@@ -148,16 +148,18 @@ func (im *importer) addLink(from, to state.EntityKey) {
 
 // isMappedRelationship reports whether a map has a relationship block for a type. That then decides its edges alone.
 func (im *importer) isMappedRelationship(name string) bool {
+	if im.mappedRelationships != nil {
+		return im.mappedRelationships[name]
+	}
+	im.mappedRelationships = map[string]bool{}
 	for _, declared := range im.declared {
 		for _, spec := range declared.Maps {
 			for _, relationship := range spec.Relationships {
-				if relationship.RelationshipType == name {
-					return true
-				}
+				im.mappedRelationships[relationship.RelationshipType] = true
 			}
 		}
 	}
-	return false
+	return im.mappedRelationships[name]
 }
 
 func (im *importer) removeStaleLinks(t *kinds.RelationshipType) error {

@@ -25,9 +25,10 @@ type matcher struct {
 
 	named map[string][]field // from namedFields
 
-	sources []*scannedSource
-	states  []*scannedState
-	byTag   map[string][]*scannedState
+	sources      []*scannedSource
+	sourceByName map[string]*scannedSource
+	states       []*scannedState
+	byTag        map[string][]*scannedState
 	// isComplete says that every declared source was read from its own locations, apart from
 	// those that a server leaves to clients. Such a scan reports on the whole environment.
 	isComplete bool
@@ -114,7 +115,7 @@ func newUntrackedMatcher(reader state.Reader, env string, read *mapping.Result) 
 }
 
 func (m *matcher) addSources(read *mapping.Result) {
-	m.isComplete = true
+	m.isComplete, m.sourceByName = true, map[string]*scannedSource{}
 	for _, sourceRead := range read.Sources {
 		scanned := &scannedSource{
 			SourceRead: sourceRead, covered: map[string]bool{},
@@ -125,6 +126,7 @@ func (m *matcher) addSources(read *mapping.Result) {
 			scanned.spec = oneOffSpec(sourceRead)
 		}
 		m.sources = append(m.sources, scanned)
+		m.sourceByName[scanned.Name] = cmp.Or(m.sourceByName[scanned.Name], scanned)
 		m.isComplete = m.isComplete && scanned.readsDeclaredLocations()
 	}
 	for _, declared := range m.declared {
@@ -143,12 +145,7 @@ func (m *matcher) addSources(read *mapping.Result) {
 
 // scanned returns the source with this name if it was read, or else nil.
 func (m *matcher) scanned(name string) *scannedSource {
-	for _, from := range m.sources {
-		if from.Name == name {
-			return from
-		}
-	}
-	return nil
+	return m.sourceByName[name]
 }
 
 // groupMatches sorts the observations by entity. It leaves out the states whose maps contradict each other.

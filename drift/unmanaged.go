@@ -20,12 +20,13 @@ func (s *scanner) recordUnmanaged() error {
 	for _, record := range records {
 		s.storedUnmanaged[record.Source] = record.Entities
 	}
+	found := s.unmanagedBySource()
 	for _, from := range s.sources {
 		if !from.isDeclared {
 			continue
 		}
 		was := s.storedUnmanaged[from.Name]
-		is := s.unmanagedIn(from, was)
+		is := s.withEarlier(from, found[from], was)
 		s.storedUnmanaged[from.Name] = is
 		s.noteUnmanaged(from.Name, was, is)
 		record := &state.Unmanaged{Env: s.env, Source: from.Name, Entities: is}
@@ -40,21 +41,29 @@ func (s *scanner) recordUnmanaged() error {
 	return nil
 }
 
-func (s *scanner) unmanagedIn(from *scannedSource, earlier []state.UnmanagedEntity) []state.UnmanagedEntity {
+// unmanagedBySource returns the unmanaged entities that each source has just given.
+func (s *scanner) unmanagedBySource() map[*scannedSource][]state.UnmanagedEntity {
 	oldNames := map[kinds.Address]kinds.Address{}
 	for _, rename := range s.report.Renamed {
 		oldNames[rename.To] = rename.From
 	}
-	var entities []state.UnmanagedEntity
+	found := map[*scannedSource][]state.UnmanagedEntity{}
 	for _, group := range s.unmanaged {
-		if i := slices.IndexFunc(group, func(one match) bool { return one.source == from }); i >= 0 {
-			address := group[i].key().Address()
-			entities = append(entities, state.UnmanagedEntity{
-				Address: address, TerraformKey: group[i].TerraformKey, ResourceAddress: group[i].Address,
-				RenamedFrom: oldNames[address],
-			})
+		address := group[0].key().Address()
+		for _, one := range group {
+			if known := found[one.source]; len(known) == 0 || known[len(known)-1].Address != address {
+				found[one.source] = append(known, state.UnmanagedEntity{
+					Address: address, TerraformKey: one.TerraformKey, ResourceAddress: one.Address,
+					RenamedFrom: oldNames[address],
+				})
+			}
 		}
 	}
+	return found
+}
+
+// withEarlier adds to a source's unmanaged entities the earlier ones whose states this scan has not read.
+func (s *scanner) withEarlier(from *scannedSource, entities, earlier []state.UnmanagedEntity) []state.UnmanagedEntity {
 	isPartial := from.Overridden || len(from.failures()) > 0
 	for _, entity := range earlier {
 		wasRead := len(s.readsOf(entity.TerraformKey)) > 0 || s.listings.hasVanished(entity.TerraformKey)
