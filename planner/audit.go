@@ -39,7 +39,7 @@ func (a *Audit) HasFailures() bool {
 // Audit judges every entity by its type's rules, and measures every limit.
 func (v *CatalogView) Audit() (*Audit, error) {
 	audit := &Audit{}
-	for _, t := range definitionsAfter[*kinds.EntityType](v.draft) {
+	for _, t := range v.draft.schema().entityTypes {
 		if err := v.auditType(audit, t); err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func (v *CatalogView) Judge(entity *state.Entity) ([]RuleVerdict, kinds.Findings
 // storedViolations returns the limits and cardinalities that entities of one type exceed.
 func (v *entityView) storedViolations(t *kinds.EntityType, entities []*entityEdit) []violation {
 	violations := v.entityLimitViolations(t, entities)
-	for _, edgeType := range definitionsAfter[*kinds.RelationshipType](v.draft) {
+	for _, edgeType := range v.schema().edgeTypesAt[t.Name] {
 		if edgeType.From == t.Name && edgeType.HasOneTarget() {
 			v.loadEdgesOnce(v.env, edgeType, false, entities)
 			violations = append(violations, v.edgeViolations(v.env, edgeType, entities, nil)...)

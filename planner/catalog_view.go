@@ -95,7 +95,7 @@ func (v *CatalogView) InApplyOrder(kind kinds.Kind) []kinds.Definition {
 
 // HasRules reports whether any entity type has a rule.
 func (v *CatalogView) HasRules() bool {
-	return slices.ContainsFunc(definitionsAfter[*kinds.EntityType](v.draft), func(t *kinds.EntityType) bool {
+	return slices.ContainsFunc(v.draft.schema().entityTypes, func(t *kinds.EntityType) bool {
 		return len(t.Rules) > 0
 	})
 }

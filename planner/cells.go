@@ -17,11 +17,12 @@ type membership struct {
 	env             string
 	cells           []*kinds.Cell
 	children        map[string][]*kinds.Cell
-	derived         map[string][]derivedCell // by entity type
-	changedMembers  map[string][]*entityEdit // by cell, the edited entities that will be directly in it
-	storedMembersOf map[string][]*entityEdit // caches storedMembers
-	ancestorsOf     map[string][]string      // caches each cell's name with those of its ancestors
-	membersOf       map[string][]*entityEdit // caches members
+	derived         map[string]map[string]derivedCells // by entity type and property
+	changedMembers  map[string][]*entityEdit           // by cell, the edited entities that will be directly in it
+	storedMembersOf map[string][]*entityEdit           // caches storedMembers
+	ancestorsOf     map[string][]*kinds.Cell           // caches withAncestors
+	hasDerived      map[string]bool                    // the entity types whose derived cells are in storedMembersOf
+	membersOf       map[string][]*entityEdit           // caches members
 	// measured, unless it is nil, caches the metrics of each cell's members. Whoever sets it must call remeasure.
 	measured map[measuredKey]*measuredCell
 }
@@ -60,17 +61,24 @@ func (m *membership) remeasure(entity *entityEdit) {
 	}
 }
 
-type derivedCell struct {
-	name, property string
-	equals         value.Value
+// derivedCells has the names of the cells that are derived from one property, by the JSON of their value.
+type derivedCells map[string][]string
+
+// membership must not be called until the entities have all their edits.
+func (d *draft) membership(env string) *membership {
+	if d.memberships[env] == nil {
+		d.memberships[env] = newMembership(d, env)
+	}
+	return d.memberships[env]
 }
 
-func (d *draft) membership(env string) *membership {
+func newMembership(d *draft, env string) *membership {
 	m := &membership{
-		draft: d, env: env, cells: definitionsAfter[*kinds.Cell](d),
-		children: map[string][]*kinds.Cell{}, derived: map[string][]derivedCell{},
+		draft: d, env: env, cells: d.schema().cells,
+		children: map[string][]*kinds.Cell{}, derived: map[string]map[string]derivedCells{},
 		changedMembers: map[string][]*entityEdit{}, storedMembersOf: map[string][]*entityEdit{},
-		ancestorsOf: map[string][]string{}, membersOf: map[string][]*entityEdit{},
+		ancestorsOf: map[string][]*kinds.Cell{}, hasDerived: map[string]bool{},
+		membersOf: map[string][]*entityEdit{},
 	}
 	for _, cell := range m.cells {
 		for _, parent := range cell.ParentCells {
@@ -81,8 +89,7 @@ func (d *draft) membership(env string) *membership {
 			// The default for `equals` is the cell's name, which is text even if the property is not.
 			propertyType := d.entityType(cell.EntityType).TypeOf(rule.Property)
 			if converted, failure := propertyType.Convert(rule.Equals, value.Observed); failure == nil {
-				m.derived[cell.EntityType] = append(m.derived[cell.EntityType],
-					derivedCell{cell.Name, rule.Property, converted})
+				m.addDerived(cell, converted)
 			}
 		}
 	}
@@ -96,6 +103,18 @@ func (d *draft) membership(env string) *membership {
 	return m
 }
 
+func (m *membership) addDerived(cell *kinds.Cell, equals value.Value) {
+	property := cell.Membership.DerivedFrom.Property
+	if m.derived[cell.EntityType] == nil {
+		m.derived[cell.EntityType] = map[string]derivedCells{}
+	}
+	byProperty := m.derived[cell.EntityType]
+	if byProperty[property] == nil {
+		byProperty[property] = derivedCells{}
+	}
+	byProperty[property][equals.String()] = append(byProperty[property][equals.String()], cell.Name)
+}
+
 // directCells returns the cells that an entity lists or is derived into, without their parents.
 func (m *membership) directCells(entity *state.Entity) []string {
 	if entity == nil {
@@ -104,11 +123,18 @@ func (m *membership) directCells(entity *state.Entity) []string {
 	names := lists.Filter(entity.Cells, func(name string) bool {
 		return m.cell(name) != nil && m.cell(name).Membership == nil
 	})
-	for _, cell := range m.derived[entity.Type] {
-		if val := entity.Properties.Get(cell.property); !val.IsNull() && val.Equal(cell.equals) {
-			names = append(names, cell.name)
+	return append(names, m.derivedCellsOf(entity)...)
+}
+
+// derivedCellsOf returns the cells that an entity is derived into, by name.
+func (m *membership) derivedCellsOf(entity *state.Entity) []string {
+	var names []string
+	for property, cells := range m.derived[entity.Type] {
+		if val := entity.Properties.Get(property); !val.IsNull() {
+			names = append(names, cells[val.String()]...)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
@@ -116,14 +142,34 @@ func (m *membership) directCells(entity *state.Entity) []string {
 func (m *membership) cellsOf(entity *state.Entity) []string {
 	var names []string
 	for _, name := range m.directCells(entity) {
-		if m.ancestorsOf[name] == nil {
-			for _, cell := range m.withAncestors(m.cell(name)) {
-				m.ancestorsOf[name] = append(m.ancestorsOf[name], cell.Name)
-			}
+		for _, cell := range m.withAncestors(m.cell(name)) {
+			names = append(names, cell.Name)
 		}
-		names = append(names, m.ancestorsOf[name]...)
 	}
 	return names
+}
+
+// forgetEdit must be called before an entity's edit is taken back.
+func (m *membership) forgetEdit(entity *entityEdit) {
+	isIt := func(other *entityEdit) bool { return other == entity }
+	for _, name := range m.directCells(entity.after) {
+		m.changedMembers[name] = slices.DeleteFunc(m.changedMembers[name], isIt)
+	}
+	clear(m.membersOf)
+}
+
+// family returns a cell with its children, their children and so on, as a set of names.
+func (m *membership) family(cell *kinds.Cell) map[string]bool {
+	family := map[string]bool{cell.Name: true}
+	for queue := []*kinds.Cell{cell}; len(queue) > 0; queue = queue[1:] {
+		for _, child := range m.children[queue[0].Name] {
+			if child.EntityType == cell.EntityType && !family[child.Name] {
+				family[child.Name] = true
+				queue = append(queue, child)
+			}
+		}
+	}
+	return family
 }
 
 // members returns the entities that are in a cell before or after, by name.
@@ -132,14 +178,8 @@ func (m *membership) members(cell *kinds.Cell) []*entityEdit {
 	if known {
 		return members
 	}
-	family := []*kinds.Cell{cell}
-	for i := 0; i < len(family); i++ {
-		members = slices.Concat(members, m.storedMembers(family[i]), m.changedMembers[family[i].Name])
-		for _, child := range m.children[family[i].Name] {
-			if child.EntityType == cell.EntityType && !slices.Contains(family, child) {
-				family = append(family, child)
-			}
-		}
+	for name := range m.family(cell) {
+		members = append(append(members, m.storedMembers(m.cell(name))...), m.changedMembers[name]...)
 	}
 	slices.SortFunc(members, func(a, b *entityEdit) int { return a.latest().Key().Compare(b.latest().Key()) })
 	m.membersOf[cell.Name] = slices.Compact(members)
@@ -149,19 +189,18 @@ func (m *membership) members(cell *kinds.Cell) []*entityEdit {
 // storedMembers returns the stored entities that list a cell or are derived into it, without those of its
 // children.
 func (m *membership) storedMembers(cell *kinds.Cell) []*entityEdit {
-	members, loaded := m.storedMembersOf[cell.Name]
-	if loaded {
-		return members
+	if _, loaded := m.storedMembersOf[cell.Name]; !loaded && cell.Membership == nil {
+		m.storedMembersOf[cell.Name] = m.queryEntities(state.EntityQuery{Env: m.env, Cell: cell.Name})
 	}
-	if cell.Membership == nil {
-		members = m.queryEntities(state.EntityQuery{Env: m.env, Cell: cell.Name})
-	} else {
-		members = lists.Filter(m.storedEntities(m.env, cell.EntityType), func(entity *entityEdit) bool {
-			return slices.Contains(m.directCells(entity.before), cell.Name)
-		})
+	if cell.Membership != nil && !m.hasDerived[cell.EntityType] { // one pass serves all derived cells of the type
+		m.hasDerived[cell.EntityType] = true
+		for _, entity := range m.storedEntities(m.env, cell.EntityType) {
+			for _, name := range m.derivedCellsOf(entity.before) {
+				m.storedMembersOf[name] = append(m.storedMembersOf[name], entity)
+			}
+		}
 	}
-	m.storedMembersOf[cell.Name] = members
-	return members
+	return m.storedMembersOf[cell.Name]
 }
 
 // usage returns the aggregate that one of a cell's constraints limits, before and after the request, with
@@ -172,16 +211,20 @@ func (m *membership) usage(cell *kinds.Cell, constraint kinds.CellLimit, members
 	var total measurement
 	before, after := make([]*big.Rat, 0, len(members)), make([]*big.Rat, 0, len(members))
 	limit := constraint.Max.Rat()
+	family := m.family(cell)
+	isMember := func(entity *state.Entity) bool {
+		return slices.ContainsFunc(m.directCells(entity), func(name string) bool { return family[name] })
+	}
 	for i, measured := range m.measureMembers(cell, m.entityType(cell.EntityType).Metric(constraint.Metric), members) {
 		member := members[i]
 		edited := member.before != member.after // an unedited member is in the cell on both sides
-		if edited && !slices.Contains(m.cellsOf(member.before), cell.Name) {
+		if edited && !isMember(member.before) {
 			measured.before = nil
 			if measured.after != nil && (measured.after.Sign() > 0 || constraint.Aggregate != kinds.Sum) {
 				measured.blame(member.editCause)
 			}
 		}
-		leaves := edited && !slices.Contains(m.cellsOf(member.after), cell.Name)
+		leaves := edited && !isMember(member.after)
 		if leaves {
 			measured.after = nil
 		}
@@ -208,11 +251,29 @@ func (m *membership) usage(cell *kinds.Cell, constraint kinds.CellLimit, members
 
 // withAncestors returns a cell with its parents, their parents and so on, each once.
 func (m *membership) withAncestors(cell *kinds.Cell) []*kinds.Cell {
-	cells := []*kinds.Cell{cell}
+	if m.ancestorsOf[cell.Name] == nil {
+		m.ancestorsOf[cell.Name] = m.ancestors([]string{cell.Name})
+	}
+	return m.ancestorsOf[cell.Name]
+}
+
+// ancestors is withAncestors for several cells at once.
+func (m *membership) ancestors(names []string) []*kinds.Cell {
+	var cells []*kinds.Cell
+	seen := map[string]bool{}
+	add := func(name string) {
+		if !seen[name] {
+			seen[name] = true
+			cells = append(cells, m.cell(name))
+		}
+	}
+	for _, name := range names {
+		add(name)
+	}
 	for i := 0; i < len(cells); i++ {
 		for _, name := range cells[i].ParentCells {
-			if parent := m.cell(name); parent.EntityType == cell.EntityType && !slices.Contains(cells, parent) {
-				cells = append(cells, parent)
+			if m.cell(name).EntityType == cells[i].EntityType {
+				add(name)
 			}
 		}
 	}

@@ -77,7 +77,7 @@ func (p *planning) reportProblem(found problem) {
 		found.culprits[0].report(found.finding)
 	default:
 		failTogether(found.culprits, found.finding)
-		p.needsReplan = true
+		p.refused = append(p.refused, found.culprits...)
 	}
 }
 

@@ -14,11 +14,11 @@ import (
 type actionsCheck struct{}
 
 func (actionsCheck) check(p *planning) []problem {
-	if p.Patch != nil || p.needsReplan && !p.allOrNothing() {
+	if p.Patch != nil || p.isOutdated() && !p.allOrNothing() {
 		return nil
 	}
 	var problems []problem
-	for _, action := range definitionsAfter[*kinds.Action](p.draft) {
+	for _, action := range p.schema().actions {
 		_, err := p.compileWhen(p.Env, action)
 		if mistake, isMistake := errors.AsType[*query.Error](err); isMistake {
 			finding := kinds.Errorf(kinds.CodeExpression, "Invalid expression",

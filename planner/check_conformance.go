@@ -17,13 +17,14 @@ type conformanceCheck struct{}
 
 func (conformanceCheck) check(p *planning) []problem {
 	var problems []problem
+	ofCells := map[scoped][]violation{} // many edited cells may share an ancestor
 	for _, edit := range p.sortedDefinitions(kinds.KindEntityType, kinds.KindCell, kinds.KindRelationshipType) {
 		if edit.newDefinition == nil || edit.by == nil || !edit.by.ok() || !edit.changesRules() {
 			continue
 		}
 		mismatches := p.mismatchedDefinitions(edit)
 		for _, env := range p.envs {
-			mismatches = append(mismatches, p.mismatchedData(env, edit.newDefinition)...)
+			mismatches = append(mismatches, p.mismatchedData(env, edit.newDefinition, ofCells)...)
 		}
 		if len(mismatches) == 0 {
 			continue
@@ -65,8 +66,8 @@ func (e *definitionEdit) changesRules() bool {
 // mismatchedDefinitions finds the stored definitions that need something that the edit removes.
 func (p *planning) mismatchedDefinitions(edited *definitionEdit) []mismatch {
 	var mismatches []mismatch
-	for _, edit := range p.sortedDefinitions() {
-		if edit.newDefinition == nil || edit.by != nil || !refersTo(edit.newDefinition, edited.Address) {
+	for _, edit := range p.referrersOf(edited.Address) {
+		if edit.by != nil {
 			continue
 		}
 		if findings := p.schemaErrors(edit.newDefinition); len(findings) > 0 {
@@ -77,15 +78,9 @@ func (p *planning) mismatchedDefinitions(edited *definitionEdit) []mismatch {
 	return mismatches
 }
 
-func refersTo(definition kinds.Definition, target kinds.Address) bool {
-	return slices.ContainsFunc(definition.References(), func(reference kinds.Reference) bool {
-		return reference.Target == target
-	})
-}
-
 // mismatchedData finds the stored entities, edges and cells of one environment that do not conform to a
 // definition.
-func (p *planning) mismatchedData(env string, definition kinds.Definition) []mismatch {
+func (p *planning) mismatchedData(env string, definition kinds.Definition, ofCells map[scoped][]violation) []mismatch {
 	var mismatches []mismatch
 	var violations []violation
 	check := func(t kinds.Modeled, address kinds.Address, properties value.Value, declaredBy *item) {
@@ -119,12 +114,16 @@ func (p *planning) mismatchedData(env string, definition kinds.Definition) []mis
 		})
 		if len(forced) > 0 {
 			violations = slices.Concat(violations, p.entityLimitViolations(p.entityType(t.To), forced),
-				p.touchedCellViolations(env, map[string][]*entityEdit{t.To: forced}))
+				p.cellViolations(env, forced, nil))
 		}
 	case *kinds.Cell:
 		m := p.membership(env)
 		for _, cell := range m.withAncestors(t) {
-			violations = append(violations, m.violations(cell)...)
+			key := scoped{env, cell.Address()}
+			if _, isKnown := ofCells[key]; !isKnown {
+				ofCells[key] = m.violations(cell)
+			}
+			violations = append(violations, ofCells[key]...)
 		}
 	}
 	for _, v := range violations {

@@ -1,10 +1,11 @@
 package planner
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/config/words"
 )
 
@@ -17,20 +18,25 @@ type limitsCheck struct{}
 const ForceRemedy = "Raise the limit, or use -force to record what is true."
 
 func (limitsCheck) check(p *planning) []problem {
-	touched := map[string][]*entityEdit{}
-	for _, entity := range p.entities {
-		if entity.after != nil && entity.after.Env == p.Env && entity.isTouched() {
-			touched[entity.after.Type] = append(touched[entity.after.Type], entity)
-		}
+	return p.limitProblems(lists.Filter(p.entities, func(entity *entityEdit) bool {
+		return entity.after != nil && entity.after.Env == p.Env && entity.isTouched()
+	}), nil)
+}
+
+// limitProblems checks the limits of some entities, of the cells that they are in, and of other cells.
+func (p *planning) limitProblems(entities []*entityEdit, otherCells []string) []problem {
+	ofType := map[string][]*entityEdit{}
+	for _, entity := range entities {
+		ofType[entity.after.Type] = append(ofType[entity.after.Type], entity)
 	}
 	var violations []violation
-	for _, t := range definitionsAfter[*kinds.RelationshipType](p.draft) {
-		violations = append(violations, p.edgeViolations(p.Env, t, touched[t.From], touched[t.To])...)
+	for _, t := range p.schema().edgeTypesAt.of(ofType) {
+		violations = append(violations, p.edgeViolations(p.Env, t, ofType[t.From], ofType[t.To])...)
 	}
-	for _, t := range definitionsAfter[*kinds.EntityType](p.draft) {
-		violations = append(violations, p.entityLimitViolations(t, touched[t.Name])...)
+	for name, ofOneType := range ofType {
+		violations = append(violations, p.entityLimitViolations(p.entityType(name), ofOneType)...)
 	}
-	violations = append(violations, p.touchedCellViolations(p.Env, touched)...)
+	violations = append(violations, p.cellViolations(p.Env, entities, otherCells)...)
 	slices.SortStableFunc(violations, func(a, b violation) int { return a.subject.Compare(b.subject) })
 	var problems []problem
 	for _, v := range violations {
@@ -77,30 +83,21 @@ func (v violation) finding(input Input) kinds.Finding {
 		v.subject, v.description, words.List(addresses, 5))
 }
 
-func (p *planning) touchedCellViolations(env string, touched map[string][]*entityEdit) []violation {
-	limited := map[string]bool{}
-	for _, cell := range definitionsAfter[*kinds.Cell](p.draft) {
-		limited[cell.EntityType] = limited[cell.EntityType] ||
-			len(cell.Constraints) > 0 && len(touched[cell.EntityType]) > 0
-	}
-	maps.DeleteFunc(limited, func(_ string, isLimited bool) bool { return !isLimited })
-	if len(limited) == 0 {
+// cellViolations returns, by cell, the violations of the named cells, of those that the entities are in before or
+// after, and of their ancestors.
+func (p *planning) cellViolations(env string, entities []*entityEdit, names []string) []violation {
+	if len(entities)+len(names) == 0 {
 		return nil
 	}
 	m := p.membership(env)
-	affected := map[string]bool{}
-	for entityType := range limited {
-		for _, entity := range touched[entityType] {
-			for _, name := range slices.Concat(m.cellsOf(entity.before), m.cellsOf(entity.after)) {
-				affected[name] = true
-			}
-		}
+	for _, entity := range entities {
+		names = append(append(names, m.directCells(entity.before)...), m.directCells(entity.after)...)
 	}
+	cells := m.ancestors(names)
+	slices.SortFunc(cells, func(a, b *kinds.Cell) int { return strings.Compare(a.Name, b.Name) })
 	var violations []violation
-	for _, cell := range m.cells {
-		if affected[cell.Name] {
-			violations = append(violations, m.violations(cell)...)
-		}
+	for _, cell := range cells {
+		violations = append(violations, m.violations(cell)...)
 	}
 	return violations
 }

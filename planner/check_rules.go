@@ -16,12 +16,16 @@ import (
 type rulesCheck struct{}
 
 func (rulesCheck) check(p *planning) []problem {
-	if p.needsReplan && !p.allOrNothing() {
+	if p.isOutdated() && !p.allOrNothing() {
 		return nil // the draft has the edits of failed items; the next pass does not
 	}
-	j := &judging{planning: p, views: map[string]*entityView{}}
+	j := &judging{planning: p, views: map[string]*entityView{}, compiled: map[typeKey][]*compiledRule{}}
+	// An edit of the schema can also change the data of other environments, as -force does.
+	j.changesOthers = slices.ContainsFunc(p.sortedDefinitions(), func(edit *definitionEdit) bool {
+		return edit.env == "" && edit.changed()
+	})
 	var problems []problem
-	for _, t := range definitionsAfter[*kinds.EntityType](p.draft) {
+	for _, t := range p.schema().entityTypes {
 		rules, mistakes := p.compileRules(p.Env, t)
 		problems = append(problems, p.expressionMistakes(t.Address(), "rule", mistakes)...)
 		// validate has no catalog, so it cannot know an entity's neighbours, or whether it failed before.
@@ -66,8 +70,10 @@ func (p *planning) expressionMistakes(owner kinds.Address, noun string, mistakes
 
 func itemsBehind(edits []*definitionEdit) []*item {
 	var items []*item
+	seen := map[*item]bool{}
 	for _, edit := range edits {
-		if edit.by != nil && !slices.Contains(items, edit.by) {
+		if edit.by != nil && !seen[edit.by] {
+			seen[edit.by] = true
 			items = append(items, edit.by)
 		}
 	}
@@ -77,9 +83,20 @@ func itemsBehind(edits []*definitionEdit) []*item {
 // judging is the state of one rulesCheck.
 type judging struct {
 	*planning
-	views    map[string]*entityView // by environment
-	stored   *draft                 // the catalog without the request; nil until it is needed
-	verdicts []verdict
+	views         map[string]*entityView // by environment
+	stored        *draft                 // the catalog without the request; nil until it is needed
+	compiled      map[typeKey][]*compiledRule
+	changesOthers bool // the request may change the data of other environments
+	verdicts      []verdict
+}
+
+// rulesIn compiles a type's rules once for each environment.
+func (j *judging) rulesIn(env string, t *kinds.EntityType) []*compiledRule {
+	key := typeKey{env, t.Name}
+	if _, isCompiled := j.compiled[key]; !isCompiled {
+		j.compiled[key], _ = j.compileRules(env, t)
+	}
+	return j.compiled[key]
 }
 
 // verdict is a failure, with what the request has to do with it.
@@ -98,14 +115,9 @@ func (j *judging) judge(rule *compiledRule) {
 		schemaEdits = append(schemaEdits, typeEdit)
 	}
 	j.judgeIn(j.Env, rule, schemaEdits)
-	// An edit of the schema can also change the data of other environments, as -force does.
-	changesOthers := slices.ContainsFunc(j.sortedDefinitions(), func(edit *definitionEdit) bool {
-		return edit.env == "" && edit.changed()
-	})
 	for _, env := range j.envs {
-		if env != j.Env && changesOthers {
-			rules, _ := j.compileRules(env, rule.entityType)
-			j.judgeIn(env, rules[rule.index], schemaEdits)
+		if env != j.Env && j.changesOthers {
+			j.judgeIn(env, j.rulesIn(env, rule.entityType)[rule.index], schemaEdits)
 		}
 	}
 }
@@ -119,15 +131,14 @@ func (j *judging) judgeIn(env string, rule *compiledRule, schemaEdits []*definit
 	if len(schemaEdits) > 0 {
 		j.storedEntities(env, rule.entityType.Name)
 	}
-	subjects := lists.Filter(j.entities, func(entity *entityEdit) bool {
-		return entity.after != nil && entity.after.Type == rule.entityType.Name && entity.after.Env == env &&
-			(len(schemaEdits) > 0 || affected[entity] != nil || entity.declaredBy != nil)
+	subjects := lists.Filter(j.loadedOfType[typeKey{env, rule.entityType.Name}], func(entity *entityEdit) bool {
+		return entity.after != nil && (len(schemaEdits) > 0 || affected[entity] != nil || entity.declaredBy != nil)
 	})
 	failures := slices.DeleteFunc(view.failures(rule, subjects), func(failure ruleFailure) bool {
 		return j.Patch.readsUnknown(rule.condition.Reads, failure.entity)
 	})
 	slices.SortFunc(failures, func(a, b ruleFailure) int { return a.entity.after.Key().Compare(b.entity.after.Key()) })
-	earlier := j.earlierOutcomes(env, rule, failures)
+	earlier, editors := j.earlierOutcomes(env, rule, failures), itemsBehind(schemaEdits)
 	for _, failure := range failures {
 		v := verdict{ruleFailure: failure, rule: rule}
 		switch was := earlier[failure.entity]; {
@@ -140,7 +151,7 @@ func (j *judging) judgeIn(env string, rule *compiledRule, schemaEdits []*definit
 			v.culprits = affected[failure.entity].culprits()
 		}
 		if v.isNew && len(v.culprits) == 0 {
-			v.culprits = itemsBehind(schemaEdits)
+			v.culprits = editors
 		}
 		j.verdicts = append(j.verdicts, v)
 	}

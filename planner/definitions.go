@@ -109,7 +109,7 @@ func (p *planning) define(definition kinds.Definition, it *item) {
 	if edit.Kind == kinds.KindDriftSource {
 		record.Range = it.at
 	}
-	edit.newDefinition = definition
+	p.setDefinition(edit, definition)
 	edit.editCause = editCause{Declared, it}
 	was := edit.before
 	if was == nil || !was.Spec.Equal(record.Spec) || was.Owner != record.Owner || was.Range != record.Range {

@@ -83,19 +83,36 @@ func (p *planning) deletable(deletions []*item) []*item {
 		}
 	}
 	users := p.users()
-	// A definition that cannot be deleted keeps in use what it refers to, so repeat until no more deletions fail.
-	for stayed := true; stayed; {
-		stayed = false
-		for _, it := range lists.Filter(deletions, (*item).ok) {
+	keepWhatIsUsed(deleting, users)
+	for _, it := range lists.Filter(deletions, (*item).ok) {
+		if !deleting[scopeOf(p.Env, it.address)] {
 			staying := lists.Filter(users[it.address], func(user scoped) bool { return !deleting[user] })
-			if len(staying) > 0 {
-				it.report(p.stillReferenced(it.address, staying))
-				deleting[scopeOf(p.Env, it.address)] = false
-				stayed = true
-			}
+			it.report(p.stillReferenced(it.address, staying))
 		}
 	}
 	return lists.Filter(deletions, (*item).ok)
+}
+
+// keepWhatIsUsed takes out of deleting each definition that has a user which stays. What is kept is then such a user
+// itself.
+func keepWhatIsUsed(deleting map[scoped]bool, users map[kinds.Address][]scoped) {
+	uses := map[scoped][]scoped{}
+	var kept []scoped
+	for key := range deleting {
+		for _, user := range users[key.Address] {
+			if deleting[user] {
+				uses[user] = append(uses[user], key)
+			} else {
+				kept = append(kept, key)
+			}
+		}
+	}
+	for ; len(kept) > 0; kept = kept[1:] {
+		if deleting[kept[0]] {
+			deleting[kept[0]] = false
+			kept = append(kept, uses[kept[0]]...)
+		}
+	}
 }
 
 // hasFailedDeclaration reports whether a definition is in the draft although its declaration failed or was
@@ -161,7 +178,7 @@ func (p *planning) deleteDefinition(edit *definitionEdit, reason editCause) {
 		}
 	}
 	edit.after = nil
-	edit.newDefinition = nil
+	p.setDefinition(edit, nil)
 	edit.editCause = reason
 }
 

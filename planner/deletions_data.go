@@ -78,11 +78,9 @@ func (d *draft) loadAllEdges(env string, entities []*entityEdit) {
 	for _, entity := range entities {
 		ofType[entity.latest().Type] = append(ofType[entity.latest().Type], entity)
 	}
-	for _, edit := range d.sortedDefinitions(kinds.KindRelationshipType) {
-		if t, stored := edit.oldDefinition.(*kinds.RelationshipType); stored {
-			d.loadEdgesFrom(env, t.Name, ofType[t.From])
-			d.loadEdgesInto(env, t.Name, ofType[t.To])
-		}
+	for _, t := range d.storedEdgeTypesAt.of(ofType) {
+		d.loadEdgesFrom(env, t.Name, ofType[t.From])
+		d.loadEdgesInto(env, t.Name, ofType[t.To])
 	}
 }
 

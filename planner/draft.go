@@ -21,12 +21,16 @@ type draft struct {
 	// renaming, if set, holds the moves of the schema that reader shows as made.
 	renaming *renaming
 
-	definitions map[scoped]*definitionEdit
-	entities    []*entityEdit
-	entityByID  map[string]*entityEdit
-	entityByKey map[scopedKey]*entityEdit // by the name that the entity will have
-	edges       []*edgeEdit
-	edgeByKey   map[state.RelationshipKey]*edgeEdit
+	definitions       map[scoped]*definitionEdit
+	index             *schemaIndex // see schema
+	storedEdgeTypesAt edgeTypeIndex
+
+	entities     []*entityEdit
+	loadedOfType map[typeKey][]*entityEdit // those entities again
+	entityByID   map[string]*entityEdit
+	entityByKey  map[scopedKey]*entityEdit // by the name that the entity will have
+	edges        []*edgeEdit
+	edgeByKey    map[state.RelationshipKey]*edgeEdit
 
 	entitiesOfType map[scoped][]*entityEdit
 	edgesOfType    map[scoped][]*edgeEdit
@@ -34,6 +38,8 @@ type draft struct {
 	runOn          map[string]*state.Run   // those of the environment that is planned, by the id of their entity
 	incomingCounts map[incomingKey]map[string]int
 	loadedEdges    map[edgeSet]bool
+	memberships    map[string]*membership // by environment
+	hasSecretValue map[scoped]bool        // nil until it is needed
 }
 
 // scoped is an address within an environment. The environment is "" for schema, which all environments share.
@@ -41,6 +47,9 @@ type scoped struct {
 	env string
 	kinds.Address
 }
+
+// typeKey is an entity type within an environment.
+type typeKey struct{ env, entityType string }
 
 type scopedKey struct {
 	env string
@@ -60,7 +69,10 @@ func (w editCause) isDeclaration() bool {
 }
 
 func newDraft(reader state.Reader) *draft {
-	d := &draft{reader: reader, definitions: map[scoped]*definitionEdit{}, runs: map[string][]*state.Run{}}
+	d := &draft{
+		reader: reader, definitions: map[scoped]*definitionEdit{}, runs: map[string][]*state.Run{},
+		storedEdgeTypesAt: edgeTypeIndex{},
+	}
 	d.dropData()
 	var err error
 	d.project, err = reader.Project()
@@ -80,6 +92,8 @@ func newDraft(reader state.Reader) *draft {
 // dropData forgets the entities and edges. A draft that only reads uses it to work through a fleet in batches.
 func (d *draft) dropData() {
 	d.entities, d.edges = nil, nil
+	d.loadedOfType = map[typeKey][]*entityEdit{}
+	d.memberships = map[string]*membership{}
 	d.entityByID = map[string]*entityEdit{}
 	d.entityByKey = map[scopedKey]*entityEdit{}
 	d.edgeByKey = map[state.RelationshipKey]*edgeEdit{}
@@ -87,6 +101,14 @@ func (d *draft) dropData() {
 	d.edgesOfType = map[scoped][]*edgeEdit{}
 	d.incomingCounts = map[incomingKey]map[string]int{}
 	d.loadedEdges = map[edgeSet]bool{}
+}
+
+// withoutData returns a draft that shares the definitions, which neither may then edit, and has no entities or edges.
+func (d *draft) withoutData() *draft {
+	d.schema() // so that the copies share it
+	empty := *d
+	empty.dropData()
+	return &empty
 }
 
 func (d *draft) recordError(err error) {

@@ -82,6 +82,8 @@ func (d *draft) addStoredEntity(stored *state.Entity) *entityEdit {
 func (d *draft) addEntity(edit *entityEdit) *entityEdit {
 	entity := edit.latest()
 	d.entities = append(d.entities, edit)
+	key := typeKey{entity.Env, entity.Type}
+	d.loadedOfType[key] = append(d.loadedOfType[key], edit)
 	d.entityByID[entity.ID] = edit
 	d.entityByKey[scopedKey{entity.Env, entity.Key()}] = edit
 	return edit

@@ -1,14 +1,9 @@
 package planner
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"terrantula/config/kinds"
-	"terrantula/config/lists"
 	"terrantula/state"
 )
 
@@ -37,6 +32,9 @@ func (d *draft) loadDefinitions() {
 		d.definitions[key] = &definitionEdit{
 			scoped: key, before: record, after: record, oldDefinition: definition, newDefinition: definition,
 		}
+		if t, ok := definition.(*kinds.RelationshipType); ok {
+			d.storedEdgeTypesAt.add(t)
+		}
 	}
 }
 
@@ -51,19 +49,15 @@ func scopeOf(env string, address kinds.Address) scoped {
 func (d *draft) editDefinition(key scoped) *definitionEdit {
 	if d.definitions[key] == nil {
 		d.definitions[key] = &definitionEdit{scoped: key}
+		d.index = nil
 	}
 	return d.definitions[key]
 }
 
-// sortedDefinitions returns the edits of the given kinds, or of all, by address and environment.
-func (d *draft) sortedDefinitions(only ...kinds.Kind) []*definitionEdit {
-	edits := lists.Filter(slices.Collect(maps.Values(d.definitions)), func(e *definitionEdit) bool {
-		return len(only) == 0 || slices.Contains(only, e.Kind)
-	})
-	slices.SortFunc(edits, func(a, b *definitionEdit) int {
-		return cmp.Or(a.Compare(b.Address), strings.Compare(a.env, b.env))
-	})
-	return edits
+// setDefinition is the only way to change what a definition will be.
+func (d *draft) setDefinition(edit *definitionEdit, definition kinds.Definition) {
+	edit.newDefinition = definition
+	d.index = nil
 }
 
 // definition returns a schema item as it will be, or nil.
@@ -87,17 +81,6 @@ func (d *draft) relationshipType(name string) *kinds.RelationshipType {
 func (d *draft) cell(name string) *kinds.Cell {
 	cell, _ := d.definition(kinds.Named(kinds.KindCell, name)).(*kinds.Cell)
 	return cell
-}
-
-// definitionsAfter returns the definitions of one Go type that will exist after the request, by address.
-func definitionsAfter[T kinds.Definition](d *draft) []T {
-	var all []T
-	for _, edit := range d.sortedDefinitions() {
-		if definition, ok := edit.newDefinition.(T); ok {
-			all = append(all, definition)
-		}
-	}
-	return all
 }
 
 func (d *draft) definitionNames(kind kinds.Kind) []string {

@@ -17,9 +17,7 @@ type Batches struct{ view *entityView }
 
 // Batches returns an empty batch. It has a draft of its own, so that the view's other results stay valid.
 func (v *CatalogView) Batches() *Batches {
-	d := *v.draft
-	d.dropData()
-	return &Batches{d.entityView(v.env)}
+	return &Batches{v.draft.withoutData().entityView(v.env)}
 }
 
 // Next drops the records that were read for the previous batch.

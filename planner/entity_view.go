@@ -35,8 +35,8 @@ func (d *draft) entityView(env string) *entityView {
 // queryScope returns the schema as it will be, for expressions over entities of one type, or of any if that is "".
 func (d *draft) queryScope(env, entityType string) *query.Scope {
 	return &query.Scope{
-		EntityTypes:       definitionsAfter[*kinds.EntityType](d),
-		RelationshipTypes: definitionsAfter[*kinds.RelationshipType](d),
+		EntityTypes:       d.schema().entityTypes,
+		RelationshipTypes: d.schema().relationshipTypes,
 		Self:              entityType,
 		Env:               env,
 	}

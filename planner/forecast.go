@@ -30,9 +30,8 @@ func NewForecast(reader state.Reader) (*Forecast, error) {
 
 // edit returns a new draft with the entities, relationships and deletions of a run's success.
 func (f *Forecast) edit(input Input) *planning {
-	d := *f.schema
-	d.dropData()
-	p := &planning{draft: &d, Input: input, deletions: deletionsOf(input)}
+	d := f.schema.withoutData()
+	p := &planning{draft: d, Input: input, deletions: deletionsOf(input)}
 	p.items, p.declared = itemsOf(input.Items)
 	p.upsertEntities(p.itemsOfKind(kinds.KindEntity))
 	p.upsertRelationships(p.itemsOfKind(kinds.KindRelationship))
@@ -68,11 +67,10 @@ func (f *Forecast) Add(success Input) error {
 // movedType, unless it is "", is the relationship type whose edge the change replaces. The present target then matters
 // only for whether a rule holds already.
 func (f *Forecast) Signature(entity *state.Entity, movedType string) (signature string, ok bool, _ error) {
-	d := *f.schema
-	d.dropData()
+	d := f.schema.withoutData()
 	view, subject := d.entityView(entity.Env), []*entityEdit{d.addStoredEntity(entity)}
 	var text strings.Builder
-	for _, t := range definitionsAfter[*kinds.EntityType](&d) {
+	for _, t := range d.schema().entityTypes {
 		rules, _ := d.compileRules(entity.Env, t)
 		for _, rule := range rules {
 			reads := *rule.condition.Reads

@@ -49,43 +49,67 @@ func successorsOf(moves []*move) successors[kinds.Address] {
 	return next
 }
 
-// last returns the name at the end of a chain. If the moves form a cycle, ends is false.
-func (next successors[Name]) last(name Name) (_ Name, ends bool) {
-	for range len(next) + 1 {
-		to, hasNext := next[name]
-		if !hasNext {
-			return name, true
+// lastNames returns a function that gives the name at the end of a chain. If the moves lead into a cycle, ends is
+// false. It remembers the end for every name that it passes, so each chain is followed once.
+func (next successors[Name]) lastNames() func(Name) (_ Name, ends bool) {
+	known := map[Name]*Name{} // nil for a cycle, which a name also is in if it comes up while it is being followed
+	return func(first Name) (Name, bool) {
+		var passed []Name
+		name := first
+		last, isKnown := known[name]
+		for !isKnown {
+			to, hasNext := next[name]
+			if !hasNext {
+				last = &name
+				break
+			}
+			known[name] = nil
+			passed, name = append(passed, name), to
+			last, isKnown = known[name]
 		}
-		name = to
+		for _, name := range passed {
+			known[name] = last
+		}
+		if last == nil {
+			return first, false
+		}
+		return *last, true
 	}
-	return name, false
 }
 
-// leads reports whether the chain from one name passes another.
-func (next successors[Name]) leads(from, to Name) bool {
-	for range len(next) {
-		from = next[from]
-		if from == to {
-			return true
+// leadingTo returns the names whose chains pass any of the given ones.
+func (next successors[Name]) leadingTo(names []Name) map[Name]bool {
+	previous := map[Name][]Name{}
+	for from, to := range next {
+		previous[to] = append(previous[to], from)
+	}
+	leading := map[Name]bool{}
+	for ; len(names) > 0; names = names[1:] {
+		for _, from := range previous[names[0]] {
+			if !leading[from] {
+				leading[from] = true
+				names = append(names, from)
+			}
 		}
 	}
-	return false
+	return leading
 }
 
 // applyMoves renames entities before anything is declared, so that the new name finds the old record.
 func (p *planning) applyMoves() {
 	next := successorsOf(p.moves)
 	p.checkMoves(next)
+	lastOf := next.lastNames()
 	valid := lists.Filter(p.moves, (*move).ok)
 	var keys []state.EntityKey
 	for _, m := range valid {
-		last, _ := next.last(m.address)
+		last, _ := lastOf(m.address)
 		keys = append(keys, keyOf(m.address), keyOf(last))
 	}
 	p.loadEntities(p.Env, keys)
 	for _, m := range valid {
 		edit := p.entity(p.Env, keyOf(m.address))
-		to, _ := next.last(m.address)
+		to, _ := lastOf(m.address)
 		switch {
 		case edit == nil: // it was moved already, or never existed
 		case to.Kind != kinds.KindEntity || to.Type != m.address.Type:
@@ -107,9 +131,10 @@ func (p *planning) applyMoves() {
 }
 
 func (p *planning) checkMoves(next successors[kinds.Address]) {
+	lastOf := next.lastNames()
 	for _, m := range lists.Filter(p.moves, (*move).ok) {
 		from := m.address
-		_, ends := next.last(from)
+		_, ends := lastOf(from)
 		invalid := kinds.CheckName(m.to.Name)
 		switch {
 		case !m.ok(): // it failed together with another move from the same name

@@ -33,6 +33,8 @@ type planning struct {
 	// needsReplan is set when an item fails or is skipped after its edits were made.
 	// The draft then no longer shows what the valid items alone would do.
 	needsReplan bool
+	// refused has the items that a check on the end result has failed, which calls for another pass too.
+	refused     []*item
 	suggestions int // how many unknown references have asked for a "did you mean"
 }
 
@@ -45,10 +47,16 @@ type planning struct {
 // fail more items: a tenant that no longer moves out leaves no room for the one that was to move in. So
 // the loop repeats until a pass leaves nothing in the draft that should not be there.
 //
-// The loop ends because a pass sets needsReplan only when it fails an item, or skips a move, that edited
+// The loop ends because a pass calls for another only when it fails an item, or skips a move, that edited
 // its draft. Both outcomes are permanent, and such an item edits no later draft. There are only so many
-// items, so there is at most one pass for each, plus one.
+// items, so there is at most one pass for each, plus one. Where each failure leads to just
+// one more, followFailures finds them without a pass for each.
 func evaluate(reader state.Reader, input Input) (*planning, error) {
+	return evaluateWith(reader, input, (*planning).followFailures)
+}
+
+// evaluateWith takes the short cut between passes as a parameter, so that a test can show that it changes no result.
+func evaluateWith(reader state.Reader, input Input, shortCut func(*planning)) (*planning, error) {
 	items, declared := itemsOf(input.Items)
 	schemaMoves, entityMoves := schemaMovesOf(input.Moves)
 	moves := movesOf(entityMoves)
@@ -68,13 +76,18 @@ func evaluate(reader state.Reader, input Input) (*planning, error) {
 			blockedNames:  map[kinds.Address]*move{},
 			blockedSchema: map[kinds.Address]*schemaMove{},
 		}
+		// The first failure also cancels the deletions, which only a whole pass can undo.
+		hadFailure := p.anyItemFailed()
 		if p.err == nil {
 			p.runSteps()
+		}
+		if p.err == nil && hadFailure && !p.needsReplan && !p.allOrNothing() {
+			shortCut(p)
 		}
 		if p.err != nil {
 			return nil, p.err
 		}
-		if !p.needsReplan || p.allOrNothing() {
+		if !p.isOutdated() || p.allOrNothing() {
 			return p, nil
 		}
 	}
@@ -126,6 +139,9 @@ func (p *planning) runSteps() {
 	p.skipBlockedMoves()
 	p.skipBlockedSchemaMoves()
 }
+
+// isOutdated reports whether the draft has the edits of an item that has failed or is skipped.
+func (p *planning) isOutdated() bool { return p.needsReplan || len(p.refused) > 0 }
 
 // allOrNothing reports whether one failed item means that nothing is written.
 func (p *planning) allOrNothing() bool { return p.Atomic || p.requiresForce }

@@ -154,21 +154,11 @@ func (p *planning) pruneDefinitions(candidates []*definitionEdit) {
 		deleting[edit.scoped] = p.pruneCause(edit.Address).by.ok() &&
 			!slices.ContainsFunc(p.envs, func(env string) bool { return p.hasData(env, edit.Address) })
 	}
-	usersOf := p.users()
-	for kept := true; kept; {
-		kept = false
-		for _, edit := range candidates {
-			if deleting[edit.scoped] &&
-				slices.ContainsFunc(usersOf[edit.Address], func(user scoped) bool { return !deleting[user] }) {
-				deleting[edit.scoped] = false
-				kept = true
-			}
-		}
-	}
+	keepWhatIsUsed(deleting, p.users())
 	for _, edit := range candidates {
 		if deleting[edit.scoped] {
 			edit.after = nil
-			edit.newDefinition = nil
+			p.setDefinition(edit, nil)
 			edit.editCause = p.pruneCause(edit.Address)
 		}
 	}
@@ -189,9 +179,13 @@ func (d *draft) hasData(env string, address kinds.Address) bool {
 	case kinds.KindEntityType:
 		return stays(state.EntityQuery{Env: env, Type: address.Name})
 	case kinds.KindSecret:
-		return slices.ContainsFunc(d.secretValues(), func(value *state.SecretValue) bool {
-			return value.Env == env && value.Name == address.Name
-		})
+		if d.hasSecretValue == nil {
+			d.hasSecretValue = map[scoped]bool{}
+			for _, value := range d.secretValues() {
+				d.hasSecretValue[scoped{value.Env, kinds.Named(kinds.KindSecret, value.Name)}] = true
+			}
+		}
+		return d.hasSecretValue[scoped{env, address}]
 	case kinds.KindCell:
 		return stays(state.EntityQuery{Env: env, Cell: address.Name})
 	case kinds.KindRelationshipType:

@@ -93,9 +93,9 @@ func (p *planning) unknownEntity(address kinds.Address) kinds.Finding {
 	return p.unknownReference(address, func() []string {
 		p.storedEntities(p.Env, address.Type)
 		var names []string
-		for _, edit := range p.entities {
-			if entity := edit.after; entity != nil && entity.Env == p.Env && entity.Type == address.Type {
-				names = append(names, entity.Name)
+		for _, edit := range p.loadedOfType[typeKey{p.Env, address.Type}] {
+			if edit.after != nil {
+				names = append(names, edit.after.Name)
 			}
 		}
 		return names

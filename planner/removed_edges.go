@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/lists"
 	"terrantula/state"
 )
 
@@ -88,10 +89,15 @@ func (p *planning) updateEdgeMarks() {
 			edge.from.dropMarks(removedEdgeKey(edge.after))
 		}
 	}
+	declared := p.declaredEdges()
+	deletedIDs := map[string][]string{} // by entity type
+	for _, entity := range p.deletedEntities() {
+		deletedIDs[entity.before.Type] = append(deletedIDs[entity.before.Type], entity.before.ID)
+	}
 	for _, edit := range p.sortedDefinitions(kinds.KindRelationshipType) {
 		if t, isStored := edit.oldDefinition.(*kinds.RelationshipType); isStored {
-			p.dropRedeclaredMarks(t)
-			p.dropDanglingMarks(t)
+			p.dropRedeclaredMarks(t, declared)
+			p.dropDanglingMarks(t, deletedIDs[t.To])
 		}
 	}
 }
@@ -126,23 +132,18 @@ func (e *edgeEdit) inheritMarks() {
 
 // dropRedeclaredMarks drops the marks of each source whose edges of one type an apply declares anew. A whole
 // blueprint can also declare that a source has none: it has the source, and the type or other edges of it.
-func (p *planning) dropRedeclaredMarks(t *kinds.RelationshipType) {
+func (p *planning) dropRedeclaredMarks(t *kinds.RelationshipType, declared declaredEdges) {
 	if p.Patch != nil {
 		return
 	}
 	isDeclared := func(e *edgeEdit) bool { return e.declaredBy != nil && e.latest().Type == t.Name }
-	isWhole := !p.FilesNamed && len(p.Targets) == 0 && !p.anyItemFailed()
-	coversType := isWhole && (p.declared[t.Address()] != nil || slices.ContainsFunc(p.edges, isDeclared))
-	var leftOut []string
-	if !isWhole {
-		leftOut = p.edgesLeftOut(t)
-	}
-	for _, source := range p.entities {
-		if source.after == nil || len(source.after.Provenance) == 0 || source.after.Type != t.From {
+	coversType := declared.isWhole && (p.declared[t.Address()] != nil || declared.types[t.Name])
+	for _, source := range p.loadedOfType[typeKey{p.Env, t.From}] {
+		if source.after == nil || len(source.after.Provenance) == 0 {
 			continue
 		}
 		keys := source.after.RemovedEdgeKeys(t.Name)
-		if _, isLeftOut := slices.BinarySearch(leftOut, source.after.Name); len(keys) == 0 || isLeftOut {
+		if len(keys) == 0 || declared.leftOut[kinds.RelationshipAddress(t.Name, source.after.Name, "")] {
 			continue
 		}
 		if coversType && source.declaredBy != nil || slices.ContainsFunc(source.out, isDeclared) {
@@ -151,33 +152,49 @@ func (p *planning) dropRedeclaredMarks(t *kinds.RelationshipType) {
 	}
 }
 
-// edgesLeftOut returns, in order, the names of the sources with a declared edge that has failed or is not targeted.
-func (p *planning) edgesLeftOut(t *kinds.RelationshipType) []string {
+// declaredEdges sums up what a request says about edges.
+type declaredEdges struct {
+	isWhole bool            // it is a whole blueprint, and no item has failed
+	types   map[string]bool // the relationship types of which it declares an edge
+	// leftOut has the declared edges that have failed or are not targeted, as addresses without a target.
+	leftOut map[kinds.Address]bool
+}
+
+func (p *planning) declaredEdges() declaredEdges {
+	declared := declaredEdges{
+		isWhole: !p.FilesNamed && len(p.Targets) == 0 && !p.anyItemFailed(),
+		types:   map[string]bool{}, leftOut: map[kinds.Address]bool{},
+	}
 	applied := map[*item]bool{}
 	for _, edge := range p.edges {
-		applied[edge.declaredBy] = true
-	}
-	var names []string
-	for address, it := range p.declared {
-		if address.Kind == kinds.KindRelationship && address.Type == t.Name && !applied[it] {
-			names = append(names, it.address.Name)
+		if edge.declaredBy != nil {
+			declared.types[edge.latest().Type] = true
+			if !declared.isWhole {
+				applied[edge.declaredBy] = true
+			}
 		}
 	}
-	slices.Sort(names)
-	return names
+	if declared.isWhole {
+		return declared
+	}
+	for address, it := range p.declared {
+		if address.Kind == kinds.KindRelationship && !applied[it] {
+			declared.leftOut[kinds.RelationshipAddress(address.Type, it.address.Name, "")] = true
+		}
+	}
+	return declared
 }
 
 // dropDanglingMarks drops the marks whose relationship type or target goes. Nothing leads from a target to the
 // marks that name it, so this reads all possible sources, but keeps only the marked ones.
-func (p *planning) dropDanglingMarks(was *kinds.RelationshipType) {
+func (p *planning) dropDanglingMarks(was *kinds.RelationshipType, deletedTargetIDs []string) {
 	is := p.relationshipType(was.Name)
 	typeGoes := is == nil || is.From != was.From || is.To != was.To
 	deleted := map[string]bool{}
-	for _, entity := range p.deletedEntities() {
-		if entity.before.Type == was.To {
-			deleted[state.RemovedEdgeKey(was.Name, entity.before.ID)] = true
-		}
+	for _, id := range deletedTargetIDs {
+		deleted[state.RemovedEdgeKey(was.Name, id)] = true
 	}
+	dangles := func(key string) bool { return typeGoes || deleted[key] }
 	envs := p.envs
 	if !typeGoes {
 		if len(deleted) == 0 {
@@ -191,11 +208,10 @@ func (p *planning) dropDanglingMarks(was *kinds.RelationshipType) {
 				p.addStoredEntity(stored)
 			}
 		}
-	}
-	for _, source := range p.entities {
-		if source.after != nil {
-			keys := source.after.RemovedEdgeKeys(was.Name)
-			source.dropMarks(slices.DeleteFunc(keys, func(key string) bool { return !typeGoes && !deleted[key] })...)
+		for _, source := range p.loadedOfType[typeKey{env, was.From}] {
+			if source.after != nil {
+				source.dropMarks(lists.Filter(source.after.RemovedEdgeKeys(was.Name), dangles)...)
+			}
 		}
 	}
 }

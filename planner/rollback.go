@@ -112,12 +112,12 @@ func restoreCause(exists bool) editCause {
 
 func (p *planning) restoreDefinition(edit *definitionEdit, record *state.Definition) {
 	edit.after = record
-	edit.newDefinition = nil
+	p.setDefinition(edit, nil)
 	edit.editCause = restoreCause(record != nil)
 	if record != nil {
-		var err error
-		edit.newDefinition, err = kinds.LoadDefinition(record.Spec)
+		definition, err := kinds.LoadDefinition(record.Spec)
 		p.recordError(err)
+		p.setDefinition(edit, definition)
 	}
 }
 
@@ -193,9 +193,7 @@ func (p *planning) checkRestored(edit *definitionEdit) {
 }
 
 func (p *planning) isMappedIn(env string, address kinds.Address) bool {
-	return slices.ContainsFunc(p.sortedDefinitions(kinds.KindDriftSource), func(source *definitionEdit) bool {
-		return source.env == env && source.newDefinition != nil && refersTo(source.newDefinition, address)
-	})
+	return slices.ContainsFunc(p.referrersOf(address), func(user *definitionEdit) bool { return user.env == env })
 }
 
 // lossIn reports what a type's edit would remove from an environment's stored data. It edits nothing.

@@ -56,8 +56,8 @@ func (s changeSet) blame(entity *entityEdit, reason editCause) {
 func (v *entityView) affectedBy(reads *query.Reads) changeSet {
 	t := reads.Types[0]
 	affected := changeSet{}
-	for _, entity := range v.entities {
-		if entity.after == nil || entity.after.Type != t.Name || entity.after.Env != v.env {
+	for _, entity := range v.loadedOfType[typeKey{v.env, t.Name}] {
+		if entity.after == nil {
 			continue
 		}
 		if v.changesFields(entity, reads) {

@@ -34,11 +34,12 @@ func schemaMovesOf(requested []kinds.Move) (moves []*schemaMove, ofEntities []ki
 			next[m.From.Item] = m.To.Item
 		}
 	}
+	lastOf := next.lastNames()
 	withNewType := func(address kinds.MoveAddress) kinds.MoveAddress {
 		if address.Part != "" {
-			address.Item, _ = next.last(address.Item)
+			address.Item, _ = lastOf(address.Item)
 		} else if address.Item.Kind == kinds.KindEntity {
-			last, _ := next.last(kinds.Named(kinds.KindEntityType, address.Item.Type))
+			last, _ := lastOf(kinds.Named(kinds.KindEntityType, address.Item.Type))
 			address.Item.Type = last.Name
 		}
 		return address
@@ -70,9 +71,9 @@ func schemaSuccessorsOf(moves []*schemaMove) successors[kinds.MoveAddress] {
 
 // targetedSchemaMoves returns the moves that lead from or to an item that -target selects.
 func (p *planning) targetedSchemaMoves(wanted map[kinds.Address]bool) []*schemaMove {
-	next := schemaSuccessorsOf(p.schemaMoves)
+	lastOf := schemaSuccessorsOf(p.schemaMoves).lastNames()
 	return lists.Filter(p.schemaMoves, func(m *schemaMove) bool {
-		last, _ := next.last(m.to)
+		last, _ := lastOf(m.to)
 		return wanted[m.address] || wanted[m.to.Item] || wanted[last.Item]
 	})
 }
@@ -86,22 +87,24 @@ func (p *planning) moveSchema() {
 	p.checkSchemaMoves(next)
 	r := p.newRenaming()
 	usage := newNameUsage(p.draft, r)
+	followed := map[kinds.MoveAddress]bool{}
 	for _, m := range p.schemaMoves {
 		if m.ok() {
 			p.makeSchemaMove(m, r, usage)
 		}
 		if !m.ok() {
-			p.blockSchema(m, next)
+			p.blockSchema(m, next, followed)
 		}
 	}
 	p.useRenaming(r)
 }
 
 func (p *planning) checkSchemaMoves(next successors[kinds.MoveAddress]) {
+	lastOf := next.lastNames()
 	for _, m := range p.schemaMoves {
 		from, to := m.from, m.to
 		kind := from.Item.Kind
-		last, ends := next.last(from)
+		last, ends := lastOf(from)
 		invalid := kinds.CheckName(to.Name())
 		switch declaration := p.declarationOf(from); {
 		case !m.ok():
@@ -130,10 +133,15 @@ func (p *planning) checkSchemaMoves(next successors[kinds.MoveAddress]) {
 			m.last = last
 		}
 	}
+	var failed []kinds.MoveAddress
+	for _, m := range p.schemaMoves {
+		if m.failure != "" {
+			failed = append(failed, m.from)
+		}
+	}
+	leadsToFailure := next.leadingTo(failed)
 	for _, m := range lists.Filter(p.schemaMoves, (*schemaMove).ok) {
-		if slices.ContainsFunc(p.schemaMoves, func(other *schemaMove) bool {
-			return other.failure != "" && other.from != m.from && next.leads(m.from, other.from)
-		}) {
+		if leadsToFailure[m.from] {
 			m.skipped = "Its move leads to another move, which failed."
 		}
 	}
@@ -213,13 +221,15 @@ func (p *planning) makeSchemaMove(m *schemaMove, r *renaming, usage *nameUsage) 
 
 // blockSchema keeps the request from using the items that a failed or skipped move leads to. Declaring one of them
 // would create a second item, or drop the values that were to be moved.
-func (p *planning) blockSchema(failed *schemaMove, next successors[kinds.MoveAddress]) {
-	name := failed.to
-	for range len(next) {
+// followed has the names that earlier calls have passed.
+func (p *planning) blockSchema(
+	failed *schemaMove, next successors[kinds.MoveAddress], followed map[kinds.MoveAddress]bool,
+) {
+	for name := failed.to; !followed[name]; name = next[name] {
+		followed[name] = true
 		if name.Item.Kind.IsSchema() && p.blockedSchema[name.Item] == nil {
 			p.blockedSchema[name.Item] = failed
 		}
-		name = next[name]
 	}
 	for _, it := range p.items {
 		if p.blockedSchema[it.address] == failed && it.ok() {

@@ -93,7 +93,7 @@ func (d *draft) checkMap(check *schemaFindings, mapping *kinds.Mapping, index st
 		remedy := "Give the map that entity_type."
 		if from != nil {
 			var usable []string
-			for _, other := range definitionsAfter[*kinds.RelationshipType](d) {
+			for _, other := range d.schema().relationshipTypes {
 				if other.From == from.Name {
 					usable = append(usable, other.Name)
 				}

@@ -33,9 +33,9 @@ func (p *planning) narrowToTargets() {
 	p.items = lists.Filter(p.items, func(it *item) bool { return wanted[it.address] || it.failure != "" })
 	p.deletions = lists.Filter(p.deletions, func(it *item) bool { return slices.Contains(p.Targets, it.address) })
 	p.schemaMoves = p.targetedSchemaMoves(wanted)
-	next := successorsOf(p.moves)
+	lastOf := successorsOf(p.moves).lastNames()
 	p.moves = lists.Filter(p.moves, func(m *move) bool {
-		last, _ := next.last(m.to)
+		last, _ := lastOf(m.to)
 		return wanted[m.address] || wanted[m.to] || wanted[last]
 	})
 }

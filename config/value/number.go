@@ -91,7 +91,9 @@ func compareNumbers(a, b string) int {
 // Rat returns a number's exact value, and zero for any other shape.
 func (v Value) Rat() *big.Rat {
 	r := new(big.Rat)
-	if v.Shape() == NumberShape {
+	if n, isInt := v.AsInt(); isInt { // much faster than parsing a fraction
+		r.SetInt64(int64(n))
+	} else if v.Shape() == NumberShape {
 		r.SetString(v.scalar)
 	}
 	return r
