@@ -34,24 +34,26 @@ func (job Import) Preview(reader state.Reader) (*planner.Plan, error) {
 	return planner.Preview(reader, input)
 }
 
-// Apply imports, and then records what a scan would, except that it opens no events.
-func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, error) {
+// Apply imports, and then records what a scan would, except that it opens no events. The caller unpacks the plan's
+// values once the transaction is over.
+func (job Import) Apply(tx state.Tx, stamp planner.Stamp) (*planner.Plan, planner.PackedValues, error) {
 	input, err := job.input(tx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	plan, err := planner.Apply(tx, input, stamp)
 	if err != nil || !plan.Applied {
-		return plan, err
+		return plan, nil, err
 	}
+	packed := plan.PackValues()
 	s, err := Scan{Env: job.Env, Read: job.Read, ByServer: job.ByServer}.run(tx, stamp, false)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := s.deferNews(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return plan, s.write(tx)
+	return plan, packed, s.write(tx)
 }
 
 // importer builds the request of one import.

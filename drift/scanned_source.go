@@ -2,6 +2,7 @@ package drift
 
 import (
 	"slices"
+	"strings"
 
 	"terrantula/config/kinds"
 	"terrantula/config/value"
@@ -156,7 +157,9 @@ func mapsResource(spec *mapping.Source, address, entityType string) bool {
 func findMap(spec *mapping.Source, id, entityType string) int {
 	maps := spec.MapsOrDefault()
 	for i, m := range maps {
-		if (m.EntityType == entityType || m.EntityType == "") && mapping.MapID(maps, i) == id {
+		// MapID looks at all earlier maps, so it comes last.
+		mayBeIt := strings.HasPrefix(id, m.ResourceType) && (m.EntityType == entityType || m.EntityType == "")
+		if mayBeIt && mapping.MapID(maps, i) == id {
 			return i
 		}
 	}

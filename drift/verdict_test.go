@@ -183,7 +183,7 @@ func (w *world) edits() map[string]func(*rapid.T) {
 func (w *world) runImport(job drift.Import) {
 	w.update(func(tx state.Tx, stamp planner.Stamp) error {
 		job.Project, job.Env, job.Read = state.DefaultProject, kinds.Default, w.read(tx, drift.Choice{}, "")
-		_, err := job.Apply(tx, stamp)
+		_, _, err := job.Apply(tx, stamp)
 		return err
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terrantula/config/kinds"
+	"terrantula/config/query"
 	"terrantula/config/words"
 )
 
@@ -50,20 +51,58 @@ func (p *planning) movesOfTypes() (moves []*item) {
 
 // usersOfOldName returns the definitions that would still name what a step moves.
 func (p *planning) usersOfOldName(step *renameStep) []located {
+	index := p.nameUsers()
+	edits := slices.Concat(index.naming[step.From], index.rewrittenBy[step])
+	for _, edit := range index.comparing {
+		if edit.env == "" && edit.by == nil && len(p.conditionsQuoting(edit.newDefinition, step)) > 0 {
+			edits = append(edits, edit)
+		}
+	}
+	slices.SortFunc(edits, func(a, b *definitionEdit) int { return compareScoped(a.scoped, b.scoped) })
 	var users []located
-	for _, edit := range p.sortedDefinitions() {
+	for _, edit := range slices.Compact(edits) {
+		users = append(users, p.locate(edit.env, edit.Address))
+	}
+	return users
+}
+
+// nameUsers has the definitions that a move may concern, so that no step has to read them all.
+type nameUsers struct {
+	naming map[kinds.MoveAddress][]*definitionEdit // by the names in them
+	// rewrittenBy has the schema items that the request does not declare. The renaming has corrected their references
+	// only so that the request could be planned.
+	rewrittenBy map[*renameStep][]*definitionEdit
+	comparing   []*definitionEdit // those with an expression that reads the name of a state, type or cell
+}
+
+func (d *draft) nameUsers() *nameUsers {
+	index := d.schema()
+	if index.nameUsers != nil {
+		return index.nameUsers
+	}
+	users := &nameUsers{
+		naming: map[kinds.MoveAddress][]*definitionEdit{}, rewrittenBy: map[*renameStep][]*definitionEdit{},
+	}
+	for _, edit := range index.sorted {
 		if edit.newDefinition == nil {
 			continue
 		}
-		// The renaming has corrected the references of schema items only so that the request could be planned.
-		slot := p.renaming.slots[edit.scoped]
-		isRewritten := slot != nil && slices.Contains(slot.rewrittenBy, step)
-		isLeft := edit.env == "" && edit.by == nil &&
-			(isRewritten || len(p.conditionsQuoting(edit.newDefinition, step)) > 0)
-		if isLeft || slices.Contains(p.namesIn(edit.newDefinition), step.From) {
-			users = append(users, p.locate(edit.env, edit.Address))
+		for _, name := range d.namesIn(edit.newDefinition) {
+			users.naming[name] = append(users.naming[name], edit)
 		}
+		if slot := d.renaming.slots[edit.scoped]; slot != nil && edit.env == "" && edit.by == nil {
+			for _, step := range slot.rewrittenBy {
+				users.rewrittenBy[step] = append(users.rewrittenBy[step], edit)
+			}
+		}
+		d.visitExpressions(edit.newDefinition, func(_ storedExpression, _ *kinds.EntityType, reads *query.Reads) {
+			if slices.ContainsFunc([]string{query.State, query.Type, query.Cells, query.MemberOf}, reads.Uses) {
+				users.comparing = append(users.comparing, edit)
+			}
+		})
 	}
+	users.comparing = slices.Compact(users.comparing)
+	index.nameUsers = users
 	return users
 }
 
@@ -105,7 +144,7 @@ func (p *planning) changesOfMeaning(step *renameStep) kinds.Findings {
 	}
 	from, to := words.Quote(step.From.Name()), words.Quote(step.To.Name())
 	// The text may mean something else, so an item that is declared anew with it only gets a warning.
-	for _, t := range p.sortedDefinitions(kinds.KindEntityType, kinds.KindAction) {
+	for _, t := range p.nameUsers().comparing {
 		if rules := p.conditionsQuoting(t.newDefinition, step); len(rules) > 0 && t.by != nil {
 			warn(t.Address, "%s still has the text %s in %s. If that means %s, change it to %s.",
 				t.Address, from, words.List(rules, 10), step.From, to)

@@ -54,9 +54,9 @@ func (p *planning) removedInPlaceOf(created kinds.MoveAddress) (names []string) 
 	if edit == nil || edit.newDefinition == nil {
 		return nil
 	}
-	if created.Part == "" {
+	if created.Part == "" && edit.oldDefinition == nil {
 		for _, other := range p.sortedDefinitions(created.Item.Kind) {
-			if edit.oldDefinition == nil && other.oldDefinition != nil && other.newDefinition == nil {
+			if other.oldDefinition != nil && other.newDefinition == nil {
 				names = append(names, other.Name)
 			}
 		}
@@ -64,7 +64,7 @@ func (p *planning) removedInPlaceOf(created kinds.MoveAddress) (names []string) 
 	}
 	was, existed := edit.oldDefinition.(kinds.Modeled)
 	is, exists := edit.newDefinition.(kinds.Modeled)
-	if !existed || !exists || declares(was, created) || !declares(is, created) {
+	if created.Part == "" || !existed || !exists || declares(was, created) || !declares(is, created) {
 		return nil
 	}
 	names = was.ItemModel().States

@@ -20,6 +20,7 @@ type schemaIndex struct {
 	actions           []*kinds.Action
 	edgeTypesAt       edgeTypeIndex
 	referrers         map[kinds.Address][]*definitionEdit // by what they refer to; nil until it is needed
+	nameUsers         *nameUsers                          // nil until it is needed
 }
 
 func (d *draft) schema() *schemaIndex {

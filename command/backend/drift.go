@@ -50,9 +50,15 @@ func (l *Local) Adopt(
 func (l *Local) runImport(ctx context.Context, cause string, job drift.Import, control Control) (*planner.Plan, error) {
 	job.Project, job.Env = l.Scope.Project, l.Scope.Env
 	job.Digest, job.Confined = control.Digest, l.OnlyEnv != ""
-	return l.planOrApply(ctx, control.DryRun, job.Preview, func(tx state.Tx) (*planner.Plan, error) {
-		return job.Apply(tx, l.stamp(cause))
+	var packed planner.PackedValues
+	plan, err := l.planOrApply(ctx, control.DryRun, job.Preview, func(tx state.Tx) (plan *planner.Plan, err error) {
+		plan, packed, err = job.Apply(tx, l.stamp(cause))
+		return plan, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return plan, plan.UnpackValues(packed)
 }
 
 // Forget stops tracking missing or unwatched entities, and leaves them in the catalog. It returns them as they were.
