@@ -9,22 +9,30 @@ import (
 	"terrantula/state"
 )
 
-// Order is the time by which events are listed, newest first.
+// Order is how events are listed: newest first by one of their times, or by id.
 type Order string
 
-// The orders. Every scan moves the DetectedAt of the events that it still finds, so only the second order keeps its
-// pages across scans.
+// The orders. Every scan moves the DetectedAt of the events that it still finds, so only the other two keep their pages
+// across scans. ByFirstDetection has to read all live events for each page.
 const (
 	ByDetection      Order = "detectedAt" // the default
 	ByFirstDetection Order = "firstDetectedAt"
+	ByID             Order = "id"
 )
 
 // CursorOf returns the position of an event in this order.
 func (o Order) CursorOf(event *Event) state.EventCursor {
-	if o == ByFirstDetection {
-		return state.EventCursor{DetectedAt: event.FirstDetectedAt, ID: event.ID}
+	return o.cursorOf(&state.Event{ID: event.ID, DetectedAt: event.DetectedAt, FirstDetectedAt: event.FirstDetectedAt})
+}
+
+func (o Order) cursorOf(event *state.Event) state.EventCursor {
+	switch o {
+	case ByFirstDetection:
+		return firstCursor(event)
+	case ByID:
+		return state.EventCursor{ID: event.ID}
 	}
-	return state.EventCursor{DetectedAt: event.DetectedAt, ID: event.ID}
+	return event.Cursor()
 }
 
 func newestFirst(a, b state.EventCursor) int {
@@ -35,7 +43,7 @@ func firstCursor(event *state.Event) state.EventCursor {
 	return state.EventCursor{DetectedAt: event.FirstDetectedAt, ID: event.ID}
 }
 
-// byFirstDetection reorders events that come by DetectedAt, which is the only order that a store has an index for.
+// byFirstDetection reorders events that come by DetectedAt, since no store has an index of FirstDetectedAt.
 // It yields those past a cursor.
 //
 // An event is first detected no later than it is last detected. So once the input has passed the time at which a

@@ -33,20 +33,23 @@ type Filter struct {
 	ClosedByScan *bool `json:"-"`
 }
 
-func (f *Filter) hasStatusOf(event *state.Event, now time.Time) bool {
-	return (f.Status == "" || event.StatusAt(now) == f.Status) &&
+// admits tests what can be tested without the event's entity.
+func (f Filter) admits(event *state.Event, now time.Time) bool {
+	return (f.Status == "" || event.StatusAt(now) == f.Status) && !event.DetectedAt.Before(f.Since) &&
 		(f.ClosedByScan == nil || *f.ClosedByScan == (event.ResolvedBy == Reconciler))
 }
 
 // candidates yields, in the filter's order, the events that the indexes select for it.
 func (f Filter) candidates(reader state.Reader, env string) iter.Seq2[*state.Event, error] {
-	if f.Order == ByFirstDetection {
+	switch {
+	case f.Entity != "":
+		return eventsOfEntity(reader, env, f)
+	case f.Order == ByID:
+		return reader.EventsByID(env, f.After.ID)
+	case f.Order == ByFirstDetection:
 		after := f.After
 		f.Order, f.After = ByDetection, state.EventCursor{}
 		return byFirstDetection(f.candidates(reader, env), after)
-	}
-	if f.Entity != "" {
-		return eventsOfEntity(reader, env, f)
 	}
 	onlyLive := f.Status == state.Open || f.Status == state.Snoozed
 	return reader.Events(state.EventQuery{Env: env, Live: onlyLive, Since: f.Since, After: f.After})
@@ -83,7 +86,7 @@ func selectEvents(
 		if err != nil {
 			return nil, false, err
 		}
-		if f.hasStatusOf(event, now) {
+		if f.admits(event, now) {
 			pending = append(pending, event)
 		}
 		if len(pending) > cmp.Or(f.Limit, batchSize) {
@@ -135,10 +138,12 @@ func eventsOfEntity(reader state.Reader, env string, f Filter) iter.Seq2[*state.
 			yield(nil, err)
 			return
 		}
-		slices.SortFunc(events, func(a, b *state.Event) int { return newestFirst(a.Cursor(), b.Cursor()) })
+		slices.SortFunc(events, func(a, b *state.Event) int {
+			return newestFirst(f.Order.cursorOf(a), f.Order.cursorOf(b))
+		})
 		for _, event := range events {
-			isPastCursor := f.After.ID == "" || newestFirst(f.After, event.Cursor()) < 0
-			if isPastCursor && !event.DetectedAt.Before(f.Since) && !yield(event, nil) {
+			isPastCursor := f.After.ID == "" || newestFirst(f.After, f.Order.cursorOf(event)) < 0
+			if isPastCursor && !yield(event, nil) {
 				return
 			}
 		}

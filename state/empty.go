@@ -41,6 +41,7 @@ func (empty) CountRelationshipsInto(_, _ string, ids []string) ([]map[string]int
 
 func (empty) EventsByPrefix(string, string, int) ([]*Event, error) { return nil, nil }
 func (empty) EventsOf([]string) ([]*Event, error)                  { return nil, nil }
+func (empty) EventsByID(string, string) iter.Seq2[*Event, error]   { return none }
 func (empty) Events(EventQuery) iter.Seq2[*Event, error]           { return none }
 func (empty) CountOpenEvents(string, time.Time) (int, error)       { return 0, nil }
 

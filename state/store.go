@@ -80,6 +80,8 @@ type Reader interface {
 
 	// EventsByPrefix returns up to limit events whose id starts with prefix, by id.
 	EventsByPrefix(env, prefix string, limit int) ([]*Event, error)
+	// EventsByID lists by id, starting past after. Unlike that of Events, this order does not change with a scan.
+	EventsByID(env, after string) iter.Seq2[*Event, error]
 	// EventsOf returns the events of the entities, closed ones too, by entity id and id.
 	EventsOf(entityIDs []string) ([]*Event, error)
 	// Events lists newest first by DetectedAt, then by id.

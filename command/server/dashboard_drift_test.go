@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"terrantula/command/backend/browse"
 	"terrantula/config/value"
 	"terrantula/state"
 )
@@ -163,19 +164,35 @@ func TestPagesOfEventsOutlastAScan(t *testing.T) {
 		t.Errorf("the pages have these cards: %v", cards)
 	}
 
-	seen := map[string]int{}
-	next := boxes + "/drift-events?order=firstDetectedAt&limit=20"
-	for ; next != ""; f.scanBoxes(count, grow) {
-		reply := f.serve(f.request("viewer", "GET", next, nil))
-		for _, event := range must(value.ParseJSON(reply.Body.String())).Elements() {
-			seen[event.Get("id").Scalar()]++
+	for _, order := range []string{"firstDetectedAt", "id"} {
+		seen := map[string]int{}
+		for next := boxes + "/drift-events?limit=20&order=" + order; next != ""; f.scanBoxes(count, grow) {
+			reply := f.serve(f.request("viewer", "GET", next, nil))
+			for _, event := range must(value.ParseJSON(reply.Body.String())).Elements() {
+				seen[event.Get("id").Scalar()]++
+			}
+			next, _, _ = strings.Cut(strings.TrimPrefix(reply.Header().Get("Link"), "<"), ">")
 		}
-		next, _, _ = strings.Cut(strings.TrimPrefix(reply.Header().Get("Link"), "<"), ">")
-	}
-	if len(seen) != count*3/2 || slices.Max(slices.Collect(maps.Values(seen))) != 1 {
-		t.Errorf("the API's pages have these events: %v", seen)
+		if len(seen) != count*3/2 || slices.Max(slices.Collect(maps.Values(seen))) != 1 {
+			t.Errorf("the API's pages by %s have these events: %v", order, seen)
+		}
 	}
 	f.expect(400, "viewer", "GET", boxes+"/drift-events?order=name", "")
+}
+
+func TestVeryManyEventsAreListedByID(t *testing.T) {
+	t.Parallel()
+	const count = browse.MaxSortedEvents/2 + 1
+	f := newBoxFixture(t, count)
+	f.scanBoxes(count, func(_ int, b *box) { b.id, b.size, b.zone = "new-"+b.id, 2, "b" })
+	v := f.signedIn("member")
+	first := v.see(boxPages+"drift", nil, 200, "listed by id")
+	v.see(boxPages+"drift", first.form("actions", "do", "accept"), 200, "Accepted 2 events")
+	second := v.see(first.link("next"), nil, 200, "listed by id") // although they are now few enough to sort
+	cards := regexp.MustCompile(`b\d+ Box`).FindAllString(first.text()+second.text(), -1)
+	if slices.Sort(cards); len(slices.Compact(cards)) != 50 {
+		t.Errorf("two pages have these cards: %v", cards)
+	}
 }
 
 func TestAReplacementIsResolvedAsOne(t *testing.T) {

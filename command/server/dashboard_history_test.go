@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
+	"terrantula/config/value"
 	"terrantula/state"
 )
 
@@ -160,6 +163,11 @@ func TestALinkByAnOldNameLeadsOn(t *testing.T) {
 	}
 	v.see(stagingPages+"entity?name=wonka", nil, 404, "deleted by owner", "revision 5")
 	v.see(defaultPages+"entity?name=interim", nil, 404, "has no entity")
+
+	f.expect(200, "admin", "POST", staging+"/apply", `{"items": [{"kind": "EntityType", "name": "Old"}]}`)
+	f.expect(200, "admin", "POST", staging+"/apply",
+		`{"items": [], "moves": [{"from": "entity_type.Old", "to": "entity_type.New"}]}`)
+	v.see(stagingPages+"type?type=Old", nil, 404, "entity_type.Old was renamed", "It is now New")
 }
 
 func TestRunsAreListedByBatch(t *testing.T) {
@@ -174,4 +182,33 @@ func TestRunsAreListedByBatch(t *testing.T) {
 	v := f.signedIn("viewer")
 	v.see(stagingPages+"runs", nil, 200, "Touch a batch of 3 entities succeeded 3", "Touch acme succeeded")
 	v.see(stagingPages+"batch?run="+batch.Get("runs").Index(1).Get("id").Scalar(), nil, 200, "Touch on 3 entities")
+}
+
+func TestABatchLinksToItsPullRequest(t *testing.T) {
+	t.Parallel()
+	const runs, url = 2100, "https://forge.example/acme/infra/pull/7"
+	f := newFixture(t)
+	var batch state.Batch
+	started := time.Now().UTC().Truncate(time.Microsecond)
+	for i := range runs {
+		batch.Runs.Put = append(batch.Runs.Put, &state.Run{
+			ID: uuid.NewString(), Env: "staging", Action: "Move", Batch: "one", Status: state.Succeeded,
+			EntityName: fmt.Sprint("t", i), CreatedAt: started.Add(time.Duration(i) * time.Microsecond),
+			Trigger:  value.Object().With("type", value.Text("pull-request")),
+			Metadata: value.Object().With("url", value.Text(url)),
+		})
+	}
+	write := func(tx state.Tx) error { return tx.Write(&batch) }
+	if err := f.Catalog.Store.Update(t.Context(), state.DefaultProject, write); err != nil {
+		t.Fatal(err)
+	}
+	v := f.signedIn("viewer")
+	list := v.see(stagingPages+"runs", nil, 200, "a batch of more than 2,000 entities")
+	v.see(list.link("next"), nil, 200, "a batch of more than 100 entities")
+	whole := v.see(stagingPages+"batch?run="+batch.Runs.Put[7].ID, nil, 200, "Move on 2,100 entities", "t49")
+	for _, page := range []shown{list, whole} {
+		if strings.Count(page.Body.String(), `href="`+url+`"`) != 1 {
+			t.Errorf("%s does not link to the pull request once", page.url)
+		}
+	}
 }

@@ -16,13 +16,18 @@ func listEvents(c *call) ([]drift.Event, error) {
 	filter := drift.Filter{EntityType: c.text("kind"), Entity: c.text("entityId"), Since: c.timestamp("since")}
 	filter.Status = parameter(c, "status", "open, snoozed, accepted, reapplied or all", "",
 		parseEventStatus)
-	filter.Order = parameter(c, "order", "detectedAt or firstDetectedAt", drift.ByDetection, parseEventOrder)
+	filter.Order = parameter(c, "order", "detectedAt, firstDetectedAt or id", drift.ByDetection, parseEventOrder)
 	list := func(after state.EventCursor, limit int) ([]drift.Event, error) {
 		filter.After, filter.Limit = after, limit
 		found, err := c.catalog.Events(c.ctx, filter)
 		return found.Events, err
 	}
-	if filter.Order == drift.ByFirstDetection {
+	switch filter.Order {
+	case drift.ByID:
+		return page(c, func(after idPosition, limit int) ([]drift.Event, error) {
+			return list(state.EventCursor{ID: after.ID}, limit)
+		}, func(e drift.Event) idPosition { return idPosition{e.ID} })
+	case drift.ByFirstDetection:
 		return page(c, func(after firstEventPosition, limit int) ([]drift.Event, error) {
 			return list(state.EventCursor(after), limit)
 		}, func(e drift.Event) firstEventPosition { return firstEventPosition{e.FirstDetectedAt, e.ID} })
@@ -34,7 +39,7 @@ func listEvents(c *call) ([]drift.Event, error) {
 
 func parseEventOrder(text string) (drift.Order, bool) {
 	order := drift.Order(text)
-	return order, order == drift.ByDetection || order == drift.ByFirstDetection
+	return order, order == drift.ByDetection || order == drift.ByFirstDetection || order == drift.ByID
 }
 
 // parseEventStatus returns "" for "all", which filters nothing out.

@@ -54,7 +54,7 @@ var parameterTypes = map[string]object{
 	"reverse":   {"type": "boolean"},
 	"forImport": {"type": "boolean"},
 	"status":    enumOf(state.Open, state.Snoozed, state.Accepted, state.Reapplied, "all"),
-	"order":     enumOf(drift.ByDetection, drift.ByFirstDetection),
+	"order":     enumOf(drift.ByDetection, drift.ByFirstDetection, drift.ByID),
 	"label":     {"type": "array", "items": object{"type": "string"}},
 }
 

@@ -28,6 +28,9 @@ type (
 		DetectedAt time.Time `json:"firstDetectedAt"`
 		ID         string    `json:"id"`
 	}
+	idPosition struct {
+		ID string `json:"id"`
+	}
 	runPosition struct {
 		CreatedAt time.Time `json:"createdAt"`
 		ID        string    `json:"id"`

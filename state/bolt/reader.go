@@ -201,6 +201,12 @@ func (r *reader) EventsByPrefix(env, prefix string, limit int) ([]*state.Event, 
 	return found, err
 }
 
+func (r *reader) EventsByID(env, after string) iter.Seq2[*state.Event, error] {
+	within := under(env)
+	within.from = keyOf(env, after).next()
+	return events.in(r).by(eventsByEnv).list(within)
+}
+
 func (r *reader) EventsOf(entityIDs []string) ([]*state.Event, error) {
 	return events.in(r).by(eventsByEntity).withPrefixes("", entityIDs)
 }

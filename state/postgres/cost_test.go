@@ -88,7 +88,7 @@ func smallOperations(key state.ProjectKey, size int) map[string]func(state.Tx) e
 		},
 		"event pages": func(r state.Tx) error {
 			after := state.EventCursor{DetectedAt: now, ID: "8"}
-			return errors.Join(page(r.Events(state.EventQuery{Env: env, After: after})),
+			return errors.Join(page(r.Events(state.EventQuery{Env: env, After: after})), page(r.EventsByID(env, "8")),
 				page(r.Events(state.EventQuery{Env: env, Live: true, After: after})))
 		},
 		"other pages": func(r state.Tx) error {

@@ -216,6 +216,16 @@ func (r *reader) EventsByPrefix(env, prefix string, limit int) ([]*state.Event, 
 	return byPrefix(r, events, env, prefix, limit)
 }
 
+func (r *reader) EventsByID(env, after string) iter.Seq2[*state.Event, error] {
+	const sql = "SELECT record FROM events WHERE " + inEnv + " AND id > $3 ORDER BY id LIMIT $4"
+	return paged(r, sql, func(last *state.Event) []any {
+		if last == nil {
+			return []any{env, after}
+		}
+		return []any{env, last.ID}
+	})
+}
+
 func (r *reader) EventsOf(entityIDs []string) ([]*state.Event, error) {
 	order := func(a, b *state.Event) int {
 		return cmp.Or(strings.Compare(a.EntityID, b.EntityID), strings.Compare(a.ID, b.ID))

@@ -224,6 +224,10 @@ func (m *model) compareEvents(f *fixture, r state.Reader, env string) {
 		matching := where(inEnv, func(e *state.Event) bool { return strings.HasPrefix(e.ID, prefix) })
 		f.equal("EventsByPrefix "+prefix, got(r.EventsByPrefix(env, prefix, 2)), want(matching[:min(2, len(matching))]))
 	}
+	for _, after := range []string{"", id(5)} {
+		f.equal("EventsByID "+after, all(r.EventsByID(env, after)),
+			want(where(inEnv, func(e *state.Event) bool { return e.ID > after })))
+	}
 	slices.SortStableFunc(inEnv, func(a, b *state.Event) int { return b.DetectedAt.Compare(a.DetectedAt) })
 	cursors := []state.EventCursor{{}}
 	for _, event := range inEnv {

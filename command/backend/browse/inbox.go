@@ -16,17 +16,33 @@ type Card []drift.Event
 // Inbox is a page of drift events.
 type Inbox struct {
 	Cards   []Card
+	ByID    bool                // there are too many open events to sort them by when they were first seen
 	Next    *state.EventCursor  // where the next page starts, if there is one
 	Actions map[string][]string // by entity type, those that can put an entity back
 }
 
+// MaxSortedEvents is the most open events that are read just to sort them.
+const MaxSortedEvents = 5000
+
 // Inbox returns up to filter.Limit cards, in an order that a scan does not change. A replacement is whole on the page
-// that has its newest event.
+// that has its first event.
 func (c Catalog) Inbox(ctx context.Context, filter drift.Filter) (*Inbox, error) {
 	return read(ctx, c, func(s snapshot) (*Inbox, error) {
 		inbox := &Inbox{Actions: backend.InstanceActions(s.View)}
 		limit := filter.Limit
+		open, err := s.Reader.CountOpenEvents(s.Env, s.Now)
+		if err != nil {
+			return nil, err
+		}
+		inbox.ByID = open > MaxSortedEvents && filter.Entity == "" &&
+			(filter.Status == state.Open || filter.Status == "")
+		if filter.After.ID != "" { // a later page keeps the order of the first
+			inbox.ByID = filter.After.DetectedAt.IsZero()
+		}
 		filter.Order = drift.ByFirstDetection
+		if inbox.ByID {
+			filter.Order = drift.ByID
+		}
 		replaced := map[string][]drift.Event{} // by entity id
 		for more := true; more; {
 			filter.Limit *= 2 // a page may need many more events than it has cards

@@ -79,6 +79,7 @@ type driftPage struct {
 	ReadOnly  bool
 	Choices   int  // how many of the cards can be ticked
 	Snoozed   bool // no event is open, but some are snoozed
+	ByID      bool
 	Pager     pager
 }
 
@@ -152,7 +153,7 @@ func listEvents(v *visit) error {
 	if inbox.Next != nil {
 		next = timeCursor(inbox.Next.DetectedAt, inbox.Next.ID)
 	}
-	page.Pager = v.cursorPager("after", next)
+	page.Pager, page.ByID = v.cursorPager("after", next), inbox.ByID
 	return v.render("drift", "Drift", page)
 }
 

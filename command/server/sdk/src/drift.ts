@@ -62,8 +62,8 @@ export interface DriftEventQuery extends ListCall {
   entityId?: string | undefined
   /** The earliest `detectedAt`. */
   since?: Date | string | undefined
-  /** The time to sort by. A scan moves `detectedAt`, the default, so use `firstDetectedAt` to go through many pages. */
-  order?: 'detectedAt' | 'firstDetectedAt' | undefined
+  /** What to sort by. A scan moves `detectedAt`, the default, so use one of the others to go through many pages. */
+  order?: 'detectedAt' | 'firstDetectedAt' | 'id' | undefined
 }
 
 /** Names one event. */
