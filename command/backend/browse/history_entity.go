@@ -126,10 +126,12 @@ func (s snapshot) revisionsSince(
 		for revision, err := range s.Reader.Revisions(before) {
 			if err == nil && revision.Time.Before(entity.CreatedAt) {
 				break
-			} else if listed == maxListedRevisions && !query.Complete {
+			}
+			if listed == maxListedRevisions && !query.Complete {
 				*partial = true
 				break
-			} else if !yield(revision, err) || err != nil {
+			}
+			if !yield(revision, err) || err != nil {
 				return
 			}
 			before, listed = revision.Number, listed+1

@@ -71,7 +71,8 @@ func (s snapshot) fateIn(revision *state.Revision, address kinds.Address) (fate 
 			current, err := s.currentEntities([]string{entity.ID})
 			if err != nil {
 				return fate, err
-			} else if current[entity.ID] != nil {
+			}
+			if current[entity.ID] != nil {
 				fate.Now = current[entity.ID].Address()
 			} else if edit.After.Entity != nil { // renamed, and deleted later
 				fate.Now = edit.Address

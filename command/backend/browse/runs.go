@@ -107,9 +107,11 @@ func (c Catalog) BatchOf(ctx context.Context, prefix string) (*RunGroup, error) 
 		for run, err := range s.Reader.Runs(state.RunQuery{Env: s.Env, After: start}) {
 			if err != nil {
 				return nil, err
-			} else if one.CreatedAt.Sub(run.CreatedAt) > longestBatch {
+			}
+			if one.CreatedAt.Sub(run.CreatedAt) > longestBatch {
 				break
-			} else if run.ID == one.ID || one.Batch != "" && run.Batch == one.Batch {
+			}
+			if run.ID == one.ID || one.Batch != "" && run.Batch == one.Batch {
 				group.add(run)
 			}
 		}

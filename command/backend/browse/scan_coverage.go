@@ -96,10 +96,12 @@ func (s snapshot) driftVersion(sources []drift.SourceStatus) (string, error) {
 	for event, err := range s.Reader.Events(state.EventQuery{Env: s.Env, Live: true}) {
 		if err != nil {
 			return "", err
-		} else if len(facts) == maxHashedEvents {
+		}
+		if len(facts) == maxHashedEvents {
 			facts = append(facts, newest.String())
 			break
-		} else if len(facts) == 0 {
+		}
+		if len(facts) == 0 {
 			newest = event.DetectedAt
 		}
 		facts = append(facts,
