@@ -72,7 +72,7 @@ func TestThePreviewOfFiles(t *testing.T) {
   # old.tfvars will be deleted
 
   # whole.txt will be changed
-  @@ -2 +2 @@
+  @@ -2 +1,0 @@
   - lost
 `, "-where", "true", "-limit", "2")
 	files := w.json("actions", "run", "Move", "-entity", "a0", "-dry-run").Get("files")

@@ -104,7 +104,7 @@ func (r *proposer) changes(ctx context.Context, parent commit, isPreview bool) (
 		}
 		if needsContent && c.Whole {
 			old := strings.ToValidUTF8(string(before), "\uFFFD")
-			c.Diff, err = udiff.ToUnified("a/"+c.Path, "b/"+c.Path, old, udiff.Lines(old, c.After), 0)
+			c.Diff, err = edit.UnifiedDiff(c.Path, old, udiff.Lines(old, c.After))
 			if err != nil {
 				return nil, err
 			}

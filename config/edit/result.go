@@ -2,6 +2,8 @@ package edit
 
 import (
 	"bytes"
+	"strconv"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 )
@@ -34,7 +36,28 @@ func (r Result) Diff(path string) (string, error) {
 			edits = append(edits, udiff.Edit{Start: start + e.Start, End: start + e.End, New: e.New})
 		}
 	}
-	return udiff.ToUnified("a/"+path, "b/"+path, string(r.source), edits, 0)
+	return UnifiedDiff(path, string(r.source), edits)
+}
+
+// UnifiedDiff returns edits of a text as a unified diff that has no unchanged line.
+//
+// udiff writes the empty side of a hunk as if it had one line, which patch and git refuse. The format wants the line
+// before it, and a count of 0.
+func UnifiedDiff(path, text string, edits []udiff.Edit) (string, error) {
+	diff, err := udiff.ToUnified("a/"+path, "b/"+path, text, edits, 0)
+	parts := strings.Split(diff, "\n@@ ")
+	for i := 1; i < len(parts); i++ {
+		header, lines, _ := strings.Cut(parts[i], " @@")
+		sides := strings.Fields(header)
+		for j, side := range sides {
+			sign := side[:1]
+			if line, err := strconv.Atoi(side[1:]); err == nil && !strings.Contains(lines, "\n"+sign) {
+				sides[j] = sign + strconv.Itoa(line-1) + ",0"
+			}
+		}
+		parts[i] = strings.Join(sides, " ") + " @@" + lines
+	}
+	return strings.Join(parts, "\n@@ "), err
 }
 
 // endOfLine returns the offset after the line that holds an offset.
