@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -137,6 +138,49 @@ func TestEachWebhookOfABatchEndsByItself(t *testing.T) {
 	// The two that failed have stayed, and their places are free for another try.
 	w.expectTally("succeeded=2", w.json(drain...), "status")
 	w.expectTally("h1=3 h2=3 h3=3", w.json("relationships", "list"), "to")
+}
+
+// testBatchesIn starts batches at the same time in an empty catalog, and follows their runs to the end.
+func testBatchesIn(t *testing.T, catalog restored) {
+	r := newReceiver(t, http.StatusBadRequest)
+	w := catalog.workspace(t)
+	w.run("apply", "-auto-approve", w.write("main.hcl", fmt.Sprintf(drainBlueprint, "least-loaded",
+		fmt.Sprintf(`complete_when = "observed"
+  trigger "webhook" {
+    url     = %q
+    payload = { run = "{{ run.id }}" }
+  }`, r.URL))))
+	w.run("entities", "delete", "Host", "h3", "-auto-approve")
+	w.refused("the one on entity.App.a8 cannot start", drain...)
+	w.expectTally("", w.json("runs", "list"), "status")
+	w.refused("answered 400", append(drain, "-limit", "3")...)
+
+	// Six places are left, so two of these fit.
+	codes := make([]int, 4)
+	var batches sync.WaitGroup
+	for i := range codes {
+		batches.Go(func() { _, _, codes[i] = w.try(append(drain, "-limit", "3")...) })
+	}
+	batches.Wait()
+	if slices.Sort(codes); !slices.Equal(codes, []int{0, 0, 1, 1}) {
+		t.Fatalf("the exit codes are %v", codes)
+	}
+	runs := w.json("runs", "list")
+	w.expectTally("failed=1 running=8", runs, "status")
+	w.expectTally(tally(runs, "id"), value.List(r.bodies...), "run")
+
+	var running []value.Value
+	for _, run := range w.json("runs", "sync").Elements() {
+		running = append(running, run)
+	}
+	w.expectScanToEnd(running)
+	w.expectTally("h1=4 h2=4 old=1", w.json("relationships", "list"), "to")
+	w.run("catalog", "check")
+}
+
+func TestBatchesInS3(t *testing.T) {
+	newS3Workspace(t)
+	testBatchesIn(t, restored{location: s3Catalog, env: awsVariables()})
 }
 
 func TestTimeoutCoversTheWaitForAScan(t *testing.T) {

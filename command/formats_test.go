@@ -85,14 +85,20 @@ func (w *s3Workspace) restore(f frozen) restored {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	r := restored{location: s3Catalog, env: map[string]string{}, content: func() string { return string(w.object()) }}
+	r := restored{location: s3Catalog, env: awsVariables(), content: func() string { return string(w.object()) }}
 	r.store = func() state.Store { return bolt.New(w.files.write("download.db", r.content()), bolt.Options{}) }
-	for _, variable := range os.Environ() { // newS3Workspace has set them all
+	return r
+}
+
+// awsVariables returns those that newS3Workspace has set.
+func awsVariables() map[string]string {
+	env := map[string]string{}
+	for _, variable := range os.Environ() {
 		if name, val, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			r.env[name] = val
+			env[name] = val
 		}
 	}
-	return r
+	return env
 }
 
 func TestFrozenFiles(t *testing.T) { testFrozenCatalogs(t, restoreFile) }

@@ -30,6 +30,11 @@ func TestIntegrationPostgresFollowsTheModel(t *testing.T) {
 	})
 }
 
+func TestIntegrationBatchesInPostgres(t *testing.T) {
+	t.Parallel()
+	testBatchesIn(t, restored{location: pgtest.Start(t).Database(t)})
+}
+
 func TestIntegrationPostgresCopiesBothWays(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
