@@ -96,7 +96,7 @@ func (j *writeBackJob) plan() (*kinds.Request, *planner.Plan, error) {
 }
 
 // reverted returns the edits that keep what a plan would overwrite of accepts and Actions, the declared
-// relationships that would undo them, and findings for the reversals that no edit of a value can prevent.
+// relationships that would undo them, and findings for the reversals that get no edit.
 func reverted(plan *planner.Plan, env string) (edits []config.Edit, edges []kinds.Address, manual kinds.Findings) {
 	stored := map[kinds.Address]value.Value{}
 	for _, change := range plan.Changes {
@@ -110,6 +110,9 @@ func reverted(plan *planner.Plan, env string) (edits []config.Edit, edges []kind
 		}
 		item, steps := finding.Addresses[0], value.PointerSteps(finding.Path)
 		switch accepted, valid := stored[item]; {
+		case finding.Summary == planner.RevertsTemporaryState:
+			finding.Summary = "Temporary state is not written back"
+			manual = append(manual, finding)
 		case len(steps) == 0: // as when the plan destroys the target of an accepted edge
 			finding.Severity, finding.Code, finding.Summary = kinds.Error, kinds.CodeWriteBack, "Cannot write back"
 			manual = append(manual, finding)

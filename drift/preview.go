@@ -22,7 +22,16 @@ type Preview struct {
 	Created   []kinds.Address `json:"created"`   // the entities that the plan adds and the catalog lacks
 	Destroyed []kinds.Address `json:"destroyed"` // those that it removes and the catalog has
 	Renamed   []Rename        `json:"renamed"`
+	Runs      []PlannedRun    `json:"runs,omitempty"`
 	Findings  kinds.Findings  `json:"findings"`
+}
+
+// PlannedRun is an unfinished run whose work the plan does. As in a scan, that is no drift.
+type PlannedRun struct {
+	ID       string        `json:"id"`
+	Action   string        `json:"action"`
+	Address  kinds.Address `json:"address"`
+	Changing []string      `json:"changing"` // the paths of the fields; none if the plan destroys the entity
 }
 
 // PreviewWarningCodes lists the codes of the warnings on which a preview can be asked to fail.
@@ -151,5 +160,7 @@ func (job PreviewPlan) Run(reader state.Reader, stamp planner.Stamp) (*Preview, 
 	if err := p.compare(); err != nil {
 		return nil, err
 	}
-	return preview, p.judge()
+	err = p.judge()
+	p.reportRuns()
+	return preview, err
 }

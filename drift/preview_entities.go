@@ -22,6 +22,8 @@ type previewer struct {
 	undecided map[string]bool
 	renamedTo map[state.EntityKey]state.EntityKey
 	patch     *previewPatch
+	runs      map[string]*runInScan        // the unfinished ones, by the id of their entity
+	deleting  map[kinds.Address]*runInScan // those whose entity the plan destroys, as they are meant to
 }
 
 // plannedEntity is an entity whose observations the plan changes.
@@ -29,19 +31,22 @@ type plannedEntity struct {
 	key           state.EntityKey // after the plan
 	before, after *trackedEntity
 	lastSeen      *state.LastSeen // may be nil
-	events        []*state.Event  // only if a data source gives the entity
+	events        []*state.Event  // only if a data source gives the entity, or it has an unfinished run
 }
 
 func newPreviewer(reader state.Reader, job PreviewPlan, preview *Preview) (p *previewer, err error) {
 	plan := job.Plan
 	p = &previewer{
 		Preview: preview, job: job, undecided: map[string]bool{}, renamedTo: map[state.EntityKey]state.EntityKey{},
-		patch: newPreviewPatch(),
+		patch: newPreviewPatch(), deleting: map[kinds.Address]*runInScan{},
 	}
 	if p.before, err = newUntrackedMatcher(reader, job.Env, plan.Side(&plan.Before)); err != nil {
 		return nil, err
 	}
 	if p.after, err = newUntrackedMatcher(reader, job.Env, plan.Side(&plan.After)); err != nil {
+		return nil, err
+	}
+	if p.runs, _, err = p.after.unfinishedRuns(); err != nil {
 		return nil, err
 	}
 	if !p.after.sources[0].isDeclared {
@@ -156,6 +161,18 @@ func (p *previewer) compare() error {
 	return nil
 }
 
+// reportRuns lists the runs whose work the plan does, and takes the entities that they delete out of Destroyed.
+func (p *previewer) reportRuns() {
+	p.Destroyed = slices.DeleteFunc(p.Destroyed, func(address kinds.Address) bool { return p.deleting[address] != nil })
+	for _, run := range p.runs {
+		address := kinds.EntityAddress(run.EntityType, run.EntityName)
+		if len(run.changing) > 0 || p.deleting[address] != nil {
+			p.Runs = append(p.Runs, PlannedRun{run.ID, run.Action, address, run.changing})
+		}
+	}
+	slices.SortFunc(p.Runs, func(a, b PlannedRun) int { return a.Address.Compare(b.Address) })
+}
+
 func (p *previewer) isUndecided(before match) bool { return p.undecided[before.Address] }
 
 // load reads what the catalog has of some entities.
@@ -189,13 +206,13 @@ func (p *previewer) load(pairs []groupPair) ([]*plannedEntity, error) {
 
 // complete adds the origins, events and edges of the stored entities in a batch.
 func (p *previewer) complete(batch []*plannedEntity) error {
-	var ids, fromData []string
+	var ids, needEvents []string
 	byID := map[string]*plannedEntity{}
 	for _, entity := range batch {
 		if stored := entity.after.stored; stored != nil {
 			ids, byID[stored.ID] = append(ids, stored.ID), entity
-			if slices.ContainsFunc(entity.before.matches, isDataSource) {
-				fromData = append(fromData, stored.ID)
+			if slices.ContainsFunc(entity.before.matches, isDataSource) || p.runs[stored.ID] != nil {
+				needEvents = append(needEvents, stored.ID)
 			}
 		}
 	}
@@ -203,7 +220,7 @@ func (p *previewer) complete(batch []*plannedEntity) error {
 	if err != nil {
 		return err
 	}
-	events, err := p.after.reader.EventsOf(fromData)
+	events, err := p.after.reader.EventsOf(needEvents)
 	if err != nil {
 		return err
 	}

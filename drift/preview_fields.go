@@ -22,14 +22,27 @@ func (p *previewer) compareFields(entity *plannedEntity) {
 			continue
 		}
 		before := p.compareBefore(entity, f)
-		switch effect := effectOf(f, &before, &after); effect {
-		case "":
-		case Resolves:
-			p.addChange(entity, f, &before, after.actual, effect)
-		default:
-			p.addChange(entity, f, &before, after.actual, effect)
+		effect := effectOf(f, &before, &after)
+		if effect == "" {
+			continue
+		}
+		// Limits and rules are judged with the work of runs, too.
+		if effect != Resolves {
 			rules := after.from.comparer(f, after.valueType)
 			p.patch.set(entity, f, rules.accepted(after.actual, after.catalog))
+		}
+		run := p.runs[entity.after.stored.ID]
+		if p.before.isRunsWork(run, entity.before, entity.events, f, &before) {
+			before.differences = nil
+		}
+		if p.after.isRunsWork(run, entity.after, entity.events, f, &after) {
+			after.differences = nil
+		}
+		effect = effectOf(f, &before, &after)
+		if effect == "" {
+			run.changing = append(run.changing, f.path())
+		} else {
+			p.addChange(entity, f, &before, after.actual, effect)
 		}
 	}
 	for _, f := range unknown {

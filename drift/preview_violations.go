@@ -61,18 +61,24 @@ func (p *previewer) destroy(entity *trackedEntity) {
 			"The plan removes %s, and with it %s, which prevent_destroy protects. "+
 				"Keep the resource, or declare the entity without prevent_destroy.",
 			entity.matches[0].Address, address).About(address))
+	} else if run := p.runs[entity.stored.ID]; run != nil && run.deletes() {
+		p.deleting[address] = run
 	}
 }
 
 // judge plans to accept all that the preview lists, and reports the limits and rules which that would break.
 func (p *previewer) judge() error {
-	if !p.HasDrift() {
+	if !p.HasDrift() && len(p.patch.properties)+len(p.patch.targets) == 0 {
 		return nil
 	}
 	input := planner.Input{
 		Request: &kinds.Request{Atomic: true}, Project: p.job.Project, Env: p.job.Env,
 		Patch:   &planner.Patch{By: state.ByAccept, Unknown: p.patch.unknown},
 		Destroy: slices.Clone(p.Destroyed), DestroyCause: planner.Replace, AllowViolations: true,
+		Runs: map[string]bool{},
+	}
+	for _, run := range p.deleting {
+		input.Runs[run.ID] = true
 	}
 	for _, rename := range p.Renamed {
 		input.Moves = append(input.Moves, kinds.Move{

@@ -36,35 +36,42 @@ type runInScan struct {
 	visited  bool
 }
 
-func (s *scanner) loadRuns() error {
-	runs, err := state.Collect(s.reader.Runs(state.RunQuery{Env: s.env, Unfinished: true}))
+func (s *scanner) loadRuns() (err error) {
+	s.runs, s.runSubjects, err = s.unfinishedRuns()
+	return err
+}
+
+// unfinishedRuns returns the runs by the id of their entity, and those of the ids that the catalog still has.
+func (m *matcher) unfinishedRuns() (byEntity map[string]*runInScan, subjects []string, _ error) {
+	runs, err := state.Collect(m.reader.Runs(state.RunQuery{Env: m.env, Unfinished: true}))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
+	byEntity = map[string]*runInScan{}
 	var ids []string
 	for _, run := range runs {
-		s.runs[run.EntityID] = &runInScan{Run: run}
+		byEntity[run.EntityID] = &runInScan{Run: run}
 		ids = append(ids, run.EntityID)
 		if _, targetID := edgeOf(run); targetID != "" {
 			ids = append(ids, targetID)
 		}
 	}
 	slices.Sort(ids)
-	entities, err := s.reader.EntitiesByID(slices.Compact(ids))
+	entities, err := m.reader.EntitiesByID(slices.Compact(ids))
 	names := map[string]string{}
 	for _, entity := range entities {
 		if entity != nil {
 			names[entity.ID] = entity.Name
 		}
 	}
-	for _, run := range s.runs {
+	for _, run := range byEntity {
 		_, targetID := edgeOf(run.Run)
 		run.target = names[targetID]
 		if _, exists := names[run.EntityID]; exists {
-			s.runSubjects = append(s.runSubjects, run.EntityID)
+			subjects = append(subjects, run.EntityID)
 		}
 	}
-	return err
+	return byEntity, subjects, err
 }
 
 // edgeOf returns the type and the target of the edge that a run creates or moves, if any.
@@ -115,8 +122,10 @@ func (r *runInScan) afterSuccess(entity *trackedEntity) *trackedEntity {
 }
 
 // isRunsWork reports whether a difference is only there because a run is under way, so that it should have no event.
-func (s *scanner) isRunsWork(entity *trackedEntity, f field, c *comparison) bool {
-	run := s.runs[entity.stored.ID]
+// events are the entity's own, and run may be nil.
+func (m *matcher) isRunsWork(
+	run *runInScan, entity *trackedEntity, events []*state.Event, f field, c *comparison,
+) bool {
 	switch {
 	case run == nil || c.differences == nil:
 		return false
@@ -125,12 +134,12 @@ func (s *scanner) isRunsWork(entity *trackedEntity, f field, c *comparison) bool
 	case !slices.Contains(run.fields(), f):
 		return false
 	}
-	future := s.compareField(run.afterSuccess(entity), f, toFindDrift)
+	future := m.compareField(run.afterSuccess(entity), f, toFindDrift)
 	if future.differences == nil {
 		return true
 	}
 	// An apply may declare the new value before Terraform has made it. An event from before the run stays, though.
-	hasEvent := slices.ContainsFunc(s.unvisited[entity.stored.ID], func(e *state.Event) bool { return fieldOf(e) == f })
+	hasEvent := slices.ContainsFunc(events, func(e *state.Event) bool { return fieldOf(e) == f })
 	return !hasEvent && run.OperationType() != kinds.CreateEntity &&
 		convertObserved(c.valueType, future.catalog).Equal(c.catalog)
 }

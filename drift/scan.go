@@ -75,7 +75,7 @@ func (job Scan) run(reader state.Reader, stamp planner.Stamp, opensEvents bool) 
 		matcher: m, stamp: stamp, byServer: job.ByServer, opensEvents: opensEvents, givesFields: map[sourceMap]bool{},
 		firstSeen: firstSeen{map[string][]*state.Event{}, map[string][]kinds.Address{}},
 		anyFailed: slices.ContainsFunc(m.states, func(st *scannedState) bool { return st.Failure != nil }),
-		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{}, runs: map[string]*runInScan{},
+		unvisited: map[string][]*state.Event{}, vanishedTags: map[string]bool{},
 	}
 	for event, err := range reader.Events(state.EventQuery{Env: job.Env, Live: true}) {
 		if err != nil {
@@ -123,8 +123,8 @@ func (s *scanner) visit(entity *trackedEntity) {
 	for _, f := range fieldsOf(entity.matches) {
 		c := s.compareField(entity, f, toFindDrift)
 		s.report.Findings = append(s.report.Findings, c.warnings...)
-		if s.isRunsWork(entity, f, &c) {
-			run := s.runs[entity.stored.ID]
+		run := s.runs[entity.stored.ID]
+		if s.isRunsWork(run, entity, s.unvisited[entity.stored.ID], f, &c) {
 			run.changing, c.differences = append(run.changing, f.path()), nil
 		}
 		if c.from != nil {

@@ -129,16 +129,20 @@ func sumOver(t *kinds.RelationshipType, edges []*edgeEdit, weight func(*state.Re
 
 func (d *draft) sumViolations(t *kinds.RelationshipType, sum kinds.PropertySum, targets []*entityEdit) []violation {
 	metric, property := sum.Limit()
-	limits := d.measure(d.entityType(t.To).Metric(metric), targets)
+	limitMetric := d.entityType(t.To).Metric(metric)
+	limits := d.measure(limitMetric, targets)
 	source := ""
 	if metric != "" || property != "" {
 		source = " (" + words.Visible(strings.Trim(sum.Leq.Scalar(), "{} ")) + ")"
+	}
+	if limitMetric != nil {
+		property = limitMetric.Reads()
 	}
 	var violations []violation
 	for i, target := range targets {
 		limit := limits[i]
 		if property != "" {
-			limit = measureProperty(target, property)
+			limit = d.measureReserved(target, property, allowsLess)
 		} else if metric == "" {
 			limit = measurement{before: sum.Leq.Rat(), after: sum.Leq.Rat()}
 		}

@@ -19,7 +19,7 @@ type merger struct {
 	isNew  bool
 	stored state.Content
 	marks  state.Provenance // who set each value, after the merge
-	run    *state.Run       // the entity's unfinished run, if any
+	run    *state.Run       // the unfinished run of the entity, or the one that creates the edge, if any
 }
 
 func (p *planning) newMerger(it *item, model kinds.Modeled, stored *state.Content) merger {
@@ -148,6 +148,10 @@ func overlay(object value.Value, members []value.Member) value.Value {
 	return value.Object(merged...)
 }
 
+// RevertsTemporaryState is the summary of the warning that an apply replaces the state which a run gave an item at its
+// start. That state is not to be written back.
+const RevertsTemporaryState = "Apply reverts the state of an unfinished run"
+
 // takeOver records that an apply has set a key. It warns if that undoes an accepted drift or an Action.
 func (m *merger) takeOver(key string, stored, declared value.Value) {
 	mark, marked := m.marks[key]
@@ -166,13 +170,18 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 		what = words.Quote(name)
 		steps = append(steps, name)
 	}
-	switch mark.By {
-	case state.ByAccept:
+	switch {
+	case key == state.LifecycleKey && m.run != nil && mark.Ref == m.run.ID:
+		m.it.report(kinds.Warningf(kinds.CodeRevertsAction, RevertsTemporaryState,
+			"Run %s has set the state of %s to %s until it ends, and the blueprint declares %s. "+
+				"Wait for the run, or leave the state out of the blueprint.",
+			mark.Ref, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
+	case mark.By == state.ByAccept:
 		m.it.report(revertsAcceptedDrift(
 			`Accepting drift event %s set %s of %s to %s, and the blueprint declares %s. `+
 				`To keep the accepted value, run "terrantula drift writeback" or edit the blueprint.`,
 			mark.Ref, what, m.it.address, value.Brief(stored), value.Brief(declared)).In(steps...))
-	case state.ByAction:
+	case mark.By == state.ByAction:
 		m.it.report(revertsAction(
 			"Run %s set %s of %s to %s, and the blueprint declares %s. "+
 				`To keep the Action's value, run "terrantula drift writeback" or leave it out of the blueprint.`,
@@ -180,11 +189,14 @@ func (m *merger) takeOver(key string, stored, declared value.Value) {
 	}
 }
 
-// isAboutToBeWritten reports whether the entity's unfinished run would give a key this value. An apply that declares
+// isAboutToBeWritten reports whether the item's unfinished run would give a key this value. An apply that declares
 // it is ahead of the catalog, and so reverts nothing.
 func (m *merger) isAboutToBeWritten(key string, declared value.Value) bool {
 	if m.run == nil {
 		return false
+	}
+	if m.it.address.Kind == kinds.KindRelationship {
+		return key == state.LifecycleKey && declared.Equal(value.Text(m.run.Edge.OnSuccess))
 	}
 	if name, isProperty := strings.CutPrefix(key, state.PropertyPrefix); isProperty {
 		written, _ := acceptProperty(m.model, name, m.run.Operation.Get("properties").Get(name), value.Observed)

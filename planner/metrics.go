@@ -124,7 +124,7 @@ func (d *draft) measure(metric *kinds.Metric, entities []*entityEdit) []measurem
 		}
 	} else if property := metric.Reads(); property != "" {
 		for i, entity := range entities {
-			measurements[i] = measureProperty(entity, property)
+			measurements[i] = d.measureReserved(entity, property, usesMore)
 		}
 	}
 	return measurements
@@ -146,6 +146,9 @@ func (d *draft) metricsOf(entities []*entityEdit, wanted func(*kinds.EntityType)
 		}
 		for _, metric := range wanted(t) {
 			for i, measured := range d.measure(metric, edits) {
+				if property := metric.Reads(); property != "" { // without what a run has reserved, like the property
+					measured = measureProperty(edits[i], property)
+				}
 				if measured.after != nil {
 					at := positions[name][i]
 					metrics[at] = metrics[at].With(metric.Name, value.FromRat(measured.after))

@@ -117,6 +117,9 @@ func (p *planning) upsertEdge(it *item, t *kinds.RelationshipType, from, to *ent
 	}
 	given := it.Item.(*kinds.Relationship)
 	m := p.newMerger(it, t, stored)
+	if run := p.runOn[edge.FromID]; run != nil && run.Edge != nil && run.Edge.Key() == edge.Key() {
+		m.run = run
+	}
 	edge.Content = m.content(given.State, given.Properties, given.Labels)
 	edge.SetMarks(m.marks)
 	if p.Patch == nil {

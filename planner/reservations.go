@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"math/big"
 	"slices"
 
 	"terrantula/config/kinds"
@@ -105,4 +106,32 @@ func (e *entityEdit) reservedEdges() []*edgeEdit {
 // withReservedEdges returns the loaded edges into the entity, and those that unfinished moves will bring.
 func (e *entityEdit) withReservedEdges() []*edgeEdit {
 	return append(slices.Clip(e.in), e.reservedEdges()...)
+}
+
+// The ways in which a number is the worse of two, as results of Cmp.
+const (
+	usesMore   = 1  // it counts against a limit
+	allowsLess = -1 // it is the limit
+)
+
+// measureReserved measures a property for a limit. If an unfinished run will set it, the worse of the two values
+// counts, so that the limit holds whether the run succeeds or fails.
+func (d *draft) measureReserved(entity *entityEdit, property string, worse int) measurement {
+	m := measureProperty(entity, property)
+	run := d.runOn[entity.latest().ID]
+	if run == nil || run.OperationType() != kinds.UpdateEntity {
+		return m
+	}
+	pending := numberIn(run.Operation.Get("properties"), property)
+	reserve := func(side *state.Entity, present *big.Rat) *big.Rat {
+		if side != nil && pending != nil && (present == nil || pending.Cmp(present) == worse) {
+			return pending
+		}
+		return present
+	}
+	m.before, m.after = reserve(entity.before, m.before), reserve(entity.after, m.after)
+	if !m.increased() {
+		m.raisedBy = nil
+	}
+	return m
 }

@@ -33,6 +33,14 @@ func previewLists(preview *drift.Preview) []scanList {
 			return preview.Renamed[i].From.String() + " -> " + preview.Renamed[i].To.String()
 		}},
 		changes("Drift that the plan resolves", drift.Resolves),
+		{title: runsTitle, noun: "run", mark: changed, count: len(preview.Runs), entry: func(i int) string {
+			run := preview.Runs[i]
+			work := "is deleting it"
+			if len(run.Changing) > 0 {
+				work = "is changing " + strings.Join(run.Changing, ", ")
+			}
+			return describeRun(run.Address, run.ID, run.Action) + " " + work
+		}},
 		changes("Known only after apply", drift.Unknown),
 	}, func(list scanList) bool { return list.count > 0 })
 }
@@ -107,7 +115,7 @@ func previewVerdict(preview *drift.Preview) string {
 			return f.Severity == kinds.Error && slices.Contains(codes, f.Code)
 		})
 	}
-	if preview.Findings.Has(kinds.Error) && !preview.HasDrift() {
+	if preview.Findings.Has(kinds.Error) && !preview.HasDrift() && len(preview.Runs) == 0 {
 		return "Drift preview failed."
 	}
 	protected := len(errorsWith(kinds.CodeDestroysProtected))
@@ -127,6 +135,7 @@ func previewVerdict(preview *drift.Preview) string {
 		clauses = append(clauses, noDriftClause(preview))
 	}
 	add("resolves drift in", len(preview.WithEffect(drift.Resolves)), "field")
+	add("does the work of", len(preview.Runs), "run")
 	if unknown := len(preview.WithEffect(drift.Unknown)); unknown > 0 {
 		clauses = append(clauses, "leaves "+words.Count(unknown, "field")+" unknown")
 	}

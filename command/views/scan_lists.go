@@ -199,13 +199,19 @@ func (s Scan) unobservedList() scanList {
 	}
 }
 
+const runsTitle = "Runs of Actions (what they are changing is not drift)"
+
+func describeRun(entity kinds.Address, id, action string) string {
+	return entity.String() + ": run " + words.ShortID(id) + " of " + action
+}
+
 func (s Scan) runList() scanList {
 	list := scanList{
-		title: "Runs of Actions (what they are changing is not drift)", noun: "run", mark: changed,
+		title: runsTitle, noun: "run", mark: changed,
 		count: len(s.Runs), limit: maxListed,
 		entry: func(i int) string {
 			run := s.Runs[i]
-			return run.Address.String() + ": run " + words.ShortID(run.ID) + " of " + run.Action + " " + runNews(run)
+			return describeRun(run.Address, run.ID, run.Action) + " " + runNews(run)
 		},
 	}
 	if !s.DryRun && slices.ContainsFunc(s.Runs, func(run drift.RunReport) bool {

@@ -144,6 +144,8 @@ export interface DriftPreview {
   /** Entities that the plan removes and the catalog has. */
   destroyed: string[]
   renamed: { from: string; to: string }[]
+  /** Unfinished runs whose work the plan does, if there are any. That work is no drift. */
+  runs?: { id: string; action: string; address: string; changing: string[] }[]
   findings: Finding[]
 }
 
