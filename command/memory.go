@@ -39,8 +39,8 @@ func budgetInBytes() uint64 {
 
 // tuneGC tunes the garbage collector for a command that allocates a lot and exits soon. With Go's defaults,
 // a small heap is collected dozens of times as it grows, and a large heap is allowed to double. With these
-// settings the heap grows freely up to the budget, and beyond that by a quarter between collections. Far beyond
-// it, where the budget is lost anyway, that nears Go's default.
+// settings the heap grows freely up to the budget, and near it by a quarter between collections. Once the live heap
+// exceeds the budget, collecting more often cannot meet it, so the excess is added to that room.
 func tuneGC() {
 	const (
 		leastHeadroom = 16 << 20
@@ -55,7 +55,8 @@ func tuneGC() {
 	budget := budgetInBytes()
 	// Text and encoded records cost a collection next to nothing, so only the part with pointers needs room.
 	withPointers := min(live, samples[2].Value.Uint64())
-	headroom := max(withPointers/4, 3*leastHeadroom, withPointers-min(withPointers, budget))
+	overBudget := live - min(live, budget)
+	headroom := max(withPointers/4, 3*leastHeadroom) + min(withPointers, overBudget)
 	// The memory limit also counts unused gaps in the heap. Allow for them, or a fragmented heap would have no
 	// room to grow.
 	gaps := samples[1].Value.Uint64()
